@@ -1,0 +1,36 @@
+/** A place in a text that the user wrote. Line and column are worked out only if an error needs them. */
+export interface Location {
+  file: string
+  text: string
+  offset: number
+}
+
+/** A fault in what the user gave us, or in their environment: reported by its message, never with a stack trace. */
+export class InputError extends Error {
+  location: Location | undefined
+
+  constructor(message: string, location?: Location) {
+    super(message)
+    this.location = location
+  }
+}
+
+export function lineAndColumn({ text, offset }: Location): { line: number; column: number } {
+  const before = text.slice(0, offset)
+  return { line: before.split('\n').length, column: offset - before.lastIndexOf('\n') }
+}
+
+export function formatLocation(location: Location): string {
+  const { line, column } = lineAndColumn(location)
+  return `${location.file}:${line}:${column}`
+}
+
+/** One line for any error, led by file:line:column where that is known. */
+export function messageOf(error: unknown): string {
+  if (error instanceof InputError && error.location) return `${formatLocation(error.location)}: ${error.message}`
+  return error instanceof Error ? error.message : String(error)
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code
+}

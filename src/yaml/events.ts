@@ -1,0 +1,52 @@
+import { YAMLException, parseEvents, type Event } from 'js-yaml'
+import { InputError } from '../values/input-error.js'
+import { LIMITS } from '../values/limits.js'
+
+const MAX_REPAIRS = 500
+
+/**
+ * Parses YAML as leniently as Ansible and kubectl do. js-yaml holds to YAML 1.2 where they do not, so each such
+ * refusal is met by an edit that changes no value and no line number. The events point into the returned text.
+ */
+export function parseLeniently(original: string, file: string): { events: Event[]; text: string } {
+  let text = original
+  for (let repairs = 0; ; repairs++) {
+    try {
+      return { events: parseEvents(text, { maxDepth: LIMITS.nesting }), text }
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error
+      const offset = error.mark?.position ?? 0
+      const repaired = repairs < MAX_REPAIRS ? repair(text, offset, error.reason) : undefined
+      if (repaired === undefined) {
+        throw new InputError(`Invalid YAML: ${error.reason}.${advice(text, offset)}`, { file, text, offset })
+      }
+      text = repaired
+    }
+  }
+}
+
+function repair(text: string, offset: number, reason: string): string | undefined {
+  const splice = (at: number, length: number, insert: string): string =>
+    text.slice(0, at) + insert + text.slice(at + length)
+  const lineStart = text.lastIndexOf('\n', offset - 1) + 1
+
+  if (reason === 'deficient indentation' && offset < text.length) {
+    // Inside quotes and brackets, leading space means nothing.
+    const lineAbove = text.slice(text.lastIndexOf('\n', lineStart - 2) + 1, lineStart)
+    return splice(lineStart, 0, ' '.repeat(Math.max(4, lineAbove.search(/[^ -]/) + 1)))
+  }
+  if (reason.startsWith('missed comma') && /^-[,\]}]/.test(text.slice(offset, offset + 2))) {
+    return splice(offset, 1, "'-'")
+  }
+  return /^["'\]}]#/.test(text.slice(offset - 1, offset + 1)) ? splice(offset, 0, ' ') : undefined
+}
+
+export const QUOTE_TEMPLATES = ' A value that starts with {{ must be put in quotes.'
+
+function advice(text: string, offset: number): string {
+  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? ''
+  if (/^ *\t/.test(line)) return ' Indent with spaces, not tabs.'
+  if (/[:-]\s+\{\{/.test(line)) return QUOTE_TEMPLATES
+  if (/: [^'"]*: /.test(line)) return ' A value that contains ": " must be put in quotes.'
+  return ' Check the indentation, quotes and brackets here and on the lines above.'
+}

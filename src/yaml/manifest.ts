@@ -1,0 +1,53 @@
+import { InputError } from '../values/input-error.js'
+import { jsonKey, toJson, type Json } from '../values/json.js'
+import { Float, integer, toKey, type Value } from '../values/value.js'
+import { buildDocuments, type Dialect, type Scalar } from './build.js'
+import { standardTagged } from './standard-tags.js'
+
+const WORDS = new Map<string, Value>([
+  ...['', '~', 'null', 'Null', 'NULL'].map(word => [word, null] as const),
+  ...['true', 'True', 'TRUE', 'yes', 'Yes', 'YES', 'on', 'On', 'ON', 'y', 'Y'].map(word => [word, true] as const),
+  ...['false', 'False', 'FALSE', 'no', 'No', 'NO', 'off', 'Off', 'OFF', 'n', 'N'].map(word => [word, false] as const),
+])
+
+/** Reads manifests and OpenShift templates as kubectl does. Empty documents are dropped. */
+export function readManifests(text: string, file: string): Json[] {
+  // kubectl reads by lines and ends each one, which shows in a block scalar at the end of the file.
+  const ended = text.endsWith('\n') ? text : `${text}\n`
+  return buildDocuments(ended, file, KUBECTL)
+    .filter(document => document !== null)
+    .map(toJson)
+}
+
+const KUBECTL: Dialect = {
+  mergeOverwrites: true,
+  scalar: readScalar,
+  key(scalar) {
+    const key = toKey(readScalar(scalar))
+    if (key === null) throw new InputError('A key cannot be null. Put it in quotes.', scalar.location)
+    return jsonKey(key)
+  },
+}
+
+function readScalar(scalar: Scalar): Value {
+  if (scalar.tag) return scalar.tag === '!!null' ? null : (standardTagged(scalar, resolve) ?? scalar.text)
+  if (!scalar.plain) return scalar.text
+  if (/^[-+]?\.(inf|Inf|INF)$|^\.(nan|NaN|NAN)$/.test(scalar.text)) {
+    throw new InputError(`A manifest cannot hold the number ${scalar.text}. Put it in quotes.`, scalar.location)
+  }
+  return resolve(scalar.text)
+}
+
+function resolve(text: string): Value {
+  const word = WORDS.get(text)
+  if (word !== undefined) return word
+  if (!/^[-+.\d]/.test(text)) return text
+
+  const digits = text.replaceAll('_', '')
+  if (/^[-+]?(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i.test(digits)) {
+    const size = BigInt(digits.replace(/^[-+]/, '').replace(/^0(?=\d)/, '0o'))
+    if (size < 2n ** 64n) return integer(digits.startsWith('-') ? -size : size)
+  }
+  const isFloat = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i.test(digits) && Number.isFinite(Number(digits))
+  return isFloat ? new Float(Number(digits)) : text
+}

@@ -1,0 +1,88 @@
+import { InputError, type Location } from '../values/input-error.js'
+import { readJsonValue } from '../values/json-reader.js'
+import { Computed, Template, fromKey, isDict, looksLikeTemplate, toKey } from '../values/value.js'
+import type { Dict, Key, Value } from '../values/value.js'
+import { buildDocuments, type Dialect, type Scalar } from './build.js'
+import { playbookScalar } from './playbook-scalars.js'
+import { standardTagged } from './standard-tags.js'
+
+/** Given for a file that the user wrote as a playbook or as variables: only there does text become a template. */
+export interface Trust {
+  /** Collects each string read, so that conditions can later be told from text that came from outside. */
+  authored: Set<string>
+  decrypt(ciphertext: string, location: Location): string
+}
+
+const locations = new WeakMap<object, Location>()
+const keyLocations = new WeakMap<Dict, Map<Key, Location>>()
+
+/** Where a list, mapping or template was written, or one key of a mapping. */
+export function locationOf(value: Value | undefined, key?: Key): Location | undefined {
+  if (value instanceof Template) return value.location
+  if (typeof value !== 'object' || value === null) return undefined
+  return (key !== undefined && isDict(value) && keyLocations.get(value)?.get(key)) || locations.get(value)
+}
+
+/** Reads one YAML or JSON document as Ansible does. Empty documents around it do not count. */
+export function readPlaybookYaml(text: string, file: string, trust?: Trust): Value {
+  const [first = null, second] = readPlaybookDocuments(text, file, trust).filter(document => document !== null)
+  if (second === undefined) return first
+  const location = locationOf(second) ?? { file, text, offset: 0 }
+  throw new InputError('Expected one YAML document, but a second starts here. Remove the --- above it.', location)
+}
+
+export function readPlaybookDocuments(text: string, file: string, trust?: Trust): Value[] {
+  const json = isJson(text)
+  const resolve = json ? (literal: string): Value => readJsonValue(literal, file) : playbookScalar
+
+  const read = (scalar: Scalar): Value => {
+    if (scalar.tag === '' || scalar.tag === '!unsafe') return scalar.plain ? resolve(scalar.text) : scalar.text
+    const value = standardTagged(scalar, playbookScalar)
+    if (value === undefined) throw unknownTag(scalar.tag, scalar.location)
+    return value
+  }
+
+  const dialect: Dialect = {
+    mergeOverwrites: false,
+    key: scalar => toKey(read(scalar)),
+    scalar(scalar) {
+      if (trust && scalar.tag.startsWith('!vault'))
+        return new Computed(() => trust.decrypt(scalar.text, scalar.location))
+      const value = read(scalar)
+      if (!trust || typeof value !== 'string' || scalar.tag === '!unsafe' || scalar.within.includes('!unsafe'))
+        return value
+      if (looksLikeTemplate(value)) return new Template(value, scalar.location)
+      trust.authored.add(value)
+      return value
+    },
+    collection(value, tag, location) {
+      locations.set(value, location)
+      return taggedCollection(value, tag, location)
+    },
+    onKey(dict, key, location) {
+      if (trust) keyLocations.set(dict, (keyLocations.get(dict) ?? new Map<Key, Location>()).set(key, location))
+    },
+  }
+  return buildDocuments(text, file, dialect)
+}
+
+/** Ansible tries JSON first, where `1e3` is a number and not text. */
+function isJson(text: string): boolean {
+  try {
+    return /^\s*[[{]/.test(text) && JSON.parse(text) !== undefined
+  } catch {
+    return false
+  }
+}
+
+function taggedCollection(value: Value[] | Dict, tag: string, location: Location): Value {
+  if (['', '!', '!unsafe', '!!map', '!!seq'].includes(tag)) return value
+  if (tag === '!!set' && isDict(value)) return [...value.keys()].map(fromKey)
+  if ((tag === '!!omap' || tag === '!!pairs') && Array.isArray(value)) {
+    return value.filter(isDict).flatMap(pair => [...pair].map(([key, item]) => [fromKey(key), item]))
+  }
+  throw unknownTag(tag, location)
+}
+
+const unknownTag = (tag: string, location: Location): InputError =>
+  new InputError(`Unknown YAML tag ${tag}. If the value itself starts with !, put it in quotes.`, location)
