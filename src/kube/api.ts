@@ -1,0 +1,142 @@
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
+import { createInterface } from 'node:readline'
+import { messageOf } from '../values/input-error.js'
+import { isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../values/json.js'
+import { ApiError, ConnectionError, hasStatus, isTransient } from './errors.js'
+import { retrying } from './retry.js'
+import type { Transport } from './transport.js'
+
+export interface ApiRequest {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
+  path: string
+  query?: Record<string, string | undefined>
+  body?: Json
+  contentType?: string
+  accept?: string
+}
+
+export interface ApiOptions {
+  /** Check mode. It is enforced here, below every module. */
+  dryRun?: boolean
+  headers?: OutgoingHttpHeaders
+  signal?: AbortSignal
+  warn?: (message: string) => void
+}
+
+/** The API server gives up on a request after a minute, so silence past that is a dead connection. */
+const ANSWER_TIMEOUT_MS = 75_000
+
+/** Requests to one API server, as one user. */
+export class Api {
+  constructor(
+    private readonly transport: Transport,
+    readonly options: ApiOptions = {},
+  ) {}
+
+  with(options: ApiOptions): Api {
+    return new Api(this.transport, { ...this.options, ...options, dryRun: this.options.dryRun || options.dryRun })
+  }
+
+  async json(request: ApiRequest): Promise<JsonObject> {
+    const body = await this.text(request)
+    const answer = parseAnswer(body)
+    if (!answer)
+      throw new ConnectionError(`${request.path} gave no JSON. Check that the kubeconfig names an API server.`)
+    return answer
+  }
+
+  /** Reads are retried on any passing fault. A write is retried here only on a 429, which says that it did not land. */
+  text(request: ApiRequest): Promise<string> {
+    const worthRetrying = isRead(request) ? isTransient : (error: unknown): boolean => hasStatus(error, 429)
+    return retrying(() => this.once(request), worthRetrying, this.options.signal)
+  }
+
+  /** The lines of a watch, until the server ends it. */
+  async *events(request: ApiRequest): AsyncGenerator<JsonObject> {
+    const response = await this.open(request, this.options.signal)
+    try {
+      for await (const line of createInterface({ input: response })) yield parseAnswer(line) ?? {}
+    } catch (error) {
+      throw this.options.signal?.aborted ? error : cutOff(error)
+    } finally {
+      response.destroy()
+    }
+  }
+
+  /** One request, never retried. */
+  async once(request: ApiRequest): Promise<string> {
+    const { signal } = this.options
+    signal?.throwIfAborted()
+    const controller = new AbortController()
+    const abort = (): void => controller.abort()
+    const timer = setTimeout(abort, ANSWER_TIMEOUT_MS)
+    signal?.addEventListener('abort', abort)
+    try {
+      return await readBody(await this.open(request, controller.signal))
+    } catch (error) {
+      signal?.throwIfAborted()
+      if (!controller.signal.aborted) throw error
+      throw new ConnectionError(`The API server gave no answer within ${ANSWER_TIMEOUT_MS / 1000} s.`)
+    } finally {
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', abort)
+    }
+  }
+
+  private async open(original: ApiRequest, signal: AbortSignal | undefined): Promise<IncomingMessage> {
+    const request = this.options.dryRun && !isRead(original) ? asDryRun(original) : original
+    const { method = 'GET', path, query = {}, body, contentType = 'application/json' } = request
+    const search = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]))
+    const response = await this.transport.send({
+      method,
+      path: search.size ? `${path}?${search.toString()}` : path,
+      headers: { ...this.options.headers, accept: request.accept ?? 'application/json', 'content-type': contentType },
+      body: body === undefined ? undefined : stringifyJson(body),
+      signal,
+    })
+    for (const [, quoted = ''] of response.headers.warning?.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g) ?? []) {
+      this.options.warn?.(quoted.replace(/\\(.)/g, '$1'))
+    }
+    if ((response.statusCode ?? 0) >= 300) throw await refusal(response)
+    return response
+  }
+}
+
+const isRead = ({ method = 'GET' }: ApiRequest): boolean => method === 'GET'
+
+function asDryRun(request: ApiRequest): ApiRequest {
+  // A DELETE with a body ignores the query and really deletes, so the flag goes in both.
+  const body = request.method === 'DELETE' ? { ...(request.body as JsonObject), dryRun: ['All'] } : request.body
+  return { ...request, body, query: { ...request.query, dryRun: 'All' } }
+}
+
+async function readBody(response: IncomingMessage): Promise<string> {
+  let body = ''
+  try {
+    for await (const chunk of response.setEncoding('utf8')) body += chunk
+  } catch (error) {
+    throw cutOff(error)
+  }
+  return body
+}
+
+const cutOff = (error: unknown): ConnectionError =>
+  new ConnectionError(`The API server's answer was cut off (${messageOf(error)}).`, true)
+
+function parseAnswer(body: string): JsonObject | undefined {
+  try {
+    const answer = parseJson(body)
+    return isObject(answer) ? answer : undefined
+  } catch {
+    return undefined
+  }
+}
+
+async function refusal(response: IncomingMessage): Promise<ApiError> {
+  const status = response.statusCode ?? 0
+  const text = await readBody(response)
+  const body = parseAnswer(text) ?? { message: `The API server answered ${status}: ${text.trim().slice(0, 200)}` }
+  if (status === 401)
+    body.message = 'The cluster refused the login (401 Unauthorized). Log in again, or renew the token.'
+  return new ApiError(status, body, Number(response.headers['retry-after']) || undefined)
+}

@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { InputError } from '../values/input-error.js'
+import { textAt, type JsonObject } from '../values/json.js'
+import { suggest } from '../values/suggest.js'
+import type { Api } from './api.js'
+import { resourcesOfCrd } from './crd.js'
+import { matching, type Discovery } from './discovery.js'
+import { ForecastStore } from './forecast.js'
+import type { MergeRules, Schemas } from './merge-rules.js'
+import { Overlay } from './overlay.js'
+import { isCrd, type Resource, type Target } from './resource.js'
+import { LiveStore, type Store, type Write } from './store.js'
+
+/** What a run knows of one cluster, whoever logs in to it. */
+export interface ClusterKnowledge {
+  discovery: Discovery
+  schemas: Schemas
+  overlay: Overlay
+}
+
+/** The task on whose behalf a cluster is used. */
+export interface Caller {
+  signal: AbortSignal
+  warn(message: string): void
+  estimated(): void
+}
+
+const CRD_TIMEOUT_MS = 30_000
+
+/** One task's handle on a cluster. With an overlay it is in check mode, and nothing that it writes is stored. */
+export class Cluster {
+  readonly api: Api
+  readonly store: Store
+
+  constructor(
+    api: Api,
+    /** The namespace of the kubeconfig's context. */
+    readonly ownNamespace: string,
+    private readonly known: ClusterKnowledge,
+    private readonly caller: Caller,
+    private readonly overlay?: Overlay,
+  ) {
+    this.api = api.with({ dryRun: this.dryRun, signal: caller.signal, warn: message => caller.warn(message) })
+    const server = new LiveStore(this.api)
+    const rules = (resource: Resource): Promise<MergeRules> => this.mergeRules(resource)
+    this.store = overlay ? new ForecastStore({ server, overlay, rules, estimated: () => caller.estimated() }) : server
+  }
+
+  get dryRun(): boolean {
+    return this.overlay !== undefined
+  }
+
+  get signal(): AbortSignal {
+    return this.caller.signal
+  }
+
+  warn(message: string): void {
+    this.caller.warn(message)
+  }
+
+  /** The same cluster for a trial: its writes are judged by the server, seen by its own reads, and then forgotten. */
+  rehearsal(): Cluster {
+    const caller = this.dryRun ? this.caller : { ...this.caller, estimated: () => undefined }
+    return new Cluster(this.api, this.ownNamespace, this.known, caller, this.overlay?.fork() ?? new Overlay())
+  }
+
+  /** The resource for a kind, or undefined if the cluster does not serve it. */
+  async find(apiVersion: string | undefined, kind: string): Promise<Resource | undefined> {
+    const ofVersion = (resource: Resource): boolean =>
+      !apiVersion || `/${resource.apiVersion}`.endsWith(`/${apiVersion}`)
+    const served = await this.known.discovery.find(this.api, apiVersion, kind)
+    if (served && !this.overlay?.isDeletedKind(served)) return served
+    return matching(this.overlay?.newKinds.filter(ofVersion) ?? [], kind)[0]
+  }
+
+  async require(apiVersion: string | undefined, kind: string): Promise<Resource> {
+    const resource = await this.find(apiVersion, kind)
+    if (resource) return resource
+    const kinds = (await this.known.discovery.served(this.api, apiVersion ?? 'v1')).map(each => each.kind)
+    const advice = suggest(kind, kinds) || ' Check the kind and its API version, and that its CRD is installed.'
+    throw new InputError(
+      `Failed to find exact match for ${apiVersion ?? 'any API'}.${kind}: the cluster does not serve it.${advice}`,
+    )
+  }
+
+  mergeRules(resource: Resource): Promise<MergeRules> {
+    return this.known.schemas.rules(this.api, resource)
+  }
+
+  async write(target: Target, write: Write): Promise<JsonObject> {
+    const answer = await this.store.write(target, write)
+    if (this.dryRun) return answer
+    this.known.overlay.evict(target)
+    if (isCrd(target.resource)) await this.followCrd(target, write.verb === 'delete' ? {} : answer)
+    return answer
+  }
+
+  /** A new kind is served a moment after its CRD is stored. Waiting here makes it usable by the very next write. */
+  private async followCrd({ name }: Target, crd: JsonObject): Promise<void> {
+    this.known.discovery.forget(name.slice(name.indexOf('.') + 1))
+    const deadline = Date.now() + CRD_TIMEOUT_MS
+    for (const { apiVersion, kind } of textAt(crd, 'metadata', 'deletionTimestamp') ? [] : resourcesOfCrd(crd)) {
+      this.known.schemas.forget(apiVersion)
+      while (!(await this.find(apiVersion, kind))) {
+        if (Date.now() > deadline)
+          return this.warn(`The CRD ${name} is stored, but ${kind} is not served. See its status.`)
+        await sleep(20, undefined, { signal: this.signal })
+      }
+    }
+  }
+}

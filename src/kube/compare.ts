@@ -1,0 +1,25 @@
+import { dig, isObject, stringifyJson, type Json, type JsonObject } from '../values/json.js'
+import { without, type Path } from './edit.js'
+
+/** Skipped by path, never by name: a ConfigMap may well have a key called `status`. */
+export const VOLATILE: Path[] = [
+  ['metadata', 'resourceVersion'],
+  ['metadata', 'generation'],
+  ['metadata', 'managedFields'],
+]
+
+/** Whether two answers of the server hold the same object, apart from what moves by itself and from `ignored`. */
+export async function sameObject(before: JsonObject, after: JsonObject, ignored: Path[]): Promise<boolean> {
+  const skipped = [...VOLATILE, ...ignored]
+  const parts = differingParts(without(before, skipped), without(after, skipped))
+  if (parts.length === 0) return true
+  // deep-equal is slow to load and to run, so it gets only the parts whose text differs.
+  const { default: deepEqual } = await import('deep-equal')
+  return parts.every(([a, b]) => deepEqual(a, b, { strict: true }))
+}
+
+function differingParts(a: Json | undefined, b: Json | undefined): [Json | undefined, Json | undefined][] {
+  if (a === b || (a !== undefined && b !== undefined && stringifyJson(a) === stringifyJson(b))) return []
+  if (!isObject(a) || !isObject(b)) return [[a, b]]
+  return [...new Set([...Object.keys(a), ...Object.keys(b)])].flatMap(key => differingParts(dig(a, key), dig(b, key)))
+}

@@ -1,0 +1,35 @@
+import { isDeepStrictEqual } from 'node:util'
+import mapValues from 'lodash/mapValues.js'
+import { dig, isObject, objectAt, type JsonObject } from '../values/json.js'
+import { SERVER_METADATA } from './converge.js'
+import { withValue, without, type Path } from './edit.js'
+import { LAST_APPLIED } from './last-applied.js'
+import { describe } from './resource.js'
+import { isSecret } from './secret.js'
+import type { Change } from './write-path.js'
+
+const ANNOTATIONS = ['metadata', 'annotations']
+
+/** One object's diff, in the shape that Ansible prints: headed by its name, without volatile keys or Secret values. */
+export function diffOf({ target, before, after }: Change, hidden: Path[] = []): JsonObject {
+  const theirs = target.resource.subresources.includes('status') && !target.subresource ? [['status']] : []
+  const tidy = (object: JsonObject | undefined): JsonObject => {
+    const rest = without(object ?? {}, [...SERVER_METADATA, ...theirs, ...hidden, LAST_APPLIED])
+    return Object.keys(objectAt(rest, ...ANNOTATIONS)).length ? rest : without(rest, [ANNOTATIONS])
+  }
+  let [old, next] = [tidy(before), tidy(after)]
+  // The annotation repeats the whole manifest, so it is mentioned only when it is the one thing that changed.
+  if (isDeepStrictEqual(old, next) && dig(before, ...LAST_APPLIED) !== dig(after, ...LAST_APPLIED)) {
+    next = withValue(next, LAST_APPLIED, '(updated)')
+  }
+  if (isSecret(before ?? after))
+    [old, next] = [maskData(old, next, '(hidden: old)'), maskData(next, old, '(hidden: new)')]
+  return { before_header: describe(target), after_header: describe(target), before: old, after: next }
+}
+
+function maskData(secret: JsonObject, other: JsonObject, ifDifferent: string): JsonObject {
+  if (!isObject(secret.data)) return secret
+  const mask = (value: unknown, key: string): string =>
+    (dig(other, 'data', key) ?? value) === value ? '(hidden)' : ifDifferent
+  return { ...secret, data: mapValues(secret.data, mask) }
+}

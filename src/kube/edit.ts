@@ -1,0 +1,48 @@
+import { isDeepStrictEqual } from 'node:util'
+import { dig, isObject, objectAt, type Json, type JsonObject } from '../values/json.js'
+
+export type Path = (string | number)[]
+
+/** A copy with one value set, or removed if it is undefined. Untouched branches are shared. */
+export function withValue(object: JsonObject, path: Path, value: Json | undefined): JsonObject {
+  if (value === undefined && dig(object, ...path) === undefined) return object
+  return set(object, path, value) as JsonObject
+}
+
+function set(parent: Json | undefined, [key, ...rest]: Path, value: Json | undefined): Json | undefined {
+  if (key === undefined) return value
+  const child = set(dig(parent, key), rest, value)
+  if (Array.isArray(parent)) return parent.toSpliced(Number(key), 1, ...(child === undefined ? [] : [child]))
+  const copy = { ...objectAt(parent), [key]: child }
+  if (child === undefined) delete copy[key]
+  return copy
+}
+
+export const without = (object: JsonObject, paths: Path[]): JsonObject =>
+  paths.reduce((rest, path) => withValue(rest, path, undefined), object)
+
+/** Applies a JSON merge patch (RFC 7386). */
+export function applyMergePatch(target: Json | undefined, patch: Json): Json {
+  if (!isObject(patch)) return patch
+  const entries = new Map(Object.entries(objectAt(target)))
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) entries.delete(key)
+    else if (value !== undefined) entries.set(key, applyMergePatch(entries.get(key), value))
+  }
+  return Object.fromEntries(entries)
+}
+
+/** The JSON merge patch that turns one object into another; empty if they are equal. */
+export function mergePatchBetween(before: JsonObject, after: JsonObject): JsonObject {
+  const patch = new Map<string, Json>()
+  for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
+    const [old, next] = [dig(before, key) ?? null, dig(after, key) ?? null]
+    if (isObject(old) && isObject(next)) {
+      const inner = old === next ? {} : mergePatchBetween(old, next)
+      if (Object.keys(inner).length) patch.set(key, inner)
+    } else if (!isDeepStrictEqual(old, next)) {
+      patch.set(key, next)
+    }
+  }
+  return Object.fromEntries(patch)
+}

@@ -1,0 +1,40 @@
+import { InputError } from '../values/input-error.js'
+import { objectsAt, textAt, type JsonObject } from '../values/json.js'
+
+/** The API server answered, and refused. */
+export class ApiError extends InputError {
+  readonly reason: string
+  readonly causes: JsonObject[]
+
+  constructor(
+    readonly status: number,
+    readonly body: JsonObject,
+    readonly retryAfterSeconds?: number,
+  ) {
+    super(textAt(body, 'message') ?? `The API server answered with status ${status}.`)
+    this.reason = textAt(body, 'reason') ?? ''
+    this.causes = objectsAt(body, 'details', 'causes')
+  }
+}
+
+/** No answer came from the API server, so a write may or may not have landed. */
+export class ConnectionError extends InputError {
+  constructor(
+    message: string,
+    /** Whether trying again can help: only where the server has answered before. */
+    readonly transient = false,
+  ) {
+    super(message)
+  }
+}
+
+export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiError =>
+  error instanceof ApiError && statuses.includes(error.status)
+
+export const isAlreadyExists = (error: unknown): boolean => hasStatus(error, 409) && error.reason === 'AlreadyExists'
+
+/** Whether the fault may pass by itself. Server-side apply reports a malformed object as a 500 with no reason. */
+export function isTransient(error: unknown): boolean {
+  if (error instanceof ConnectionError) return error.transient
+  return hasStatus(error, 429, 500, 502, 503, 504) && !error.message.startsWith('failed to create typed')
+}

@@ -1,0 +1,91 @@
+import { dig, listAt, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
+import type { Api } from './api.js'
+import { hasStatus } from './errors.js'
+import { apiPath, type Resource } from './resource.js'
+
+/** How one field merges, by the server's own schema. */
+export interface FieldRule {
+  /** For a list: the fields that identify an item, each with its default. Empty for a set of scalars. */
+  keys?: [name: string, fallback: Json | undefined][]
+  /** For a map or a list's items: it is a union, so a change keeps only the keys that were asked for. */
+  retainKeys?: boolean
+}
+
+/** The rule at a path of field names (list positions left out); undefined where the schema says nothing. */
+export type MergeRules = (path: string[]) => FieldRule | undefined
+
+/** One cluster's OpenAPI documents. They are large, so each is fetched only when a merge turns on it. */
+export class Schemas {
+  private readonly documents = new Map<string, Promise<JsonObject>>()
+
+  async rules(api: Api, resource: Resource): Promise<MergeRules> {
+    let schemas = this.documents.get(resource.apiVersion)
+    if (!schemas) {
+      schemas = fetchSchemas(api, resource.apiVersion)
+      this.documents.set(resource.apiVersion, schemas)
+      schemas.catch(() => this.forget(resource.apiVersion))
+    }
+    return rulesFrom(await schemas, resource)
+  }
+
+  forget(apiVersion: string): void {
+    this.documents.delete(apiVersion)
+  }
+}
+
+async function fetchSchemas(api: Api, apiVersion: string): Promise<JsonObject> {
+  try {
+    return objectAt(await api.json({ path: `/openapi/v3${apiPath(apiVersion)}` }), 'components', 'schemas')
+  } catch (error) {
+    if (!hasStatus(error, 403, 404)) throw error
+  }
+  // Servers before 1.27 have only the one large document, and a new CRD is in neither for a moment.
+  try {
+    return objectAt(await api.json({ path: '/openapi/v2' }), 'definitions')
+  } catch (error) {
+    if (!hasStatus(error, 403, 404)) throw error
+    api.options.warn?.(`The server gave no schema for ${apiVersion}, so lists that changed are replaced whole.`)
+    return {}
+  }
+}
+
+export function rulesFrom(schemas: JsonObject, { apiVersion, group, kind }: Resource): MergeRules {
+  const version = apiVersion.split('/').at(-1)
+  const describesKind = (schema: Json | undefined): boolean =>
+    objectsAt(schema, 'x-kubernetes-group-version-kind').some(
+      each => each.kind === kind && each.group === group && each.version === version,
+    )
+  const root = Object.values(schemas).find(describesKind)
+
+  const follow = (schema: Json | undefined): JsonObject => {
+    const reference = textAt(schema, '$ref') ?? textAt(schema, 'allOf', 0, '$ref')
+    return reference ? objectAt(schemas, reference.split('/').at(-1) ?? '') : objectAt(schema)
+  }
+  const contentOf = (schema: Json | undefined): JsonObject => follow(follow(schema).items ?? schema)
+
+  return path => {
+    let field = root
+    for (const name of path) field = dig(contentOf(field), 'properties', name) ?? contentOf(field).additionalProperties
+    if (typeof field !== 'object') return undefined
+
+    const strategy = textAt(field, 'x-kubernetes-patch-strategy') ?? ''
+    const listType = textAt(field, 'x-kubernetes-list-type')
+    const retainKeys = strategy.includes('retainKeys')
+    if (!strategy.includes('merge') && listType !== 'map' && listType !== 'set') return { retainKeys }
+    const mapKeys = listAt(field, 'x-kubernetes-list-map-keys')
+    const names = mapKeys.length ? mapKeys : [dig(field, 'x-kubernetes-patch-merge-key')]
+    const defaultOf = (name: string): Json | undefined =>
+      dig(contentOf(field), 'properties', name, 'default') ?? (name === 'protocol' ? 'TCP' : undefined)
+    return { retainKeys, keys: names.filter(name => typeof name === 'string').map(name => [name, defaultOf(name)]) }
+  }
+}
+
+/** Runs a merge without the schema, and again with it only if the merge asked for a rule. */
+export async function withRulesOnDemand<T>(
+  load: () => Promise<MergeRules>,
+  merge: (rules: MergeRules) => T,
+): Promise<T> {
+  let asked = false
+  const merged = merge(() => void (asked = true))
+  return asked ? merge(await load()) : merged
+}

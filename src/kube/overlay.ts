@@ -1,0 +1,98 @@
+import type { JsonObject } from '../values/json.js'
+import { resourcesOfCrd } from './crd.js'
+import { isCrd, isKind, type Resource, type Target } from './resource.js'
+
+export interface Forecast {
+  target: Target
+  /** Undefined for an object that would have been deleted. */
+  object: JsonObject | undefined
+  /** For an object that the cluster does not have: the writes' own sum, free of what a dry run made up. */
+  intent?: JsonObject
+}
+
+/** What other objects need in order to exist. It alone carries over between lone check-mode tasks. */
+interface Scaffolding {
+  namespaces: Set<string>
+  kinds: Map<string, Resource[]>
+}
+
+const keyOf = ({ resource, namespace = '', name }: Target): string =>
+  `${resource.plural}.${resource.group}/${namespace}/${name}`
+const makesNamespace = (resource: Resource): boolean =>
+  isKind(resource, '', 'Namespace') || resource.group === 'project.openshift.io'
+
+/** What check mode would have written to one cluster. */
+export class Overlay {
+  constructor(
+    private readonly scaffolding: Scaffolding = { namespaces: new Set(), kinds: new Map() },
+    private readonly forecasts = new Map<string, Forecast>(),
+    /** Deleted namespaces and CRDs, by name. What the cluster has in them is gone even if they are made again. */
+    private readonly emptied = new Set<string>(),
+  ) {}
+
+  /** A copy whose writes are thrown away. */
+  fork(): Overlay {
+    const { namespaces, kinds } = this.scaffolding
+    return new Overlay(
+      { namespaces: new Set(namespaces), kinds: new Map(kinds) },
+      new Map(this.forecasts),
+      new Set(this.emptied),
+    )
+  }
+
+  /** An empty overlay that shares this one's would-be namespaces and kinds. */
+  scaffoldingOnly(): Overlay {
+    return new Overlay(this.scaffolding)
+  }
+
+  get newKinds(): Resource[] {
+    return [...this.scaffolding.kinds.values()].flat()
+  }
+
+  isNewNamespace(name: string | undefined): boolean {
+    return this.scaffolding.namespaces.has(name ?? '')
+  }
+
+  isDeletedNamespace(name: string | undefined): boolean {
+    return this.emptied.has(`namespace ${name}`) && !this.isNewNamespace(name)
+  }
+
+  isDeletedKind({ plural, group }: Resource): boolean {
+    return this.emptied.has(`kind ${plural}.${group}`)
+  }
+
+  find(target: Target): Forecast | undefined {
+    const gone = this.emptied.has(`namespace ${target.namespace}`) || this.isDeletedKind(target.resource)
+    return this.forecasts.get(keyOf(target)) ?? (gone ? { target, object: undefined } : undefined)
+  }
+
+  all(): Forecast[] {
+    return [...this.forecasts.values()]
+  }
+
+  record(forecast: Forecast): void {
+    const { target, object, intent } = forecast
+    this.evict(target)
+    if (!object) this.empty(target)
+    if (object && intent && makesNamespace(target.resource)) this.scaffolding.namespaces.add(target.name)
+    if (object && isCrd(target.resource)) this.scaffolding.kinds.set(target.name, resourcesOfCrd(object))
+    this.forecasts.set(keyOf(target), forecast)
+  }
+
+  /** Forgets an object that a task has really written. */
+  evict(target: Target): void {
+    this.forecasts.delete(keyOf(target))
+    if (makesNamespace(target.resource)) this.scaffolding.namespaces.delete(target.name)
+    if (isCrd(target.resource)) this.scaffolding.kinds.delete(target.name)
+  }
+
+  private empty({ resource, name }: Target): void {
+    const label = makesNamespace(resource) ? `namespace ${name}` : isCrd(resource) ? `kind ${name}` : undefined
+    if (!label) return
+    this.emptied.add(label)
+    for (const [key, { target }] of this.forecasts) {
+      const labels = [`namespace ${target.namespace}`, `kind ${target.resource.plural}.${target.resource.group}`]
+      if (labels.includes(label)) this.forecasts.delete(key)
+    }
+  }
+}

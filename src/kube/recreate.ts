@@ -1,0 +1,58 @@
+import { InputError, messageOf } from '../values/input-error.js'
+import { dig } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { isAlreadyExists, type ApiError } from './errors.js'
+import { describe, type Target } from './resource.js'
+import { LiveStore, honoursDryRun, type Write } from './store.js'
+import { waitForObject } from './wait.js'
+import { readThenWrite, type Change } from './write-path.js'
+
+/** True for any kind that holds no data, or the kinds by name. */
+export type Recreate = boolean | string[]
+
+/** Deleting one of these deletes data or other objects, so each must be named. */
+const PRECIOUS = ['Namespace', 'Project', 'CustomResourceDefinition', 'PersistentVolumeClaim', 'PersistentVolume']
+const CONSEQUENCES: Record<string, string> = { Job: ' It runs again.', Service: ' Its address may change.' }
+const GONE_TIMEOUT_MS = 120_000
+
+export function mayRecreate({ resource }: Target, allowed: Recreate = false): boolean {
+  if (!honoursDryRun(resource)) return false
+  if (!Array.isArray(allowed)) return allowed && !PRECIOUS.includes(resource.kind)
+  const names = [resource.kind.toLowerCase(), resource.plural, ...resource.aliases]
+  return allowed.some(name => names.includes(name.toLowerCase()))
+}
+
+/** Deletes and creates an object whose update was refused, once the server has found the replacement valid. */
+export async function recreate(cluster: Cluster, target: Target, creation: Write, refusal: ApiError): Promise<Change> {
+  const before = await cluster.store.get(target)
+  if (!before) throw refusal
+  // Immutable fields and typos both give a 422. A dry-run create tells them apart: the name clash is checked last.
+  await new LiveStore(cluster.api.with({ dryRun: true })).write(target, creation).catch((error: unknown) => {
+    if (!isAlreadyExists(error)) throw error
+  })
+
+  const uid = dig(before, 'metadata', 'uid')
+  const preconditions = { uid, resourceVersion: dig(before, 'metadata', 'resourceVersion') }
+  await cluster.write(target, { verb: 'delete', body: { propagationPolicy: 'Background', preconditions } })
+  cluster.warn(
+    `${describe(target)} cannot be updated in place, so it is recreated.${CONSEQUENCES[target.resource.kind] ?? ''}`,
+  )
+  try {
+    const { settled } = await waitForObject(
+      cluster,
+      target,
+      live => dig(live, 'metadata', 'uid') !== uid,
+      GONE_TIMEOUT_MS,
+    )
+    if (!settled) throw new InputError(`it was still there after ${GONE_TIMEOUT_MS / 1000} s`)
+    const { after } = await readThenWrite(cluster, target, live => (live ? undefined : creation))
+    return { target, changed: true, before, after }
+  } catch (error) {
+    throw new HalfDone(
+      `${describe(target)} was deleted but not made again: ${messageOf(error)}. Run this again to finish.`,
+    )
+  }
+}
+
+/** A failure that came after something was altered. */
+export class HalfDone extends InputError {}

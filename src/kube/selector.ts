@@ -1,0 +1,45 @@
+import { InputError } from '../values/input-error.js'
+import { dig, stringifyJson, textAt, type JsonObject } from '../values/json.js'
+
+export type Matcher = (object: JsonObject) => boolean
+
+const KEY = String.raw`([\w./-]+)`
+const PRESENCE = new RegExp(String.raw`^(!?)\s*${KEY}$`)
+const COMPARISON = new RegExp(String.raw`^${KEY}\s*(==?|!=|[<>])\s*([\w.-]*)$`)
+const MEMBERSHIP = new RegExp(String.raw`^${KEY}\s+(in|notin)\s*\(([\w.,\s-]*)\)$`)
+
+/** Kubernetes' label selectors, for objects that the server does not have. */
+export function labelMatcher(selector = ''): Matcher {
+  if (!selector.trim()) return () => true
+  const requirements = selector.split(/,(?![^()]*\))/).map(part => labelRequirement(part.trim()))
+  return object => requirements.every(({ key, accepts }) => accepts(textAt(object, 'metadata', 'labels', key)))
+}
+
+function labelRequirement(text: string): { key: string; accepts: (value: string | undefined) => boolean } {
+  const presence = PRESENCE.exec(text)
+  if (presence) return { key: presence[2] ?? '', accepts: value => (value === undefined) === (presence[1] === '!') }
+
+  const [, key, operator, operand = ''] = COMPARISON.exec(text) ?? MEMBERSHIP.exec(text) ?? []
+  if (!key)
+    throw new InputError(`'${text}' is not a label selector. Write app=web, app!=web, app in (a,b), app or !app.`)
+  if (operator === '<') return { key, accepts: value => Number(value) < Number(operand) }
+  if (operator === '>') return { key, accepts: value => Number(value) > Number(operand) }
+  const values: (string | undefined)[] = operand.split(',').map(value => value.trim())
+  return { key, accepts: value => values.includes(value) !== (operator === '!=' || operator === 'notin') }
+}
+
+export function fieldMatcher(selector = ''): Matcher {
+  const requirements = selector
+    .split(/(?<!\\),/)
+    .filter(part => part.trim())
+    .map((part): Matcher => {
+      const [, path, operator, operand = ''] = /^\s*([\w.]+)\s*(==?|!=)(.*)$/.exec(part) ?? []
+      if (!path) throw new InputError(`'${part}' is not a field selector. Write one such as status.phase=Running.`)
+      return object => {
+        const value = dig(object, ...path.split('.')) ?? ''
+        const text = typeof value === 'string' ? value : stringifyJson(value)
+        return (text === operand.trim().replace(/\\(.)/g, '$1')) !== (operator === '!=')
+      }
+    })
+  return object => requirements.every(matches => matches(object))
+}

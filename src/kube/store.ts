@@ -1,0 +1,113 @@
+import { objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
+import type { Api, ApiRequest } from './api.js'
+import { hasStatus } from './errors.js'
+import { collectionPath, objectPath, type Resource, type Target } from './resource.js'
+
+export type PatchType = 'strategic-merge' | 'merge' | 'json' | 'apply'
+
+/** One request that alters an object. */
+export type Write =
+  | { verb: 'create' | 'replace' | 'delete'; body: JsonObject; query?: Record<string, string> }
+  | { verb: 'patch'; type: PatchType; body: Json; query?: Record<string, string> }
+
+export interface Selection {
+  /** All namespaces when not given. */
+  namespace?: string
+  labelSelector?: string
+  fieldSelector?: string
+}
+
+/** The objects of a cluster: as they are, or as check mode forecasts them. */
+export interface Store {
+  get(target: Target): Promise<JsonObject | undefined>
+  list(resource: Resource, selection: Selection): Promise<JsonObject[]>
+  write(target: Target, write: Write): Promise<JsonObject>
+}
+
+export const FIELD_MANAGER = 'trueup'
+const PAGE_SIZE = '500'
+
+export class LiveStore implements Store {
+  constructor(readonly api: Api) {}
+
+  async get(target: Target): Promise<JsonObject | undefined> {
+    if (!target.name || !target.resource.verbs.includes('get')) return undefined
+    try {
+      return await this.api.json({ path: objectPath(target) })
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined
+      throw error
+    }
+  }
+
+  async list(resource: Resource, selection: Selection): Promise<JsonObject[]> {
+    return (await this.snapshot(resource, selection)).items
+  }
+
+  /** A list, with the version from which a watch can go on. */
+  async snapshot(
+    resource: Resource,
+    selection: Selection,
+    paged = true,
+  ): Promise<{ items: JsonObject[]; version?: string }> {
+    const { namespace, ...selectors } = selection
+    const path = collectionPath(resource, namespace)
+    const items: JsonObject[] = []
+    let page: JsonObject = {}
+    try {
+      do {
+        const query = {
+          ...selectors,
+          limit: paged ? PAGE_SIZE : undefined,
+          continue: textAt(page, 'metadata', 'continue'),
+        }
+        page = await this.api.json({ path, query })
+        // The server leaves these two out of a list's items.
+        for (const item of objectsAt(page, 'items'))
+          items.push({ apiVersion: resource.apiVersion, kind: resource.kind, ...item })
+      } while (textAt(page, 'metadata', 'continue'))
+    } catch (error) {
+      // The page token expired; one whole answer needs none.
+      if (paged && hasStatus(error, 410)) return this.snapshot(resource, selection, false)
+      if (!hasStatus(error, 404)) throw error
+    }
+    return { items, version: textAt(page, 'metadata', 'resourceVersion') }
+  }
+
+  write(target: Target, write: Write): Promise<JsonObject> {
+    if (this.api.options.dryRun && !honoursDryRun(target.resource)) {
+      throw new Error(`Refusing to send a dry run for a ${target.resource.kind}: the server would store it.`)
+    }
+    return this.api.json(requestFor(target, write))
+  }
+}
+
+/** OpenShift builds these kinds on top of others, and does not always pass `dryRun` along: a ProjectRequest never. */
+export function honoursDryRun({ group, kind }: Resource): boolean {
+  if (group === 'image.openshift.io') return kind === 'ImageStream' || kind === 'Image'
+  if (group === 'authorization.openshift.io') return !/Role(Binding)?$/.test(kind)
+  return group !== 'project.openshift.io' && kind !== 'UserIdentityMapping'
+}
+
+function requestFor(target: Target, write: Write): ApiRequest {
+  const { body } = write
+  const query = { fieldManager: FIELD_MANAGER, ...write.query }
+  switch (write.verb) {
+    case 'create': {
+      const path = target.subresource ? objectPath(target) : collectionPath(target.resource, target.namespace)
+      return { method: 'POST', path, query, body }
+    }
+    case 'replace':
+      return { method: 'PUT', path: objectPath(target), query, body }
+    case 'delete':
+      return {
+        method: 'DELETE',
+        path: objectPath(target),
+        body: { apiVersion: 'v1', kind: 'DeleteOptions', ...write.body },
+      }
+    case 'patch': {
+      const contentType = `application/${write.type}-patch+${write.type === 'apply' ? 'yaml' : 'json'}`
+      return { method: 'PATCH', path: objectPath(target), query, body, contentType }
+    }
+  }
+}

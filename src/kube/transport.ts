@@ -1,0 +1,34 @@
+import http from 'node:http'
+import https from 'node:https'
+
+export interface HttpRequest {
+  method: string
+  path: string
+  headers: http.OutgoingHttpHeaders
+  body?: string
+  signal?: AbortSignal
+}
+
+/** The one way to an API server. The answer is a stream, so that watches and logs arrive as they are written. */
+export interface Transport {
+  send(request: HttpRequest): Promise<http.IncomingMessage>
+}
+
+export interface HttpTransport extends Transport {
+  close(): void
+}
+
+/** Keeps connections open to a Unix socket or, given `ca`, to a TLS port. */
+export function httpTransport(server: https.RequestOptions): HttpTransport {
+  const protocol = server.ca ? https : http
+  const agent = new protocol.Agent({ keepAlive: true })
+  return {
+    send: ({ body, headers, ...request }) =>
+      new Promise((resolve, reject) => {
+        const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) }
+        const options = { ...server, ...request, agent, headers: { ...server.headers, ...headers, ...length } }
+        protocol.request(options, resolve).on('error', reject).end(body)
+      }),
+    close: () => agent.destroy(),
+  }
+}

@@ -1,0 +1,114 @@
+import { messageOf } from '../values/input-error.js'
+import { dig, isObject, textAt, type JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { sameObject } from './compare.js'
+import { withValue, type Path } from './edit.js'
+import { hasStatus, isAlreadyExists, isTransient } from './errors.js'
+import { describe, targetOf, type Target } from './resource.js'
+import { retrying } from './retry.js'
+import type { Write } from './store.js'
+
+/** What one object went through. `before` is missing for a create, `after` for a delete. */
+export interface Change {
+  target: Target
+  changed: boolean
+  before?: JsonObject
+  after?: JsonObject
+  /** The server's answer to the write, if one was needed. */
+  answer?: JsonObject
+}
+
+/** Decides the write from the live object; undefined if none is needed. It is asked again after a conflict. */
+export type Plan = (live: JsonObject | undefined) => Write | undefined | Promise<Write | undefined>
+
+const MAX_CONFLICTS = 10
+const VERSION = ['metadata', 'resourceVersion']
+
+/**
+ * The one write path: read, send one write that carries the resourceVersion just read, and compare the answer with
+ * what was read. The precondition is what makes `changed` exact: no one else's edit can fall between the two.
+ */
+export async function readThenWrite(
+  cluster: Cluster,
+  target: Target,
+  plan: Plan,
+  ignored: Path[] = [],
+): Promise<Change> {
+  /** The object as it was before a write whose answer was lost. */
+  let doubt: { before: JsonObject | undefined } | undefined
+  let lostAnswer: unknown
+
+  const attempt = async (guarded: boolean): Promise<Change> => {
+    const live = await cluster.store.get(target)
+    const write = await plan(live)
+    const before = doubt ? doubt.before : live
+    if (!write) return judge({ target, before, after: live }, ignored)
+    try {
+      const answer = await cluster.write(target, guarded && live ? withPrecondition(write, live) : write)
+      return await judge({ target, before, after: write.verb === 'delete' ? undefined : answer, answer }, ignored)
+    } catch (error) {
+      // An object that the server names cannot be looked for, so trying again could make a second one.
+      if (isTransient(error) && !hasStatus(error, 429) && target.name) [doubt, lostAnswer] = [{ before }, error]
+      throw isRace(error, write, live) ? new Race(error) : error
+    }
+  }
+
+  for (let conflicts = 0; ; conflicts++) {
+    const guarded = conflicts < MAX_CONFLICTS
+    if (!guarded) cluster.warn(`${describe(target)} kept changing, so 'changed' may count another writer's edit.`)
+    try {
+      return await retrying(
+        () => attempt(guarded),
+        error => error === lostAnswer || awaitsDefaultAccount(error),
+        cluster.signal,
+      )
+    } catch (error) {
+      if (!(error instanceof Race)) throw error
+      if (!guarded) throw error.cause
+    }
+  }
+}
+
+/** A new namespace gets its default ServiceAccount a moment later, and refuses Pods until then. */
+const awaitsDefaultAccount = (error: unknown): boolean =>
+  hasStatus(error, 403) && error.message.includes('serviceaccount "default" not found')
+
+class Race extends Error {
+  constructor(cause: unknown) {
+    super(messageOf(cause), { cause })
+  }
+}
+
+/** Whether someone else made, changed or removed the object since it was read. */
+function isRace(error: unknown, write: Write, live: JsonObject | undefined): boolean {
+  if (!live) return isAlreadyExists(error)
+  if (hasStatus(error, 404)) return textAt(error.body, 'details', 'name') === textAt(live, 'metadata', 'name')
+  if (!hasStatus(error, 409) || hasOwnPrecondition(write)) return false
+  return !error.causes.some(cause => cause.reason === 'FieldManagerConflict')
+}
+
+const hasOwnPrecondition = ({ body }: Write): boolean => Boolean(dig(body, ...VERSION) || dig(body, 'preconditions'))
+
+function withPrecondition(write: Write, live: JsonObject): Write {
+  const version = textAt(live, ...VERSION)
+  if (!version || write.verb === 'create' || hasOwnPrecondition(write)) return write
+  if (write.verb === 'delete') {
+    return { ...write, body: { ...write.body, preconditions: { uid: dig(live, 'metadata', 'uid') } } }
+  }
+  if (isObject(write.body)) return { ...write, body: withValue(write.body, VERSION, version) }
+  const operations = Array.isArray(write.body) ? write.body : []
+  return {
+    verb: 'patch',
+    type: 'json',
+    body: [...operations, { op: 'add', path: `/${VERSION.join('/')}`, value: version }],
+  }
+}
+
+async function judge(change: Omit<Change, 'changed'>, ignored: Path[]): Promise<Change> {
+  const { target, before, after } = change
+  if (!before && after && !target.name) return { ...change, target: targetOf(target.resource, after), changed: true }
+  if (!before || !after) return { ...change, changed: before !== after }
+  // Where status is a subresource, only a write to that subresource can alter it.
+  const theirs = target.resource.subresources.includes('status') && target.subresource !== 'status' ? [['status']] : []
+  return { ...change, changed: !(await sameObject(before, after, [...theirs, ...ignored])) }
+}
