@@ -1,0 +1,21 @@
+import type { ModuleDefinition } from '../src/module/define.js'
+import { Registry, type RegistryEntry } from '../src/module/registry.js'
+
+type Loader = () => Promise<{ default: ModuleDefinition }>
+
+/** Modules that also go by their name in each of `collections`. */
+function family(collections: string[], modules: Record<string, Loader>): RegistryEntry[] {
+  return Object.entries(modules).map(([name, load]) => ({
+    name,
+    aliases: collections.map(collection => `${collection}.${name}`),
+    load: async () => (await load()).default,
+  }))
+}
+
+export const registry = new Registry([
+  ...family(['kubernetes.core', 'community.kubernetes', 'trueup.modules'], {
+    k8s: () => import('./kubernetes/k8s.js'),
+    k8s_info: () => import('./kubernetes/k8s_info.js'),
+  }),
+  ...family(['trueup.modules'], { oc_process: () => import('./openshift/oc_process.js') }),
+])

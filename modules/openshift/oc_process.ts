@@ -1,0 +1,202 @@
+import type { Cluster } from '../../src/kube/cluster.js'
+import { diffOf } from '../../src/kube/diff.js'
+import { describe } from '../../src/kube/resource.js'
+import type { Change } from '../../src/kube/write-path.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
+import { RECREATE_ARGUMENT, recreateOf } from '../../src/module/object-arguments.js'
+import { OC_ARGUMENTS, ocConnection, ocNamespace } from '../../src/module/oc-arguments.js'
+import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
+import { envelope, listOf, notFound, ocCommand, payload } from '../../src/openshift/envelope.js'
+import {
+  liveValues,
+  manifestsOf,
+  namingParameters,
+  requireStableNames,
+  stableValues,
+  type Instance,
+} from '../../src/openshift/instantiate.js'
+import { readParameterFile } from '../../src/openshift/parameter-file.js'
+import { requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
+import { processTemplate, type ParameterValues } from '../../src/openshift/process.js'
+import { applyAll, removeAll, type Outcome } from '../../src/openshift/roll-out.js'
+import { getStoredTemplate, listStoredTemplates, requireStoredTemplate } from '../../src/openshift/stored-template.js'
+import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
+import { InputError, messageOf } from '../../src/values/input-error.js'
+import type { JsonObject } from '../../src/values/json.js'
+import { readTextFile } from '../../src/values/text-file.js'
+
+const ARGUMENTS = {
+  state: {
+    type: 'str',
+    default: 'present',
+    choices: ['present', 'absent', 'list'],
+    description: "absent deletes the template's objects; list reads the stored Template.",
+  },
+  namespace: {
+    type: 'str',
+    default: 'default',
+    description: "Where the Template is stored and its objects go. 'none' means the context's own.",
+  },
+  template_name: { type: 'str', description: 'A stored Template. With content or src, it is not looked up.' },
+  content: { type: 'raw', description: 'The Template itself, as YAML or JSON text or as a mapping.' },
+  src: { type: 'path', description: 'A file that holds the Template.' },
+  params: {
+    type: 'strings',
+    description: 'Values for its parameters. Booleans, lists and mappings are passed as JSON.',
+  },
+  param_file: { type: 'path', description: 'A file of NAME=value lines. params wins over it.' },
+  reconcile: {
+    type: 'bool',
+    default: true,
+    description: 'Create missing objects and update the others, whatever create says.',
+  },
+  create: {
+    type: 'bool',
+    default: false,
+    description: 'With reconcile off: create the missing objects, and update none. With both off, only render.',
+  },
+  ...RECREATE_ARGUMENT,
+  ...OC_ARGUMENTS,
+} as const satisfies ArgumentSchema
+
+type Args = Arguments<typeof ARGUMENTS>
+
+export default defineModule({
+  name: 'oc_process',
+  summary: 'Process an OpenShift template, and make the cluster match it',
+  notes: [
+    'Objects are updated in place, and all are validated before the first is written.',
+    'Generated parameters are read back from the live objects, so they keep their values.',
+    'An object that has left the template is not deleted.',
+  ],
+  arguments: ARGUMENTS,
+  exclusive: [['content', 'src']],
+  supportsCheckMode: true,
+  returns: {
+    results:
+      '{returncode, cmd, results}. It holds the List when only rendering, and the Template when nothing changed. ' +
+      'After a reconcile that changed something, it is a list of them, each with kind, name and namespace.',
+    module_results: 'The same, under its name in openshift-ansible 3.11.',
+    state: 'The state asked for.',
+  },
+  examples: `
+- oc_process:
+    namespace: shop
+    src: shop-template.yml
+    params: {REPLICAS: 2}
+
+- name: Render a stored Template without touching its objects
+  oc_process: {namespace: shop, template_name: shop, reconcile: false}
+  register: rendered`,
+
+  async run(args, ctx) {
+    const cmd = ocCommand(
+      ocNamespace(args.namespace),
+      'process',
+      args.content || args.src ? '-f -' : args.template_name,
+    )
+    const result = await (args.state === 'list' ? list(args, ctx) : instantiate(args, cmd, ctx)).catch(
+      (error: unknown): ModuleResult => ({ failed: true, msg: messageOf(error) }),
+    )
+    const failure = result.failed
+      ? payload(envelope(cmd, {}, { returncode: 1, stderr: ctx.mask(result.msg as string), stdout: '' }))
+      : {}
+    return { ...failure, ...result, state: args.state }
+  },
+})
+
+async function connect(args: Args, ctx: ModuleContext): Promise<{ cluster: Cluster; namespace: string }> {
+  const cluster = await ctx.cluster(ocConnection(args))
+  return { cluster, namespace: ocNamespace(args.namespace) ?? cluster.ownNamespace }
+}
+
+const getCommand = (args: Args): string =>
+  ocCommand(ocNamespace(args.namespace), 'get template', args.template_name, '-o json')
+
+async function list(args: Args, ctx: ModuleContext): Promise<ModuleResult> {
+  const { cluster, namespace } = await connect(args, ctx)
+  const name = args.template_name
+  const found = name
+    ? await getStoredTemplate(cluster, namespace, name)
+    : listOf(await listStoredTemplates(cluster, namespace))
+  const missing = { exists: false, ...notFound('templates.template.openshift.io', name ?? '') }
+  return payload(found ? envelope(getCommand(args), [found]) : envelope(getCommand(args), [], missing))
+}
+
+async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise<ModuleResult> {
+  const template = await loadTemplate(args, ctx)
+  const settled = settleParameters(template, givenValues(args, ctx))
+  const secrets = secretParameters(template)
+  const conceal = (values: ParameterValues): void =>
+    secrets.forEach(({ name }) => ctx.markSecret(values.get(name) ?? ''))
+  conceal(settled.values)
+
+  const offline = { ...settled, template, namespace: args.namespace }
+  // To delete objects, only the parameters that name them are needed.
+  requireAll(args.state === 'absent' ? namingParameters(offline, settled.missing) : settled.missing)
+  if (args.state === 'present' && !args.reconcile && !args.create) {
+    return payload(envelope(cmd, listOf(processTemplate(template, settled.values))))
+  }
+  requireStableNames(offline)
+
+  const { cluster, namespace } = await connect(args, ctx)
+  const instance: Instance = { ...offline, namespace }
+  // A diff would show the values being replaced, and they are as secret as the new ones.
+  if (ctx.diffMode) conceal((await liveValues(cluster, instance, secrets)).values)
+  if (args.state === 'absent') {
+    return report(await removeAll(cluster, manifestsOf(instance, settled.values), namespace), args, template, ctx)
+  }
+  const values = await stableValues(cluster, instance)
+  conceal(values)
+  const options = { namespace, createOnly: !args.reconcile, recreate: recreateOf(args.recreate) }
+  return report(await applyAll(cluster, manifestsOf(instance, values), options), args, template, ctx)
+}
+
+async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTemplate> {
+  if (args.content) return readTemplate(args.content, 'content')
+  if (args.src) {
+    const file = ctx.findFile(args.src)
+    return readTemplate(readTextFile(file), file)
+  }
+  if (!args.template_name) throw new InputError('Give the template as template_name, content or src.')
+  const { cluster, namespace } = await connect(args, ctx)
+  return readTemplate(
+    await requireStoredTemplate(cluster, namespace, args.template_name),
+    `The Template ${args.template_name}`,
+  )
+}
+
+function givenValues({ param_file, params = {} }: Args, ctx: ModuleContext): Map<string, string> {
+  const file = param_file && ctx.findFile(param_file)
+  return new Map([...(file ? readParameterFile(readTextFile(file), file) : []), ...Object.entries(params)])
+}
+
+function report(
+  { changes, changed, failure }: Outcome,
+  args: Args,
+  template: OpenShiftTemplate,
+  ctx: ModuleContext,
+): ModuleResult {
+  const diff = changed && ctx.diffMode ? changes.map(change => diffOf(change)) : undefined
+  if (failure) return { changed, diff, failed: true, msg: failure }
+
+  const steps = changes.map(change => `${verbOf(change)} ${describe(change.target)}`).join(', ')
+  const msg = changed && ctx.checkMode ? `CHECK_MODE: Would ${steps}.` : undefined
+  if (args.state === 'present' && !args.reconcile) {
+    return { changed, diff, msg, ...payload(envelope(ocCommand(ocNamespace(args.namespace), 'create -f -'), {})) }
+  }
+  if (changed) return { changed, diff, msg, ...payload(changes.map(envelopeOf)) }
+  return args.state === 'absent' ? {} : payload(envelope(getCommand(args), [template.source]))
+}
+
+const verbOf = ({ before, after }: Change): string => (before ? (after ? 'update' : 'delete') : 'create')
+
+function envelopeOf(change: Change): JsonObject {
+  const { resource, name, namespace } = change.target
+  const verb = verbOf(change)
+  return envelope(
+    ocCommand(namespace, verb === 'update' ? 'apply' : verb, '-f -'),
+    {},
+    { kind: resource.kind, name, namespace },
+  )
+}

@@ -1,0 +1,92 @@
+import { InputError } from '../values/input-error.js'
+import { fromJson } from '../values/json.js'
+import { suggest } from '../values/suggest.js'
+import { parseBoolean, repr, toText } from '../values/text.js'
+import { typeName, type Dict, type Value } from '../values/value.js'
+import { COERCIONS, TYPE_WORDS, asDict, asList } from './coerce.js'
+import type { ArgumentSchema, ArgumentSpec, Arguments, Signature } from './schema.js'
+
+export interface CheckContext {
+  env: NodeJS.ProcessEnv
+  markSecret(text: string): void
+}
+
+/** Checks and converts what a task gave, and fills in the defaults. A null counts as not given. */
+export function checkArguments<Schema extends ArgumentSchema>(
+  signature: Signature<Schema>,
+  given: Dict,
+  context: CheckContext,
+): Arguments<Schema> {
+  const values = byCanonicalName(signature, given)
+  for (const group of signature.exclusive ?? []) {
+    const present = group.filter(name => values.has(name))
+    if (present.length > 1)
+      throw new InputError(`Parameters are mutually exclusive: ${present.join(', ')}. Give only one.`)
+  }
+  for (const group of signature.requiredOneOf ?? []) {
+    if (!group.some(name => values.has(name)))
+      throw new InputError(`One of the following is required: ${group.join(', ')}.`)
+  }
+  const specs = Object.entries(signature.arguments)
+  const missing = specs.filter(([name, spec]) => spec.required && !values.has(name)).map(([name]) => name)
+  if (missing.length)
+    throw new InputError(`missing required arguments: ${missing.join(', ')}. See 'trueup doc ${moduleOf(signature)}'.`)
+
+  const checked: Record<string, unknown> = {}
+  for (const [name, spec] of specs) {
+    const value = values.has(name) ? values.get(name) : spec.default === undefined ? undefined : fromJson(spec.default)
+    if (value !== undefined) checked[name] = checkValue(`${signature.name}.${name}`, spec, value, context)
+  }
+  return checked as Arguments<Schema>
+}
+
+const moduleOf = ({ name }: { name: string }): string => name.split('.')[0] ?? name
+
+function byCanonicalName(
+  { name: owner, arguments: schema }: { name: string; arguments: ArgumentSchema },
+  given: Dict,
+): Map<string, Value> {
+  const values = new Map<string, Value>()
+  for (const [key, value] of given) {
+    const spelling = String(key)
+    const name = Object.hasOwn(schema, spelling)
+      ? spelling
+      : Object.keys(schema).find(each => schema[each]?.aliases?.includes(spelling))
+    if (!name) {
+      const known = Object.entries(schema).flatMap(([each, spec]) => [each, ...(spec.aliases ?? [])])
+      const advice = suggest(spelling, known) || ` See 'trueup doc ${moduleOf({ name: owner })}'.`
+      throw new InputError(`Unsupported parameters for (${owner}) module: ${spelling}.${advice}`)
+    }
+    if (value !== null || schema[name]?.type === 'value') values.set(name, value)
+  }
+  return values
+}
+
+function checkValue(name: string, spec: ArgumentSpec, value: Value, context: CheckContext): unknown {
+  const misfit = (wanted: string): InputError => {
+    const shown = spec.secret || typeof value === 'object' ? `a ${typeName(value)}` : repr(value).slice(0, 80)
+    return new InputError(`The argument '${name.slice(name.indexOf('.') + 1)}' must be ${wanted}, but it is ${shown}.`)
+  }
+  if (spec.secret) context.markSecret(toText(value))
+
+  if (spec.type === 'list' && spec.elements) {
+    const items = asList(value)
+    if (!items) throw misfit(TYPE_WORDS.list)
+    const itemSpec = { ...spec, type: spec.elements, elements: undefined }
+    return items.map(item => checkValue(name, itemSpec, item, context))
+  }
+  if (spec.options) {
+    const dict = asDict(value)
+    if (!dict) throw misfit(TYPE_WORDS.dict)
+    return checkArguments({ name, arguments: spec.options }, dict, context)
+  }
+  const converted = COERCIONS[spec.type](value, context.env)
+  if (converted === undefined) throw misfit(TYPE_WORDS[spec.type])
+  if (!spec.choices || spec.choices.some(choice => choice === converted)) return converted
+
+  // YAML turns a bare `yes` or `no` into a boolean, though the choice is a word.
+  const truth = parseBoolean(value)
+  const choice = spec.choices.find(each => truth !== undefined && parseBoolean(each) === truth)
+  if (choice === undefined) throw misfit(`one of ${spec.choices.join(', ')}`)
+  return choice
+}

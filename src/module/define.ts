@@ -1,0 +1,54 @@
+import type { Cluster } from '../kube/cluster.js'
+import type { Connection } from '../kube/identity.js'
+import type { Json, JsonObject } from '../values/json.js'
+import type { ArgumentSchema, Arguments, Signature } from './schema.js'
+
+export interface ModuleResult extends JsonObject {
+  changed?: boolean
+  failed?: boolean
+  skipped?: boolean
+  msg?: Json
+  /** `{before, after, before_header, after_header}`, or a list of them. */
+  diff?: Json
+}
+
+/** What a module can do. It gets capabilities, never variables. */
+export interface ModuleContext {
+  checkMode: boolean
+  diffMode: boolean
+  signal: AbortSignal
+  /** The process's environment with the task's `environment` laid over it. */
+  env: NodeJS.ProcessEnv
+  /** In check mode, nothing written through it is stored. */
+  cluster(connection?: Connection): Promise<Cluster>
+  /** The absolute path of a file that comes with the playbook, looked for where Ansible would look. */
+  findFile(name: string): string
+  warn(message: string): void
+  /** Keeps a value out of diffs, messages and printed results for the rest of the run. */
+  markSecret(text: string): void
+  /** The text, with every marked value masked. `msg`, `diff` and `warnings` are masked without this. */
+  mask(text: string): string
+  invoke(name: string, args: JsonObject): Promise<ModuleResult>
+}
+
+/** What `trueup doc` shows. */
+export interface Documented<Schema extends ArgumentSchema = ArgumentSchema> extends Signature<Schema> {
+  summary: string
+  notes?: readonly string[]
+  /** Tasks, as YAML. */
+  examples: string
+  returns?: Record<string, string>
+}
+
+export interface ModuleDefinition<Schema extends ArgumentSchema = ArgumentSchema> extends Documented<Schema> {
+  /** Without this, check mode skips the module and does not run it. */
+  supportsCheckMode: boolean
+  run(args: Arguments<Schema>, ctx: ModuleContext): ModuleResult | Promise<ModuleResult>
+}
+
+/** Declares a module. Its argument types, their checking and its page of `trueup doc` all derive from this. */
+export function defineModule<const Schema extends ArgumentSchema>(
+  definition: ModuleDefinition<Schema>,
+): ModuleDefinition {
+  return definition as unknown as ModuleDefinition
+}

@@ -1,0 +1,34 @@
+import { InputError } from '../values/input-error.js'
+import { suggest } from '../values/suggest.js'
+import type { ModuleDefinition } from './define.js'
+
+export interface RegistryEntry {
+  name: string
+  /** Every other name that it goes by, the fully qualified ones included. */
+  aliases: string[]
+  load(): Promise<ModuleDefinition>
+}
+
+/** Finds modules by any of their names, and loads none until it is used. */
+export class Registry {
+  private readonly byName = new Map<string, RegistryEntry>()
+
+  constructor(readonly entries: RegistryEntry[]) {
+    for (const entry of entries) for (const name of [entry.name, ...entry.aliases]) this.byName.set(name, entry)
+  }
+
+  get names(): string[] {
+    return [...this.byName.keys()]
+  }
+
+  find(name: string): RegistryEntry | undefined {
+    return this.byName.get(name)
+  }
+
+  load(name: string): Promise<ModuleDefinition> {
+    const entry = this.find(name)
+    if (!entry)
+      throw new InputError(`There is no module '${name}'.${suggest(name, this.names)} 'trueup doc' lists them all.`)
+    return entry.load()
+  }
+}

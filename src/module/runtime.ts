@@ -1,0 +1,101 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import type { CheckMode, Clusters } from '../kube/clusters.js'
+import { InputError, messageOf } from '../values/input-error.js'
+import { fromJson, type JsonObject } from '../values/json.js'
+import type { Dict } from '../values/value.js'
+import { checkArguments } from './check-arguments.js'
+import type { ModuleContext, ModuleResult } from './define.js'
+import type { Registry } from './registry.js'
+import { Secrets } from './secrets.js'
+
+export type { CheckMode }
+
+/** The circumstances of one call. */
+export interface Invocation {
+  checkMode: CheckMode
+  diffMode: boolean
+  signal: AbortSignal
+  env: NodeJS.ProcessEnv
+  /** What relative paths start from. */
+  cwd: string
+  /** Where `findFile` looks before `cwd`. */
+  searchFolders?: string[]
+}
+
+/** The parts of a result that exist only to be shown. */
+const SHOWN_KEYS = ['msg', 'diff', 'warnings']
+
+/** Runs modules, and holds what they share for one run. Close it when the run ends. */
+export class ModuleRuntime {
+  readonly secrets = new Secrets()
+  private clusters: Promise<Clusters> | undefined
+
+  constructor(
+    readonly registry: Registry,
+    private readonly programFolders: string[] = [],
+  ) {}
+
+  /** Never throws: whatever goes wrong is a failed result. */
+  async invoke(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
+    const notes: Notes = { warnings: new Set() }
+    const result = await this.run(name, args, this.contextFor(invocation, notes)).catch(
+      (error: unknown): ModuleResult => ({ failed: true, msg: messageOf(error) }),
+    )
+    const whole: ModuleResult = { ...result, changed: result.changed ?? false }
+    if (notes.warnings.size) whole.warnings = [...notes.warnings]
+    if (notes.grade && !whole.failed) whole.forecast = notes.grade
+    if (!invocation.diffMode) delete whole.diff
+    for (const key of SHOWN_KEYS) if (whole[key] !== undefined) whole[key] = this.secrets.maskJson(whole[key])
+    return whole
+  }
+
+  async close(): Promise<void> {
+    await (await this.clusters)?.close()
+  }
+
+  private async run(name: string, args: Dict, ctx: ModuleContext): Promise<ModuleResult> {
+    const definition = await this.registry.load(name)
+    const checked = checkArguments(definition, args, ctx)
+    if (ctx.checkMode && !definition.supportsCheckMode)
+      return { skipped: true, msg: `${name} does not support check mode.` }
+    return definition.run(checked, ctx)
+  }
+
+  private contextFor(invocation: Invocation, notes: Notes): ModuleContext {
+    const { checkMode, diffMode, signal, env } = invocation
+    const warn = (message: string): void => void notes.warnings.add(message)
+    const ctx: ModuleContext = {
+      checkMode: checkMode !== 'off',
+      diffMode,
+      signal,
+      env,
+      warn,
+      markSecret: text => this.secrets.add(text),
+      mask: text => this.secrets.mask(text),
+      findFile: name => findFile(name, [...(invocation.searchFolders ?? []), invocation.cwd]),
+      invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx),
+      cluster: async (connection = {}) => {
+        // Loaded on demand: a play that touches no cluster does not pay for the client.
+        this.clusters ??= import('../kube/clusters.js').then(({ Clusters }) => new Clusters(this.programFolders))
+        if (ctx.checkMode) notes.grade ??= 'verified'
+        const estimated = (): void => void (notes.grade = 'estimated')
+        return (await this.clusters).open(connection, env, checkMode, { signal, warn, estimated })
+      },
+    }
+    return ctx
+  }
+}
+
+interface Notes {
+  warnings: Set<string>
+  /** How sure a check-mode result is. */
+  grade?: 'verified' | 'estimated'
+}
+
+export function findFile(name: string, folders: string[]): string {
+  const candidates = [...new Set(folders.map(folder => path.resolve(folder, name)))]
+  const found = candidates.find(file => fs.existsSync(file))
+  if (!found) throw new InputError(`Could not find or access '${name}'. Searched: ${candidates.join(', ')}.`)
+  return found
+}

@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Cluster } from '../kube/cluster.js'
+import { SERVER_METADATA } from '../kube/converge.js'
+import { without } from '../kube/edit.js'
+import { manifestsIn, place, type Placed } from '../kube/manifests.js'
+import { describe, nameOf } from '../kube/resource.js'
+import { InputError } from '../values/input-error.js'
+import { dig, textAt, type JsonObject } from '../values/json.js'
+import { withModernGroup } from './legacy-kinds.js'
+import type { Settled } from './parameters.js'
+import { processTemplate, type ParameterValues } from './process.js'
+import { markedIn, markerFor, readBack, type Recovered } from './read-back.js'
+import type { OpenShiftTemplate, Parameter } from './template.js'
+
+/** A template on its way into one namespace. */
+export interface Instance extends Settled {
+  template: OpenShiftTemplate
+  namespace: string
+}
+
+/** The objects to store: Lists opened, and without what an export from another cluster leaves in them. */
+export function manifestsOf({ template }: Instance, values: ParameterValues): JsonObject[] {
+  const objects = manifestsIn(processTemplate(template, values), 'The template')
+  return objects.map(object => without(withModernGroup(object), [...SERVER_METADATA, ['status']]))
+}
+
+const markedManifests = (instance: Instance, parameters: Parameter[]): JsonObject[] =>
+  manifestsOf(instance, new Map([...instance.values, ...parameters.map(each => [each.name, markerFor(each)] as const)]))
+
+/** Those of `parameters` that say which object is meant. */
+export function namingParameters(instance: Instance, parameters: Parameter[]): Parameter[] {
+  if (parameters.length === 0) return []
+  const identity = (object: JsonObject): JsonObject => ({
+    kind: object.kind,
+    name: nameOf(object),
+    namespace: dig(object, 'metadata', 'namespace'),
+  })
+  const names = markedIn(markedManifests(instance, parameters).map(identity))
+  return parameters.filter(({ name }) => names.includes(name))
+}
+
+/** Refuses, before any request, what a later run could not find again. */
+export function requireStableNames(instance: Instance): void {
+  const names = namingParameters(instance, instance.generated)
+    .map(({ name }) => name)
+    .join(', ')
+  if (names) {
+    throw new InputError(
+      `The generated parameter ${names} is part of an object's name, so it cannot be read back, and each run would ` +
+        "make new objects. Give it a value in 'params'.",
+    )
+  }
+  const nameless = manifestsOf(instance, instance.values).find(object => !dig(object, 'metadata', 'name'))
+  if (nameless) throw new InputError(`A ${textAt(nameless, 'kind')} in the template has no metadata.name. Give it one.`)
+}
+
+/** Pairs each manifest with its address. One whose kind is not served has none. */
+export async function locate(cluster: Cluster, manifest: JsonObject, namespace: string): Promise<Placed | undefined> {
+  const resource = await cluster.find(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '')
+  return resource && place(resource, manifest, namespace)
+}
+
+/** The values that `parameters` have on the cluster now. */
+export async function liveValues(cluster: Cluster, instance: Instance, parameters: Parameter[]): Promise<Recovered> {
+  if (parameters.length === 0) return { values: new Map(), unreadable: [] }
+  const manifests = manifestsOf(instance, instance.values)
+  const pairs = markedManifests(instance, parameters).map(async (marked, n) => {
+    const placed = markedIn(marked).length ? await locate(cluster, manifests[n] ?? {}, instance.namespace) : undefined
+    return { marked, live: placed && (await cluster.store.get(placed.target)) }
+  })
+  return readBack(parameters, await Promise.all(pairs))
+}
+
+/** The template's values, with each generated one as it already is on the cluster. */
+export async function stableValues(cluster: Cluster, instance: Instance): Promise<Map<string, string>> {
+  const { values, unreadable } = await liveValues(cluster, instance, instance.generated)
+  if (unreadable.length) {
+    throw new InputError(
+      `The generated parameter ${unreadable.join(', ')} is in use but cannot be read back, because the text around ` +
+        "it has changed. Give its present value in 'params' for this run; a new one is never drawn in its place.",
+    )
+  }
+  return new Map([...instance.values, ...values])
+}
+
+/** Two different manifests for one object would undo each other on every run. */
+export function requireDistinct(all: Placed[]): void {
+  const seen = new Map<string, JsonObject>()
+  for (const { target, manifest } of all) {
+    const key = `${target.resource.group} ${describe(target)}`
+    if (!isDeepStrictEqual(seen.get(key) ?? manifest, manifest)) {
+      throw new InputError(`The template defines ${describe(target)} twice, differently. Remove one.`)
+    }
+    seen.set(key, manifest)
+  }
+}

@@ -1,0 +1,101 @@
+import sortBy from 'lodash/sortBy.js'
+import type { Cluster } from '../kube/cluster.js'
+import { converge, remove } from '../kube/converge.js'
+import { ConnectionError, hasStatus } from '../kube/errors.js'
+import { explainFailure } from '../kube/failure.js'
+import { place, type Placed } from '../kube/manifests.js'
+import { HalfDone, type Recreate } from '../kube/recreate.js'
+import type { Change } from '../kube/write-path.js'
+import { messageOf } from '../values/input-error.js'
+import { textAt, type JsonObject } from '../values/json.js'
+import { locate, requireDistinct } from './instantiate.js'
+import { adoptOwnedFields } from './owned-fields.js'
+
+export interface Outcome {
+  /** Only the objects that changed. */
+  changes: Change[]
+  changed: boolean
+  failure?: string
+}
+
+/** What others need goes first; the rest keeps the template's order. */
+const FIRST = [
+  'Namespace',
+  'ProjectRequest',
+  'Project',
+  'CustomResourceDefinition',
+  'ServiceAccount',
+  'ClusterRole',
+  'Role',
+]
+const inInstallOrder = (manifests: JsonObject[]): JsonObject[] =>
+  sortBy(manifests, manifest => [...FIRST, manifest.kind].indexOf(manifest.kind))
+
+export async function applyAll(
+  cluster: Cluster,
+  manifests: JsonObject[],
+  options: { namespace: string; createOnly: boolean; recreate: Recreate },
+): Promise<Outcome> {
+  const { namespace, createOnly, recreate } = options
+  const find = async (on: Cluster, manifest: JsonObject): Promise<Placed> =>
+    place(await on.require(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? ''), manifest, namespace)
+  return rehearseThenRun(cluster, inInstallOrder(manifests), find, (on, placed) =>
+    converge(on, placed.target, placed.manifest, {
+      method: 'apply',
+      only: createOnly ? 'create' : undefined,
+      recreate,
+      adopter: live => adoptOwnedFields(on, placed, live),
+    }),
+  )
+}
+
+export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: string): Promise<Outcome> {
+  return rehearseThenRun(
+    cluster,
+    inInstallOrder(manifests).reverse(),
+    (on, manifest) => locate(on, manifest, namespace),
+    (on, { target }) => remove(on, target, { propagationPolicy: 'Background' }),
+  )
+}
+
+/** Every object is tried as a dry run first, so one bad object stops the lot before anything is written. */
+async function rehearseThenRun(
+  cluster: Cluster,
+  manifests: JsonObject[],
+  find: (cluster: Cluster, manifest: JsonObject) => Promise<Placed | undefined>,
+  act: (cluster: Cluster, placed: Placed) => Promise<Change>,
+): Promise<Outcome> {
+  const rehearsal = cluster.rehearsal()
+  const all: Placed[] = []
+  const pending: Placed[] = []
+  const problems = new Set<string>()
+  for (const manifest of manifests) {
+    let placed: Placed | undefined
+    try {
+      placed = await find(rehearsal, manifest)
+      if (placed) all.push(placed)
+      if (placed && (await act(rehearsal, placed)).changed) pending.push(placed)
+    } catch (error) {
+      if (error instanceof ConnectionError || hasStatus(error, 401) || cluster.signal.aborted) throw error
+      problems.add(placed ? explainFailure(placed.target, error) : messageOf(error))
+      if (hasStatus(error, 404)) break
+    }
+  }
+  if (problems.size) return { changes: [], changed: false, failure: `Nothing was changed. ${[...problems].join('\n')}` }
+  requireDistinct(all)
+
+  const changes: Change[] = []
+  for (const placed of pending) {
+    try {
+      const change = await act(cluster, placed)
+      if (change.changed) changes.push(change)
+    } catch (error) {
+      return {
+        changes,
+        changed: changes.length > 0 || error instanceof HalfDone,
+        failure: explainFailure(placed.target, error),
+      }
+    }
+  }
+  return { changes, changed: changes.length > 0 }
+}
