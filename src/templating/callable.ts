@@ -1,0 +1,71 @@
+import { InputError } from '../values/input-error.js'
+import { suggest } from '../values/suggest.js'
+import { Opaque, type Dict, type Value } from '../values/value.js'
+import type { Engine } from './engine.js'
+
+export type Awaitable<T> = T | Promise<T>
+
+export interface Call {
+  args: Value[]
+  kwargs: Dict
+  engine: Engine
+}
+
+/** A filter, test, method, macro or global function. Nothing else can be called from a template. */
+export class Callable extends Opaque {
+  readonly typeName: string = 'function'
+
+  constructor(
+    readonly call: (call: Call) => Awaitable<Value>,
+    /** Without this, an undefined argument makes the result undefined and the function is not called. */
+    readonly takesUndefined = false,
+  ) {
+    super()
+  }
+}
+
+export type Library = Record<string, Callable>
+
+/**
+ * A function with a Python signature such as `value, width=, *rest, **options`. An optional parameter that was not
+ * given arrives as undefined, so that `run` states the default; `*rest` arrives as a list, `**options` as a dictionary.
+ */
+export function builtin(signature: string, run: (...values: Value[]) => Awaitable<Value>): Callable {
+  return withEngine(signature, (_, ...values) => run(...values))
+}
+
+/** As `builtin`, for a function that needs other filters, variables, files or settings. */
+export function withEngine(signature: string, run: (engine: Engine, ...values: Value[]) => Awaitable<Value>): Callable {
+  let parameters: string[] | undefined
+  return new Callable(call => run(call.engine, ...bind((parameters ??= signature.split(/,\s*/).filter(Boolean)), call)))
+}
+
+export const takingUndefined = (callable: Callable): Callable => new Callable(callable.call, true)
+
+function bind(parameters: string[], { args, kwargs }: Call): Value[] {
+  const unused = kwargs.size ? new Map(kwargs) : kwargs
+  let position = 0
+  const values = parameters.map(parameter => {
+    if (parameter.startsWith('**')) return unused
+    if (parameter.startsWith('*')) return args.slice(position, (position = Math.max(position, args.length)))
+    if (position < args.length) return args[position++]
+    const optional = parameter.endsWith('=')
+    const name = optional ? parameter.slice(0, -1) : parameter
+    if (!optional && !unused.has(name)) throw new InputError(`the argument '${name}' is missing.`)
+    const value = unused.get(name)
+    unused.delete(name)
+    return value
+  })
+  if (position < args.length)
+    throw new InputError(`too many arguments; it takes ${parameters.join(', ').replaceAll('=', '') || 'none'}.`)
+  if (unused.size && !parameters.at(-1)?.startsWith('**')) {
+    const name = String([...unused.keys()][0])
+    throw new InputError(
+      `unexpected argument '${name}'.${suggest(
+        name,
+        parameters.map(each => each.replace('=', '')),
+      )}`,
+    )
+  }
+  return values as Value[]
+}

@@ -1,0 +1,50 @@
+import { InputError } from '../values/input-error.js'
+import { LIMITS } from '../values/limits.js'
+import { Float, Undefined, fromKey, isDict, isInteger, typeName, type Dict, type Value } from '../values/value.js'
+import { LimitError } from './errors.js'
+
+/** The error for a value of the wrong type; if the value is undefined, that is the error. */
+export function wrongType(value: Value, wanted: string): never {
+  if (value instanceof Undefined) value.raise()
+  throw new InputError(`expected ${wanted}, but got ${typeName(value)}.`)
+}
+
+export function truthy(value: Value): boolean {
+  if (value === null || typeof value !== 'object') return Boolean(value)
+  if (value instanceof Undefined) value.raise()
+  if (value instanceof Float) return value.value !== 0
+  return Array.isArray(value) ? value.length > 0 : isDict(value) ? value.size > 0 : true
+}
+
+export const isNumber = (value: Value): value is number | bigint | boolean | Float =>
+  isInteger(value) || typeof value === 'boolean' || value instanceof Float
+
+export function asNumber(value: Value): number {
+  return value instanceof Float ? value.value : isNumber(value) ? Number(value) : wrongType(value, 'a number')
+}
+
+export const asInteger = (value: Value): number =>
+  isInteger(value) || typeof value === 'boolean' ? Number(value) : wrongType(value, 'an integer')
+
+export const asString = (value: Value): string => (typeof value === 'string' ? value : wrongType(value, 'text'))
+export const asDict = (value: Value): Dict => (isDict(value) ? value : wrongType(value, 'a dictionary'))
+
+/** What a `for` would go through: a list's items, a text's characters, a dictionary's keys. Do not alter it. */
+export function iterate(value: Value): Value[] {
+  if (Array.isArray(value)) return value
+  if (typeof value === 'string') return [...value]
+  return isDict(value) ? Array.from(value.keys(), fromKey) : wrongType(value, 'a list, a dictionary or text')
+}
+
+export function lengthOf(value: Value): number {
+  if (typeof value === 'string' && !/[\ud800-\udbff]/.test(value)) return value.length
+  return isDict(value) ? value.size : iterate(value).length
+}
+
+/** Call before making a list or text whose size the template chose. */
+export function checkSize(size: number, what: 'items' | 'textLength'): void {
+  if (size <= LIMITS[what]) return
+  throw new LimitError(
+    `The template would make more than ${LIMITS[what]} ${what === 'items' ? 'items' : 'characters'}.`,
+  )
+}

@@ -1,0 +1,51 @@
+import type { Dict, Value } from '../values/value.js'
+import type { Callable } from './callable.js'
+import type { SyntaxOptions } from './delimiters.js'
+
+/** Variables as they were written: their values may still hold templates. */
+export interface Variables {
+  get(name: string): Value | undefined
+  names(): Iterable<string>
+}
+
+export interface TemplateFile {
+  file: string
+  text: string
+}
+
+export interface FileOptions {
+  syntax?: SyntaxOptions
+  /** Finds what the file includes or imports. */
+  load(name: string): TemplateFile | undefined
+}
+
+/** All that templating needs from outside. It does no I/O of its own. */
+export interface Host {
+  /** ansible-core 2.17's habits. */
+  legacy: boolean
+  /** Any truthy value passes as a condition. */
+  brokenConditionals: boolean
+  /** Whether this very text was written in a playbook or vars file. */
+  isAuthored(text: string): boolean
+  lookup(name: string, terms: Value[], options: Dict, engine: Engine): Promise<Value[]>
+  /** Filters and tests that touch files, and the user's own. They come before the built-in ones. */
+  plugin(kind: 'filter' | 'test', name: string): Callable | undefined | Promise<Callable | undefined>
+  /** Finds what an inline template includes or imports. */
+  load(name: string): TemplateFile | undefined
+  warn(message: string): void
+}
+
+/** What filters, tests and lookups may ask of the templating that called them. */
+export interface Engine {
+  readonly host: Host
+  readonly variables: Variables
+  /** Renders every template in a value. What is undefined stays in place, to fail when it is used. */
+  deep(value: Value): Promise<Value>
+  /** Renders every template in a value, drops what is omitted, and fails on anything undefined. */
+  resolve(value: Value): Promise<Value>
+  renderFile(template: TemplateFile, options: FileOptions): Promise<Value>
+  /** The same, with more variables laid over. */
+  with(variables: Dict): Engine
+  /** Calls a filter or a test by name. */
+  apply(kind: 'filter' | 'test', name: string, args: Value[], kwargs?: Dict): Promise<Value>
+}

@@ -1,0 +1,187 @@
+import { InputError } from '../values/input-error.js'
+import { toText } from '../values/text.js'
+import { Float, Template, Undefined, isLazy, looksLikeTemplate, toKey, tuple, typeName } from '../values/value.js'
+import type { Dict, Value } from '../values/value.js'
+import { getAttribute, getItem, slice } from './access.js'
+import { calculate } from './arithmetic.js'
+import { Callable } from './callable.js'
+import { contains, equal, order } from './compare.js'
+import { asDict, asNumber, checkSize, iterate, truthy } from './convert.js'
+import { invoke, shortName } from './library.js'
+import { NO_ELSE } from './output.js'
+import { LOOKUP_FUNCTIONS } from './parse-expression.js'
+import type { Rendering } from './rendering.js'
+import type { Scope } from './scope.js'
+import type { CallArguments, Comparison, Expression } from './syntax.js'
+
+const COMPARE: Record<Comparison, (a: Value, b: Value) => boolean> = {
+  '==': equal,
+  '!=': (a, b) => !equal(a, b),
+  '<': (a, b) => order(a, b) < 0,
+  '<=': (a, b) => order(a, b) <= 0,
+  '>': (a, b) => order(a, b) > 0,
+  '>=': (a, b) => order(a, b) >= 0,
+  in: (a, b) => contains(b, a),
+  'not in': (a, b) => !contains(b, a),
+}
+
+export async function evaluate(node: Expression, scope: Scope, rendering: Rendering): Promise<Value> {
+  const of = (inner: Expression): Promise<Value> => evaluate(inner, scope, rendering)
+  switch (node.type) {
+    case 'constant':
+      return rendering.expandsConstants ? expand(node.value, rendering) : node.value
+    case 'name':
+    case 'attribute':
+    case 'item':
+      return rendering.templar.deep(await reach(node, scope, rendering))
+    case 'list':
+      return evaluateAll(node.items, scope, rendering)
+    case 'tuple':
+      return tuple(await evaluateAll(node.items, scope, rendering))
+    case 'concat': {
+      const texts = (await evaluateAll(node.items, scope, rendering)).map(value =>
+        value === NO_ELSE ? '' : toText(value),
+      )
+      checkSize(
+        texts.reduce((total, text) => total + text.length, 0),
+        'textLength',
+      )
+      return texts.join('')
+    }
+    case 'dict': {
+      const dict: Dict = new Map()
+      for (const [key, value] of node.entries) dict.set(toKey(await of(key)), await of(value))
+      return dict
+    }
+    case 'slice': {
+      const bounds = node.bounds.map((bound): Expression => bound ?? { type: 'constant', value: null })
+      return slice(await of(node.object), await evaluateAll(bounds, scope, rendering))
+    }
+    case 'call':
+      return call(node, scope, rendering)
+    case 'filter':
+    case 'test':
+      return applyNamed(node, scope, rendering)
+    case 'not':
+      return !truthy(await of(node.operand))
+    case 'negative':
+    case 'positive': {
+      const value = await of(node.operand)
+      const sign = node.type === 'negative' ? -1 : 1
+      return value instanceof Float ? new Float(sign * asNumber(value)) : calculate(sign < 0 ? '-' : '+', 0, value)
+    }
+    case 'and':
+    case 'or': {
+      const left = await of(node.left)
+      return truthy(left) === (node.type === 'and') ? of(node.right) : left
+    }
+    case 'arithmetic':
+      return calculate(node.operator, await of(node.left), await of(node.right))
+    case 'compare': {
+      let left = await of(node.first)
+      for (const [operator, operand] of node.rest)
+        if (!COMPARE[operator](left, (left = await of(operand)))) return false
+      return true
+    }
+    case 'conditional':
+      return truthy(await of(node.test)) ? of(node.chosen) : node.otherwise ? of(node.otherwise) : NO_ELSE
+  }
+}
+
+async function evaluateAll(nodes: Expression[], scope: Scope, rendering: Rendering): Promise<Value[]> {
+  const values: Value[] = []
+  for (const node of nodes) values.push(await evaluate(node, scope, rendering))
+  return values
+}
+
+/** Follows a chain such as `a.b[0]` and renders only what lies on it, so that reading a key leaves its siblings alone. */
+async function reach(node: Expression, scope: Scope, rendering: Rendering): Promise<Value> {
+  if (node.type === 'name') {
+    const own = scope.find(node.name)
+    return own === undefined ? rendering.variable(node.name, scope.seesVariables) : own
+  }
+  if (node.type !== 'attribute' && node.type !== 'item') return evaluate(node, scope, rendering)
+
+  const object = await reach(node.object, scope, rendering)
+  const key = node.type === 'attribute' ? node.name : await evaluate(node.key, scope, rendering)
+  const pick = (from: Value): Value => (node.type === 'attribute' ? getAttribute(from, node.name) : getItem(from, key))
+  const member = pick(object)
+  // A method works on the whole of its object.
+  if (member instanceof Callable) return pick(await rendering.templar.deep(object))
+  return isLazy(member) ? rendering.templar.force(member) : member
+}
+
+/** In a condition or a lookup's argument, Ansible still renders `{{ }}` inside a quoted string. */
+const expand = (value: Value, rendering: Rendering): Value | Promise<Value> =>
+  typeof value === 'string' && value.includes('}') && looksLikeTemplate(value)
+    ? rendering.templar.force(new Template(value))
+    : value
+
+export async function evaluateArguments(
+  syntax: CallArguments,
+  scope: Scope,
+  rendering: Rendering,
+): Promise<{ args: Value[]; kwargs: Dict }> {
+  let args: Value[] = []
+  const kwargs: Dict = new Map()
+  for (const { value, spread } of syntax.positional) {
+    const given = await evaluate(value, scope, rendering)
+    if (spread) args = args.concat(iterate(given))
+    else args.push(given)
+  }
+  for (const { name, value } of syntax.keyword) {
+    const given = await evaluate(value, scope, rendering)
+    for (const [key, item] of name === undefined ? asDict(given) : [[name, given] as const]) kwargs.set(key, item)
+  }
+  return { args, kwargs }
+}
+
+export async function call(
+  node: Expression & { type: 'call' },
+  scope: Scope,
+  rendering: Rendering,
+  caller?: Callable,
+): Promise<Value> {
+  const callee = await evaluate(node.callee, scope, rendering)
+  if (callee instanceof Undefined) return callee
+  if (!(callee instanceof Callable)) throw new InputError(`A ${typeName(callee)} cannot be called.`)
+  const { args, kwargs } = await evaluateArguments(node.args, scope, rendering)
+  if (caller) kwargs.set('caller', caller)
+
+  const name = node.callee.type === 'name' || node.callee.type === 'attribute' ? node.callee.name : 'The call'
+  const isLookup = node.callee.type === 'name' && LOOKUP_FUNCTIONS.includes(name)
+  if (isLookup && !rendering.expandsConstants) {
+    const isWritten = (each: { value: Expression; spread?: boolean }): boolean =>
+      each.value.type === 'constant' && !each.spread
+    for (const [n, each] of node.args.positional.entries()) {
+      if (isWritten(each) && !node.args.positional.some(other => other.spread))
+        args[n] = await expand(args[n] ?? null, rendering)
+    }
+    for (const each of node.args.keyword) {
+      if (each.name && isWritten(each)) kwargs.set(each.name, await expand(kwargs.get(each.name) ?? null, rendering))
+    }
+  }
+  const label =
+    isLookup && typeof args[0] === 'string' ? `The lookup '${args[0]}'` : callee.typeName === 'macro' ? '' : `${name}()`
+  return invoke(callee, label, { args, kwargs, engine: rendering.templar })
+}
+
+const ESCAPING_FILTERS = new Set(['e', 'escape', 'forceescape', 'safe', 'tojson'])
+
+async function applyNamed(
+  node: Expression & { type: 'filter' | 'test' },
+  scope: Scope,
+  rendering: Rendering,
+): Promise<Value> {
+  const name = shortName(node.name)
+  const asksOnlyExistence = node.type === 'test' && (name === 'defined' || name === 'undefined')
+  const operand = await (asksOnlyExistence ? reach : evaluate)(node.operand, scope, rendering)
+
+  // Text carries no mark of having been escaped, so that is read off the expression that made it.
+  const isEscaped = node.operand.type === 'filter' && ESCAPING_FILTERS.has(shortName(node.operand.name))
+  if (isEscaped && node.type === 'test' && name === 'escaped') return true
+  if (isEscaped && node.type === 'filter' && (name === 'e' || name === 'escape')) return operand
+
+  const { args, kwargs } = await evaluateArguments(node.args, scope, rendering)
+  return rendering.templar.apply(node.type, node.name, [operand, ...args], kwargs)
+}

@@ -1,0 +1,120 @@
+import { DateTime } from '../values/datetime.js'
+import { InputError, messageOf } from '../values/input-error.js'
+import { toText } from '../values/text.js'
+import { OMIT, Undefined, UndefinedError, dictOf, isDict, toKey, type Dict, type Value } from '../values/value.js'
+import { getAttribute } from './access.js'
+import { Callable, builtin, takingUndefined, withEngine } from './callable.js'
+import { asDict, asInteger, asString, checkSize, iterate, truthy } from './convert.js'
+import { LimitError } from './errors.js'
+import { Namespace } from './scope.js'
+
+/** A list that Ansible will not let a template return until it has gone through `| list`. */
+export class Range extends Array<Value> {
+  static override get [Symbol.species](): ArrayConstructor {
+    return Array
+  }
+}
+
+const range = builtin('start, stop=, step=', (first, second?: Value, by = 1) => {
+  const [start, stop] = second === undefined ? [0, asInteger(first)] : [asInteger(first), asInteger(second)]
+  const step = asInteger(by)
+  if (step === 0) throw new InputError('the step cannot be zero.')
+  const length = Math.max(0, Math.ceil((stop - start) / step))
+  checkSize(length, 'items')
+  return Range.from({ length }, (_, n) => start + n * step)
+})
+
+/** Python's `dict()`: a dictionary or a list of pairs, then keywords. */
+export function toDict(sources: Value, keywords: Value): Dict {
+  const pairs = iterate(sources).flatMap(source => (isDict(source) ? [...source] : iterate(source).map(toPair)))
+  return new Map([...pairs, ...asDict(keywords)])
+}
+
+function toPair(item: Value): [ReturnType<typeof toKey>, Value] {
+  const [key, value, ...rest] = iterate(item)
+  if (key === undefined || value === undefined || rest.length)
+    throw new InputError('each item must be a pair of key and value.')
+  return [toKey(key), value]
+}
+
+const cycler = builtin('*items', list => {
+  const items = iterate(list)
+  const members = dictOf({ items, current: items[0] })
+  let position = 0
+  const moveTo = (next: number): null => {
+    position = next % items.length
+    members.set('current', items[position] ?? null)
+    return null
+  }
+  const next = builtin('', () => {
+    const current = items[position] ?? null
+    moveTo(position + 1)
+    return current
+  })
+  return new Namespace(
+    members.set('next', next).set(
+      'reset',
+      builtin('', () => moveTo(0)),
+    ),
+  )
+})
+
+const joiner = builtin('sep=', (separator = ', ') => {
+  let calls = 0
+  return builtin('', () => (calls++ ? separator : ''))
+})
+
+const now = withEngine('utc=, fmt=', (engine, utc = false, format = null) => {
+  const shift = truthy(utc) ? 0 : new Date().getTimezoneOffset() * 60_000
+  const time = new DateTime((Date.now() - shift) * 1000)
+  return format === null
+    ? time
+    : (getAttribute(time, 'strftime') as Callable).call({ args: [format], kwargs: new Map(), engine })
+})
+
+const lookup = (alwaysList: boolean): Callable =>
+  withEngine(
+    'name, *terms, wantlist=, errors=, **options',
+    async (engine, name, terms, wantList = false, errors = 'strict', options) => {
+      const asList = alwaysList || truthy(wantList)
+      try {
+        const found = await engine.host.lookup(asString(name), iterate(terms), asDict(options), engine)
+        if (asList || found.length === 0) return found
+        return found.every(item => typeof item === 'string')
+          ? found.join(',')
+          : found.length === 1
+            ? (found[0] ?? null)
+            : found
+      } catch (error) {
+        if (
+          (errors !== 'ignore' && errors !== 'warn') ||
+          error instanceof LimitError ||
+          error instanceof UndefinedError
+        )
+          throw error
+        if (errors === 'warn') engine.host.warn(`The lookup '${toText(name)}' failed: ${messageOf(error)}`)
+        return asList ? [] : null
+      }
+    },
+  )
+
+const undef = builtin(
+  'hint=',
+  (hint = null) => new Undefined(hint === null ? 'Mandatory variable has not been overridden' : toText(hint)),
+)
+
+export const GLOBALS = new Map<string, Value>(
+  Object.entries({
+    range,
+    dict: takingUndefined(builtin('*sources, **keywords', toDict)),
+    namespace: builtin('*sources, **keywords', (sources, keywords) => new Namespace(toDict(sources, keywords))),
+    cycler,
+    joiner,
+    now,
+    lookup: lookup(false),
+    query: lookup(true),
+    q: lookup(true),
+    undef,
+    omit: OMIT,
+  }),
+)

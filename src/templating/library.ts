@@ -1,0 +1,47 @@
+import { InputError, messageOf } from '../values/input-error.js'
+import { suggest } from '../values/suggest.js'
+import { Undefined, UndefinedError, type Value } from '../values/value.js'
+import type { Call, Callable } from './callable.js'
+import type { Host } from './engine.js'
+import { LimitError } from './errors.js'
+import { FILTERS } from './filters/index.js'
+import { TESTS } from './tests/index.js'
+
+export type Kind = 'filter' | 'test'
+
+const BUILT_IN = { filter: new Map(Object.entries(FILTERS)), test: new Map(Object.entries(TESTS)) }
+
+/** Those of ours that Ansible has in another collection than ansible.builtin. */
+const QUALIFIED =
+  /^(ansible\.(builtin|legacy)\.|community\.general\.(?=json_query$)|(kubernetes\.core|community\.kubernetes)\.(?=k8s_))/
+
+export const shortName = (name: string): string => name.replace(QUALIFIED, '')
+
+export async function findCallable(
+  host: Pick<Host, 'plugin'>,
+  kind: Kind,
+  name: string,
+): Promise<Callable | undefined> {
+  return (await host.plugin(kind, shortName(name))) ?? BUILT_IN[kind].get(shortName(name))
+}
+
+export const unknownCallable = (kind: Kind, name: string): InputError =>
+  new InputError(`No ${kind} named '${name}'.${suggest(shortName(name), BUILT_IN[kind].keys())}`)
+
+/** An undefined value passes through a function, as in Ansible, so that a later `default` can still catch it. */
+export async function invoke(callable: Callable, label: string, call: Call): Promise<Value> {
+  if (!callable.takesUndefined) {
+    const missing =
+      call.args.find(isUndefined) ?? (call.kwargs.size ? [...call.kwargs.values()].find(isUndefined) : undefined)
+    if (missing) return missing
+  }
+  try {
+    return await callable.call(call)
+  } catch (error) {
+    if (error instanceof UndefinedError) return new Undefined(error.message, undefined, error.location)
+    if (error instanceof LimitError || (error instanceof InputError && error.location) || !label) throw error
+    throw new InputError(`${label} failed: ${messageOf(error)}`)
+  }
+}
+
+const isUndefined = (value: Value): boolean => value instanceof Undefined

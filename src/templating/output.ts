@@ -1,0 +1,63 @@
+import { InputError } from '../values/input-error.js'
+import { toText } from '../values/text.js'
+import { OMIT, Opaque, Tuple, Undefined, isDict, type Dict, type Value } from '../values/value.js'
+import { Callable } from './callable.js'
+import { checkSize } from './convert.js'
+import { LEGACY_HINT } from './errors.js'
+import { Range } from './globals.js'
+
+/** The value of `a if b` when b is false: beside other text it prints as nothing, and alone it is undefined. */
+export const NO_ELSE = new Undefined('an inline if-expression was false and has no else.')
+
+/** What a template has printed. A lone value keeps its type; two or more make text. */
+export class Output {
+  private readonly pieces: Value[] = []
+  private length = 0
+
+  add(piece: Value): void {
+    if (piece === null) return
+    if (piece instanceof Undefined && piece !== NO_ELSE) piece.raise()
+    if (typeof piece === 'string') checkSize((this.length += piece.length), 'textLength')
+    this.pieces.push(piece)
+  }
+
+  get value(): Value {
+    if (this.pieces.length <= 1) return this.pieces[0] ?? null
+    if (this.pieces.includes(OMIT)) throw new InputError('omit cannot be joined to other text.')
+    let length = 0
+    const texts = this.pieces.map(piece => {
+      const text = piece === NO_ELSE ? '' : toText(piece instanceof Opaque ? piece : settle(piece, true))
+      checkSize((length += text.length), 'textLength')
+      return text
+    })
+    return texts.join('')
+  }
+}
+
+/** A template's value as it leaves templating: plain lists for tuples, nothing omitted, and nothing undefined. */
+export function settle(value: Value, allowRanges: boolean): Value {
+  if (typeof value !== 'object' || value === null) return value
+  if (value instanceof Undefined) value.raise()
+  if (value instanceof Callable) {
+    throw new InputError(
+      "The value is a function or method. Call it with (), or write ['name'] to read a key of that name.",
+    )
+  }
+  if (value instanceof Range && !allowRanges)
+    throw new InputError(`A range must go through '| list' to be used as a value.${LEGACY_HINT}`)
+
+  // Most values need no change, and large results pass through here; so they are copied only where they do.
+  if (Array.isArray(value)) {
+    const items = value.filter(item => item !== OMIT).map(item => settle(item, allowRanges))
+    const isPlain = !(value instanceof Tuple || value instanceof Range) && items.length === value.length
+    return isPlain && items.every((item, n) => item === value[n]) ? value : items
+  }
+  if (!isDict(value)) return value
+  let settled: Dict | undefined
+  for (const [key, item] of value) {
+    const next = settle(item, allowRanges)
+    if (next === OMIT) (settled ??= new Map(value)).delete(key)
+    else if (next !== item) (settled ??= new Map(value)).set(key, next)
+  }
+  return settled ?? value
+}

@@ -1,0 +1,215 @@
+import { InputError, type Location } from '../values/input-error.js'
+import { Undefined, tuple, type Value } from '../values/value.js'
+import { Callable, builtin, type Call } from './callable.js'
+import { asString, iterate, truthy } from './convert.js'
+import { DEFAULT_SYNTAX } from './delimiters.js'
+import type { TemplateFile } from './engine.js'
+import { TemplateSyntaxError } from './errors.js'
+import { call, evaluate, evaluateArguments } from './evaluate.js'
+import { Loop } from './loop.js'
+import { Output } from './output.js'
+import { parseFile, withUnixNewlines } from './parse.js'
+import type { Rendering } from './rendering.js'
+import { Namespace, Scope } from './scope.js'
+import type { Expression, ForLoop, MacroSyntax, Statement } from './syntax.js'
+
+/** Where statements run. `file` is known for a template file, whose errors then get their own line. */
+interface Frame {
+  scope: Scope
+  rendering: Rendering
+  output: Output
+  file?: TemplateFile
+}
+
+const locate = ({ file, text }: TemplateFile, offset: number): Location => ({
+  file,
+  text: withUnixNewlines(text),
+  offset,
+})
+
+export function parseLocated(file: TemplateFile, syntax = DEFAULT_SYNTAX): ReturnType<typeof parseFile> {
+  try {
+    return parseFile(file.text, syntax)
+  } catch (error) {
+    if (error instanceof InputError)
+      error.location ??= locate(file, error instanceof TemplateSyntaxError ? error.offset : 0)
+    throw error
+  }
+}
+
+/** Runs a whole template, and gives what it printed. */
+export async function renderTemplate(
+  body: Statement[],
+  scope: Scope,
+  rendering: Rendering,
+  file?: TemplateFile,
+): Promise<Value> {
+  const frame: Frame = { scope, rendering, output: new Output(), file }
+  const parent = body.find(statement => statement.type === 'extends')
+  if (!parent) return capture(body, frame)
+
+  // A template that extends another prints nothing itself; it only sets names and fills the other's blocks.
+  for (const block of blocksIn(body))
+    rendering.blocks.set(block.name, [...(rendering.blocks.get(block.name) ?? []), block.body])
+  await run(
+    body.filter(statement => ['set', 'capture', 'macro', 'import'].includes(statement.type)),
+    frame,
+  )
+  return renderOther(await load(parent.source, frame, false), scope, rendering)
+}
+
+const blocksIn = (body: Statement[]): (Statement & { type: 'block' })[] =>
+  body.flatMap(statement => [
+    ...(statement.type === 'block' ? [statement] : []),
+    ...('body' in statement ? blocksIn(statement.body) : []),
+  ])
+
+async function capture(body: Statement[], frame: Frame, scope = frame.scope): Promise<Value> {
+  const output = new Output()
+  await run(body, { ...frame, scope, output })
+  return output.value
+}
+
+async function run(body: Statement[], frame: Frame): Promise<void> {
+  for (const statement of body) {
+    try {
+      if (statement.type === 'text') frame.output.add(statement.text)
+      else await execute(statement, frame)
+    } catch (error) {
+      if (error instanceof InputError && frame.file && 'offset' in statement)
+        error.location ??= locate(frame.file, statement.offset)
+      throw error
+    }
+  }
+}
+
+async function execute(statement: Exclude<Statement, { type: 'text' }>, frame: Frame): Promise<unknown> {
+  const { scope, rendering, output } = frame
+  const of = (expression: Expression): Promise<Value> => evaluate(expression, scope, rendering)
+  switch (statement.type) {
+    case 'output':
+      return output.add(await of(statement.value))
+    case 'if':
+      return run(truthy(await of(statement.test)) ? statement.body : statement.otherwise, frame)
+    case 'for':
+      return runLoop(statement, await of(statement.source), 0, frame)
+    case 'set':
+      return scope.assign(statement.target, await of(statement.value))
+    case 'capture': {
+      let value = (await capture(statement.body, frame, new Scope(scope))) ?? ''
+      for (const filter of statement.filters) {
+        const { args, kwargs } = await evaluateArguments(filter.args, scope, rendering)
+        value = (await rendering.templar.apply('filter', filter.name, [value, ...args], kwargs)) ?? ''
+      }
+      return statement.target ? scope.assign(statement.target, value) : output.add(value)
+    }
+    case 'with': {
+      const inner = new Scope(scope)
+      for (const [target, value] of statement.assignments) inner.assign(target, await of(value))
+      return run(statement.body, { ...frame, scope: inner })
+    }
+    case 'macro':
+      return scope.own.set(statement.macro.name, new Macro(statement.macro, frame))
+    case 'call':
+      return output.add(await call(statement.call, scope, rendering, new Macro(statement.caller, frame)))
+    case 'block':
+      return output.add(await renderBlock([...(rendering.blocks.get(statement.name) ?? []), statement.body], frame))
+    case 'include': {
+      const file = await load(statement.source, frame, statement.ignoreMissing)
+      return output.add(
+        await renderOther(file, statement.withContext ? new Scope(scope) : new Scope(undefined, false), rendering),
+      )
+    }
+    case 'import':
+      return importNames(statement, frame)
+    case 'extends':
+      throw new InputError('{% extends %} must stand at the top level of its template.')
+  }
+}
+
+async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Frame): Promise<void> {
+  const { scope, rendering } = frame
+  const scopeFor = (item: Value): Scope => new Scope(scope).assign(syntax.target, item)
+  const items: Value[] = []
+  rendering.templar.spend(iterate(source).length)
+  for (const item of iterate(source)) {
+    if (!syntax.filter || truthy(await evaluate(syntax.filter, scopeFor(item), rendering))) items.push(item)
+  }
+  if (items.length === 0) return run(syntax.otherwise, { ...frame, scope: new Scope(scope) })
+
+  const loop = new Loop(items, depth, async ({ args: [inner = null] }) => {
+    if (!syntax.recursive) throw new InputError("To call loop(), add 'recursive' to the for tag.")
+    const output = new Output()
+    await rendering.inside(() => runLoop(syntax, inner, depth + 1, { ...frame, output }))
+    return output.value
+  })
+  for (const [position, item] of items.entries()) {
+    loop.position = position
+    await run(syntax.body, { ...frame, scope: scopeFor(item).assign({ name: 'loop' }, loop) })
+  }
+}
+
+class Macro extends Callable {
+  override readonly typeName = 'macro'
+
+  constructor(syntax: MacroSyntax, frame: Frame) {
+    super(
+      given => frame.rendering.inside(async () => capture(syntax.body, frame, await bindMacro(syntax, given, frame))),
+      true,
+    )
+  }
+}
+
+async function bindMacro({ parameters }: MacroSyntax, { args, kwargs }: Call, frame: Frame): Promise<Scope> {
+  const scope = new Scope(frame.scope)
+  const rest = new Map(kwargs)
+  for (const [n, { name, fallback }] of [...parameters, { name: 'caller', fallback: undefined }].entries()) {
+    const given = n < Math.min(args.length, parameters.length) ? args[n] : rest.get(name)
+    rest.delete(name)
+    if (given !== undefined) scope.own.set(name, given)
+    else if (fallback) scope.own.set(name, await evaluate(fallback, scope, frame.rendering))
+    else if (name !== 'caller') scope.own.set(name, new Undefined(`the parameter '${name}' was not given`))
+  }
+  scope.own.set('varargs', tuple(args.slice(parameters.length))).set('kwargs', rest)
+  return scope
+}
+
+function renderBlock([body = [], ...inherited]: Statement[][], frame: Frame): Promise<Value> {
+  const scope = new Scope(frame.scope)
+  if (inherited.length)
+    scope.own.set(
+      'super',
+      builtin('', () => renderBlock(inherited, frame)),
+    )
+  return frame.rendering.inside(() => capture(body, frame, scope))
+}
+
+async function load(
+  source: Expression,
+  { scope, rendering }: Frame,
+  mayBeMissing: boolean,
+): Promise<TemplateFile | undefined> {
+  const value = await evaluate(source, scope, rendering)
+  const names = (Array.isArray(value) ? value : [value]).map(asString)
+  for (const name of names) {
+    const file = rendering.files.load(name)
+    if (file) return file
+  }
+  if (!mayBeMissing) throw new InputError(`The template ${names.join(' or ')} was not found.`)
+  return undefined
+}
+
+async function renderOther(file: TemplateFile | undefined, scope: Scope, rendering: Rendering): Promise<Value> {
+  return file
+    ? rendering.inside(() => renderTemplate(parseLocated(file, rendering.files.syntax).body, scope, rendering, file))
+    : null
+}
+
+async function importNames(statement: Statement & { type: 'import' }, frame: Frame): Promise<void> {
+  const inner = statement.withContext ? new Scope(frame.scope) : new Scope(undefined, false)
+  await renderOther(await load(statement.source, frame, false), inner, frame.rendering)
+  if (typeof statement.as === 'string') return void frame.scope.own.set(statement.as, new Namespace(inner.own))
+  for (const [name, alias] of statement.as) {
+    frame.scope.own.set(alias, inner.own.get(name) ?? new Undefined(`the imported template has no '${name}'`))
+  }
+}

@@ -1,0 +1,60 @@
+import { LIMITS } from '../values/limits.js'
+import { suggest } from '../values/suggest.js'
+import { Undefined, isDict, isLazy, type Value } from '../values/value.js'
+import type { FileOptions } from './engine.js'
+import { LimitError } from './errors.js'
+import { GLOBALS } from './globals.js'
+import type { Statement, Usage } from './syntax.js'
+import type { Templar } from './templar.js'
+
+/** The state of one template while it runs. */
+export class Rendering {
+  /** Each block's bodies, from the template that extends to the one extended. */
+  readonly blocks = new Map<string, Statement[][]>()
+  private readonly read = new Map<string, Value>()
+  private depth = 0
+
+  constructor(
+    readonly templar: Templar,
+    private readonly usage: Usage,
+    readonly files: FileOptions = templar.host,
+    /** A condition's quoted strings may hold templates of their own. */
+    readonly expandsConstants = false,
+  ) {}
+
+  /** Read once for the template. One that may alter it gets a copy, so that the change ends with the template. */
+  async variable(name: string, seesVariables: boolean): Promise<Value> {
+    let value = seesVariables ? this.read.get(name) : undefined
+    if (value !== undefined) return value
+    value = seesVariables ? this.templar.variables.get(name) : undefined
+    if (value === undefined) return GLOBALS.get(name) ?? this.unknown(name)
+    if (isLazy(value)) value = await this.templar.force(value)
+    if (this.usage.mutates) value = copy(await this.templar.deep(value))
+    this.read.set(name, value)
+    return value
+  }
+
+  /** Runs a macro or another template. */
+  async inside<T>(run: () => Promise<T>): Promise<T> {
+    if (++this.depth > LIMITS.templateDepth)
+      throw new LimitError(`Macros or included templates nest more than ${LIMITS.templateDepth} deep.`)
+    this.templar.spend(1)
+    try {
+      return await run()
+    } finally {
+      this.depth--
+    }
+  }
+
+  private unknown(name: string): Undefined {
+    return new Undefined(() => {
+      const advice = suggest(name, this.templar.variables.names())
+      return `'${name}' is undefined${advice && `.${advice}`}`
+    })
+  }
+}
+
+function copy(value: Value): Value {
+  if (isDict(value)) return new Map(Array.from(value, ([key, item]) => [key, copy(item)]))
+  return Array.isArray(value) ? value.map(copy) : value
+}

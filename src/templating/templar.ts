@@ -1,0 +1,171 @@
+import { InputError } from '../values/input-error.js'
+import { LIMITS } from '../values/limits.js'
+import { Computed, Template, Undefined, UndefinedError, isDict, isLazy } from '../values/value.js'
+import type { Dict, Lazy, Value } from '../values/value.js'
+import type { Engine, FileOptions, Host, TemplateFile, Variables } from './engine.js'
+import { LimitError } from './errors.js'
+import { evaluate } from './evaluate.js'
+import { findCallable, invoke, unknownCallable, type Kind } from './library.js'
+import { settle } from './output.js'
+import { parseBare, parseInline } from './parse.js'
+import { parseLocated, renderTemplate } from './render.js'
+import { Rendering } from './rendering.js'
+import { Scope } from './scope.js'
+
+/** One use of templating from outside, with all the variables that it goes on to render. */
+interface Trail {
+  /** The template that led here. */
+  active?: { lazy: Lazy | TemplateFile; variables: Variables }
+  parent?: Trail
+  depth: number
+  work: { steps: number }
+  /** Members of lists and mappings already rendered: one that refers to its own container would else repeat them all. */
+  members: Map<Lazy, Value>
+}
+
+/** Renders templates against one set of variables. */
+export class Templar implements Engine {
+  constructor(
+    readonly variables: Variables,
+    readonly host: Host,
+    private readonly trail?: Trail,
+  ) {}
+
+  with(extra: Dict): Templar {
+    const { variables } = this
+    return this.over({
+      get: name => (extra.has(name) ? extra.get(name) : variables.get(name)),
+      names: () => [...Array.from(extra.keys(), String), ...variables.names()],
+    })
+  }
+
+  over(variables: Variables): Templar {
+    return new Templar(variables, this.host, this.trail && { ...this.trail, members: new Map() })
+  }
+
+  async resolve(value: Value): Promise<Value> {
+    if (value instanceof Template)
+      return this.located(value, async () => settle(await this.enter(value).renderInline(value), this.host.legacy))
+    if (value instanceof Computed) return this.resolve(await this.force(value))
+    // In order, and each as a use of its own: a lookup runs again wherever it is named.
+    const resolved = holdsLazy(value) ? await mapMembers(value, member => this.resolve(member)) : value
+    return settle(resolved, this.host.legacy)
+  }
+
+  async deep(value: Value): Promise<Value> {
+    if (isLazy(value)) return this.deep(await this.force(value))
+    if (!holdsLazy(value)) return value
+    return mapMembers(value, async member => {
+      if (!isLazy(member)) return this.deep(member)
+      const rendered = this.trail?.members.get(member) ?? (await this.deep(member).catch(putOff))
+      if (!(rendered instanceof Undefined)) this.trail?.members.set(member, rendered)
+      return rendered
+    })
+  }
+
+  /** One variable's own value. What it holds may still be lazy. */
+  async force(lazy: Lazy): Promise<Value> {
+    try {
+      const inner = this.enter(lazy)
+      if (lazy instanceof Template) return await this.located(lazy, () => inner.renderInline(lazy))
+      const value = await lazy.compute(inner)
+      return isLazy(value) ? await inner.force(value) : value
+    } catch (error) {
+      if (error instanceof UndefinedError) return new Undefined(error.message, undefined, error.location)
+      throw error
+    }
+  }
+
+  /** An expression with no braces around it. The result may be undefined. */
+  evaluate(source: Template): Promise<Value> {
+    return this.located(source, () => {
+      const parsed = parseBare(source.text)
+      return evaluate(parsed.expression, new Scope(), new Rendering(this.enter(source), parsed, this.host, true))
+    })
+  }
+
+  async renderFile(file: TemplateFile, options: FileOptions): Promise<Value> {
+    const parsed = parseLocated(file, options.syntax)
+    const value = await renderTemplate(parsed.body, new Scope(), new Rendering(this.enter(file), parsed, options), file)
+    return settle(withFinalNewlines(value, file.text, options.syntax?.newline_sequence), true)
+  }
+
+  async apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Promise<Value> {
+    const callable = await findCallable(this.host, kind, name)
+    if (!callable) throw unknownCallable(kind, name)
+    return invoke(callable, `The ${kind} '${name}'`, { args, kwargs, engine: this })
+  }
+
+  /** Counts turns of loops and calls, so that no template runs for ever. */
+  spend(steps: number): void {
+    if (this.trail && (this.trail.work.steps += steps) > LIMITS.items) {
+      throw new LimitError(`The template takes more than ${LIMITS.items} loop turns and calls.`)
+    }
+  }
+
+  private async renderInline({ text }: Template): Promise<Value> {
+    const parsed = parseInline(text)
+    return withFinalNewlines(await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed)), text)
+  }
+
+  private enter(lazy: Lazy | TemplateFile): Templar {
+    const { trail: parent, variables } = this
+    for (let step = parent; step; step = step.parent) {
+      if (step.active?.lazy === lazy && step.active.variables === variables) {
+        throw new InputError('Recursive loop detected: a variable is defined in terms of itself.')
+      }
+    }
+    const depth = (parent?.depth ?? 0) + 1
+    if (depth > LIMITS.templateDepth)
+      throw new LimitError(`Variables or templates refer to one another more than ${LIMITS.templateDepth} deep.`)
+    this.spend(1)
+    const shared = { work: parent?.work ?? { steps: 0 }, members: parent?.members ?? new Map<Lazy, Value>() }
+    return new Templar(variables, this.host, { active: { lazy, variables }, parent, depth, ...shared })
+  }
+
+  private async located(source: Template, run: () => Promise<Value>): Promise<Value> {
+    try {
+      return await run()
+    } catch (error) {
+      if (error instanceof InputError) error.location ??= source.location
+      throw error
+    }
+  }
+}
+
+/** A broken member fails only if it is used, as in Ansible. */
+function putOff(error: unknown): Undefined {
+  if (error instanceof LimitError || !(error instanceof InputError)) throw error
+  return new Undefined(error.message, error)
+}
+
+/** Stored values never change, so each is searched once. A copy that a template may alter holds nothing lazy. */
+const searched = new WeakMap<object, boolean>()
+
+function holdsLazy(value: Value): value is Value[] | Dict {
+  if (!Array.isArray(value) && !isDict(value)) return false
+  let found = searched.get(value)
+  if (found === undefined) searched.set(value, (found = search(value)))
+  return found
+}
+
+function search(value: Value): boolean {
+  if (!Array.isArray(value) && !isDict(value)) return isLazy(value)
+  for (const member of value.values()) if (typeof member === 'object' && search(member)) return true
+  return false
+}
+
+async function mapMembers(container: Value[] | Dict, convert: (member: Value) => Promise<Value>): Promise<Value> {
+  const converted: Dict = new Map()
+  for (const [key, member] of container.entries())
+    converted.set(key, typeof member === 'object' ? await convert(member) : member)
+  return isDict(container) ? converted : [...converted.values()]
+}
+
+/** Jinja drops a template's last newline, and Ansible puts it back where the result is text. */
+function withFinalNewlines(value: Value, source: string, newline = '\n'): Value {
+  if (typeof value !== 'string' || !source.endsWith('\n')) return value
+  const count = (text: string): number =>
+    text.slice(text.trimEnd().length).replaceAll('\r', '').split(/[^\n]/).at(-1)?.length ?? 0
+  return value + newline.repeat(Math.max(0, count(source) - count(value)))
+}

@@ -1,0 +1,19 @@
+import type { Value } from '../../values/value.js'
+import { builtin, type Library } from '../callable.js'
+import { contains, equal, order } from '../compare.js'
+
+function named(names: string, holds: (a: Value, b: Value) => boolean): Library {
+  return Object.fromEntries(names.split(' ').map(name => [name, builtin('value, other', holds)]))
+}
+
+export const COMPARISON_TESTS: Library = {
+  ...named('== eq equalto', equal),
+  ...named('!= ne', (a, b) => !equal(a, b)),
+  ...named('< lt lessthan', (a, b) => order(a, b) < 0),
+  ...named('<= le', (a, b) => order(a, b) <= 0),
+  ...named('> gt greaterthan', (a, b) => order(a, b) > 0),
+  ...named('>= ge', (a, b) => order(a, b) >= 0),
+  ...named('sameas', (a, b) => a === b),
+  ...named('in', (a, b) => contains(b, a)),
+  ...named('contains', contains),
+}

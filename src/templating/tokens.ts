@@ -1,0 +1,69 @@
+import { LIMITS } from '../values/limits.js'
+import { TemplateSyntaxError } from './errors.js'
+import type { Token } from './lexer.js'
+import type { Usage } from './syntax.js'
+
+/** The parsers' cursor over a template's tokens. */
+export class Tokens {
+  readonly usage: Usage = { mutates: false, filters: new Set(), tests: new Set(), lookups: new Set(), names: new Set() }
+  private position = 0
+  private depth = 0
+
+  constructor(private readonly tokens: Token[]) {}
+
+  peek(ahead = 0): Token {
+    return this.tokens[Math.min(this.position + ahead, this.tokens.length - 1)] as Token
+  }
+
+  next(): Token {
+    const token = this.peek()
+    this.position++
+    return token
+  }
+
+  /** Whether a name or symbol comes next. */
+  at(text: string, ahead = 0): boolean {
+    const token = this.peek(ahead)
+    return token.text === text && (token.type === 'name' || token.type === 'symbol')
+  }
+
+  /** Takes these names or symbols if they come next, in this order. */
+  accept(...texts: string[]): boolean {
+    if (!texts.every((text, ahead) => this.at(text, ahead))) return false
+    this.position += texts.length
+    return true
+  }
+
+  expect(text: string): void {
+    if (!this.accept(text)) this.unexpected(`'${text}'`)
+  }
+
+  name(): string {
+    return this.peek().type === 'name' ? this.next().text : this.unexpected('a name')
+  }
+
+  close(): void {
+    if (this.next().type === 'close') return
+    this.position--
+    this.unexpected('the end of the tag')
+  }
+
+  /** Guards the call stack against input that nests without end. */
+  nested<T>(parse: () => T): T {
+    if (++this.depth > LIMITS.nesting) this.fail(`it nests more than ${LIMITS.nesting} deep.`)
+    const parsed = parse()
+    this.depth--
+    return parsed
+  }
+
+  unexpected(wanted: string): never {
+    const { type, text } = this.peek()
+    return this.fail(
+      `expected ${wanted}, but found ${type === 'end' ? 'the end' : type === 'string' ? 'a string' : `'${text.trim()}'`}.`,
+    )
+  }
+
+  fail(message: string): never {
+    throw new TemplateSyntaxError(message, this.peek().offset)
+  }
+}
