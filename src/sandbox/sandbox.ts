@@ -1,0 +1,79 @@
+import { fork } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import path from 'node:path'
+import { text } from 'node:stream/consumers'
+import { httpTransport } from '../kube/transport.js'
+import { InputError } from '../values/input-error.js'
+import { sandboxFiles } from './folders.js'
+import { ensurePrograms, type Say } from './programs.js'
+import type { Control, SandboxSettings } from './supervisor.js'
+
+interface UpOptions {
+  dir: string
+  node: boolean
+  say: Say
+  /** The script and arguments that call `supervise` with the settings that are appended to them. */
+  supervisor: [script: string, ...args: string[]]
+}
+
+const CONTROL_TIMEOUT_MS = 30_000
+
+/** Starts a sandbox in `dir` unless one runs there, and gives its kubeconfig's path. */
+export async function sandboxUp({ dir, node, say, supervisor: [script, ...args] }: UpOptions): Promise<string> {
+  const files = sandboxFiles(dir)
+  if (await isRunning(dir)) {
+    if (!fs.existsSync(files.kubeconfig))
+      throw new InputError(`A sandbox is still starting in ${dir}. Try again in a moment.`)
+    say('The sandbox is already running.')
+    return files.kubeconfig
+  }
+  const settings: SandboxSettings = { dir: path.resolve(dir), node, programs: await ensurePrograms(process.env, say) }
+  removeFiles(dir)
+  fs.mkdirSync(dir, { recursive: true })
+  fs.mkdirSync(files.home, { mode: 0o700 })
+
+  say('Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1.')
+  const log = fs.openSync(path.join(files.home, 'supervisor.log'), 'a')
+  const child = fork(script, [...args, JSON.stringify(settings)], {
+    cwd: files.home,
+    detached: true,
+    execArgv: [],
+    stdio: ['ignore', log, log, 'ipc'],
+  })
+  fs.closeSync(log)
+  const ended = once(child, 'disconnect').then(() => [{ error: 'Its supervisor ended.' }])
+  const [{ error }] = (await Promise.race([once(child, 'message'), ended])) as [{ error?: string }]
+  if (child.connected) child.disconnect()
+  child.unref()
+  if (error) throw new InputError(`The sandbox did not start. ${error}\nIts logs are in ${files.home}.`)
+  return files.kubeconfig
+}
+
+/** Stops the sandbox in `dir` and removes its files. False if none was running. */
+export async function sandboxDown(dir: string): Promise<boolean> {
+  const running = await isRunning(dir)
+  if (running) await ask(dir, 'DELETE').catch(() => undefined)
+  if (running && (await isRunning(dir))) throw new InputError(`The sandbox in ${dir} did not stop. Try again.`)
+  removeFiles(dir)
+  return running
+}
+
+const isRunning = (dir: string): Promise<boolean> => ask(dir, 'GET').catch(() => false)
+
+/** Whether the supervisor answered. Another program may have its port by now, but cannot pass for it by chance. */
+async function ask(dir: string, method: string): Promise<boolean> {
+  const { port, token } = JSON.parse(fs.readFileSync(sandboxFiles(dir).control, 'utf8')) as Control
+  const transport = httpTransport({ host: '127.0.0.1', port })
+  try {
+    const signal = AbortSignal.timeout(CONTROL_TIMEOUT_MS)
+    return (
+      (await text(await transport.send({ method, path: '/', headers: { authorization: token }, signal }))) === token
+    )
+  } finally {
+    transport.close()
+  }
+}
+
+const removeFiles = (dir: string): void =>
+  fs.rmSync(sandboxFiles(dir).home, { recursive: true, force: true, maxRetries: 3 })

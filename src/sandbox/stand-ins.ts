@@ -1,0 +1,29 @@
+import type { JsonObject } from '../values/json.js'
+
+const SCALE = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' }
+
+/** OpenShift's commonest kinds under their real names. They store anything, default nothing and have no controller. */
+export const STAND_IN_CRDS: JsonObject[] = [
+  standIn('template', 'Template', [], {}),
+  standIn('apps', 'DeploymentConfig', ['dc'], { status: {}, scale: SCALE }),
+  standIn('build', 'BuildConfig', ['bc'], { status: {} }),
+  standIn('image', 'ImageStream', ['is'], { status: {} }),
+  standIn('route', 'Route', [], { status: {} }),
+]
+
+function standIn(area: string, kind: string, shortNames: string[], subresources: JsonObject): JsonObject {
+  const group = `${area}.openshift.io`
+  const plural = `${kind.toLowerCase()}s`
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } }
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural, shortNames },
+      versions: [{ name: 'v1', served: true, storage: true, schema, subresources }],
+    },
+  }
+}

@@ -1,0 +1,74 @@
+import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import http from 'node:http'
+import type { AddressInfo } from 'node:net'
+import type { Api } from '../kube/api.js'
+import { resourcesOfCrd } from '../kube/crd.js'
+import { apiPath } from '../kube/resource.js'
+import { messageOf } from '../values/input-error.js'
+import { ControlPlane } from './control-plane.js'
+import { sandboxFiles } from './folders.js'
+import { startNode } from './node.js'
+import type { Program } from './programs.js'
+import { STAND_IN_CRDS } from './stand-ins.js'
+
+export interface SandboxSettings {
+  dir: string
+  node: boolean
+  programs: Record<Program, string>
+}
+
+/** How to reach a supervisor. `down` asks it to stop, and so never signals a process id that may have been reused. */
+export interface Control {
+  port: number
+  token: string
+}
+
+/**
+ * The process that owns a sandbox: the programs are tethered to it, and it plays the node. It reports once to the
+ * command that started it, and returns when the sandbox has stopped.
+ */
+export async function supervise({ dir, node, programs }: SandboxSettings): Promise<void> {
+  const files = sandboxFiles(dir)
+  const plane = new ControlPlane(files.home, programs)
+  const report = (message: { error?: string }): Promise<unknown> => new Promise(sent => process.send?.(message, sent))
+  const stop = (): void => void plane.stop()
+
+  const token = randomBytes(16).toString('hex')
+  const server = http.createServer((request, response) => {
+    if (request.headers.authorization !== token) response.writeHead(403).end()
+    // The connection closes as this process ends, which is how the caller knows.
+    else if (request.method === 'DELETE') stop()
+    else response.end(token)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const control: Control = { port: (server.address() as AddressInfo).port, token }
+  fs.writeFileSync(files.control, JSON.stringify(control), { mode: 0o600 })
+  // With its folder gone, nothing could ask it to stop.
+  setInterval(() => fs.existsSync(files.control) || stop(), 2000)
+
+  try {
+    process.once('disconnect', stop)
+    const api = await plane.start(files.kubeconfig)
+    await Promise.all([
+      installStandIns(api, plane),
+      node && plane.until(() => api.once({ path: '/api/v1/namespaces/kube-node-lease' })).then(() => startNode(api)),
+    ])
+    await plane.until(() => api.once({ path: '/api/v1/namespaces/default/serviceaccounts/default' }))
+    process.off('disconnect', stop)
+    await report({})
+    if (!plane.signal.aborted) await once(plane.signal, 'abort')
+  } catch (error) {
+    await plane.stop()
+    await report({ error: messageOf(error) })
+  }
+  await plane.stop()
+}
+
+async function installStandIns(api: Api, plane: ControlPlane): Promise<void> {
+  for (const body of STAND_IN_CRDS)
+    await api.json({ method: 'POST', path: '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', body })
+  for (const { apiVersion } of STAND_IN_CRDS.flatMap(resourcesOfCrd))
+    await plane.until(() => api.once({ path: apiPath(apiVersion) }))
+}
