@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import yargs from 'yargs'
+import packageJson from '../../package.json' with { type: 'json' }
+import { EXIT, FatalError } from '../playbook/errors.js'
+import { docCommand } from './doc.js'
+import { moduleCommand, printModuleFailure } from './module.js'
+import { playCommand } from './play.js'
+import { sandboxCommand } from './sandbox.js'
+import { printError } from './terminal.js'
+
+const argv = process.argv.slice(2)
+
+// A reader that stops early, as `head` does, is no reason to abandon a run half-way.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
+
+try {
+  await yargs(argv)
+    .scriptName('trueup')
+    .usage('$0 <command>\n\nRuns Ansible playbooks against Kubernetes and OpenShift.')
+    .parserConfiguration({ 'greedy-arrays': false, 'dot-notation': false, 'parse-positional-numbers': false })
+    .command(playCommand)
+    .command(moduleCommand)
+    .command(docCommand)
+    .command(sandboxCommand)
+    .demandCommand(1, 'Name a command: play, module, doc or sandbox')
+    .strict()
+    .recommendCommands()
+    .detectLocale(false)
+    .version(packageJson.version)
+    .alias('help', 'h')
+    .fail((message, error) => {
+      throw message
+        ? new FatalError(`${message.replace(/\.$/, '')}. See 'trueup --help'.`, undefined, EXIT.usage)
+        : error
+    })
+    .parseAsync()
+} catch (error) {
+  if (argv[0] === 'module') printModuleFailure(error)
+  else printError(error)
+  process.exitCode = error instanceof FatalError && argv[0] !== 'module' ? error.status : EXIT.error
+}

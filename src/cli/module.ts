@@ -1,0 +1,65 @@
+import { text } from 'node:stream/consumers'
+import type { CommandModule } from 'yargs'
+import type { ModuleResult } from '../module/define.js'
+import { EXIT } from '../playbook/errors.js'
+import { InputError, messageOf } from '../values/input-error.js'
+import { readJsonValue } from '../values/json-reader.js'
+import { stringifyJson } from '../values/json.js'
+import { readTextFile } from '../values/text-file.js'
+import { isDict, typeName, type Dict } from '../values/value.js'
+import { withRuntime } from './runtime.js'
+import { interruption } from './terminal.js'
+
+interface Flags {
+  name: string
+  file: string | undefined
+  check: boolean
+  diff: boolean
+}
+
+export const moduleCommand: CommandModule<object, Flags> = {
+  command: 'module <name> [file]',
+  describe: 'Run one module: JSON arguments in, one JSON object out',
+  builder: yargs =>
+    yargs
+      .positional('name', { type: 'string', demandOption: true, describe: "The module; 'trueup doc' lists them" })
+      .positional('file', { type: 'string', describe: 'Its arguments; by default, standard input' })
+      .option('check', {
+        alias: 'C',
+        type: 'boolean',
+        default: false,
+        describe: 'Change nothing, and say what would change',
+      })
+      .option('diff', { alias: 'D', type: 'boolean', default: false, describe: "Return each change under 'diff'" }),
+
+  async handler({ name, file, check, diff }) {
+    const given = await readArguments(file)
+    // Ansible passes its own settings among the arguments.
+    const args: Dict = new Map([...given].filter(([key]) => !String(key).startsWith('_ansible_')))
+    const result = await withRuntime(modules =>
+      modules.invoke(name, args, {
+        checkMode: check || given.get('_ansible_check_mode') ? 'forecast' : 'off',
+        diffMode: diff || given.get('_ansible_diff') === true,
+        signal: interruption(EXIT.error),
+        env: { ...process.env },
+        cwd: process.cwd(),
+      }),
+    )
+    print(result)
+    if (result.failed) process.exitCode = EXIT.error
+  },
+}
+
+async function readArguments(file: string | undefined): Promise<Dict> {
+  if (!file && process.stdin.isTTY)
+    throw new InputError('Give the arguments as a JSON object, in a file or on standard input.')
+  const source = file ? readTextFile(file) : await text(process.stdin)
+  const value = source.trim() ? readJsonValue(source, file || 'stdin') : new Map()
+  if (!isDict(value)) throw new InputError(`The arguments must be a JSON object, not a ${typeName(value)}.`)
+  return [value.get('ANSIBLE_MODULE_ARGS'), value].find(isDict) ?? value
+}
+
+const print = (result: ModuleResult): void => void process.stdout.write(`${stringifyJson(result)}\n`)
+
+export const printModuleFailure = (error: unknown): void =>
+  print({ changed: false, failed: true, msg: messageOf(error) })

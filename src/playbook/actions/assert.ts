@@ -1,0 +1,49 @@
+import { testCondition } from '../../templating/condition.js'
+import { Template, dictOf, type Value } from '../../values/value.js'
+import { listed } from '../model.js'
+import type { Attempt } from '../run/attempt.js'
+import { defineAction } from './define.js'
+
+export const assert = defineAction({
+  name: 'assert',
+  summary: 'Fail unless conditions hold',
+  arguments: {
+    that: { type: 'value', required: true, description: 'A condition, or a list of them.' },
+    fail_msg: {
+      type: 'value',
+      aliases: ['msg'],
+      default: 'Assertion failed',
+      description: 'The message if one does not hold.',
+    },
+    success_msg: { type: 'value', default: 'All assertions passed', description: 'The message if all hold.' },
+    quiet: { type: 'bool', default: false, description: 'Print nothing on success.' },
+  },
+  unrendered: ['that'],
+  examples: '- assert:\n    that: [pods.resources | length == 2]',
+
+  async run(args, attempt) {
+    attempt.isOutput = !args.quiet
+    for (const condition of await conditionsOf(args.that, attempt)) {
+      if (await testCondition(attempt.templar, condition, attempt.task.location)) continue
+      const assertion = condition instanceof Template ? condition.text : condition
+      return dictOf({ failed: true, assertion, evaluated_to: false, msg: args.fail_msg })
+    }
+    return dictOf({ msg: args.success_msg })
+  },
+})
+
+/** `that: "{{ checks }}"` may name a list of conditions. */
+async function conditionsOf(that: Value, { templar }: Attempt): Promise<Value[]> {
+  const value = that instanceof Template && /^\{\{[^]*\}\}$/.test(that.text.trim()) ? await templar.force(that) : that
+  return typeof value === 'boolean' && !value
+    ? [that]
+    : listed(Array.isArray(value) || typeof value === 'boolean' ? value : that)
+}
+
+export const fail = defineAction({
+  name: 'fail',
+  summary: 'Fail with a message',
+  arguments: { msg: { type: 'value', default: 'Failed as requested from task', description: 'The message.' } },
+  examples: '- fail: {msg: Give a namespace}\n  when: namespace is undefined',
+  run: ({ msg }) => dictOf({ failed: true, msg }),
+})

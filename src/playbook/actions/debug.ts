@@ -1,0 +1,44 @@
+import { evaluateAuthored } from '../../templating/condition.js'
+import { settle } from '../../templating/output.js'
+import { toText } from '../../values/text.js'
+import { Template, UndefinedError, dictOf, type Value } from '../../values/value.js'
+import type { Attempt } from '../run/attempt.js'
+import { defineAction } from './define.js'
+
+export const debug = defineAction({
+  name: 'debug',
+  summary: 'Print a message or a variable',
+  arguments: {
+    msg: { type: 'value', default: 'Hello world!', description: 'What to print.' },
+    var: { type: 'value', description: 'A variable or an expression to print, with no {{ }} around it.' },
+    verbosity: { type: 'int', default: 0, description: 'Print only with at least this many -v.' },
+  },
+  exclusive: [['msg', 'var']],
+  unrendered: ['var'],
+  examples: '- debug: {var: pods.resources | length}',
+
+  async run(args, attempt) {
+    if (args.verbosity > attempt.run.options.verbosity)
+      return dictOf({ skipped: true, skipped_reason: 'Verbosity threshold not met.' })
+    attempt.isOutput = true
+    if (args.var == null) return dictOf({ msg: args.msg })
+    const expression = toText(await attempt.templar.resolve(args.var))
+    return new Map([[expression, await show(args.var, expression, attempt)]])
+  },
+})
+
+async function show(written: Value, expression: string, { templar, task }: Attempt): Promise<Value> {
+  try {
+    // `var: hostvars[h].{{ name }}` is common; it is safe while what was filled in can only name a variable.
+    const isPath = written instanceof Template && /^[\w.[\]'"/ -]*$/.test(expression)
+    return settle(
+      await (isPath
+        ? templar.evaluate(new Template(expression, task.location))
+        : evaluateAuthored(templar, expression, task.location)),
+      true,
+    )
+  } catch (error) {
+    if (!(error instanceof UndefinedError)) throw error
+    return templar.host.legacy ? 'VARIABLE IS NOT DEFINED!' : `<< error 1 - ${error.message} >>`
+  }
+}

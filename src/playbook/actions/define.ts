@@ -1,0 +1,16 @@
+import type { Documented } from '../../module/define.js'
+import type { ArgumentSchema, Arguments } from '../../module/schema.js'
+import type { Dict } from '../../values/value.js'
+import type { Attempt } from '../run/attempt.js'
+
+/** A task that needs variables, and so is the executor's own and not a module. */
+export interface Action<Schema extends ArgumentSchema = ArgumentSchema> extends Documented<Schema> {
+  /** Arguments that it evaluates itself, and gets as they were written. */
+  unrendered?: string[]
+  /** It takes any names besides its own arguments, and gets them as `others`. */
+  takesOthers?: boolean
+  run(args: Arguments<Schema>, attempt: Attempt, others: Dict): Dict | Promise<Dict>
+}
+
+export const defineAction = <const Schema extends ArgumentSchema>(action: Action<Schema>): Action =>
+  action as unknown as Action

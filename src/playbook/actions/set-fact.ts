@@ -1,0 +1,31 @@
+import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import { Template, dictOf, looksLikeTemplate, type Dict } from '../../values/value.js'
+import { checkVariableName } from '../variables.js'
+import { defineAction } from './define.js'
+
+export const setFact = defineAction({
+  name: 'set_fact',
+  summary: 'Set variables for the rest of the run',
+  notes: ["Any other argument is a variable's name and value."],
+  arguments: { cacheable: { type: 'bool', default: false, description: 'Also list the variables in ansible_facts.' } },
+  takesOthers: true,
+  examples: '- set_fact: {replicas: "{{ zones | length }}"}',
+
+  async run({ cacheable }, { templar, task, host }, others) {
+    if (others.size === 0) throw new InputError('set_fact needs at least one name and value.')
+    const facts: Dict = new Map()
+    for (const [key, value] of others) {
+      const text = String(key)
+      const isWritten =
+        looksLikeTemplate(text) && task.argumentSources.some(source => source instanceof Map && source.has(key))
+      facts.set(
+        checkVariableName(isWritten ? toText(await templar.resolve(new Template(text, task.location))) : text),
+        value,
+      )
+    }
+    for (const [name, value] of facts) host.setFacts.set(name, value)
+    if (cacheable) host.facts = new Map([...host.facts, ...facts])
+    return dictOf({ ansible_facts: facts })
+  },
+})

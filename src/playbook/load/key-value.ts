@@ -1,0 +1,61 @@
+import { InputError } from '../../values/input-error.js'
+
+export interface Word {
+  text: string
+  start: number
+  /** Set for a word of the form `key=value`. */
+  key?: string
+  value?: string
+}
+
+const JINJA_CLOSERS: Record<string, string> = { '{{': '}}', '{%': '%}', '{#': '#}' }
+
+/** Splits Ansible's shorthand at white space that lies outside quotes and outside `{{ }}`. */
+export function splitWords(text: string): Word[] {
+  const words: Word[] = []
+  for (let start = 0; start < text.length; start++) {
+    if (/\s/.test(text.charAt(start))) continue
+    const end = wordEnd(text, start)
+    const word = text.slice(start, end)
+    const [, key, value] = /^((?:[^=\\"'\s{]|\{\{.*?\}\})+)=([^]*)$/.exec(word) ?? []
+    words.push({ text: word, start, key, value: value === undefined ? undefined : unquote(decodeEscapes(value)) })
+    start = end
+  }
+  return words
+}
+
+function wordEnd(text: string, start: number): number {
+  let quote = ''
+  let at = start
+  for (; at < text.length && (quote || !/\s/.test(text.charAt(at))); at++) {
+    const char = text.charAt(at)
+    const closer = JINJA_CLOSERS[text.slice(at, at + 2)]
+    if (closer && !quote) at = jinjaEnd(text, at, closer)
+    else if (char === '\\' && /["']/.test(text.charAt(at + 1))) at++
+    else if (char === quote) quote = ''
+    else if (!quote && (char === '"' || char === "'")) quote = char
+  }
+  if (quote) throw new InputError('A quote in these arguments is never closed.')
+  return at
+}
+
+/** The position of the last character of a Jinja tag. */
+function jinjaEnd(text: string, start: number, closer: string): number {
+  const parts = closer === '}}' ? /'[^']*'|"[^"]*"|[{}]/g : closer === '%}' ? /%\}/g : /#\}/g
+  parts.lastIndex = start
+  let depth = 0
+  for (let part = parts.exec(text); part; part = parts.exec(text)) {
+    if (part[0] === '{') depth++
+    else if (part[0] === closer || (part[0] === '}' && --depth === 0)) return parts.lastIndex - 1
+  }
+  throw new InputError(`A ${text.slice(start, start + 2)} in these arguments is never closed.`)
+}
+
+const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', a: '\x07', b: '\b', f: '\f', v: '\v' }
+
+const decodeEscapes = (text: string): string =>
+  text.replace(/\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|[ntrabfv\\'"])/g, (_, code: string) =>
+    code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
+  )
+
+const unquote = (text: string): string => (/^(["'])[^]*\1$/.test(text) ? text.slice(1, -1) : text)

@@ -1,0 +1,20 @@
+import { MASK, type Secrets } from '../../module/secrets.js'
+import { isDict, type Value } from '../../values/value.js'
+
+/** A copy that is fit to print: without marked secrets, and without the values of any Kubernetes Secret in it. */
+export function concealed(value: Value, secrets: Secrets, inSecret = false): Value {
+  if (typeof value === 'string') return secrets.mask(value)
+  if (Array.isArray(value)) return value.map(item => concealed(item, secrets))
+  if (!isDict(value)) return value
+
+  const isSecret = value.get('kind') === 'Secret'
+  return new Map(
+    Array.from(value, ([key, item]) => {
+      if (isSecret && (key === 'data' || key === 'stringData') && isDict(item))
+        return [key, new Map(Array.from(item.keys(), name => [name, MASK]))]
+      // An annotation that records what was applied holds the values again.
+      if (inSecret && String(key).endsWith('last-applied-configuration')) return [key, MASK]
+      return [key, concealed(item, secrets, isSecret || inSecret)]
+    }),
+  )
+}

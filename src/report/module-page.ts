@@ -1,0 +1,42 @@
+import type { Documented } from '../module/define.js'
+import type { ArgumentSchema, ArgumentSpec } from '../module/schema.js'
+import { stringifyJson } from '../values/json.js'
+
+const TYPE_NAMES: Partial<Record<ArgumentSpec['type'], string>> = { strings: 'dict', value: 'raw' }
+
+/** One module's page, from its definition. It is Markdown that also reads well as plain text. */
+export function modulePage(module: Documented, aliases: string[]): string {
+  const groups = (label: string, all: Documented['exclusive'] = []): string[] =>
+    all.map(group => `${label}: ${group.join(', ')}.`)
+  const sections = [
+    `## ${module.name}`,
+    `${module.summary}.`,
+    module.notes?.join('\n'),
+    aliases.length > 0 && `Also called: ${aliases.join(', ')}.`,
+    Object.keys(module.arguments).length > 0 && `Arguments:\n\n${argumentLines(module.arguments, '').join('\n')}`,
+    [...groups('At most one of', module.exclusive), ...groups('At least one of', module.requiredOneOf)].join('\n'),
+    module.returns &&
+      `Returns:\n\n${Object.entries(module.returns)
+        .map(([key, text]) => `- \`${key}\`: ${text}`)
+        .join('\n')}`,
+    `\`\`\`yaml\n${module.examples.trim()}\n\`\`\``,
+  ]
+  return `${sections.filter(Boolean).join('\n\n')}\n`
+}
+
+function argumentLines(schema: ArgumentSchema, margin: string): string[] {
+  const typeName = (type: ArgumentSpec['type']): string => TYPE_NAMES[type] ?? type
+  return Object.entries(schema).flatMap(([name, spec]) => {
+    const facts = [
+      spec.choices?.join(' | ') ?? (spec.elements ? `list of ${typeName(spec.elements)}` : typeName(spec.type)),
+      spec.required && 'required',
+      spec.default !== undefined && `default ${stringifyJson(spec.default)}`,
+      spec.secret && 'secret',
+      spec.aliases && `or ${spec.aliases.join(', ')}`,
+    ]
+    return [
+      `${margin}- \`${name}\` (${facts.filter(Boolean).join('; ')}): ${spec.description}`,
+      ...argumentLines(spec.options ?? {}, `${margin}  `),
+    ]
+  })
+}
