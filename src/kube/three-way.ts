@@ -87,14 +87,14 @@ function covers(live: Json | undefined, desired: Json | undefined): boolean {
   return Array.isArray(live) && live.length === desired.length && desired.every((item, n) => covers(live[n], item))
 }
 
-/** Our items come in our order; each foreign one stays behind the item that it followed. */
+/** Our items come in our order; each foreign one stays behind the item that it followed, unless it repeats our key. */
 function mergeKeyed(sides: Sides<Json[]>, rule: FieldRule, path: string[], rules: MergeRules): Json[] {
   const [last, desired, live] = [byKey(sides.last, rule), byKey(sides.desired, rule), byKey(sides.live, rule)]
   const followers = new Map<string | undefined, Json[]>([[undefined, []]])
   let leader: string | undefined
   for (const [key, item] of live) {
     if (desired.has(key)) followers.set((leader = key), [])
-    else if (!last.has(key)) followers.get(leader)?.push(item)
+    else if (!last.has(key) && !desired.has(key.replace(/\++$/, ''))) followers.get(leader)?.push(item)
   }
   const ours = [...desired].flatMap(([key, item]) => [
     mergeValues({ last: last.get(key), desired: item, live: live.get(key) }, path, rules),

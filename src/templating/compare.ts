@@ -31,7 +31,7 @@ export function equal(a: Value, b: Value): boolean {
   if (isDict(a) && isDict(b))
     return a.size === b.size && [...a].every(([key, item]) => b.has(key) && equal(item, b.get(key) ?? null))
   const [x, y] = [magnitude(a), magnitude(b)]
-  return x !== undefined && y !== undefined && x[0] === y[0] && x[1] <= y[1] && x[1] >= y[1]
+  return x !== undefined && y !== undefined && x[0] === y[0] && order(a, b) === 0
 }
 
 /** Negative, zero or positive, as Python orders the two; NaN where neither comes first. */

@@ -66,7 +66,7 @@ export class Templar implements Engine {
   /** One variable's own value. What it holds may still be lazy. */
   async force(lazy: Lazy): Promise<Value> {
     try {
-      const inner = this.enter(lazy)
+      const inner: Templar = this.enter(lazy)
       if (lazy instanceof Template) return await this.located(lazy, () => inner.renderInline(lazy))
       const value = await lazy.compute(inner)
       return isLazy(value) ? await inner.force(value) : value

@@ -40,8 +40,11 @@ export function buildDocuments(source: string, file: string, dialect: Dialect): 
   const tagOf = (event: ScalarEvent | MappingEvent | SequenceEvent): string =>
     event.tagStart < 0 ? '' : text.slice(event.tagStart, event.tagEnd)
   const closes = (): boolean => events[position]?.type === EVENT_ID.POP && ++position > 0
+  // js-yaml ends a block with a newline even where the file has none.
+  const endsUnbroken = ({ style, valueEnd }: ScalarEvent): boolean =>
+    style >= SCALAR_STYLE.LITERAL_BLOCK && valueEnd >= text.length && !/\n *$/.test(text)
   const scalarOf = (event: ScalarEvent): Scalar => ({
-    text: getScalarValue(text, event),
+    text: endsUnbroken(event) ? getScalarValue(text, event).replace(/\n$/, '') : getScalarValue(text, event),
     plain: event.style === SCALAR_STYLE.PLAIN,
     tag: tagOf(event),
     within,

@@ -1,0 +1,48 @@
+import t from 'tap'
+import { registry } from '../../modules/index.js'
+import { kubeconfig, newNamespace } from '../support/cluster.js'
+import { folderWith, trueup } from '../support/command.js'
+import { configMap } from '../support/objects.js'
+
+t.test('trueup module prints exactly one JSON object, whatever goes wrong', async t => {
+  for (const [args, input, msg] of [
+    [['k8s'], '{"kind": }', /^stdin:1:10: Invalid JSON/],
+    [['k8s'], '[]', /must be a JSON object/],
+    [['k8s'], '', /One of the following is required/],
+    [['k9s'], '{}', /Did you mean 'k8s'/],
+    [['k8s', 'nowhere.json'], '', /Cannot read nowhere.json: no such file/],
+    [['k8s', '--chekc'], '{}', /Unknown argument/],
+    [[], '', /Not enough/],
+  ]) {
+    const { stdout, stderr, exitCode } = await trueup(['module', ...args], { input })
+    t.match(JSON.parse(stdout), { failed: true, changed: false, msg })
+    t.strictSame([exitCode, stderr], [1, ''])
+  }
+})
+
+t.test('trueup module checks, runs and runs again, from a file or from standard input', async t => {
+  const args = { namespace: (await newNamespace()).name, definition: configMap('c') }
+  const cwd = folderWith({ 'args.json': `\ufeff${JSON.stringify(args)}\r\n` })
+  const run = async (words, input = '') =>
+    JSON.parse((await trueup(['module', 'k8s', ...words], { cwd, input, env: { KUBECONFIG: kubeconfig } })).stdout)
+  t.match(await run(['args.json', '--check', '--diff']), {
+    changed: true,
+    diff: { after: { kind: 'ConfigMap' } },
+    forecast: 'verified',
+  })
+  t.match(await run([], `\ufeff${JSON.stringify({ ...args, _ansible_check_mode: true, _ansible_version: '2' })}`), {
+    changed: true,
+    diff: undefined,
+  })
+  t.strictSame([(await run(['args.json'])).changed, (await run(['args.json'])).changed], [true, false])
+})
+
+t.test('trueup doc lists and describes every module', async t => {
+  const { stdout } = await trueup(['doc'])
+  for (const { name } of registry.entries) t.match(stdout, new RegExp(`^${name} +[A-Z]`, 'm'))
+  t.match(
+    (await trueup(['doc', 'kubernetes.core.k8s'])).stdout,
+    /`state` \(present \| absent \| patched; default "present"\)/,
+  )
+  t.match(await trueup(['doc', 'oc_proces']), { exitCode: 1, stderr: /Did you mean 'oc_process'/ })
+})

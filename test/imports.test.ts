@@ -1,0 +1,75 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import t from 'tap'
+import { root } from './support/command.js'
+
+/** What each part may import, besides itself. docs/architecture.md explains why. */
+const MAY_IMPORT = {
+  values: [],
+  yaml: ['values'],
+  templating: ['values', 'yaml'],
+  kube: ['values', 'yaml'],
+  sandbox: ['values', 'kube'],
+  openshift: ['values', 'yaml', 'kube'],
+  module: ['values', 'yaml', 'kube'],
+  playbook: ['values', 'yaml', 'templating', 'module'],
+  report: ['values', 'module', 'playbook'],
+  modules: ['values', 'yaml', 'kube', 'openshift', 'module'],
+  cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'modules'],
+}
+
+const files = ['src', 'modules']
+  .flatMap(top => fs.readdirSync(path.join(root, top), { recursive: true }).map(file => path.join(top, file)))
+  .filter(file => file.endsWith('.ts'))
+const partOf = file => file.split('/')[file.startsWith('src/') ? 1 : 0]
+
+/** A file's imports within the project. One that brings only types leaves no trace at run time. */
+function importsOf(file) {
+  const found = fs
+    .readFileSync(path.join(root, file), 'utf8')
+    .matchAll(/^(?:import|export) (type )?[^']*?from '(\.[^']*)\.js'|import\('(\.[^']*)\.js'\)/gm)
+  return [...found].map(([, typeOnly, eager, lazy]) => ({
+    target: path.join(path.dirname(file), `${eager ?? lazy}.ts`),
+    typeOnly,
+  }))
+}
+
+const graph = new Map(files.map(file => [file, importsOf(file)]))
+const edges = [...graph].flatMap(([file, imports]) => imports.map(({ target }) => [file, target]))
+
+t.ok(edges.length > files.length, 'the imports were found')
+t.same(
+  edges.filter(
+    ([file, target]) => partOf(file) !== partOf(target) && !MAY_IMPORT[partOf(file)].includes(partOf(target)),
+  ),
+  [],
+  'each part imports only the parts below it',
+)
+t.same(
+  edges.filter(
+    ([file, target]) => partOf(target) === 'modules' && partOf(file) === 'modules' && file !== 'modules/index.ts',
+  ),
+  [],
+  'no module imports another',
+)
+t.same(
+  files.filter(file => partOf(file) !== 'cli' && /process\.exit/.test(fs.readFileSync(path.join(root, file), 'utf8'))),
+  [],
+  'only the command exits',
+)
+
+const cleared = new Set()
+function circleFrom(file, trail) {
+  if (trail.includes(file)) return [[...trail.slice(trail.indexOf(file)), file].join(' -> ')]
+  if (cleared.has(file)) return []
+  const circles = graph
+    .get(file)
+    .flatMap(({ target, typeOnly }) => (typeOnly ? [] : circleFrom(target, [...trail, file])))
+  cleared.add(file)
+  return circles
+}
+t.same(
+  files.flatMap(file => circleFrom(file, [])),
+  [],
+  'there are no circles',
+)

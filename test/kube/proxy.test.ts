@@ -1,0 +1,64 @@
+import fs from 'node:fs'
+import { load } from 'js-yaml'
+import t from 'tap'
+import { call, kubeconfig, relay } from '../support/cluster.js'
+import { eventually, folderWith, processesNaming, trueup } from '../support/command.js'
+import { kubeconfigFor, startRelay } from '../support/relay.js'
+
+const { cluster } = load(fs.readFileSync(kubeconfig, 'utf8')).clusters[0]
+const read = async env =>
+  JSON.parse((await trueup(['module', 'k8s_info'], { input: '{"kind": "Namespace"}', env })).stdout)
+
+for (const signal of ['SIGKILL', 'SIGTERM', 'SIGINT']) {
+  t.test(`${signal} leaves no proxy, socket or credentials`, async t => {
+    const TMPDIR = folderWith()
+    relay.intercept = () => new Promise(() => undefined)
+    const inline = JSON.parse(fs.readFileSync(relay.kubeconfig, 'utf8'))
+    const run = trueup(['module', 'k8s_info'], {
+      input: JSON.stringify({ kind: 'Namespace', kubeconfig: inline }),
+      env: { TMPDIR },
+    })
+    await eventually(() => relay.requests.length)
+    t.match((await processesNaming(TMPDIR)).join(), /proxy --unix-socket/)
+    run.kill(signal)
+    await run
+    await t.resolves(
+      eventually(async () => (await processesNaming(TMPDIR)).length === 0 && fs.readdirSync(TMPDIR).length === 0),
+    )
+  })
+}
+
+t.test('each way of not getting in has one clear message', async t => {
+  const closed = await startRelay()
+  closed.close()
+  const plugin = {
+    exec: {
+      apiVersion: 'client.authentication.k8s.io/v1',
+      interactiveMode: 'Never',
+      command: 'sh',
+      args: ['-c', 'echo session ended >&2; exit 1'],
+    },
+  }
+  for (const [env, message] of [
+    [{}, /^No kubeconfig was found/],
+    [{ KUBECONFIG: `${folderWith({ empty: '' })}/empty` }, /has no current context/],
+    [
+      { KUBECONFIG: kubeconfig, K8S_AUTH_CONTEXT: 'trueup-sandbux' },
+      /no context 'trueup-sandbux'. Did you mean 'trueup-sandbox'/,
+    ],
+    [{ KUBECONFIG: kubeconfig, PATH: folderWith(), XDG_CACHE_HOME: folderWith() }, /^Neither kubectl nor oc/],
+    [{ KUBECONFIG: closed.kubeconfig }, /^Cannot reach the cluster at http:\/\/127.0.0.1:\d+: .*refused/],
+    [{ KUBECONFIG: kubeconfigFor(cluster, { token: 'wrong' }) }, /^The cluster refused the login/],
+    [{ KUBECONFIG: kubeconfigFor(cluster) }, /no credentials/],
+    [{ KUBECONFIG: kubeconfigFor(cluster, plugin) }, /^Cannot log in.*session ended/s],
+  ]) {
+    t.match(await read(env), { failed: true, changed: false, msg: message })
+  }
+})
+
+t.test('a login in mid-run is picked up', async t => {
+  const env = { KUBECONFIG: kubeconfigFor(cluster, { token: 'wrong' }) }
+  t.ok((await call('k8s_info', { kind: 'Namespace' }, { env })).failed)
+  fs.copyFileSync(kubeconfig, env.KUBECONFIG)
+  t.notOk((await call('k8s_info', { kind: 'Namespace' }, { env })).failed)
+})

@@ -1,0 +1,108 @@
+// No OpenShift controller runs here, so each test makes the edit that one would.
+import t from 'tap'
+import { call, converges, isSettled, newNamespace } from '../../support/cluster.js'
+import { deployment, podTemplate, template } from '../../support/objects.js'
+
+const ns = await newNamespace()
+const argsFor = (...objects) => ({ namespace: ns.name, content: template(objects) })
+const legacy = (kind, spec) => ({ apiVersion: 'v1', kind, metadata: { name: 'app' }, spec, status: {} })
+const add = (path, value) => ({ op: 'add', path, value })
+const IMAGE = '/spec/template/spec/containers/0/image'
+
+t.test("a DeploymentConfig keeps its trigger's image and note", async t => {
+  const trigger = { type: 'ImageChange', imageChangeParams: { containerNames: ['app'], from: { name: 'app:latest' } } }
+  const config = (env, triggers) =>
+    argsFor(legacy('DeploymentConfig', { triggers, template: podTemplate('app', { image: ' ', env }) }))
+  await converges(t, 'oc_process', config([], [trigger]))
+  await ns.patch('deploymentconfigs', 'app', [
+    add(IMAGE, 'app@sha256:1'),
+    add('/spec/triggers/0/imageChangeParams/lastTriggeredImage', 'app@sha256:1'),
+    add('/spec/triggers/0/imageChangeParams/from/namespace', ns.name),
+  ])
+  await isSettled(t, 'oc_process', config([], [trigger]))
+  await converges(t, 'oc_process', config([{ name: 'A', value: '1' }], [{ type: 'ConfigChange' }, trigger]))
+  t.match((await ns.get('deploymentconfigs', 'app')).spec, {
+    template: { spec: { containers: [{ image: 'app@sha256:1', env: [{ name: 'A' }] }] } },
+    triggers: [{}, { imageChangeParams: { lastTriggeredImage: 'app@sha256:1' } }],
+  })
+})
+
+t.test("a Deployment's image is the trigger's only if it is annotated", async t => {
+  const annotations = {
+    'image.openshift.io/triggers': JSON.stringify([
+      { fieldPath: 'spec.template.spec.containers[?(@.name=="app")].image' },
+    ]),
+  }
+  const [triggered, plain] = [
+    argsFor({ ...deployment('a'), metadata: { name: 'a', annotations } }),
+    argsFor(deployment('b')),
+  ]
+  for (const args of [triggered, plain]) await call('oc_process', args)
+  for (const name of ['a', 'b']) await ns.patch('deployments', name, [add(IMAGE, 'app:9')])
+  await isSettled(t, 'oc_process', triggered)
+  await converges(t, 'oc_process', plain)
+})
+
+t.test("replicas are the autoscaler's only if there is one", async t => {
+  const args = replicas => argsFor(deployment('scaled', {}, { replicas, paused: true }))
+  await call('oc_process', args(1))
+  await ns.patch('deployments', 'scaled', { spec: { replicas: 3 } })
+  await converges(t, 'oc_process', args(1))
+
+  await ns.patch('deployments', 'scaled', { spec: { replicas: 3 } })
+  await ns.create('horizontalpodautoscalers', {
+    metadata: { name: 'h' },
+    spec: { maxReplicas: 5, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'scaled' } },
+  })
+  await isSettled(t, 'oc_process', args(1))
+  await call('oc_process', args(undefined))
+  t.equal((await ns.get('deployments', 'scaled')).spec.replicas, 3)
+})
+
+t.test('a ServiceAccount keeps its injected secrets', async t => {
+  const account = (...names) =>
+    argsFor({
+      apiVersion: 'v1',
+      kind: 'ServiceAccount',
+      metadata: { name: 'app' },
+      imagePullSecrets: names.map(name => ({ name })),
+    })
+  await call('oc_process', account('old'))
+  await ns.patch('serviceaccounts', 'app', [
+    add('/imagePullSecrets/-', { name: 'app-dockercfg-x' }),
+    add('/secrets', [{ name: 'app-dockercfg-x' }]),
+  ])
+  await isSettled(t, 'oc_process', account('old'))
+  await converges(t, 'oc_process', account('new'))
+  const { imagePullSecrets, secrets } = await ns.get('serviceaccounts', 'app')
+  t.strictSame(
+    [imagePullSecrets, secrets],
+    [[{ name: 'app-dockercfg-x' }, { name: 'new' }], [{ name: 'app-dockercfg-x' }]],
+  )
+})
+
+t.test('a Route keeps its generated host until it is given one', async t => {
+  const route = host => argsFor(legacy('Route', { host, to: { name: 'app' } }))
+  await call('oc_process', route(''))
+  await ns.patch('routes', 'app', { spec: { host: 'app.apps.example.com', to: { weight: 100 } } })
+  await isSettled(t, 'oc_process', route(''))
+  await converges(t, 'oc_process', route('shop.example.com'))
+})
+
+t.test("an ImageStream's and a BuildConfig's bookkeeping stays", async t => {
+  const args = argsFor(
+    legacy('ImageStream', { tags: [{ name: 'b', generation: 1 }, { name: 'a' }] }),
+    legacy('BuildConfig', { triggers: [{ type: 'ImageChange', imageChange: {} }] }),
+  )
+  await call('oc_process', args)
+  await ns.patch('imagestreams', 'app', {
+    spec: {
+      tags: [
+        { name: 'a', generation: 2, importPolicy: {} },
+        { name: 'b', generation: 2 },
+      ],
+    },
+  })
+  await ns.patch('buildconfigs', 'app', [add('/spec/triggers/0/imageChange/lastTriggeredImageID', 'base@sha256:1')])
+  await isSettled(t, 'oc_process', args)
+})

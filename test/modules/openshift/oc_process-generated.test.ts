@@ -1,0 +1,93 @@
+import t from 'tap'
+import { call, converges, isSettled, newNamespace, relay } from '../../support/cluster.js'
+import { configMap, deployment, secret, template } from '../../support/objects.js'
+
+const generated = name => ({ name, generate: 'expression', from: '[a-zA-Z0-9]{16}' })
+const decode = text => Buffer.from(text, 'base64').toString()
+
+t.test('fault 4: generated values keep their value wherever they are held', async t => {
+  const ns = await newNamespace()
+  const hook = {
+    apiVersion: 'v1',
+    kind: 'BuildConfig',
+    metadata: { name: 'b' },
+    spec: { triggers: [{ type: 'GitHub', github: { secret: '${HOOK}' } }] },
+  }
+  const args = (HOST, env = []) => ({
+    namespace: ns.name,
+    params: { HOST },
+    content: template(
+      [
+        secret('s', { password: '${IN_SECRET}' }),
+        deployment('web', { env: [...env, { name: 'KEY', value: '${IN_ENV}' }] }),
+        configMap('c', { url: 'db://me:${IN_TEXT}@${HOST}/x' }),
+        hook,
+      ],
+      [...['IN_SECRET', 'IN_ENV', 'IN_TEXT', 'HOOK', 'UNUSED'].map(generated), { name: 'HOST' }],
+    ),
+  })
+  const held = async () => [
+    decode((await ns.get('secrets', 's')).data.password),
+    (await ns.get('deployments', 'web')).spec.template.spec.containers[0].env.at(-1).value,
+    /me:(\w+)@/.exec((await ns.get('configmaps', 'c')).data.url)[1],
+    (await ns.get('buildconfigs', 'b')).spec.triggers[0].github.secret,
+  ]
+  await converges(t, 'oc_process', args('one'))
+  const first = await held()
+  t.equal(new Set(first.filter(value => /^\w{16}$/.test(value))).size, 4)
+  await converges(t, 'oc_process', args('two', [{ name: 'NEW', value: '1' }]))
+  t.strictSame(await held(), first, 'even when the text and the list around them change')
+})
+
+t.test('a lost copy is restored from another, and a rotated Secret wins', async t => {
+  const ns = await newNamespace()
+  const args = {
+    namespace: ns.name,
+    content: template([configMap('c', { p: '${P}' }), secret('s', { p: '${P}' })], [generated('P')]),
+  }
+  await call('oc_process', args)
+  await ns.delete('secrets', 's')
+  await converges(t, 'oc_process', args)
+  t.equal(decode((await ns.get('secrets', 's')).data.p), (await ns.get('configmaps', 'c')).data.p)
+  await ns.patch('secrets', 's', { stringData: { p: 'rotated by hand' } })
+  await converges(t, 'oc_process', args)
+  t.equal((await ns.get('configmaps', 'c')).data.p, 'rotated by hand')
+})
+
+t.test('a value that cannot be read back is named, and never drawn again', async t => {
+  const ns = await newNamespace()
+  const inName = { namespace: ns.name, content: template([configMap('c-${ID}')], [generated('ID')]) }
+  t.match(await call('oc_process', inName), { failed: true, msg: /parameter ID is part of an object's name/ })
+  t.same(relay.requests, [])
+  await converges(t, 'oc_process', { ...inName, params: { ID: 'fixed' } })
+
+  const inText = text => ({ namespace: ns.name, content: template([configMap('text', { text })], [generated('P')]) })
+  await call('oc_process', inText('a=${P};'))
+  t.match(await call('oc_process', inText('<b>${P}</b>')), {
+    failed: true,
+    changed: false,
+    msg: /parameter P is in use but cannot be read back/,
+  })
+})
+
+t.test('fault 8: no secret value, old or new, is in a result, a diff or a URL', async t => {
+  const ns = await newNamespace()
+  const content = template(
+    [secret('s', { a: '${PHRASE}' }), deployment('web', { env: [{ name: 'P', value: '${DB_PASSWORD}' }] })],
+    [{ name: 'PHRASE' }, { name: 'DB_PASSWORD' }],
+  )
+  const args = word => ({
+    namespace: ns.name,
+    content,
+    params: { PHRASE: `canary-${word}-1`, DB_PASSWORD: `canary-${word}-2` },
+  })
+  await ns.create('deployments', deployment('web', { env: [{ name: 'P', value: 'canary-older' }] }))
+  const shown = [
+    await call('oc_process', args('old')),
+    await call('oc_process', args('new')),
+    relay.requests.map(request => request.url),
+  ]
+  t.match(shown[1], { changed: true, diff: [{ after: { data: { a: '(hidden: new)' } } }, {}] })
+  t.notMatch(JSON.stringify(shown), /canary|Y2FuYXJ5/)
+  await isSettled(t, 'oc_process', args('new'))
+})

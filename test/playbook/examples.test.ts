@@ -1,0 +1,22 @@
+import t from 'tap'
+import { relay, storedBy, uniqueName } from '../support/cluster.js'
+import { recapOf, root, trueup } from '../support/command.js'
+
+t.test('the quickstart is forecast, runs, and then changes nothing', async t => {
+  const project = `project=${uniqueName()}`
+  const run = async (...flags) =>
+    (
+      await trueup(['play', 'playbooks/quickstart.yml', '-e', project, ...flags], {
+        cwd: root,
+        env: { KUBECONFIG: relay.kubeconfig },
+      })
+    ).stdout
+  const { result: check, writes } = await storedBy(() => run('--check', '--diff'))
+  t.same(writes, [])
+  t.match(check, /\+ {2}ADMIN_PASSWORD: \(hidden\)/)
+  t.strictSame(
+    [check, await run(), await run()].map(output => recapOf(output).localhost),
+    [{ ok: 4, changed: 2 }, { ok: 4, changed: 2 }, { ok: 4 }],
+  )
+  t.match(await run('--diff', '-e', 'replicas=3'), /^- {2}replicas: 2\n\+ {2}replicas: 3$/m)
+})

@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import http from 'node:http'
+import path from 'node:path'
+import { text } from 'node:stream/consumers'
+import { execa } from 'execa'
+import t from 'tap'
+import which from 'which'
+import { ETCD_VERSION } from '../../src/sandbox/download.js'
+import { ensurePrograms } from '../../src/sandbox/programs.js'
+import { folderWith, processesNaming, trueup } from '../support/command.js'
+import { directTo } from '../support/relay.js'
+
+t.test('up and down touch nothing else, and leave no process', async t => {
+  const dir = folderWith({ kubeconfig: 'mine' })
+  const sandbox = (...args) =>
+    trueup(['sandbox', ...args, '--dir', dir], { env: { KUBECONFIG: path.join(dir, 'kubeconfig') } })
+  t.teardown(() => sandbox('down'))
+  const { stdout: kubeconfig } = await sandbox('up', '--no-node')
+  t.equal((await sandbox('up')).stdout, kubeconfig, 'a second up gives the same one')
+  t.equal(fs.statSync(kubeconfig).mode & 0o077, 0)
+  t.same(JSON.parse(await text(await directTo(kubeconfig)('/api/v1/nodes'))).items, [])
+
+  const apiServer = `--secure-port=${/127.0.0.1:(\d+)/.exec(fs.readFileSync(kubeconfig, 'utf8'))[1]}`
+  const etcd = /--etcd-servers=(\S+)/.exec((await processesNaming(apiServer))[0])[1]
+  t.equal((await sandbox('down')).exitCode, 0)
+  t.same([...(await processesNaming(dir)), ...(await processesNaming(etcd))], [])
+  t.strictSame([fs.readdirSync(dir), fs.readFileSync(path.join(dir, 'kubeconfig'), 'utf8')], [['kubeconfig'], 'mine'])
+  t.match(await sandbox('down'), { exitCode: 0, stderr: /No sandbox was running/ })
+})
+
+t.test('a program that fails is quoted, and the others are stopped', async t => {
+  const dir = folderWith({ 'bin/etcd': '#!/bin/sh\necho disk is full >&2; exit 1' })
+  const run = await trueup(['sandbox', 'up', '--dir', dir], { env: { PATH: `${dir}/bin:${process.env.PATH}` } })
+  t.match(run, { exitCode: 1, stderr: /etcd ended.*disk is full/ })
+  t.equal(run.stdout, '')
+})
+
+t.test(
+  'missing programs are fetched',
+  { skip: process.platform !== 'linux' && 'the releases are for Linux' },
+  async t => {
+    const release = `etcd-${ETCD_VERSION}-linux-${process.arch === 'x64' ? 'amd64' : process.arch}`
+    const archive = (
+      await execa('tar', ['-czf', '-', release], {
+        cwd: folderWith({ [`${release}/etcd`]: '#!/bin/sh\necho etcd' }),
+        encoding: 'buffer',
+      })
+    ).stdout
+    const sum = content => createHash('sha256').update(content).digest('hex')
+    let tampered = false
+    const server = http.createServer(({ url }, response) => {
+      const name = path.basename(url)
+      const program = `#!/bin/sh\necho ${name.replace('.sha256', '')}`
+      if (name === 'SHA256SUMS') response.end(`${sum('other')}  other.zip\n${sum(archive)}  ${release}.tar.gz\n`)
+      else
+        response.end(
+          name.endsWith('.sha256') ? sum(program) : name.endsWith('.gz') ? archive : program + (tampered ? '!' : ''),
+        )
+    })
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    t.teardown(() => server.close().closeAllConnections())
+
+    const mirror = `http://127.0.0.1:${server.address().port}`
+    const machine = (programs = {}) => {
+      const PATH = folderWith(programs)
+      for (const tool of ['tar', 'gzip', 'mkdir', 'cp']) fs.symlinkSync(which.sync(tool), path.join(PATH, tool))
+      return { PATH, XDG_CACHE_HOME: folderWith(), TRUEUP_KUBERNETES_MIRROR: mirror, TRUEUP_ETCD_MIRROR: mirror }
+    }
+    const fetchFor = async (env, said = []) => {
+      const programs = await ensurePrograms(env, line => said.push(line))
+      return Promise.all(Object.values(programs).map(async file => (await execa(file)).stdout))
+    }
+
+    const [env, said, saidAgain] = [machine({ kubectl: '#!/bin/sh\necho own', conda: '#!/bin/sh\nexit 1' }), [], []]
+    t.strictSame(
+      await fetchFor(env, said),
+      ['etcd', 'kube-apiserver', 'kube-controller-manager', 'own'],
+      'from the releases, when conda fails',
+    )
+    t.match(said.join('\n'), /Downloading kube-apiserver.*100%/s)
+    await fetchFor(env, saidAgain)
+    t.same(saidAgain, [], 'and only once')
+
+    const conda =
+      '#!/bin/sh\nmkdir -p "$4/bin"; for p in etcd kube-apiserver kube-controller-manager kubectl; do cp "${0%/*}/stub" "$4/bin/$p"; done'
+    t.strictSame(await fetchFor(machine({ mamba: conda, stub: '#!/bin/sh\necho conda' })), Array(4).fill('conda'))
+
+    tampered = true
+    const refused = machine()
+    await t.rejects(fetchFor(refused), /checksum is not the published one.*install micromamba/s)
+    t.same(fs.readdirSync(path.join(refused.XDG_CACHE_HOME, 'trueup'), { recursive: true }), ['bin'])
+  },
+)

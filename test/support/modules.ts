@@ -1,0 +1,21 @@
+import t from 'tap'
+import { registry } from '../../modules/index.js'
+import { ModuleRuntime } from '../../src/module/runtime.js'
+import { programFolder } from '../../src/sandbox/folders.js'
+import { fromJson, parseJson, stringifyJson } from '../../src/values/json.js'
+import { cleanEnv, root } from './command.js'
+
+const runtime = new ModuleRuntime(registry, [programFolder(process.env)])
+t.teardown(() => runtime.close())
+
+/** Calls a module in this process, with diffs on. A checked call leaves no forecast behind for the next. */
+export async function callModule(name, args, { check = false, env = {}, cwd = root, diff = true } = {}) {
+  const invocation = {
+    checkMode: check ? 'isolated' : 'off',
+    diffMode: diff,
+    signal: new AbortController().signal,
+    env: { ...cleanEnv, ...env },
+    cwd,
+  }
+  return parseJson(stringifyJson(await runtime.invoke(name, fromJson(args), invocation)))
+}
