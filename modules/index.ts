@@ -12,7 +12,15 @@ function family(collections: string[], modules: Record<string, Loader>): Registr
   }))
 }
 
+const BUILT_IN = ['ansible.builtin', 'ansible.legacy']
+
 export const registry = new Registry([
+  // Files
+  ...family(BUILT_IN, {}),
+
+  // Commands, the network and this machine
+  ...family(BUILT_IN, {}),
+
   ...family(['kubernetes.core', 'community.kubernetes', 'trueup.modules'], {
     k8s: () => import('./kubernetes/k8s.js'),
     k8s_info: () => import('./kubernetes/k8s_info.js'),

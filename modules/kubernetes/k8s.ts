@@ -14,7 +14,6 @@ import { OBJECT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import { objectAt, textAt, type Json, type JsonObject } from '../../src/values/json.js'
-import { readTextFile } from '../../src/values/text-file.js'
 
 const ARGUMENTS = {
   state: {
@@ -82,8 +81,10 @@ function totalOf(results: ModuleResult[]): ModuleResult {
 }
 
 function loadDefinitions(args: Args, ctx: ModuleContext): JsonObject[] {
-  const file = args.src && ctx.findFile(args.src)
-  const given = file ? manifestsIn(readTextFile(file), file) : manifestsIn(args.resource_definition, 'definition')
+  const file = args.src && ctx.files.find(args.src)
+  const given = file
+    ? manifestsIn(ctx.files.readSourceText(file), file)
+    : manifestsIn(args.resource_definition, 'definition')
   const fromArguments = given.length === 0 && !file && args.kind
   return (fromArguments ? [{}] : given).map((definition: JsonObject) => {
     const kind = definition.kind ?? args.kind

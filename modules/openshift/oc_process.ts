@@ -23,7 +23,6 @@ import { getStoredTemplate, listStoredTemplates, requireStoredTemplate } from '.
 import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import type { JsonObject } from '../../src/values/json.js'
-import { readTextFile } from '../../src/values/text-file.js'
 
 const ARGUMENTS = {
   state: {
@@ -155,8 +154,8 @@ async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise
 async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTemplate> {
   if (args.content) return readTemplate(args.content, 'content')
   if (args.src) {
-    const file = ctx.findFile(args.src)
-    return readTemplate(readTextFile(file), file)
+    const file = ctx.files.find(args.src)
+    return readTemplate(ctx.files.readSourceText(file), file)
   }
   if (!args.template_name) throw new InputError('Give the template as template_name, content or src.')
   const { cluster, namespace } = await connect(args, ctx)
@@ -167,8 +166,8 @@ async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTe
 }
 
 function givenValues({ param_file, params = {} }: Args, ctx: ModuleContext): Map<string, string> {
-  const file = param_file && ctx.findFile(param_file)
-  return new Map([...(file ? readParameterFile(readTextFile(file), file) : []), ...Object.entries(params)])
+  const file = param_file && ctx.files.find(param_file)
+  return new Map([...(file ? readParameterFile(ctx.files.readSourceText(file), file) : []), ...Object.entries(params)])
 }
 
 function report(

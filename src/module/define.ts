@@ -1,6 +1,8 @@
 import type { Cluster } from '../kube/cluster.js'
 import type { Connection } from '../kube/identity.js'
 import type { Json, JsonObject } from '../values/json.js'
+import type { Files } from './files.js'
+import type { Processes } from './processes.js'
 import type { ArgumentSchema, Arguments, Signature } from './schema.js'
 
 export interface ModuleResult extends JsonObject {
@@ -21,8 +23,10 @@ export interface ModuleContext {
   env: NodeJS.ProcessEnv
   /** In check mode, nothing written through it is stored. */
   cluster(connection?: Connection): Promise<Cluster>
-  /** The absolute path of a file that comes with the playbook, looked for where Ansible would look. */
-  findFile(name: string): string
+  files: Files
+  processes: Processes
+  /** Says how a wait or a long piece of work is going. */
+  progress(message: string): void
   warn(message: string): void
   /** Keeps a value out of diffs, messages and printed results for the rest of the run. */
   markSecret(text: string): void

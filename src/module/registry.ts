@@ -6,6 +6,8 @@ export interface RegistryEntry {
   name: string
   /** Every other name that it goes by, the fully qualified ones included. */
   aliases: string[]
+  /** It takes a command line as `_raw_params`, out of which only these arguments are read as `key=value`. */
+  freeForm?: string[]
   load(): Promise<ModuleDefinition>
 }
 
@@ -14,7 +16,11 @@ export class Registry {
   private readonly byName = new Map<string, RegistryEntry>()
 
   constructor(readonly entries: RegistryEntry[]) {
-    for (const entry of entries) for (const name of [entry.name, ...entry.aliases]) this.byName.set(name, entry)
+    for (const entry of entries) this.add(entry)
+  }
+
+  add(entry: RegistryEntry): void {
+    for (const name of [entry.name, ...entry.aliases]) this.byName.set(name, entry)
   }
 
   get names(): string[] {

@@ -1,26 +1,23 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import type { CheckMode, Clusters } from '../kube/clusters.js'
-import { InputError, messageOf } from '../values/input-error.js'
+import { messageOf } from '../values/input-error.js'
 import { fromJson, type JsonObject } from '../values/json.js'
 import type { Dict } from '../values/value.js'
 import { checkArguments } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
+import { Files, type FileSettings } from './files.js'
+import { Processes } from './processes.js'
 import type { Registry } from './registry.js'
 import { Secrets } from './secrets.js'
 
 export type { CheckMode }
 
 /** The circumstances of one call. */
-export interface Invocation {
+export interface Invocation extends FileSettings {
   checkMode: CheckMode
   diffMode: boolean
   signal: AbortSignal
   env: NodeJS.ProcessEnv
-  /** What relative paths start from. */
-  cwd: string
-  /** Where `findFile` looks before `cwd`. */
-  searchFolders?: string[]
+  progress?: (message: string) => void
 }
 
 /** The parts of a result that exist only to be shown. */
@@ -73,7 +70,9 @@ export class ModuleRuntime {
       warn,
       markSecret: text => this.secrets.add(text),
       mask: text => this.secrets.mask(text),
-      findFile: name => findFile(name, [...(invocation.searchFolders ?? []), invocation.cwd]),
+      files: new Files(invocation, checkMode !== 'off'),
+      processes: new Processes(invocation, checkMode !== 'off'),
+      progress: message => invocation.progress?.(this.secrets.mask(message)),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx),
       cluster: async (connection = {}) => {
         // Loaded on demand: a play that touches no cluster does not pay for the client.
@@ -91,11 +90,4 @@ interface Notes {
   warnings: Set<string>
   /** How sure a check-mode result is. */
   grade?: 'verified' | 'estimated'
-}
-
-export function findFile(name: string, folders: string[]): string {
-  const candidates = [...new Set(folders.map(folder => path.resolve(folder, name)))]
-  const found = candidates.find(file => fs.existsSync(file))
-  if (!found) throw new InputError(`Could not find or access '${name}'. Searched: ${candidates.join(', ')}.`)
-  return found
 }

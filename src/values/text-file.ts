@@ -4,10 +4,20 @@ import { InputError, messageOf } from './input-error.js'
 import { LIMITS } from './limits.js'
 
 /** Reads a user's UTF-8 file, less its byte order mark. */
-export function readTextFile(file: string): string {
-  try {
+export const readTextFile = (file: string): string => decodeText(readFile(file), file)
+
+export const readFile = (file: string): Buffer =>
+  explained(file, () => {
     if (fs.statSync(file).size > LIMITS.fileBytes) throw new Error(`it is over ${LIMITS.fileBytes / 2 ** 20} MiB`)
-    return new TextDecoder('utf-8', { fatal: true }).decode(fs.readFileSync(file))
+    return fs.readFileSync(file)
+  })
+
+export const decodeText = (content: Buffer, file: string): string =>
+  explained(file, () => new TextDecoder('utf-8', { fatal: true }).decode(content))
+
+function explained<T>(file: string, read: () => T): T {
+  try {
+    return read()
   } catch (error) {
     const reason = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error)
     throw new InputError(`Cannot read ${file}: ${reason}.`)

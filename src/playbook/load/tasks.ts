@@ -57,7 +57,8 @@ function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
   const where = locationOf(keywords, spelling)
   const own = fatally(
     EXIT.unreadable,
-    () => readArguments(keywords.get(spelling) ?? null, loader.sources, where),
+    () =>
+      readArguments(keywords.get(spelling) ?? null, loader.sources, where, loader.registry.find(spelling)?.freeForm),
     where,
   )
   const argumentSources = [keywords.get('args') ?? null, own].filter(source => source !== null)
@@ -65,8 +66,9 @@ function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
 }
 
 /** A mapping, a template that gives one, or `k=v` pairs. */
-function readArguments(value: Value, sources: Sources, location: Task['location']): Value {
+function readArguments(value: Value, sources: Sources, location: Task['location'], freeForm?: string[]): Value {
   if (value === null || isDict(value)) return value
+  if (freeForm) return new Map([['_raw_params', value]])
   const words = splitWords(toText(value))
   if (value instanceof Template && words.length === 1 && !words[0]?.key) return value
   return new Map(

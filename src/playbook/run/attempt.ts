@@ -22,12 +22,16 @@ export interface Attempt {
 }
 
 export async function perform(attempt: Attempt): Promise<Dict> {
-  const { run, play, task, templar } = attempt
+  const { task } = attempt
   const action = findAction(task.action)
   const args = await renderArguments(attempt, action?.unrendered ?? [])
-  if (action) return performAction(action, args, attempt)
+  return action ? performAction(action, args, attempt) : invokeModule(attempt, task.action, args)
+}
 
-  const result = await run.modules.invoke(task.action, args, {
+/** Runs a module under the task's keywords. */
+export async function invokeModule(attempt: Attempt, name: string, args: Dict): Promise<Dict> {
+  const { run, play, task, templar } = attempt
+  const result = await run.modules.invoke(name, args, {
     checkMode: await checkModeOf(attempt),
     diffMode: (await flag(task, 'diff', templar)) ?? run.options.diff,
     signal: run.options.signal,

@@ -1,13 +1,11 @@
-import type { Host } from '../../templating/engine.js'
-import { Templar } from '../../templating/templar.js'
-import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
-import { listed, type Node, type Play, type Task } from '../model.js'
-import { checkVariableName, variablesFor } from '../variables.js'
+import { listed, type Play, type Task } from '../model.js'
+import { checkVariableName } from '../variables.js'
 import type { Attempt } from './attempt.js'
 import { flag, labelOf } from './keywords.js'
 import { isSet, reported, statusOf } from './outcome.js'
 import { HostState, type Run } from './state.js'
+import { templarFor } from './surroundings.js'
 import { runTask } from './task.js'
 
 const LOCAL_NAMES = ['localhost', '127.0.0.1', '::1']
@@ -46,17 +44,4 @@ async function runStep(run: Run, play: Play, task: Task, host: HostState): Promi
   run.emit(
     Object.assign(reported(attempt, outcome), { event: 'result', isLoop: outcome.isLoop ?? false, ignored } as const),
   )
-}
-
-function templarFor(run: Run, play: Play, node: Node, host?: HostState): Templar {
-  const outside: Host = {
-    legacy: false,
-    brokenConditionals: false,
-    isAuthored: text => run.sources.isAuthored(text),
-    lookup: name => Promise.reject(new InputError(`The lookup '${name}' is not supported.`)),
-    plugin: () => undefined,
-    load: () => undefined,
-    warn: message => run.emit({ event: 'warning', message }),
-  }
-  return new Templar(variablesFor(run, play, node, host), outside)
 }

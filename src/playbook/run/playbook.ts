@@ -3,6 +3,7 @@ import { EXIT } from '../errors.js'
 import type { Listener } from '../events.js'
 import { loadExtraVars } from '../load/extra-vars.js'
 import { loadPlaybook } from '../load/plays.js'
+import { Plugins } from '../plugins/plugins.js'
 import { Sources } from '../sources.js'
 import { runPlay } from './play.js'
 import type { Run, RunOptions } from './state.js'
@@ -12,7 +13,16 @@ export async function runPlaybooks(options: RunOptions, modules: ModuleRuntime, 
   const sources = new Sources()
   const extraVars = loadExtraVars(options.extraVars, sources)
   const plays = options.playbooks.flatMap(file => loadPlaybook(file, { sources, registry: modules.registry }))
-  const run: Run = { options, sources, modules, extraVars, hosts: new Map(), forecasts: new Map(), emit }
+  const run: Run = {
+    options,
+    sources,
+    modules,
+    plugins: new Plugins(options.env),
+    extraVars,
+    hosts: new Map(),
+    forecasts: new Map(),
+    emit,
+  }
   const hasFailed = (): boolean => [...run.hosts.values()].some(host => host.failed)
 
   for (const play of plays) if (!hasFailed() && !options.signal.aborted) await runPlay(run, play)

@@ -1,6 +1,7 @@
 import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Dict } from '../../values/value.js'
 import type { Listener, Tally } from '../events.js'
+import type { Plugins } from '../plugins/plugins.js'
 import type { Sources } from '../sources.js'
 
 export interface RunOptions {
@@ -19,6 +20,7 @@ export interface Run {
   options: RunOptions
   sources: Sources
   modules: ModuleRuntime
+  plugins: Plugins
   extraVars: Dict
   hosts: Map<string, HostState>
   forecasts: Map<string, number>

@@ -1,0 +1,30 @@
+import type { ModuleResult } from '../../module/define.js'
+import type { Awaitable } from '../../templating/callable.js'
+import type { Dict, Value } from '../../values/value.js'
+import type { Engine } from '../../templating/engine.js'
+
+/** Where a task stands: what its lookups, file filters and templates may reach. */
+export interface Surroundings {
+  /** The playbook's folder, which relative paths start from. */
+  cwd: string
+  /** The process's own environment: a task's `environment` does not reach lookups. */
+  env: NodeJS.ProcessEnv
+  signal: AbortSignal
+  checkMode: boolean
+  /** Ansible's `ansible_search_path`: the role, the folder of the task's file, the playbook's folder. */
+  searchPath: string[]
+  /** Reads a file's text, opening it if it is a vault. */
+  readText(file: string): string
+  /** Makes text that the user wrote in a file into a template, if it has anything to render. */
+  author(text: string): Value
+  markSecret(text: string): void
+  /** Runs a module that only reads, seeing the forecast if the task would. */
+  invoke(name: string, args: Dict): Promise<ModuleResult>
+}
+
+/** Gives the list that `query()` and `with_*` see. Its terms and options are already rendered. */
+export type Lookup = (terms: Value[], options: Dict, around: Surroundings, engine: Engine) => Awaitable<Value[]>
+
+/** The folders to look in for a file of one sort: each one's `files` or `templates`, then the folder itself. */
+export const foldersFor = (searchPath: string[], sort: 'files' | 'templates' | 'vars'): string[] =>
+  searchPath.flatMap(folder => [`${folder}/${sort}`, folder])

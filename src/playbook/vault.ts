@@ -1,0 +1,43 @@
+import { createCipheriv, createHmac, pbkdf2Sync, randomBytes, timingSafeEqual } from 'node:crypto'
+import { InputError } from '../values/input-error.js'
+
+const HEADER = /^\s*\$ANSIBLE_VAULT;(1\.[12]);(\w+)(?:;(.*))?/
+
+export const isVault = (text: string): boolean => HEADER.test(text)
+
+/** Ansible's vault format: AES-256-CTR with an HMAC, keyed by PBKDF2, and written as hex twice over. */
+function keysFor(password: string, salt: Buffer): { crypt: (data: Buffer) => Buffer; sign: (data: Buffer) => Buffer } {
+  const keys = pbkdf2Sync(password, salt, 10_000, 80, 'sha256')
+  return {
+    crypt: data => createCipheriv('aes-256-ctr', keys.subarray(0, 32), keys.subarray(64)).update(data),
+    sign: data => createHmac('sha256', keys.subarray(32, 64)).update(data).digest(),
+  }
+}
+
+/** Opens a vault with the first password that fits. */
+export function openVault(text: string, passwords: string[]): Buffer {
+  const [header = '', , cipher] = HEADER.exec(text) ?? []
+  const body = Buffer.from(text.slice(header.length).replace(/\s/g, ''), 'hex').toString('latin1')
+  const [salt, signature, sealed] = body.split('\n').map(part => Buffer.from(part, 'hex'))
+  if (cipher !== 'AES256' || !salt || signature?.length !== 32 || !sealed) {
+    throw new InputError('This vault is damaged. Encrypt the value again with ansible-vault.')
+  }
+  if (passwords.length === 0) {
+    throw new InputError('This is a vault, and no password was given. Use --vault-password-file or --ask-vault-pass.')
+  }
+  for (const password of passwords) {
+    const { crypt, sign } = keysFor(password, salt)
+    if (!timingSafeEqual(sign(sealed), signature)) continue
+    const padded = crypt(sealed)
+    return padded.subarray(0, padded.length - (padded.at(-1) ?? 0))
+  }
+  throw new InputError('Decryption failed: no vault password that was given opens this vault.')
+}
+
+export function sealVault(plain: Buffer, password: string, label?: string, salt: Buffer = randomBytes(32)): string {
+  const { crypt, sign } = keysFor(password, salt)
+  const padding = 16 - (plain.length % 16)
+  const sealed = crypt(Buffer.concat([plain, Buffer.alloc(padding, padding)]))
+  const body = Buffer.from([salt, sign(sealed), sealed].map(part => part.toString('hex')).join('\n')).toString('hex')
+  return `$ANSIBLE_VAULT;${label ? `1.2;AES256;${label}` : '1.1;AES256'}\n${body.replace(/.{1,80}/g, '$&\n')}`
+}
