@@ -16,7 +16,13 @@ const BUILT_IN = ['ansible.builtin', 'ansible.legacy']
 
 export const registry = new Registry([
   // Files
-  ...family(BUILT_IN, {}),
+  ...family(BUILT_IN, {
+    copy: () => import('./builtin/copy.js'),
+    file: () => import('./builtin/file.js'),
+    slurp: () => import('./builtin/slurp.js'),
+    stat: () => import('./builtin/stat.js'),
+    tempfile: () => import('./builtin/tempfile.js'),
+  }),
 
   // Commands, the network and this machine
   ...family(BUILT_IN, {}),

@@ -1,6 +1,9 @@
+import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
-import { InputError } from '../values/input-error.js'
+import { pipeline } from 'node:stream/promises'
+import { InputError, errorCode, reasonOf } from '../values/input-error.js'
 import { decodeText, readFile } from '../values/text-file.js'
 
 export interface FileSettings {
@@ -11,6 +14,24 @@ export interface FileSettings {
   /** Opens a vault; other content comes back as it is. */
   decrypt?: (content: Buffer, file: string) => Buffer
 }
+
+/** Bytes, or a file that is copied without being held in memory. */
+export type Content = Buffer | { file: string }
+
+export interface Ownership {
+  mode: number
+  uid: number
+  gid: number
+}
+
+export interface Replacement extends Partial<Ownership> {
+  /** Sees the finished temporary file, and may throw to leave the old one as it is. */
+  approve?: (staged: string) => Promise<void>
+  /** Write in place where a rename is impossible, as on a file that is mounted into a container. */
+  unsafe?: boolean
+}
+
+const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP']
 
 /** A module's way to this machine's files. In check mode, nothing written through it is stored. */
 export class Files {
@@ -36,6 +57,168 @@ export class Files {
 
   readSourceText(file: string): string {
     return decodeText(this.readSource(file), file)
+  }
+
+  /** Unlike `resolve`, it leaves '' and '..' to the system, so neither can come to mean the working folder. */
+  locate(name: string): string {
+    return name === '' || path.isAbsolute(name) ? name : `${this.settings.cwd}/${name}`
+  }
+
+  /** Undefined if nothing is there. */
+  stat(name: string, { follow = true } = {}): fs.Stats | undefined {
+    try {
+      return (follow ? fs.statSync : fs.lstatSync)(this.locate(name))
+    } catch (error) {
+      if (ABSENT.includes(errorCode(error) ?? '')) return undefined
+      throw refusal('examine', name, error)
+    }
+  }
+
+  /** The names in a folder, sorted. */
+  list(name: string): string[] {
+    return attempt('list', name, () => fs.readdirSync(this.locate(name)).sort())
+  }
+
+  /** What a symbolic link holds, or undefined for anything else. */
+  linkTarget(name: string): string | undefined {
+    return this.stat(name, { follow: false })?.isSymbolicLink() ? fs.readlinkSync(this.locate(name)) : undefined
+  }
+
+  /** The absolute path with every link followed, even to where nothing is yet. */
+  realPath(name: string, visited: string[] = []): string {
+    if (this.stat(name)) return fs.realpathSync.native(this.locate(name))
+    const file = path.join(this.realPath(path.dirname(name), visited), path.basename(name))
+    const target = visited.includes(file) ? undefined : this.linkTarget(file)
+    return target ? this.realPath(path.resolve(path.dirname(file), target), [...visited, file]) : file
+  }
+
+  /** Fails if the parent is missing or the name is taken. */
+  makeDirectory(name: string, mode?: number): void {
+    this.write('create', name, file => fs.mkdirSync(file, { mode }))
+  }
+
+  /** An empty file. Fails if the name is taken. */
+  create(name: string, mode?: number): void {
+    this.write('create', name, file => fs.writeFileSync(file, '', { flag: 'wx', mode }))
+  }
+
+  /** A folder goes with all that it holds; a link goes alone, even when written with a trailing slash. */
+  remove(name: string): void {
+    this.write('remove', name, file => fs.rmSync(file.replace(/(?<=[^/])\/+$/, ''), { recursive: true, force: true }))
+  }
+
+  setMode(name: string, mode: number): void {
+    this.write('set the mode of', name, file => fs.chmodSync(file, mode))
+  }
+
+  setOwner(name: string, uid: number, gid: number): void {
+    this.write('set the owner of', name, file => fs.lchownSync(file, uid, gid))
+  }
+
+  setTimes(name: string, accessed: number, modified: number): void {
+    this.write('set the times of', name, file => fs.lutimesSync(file, accessed, modified))
+  }
+
+  /** Takes the place of any file or link at `name` in one step. */
+  link(kind: 'symbolic' | 'hard', target: string, name: string): void {
+    this.write('link', name, file => {
+      const staged = beside(file)
+      try {
+        if (kind === 'hard') fs.linkSync(this.locate(target), staged)
+        else fs.symlinkSync(target, staged)
+        fs.renameSync(staged, file)
+      } finally {
+        fs.rmSync(staged, { force: true })
+      }
+    })
+  }
+
+  /** Copies a file to a dated name beside it, and gives that name. */
+  backUp(name: string): string {
+    const now = new Date()
+    const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000)
+    const stamp = local.toISOString().slice(0, 19).replace('T', '@')
+    // Ansible's number is that of a process for each task. Ours is the same all run, so it counts on from there.
+    let serial = process.pid
+    while (this.stat(`${name}.${serial}.${stamp}~`)) serial++
+    const backup = `${name}.${serial}.${stamp}~`
+    this.write('back up', name, file => {
+      const { uid, gid, atime, mtime } = fs.statSync(file)
+      fs.copyFileSync(file, this.locate(backup), fs.constants.COPYFILE_EXCL)
+      keepOwner(this.locate(backup), uid, gid)
+      fs.utimesSync(this.locate(backup), atime, mtime)
+    })
+    return backup
+  }
+
+  /** Readers see the old file or the new one, never a part. What `options` leaves out is kept from the old one. */
+  async replace(name: string, content: Content, options: Replacement = {}): Promise<void> {
+    if (this.checkMode) return
+    const file = this.locate(name)
+    const old = this.stat(name)
+    const staged = beside(file, options.unsafe && !isAccessible(path.dirname(file), fs.constants.W_OK))
+    try {
+      await stage(staged, content, old, options)
+      await options.approve?.(staged)
+      try {
+        fs.renameSync(staged, file)
+      } catch (error) {
+        if (!options.unsafe) throw error
+        await pipeline(fs.createReadStream(staged), fs.createWriteStream(file))
+      }
+    } catch (error) {
+      throw errorCode(error) ? refusal('write', name, error) : error
+    } finally {
+      fs.rmSync(staged, { force: true })
+    }
+  }
+
+  private write(verb: string, name: string, action: (file: string) => unknown): void {
+    if (!this.checkMode) attempt(verb, name, () => action(this.locate(name)))
+  }
+}
+
+function attempt<T>(verb: string, name: string, action: () => T): T {
+  try {
+    return action()
+  } catch (error) {
+    throw refusal(verb, name, error)
+  }
+}
+
+const refusal = (verb: string, name: string, error: unknown): InputError =>
+  new InputError(`Cannot ${verb} ${name}: ${reasonOf(error)}.`)
+
+export function isAccessible(file: string, access: number): boolean {
+  try {
+    fs.accessSync(file, access)
+    return true
+  } catch {
+    return false
+  }
+}
+
+export const newFileMode = (): number => 0o666 & ~process.umask()
+
+/** A temporary name. It keeps the extension, by which some validators tell a file's format. */
+const beside = (file: string, elsewhere = false): string =>
+  `${elsewhere ? os.tmpdir() : path.dirname(file)}/.trueup-${randomBytes(6).toString('hex')}${path.extname(file).slice(0, 32)}`
+
+/** The file is private until it has its final owner and mode. */
+async function stage(staged: string, content: Content, old: fs.Stats | undefined, wanted: Replacement): Promise<void> {
+  const data = Buffer.isBuffer(content) ? content : fs.createReadStream(content.file)
+  await fs.promises.writeFile(staged, data, { flag: 'wx', mode: 0o600 })
+  if (old) keepOwner(staged, old.uid, old.gid)
+  fs.chownSync(staged, wanted.uid ?? -1, wanted.gid ?? -1)
+  fs.chmodSync(staged, wanted.mode ?? old?.mode ?? newFileMode())
+}
+
+/** Only root may give a file away. Anyone else ends up owning it, as under Ansible. */
+function keepOwner(file: string, uid: number, gid: number): void {
+  try {
+    fs.chownSync(file, uid, gid)
+  } catch (error) {
+    if (errorCode(error) !== 'EPERM') throw error
   }
 }
 

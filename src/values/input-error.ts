@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from 'node:util'
+
 /** A place in a text that the user wrote. Line and column are worked out only if an error needs them. */
 export interface Location {
   file: string
@@ -33,4 +35,9 @@ export function messageOf(error: unknown): string {
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code
+}
+
+/** The system's words for a failed call, without the call and the path that Node adds. */
+export function reasonOf(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error)
 }

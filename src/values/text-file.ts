@@ -1,6 +1,5 @@
 import fs from 'node:fs'
-import { getSystemErrorMap } from 'node:util'
-import { InputError, messageOf } from './input-error.js'
+import { InputError, reasonOf } from './input-error.js'
 import { LIMITS } from './limits.js'
 
 /** Reads a user's UTF-8 file, less its byte order mark. */
@@ -19,7 +18,6 @@ function explained<T>(file: string, read: () => T): T {
   try {
     return read()
   } catch (error) {
-    const reason = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error)
-    throw new InputError(`Cannot read ${file}: ${reason}.`)
+    throw new InputError(`Cannot read ${file}: ${reasonOf(error)}.`)
   }
 }

@@ -1,0 +1,48 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import type { ModuleContext } from './define.js'
+
+export type AccountKind = 'user' | 'group'
+
+interface Account {
+  name: string
+  id: number
+}
+
+const DATABASES = { user: 'passwd', group: 'group' }
+
+/** Kept for one call of a module: a later task may come after one that added a user. */
+const answers = new WeakMap<ModuleContext, Map<string, Account | undefined>>()
+
+/** A user or a group of this machine, by name or by number. */
+export async function findAccount(
+  ctx: ModuleContext,
+  kind: AccountKind,
+  key: string | number,
+): Promise<Account | undefined> {
+  const known = answers.get(ctx) ?? new Map<string, Account | undefined>()
+  answers.set(ctx, known)
+  const question = `${kind}:${key}`
+  if (!known.has(question)) known.set(question, await lookUp(ctx, kind, key))
+  return known.get(question)
+}
+
+/** Node has no getpwnam. The local table answers nearly always, and getent knows the rest, such as LDAP's. */
+async function lookUp(ctx: ModuleContext, kind: AccountKind, key: string | number): Promise<Account | undefined> {
+  const isWanted = ({ name, id }: Account): boolean => name === key || id === key
+  const table = await fs.promises.readFile(`/etc/${DATABASES[kind]}`, 'utf8').catch(() => '')
+  const local = parseTable(table).find(isWanted)
+  if (local) return local
+  try {
+    // macOS has no getent, and keeps ordinary users out of the table.
+    if (process.platform === 'darwin' && kind === 'user')
+      return [{ name: os.userInfo().username, id: os.userInfo().uid }].find(isWanted)
+    const { stdout } = await ctx.processes.run('getent', ['--', DATABASES[kind], String(key)], { readOnly: true })
+    return parseTable(stdout).find(isWanted)
+  } catch {
+    return undefined
+  }
+}
+
+const parseTable = (table: string): Account[] =>
+  Array.from(table.matchAll(/^([^:\n]+):[^:\n]*:(\d+):/gm), ([, name = '', id]) => ({ name, id: Number(id) }))

@@ -1,0 +1,79 @@
+import { createHash } from 'node:crypto'
+import fs from 'node:fs'
+import type { JsonObject } from '../values/json.js'
+import { findAccount } from './accounts.js'
+import type { ModuleContext } from './define.js'
+import { formatMode } from './file-mode.js'
+import type { Content, Files } from './files.js'
+import type { ArgumentSpec } from './schema.js'
+
+export const CHECKSUM_ALGORITHM = {
+  type: 'str',
+  default: 'sha1',
+  choices: ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'],
+  aliases: ['checksum', 'checksum_algo'],
+  description: 'How the checksum is made.',
+} as const satisfies ArgumentSpec
+
+const PERMISSION_KEYS = ['xoth', 'woth', 'roth', 'xgrp', 'wgrp', 'rgrp', 'xusr', 'wusr', 'rusr']
+
+export type PathState = 'absent' | 'link' | 'directory' | 'hard' | 'file'
+
+export function stateOf(files: Files, name: string): PathState {
+  const stats = files.stat(name, { follow: false })
+  if (!stats) return 'absent'
+  if (stats.isSymbolicLink()) return 'link'
+  if (stats.isDirectory()) return 'directory'
+  return stats.nlink > 1 ? 'hard' : 'file'
+}
+
+export async function checksumOf(content: Content, algorithm = 'sha1'): Promise<string> {
+  const hash = createHash(algorithm)
+  for await (const chunk of Buffer.isBuffer(content) ? [content] : fs.createReadStream(content.file)) hash.update(chunk)
+  return hash.digest('hex')
+}
+
+/** The keys that Ansible adds to any result that names an existing path. */
+export async function describePath(ctx: ModuleContext, name: string): Promise<JsonObject> {
+  const stats = ctx.files.stat(name) && ctx.files.stat(name, { follow: false })
+  if (!stats) return {}
+  const { uid, gid, size } = stats
+  return {
+    uid,
+    gid,
+    owner: (await findAccount(ctx, 'user', uid))?.name ?? String(uid),
+    group: (await findAccount(ctx, 'group', gid))?.name ?? String(gid),
+    mode: formatMode(stats.mode),
+    state: stateOf(ctx.files, name),
+    size,
+  }
+}
+
+/** What `stat` and `find` both say of a file. */
+export async function describeStats(ctx: ModuleContext, stats: fs.Stats): Promise<JsonObject> {
+  const { mode, uid, gid, size, dev, nlink } = stats
+  return {
+    mode: formatMode(mode),
+    isdir: stats.isDirectory(),
+    ischr: stats.isCharacterDevice(),
+    isblk: stats.isBlockDevice(),
+    isreg: stats.isFile(),
+    isfifo: stats.isFIFO(),
+    islnk: stats.isSymbolicLink(),
+    issock: stats.isSocket(),
+    uid,
+    gid,
+    size,
+    inode: stats.ino,
+    dev,
+    nlink,
+    atime: stats.atimeMs / 1000,
+    mtime: stats.mtimeMs / 1000,
+    ctime: stats.ctimeMs / 1000,
+    ...Object.fromEntries(PERMISSION_KEYS.map((key, bit) => [key, Boolean(mode & (1 << bit))])),
+    isuid: Boolean(mode & 0o4000),
+    isgid: Boolean(mode & 0o2000),
+    pw_name: (await findAccount(ctx, 'user', uid))?.name,
+    gr_name: (await findAccount(ctx, 'group', gid))?.name,
+  }
+}
