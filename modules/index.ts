@@ -13,6 +13,7 @@ function family(collections: string[], modules: Record<string, Loader>): Registr
 }
 
 const BUILT_IN = ['ansible.builtin', 'ansible.legacy']
+const COMMAND_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', 'stdin_add_newline', 'strip_empty_ends']
 
 export const registry = new Registry([
   // Files
@@ -25,7 +26,13 @@ export const registry = new Registry([
   }),
 
   // Commands, the network and this machine
-  ...family(BUILT_IN, {}),
+  ...family(BUILT_IN, {
+    command: () => import('./builtin/command.js'),
+    raw: () => import('./builtin/raw.js'),
+    script: () => import('./builtin/script.js'),
+    shell: () => import('./builtin/shell.js'),
+  }).map(entry => ({ ...entry, freeForm: COMMAND_OPTIONS })),
+  ...family(BUILT_IN, { ping: () => import('./builtin/ping.js'), setup: () => import('./builtin/setup.js') }),
 
   ...family(['kubernetes.core', 'community.kubernetes', 'trueup.modules'], {
     k8s: () => import('./kubernetes/k8s.js'),

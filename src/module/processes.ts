@@ -1,5 +1,9 @@
+import { spawn, type ChildProcess } from 'node:child_process'
+import { once } from 'node:events'
 import os from 'node:os'
-import { errorCode } from '../values/input-error.js'
+import { InputError, errorCode } from '../values/input-error.js'
+import { LIMITS } from '../values/limits.js'
+import { openPipes, type Pipes } from './pipes.js'
 
 export interface ProcessSettings {
   cwd: string
@@ -22,6 +26,14 @@ export interface Finished {
   stderr: string
 }
 
+/** How long a program has to clean up after SIGTERM. */
+const GRACE_MS = 1000
+/** A job that a program left in the background may hold its output open for ever. This much silence ends the reading. */
+const SILENCE_MS = 1000
+
+const running = new Set<ChildProcess>()
+process.once('exit', () => running.forEach(child => signalGroup(child, 'SIGKILL')))
+
 /** A module's way to other programs. In check mode it starts only those that are declared read-only. */
 export class Processes {
   constructor(
@@ -30,29 +42,70 @@ export class Processes {
   ) {}
 
   /** Throws if the program cannot be started; a failing exit status is the caller's to judge. */
-  async run(
-    program: string,
-    args: string[],
-    { readOnly, cwd, input = '', env }: ProcessOptions = {},
-  ): Promise<Finished> {
+  async run(program: string, args: string[], { readOnly, cwd, input, env }: ProcessOptions = {}): Promise<Finished> {
     if (this.checkMode && !readOnly) throw new Error(`Refusing to run ${program} in check mode.`)
-    const { execa } = await import('execa')
     const { signal } = this.settings
-    const result = await execa(program, args, {
-      cwd: cwd ?? this.settings.cwd,
-      env: { ...this.settings.env, ...env },
-      extendEnv: false,
-      input,
-      cancelSignal: signal,
-      reject: false,
-      stripFinalNewline: false,
-    })
-    signal.throwIfAborted()
-    if (errorCode(result)) throw result.cause
-    return {
-      rc: result.exitCode ?? -os.constants.signals[result.signal ?? 'SIGKILL'],
-      stdout: result.stdout,
-      stderr: result.stderr,
+    const pipes = await openPipes(input)
+    try {
+      signal.throwIfAborted()
+      const child = spawn(program, args, {
+        cwd: cwd ?? this.settings.cwd,
+        env: { ...this.settings.env, ...env },
+        stdio: pipes.childEnds,
+        // Its own group, so that its children can be ended with it.
+        detached: true,
+      })
+      pipes.releaseChildEnds()
+      return await finish(child, pipes, signal)
+    } finally {
+      pipes.close()
     }
+  }
+}
+
+async function finish(child: ChildProcess, pipes: Pipes, signal: AbortSignal): Promise<Finished> {
+  let escalation: NodeJS.Timeout | undefined
+  let silence: NodeJS.Timeout | undefined
+  const end = (): void => {
+    signalGroup(child, 'SIGTERM')
+    escalation ??= setTimeout(() => signalGroup(child, 'SIGKILL'), GRACE_MS)
+  }
+  let size = 0
+  const outputs = pipes.readers.map(async reader => {
+    const chunks: Buffer[] = []
+    reader.on('data', (chunk: Buffer) => {
+      silence?.refresh()
+      size += chunk.length
+      if (size > LIMITS.textLength) end()
+      else chunks.push(chunk)
+    })
+    await new Promise(resolve => reader.once('close', resolve))
+    return Buffer.concat(chunks).toString()
+  })
+
+  running.add(child)
+  signal.addEventListener('abort', end)
+  try {
+    const [status, fatalSignal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals]
+    silence = setTimeout(() => pipes.close(), SILENCE_MS)
+    const [stdout = '', stderr = ''] = await Promise.all(outputs)
+    signal.throwIfAborted()
+    if (size > LIMITS.textLength)
+      throw new InputError(`${child.spawnfile} printed over ${LIMITS.textLength / 2 ** 20} MiB. Send that to a file.`)
+    return { rc: status ?? -os.constants.signals[fatalSignal], stdout, stderr }
+  } finally {
+    if (escalation) signalGroup(child, 'SIGKILL')
+    clearTimeout(escalation)
+    clearTimeout(silence)
+    signal.removeEventListener('abort', end)
+    running.delete(child)
+  }
+}
+
+function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
+  try {
+    if (pid) process.kill(-pid, signal)
+  } catch (error) {
+    if (!['ESRCH', 'EPERM'].includes(errorCode(error) ?? '')) throw error
   }
 }

@@ -60,3 +60,9 @@ export class DateTime extends Opaque {
     return this.iso(' ')
   }
 }
+
+/** Python's `datetime.now()`. */
+export function localNow(): DateTime {
+  const micros = Math.round((performance.timeOrigin + performance.now()) * 1000)
+  return new DateTime(micros - new Date().getTimezoneOffset() * 60e6)
+}

@@ -1,0 +1,16 @@
+import { launch, resultOf } from '../../src/module/commands.js'
+import { defineModule } from '../../src/module/define.js'
+
+export default defineModule({
+  name: 'raw',
+  summary: 'Run a command line in a shell, and keep its output as it is',
+  arguments: {
+    _raw_params: { type: 'str', required: true, description: "The command line, written after the module's name." },
+    executable: { type: 'str', description: 'The shell, in place of /bin/sh.' },
+  },
+  supportsCheckMode: false,
+  examples: `
+- raw: uname -a`,
+
+  run: async (args, ctx) => resultOf(await launch(ctx, [args.executable || '/bin/sh', '-c', args._raw_params])),
+})

@@ -1,0 +1,46 @@
+import { messageOf } from '../../values/input-error.js'
+import { parseJson, type Json, type JsonObject } from '../../values/json.js'
+import { readTextFile } from '../../values/text-file.js'
+import type { ModuleContext } from '../define.js'
+
+/** The *.fact files of a folder: JSON or INI, or programs that print either. */
+export async function localFacts(ctx: ModuleContext, folder: string): Promise<JsonObject> {
+  const names = ctx.files.stat(folder)?.isDirectory() ? ctx.files.list(folder) : []
+  const facts: [string, Json][] = []
+  for (const name of names.filter(each => each.endsWith('.fact'))) {
+    const value = await load(ctx, ctx.files.locate(`${folder}/${name}`)).catch((error: unknown) => {
+      ctx.signal.throwIfAborted()
+      const problem = `Cannot load the facts of ${folder}/${name}: ${messageOf(error)}`
+      ctx.warn(problem)
+      return problem
+    })
+    facts.push([name.slice(0, -'.fact'.length), value])
+  }
+  return { local: Object.fromEntries(facts) }
+}
+
+async function load(ctx: ModuleContext, file: string): Promise<Json> {
+  if (!((ctx.files.stat(file)?.mode ?? 0) & 0o100)) return parse(readTextFile(file))
+  const { rc, stdout, stderr } = await ctx.processes.run(file, [], { readOnly: true })
+  if (rc !== 0) throw new Error(`it ended with status ${rc}. ${stderr}`)
+  return parse(stdout)
+}
+
+function parse(text: string): Json {
+  try {
+    return parseJson(text)
+  } catch {
+    const [preamble = '', ...sections] = text.replace(/^\s*[#;].*/gm, '').split(/^(?=\[.+\])/m)
+    const named = preamble.startsWith('[') ? [preamble, ...sections] : sections
+    if (named === sections && preamble.trim()) throw new Error('it is neither JSON nor INI.')
+    return Object.fromEntries(named.map(section => [section.slice(1, section.indexOf(']')), settingsOf(section)]))
+  }
+}
+
+const settingsOf = (section: string): JsonObject =>
+  Object.fromEntries(
+    Array.from(section.matchAll(/^([^[=:\n]+)[=:](.*)/gm), ([, key = '', value = '']) => [
+      key.trim().toLowerCase(),
+      value.trim(),
+    ]),
+  )

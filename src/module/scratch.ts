@@ -1,0 +1,16 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { InputError, reasonOf } from '../values/input-error.js'
+
+/** Lends `work` a private folder, and removes it afterwards. */
+export async function withScratchFolder<T>(work: (folder: string) => Promise<T>, parent = os.tmpdir()): Promise<T> {
+  const folder = await fs.promises.mkdtemp(path.join(parent, 'trueup-')).catch((error: unknown) => {
+    throw new InputError(`Cannot make a temporary folder in ${parent}: ${reasonOf(error)}.`)
+  })
+  try {
+    return await work(folder)
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true })
+  }
+}

@@ -1,0 +1,40 @@
+import fs from 'node:fs'
+import escapeRegExp from 'lodash/escapeRegExp.js'
+
+/** Python's fnmatch: `*`, `?`, `[set]` and `[!set]`. Every other character, a backslash too, stands for itself. */
+export function wildcardPattern(wildcards: string): RegExp {
+  const source = wildcards.replace(/\*+|\[(!|(?!!))(.[^\]]*)\]|./gsu, (piece, negation?: string, set?: string) => {
+    if (set) return `[${negation ? '^' : ''}${set.replace(/(.)(?:-(.))?/gsu, (_, from, to = from) => range(from, to))}]`
+    return piece.startsWith('*') ? '.*' : piece === '?' ? '.' : escapeRegExp(piece)
+  })
+  return new RegExp(`^${source}$`, 'su')
+}
+
+function range(from: string, to: string): string {
+  const [first = 0, last = 0] = [from.codePointAt(0), to.codePointAt(0)]
+  return first <= last ? `\\u{${first.toString(16)}}-\\u{${last.toString(16)}}` : ''
+}
+
+/** Python's glob: the absolute paths that match, links that lead nowhere included. A wildcard skips hidden names. */
+export function expandWildcards(wildcards: string, cwd: string): string[] {
+  let found = [wildcards.startsWith('/') ? '' : cwd]
+  for (const part of wildcards.replace(/^\//, '').split('/')) {
+    const pattern = /[*?[]/.test(part) && wildcardPattern(part)
+    found = found.flatMap(folder => {
+      if (!pattern) return [`${folder}/${part}`]
+      const names = unlessRefused(() => fs.readdirSync(`${folder}/`).sort()) ?? []
+      return names
+        .filter(name => pattern.test(name) && (part[0] === '.' || name[0] !== '.'))
+        .map(name => `${folder}/${name}`)
+    })
+  }
+  return found.filter(file => unlessRefused(() => fs.lstatSync(file)))
+}
+
+function unlessRefused<T>(look: () => T): T | undefined {
+  try {
+    return look()
+  } catch {
+    return undefined
+  }
+}
