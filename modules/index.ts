@@ -18,8 +18,12 @@ const COMMAND_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', '
 export const registry = new Registry([
   // Files
   ...family(BUILT_IN, {
+    blockinfile: () => import('./builtin/blockinfile.js'),
     copy: () => import('./builtin/copy.js'),
     file: () => import('./builtin/file.js'),
+    find: () => import('./builtin/find.js'),
+    lineinfile: () => import('./builtin/lineinfile.js'),
+    replace: () => import('./builtin/replace.js'),
     slurp: () => import('./builtin/slurp.js'),
     stat: () => import('./builtin/stat.js'),
     tempfile: () => import('./builtin/tempfile.js'),

@@ -44,6 +44,12 @@ export interface AttributeDiff extends JsonObject {
   after: JsonObject
 }
 
+export class ValidationFailure extends ModuleFailure {
+  constructor(readonly answer: { rc: number; stdout: string; stderr: string }) {
+    super('failed to validate', { exit_status: answer.rc, stdout: answer.stdout, stderr: answer.stderr })
+  }
+}
+
 export const emptyDiff = (): AttributeDiff => ({ before: {}, after: {} })
 
 /** Gives a file, a folder or a link itself the attributes asked for. True if any differed; they are added to `diff`. */
@@ -166,5 +172,5 @@ async function runValidator(ctx: ModuleContext, command: string, staged: string)
   const { rc, stdout, stderr } = await ctx.processes.run(program, args).catch((error: unknown) => {
     throw new InputError(`Cannot run the validator ${program}: ${reasonOf(error)}.`)
   })
-  if (rc !== 0) throw new ModuleFailure('failed to validate', { exit_status: rc, stdout, stderr })
+  if (rc !== 0) throw new ValidationFailure({ rc, stdout, stderr })
 }
