@@ -9,7 +9,8 @@ import { dig, textAt, type JsonObject } from '../values/json.js'
 import { withModernGroup } from './legacy-kinds.js'
 import type { Settled } from './parameters.js'
 import { processTemplate, type ParameterValues } from './process.js'
-import { markedIn, markerFor, readBack, type Recovered } from './read-back.js'
+import { readBack, type Recovered } from './read-back.js'
+import { markedIn, markerFor } from './sighting.js'
 import type { OpenShiftTemplate, Parameter } from './template.js'
 
 /** A template on its way into one namespace. */
@@ -46,8 +47,8 @@ export function requireStableNames(instance: Instance): void {
     .join(', ')
   if (names) {
     throw new InputError(
-      `The generated parameter ${names} is part of an object's name, so it cannot be read back, and each run would ` +
-        "make new objects. Give it a value in 'params'.",
+      `The generated parameter ${names} is part of an object's name, so it cannot be read back, and no later run ` +
+        "could find that object. Give it a value in 'params'.",
     )
   }
   const nameless = manifestsOf(instance, instance.values).find(object => !dig(object, 'metadata', 'name'))
@@ -62,7 +63,7 @@ export async function locate(cluster: Cluster, manifest: JsonObject, namespace: 
 
 /** The values that `parameters` have on the cluster now. */
 export async function liveValues(cluster: Cluster, instance: Instance, parameters: Parameter[]): Promise<Recovered> {
-  if (parameters.length === 0) return { values: new Map(), unreadable: [] }
+  if (parameters.length === 0) return { values: new Map(), unreadable: [], doubtful: [] }
   const manifests = manifestsOf(instance, instance.values)
   const pairs = markedManifests(instance, parameters).map(async (marked, n) => {
     const placed = markedIn(marked).length ? await locate(cluster, manifests[n] ?? {}, instance.namespace) : undefined
@@ -73,11 +74,17 @@ export async function liveValues(cluster: Cluster, instance: Instance, parameter
 
 /** The template's values, with each generated one as it already is on the cluster. */
 export async function stableValues(cluster: Cluster, instance: Instance): Promise<Map<string, string>> {
-  const { values, unreadable } = await liveValues(cluster, instance, instance.generated)
+  const { values, unreadable, doubtful } = await liveValues(cluster, instance, instance.generated)
   if (unreadable.length) {
     throw new InputError(
       `The generated parameter ${unreadable.join(', ')} is in use but cannot be read back, because the text around ` +
         "it has changed. Give its present value in 'params' for this run; a new one is never drawn in its place.",
+    )
+  }
+  for (const name of doubtful) {
+    cluster.warn(
+      `The generated parameter ${name} was read back from a whole field, of which only a part has the generated form. ` +
+        "If the template once had other text in that field, give the value in 'params' for one run.",
     )
   }
   return new Map([...instance.values, ...values])

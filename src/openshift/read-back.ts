@@ -1,34 +1,16 @@
-import { randomUUID } from 'node:crypto'
-import escapeRegExp from 'lodash/escapeRegExp.js'
 import mapValues from 'lodash/mapValues.js'
 import { isSecret } from '../kube/secret.js'
 import { dig, isObject, objectAt, stringifyJson, textAt, type Json, type JsonObject } from '../values/json.js'
 import { generatedPattern } from './generate.js'
+import { FENCE, markerFor, readSighting, type Sighting } from './sighting.js'
 import type { Parameter } from './template.js'
-
-/*
- * To find where a parameter lands, the template is rendered with a marker in place of its value. The live object's
- * text at that same place then holds the value of the earlier run.
- */
-const FENCE = randomUUID()
-export const markerFor = ({ name }: Parameter): string => `${FENCE}${name}${FENCE}`
-
-/** The names of the parameters whose markers are in a value. */
-export const markedIn = (value: Json | undefined): string[] =>
-  stringifyJson(value)
-    .split(FENCE)
-    .filter((_, n) => n % 2 === 1)
-
-/** A text of the marked rendering, beside the live text at the same place. */
-interface Sighting {
-  marked: string
-  live: string
-}
 
 export interface Recovered {
   values: Map<string, string>
   /** In use on the cluster, but in a text that has changed too much to tell which part is the value. */
   unreadable: string[]
+  /** Taken from a whole field, of which only a part has the generated form. */
+  doubtful: string[]
 }
 
 export function readBack(
@@ -43,16 +25,23 @@ export function readBack(
     parameters.filter(each => each.generate === 'expression').map(each => [each.name, generatedPattern(each)]),
   )
 
-  const recovered: Recovered = { values: new Map(), unreadable: [] }
+  const recovered: Recovered = { values: new Map(), unreadable: [], doubtful: [] }
   for (const parameter of parameters) {
-    const own = sightings.filter(({ marked }) => marked.includes(markerFor(parameter)))
-    const found = [
-      own.find(({ marked }) => marked === markerFor(parameter))?.live,
-      ...own.map(sighting => matchWhole(sighting, parameter.name, patterns)),
-      ...own.map(sighting => matchNearby(sighting, parameter.name, patterns)),
-    ].find(value => value !== undefined)
-    if (found !== undefined) recovered.values.set(parameter.name, found)
-    else if (own.length) recovered.unreadable.push(parameter.name)
+    const { name } = parameter
+    const readings = sightings
+      .filter(({ marked }) => marked.includes(markerFor(parameter)))
+      .map(sighting => ({ bare: sighting.marked === markerFor(parameter), ...readSighting(sighting, name, patterns) }))
+      // A blank is no password to keep.
+      .filter(({ value }) => value !== '')
+    const sure = readings.filter(({ value, part }) => value !== undefined && part === undefined)
+    const first = readings.find(({ bare }) => bare) ?? sure[0] ?? readings[0]
+    if (!first) continue
+
+    const confirmed = sure.find(({ value }) => value === first.part || value === first.value)?.value
+    const value = confirmed ?? (first.bare ? first.value : undefined)
+    if (value === undefined) recovered.unreadable.push(name)
+    else recovered.values.set(name, value)
+    if (value !== undefined && confirmed === undefined) recovered.doubtful.push(name)
   }
   return recovered
 }
@@ -96,34 +85,4 @@ function scalarCounterpart(items: Json[], position: number, live: Json[]): Json 
   if (flag?.startsWith('-') && !flag.includes(FENCE))
     return live.includes(flag) ? live[live.indexOf(flag) + 1] : undefined
   return live[position]
-}
-
-/** The text is as it was: all of it but the markers must match. */
-function matchWhole({ marked, live }: Sighting, name: string, patterns: Map<string, string>): string | undefined {
-  const pieces = marked.split(FENCE)
-  const capture = (patternOf: (marker: string) => string): string | undefined => {
-    const source = pieces.map((piece, n) => (n % 2 ? `(${patternOf(piece)})` : escapeRegExp(piece))).join('')
-    return new RegExp(`^${source}$`).exec(live)?.[(pieces.findIndex((piece, n) => n % 2 && piece === name) + 1) / 2]
-  }
-  // A value that was given or edited since need not fit its pattern; it is clear only where no marker touches another.
-  const apart = pieces.length <= 9 && pieces.slice(1, -1).every(Boolean)
-  return capture(marker => patterns.get(marker) ?? '.*?') ?? (apart ? capture(() => '\\S*?') : undefined)
-}
-
-const CONTEXT_LENGTHS = [40, 12, 4, 1]
-
-/** The text around has changed: look for the one value of the right form between the same near neighbours. */
-function matchNearby({ marked, live }: Sighting, name: string, patterns: Map<string, string>): string | undefined {
-  const pieces = marked.split(FENCE)
-  const at = pieces.findIndex((piece, n) => n % 2 && piece === name)
-  const [before = '', after = ''] = [pieces[at - 1], pieces[at + 1]]
-  for (const length of CONTEXT_LENGTHS) {
-    const [left, right] = [before.slice(-length), after.slice(0, length).split('\n')[0] ?? '']
-    const opening = left ? escapeRegExp(left) : '(?<!\\w)'
-    const closing = right ? escapeRegExp(right) : '(?!\\w)'
-    const found = live.matchAll(new RegExp(`(?<=${opening})(?:${patterns.get(name) ?? '\\S+'})(?=${closing})`, 'g'))
-    const values = new Set(Array.from(found, ([value]) => value))
-    if (values.size) return values.size === 1 ? [...values][0] : undefined
-  }
-  return undefined
 }

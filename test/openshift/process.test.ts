@@ -2,7 +2,8 @@ import fc from 'fast-check'
 import t from 'tap'
 import { generateValue } from '../../src/openshift/generate.js'
 import { readParameterFile } from '../../src/openshift/parameter-file.js'
-import { markerFor, readBack } from '../../src/openshift/read-back.js'
+import { readBack } from '../../src/openshift/read-back.js'
+import { markerFor } from '../../src/openshift/sighting.js'
 import { readKey } from '../support/keys.js'
 import { callModule } from '../support/modules.js'
 
@@ -46,4 +47,22 @@ t.test('parameter files', async t => {
     F: 'é',
   })
   t.throws(() => readParameterFile('A=1\nB 2\n', 'f'), { message: /Expected NAME=value/, location: { offset: 4 } })
+})
+
+t.test('a parameter file that oc reads gives the same values', async t => {
+  for (const [line, value] of [
+    ['A: one=1', 'one=1'],
+    ['A=http://x:1', 'http://x:1'],
+    ['A="a" b', '"a" b'],
+    ['A="{"a": "b"}"', '{"a": "b"}'],
+    ["A='it's'", "it's"],
+    [String.raw`A='a\nb\\c'`, 'a\nb\\c'],
+    [String.raw`A="a\!b\$c\"d"`, 'a!b$c"d'],
+    [String.raw`A=C:\new`, String.raw`C:\new`],
+    ['A= # nothing', ''],
+  ]) {
+    t.strictSame(Object.fromEntries(readParameterFile(`${line}\r\nB='2'`, 'f')), { A: value, B: '2' }, line)
+  }
+  t.equal(readParameterFile(String.raw`A="^\d+"`, 'f').get('A'), String.raw`^\d+`, 'but for a backslash that oc loses')
+  t.throws(() => readParameterFile('A=1\nB="open\n', 'f'), { location: { offset: 4 } })
 })
