@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { httpTransport } from '../kube/transport.js'
-import { InputError } from '../values/input-error.js'
+import { InputError, reasonOf } from '../values/input-error.js'
 import { sandboxFiles } from './folders.js'
 import { ensurePrograms, type Say } from './programs.js'
 import type { Control, SandboxSettings } from './supervisor.js'
@@ -22,16 +22,24 @@ const CONTROL_TIMEOUT_MS = 30_000
 /** Starts a sandbox in `dir` unless one runs there, and gives its kubeconfig's path. */
 export async function sandboxUp({ dir, node, say, supervisor: [script, ...args] }: UpOptions): Promise<string> {
   const files = sandboxFiles(dir)
+  if (files.kubeconfig.includes(path.delimiter)) {
+    throw new InputError(
+      `KUBECONFIG cannot hold a path with '${path.delimiter}' in it. Give another --dir than ${dir}.`,
+    )
+  }
   if (await isRunning(dir)) {
     if (!fs.existsSync(files.kubeconfig))
       throw new InputError(`A sandbox is still starting in ${dir}. Try again in a moment.`)
-    say('The sandbox is already running.')
+    const other = node ? 'with no node' : 'with its node'
+    say(
+      readControl(dir).node === !node
+        ? `The sandbox is already running, ${other}. Take it down to change that.`
+        : 'The sandbox is already running.',
+    )
     return files.kubeconfig
   }
   const settings: SandboxSettings = { dir: path.resolve(dir), node, programs: await ensurePrograms(process.env, say) }
-  removeFiles(dir)
-  fs.mkdirSync(dir, { recursive: true })
-  fs.mkdirSync(files.home, { mode: 0o700 })
+  makeHome(dir)
 
   say('Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1.')
   const log = fs.openSync(path.join(files.home, 'supervisor.log'), 'a')
@@ -55,15 +63,27 @@ export async function sandboxDown(dir: string): Promise<boolean> {
   const running = await isRunning(dir)
   if (running) await ask(dir, 'DELETE').catch(() => undefined)
   if (running && (await isRunning(dir))) throw new InputError(`The sandbox in ${dir} did not stop. Try again.`)
-  removeFiles(dir)
+  if (fs.existsSync(sandboxFiles(dir).home)) removeFiles(dir)
   return running
 }
+
+function makeHome(dir: string): void {
+  try {
+    fs.mkdirSync(dir, { recursive: true })
+    removeFiles(dir)
+    fs.mkdirSync(sandboxFiles(dir).home, { mode: 0o700 })
+  } catch (error) {
+    throw new InputError(`Cannot make the sandbox's folder in ${dir}: ${reasonOf(error)}. Give another --dir.`)
+  }
+}
+
+const readControl = (dir: string): Control => JSON.parse(fs.readFileSync(sandboxFiles(dir).control, 'utf8')) as Control
 
 const isRunning = (dir: string): Promise<boolean> => ask(dir, 'GET').catch(() => false)
 
 /** Whether the supervisor answered. Another program may have its port by now, but cannot pass for it by chance. */
 async function ask(dir: string, method: string): Promise<boolean> {
-  const { port, token } = JSON.parse(fs.readFileSync(sandboxFiles(dir).control, 'utf8')) as Control
+  const { port, token } = readControl(dir)
   const transport = httpTransport({ host: '127.0.0.1', port })
   try {
     const signal = AbortSignal.timeout(CONTROL_TIMEOUT_MS)

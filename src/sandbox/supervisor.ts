@@ -23,6 +23,7 @@ export interface SandboxSettings {
 export interface Control {
   port: number
   token: string
+  node: boolean
 }
 
 /**
@@ -43,10 +44,15 @@ export async function supervise({ dir, node, programs }: SandboxSettings): Promi
     else response.end(token)
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  const control: Control = { port: (server.address() as AddressInfo).port, token }
+  const control: Control = { port: (server.address() as AddressInfo).port, token, node }
   fs.writeFileSync(files.control, JSON.stringify(control), { mode: 0o600 })
-  // With its folder gone, nothing could ask it to stop.
-  setInterval(() => fs.existsSync(files.control) || stop(), 2000)
+  // With its folder gone, or taken over by a later sandbox, nothing could ask it to stop.
+  const isOurs = (): Promise<boolean> =>
+    fs.promises.readFile(files.control, 'utf8').then(
+      text => text.includes(token),
+      () => false,
+    )
+  setInterval(() => void isOurs().then(ours => ours || stop()), 2000)
 
   try {
     process.once('disconnect', stop)

@@ -8,8 +8,9 @@ import { execa } from 'execa'
 import t from 'tap'
 import which from 'which'
 import { ETCD_VERSION } from '../../src/sandbox/download.js'
+import { sandboxFiles } from '../../src/sandbox/folders.js'
 import { ensurePrograms } from '../../src/sandbox/programs.js'
-import { folderWith, processesNaming, trueup } from '../support/command.js'
+import { eventually, folderWith, processesNaming, trueup } from '../support/command.js'
 import { directTo } from '../support/relay.js'
 
 t.test('up and down touch nothing else, and leave no process', async t => {
@@ -18,7 +19,9 @@ t.test('up and down touch nothing else, and leave no process', async t => {
     trueup(['sandbox', ...args, '--dir', dir], { env: { KUBECONFIG: path.join(dir, 'kubeconfig') } })
   t.teardown(() => sandbox('down'))
   const { stdout: kubeconfig } = await sandbox('up', '--no-node')
-  t.equal((await sandbox('up')).stdout, kubeconfig, 'a second up gives the same one')
+  const second = await sandbox('up')
+  t.equal(second.stdout, kubeconfig, 'a second up gives the same one')
+  t.match(second.stderr, /already running, with no node/)
   t.equal(fs.statSync(kubeconfig).mode & 0o077, 0)
   t.same(JSON.parse(await text(await directTo(kubeconfig)('/api/v1/nodes'))).items, [])
 
@@ -28,6 +31,24 @@ t.test('up and down touch nothing else, and leave no process', async t => {
   t.same([...(await processesNaming(dir)), ...(await processesNaming(etcd))], [])
   t.strictSame([fs.readdirSync(dir), fs.readFileSync(path.join(dir, 'kubeconfig'), 'utf8')], [['kubeconfig'], 'mine'])
   t.match(await sandbox('down'), { exitCode: 0, stderr: /No sandbox was running/ })
+})
+
+t.test('a folder that cannot serve is named', async t => {
+  const cwd = folderWith({ file: '' })
+  const sandbox = (verb, dir) => trueup(['sandbox', verb, '--dir', dir], { cwd })
+  t.match(await sandbox('up', 'file'), { exitCode: 1, stderr: /Cannot make the sandbox's folder in file.*--dir/ })
+  t.match(await sandbox('up', 'a:b'), { exitCode: 1, stderr: /KUBECONFIG cannot hold/ })
+  t.match(await sandbox('down', 'file'), { exitCode: 0, stderr: /No sandbox was running/ })
+})
+
+t.test('a sandbox stops when a later one takes over its folder', async t => {
+  const idle = '#!/bin/sh\nexec sleep 120'
+  const dir = folderWith({ 'bin/etcd': idle, 'bin/kube-apiserver': idle })
+  const up = trueup(['sandbox', 'up', '--dir', dir], { env: { PATH: `${dir}/bin:${process.env.PATH}` } })
+  const { control } = sandboxFiles(dir)
+  await eventually(() => fs.existsSync(control) && fs.readFileSync(control, 'utf8'))
+  fs.writeFileSync(control, JSON.stringify({ token: 'another' }))
+  t.match(await up, { exitCode: 1, stderr: /It was stopped/ })
 })
 
 t.test('a program that fails is quoted, and the others are stopped', async t => {
