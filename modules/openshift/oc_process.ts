@@ -188,13 +188,14 @@ function report(
   return args.state === 'absent' ? {} : payload(envelope(getCommand(args), [template.source]))
 }
 
-const verbOf = ({ before, after }: Change): string => (before ? (after ? 'update' : 'delete') : 'create')
+const verbOf = ({ before, after, recreated }: Change): string =>
+  recreated ? 'recreate' : before ? (after ? 'update' : 'delete') : 'create'
 
 function envelopeOf(change: Change): JsonObject {
   const { resource, name, namespace } = change.target
   const verb = verbOf(change)
   return envelope(
-    ocCommand(namespace, verb === 'update' ? 'apply' : verb, '-f -'),
+    ocCommand(namespace, { update: 'apply', recreate: 'replace --force' }[verb] ?? verb, '-f -'),
     {},
     { kind: resource.kind, name, namespace },
   )

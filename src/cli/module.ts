@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers'
 import type { CommandModule } from 'yargs'
+import { registry } from '../../modules/index.js'
 import type { ModuleResult } from '../module/define.js'
 import { EXIT } from '../playbook/errors.js'
 import { InputError, messageOf } from '../values/input-error.js'
@@ -33,6 +34,7 @@ export const moduleCommand: CommandModule<object, Flags> = {
       .option('diff', { alias: 'D', type: 'boolean', default: false, describe: "Return each change under 'diff'" }),
 
   async handler({ name, file, check, diff }) {
+    await refuseAction(name)
     const given = await readArguments(file)
     // Ansible passes its own settings among the arguments.
     const args: Dict = new Map([...given].filter(([key]) => !String(key).startsWith('_ansible_')))
@@ -48,6 +50,14 @@ export const moduleCommand: CommandModule<object, Flags> = {
     print(result)
     if (result.failed) process.exitCode = EXIT.error
   },
+}
+
+/** 'trueup doc' lists the executor's actions among the modules. */
+async function refuseAction(name: string): Promise<void> {
+  if (registry.find(name)) return
+  const { findAction } = await import('../playbook/actions/index.js')
+  if (findAction(name))
+    throw new InputError(`${name} works on a play's variables, so it runs only in a playbook. Use 'trueup play'.`)
 }
 
 async function readArguments(file: string | undefined): Promise<Dict> {

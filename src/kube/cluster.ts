@@ -23,6 +23,8 @@ export interface Caller {
   signal: AbortSignal
   warn(message: string): void
   estimated(): void
+  /** Its writes are only a trial, even of a forecast. */
+  rehearsing?: boolean
 }
 
 const CRD_TIMEOUT_MS = 30_000
@@ -58,9 +60,19 @@ export class Cluster {
     this.caller.warn(message)
   }
 
+  /** Warns of something that was done. A rehearsal does nothing, and says nothing. */
+  announce(message: string): void {
+    if (!this.caller.rehearsing) this.warn(message)
+  }
+
+  /** In check mode, goes on as if an object that is being deleted had gone. */
+  assumeGone(target: Target): void {
+    this.overlay?.record({ target, object: undefined })
+  }
+
   /** The same cluster for a trial: its writes are judged by the server, seen by its own reads, and then forgotten. */
   rehearsal(): Cluster {
-    const caller = this.dryRun ? this.caller : { ...this.caller, estimated: () => undefined }
+    const caller = { ...this.caller, rehearsing: true, ...(this.dryRun ? {} : { estimated: () => undefined }) }
     return new Cluster(this.api, this.ownNamespace, this.known, caller, this.overlay?.fork() ?? new Overlay())
   }
 

@@ -3,9 +3,11 @@ import type { Cluster } from './cluster.js'
 import { mergePatchBetween, withValue, without, type Path } from './edit.js'
 import { hasStatus } from './errors.js'
 import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
+import { madeUpPaths } from './made-up.js'
 import { withRulesOnDemand } from './merge-rules.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
 import { describe, isKind, type Resource, type Target } from './resource.js'
+import { retrying } from './retry.js'
 import { foldStringData } from './secret.js'
 import type { Write } from './store.js'
 import { threeWayMerge } from './three-way.js'
@@ -26,6 +28,25 @@ export interface ConvergeOptions {
 
 /** Makes one object match its manifest. */
 export async function converge(
+  cluster: Cluster,
+  target: Target,
+  manifest: JsonObject,
+  options: ConvergeOptions,
+): Promise<Change> {
+  // A controller that writes status can foil the deletion's precondition; all is then decided again from a fresh read.
+  const change = await retrying(
+    () => updateOrRecreate(cluster, target, manifest, options),
+    error =>
+      hasStatus(error, 409) &&
+      mayRecreate(target, options.recreate) &&
+      /Precondition failed|might have been modified/.test(error.message),
+    cluster.signal,
+  )
+  const { before, after } = change
+  return cluster.dryRun && after ? { ...change, madeUp: madeUpPaths(manifest, before, after) } : change
+}
+
+async function updateOrRecreate(
   cluster: Cluster,
   target: Target,
   given: JsonObject,

@@ -11,13 +11,14 @@ import type { Change } from './write-path.js'
 const ANNOTATIONS = ['metadata', 'annotations']
 
 /** One object's diff, in the shape that Ansible prints: headed by its name, without volatile keys or Secret values. */
-export function diffOf({ target, before, after }: Change, hidden: Path[] = []): JsonObject {
+export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: Path[] = []): JsonObject {
   const theirs = target.resource.subresources.includes('status') && !target.subresource ? [['status']] : []
   const tidy = (object: JsonObject | undefined): JsonObject => {
     const rest = without(object ?? {}, [...SERVER_METADATA, ...theirs, ...hidden, LAST_APPLIED])
     return Object.keys(objectAt(rest, ...ANNOTATIONS)).length ? rest : without(rest, [ANNOTATIONS])
   }
-  let [old, next] = [tidy(before), tidy(after)]
+  const isStored = dig(before, 'metadata', 'resourceVersion')
+  let [old, next] = [without(tidy(before), isStored ? [] : madeUp), without(tidy(after), madeUp)]
   // The annotation repeats the whole manifest, so it is mentioned only when it is the one thing that changed.
   if (isDeepStrictEqual(old, next) && dig(before, ...LAST_APPLIED) !== dig(after, ...LAST_APPLIED)) {
     next = withValue(next, LAST_APPLIED, '(updated)')

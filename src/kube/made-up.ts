@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dig, listAt, type JsonObject } from '../values/json.js'
+import { dig, listAt, type Json, type JsonObject } from '../values/json.js'
 import { without, type Path } from './edit.js'
 
+const UID = ['metadata', 'uid']
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap(name => [name, `batch.kubernetes.io/${name}`])
 
 /** `object`, less the values that a dry-run create made up when it answered `intent` with `answer`. */
@@ -9,6 +10,17 @@ export function withoutMadeUp(object: JsonObject, answer: JsonObject, intent: Js
   const isMadeUp = (path: Path): boolean =>
     dig(intent, ...path) === undefined && isDeepStrictEqual(dig(object, ...path), dig(answer, ...path))
   return without(object, allocatedPaths(answer).filter(isMadeUp))
+}
+
+/** Where a dry run's answer holds a value that neither the manifest nor the stored object gave it. */
+export function madeUpPaths(manifest: JsonObject, before: JsonObject | undefined, after: JsonObject): Path[] {
+  // A would-be object has no version, and one that would be recreated has another uid.
+  const isStored = dig(before, 'metadata', 'resourceVersion') && dig(before, ...UID) === dig(after, ...UID)
+  const known = (isStored && before ? [manifest, before] : [manifest]).flatMap(object =>
+    allocatedPaths(object).flatMap(path => dig(object, ...path) ?? []),
+  )
+  const isKnown = (value: Json): boolean => known.some(each => isDeepStrictEqual(each, value))
+  return allocatedPaths(after).filter(path => ![dig(after, ...path) ?? []].flat().every(isKnown))
 }
 
 /** What the server allocates afresh at each create. */

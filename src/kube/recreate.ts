@@ -1,5 +1,5 @@
 import { InputError, messageOf } from '../values/input-error.js'
-import { dig } from '../values/json.js'
+import { dig, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { isAlreadyExists, type ApiError } from './errors.js'
 import { describe, type Target } from './resource.js'
@@ -11,7 +11,13 @@ import { readThenWrite, type Change } from './write-path.js'
 export type Recreate = boolean | string[]
 
 /** Deleting one of these deletes data or other objects, so each must be named. */
-const PRECIOUS = ['Namespace', 'Project', 'CustomResourceDefinition', 'PersistentVolumeClaim', 'PersistentVolume']
+export const PRECIOUS = [
+  'Namespace',
+  'Project',
+  'CustomResourceDefinition',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+]
 const CONSEQUENCES: Record<string, string> = { Job: ' It runs again.', Service: ' Its address may change.' }
 const GONE_TIMEOUT_MS = 120_000
 
@@ -34,9 +40,6 @@ export async function recreate(cluster: Cluster, target: Target, creation: Write
   const uid = dig(before, 'metadata', 'uid')
   const preconditions = { uid, resourceVersion: dig(before, 'metadata', 'resourceVersion') }
   await cluster.write(target, { verb: 'delete', body: { propagationPolicy: 'Background', preconditions } })
-  cluster.warn(
-    `${describe(target)} cannot be updated in place, so it is recreated.${CONSEQUENCES[target.resource.kind] ?? ''}`,
-  )
   try {
     const { settled } = await waitForObject(
       cluster,
@@ -46,10 +49,26 @@ export async function recreate(cluster: Cluster, target: Target, creation: Write
     )
     if (!settled) throw new InputError(`it was still there after ${GONE_TIMEOUT_MS / 1000} s`)
     const { after } = await readThenWrite(cluster, target, live => (live ? undefined : creation))
-    return { target, changed: true, before, after }
+    cluster.announce(
+      `${describe(target)} cannot be updated in place, so it is recreated.${CONSEQUENCES[target.resource.kind] ?? ''}`,
+    )
+    return { target, changed: true, recreated: true, before, after }
   } catch (error) {
     throw new HalfDone(
       `${describe(target)} was deleted but not made again: ${messageOf(error)}. Run this again to finish.`,
+    )
+  }
+}
+
+/** An object that is being deleted cannot be kept, so this waits until it has gone and can be made again. */
+export async function outwaitDeletion(cluster: Cluster, target: Target): Promise<void> {
+  const isGoing = (live: JsonObject | undefined): boolean => Boolean(dig(live, 'metadata', 'deletionTimestamp'))
+  if (!isGoing(await cluster.store.get(target))) return
+  if (cluster.dryRun) return cluster.assumeGone(target)
+  const { settled } = await waitForObject(cluster, target, live => !isGoing(live), GONE_TIMEOUT_MS)
+  if (!settled) {
+    throw new InputError(
+      `${describe(target)} is still being deleted after ${GONE_TIMEOUT_MS / 1000} s. See its finalizers, and run this again.`,
     )
   }
 }

@@ -16,6 +16,10 @@ export interface Change {
   after?: JsonObject
   /** The server's answer to the write, if one was needed. */
   answer?: JsonObject
+  /** It was deleted and created, not updated. */
+  recreated?: boolean
+  /** Where `after` holds what a dry run made up, such as a Service's address. */
+  madeUp?: Path[]
 }
 
 /** Decides the write from the live object; undefined if none is needed. It is asked again after a conflict. */

@@ -4,7 +4,7 @@ import { converge, remove } from '../kube/converge.js'
 import { ConnectionError, hasStatus } from '../kube/errors.js'
 import { explainFailure } from '../kube/failure.js'
 import { place, type Placed } from '../kube/manifests.js'
-import { HalfDone, type Recreate } from '../kube/recreate.js'
+import { HalfDone, outwaitDeletion, type Recreate } from '../kube/recreate.js'
 import type { Change } from '../kube/write-path.js'
 import { messageOf } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
@@ -39,14 +39,15 @@ export async function applyAll(
   const { namespace, createOnly, recreate } = options
   const find = async (on: Cluster, manifest: JsonObject): Promise<Placed> =>
     place(await on.require(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? ''), manifest, namespace)
-  return rehearseThenRun(cluster, inInstallOrder(manifests), find, (on, placed) =>
-    converge(on, placed.target, placed.manifest, {
+  return rehearseThenRun(cluster, inInstallOrder(manifests), find, async (on, placed) => {
+    await outwaitDeletion(on, placed.target)
+    return converge(on, placed.target, placed.manifest, {
       method: 'apply',
       only: createOnly ? 'create' : undefined,
       recreate,
       adopter: live => adoptOwnedFields(on, placed, live),
-    }),
-  )
+    })
+  })
 }
 
 export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: string): Promise<Outcome> {

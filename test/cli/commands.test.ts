@@ -10,6 +10,7 @@ t.test('trueup module prints exactly one JSON object, whatever goes wrong', asyn
     [['k8s'], '[]', /must be a JSON object/],
     [['k8s'], '', /One of the following is required/],
     [['k9s'], '{}', /Did you mean 'k8s'/],
+    [['set_fact'], '{}', /runs only in a playbook/],
     [['k8s', 'nowhere.json'], '', /Cannot read nowhere.json: no such file/],
     [['k8s', '--chekc'], '{}', /Unknown argument/],
     [[], '', /Not enough/],

@@ -21,7 +21,8 @@ for (const signal of ['SIGKILL', 'SIGTERM', 'SIGINT']) {
     await eventually(() => relay.requests.length)
     t.match((await processesNaming(TMPDIR)).join(), /proxy --unix-socket/)
     run.kill(signal)
-    await run
+    const { stdout } = await run
+    if (signal !== 'SIGKILL') t.match(JSON.parse(stdout), { failed: true, msg: `Interrupted by ${signal}.` })
     await t.resolves(
       eventually(async () => (await processesNaming(TMPDIR)).length === 0 && fs.readdirSync(TMPDIR).length === 0),
     )

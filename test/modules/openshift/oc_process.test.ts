@@ -225,7 +225,7 @@ t.test('recreate is opt-in, and spares a claim that is not named', async t => {
   await call('oc_process', args(job('once', {}, { suspend: true })))
   await call('oc_process', args(claim('2Gi')))
   const changed = job('once', { image: 'app:2' }, { suspend: true })
-  t.match(await call('oc_process', args(changed)), { failed: true, msg: /immutable.*'recreate'/s })
+  t.match(await call('oc_process', args(changed)), { failed: true, msg: /immutable.*'recreate: \[Job\]'/s })
   t.match((await converges(t, 'oc_process', args(changed, true))).warnings, [/recreated. It runs again/])
   t.match(await call('oc_process', args(claim('1Gi'), true)), { failed: true, changed: false })
   await converges(t, 'oc_process', args(claim('1Gi'), ['PersistentVolumeClaim']))
