@@ -13,6 +13,8 @@ export interface Surroundings {
   checkMode: boolean
   /** Ansible's `ansible_search_path`: the role, the folder of the task's file, the playbook's folder. */
   searchPath: string[]
+  /** The task's action, while a `with_*` keyword calls the lookup. */
+  loopingAction?: string
   /** Reads a file's text, opening it if it is a vault. */
   readText(file: string): string
   /** Makes text that the user wrote in a file into a template, if it has anything to render. */

@@ -1,6 +1,40 @@
+import { lines, pipe } from './commands.js'
 import type { Lookup } from './define.js'
+import { file, fileglob, template, unvault } from './files.js'
+import { firstFound } from './first-found.js'
+import { dict, flattened, indexedItems, items, list, nested, randomChoice, subelements, together } from './lists.js'
+import { password } from './password.js'
+import { sequence } from './sequence.js'
+import { csvfile, ini } from './tables.js'
+import { env, varnames, vars } from './variables.js'
 
-export const LOOKUPS = new Map<string, Lookup>([['list', terms => terms]])
+export const LOOKUPS = new Map<string, Lookup>([
+  ['csvfile', csvfile],
+  ['dict', dict],
+  ['env', env],
+  ['file', file],
+  ['fileglob', fileglob],
+  ['first_found', firstFound],
+  ['flattened', flattened],
+  ['community.general.flattened', flattened],
+  ['indexed_items', indexedItems],
+  ['ini', ini],
+  ['items', items],
+  ['lines', lines],
+  ['list', list],
+  ['nested', nested],
+  ['password', password],
+  ['pipe', pipe],
+  ['random_choice', randomChoice],
+  ['sequence', sequence],
+  ['subelements', subelements],
+  ['template', template],
+  ['together', together],
+  ['unvault', unvault],
+  ['url', async (...call) => (await import('./url.js')).url(...call)],
+  ['varnames', varnames],
+  ['vars', vars],
+])
 
 export const findLookup = (name: string): Lookup | undefined =>
   LOOKUPS.get(name.replace(/^ansible\.(builtin|legacy)\./, ''))

@@ -1,13 +1,11 @@
 import { checkArguments } from '../../module/check-arguments.js'
-import type { CheckMode } from '../../module/runtime.js'
 import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
-import { fromJson } from '../../values/json.js'
 import { OMIT, isDict, typeName, type Dict } from '../../values/value.js'
 import type { Action } from '../actions/define.js'
 import { findAction } from '../actions/index.js'
 import type { Play, Task } from '../model.js'
-import { flag } from './keywords.js'
+import { invokeModule } from './invoke-module.js'
 import type { HostState, Run } from './state.js'
 
 /** One call of a task's module or action: for one host, and one item of a loop. */
@@ -26,20 +24,6 @@ export async function perform(attempt: Attempt): Promise<Dict> {
   const action = findAction(task.action)
   const args = await renderArguments(attempt, action?.unrendered ?? [])
   return action ? performAction(action, args, attempt) : invokeModule(attempt, task.action, args)
-}
-
-/** Runs a module under the task's keywords. */
-export async function invokeModule(attempt: Attempt, name: string, args: Dict): Promise<Dict> {
-  const { run, play, task, templar } = attempt
-  const result = await run.modules.invoke(name, args, {
-    checkMode: await checkModeOf(attempt),
-    diffMode: (await flag(task, 'diff', templar)) ?? run.options.diff,
-    signal: run.options.signal,
-    env: run.options.env,
-    cwd: play.folder,
-    searchFolders: [`${play.folder}/files`],
-  })
-  return fromJson(result) as Dict
 }
 
 async function renderArguments({ task, templar }: Attempt, unrendered: string[]): Promise<Dict> {
@@ -65,10 +49,4 @@ function performAction(action: Action, args: Dict, attempt: Attempt): Dict | Pro
   const { options, modules } = attempt.run
   const checked = checkArguments(action, args, { env: options.env, markSecret: text => modules.secrets.add(text) })
   return action.run(checked, attempt, others)
-}
-
-/** The forecast is for a run or play that is checked as a whole; a lone checked task is judged against the live cluster. */
-async function checkModeOf({ run, play, task, templar }: Attempt): Promise<CheckMode> {
-  if (!((await flag(task, 'check_mode', templar)) ?? run.options.check)) return 'off'
-  return ((await flag(play, 'check_mode', templar)) ?? run.options.check) ? 'forecast' : 'lone'
 }

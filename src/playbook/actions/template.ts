@@ -1,0 +1,91 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import pick from 'lodash/pick.js'
+import { FILE_ATTRIBUTE_ARGUMENTS, FILE_WRITE_ARGUMENTS } from '../../module/file-attributes.js'
+import { decodeFile } from '../../module/file-encoding.js'
+import { formatMode } from '../../module/file-mode.js'
+import { withScratchFolder } from '../../module/scratch.js'
+import { DEFAULT_SYNTAX } from '../../templating/delimiters.js'
+import { InputError } from '../../values/input-error.js'
+import { fromJson } from '../../values/json.js'
+import { toText } from '../../values/text.js'
+import type { Dict } from '../../values/value.js'
+import { statOf } from '../lookups/glob.js'
+import { findOnPath } from '../lookups/search.js'
+import { invokeModule } from '../run/invoke-module.js'
+import { surroundingsOf } from '../run/surroundings.js'
+import { renderTemplateFile } from '../template-file.js'
+import { defineAction } from './define.js'
+
+const delimiter = (name: keyof typeof DEFAULT_SYNTAX & `${string}_string`, description: string): Delimiter => ({
+  type: 'str',
+  default: DEFAULT_SYNTAX[name],
+  description,
+})
+
+type Delimiter = { type: 'str'; default: string; description: string }
+
+const SYNTAX_ARGUMENTS = {
+  block_start_string: delimiter('block_start_string', 'What begins a statement.'),
+  block_end_string: delimiter('block_end_string', 'What ends a statement.'),
+  variable_start_string: delimiter('variable_start_string', 'What begins an expression.'),
+  variable_end_string: delimiter('variable_end_string', 'What ends an expression.'),
+  comment_start_string: delimiter('comment_start_string', 'What begins a comment.'),
+  comment_end_string: delimiter('comment_end_string', 'What ends a comment.'),
+  trim_blocks: { type: 'bool', default: true, description: 'Drop the first newline after a statement.' },
+  lstrip_blocks: { type: 'bool', default: false, description: 'Drop the indentation before a statement.' },
+  newline_sequence: { type: 'str', default: '\\n', description: 'What ends a line: \\n, \\r or \\r\\n.' },
+} as const
+
+const COPY_ARGUMENTS = {
+  dest: { type: 'path', required: true, description: "Where it goes. In a folder, it keeps the template's name." },
+  force: { type: 'bool', default: true, description: 'Replace a file whose content differs.' },
+  follow: { type: 'bool', default: false, description: 'If dest is a link, write to what it leads to.' },
+  directory_mode: { type: 'raw', description: 'The mode of the folders that a dest with a trailing slash makes.' },
+  ...FILE_WRITE_ARGUMENTS,
+  ...FILE_ATTRIBUTE_ARGUMENTS,
+} as const
+
+export const template = defineAction({
+  name: 'template',
+  summary: 'Render a Jinja template to a file',
+  notes: ["`mode: preserve` gives the file the template's mode."],
+  arguments: {
+    src: { type: 'str', required: true, description: 'The template. It is looked for in templates/ first.' },
+    ...COPY_ARGUMENTS,
+    ...SYNTAX_ARGUMENTS,
+    output_encoding: { type: 'str', default: 'utf-8', description: 'The encoding of the file that is written.' },
+    remote_src: { type: 'bool', description: 'It makes no difference: templates are always on this machine.' },
+  },
+  examples: "- template: {src: values.yml.j2, dest: build/values.yml, mode: '0644'}",
+
+  async run(args, attempt) {
+    const around = surroundingsOf(attempt.run, attempt.play, attempt.task)
+    const { src, dest, output_encoding: encoding } = args
+    const syntax = { ...pick(args, keysOf(SYNTAX_ARGUMENTS)), newline_sequence: newlineOf(args.newline_sequence) }
+    const content = toText((await renderTemplateFile(src, around, attempt.templar, { syntax, dest })) ?? '')
+    const mode =
+      args.mode === 'preserve' ? formatMode(fs.statSync(findOnPath(src, 'templates', around)).mode) : args.mode
+    const copyArgs = fromJson({ ...pick(args, keysOf(COPY_ARGUMENTS)), mode }) as Dict
+
+    const isFolder = dest.endsWith('/') || statOf(path.resolve(around.cwd, dest))?.isDirectory()
+    if (/^utf-?8$/i.test(encoding) && !isFolder) return invokeModule(attempt, COPY, copyArgs.set('content', content))
+    // copy's `content` is UTF-8 text and has no name, so other bytes, and a file for a folder, go by way of `src`.
+    const bytes = (await decodeFile(Buffer.alloc(0), encoding, dest)).encode(content)
+    return withScratchFolder(folder => {
+      const file = path.join(folder, path.basename(src))
+      fs.writeFileSync(file, bytes)
+      return invokeModule(attempt, COPY, copyArgs.set('src', file).set('decrypt', false))
+    })
+  },
+})
+
+const COPY = 'ansible.builtin.copy'
+
+const keysOf = <T extends object>(schema: T): (keyof T)[] => Object.keys(schema) as (keyof T)[]
+
+function newlineOf(written: string): string {
+  const newline = written.replace('\\r', '\r').replace('\\n', '\n')
+  if (!/^(\n|\r|\r\n)$/.test(newline)) throw new InputError('newline_sequence needs to be one of: \\n, \\r or \\r\\n')
+  return newline
+}

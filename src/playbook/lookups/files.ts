@@ -1,0 +1,52 @@
+import { asString } from '../../templating/convert.js'
+import { toText } from '../../values/text.js'
+import { isDict } from '../../values/value.js'
+import { InputError } from '../../values/input-error.js'
+import { renderTemplateFile } from '../template-file.js'
+import { foldersFor, type Lookup } from './define.js'
+import { globFiles } from './glob.js'
+import { readOptions } from './options.js'
+import { findOnPath, seekOnPath } from './search.js'
+
+export const file: Lookup = (terms, given, around, engine) => {
+  const schema = { lstrip: { type: 'bool', default: false }, rstrip: { type: 'bool', default: true } } as const
+  const { lstrip, rstrip } = readOptions('file', schema, given, around, engine)
+  return terms.map(term => {
+    const text = around.readText(findOnPath(toText(term), 'files', around))
+    const rest = lstrip ? text.trimStart() : text
+    return rstrip ? rest.trimEnd() : rest
+  })
+}
+
+export const unvault: Lookup = (terms, _options, around) =>
+  terms.map(term => around.readText(findOnPath(toText(term), 'files', around)))
+
+/** Only the last part of a term is a pattern. The first folder that has a match gives them all. */
+export const fileglob: Lookup = (terms, _options, around) =>
+  terms.map(asString).flatMap(term => {
+    const cut = term.lastIndexOf('/') + 1
+    const folders = cut ? [seekOnPath(term.slice(0, cut), 'files', around)] : foldersFor(around.searchPath, 'files')
+    const matches = folders.map(folder => (folder ? globFiles(term.slice(cut), folder) : []))
+    return matches.find(files => files.length) ?? []
+  })
+
+const TEMPLATE_OPTIONS = {
+  template_vars: { type: 'value', default: {} },
+  variable_start_string: { type: 'str', default: '{{' },
+  variable_end_string: { type: 'str', default: '}}' },
+  comment_start_string: { type: 'str', default: '{#' },
+  comment_end_string: { type: 'str', default: '#}' },
+  trim_blocks: { type: 'bool', default: true },
+  // ansible-core 2.20 still takes these two, and they do nothing there either.
+  convert_data: { type: 'bool' },
+  jinja2_native: { type: 'bool' },
+} as const
+
+export const template: Lookup = async (terms, given, around, engine) => {
+  const options = readOptions('template', TEMPLATE_OPTIONS, given, around, engine)
+  const { template_vars: variables, convert_data: _convert, jinja2_native: _native, ...syntax } = options
+  if (!isDict(variables)) throw new InputError('template_vars must be a mapping.')
+  const rendered = []
+  for (const term of terms) rendered.push(await renderTemplateFile(toText(term), around, engine, { syntax, variables }))
+  return rendered
+}

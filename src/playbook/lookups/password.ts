@@ -1,0 +1,142 @@
+import { randomBytes, randomInt } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
+import { expandPath } from '../../module/coerce.js'
+import { asString, checkSize } from '../../templating/convert.js'
+import type { Engine } from '../../templating/engine.js'
+import { InputError, errorCode, reasonOf } from '../../values/input-error.js'
+import { readTextFile } from '../../values/text-file.js'
+import { toText } from '../../values/text.js'
+import { dictOf, type Value } from '../../values/value.js'
+import type { Lookup, Surroundings } from './define.js'
+import { readOptions, splitTerm, type Options } from './options.js'
+
+const OPTIONS = {
+  length: { type: 'int', default: 20 },
+  chars: { type: 'value', default: ['ascii_letters', 'digits', '.,:-_'] as string[] },
+  encrypt: { type: 'str' },
+  ident: { type: 'str' },
+  seed: { type: 'str' },
+} as const
+
+type PasswordOptions = Options<typeof OPTIONS>
+
+const [LOWER, DIGITS, WHITE_SPACE] = ['abcdefghijklmnopqrstuvwxyz', '0123456789', ' \t\n\r\v\f']
+const LETTERS = LOWER + LOWER.toUpperCase()
+const PUNCTUATION = '!"#$%&\'()*+,-./:;<=>?@[\\]^_`{|}~'
+
+/** The constants of Python's `string`. Any other word stands for its own characters. */
+const ALPHABETS = new Map([
+  ['ascii_letters', LETTERS],
+  ['ascii_lowercase', LOWER],
+  ['ascii_uppercase', LOWER.toUpperCase()],
+  ['digits', DIGITS],
+  ['hexdigits', `${DIGITS}abcdefABCDEF`],
+  ['octdigits', '01234567'],
+  ['punctuation', PUNCTUATION],
+  ['whitespace', WHITE_SPACE],
+  ['printable', DIGITS + LETTERS + PUNCTUATION + WHITE_SPACE],
+])
+
+/** What check mode would have stored, by file, so that every task of the run sees the same password. */
+const unstored = new Map<string, string>()
+
+export const password: Lookup = async (terms, given, around, engine) => {
+  const passwords = []
+  for (const term of terms.map(asString)) {
+    // The first word is the file's, even if it has an equals sign in it.
+    const [first = '', ...more] = term.split(' ')
+    const { subject, options } = splitTerm(more.join(' '), OPTIONS, given)
+    const name = subject ? `${first} ${subject}` : first
+    if (!name || !term.startsWith(name)) throw new InputError('Give the file first, and then only key=value options.')
+    const file = path.resolve(around.cwd, expandPath(name, around.env))
+    passwords.push(await passwordIn(file, readOptions('password', OPTIONS, options, around, engine), around, engine))
+  }
+  return passwords
+}
+
+async function passwordIn(
+  file: string,
+  options: PasswordOptions,
+  around: Surroundings,
+  engine: Engine,
+): Promise<Value> {
+  const { plain, salt, ident } = settle(file, options, around.checkMode)
+  if (!options.encrypt) return plain
+  return engine.apply('filter', 'password_hash', [plain, options.encrypt], dictOf({ salt, ident }))
+}
+
+/** Reads the file and adds what it lacks. It never waits, so hosts that run side by side get one password. */
+function settle(file: string, options: PasswordOptions, checkMode: boolean): Entry {
+  const isKept = file !== '/dev/null'
+  const stored = isKept && fs.existsSync(file) ? readTextFile(file).trimEnd() : undefined
+  const pretended = unstored.get(file)
+  const line = pretended?.startsWith(stored ?? '') ? pretended : stored
+  const entry = complete(line === undefined ? { plain: generate(options) } : parse(line), options)
+  const wanted = entry.salt
+    ? `${entry.plain} salt=${entry.salt}${entry.ident ? ` ident=${entry.ident}` : ''}`
+    : entry.plain
+  if (!isKept || wanted === stored) return entry
+  if (checkMode) unstored.set(file, wanted)
+  else if (store(file, wanted, stored === undefined)) unstored.delete(file)
+  else return settle(file, options, checkMode)
+  return entry
+}
+
+interface Entry {
+  plain: string
+  salt?: string
+  ident?: string
+}
+
+function parse(line: string): Entry {
+  const [, plain = line, salt, ident] = /^(.*) salt=(.*?)(?: ident=(.*))?$/s.exec(line) ?? []
+  return { plain, salt, ident }
+}
+
+function complete(entry: Entry, { encrypt, ident }: PasswordOptions): Entry {
+  if (entry.ident && ident && entry.ident !== ident)
+    throw new InputError(`The ident given (${ident}) does not match the stored one (${entry.ident}).`)
+  if (!encrypt) return entry
+  const isBcrypt = encrypt === 'bcrypt'
+  const characters = [...`${LETTERS}${DIGITS}./`]
+  // bcrypt uses only two bits of its salt's last character.
+  const salt = isBcrypt
+    ? pick(characters, 21) + pick([...'.Oeu'], 1)
+    : pick(characters, encrypt === 'md5_crypt' ? 8 : 16)
+  return { ...entry, salt: entry.salt || salt, ident: entry.ident ?? ident ?? (isBcrypt ? '2b' : undefined) }
+}
+
+function generate({ length, chars }: PasswordOptions): string {
+  const text = toText(chars)
+  const sets = Array.isArray(chars) ? chars.map(toText) : [text.includes(',,') ? ',' : '', ...text.split(',')]
+  const characters = [
+    ...sets
+      .map(set => ALPHABETS.get(set) ?? set)
+      .join('')
+      .replace(/["']/g, ''),
+  ]
+  if (characters.length === 0) throw new InputError('chars leaves no character to choose from.')
+  checkSize(length, 'items')
+  return pick(characters, length)
+}
+
+const pick = (characters: string[], length: number, below: (limit: number) => number = randomInt): string =>
+  Array.from({ length }, () => characters[below(characters.length)]).join('')
+
+/** The file appears whole or not at all. False if another run made it first. */
+function store(file: string, line: string, isNew: boolean): boolean {
+  const staged = `${file}.${randomBytes(6).toString('hex')}`
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
+    fs.writeFileSync(staged, `${line}\n`, { flag: 'wx', mode: 0o600 })
+    if (isNew) fs.linkSync(staged, file)
+    else fs.renameSync(staged, fs.realpathSync(file))
+    return true
+  } catch (error) {
+    if (errorCode(error) === 'EEXIST' && fs.existsSync(file)) return false
+    throw new InputError(`Cannot write ${file}: ${reasonOf(error)}.`)
+  } finally {
+    if (fs.existsSync(staged)) fs.rmSync(staged)
+  }
+}

@@ -1,0 +1,44 @@
+import { checkSize } from '../../templating/convert.js'
+import { percentFormat } from '../../templating/percent-format.js'
+import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import { dictOf, type Dict } from '../../values/value.js'
+import type { Lookup } from './define.js'
+import { readOptions, splitTerm, type Options } from './options.js'
+
+const OPTIONS = {
+  start: { type: 'int', default: 1 },
+  end: { type: 'int' },
+  count: { type: 'int' },
+  stride: { type: 'int', default: 1 },
+  format: { type: 'str', default: '%d' },
+} as const
+
+const SHORTHAND = /^(?:(?<start>\d+)-)?(?<end>\d+)(?:\/(?<stride>\d+))?(?::(?<format>.+))?$/
+
+export const sequence: Lookup = (terms, given, around, engine) =>
+  (terms.length || !given.size ? terms : ['']).flatMap(term =>
+    generate(readOptions('sequence', OPTIONS, optionsIn(toText(term), given), around, engine)),
+  )
+
+function optionsIn(term: string, given: Dict): Dict {
+  const short = SHORTHAND.exec(term)?.groups
+  if (short) return new Map([...given, ...dictOf(short)])
+  const { subject, options } = splitTerm(term, OPTIONS, given)
+  if (subject) throw new InputError(`Cannot read '${subject}'. Write start=1 end=5, or [start-]end[/stride][:format].`)
+  return options
+}
+
+function generate({ start, end, count, stride, format }: Options<typeof OPTIONS>): string[] {
+  if ((end === undefined) === (count === undefined)) throw new InputError('Give either count or end.')
+  if (stride === 0) return []
+  const steps = end === undefined ? (count ?? 0) : (end - start) / stride
+  if (steps < 0 && end === undefined) throw new InputError('count cannot be negative.')
+  if (steps < 0)
+    throw new InputError(
+      stride > 0 ? 'to count backwards make stride negative.' : "to count forward don't make stride negative.",
+    )
+  const length = count ?? Math.floor(steps) + 1
+  checkSize(length, 'items')
+  return Array.from({ length }, (_, n) => percentFormat(format, start + n * stride))
+}

@@ -1,0 +1,71 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/delimiters.js'
+import type { Engine, FileOptions } from '../templating/engine.js'
+import { DateTime } from '../values/datetime.js'
+import { Computed, dictOf, type Dict, type Value } from '../values/value.js'
+import { foldersFor, type Surroundings } from './lookups/define.js'
+import { statOf } from './lookups/glob.js'
+import { findOnPath } from './lookups/search.js'
+
+export interface TemplateFileOptions {
+  syntax?: Partial<SyntaxOptions>
+  /** Laid over the task's variables. */
+  variables?: Dict
+  /** Where the result will be written. */
+  dest?: string
+}
+
+/**
+ * Finds a template on the search path and renders it. As in Ansible, one that prints a lone value gives that value
+ * with its type, and one that prints nothing gives null.
+ */
+export function renderTemplateFile(
+  name: string,
+  around: Surroundings,
+  engine: Engine,
+  { syntax, variables = new Map(), dest }: TemplateFileOptions = {},
+): Promise<Value> {
+  const file = findOnPath(name, 'templates', around)
+  const text = around.readText(file)
+  const { mtimeMs, uid } = fs.statSync(file)
+  const own = dictOf({
+    ansible_managed: engine.variables.get('ansible_managed') === undefined ? 'Ansible managed' : undefined,
+    template_host: os.hostname(),
+    template_path: name,
+    template_fullpath: file,
+    template_destpath: dest ?? null,
+    template_uid: new Computed(() => ownerName(uid)),
+    template_mtime: localTime(mtimeMs),
+    template_run_date: localTime(Date.now()),
+  })
+  const folder = path.dirname(file)
+  const searched = foldersFor([...around.searchPath, around.cwd], 'templates')
+  // Ansible's lookup looks beside the template first, and its action last.
+  const folders = dest === undefined ? [folder, ...searched] : [...searched, ...foldersFor([folder], 'templates')]
+  return engine
+    .with(new Map([...own, ...variables]))
+    .renderFile({ file, text }, { syntax: { ...DEFAULT_SYNTAX, ...syntax }, load: loaderIn(folders, around) })
+}
+
+/** Finds what a template written in the playbook itself includes or imports. */
+export const templateLoader = (around: Surroundings): FileOptions['load'] =>
+  loaderIn(foldersFor([...around.searchPath, around.cwd], 'templates'), around)
+
+const loaderIn =
+  (folders: string[], around: Surroundings): FileOptions['load'] =>
+  name => {
+    // Jinja takes every name as relative, and lets none climb out of its folder.
+    if (name.split('/').includes('..')) return undefined
+    const file = folders.map(folder => path.join(folder, name)).find(each => statOf(each)?.isFile())
+    return file === undefined ? undefined : { file, text: around.readText(file) }
+  }
+
+const localTime = (millis: number): DateTime =>
+  new DateTime(Math.round((millis - new Date(millis).getTimezoneOffset() * 60_000) * 1000))
+
+async function ownerName(uid: number): Promise<Value> {
+  const table = await fs.promises.readFile('/etc/passwd', 'utf8').catch(() => '')
+  return new RegExp(`^([^:\n]+):[^:\n]*:${uid}:`, 'm').exec(table)?.[1] ?? uid
+}
