@@ -15,6 +15,7 @@ const MAY_IMPORT = {
   playbook: ['values', 'yaml', 'templating', 'module'],
   report: ['values', 'module', 'playbook'],
   modules: ['values', 'yaml', 'kube', 'openshift', 'module'],
+  'index.ts': ['values', 'module'],
   cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'modules'],
 }
 

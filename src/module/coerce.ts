@@ -41,13 +41,14 @@ export const TYPE_WORDS: Record<ArgumentSpec['type'], string> = {
   value: 'any value',
 }
 
-export function expandPath(text: string, env: NodeJS.ProcessEnv): string {
-  return text
-    .replace(/\$(?:(\w+)|\{(\w+)\})/g, (whole, bare?: string, braced?: string) => {
-      const name = bare ?? braced ?? ''
-      return Object.hasOwn(env, name) ? (env[name] ?? whole) : whole
-    })
-    .replace(/^~(?=\/|$)/, () => env.HOME ?? os.homedir())
+export const expandPath = (text: string, env: NodeJS.ProcessEnv): string =>
+  expandVariables(text, env).replace(/^~(?=\/|$)/, () => env.HOME ?? os.homedir())
+
+export function expandVariables(text: string, env: NodeJS.ProcessEnv): string {
+  return text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (whole, bare?: string, braced?: string) => {
+    const name = bare ?? braced ?? ''
+    return Object.hasOwn(env, name) ? (env[name] ?? whole) : whole
+  })
 }
 
 function asNumber(value: Value): number | undefined {

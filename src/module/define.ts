@@ -47,6 +47,8 @@ export interface Documented<Schema extends ArgumentSchema = ArgumentSchema> exte
 export interface ModuleDefinition<Schema extends ArgumentSchema = ArgumentSchema> extends Documented<Schema> {
   /** Without this, check mode skips the module and does not run it. */
   supportsCheckMode: boolean
+  /** For a module that checks its own arguments: it gets them all, as a mapping, under this name. */
+  gathersArgumentsIn?: string
   run(args: Arguments<Schema>, ctx: ModuleContext): ModuleResult | Promise<ModuleResult>
 }
 

@@ -58,7 +58,8 @@ export class ModuleRuntime {
 
   private async run(name: string, args: Dict, ctx: ModuleContext): Promise<ModuleResult> {
     const definition = await this.registry.load(name)
-    const checked = checkArguments(definition, args, ctx)
+    const { gathersArgumentsIn: gatherer } = definition
+    const checked = checkArguments(definition, gatherer ? new Map([[gatherer, args]]) : args, ctx)
     if (ctx.checkMode && !definition.supportsCheckMode)
       return { skipped: true, msg: `${name} does not support check mode.` }
     return definition.run(checked, ctx)

@@ -17,12 +17,14 @@ const QUALIFIED =
 
 export const shortName = (name: string): string => name.replace(QUALIFIED, '')
 
+export const isBuiltIn = (kind: Kind, name: string): boolean => BUILT_IN[kind].has(shortName(name))
+
 export async function findCallable(
   host: Pick<Host, 'plugin'>,
   kind: Kind,
   name: string,
 ): Promise<Callable | undefined> {
-  return (await host.plugin(kind, shortName(name))) ?? BUILT_IN[kind].get(shortName(name))
+  return (await host.plugin(kind, name)) ?? BUILT_IN[kind].get(shortName(name))
 }
 
 export const unknownCallable = (kind: Kind, name: string): InputError =>

@@ -1,0 +1,95 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { expandVariables } from '../../module/coerce.js'
+import { Files } from '../../module/files.js'
+import { builtin, type Callable } from '../../templating/callable.js'
+import { asString } from '../../templating/convert.js'
+import { InputError, reasonOf } from '../../values/input-error.js'
+import { readFile } from '../../values/text-file.js'
+import type { Value } from '../../values/value.js'
+import type { Surroundings } from '../lookups/define.js'
+import { globFiles, statOf } from '../lookups/glob.js'
+import { isVault, openVault, sealVault } from '../vault.js'
+
+/** Each is made only when a template names it. */
+type Library = Map<string, (around: Surroundings) => Callable>
+
+const ofPath =
+  (run: (name: string, around: Surroundings) => Value) =>
+  (around: Surroundings): Callable =>
+    builtin('path', name => run(asString(name), around))
+
+/** These start from the folder that the command was run in, as Ansible's do, and not from the playbook's. */
+const here = (): Files => new Files({ cwd: process.cwd() }, true)
+
+function expandUser(name: string, { env }: Surroundings): string {
+  return name.replace(/^~([^/]*)/, (whole, user: string) => {
+    const home = user ? homeOf(user) : (env.HOME ?? os.homedir())
+    return home === undefined ? whole : home.replace(/\/+$/, '') || (name === whole ? '/' : '')
+  })
+}
+
+function homeOf(user: string): string | undefined {
+  const accounts = fs.readFileSync('/etc/passwd', 'utf8').split('\n')
+  return accounts.find(line => line.startsWith(`${user}:`))?.split(':')[5]
+}
+
+const FILTERS: Library = new Map([
+  ['realpath', ofPath(name => here().realPath(name || '.'))],
+  ['expanduser', ofPath(expandUser)],
+  ['expandvars', ofPath((text, { env }) => expandVariables(text, env))],
+  ['fileglob', ofPath(pattern => globFiles(pattern, '.').map(file => file.replace(/^\.\//, '')))],
+  [
+    'vault',
+    () =>
+      builtin('data, secret, salt=, vault_id=, wrap_object=', (data, secret, salt = null, label = 'filter_default') => {
+        const saltBytes = salt === null ? undefined : Buffer.from(asString(salt))
+        if (saltBytes?.length === 0) throw new InputError('the salt is empty.')
+        const id = label === null || label === 'default' ? undefined : asString(label)
+        return sealVault(Buffer.from(asString(data)), asString(secret), id, saltBytes)
+      }),
+  ],
+  [
+    'unvault',
+    () =>
+      builtin('vault, secret, vault_id=', (vault, secret) =>
+        isVault(asString(vault)) ? openVault(asString(vault), [asString(secret)]).toString() : vault,
+      ),
+  ],
+])
+
+const isSame = (a: fs.Stats, b: fs.Stats): boolean => a.dev === b.dev && a.ino === b.ino
+
+function mustStat(name: string): fs.Stats {
+  try {
+    return fs.statSync(name)
+  } catch (error) {
+    throw new InputError(`Cannot examine ${name}: ${reasonOf(error)}.`)
+  }
+}
+
+function isMount(name: string): boolean {
+  const [own, parent] = [statOf(name, { follow: false }), statOf(`${name}/..`)]
+  return Boolean(own && parent && !own.isSymbolicLink() && (own.dev !== parent.dev || own.ino === parent.ino))
+}
+
+const ALSO_WITH_IS: Library = new Map([
+  ['file', ofPath(name => statOf(name)?.isFile() ?? false)],
+  ['directory', ofPath(name => statOf(name)?.isDirectory() ?? false)],
+  ['link', ofPath(name => statOf(name, { follow: false })?.isSymbolicLink() ?? false)],
+  ['mount', ofPath(isMount)],
+  ['abs', ofPath(name => path.isAbsolute(name))],
+  ['same_file', () => builtin('f1, f2', (a, b) => isSame(mustStat(asString(a)), mustStat(asString(b))))],
+])
+
+const TESTS: Library = new Map([
+  ...ALSO_WITH_IS,
+  ...Array.from(ALSO_WITH_IS, ([name, test]) => [`is_${name === 'directory' ? 'dir' : name}`, test] as const),
+  ['exists', ofPath(name => fs.existsSync(name))],
+  ['link_exists', ofPath(name => statOf(name, { follow: false }) !== undefined)],
+  ['vaulted_file', ofPath(name => isVault(readFile(name).toString('latin1', 0, 200)))],
+])
+
+/** The built-in filters and tests that touch files or vaults, which `templating` may not. */
+export const FILE_LIBRARY = { filter: FILTERS, test: TESTS }

@@ -1,0 +1,86 @@
+import { register } from 'node:module'
+import { pathToFileURL } from 'node:url'
+import once from 'lodash/once.js'
+import type { ModuleDefinition } from '../../module/define.js'
+import { Callable } from '../../templating/callable.js'
+import { InputError, messageOf } from '../../values/input-error.js'
+import { fromJson, isObject, toJson, type Json } from '../../values/json.js'
+import type { PluginFile } from './plugin-file.js'
+
+export const isJavaScript = (file: string): boolean => /\.[cm]?js$/.test(file)
+
+/** Makes `import … from 'trueup'` mean the trueup that is running, wherever the user's file lies. */
+const shareOurselves = once((): void => {
+  const hook = `export const resolve = (name, context, next) =>
+    next(name, name === 'trueup' ? { ...context, parentURL: ${JSON.stringify(import.meta.url)} } : context)`
+  register(`data:text/javascript,${encodeURIComponent(hook)}`)
+})
+
+function importFile(file: string): Promise<Record<string, unknown>> {
+  shareOurselves()
+  return import(pathToFileURL(file).href) as Promise<Record<string, unknown>>
+}
+
+type UsersFunction = (...args: Json[]) => Json | undefined | Promise<Json | undefined>
+
+/** Each function that the file exports, by name or in its default export, is a filter or a test. */
+export class JavaScriptFile implements PluginFile {
+  private exported: Record<string, unknown> = {}
+
+  constructor(
+    readonly file: string,
+    readonly prefix: string,
+  ) {}
+
+  mayDefine(): boolean {
+    return true
+  }
+
+  async load(): Promise<string[]> {
+    const { default: table, ...named } = await importFile(this.file)
+    this.exported = { ...(isObject(table) && table), ...named }
+    return Object.keys(this.exported).filter(name => typeof this.exported[name] === 'function')
+  }
+
+  callable(name: string, signal: AbortSignal): Callable {
+    const run = this.exported[name] as UsersFunction
+    return new Callable(async ({ args, kwargs }) => {
+      const given = (kwargs.size ? [...args, kwargs] : args).map(toJson)
+      const result = await untilAborted(run(...given), signal)
+      if (result === undefined) throw new InputError(`it returned nothing (${this.file}).`)
+      return fromJson(result)
+    })
+  }
+}
+
+function untilAborted<T>(work: T | Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal.reason)
+    signal.addEventListener('abort', giveUp)
+    void Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', giveUp))
+  })
+}
+
+export async function loadJavaScriptModule(name: string, file: string): Promise<ModuleDefinition> {
+  const exported = await importFile(file).catch((error: unknown) => {
+    throw new InputError(`Cannot load ${file}: ${messageOf(error)}`)
+  })
+  const definition = exported.default as Partial<ModuleDefinition> | undefined
+  const run = definition?.run?.bind(definition)
+  if (!run) throw new InputError(`${file} is no module. Write: export default defineModule({ … }).`)
+  return {
+    summary: file,
+    examples: '',
+    arguments: {},
+    supportsCheckMode: false,
+    ...definition,
+    name,
+    async run(args, ctx) {
+      const result = await untilAborted(run(args, ctx), ctx.signal)
+      if (!isObject(result)) throw new InputError(`${file}: run() must return an object, such as { changed: false }.`)
+      return result
+    },
+  }
+}

@@ -1,0 +1,64 @@
+import { DateTime } from '../../values/datetime.js'
+import { InputError } from '../../values/input-error.js'
+import { floatText } from '../../values/text.js'
+import {
+  Float,
+  OMIT,
+  Opaque,
+  Tuple,
+  Undefined,
+  fromKey,
+  integer,
+  isDict,
+  toKey,
+  tuple,
+  typeName,
+} from '../../values/value.js'
+import type { Value } from '../../values/value.js'
+
+/** A value on its way to or from `plugin_host.py`. What JSON would blur is a pair of a tag and its content. */
+export type Packed =
+  | null
+  | boolean
+  | number
+  | string
+  | ['list' | 'tuple', Packed[]]
+  | ['dict', [Packed, Packed][]]
+  | ['int' | 'float', string]
+  | ['date' | 'datetime', [micros: number, offset: number | null]]
+  | ['omit', null]
+
+export function pack(value: Value): Packed {
+  if (typeof value === 'bigint') return ['int', String(value)]
+  if (value === null || typeof value !== 'object') return value
+  if (value instanceof Float) return ['float', floatText(value.value)]
+  if (Array.isArray(value)) return [value instanceof Tuple ? 'tuple' : 'list', value.map(pack)]
+  if (isDict(value)) return ['dict', Array.from(value, ([key, item]) => [pack(fromKey(key)), pack(item)])]
+  if (value instanceof DateTime) return [value.typeName, [value.micros, value.offset ?? null]]
+  if (value instanceof Undefined) value.raise()
+  if (value === OMIT) return ['omit', null]
+  const plain = value instanceof Opaque ? value.plain() : undefined
+  if (plain === undefined) throw new InputError(`A ${typeName(value)} cannot be given to a Python plugin.`)
+  return pack(plain)
+}
+
+export function unpack(packed: Packed): Value {
+  if (!Array.isArray(packed)) return packed
+  switch (packed[0]) {
+    case 'list':
+      return packed[1].map(unpack)
+    case 'tuple':
+      return tuple(packed[1].map(unpack))
+    case 'dict':
+      return new Map(packed[1].map(([key, item]) => [toKey(unpack(key)), unpack(item)]))
+    case 'int':
+      return integer(BigInt(packed[1]))
+    case 'float':
+      return new Float(Number(packed[1].replace('inf', 'Infinity')))
+    case 'date':
+    case 'datetime':
+      return new DateTime(packed[1][0], packed[1][1] ?? undefined, packed[0])
+    case 'omit':
+      return OMIT
+  }
+}

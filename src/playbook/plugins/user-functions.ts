@@ -1,0 +1,69 @@
+import type { Awaitable } from '../../templating/callable.js'
+import { InputError, messageOf } from '../../values/input-error.js'
+import type { PluginFile } from './plugin-file.js'
+
+export interface UserFunction {
+  source: PluginFile
+  name: string
+}
+
+/** The user's filters, or their tests. A file is run only when a name that it may define is asked for. */
+export class UserFunctions {
+  private readonly files: PluginFile[] = []
+  private readonly loaded = new Map<PluginFile, string[] | InputError>()
+  /** Null for a name that no file defines. */
+  private readonly settled = new Map<string, UserFunction | null>()
+
+  add(file: PluginFile): void {
+    this.files.push(file)
+    this.settled.clear()
+  }
+
+  find(name: string, isBuiltIn: () => boolean, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
+    if (this.files.length === 0) return undefined
+    const known = this.settled.get(name)
+    if (known !== undefined) return known ?? undefined
+
+    const prefix = /^\w+\.\w+\./.exec(name)?.[0] ?? ''
+    const short = name.slice(prefix.length)
+    const inReach = this.files.filter(file => file.prefix === prefix)
+    const likely = inReach.filter(file => file.mayDefine(short))
+    // Names may be made up as a file runs, so every file is asked before one is called unknown.
+    const candidates = isBuiltIn() ? likely : [...new Set([...likely, ...inReach])]
+    if (candidates.length) return this.search(name, short, candidates, signal)
+    this.settled.set(name, null)
+    return undefined
+  }
+
+  /** A broken file is a fault only if it might have defined the name, and no other does. */
+  private async search(
+    name: string,
+    short: string,
+    candidates: PluginFile[],
+    signal: AbortSignal | undefined,
+  ): Promise<UserFunction | undefined> {
+    const faults: string[] = []
+    for (const source of candidates) {
+      const names = await this.namesIn(source, signal)
+      if (names instanceof InputError) faults.push(names.message)
+      else if (names.includes(short)) {
+        this.settled.set(name, { source, name: short })
+        return { source, name: short }
+      }
+    }
+    if (faults.length) throw new InputError(`Cannot tell what '${name}' is. ${faults.join(' ')}`)
+    this.settled.set(name, null)
+    return undefined
+  }
+
+  private async namesIn(source: PluginFile, signal: AbortSignal | undefined): Promise<string[] | InputError> {
+    const names =
+      this.loaded.get(source) ??
+      (await source.load(signal).catch((error: unknown) => {
+        signal?.throwIfAborted()
+        return new InputError(`Cannot load ${source.file}: ${messageOf(error)}`)
+      }))
+    this.loaded.set(source, names)
+    return names
+  }
+}
