@@ -29,6 +29,7 @@ export type Library = Record<string, Callable>
 /**
  * A function with a Python signature such as `value, width=, *rest, **options`. An optional parameter that was not
  * given arrives as undefined, so that `run` states the default; `*rest` arrives as a list, `**options` as a dictionary.
+ * What follows a lone `*` can be given only by name.
  */
 export function builtin(signature: string, run: (...values: Value[]) => Awaitable<Value>): Callable {
   return withEngine(signature, (_, ...values) => run(...values))
@@ -45,10 +46,12 @@ export const takingUndefined = (callable: Callable): Callable => new Callable(ca
 function bind(parameters: string[], { args, kwargs }: Call): Value[] {
   const unused = kwargs.size ? new Map(kwargs) : kwargs
   let position = 0
+  let byNameOnly = false
   const values = parameters.map(parameter => {
+    if (parameter === '*') return void (byNameOnly = true)
     if (parameter.startsWith('**')) return unused
     if (parameter.startsWith('*')) return args.slice(position, (position = Math.max(position, args.length)))
-    if (position < args.length) return args[position++]
+    if (position < args.length && !byNameOnly) return args[position++]
     const optional = parameter.endsWith('=')
     const name = optional ? parameter.slice(0, -1) : parameter
     if (!optional && !unused.has(name)) throw new InputError(`the argument '${name}' is missing.`)
@@ -67,5 +70,5 @@ function bind(parameters: string[], { args, kwargs }: Call): Value[] {
       )}`,
     )
   }
-  return values as Value[]
+  return (byNameOnly ? values.toSpliced(parameters.indexOf('*'), 1) : values) as Value[]
 }

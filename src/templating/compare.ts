@@ -63,3 +63,21 @@ export function mismatch(verb: string, a: Value, b: Value): Error {
       : ''
   return new InputError(`Cannot ${verb} ${typeName(a)} and ${typeName(b)}.${advice}${legacy}`)
 }
+
+type KeyOf = (item: Value) => Value
+
+/** Python's `sorted`. */
+export function sortedBy(items: Value[], keyOf: KeyOf = item => item, reverse = false): Value[] {
+  const keyed = items.map(item => ({ item, key: keyOf(item) }))
+  return keyed.sort((a, b) => (reverse ? order(b.key, a.key) : order(a.key, b.key))).map(({ item }) => item)
+}
+
+/** Python's `max` (1) or `min` (-1): the first of the furthest items. */
+export function extreme(items: Value[], direction: 1 | -1, keyOf: KeyOf = item => item): Value | undefined {
+  let best: { item: Value; key: Value } | undefined
+  for (const item of items) {
+    const key = keyOf(item)
+    if (!best || order(key, best.key) * direction > 0) best = { item, key }
+  }
+  return best?.item
+}

@@ -28,6 +28,7 @@ export const asInteger = (value: Value): number =>
 
 export const asString = (value: Value): string => (typeof value === 'string' ? value : wrongType(value, 'text'))
 export const asDict = (value: Value): Dict => (isDict(value) ? value : wrongType(value, 'a dictionary'))
+export const asList = (value: Value): Value[] => (Array.isArray(value) ? value : wrongType(value, 'a list'))
 
 /** What a `for` would go through: a list's items, a text's characters, a dictionary's keys. Do not alter it. */
 export function iterate(value: Value): Value[] {
@@ -47,4 +48,11 @@ export function checkSize(size: number, what: 'items' | 'textLength'): void {
   throw new LimitError(
     `The template would make more than ${LIMITS[what]} ${what === 'items' ? 'items' : 'characters'}.`,
   )
+}
+
+/** The entry of a table that an argument names. */
+export function choose<T>(table: ReadonlyMap<string, T>, name: Value, argument: string): T {
+  const chosen = typeof name === 'string' ? table.get(name) : undefined
+  if (chosen === undefined) throw new InputError(`${argument} must be one of ${[...table.keys()].join(', ')}.`)
+  return chosen
 }
