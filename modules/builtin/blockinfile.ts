@@ -2,7 +2,6 @@ import { defineModule } from '../../src/module/define.js'
 import { FILE_EDIT_ARGUMENTS, FILE_EDIT_NOTE, editFile, fileExists, missingFile } from '../../src/module/file-edit.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { insertion, linesOf, terminated, withPlainLineEnds, type Splice } from '../../src/module/text-edit.js'
-import { InputError } from '../../src/values/input-error.js'
 import { compilePattern } from '../../src/values/python-regex.js'
 
 const ARGUMENTS = {
@@ -47,6 +46,8 @@ export default defineModule({
       if (args.state === 'absent') return { changed: false, msg: `File ${args.path} not present` }
     }
     const block = args.state === 'present' && args.block ? terminated(args.block) : ''
+    if (block && (!args.marker.includes('{mark}') || args.marker_begin === args.marker_end))
+      ctx.warn('The two markers are the same, so every run adds the block again. Put {mark} in marker.')
     const { backupFile, ...edited } = await editFile(ctx, args, text => ({
       splices: placeBlock(text ?? '', block, args),
       msg: text === undefined ? 'File created' : block ? 'Block inserted' : 'Block removed',
@@ -58,8 +59,6 @@ export default defineModule({
 function placeBlock(text: string, block: string, args: BlockArguments): Splice[] {
   const markerFor = (mark: string): string => `${args.marker.replaceAll('{mark}', () => mark)}\n`
   const [opening, closing] = [markerFor(args.marker_begin), markerFor(args.marker_end)]
-  if (block && opening === closing)
-    throw new InputError('The two markers are the same, so the block could not be found again. Put {mark} in marker.')
   const old = findBlock(text, opening, closing)
   if (!block) return old ? [{ ...old, text: '' }] : []
 

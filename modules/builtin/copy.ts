@@ -50,13 +50,17 @@ interface Source {
   /** What `mode: preserve` stands for. */
   mode: number
   file?: string
+  stats?: fs.Stats
   isVault?: boolean
 }
 
 export default defineModule({
   name: 'copy',
   summary: 'Copy files, or write text to one',
-  notes: ["`mode: preserve` gives each file its source's mode.", 'The diff of a vault is not shown.'],
+  notes: [
+    "`mode: preserve` gives each file its source's mode.",
+    'No diff is shown for a vault, a tree of files, or with remote_src.',
+  ],
   arguments: ARGUMENTS,
   supportsCheckMode: true,
   returns: {
@@ -99,7 +103,7 @@ function openSource(ctx: ModuleContext, file: string, stats: fs.Stats, args: Cop
   if (!stats.isFile()) throw new InputError(`Cannot copy invalid source '${file}': not a file`)
   if (!isAccessible(file, fs.constants.R_OK)) throw new InputError(`Source ${file} not readable`)
   const { mode } = stats
-  if (args.remote_src || !args.decrypt || stats.size > LIMITS.fileBytes) return { content: { file }, mode, file }
+  if (args.remote_src || !args.decrypt || stats.size > LIMITS.fileBytes) return { content: { file }, mode, file, stats }
   const content = ctx.files.readSource(file)
   return { content, mode, file, isVault: content.length !== stats.size }
 }
@@ -114,7 +118,10 @@ async function copyFile(
   const dest = args.follow && files.linkTarget(target) ? files.realPath(target) : target
   const src = args.remote_src ? args.src : source.file
   const old = files.stat(dest, { follow: false })
-  if (old && !args.force) return { changed: false, dest, src }
+  if (old && !args.force) {
+    const facts = args.remote_src ? { msg: 'file already exists', ...(await describePath(ctx, dest)) } : {}
+    return { changed: false, dest, src, ...facts }
+  }
 
   const options = { ...args, mode: args.mode === 'preserve' ? formatMode(source.mode) : args.mode }
   const checksum = await checksumOf(source.content)
@@ -133,12 +140,14 @@ async function copyFile(
     return { changed, dest, checksum, diff, ...origin, ...(await describePath(ctx, dest)) }
   }
 
-  const diff = ctx.diffMode ? [diffOf(source, dest, isReadable ? present : undefined)] : []
+  // Playbooks count on Ansible showing no content here, and so do not mark such a copy no_log.
+  const diff = ctx.diffMode && !args.remote_src ? [diffOf(source, dest, isReadable ? present : undefined)] : []
   const folder = path.dirname(dest)
   if (args.dest.endsWith('/')) await makeDirectories(ctx, folder, { ...args, mode: args.directory_mode })
   // In a check, an earlier task may only have pretended to make the folder.
   if (!ctx.checkMode && !files.stat(folder)) throw new InputError(`Destination directory ${folder} does not exist`)
   const { backupFile } = await writeFile(ctx, dest, source.content, options)
+  if (args.remote_src && source.stats) files.setTimes(dest, source.stats.atimeMs / 1000, source.stats.mtimeMs / 1000)
   const written = ctx.checkMode ? {} : await describePath(ctx, dest)
   return { changed: true, dest, src, checksum, md5sum, diff, backup_file: backupFile, ...written }
 }
@@ -160,6 +169,7 @@ async function copyTree(ctx: ModuleContext, from: string, name: string, args: Co
     return made || (args.remote_src && setAttributes(ctx, folder, owners))
   }
 
+  const reported = files.stat(args.dest) ? top : args.dest
   let changed = await makeFolder(top, files.stat(from)?.mode)
   const copies: ModuleResult[] = []
   for (const { relative, stats } of entries) {
@@ -174,15 +184,15 @@ async function copyTree(ctx: ModuleContext, from: string, name: string, args: Co
     }
   }
   changed ||= copies.some(copy => copy.changed)
-  const diff = copies
-    .filter(copy => copy.changed)
-    .flatMap(copy => (Array.isArray(copy.diff) ? copy.diff : [copy.diff ?? {}]))
   if (args.remote_src) {
     if (args.mode !== 'preserve') changed = (await setAttributes(ctx, top, args)) || changed
-    return { changed, dest: top, src: args.src, checksum: null, md5sum: null, diff, ...(await describePath(ctx, top)) }
+    const facts = await describePath(ctx, reported)
+    return { changed, dest: reported, src: args.src, checksum: null, md5sum: null, ...facts }
   }
   // Ansible reports a tree of one file as that file.
-  return copies.length === 1 ? { ...copies[0], changed } : { changed, dest: joinPath(args.dest, ''), src: from, diff }
+  return copies.length === 1
+    ? { ...copies[0], changed }
+    : { changed, dest: joinPath(args.dest, ''), src: name ? from : joinPath(from, '') }
 }
 
 async function copyLink(ctx: ModuleContext, link: string, dest: string, args: CopyArguments): Promise<boolean> {

@@ -169,7 +169,7 @@ async function ensureLink(ctx: ModuleContext, request: Request): Promise<ModuleR
   if (!request.follow) changed = (await adjust(ctx, name, request, diff)) || changed
   else if (files.stat(target)) changed = (await adjust(ctx, files.realPath(target), request, diff)) || changed
   else ctx.warn(`${name} leads nowhere, so no attributes were set. Set follow to false to give them to the link.`)
-  return { changed, dest: name, src, diff }
+  return { changed, dest: name, src: request.src ?? null, diff }
 }
 
 async function ensureHardLink(ctx: ModuleContext, request: Request): Promise<ModuleResult> {

@@ -99,10 +99,17 @@ async function editNow(ctx: ModuleContext, args: EditArguments, plan: Planner): 
     msg: said.filter(Boolean).join(' and '),
     backupFile,
     diff: [
-      { before: before.toWellFormed(), after: withPlainLineEnds(text).toWellFormed(), ...headers('content') },
+      { ...shownTexts(old.text, text), ...headers('content') },
       { ...(attributesChanged ? attributes : {}), ...headers('file attributes') },
     ],
   }
+}
+
+/** Line ends are shown only if they are all that changed. */
+function shownTexts(before: string, after: string): JsonObject {
+  const onlyEnds = before !== after && withPlainLineEnds(before) === withPlainLineEnds(after)
+  const show = (text: string): string => (onlyEnds ? text : withPlainLineEnds(text)).toWellFormed()
+  return { before: show(before), after: show(after) }
 }
 
 async function save(

@@ -53,7 +53,7 @@ export async function describePath(ctx: ModuleContext, name: string): Promise<Js
 export async function describeStats(ctx: ModuleContext, stats: fs.Stats): Promise<JsonObject> {
   const { mode, uid, gid, size, dev, nlink } = stats
   return {
-    mode: formatMode(mode),
+    mode: formatMode(mode).slice(-4),
     isdir: stats.isDirectory(),
     ischr: stats.isCharacterDevice(),
     isblk: stats.isBlockDevice(),

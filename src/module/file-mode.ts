@@ -9,7 +9,8 @@ const PERMISSIONS: Record<string, number> = { r: 0o444, w: 0o222, x: 0o111, s: 0
 const CLASS_SHIFTS: Record<string, number> = { u: 6, g: 3, o: 0 }
 const CLAUSE = /^[ugoa]*([-+=][rwxXstugo]*)*$/
 
-export const formatMode = (mode: number): string => (mode & PERMISSION_BITS).toString(8).padStart(4, '0')
+/** Always with a leading zero: 0644, but 04755. */
+export const formatMode = (mode: number): string => `0${(mode & PERMISSION_BITS).toString(8).padStart(3, '0')}`
 
 /** The permissions that `mode` asks for: a number, octal text, or chmod's symbols applied to `current`. */
 export function resolveMode(mode: Json, current: number, isDirectory: boolean, umask = process.umask()): number {

@@ -1,4 +1,4 @@
-import { timeParse } from 'd3-time-format'
+import { timeParse, utcFormat, utcParse } from 'd3-time-format'
 import { InputError } from '../values/input-error.js'
 import type { AttributeDiff } from './file-attributes.js'
 import type { Files } from './files.js'
@@ -12,9 +12,17 @@ export interface Times {
 /** Reads `now`, `preserve`, or a local time in a strptime format. */
 export function parseFileTime(text: string, format: string): number | undefined {
   if (text === 'preserve') return undefined
-  const date = text === 'now' ? new Date() : timeParse(format)(text)
-  if (!date) throw new InputError(`The time '${text}' does not fit the format '${format}'.`)
+  if (text === 'now') return Date.now() / 1000
+  const date = timeParse(format)(text)
+  if (!date || overflows(text, format)) throw new InputError(`The time '${text}' does not fit the format '${format}'.`)
   return date.getTime() / 1000
+}
+
+/** d3 reads month 13 as next January, which shows when the time is written out again. Zeros may be mere padding. */
+function overflows(text: string, format: string): boolean {
+  const digitsOf = (time: string): string => time.replace(/[^1-9]/g, '')
+  const date = utcParse(format)(text)
+  return !date || digitsOf(utcFormat(format)(date)) !== digitsOf(text)
 }
 
 /** True if either time differed; those that did are added to `diff`. */
