@@ -12,10 +12,14 @@ interface Side {
 
 /** The diff of a whole file. A side that is binary or large is named as such, and not shown. */
 export function contentDiff(before: Side | undefined, after: Side): JsonObject {
-  return {
+  const diff: JsonObject = {
     ...(before ? describeSide(before, 'before', 'dst') : { before: '' }),
     ...describeSide(after, 'after', 'src'),
   }
+  if ('before' in diff && 'after' in diff) return diff
+  // One side alone would read as if the other were empty.
+  const reason = diff.src_binary || diff.dst_binary ? 'binary' : `over ${LARGEST_SHOWN} bytes`
+  return { ...diff, prepared: `diff skipped: the old or the new content is ${reason}` }
 }
 
 function describeSide({ header, content }: Side, side: string, role: string): JsonObject {

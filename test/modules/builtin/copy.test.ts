@@ -38,7 +38,10 @@ t.test('copies a file', async t => {
   const space = workspace({ run: '#!x', binary: Buffer.of(0, 255), target: '' }, { one: 'target', two: 'target' })
   await space.converges(t, 'copy', { src: 'run', dest: 'a/b/', directory_mode: '0700', mode: 'preserve' })
   t.strictSame(['a', 'a/b', 'a/b/run'].map(space.mode), ['700', '700', '755'])
-  t.has(await space.converges(t, 'copy', { src: 'binary', dest: 'a' }), { dest: 'a/binary', diff: [{ src_binary: 1 }] })
+  t.has(await space.converges(t, 'copy', { src: 'binary', dest: 'a' }), {
+    dest: 'a/binary',
+    diff: [{ src_binary: 1, prepared: 'diff skipped: the old or the new content is binary' }],
+  })
   await space.converges(t, 'copy', { src: 'run', dest: 'one' })
   t.equal(space.read('target'), '', 'a link is replaced')
   await space.converges(t, 'copy', { src: 'run', dest: 'two', follow: true })
