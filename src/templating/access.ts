@@ -1,9 +1,15 @@
+import { DateTime } from '../values/datetime.js'
 import { InputError } from '../values/input-error.js'
 import { suggest } from '../values/suggest.js'
 import { repr } from '../values/text.js'
 import { Opaque, Tuple, Undefined, isDict, toKey, tuple, typeName, type Value } from '../values/value.js'
-import { asInteger, iterate, wrongType } from './convert.js'
+import { braceFormat } from './brace-format.js'
+import { builtin, type Callable } from './callable.js'
+import { asDict, asInteger, iterate, wrongType } from './convert.js'
 import { methodOf } from './methods/index.js'
+
+/** One of `groupby`'s pairs, whose halves also have names. */
+export class Group extends Tuple {}
 
 /** `object.name`: a method comes before a key, as in Jinja. */
 export function getAttribute(object: Value, name: string): Value {
@@ -23,8 +29,24 @@ export function getItem(object: Value, key: Value): Value {
 
 /** Only what the tables list: a template can reach nothing of JavaScript's own. */
 export function ownAttribute(object: Value, name: string): Value | undefined {
+  if (object instanceof Group && (name === 'grouper' || name === 'list')) return object[name === 'list' ? 1 : 0]
+  if (typeof object === 'string' && (name === 'format' || name === 'format_map')) return formatter(object, name)
   const attribute = object instanceof Opaque ? object.attribute(name) : undefined
   return attribute === undefined ? methodOf(object, name) : attribute
+}
+
+/** Apart from the other methods, since its fields read attributes and items in turn. */
+function formatter(template: string, name: 'format' | 'format_map'): Callable {
+  const format = async (args: Value, kwargs: Value): Promise<string> => {
+    const { strftime } = await import('./strftime.js')
+    return braceFormat(template, {
+      args: iterate(args),
+      kwargs: asDict(kwargs),
+      member: (object, key, isAttribute) => (isAttribute ? getAttribute(object, String(key)) : getItem(object, key)),
+      custom: (value, spec) => (value instanceof DateTime ? strftime(value, spec) : undefined),
+    })
+  }
+  return name === 'format' ? builtin('*args, **kwargs', format) : builtin('mapping', mapping => format([], mapping))
 }
 
 function itemOf(object: Value, key: Value): Value | undefined {

@@ -59,9 +59,16 @@ function onFloats(operator: Arithmetic, a: number, b: number): number {
   if (operator === '-') return a - b
   if (operator === '*') return a * b
   if (operator === '/') return a / b
-  if (operator === '**') return a ** b
+  if (operator === '**') return floatPower(a, b)
   const remainder = a % b && a % b < 0 !== b < 0 ? (a % b) + b : a % b
   return operator === '%' ? remainder : Math.round((a - remainder) / b)
+}
+
+/** V8's `**` can miss by a unit in the last place, as in 10 ** -5, so whole powers of whole numbers are made exactly. */
+export function floatPower(base: number, power: number): number {
+  if (!Number.isSafeInteger(base) || !Number.isInteger(power) || Math.abs(power) > 300) return base ** power
+  const exact = BigInt(base) ** BigInt(Math.abs(power))
+  return power >= 0 ? Number(exact) : base === 10 ? Number(`1e${power}`) : 1 / Number(exact)
 }
 
 function join(a: Value, b: Value): Value | undefined {

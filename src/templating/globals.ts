@@ -1,11 +1,12 @@
 import { DateTime } from '../values/datetime.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { toText } from '../values/text.js'
-import { OMIT, Undefined, UndefinedError, dictOf, isDict, toKey, type Dict, type Value } from '../values/value.js'
+import { OMIT, Undefined, UndefinedError, dictOf, type Value } from '../values/value.js'
 import { getAttribute } from './access.js'
 import { Callable, builtin, takingUndefined, withEngine } from './callable.js'
 import { asDict, asInteger, asString, checkSize, iterate, truthy } from './convert.js'
 import { LimitError } from './errors.js'
+import { toDict } from './methods/dict.js'
 import { Namespace } from './scope.js'
 
 /** A list that Ansible will not let a template return until it has gone through `| list`. */
@@ -23,19 +24,6 @@ const range = builtin('start, stop=, step=', (first, second?: Value, by = 1) => 
   checkSize(length, 'items')
   return Range.from({ length }, (_, n) => start + n * step)
 })
-
-/** Python's `dict()`: a dictionary or a list of pairs, then keywords. */
-export function toDict(sources: Value, keywords: Value): Dict {
-  const pairs = iterate(sources).flatMap(source => (isDict(source) ? [...source] : iterate(source).map(toPair)))
-  return new Map([...pairs, ...asDict(keywords)])
-}
-
-function toPair(item: Value): [ReturnType<typeof toKey>, Value] {
-  const [key, value, ...rest] = iterate(item)
-  if (key === undefined || value === undefined || rest.length)
-    throw new InputError('each item must be a pair of key and value.')
-  return [toKey(key), value]
-}
 
 const cycler = builtin('*items', list => {
   const items = iterate(list)

@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../values/input-error.js'
 import { suggest } from '../values/suggest.js'
 import { Undefined, UndefinedError, type Value } from '../values/value.js'
-import type { Call, Callable } from './callable.js'
+import { withEngine, type Call, type Callable } from './callable.js'
 import type { Host } from './engine.js'
 import { LimitError } from './errors.js'
 import { FILTERS } from './filters/index.js'
@@ -9,11 +9,20 @@ import { TESTS } from './tests/index.js'
 
 export type Kind = 'filter' | 'test'
 
-const BUILT_IN = { filter: new Map(Object.entries(FILTERS)), test: new Map(Object.entries(TESTS)) }
+const exists = (kind: Kind): Callable =>
+  withEngine(
+    'name',
+    async (engine, name) => typeof name === 'string' && !!(await findCallable(engine.host, kind, name)),
+  )
+
+const BUILT_IN: Record<Kind, Map<string, Callable>> = {
+  filter: new Map(Object.entries(FILTERS)),
+  test: new Map(Object.entries({ ...TESTS, filter: exists('filter'), test: exists('test') })),
+}
 
 /** Those of ours that Ansible has in another collection than ansible.builtin. */
 const QUALIFIED =
-  /^(ansible\.(builtin|legacy)\.|community\.general\.(?=json_query$)|(kubernetes\.core|community\.kubernetes)\.(?=k8s_))/
+  /^(ansible\.(builtin|legacy)\.|community\.general\.(?=(json_query|dict|dict_kv|lists_mergeby|version_sort|groupby_as_dict|counter)$)|(kubernetes\.core|community\.kubernetes)\.(?=k8s_))/
 
 export const shortName = (name: string): string => name.replace(QUALIFIED, '')
 

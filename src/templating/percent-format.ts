@@ -1,6 +1,7 @@
 import { InputError } from '../values/input-error.js'
 import { repr, toText } from '../values/text.js'
 import { Tuple, isDict, isInteger, type Value } from '../values/value.js'
+import { asciiRepr } from './brace-format.js'
 import { asDict, asInteger, asNumber, checkSize, lengthOf } from './convert.js'
 import { formatFloat } from './float-format.js'
 
@@ -42,13 +43,16 @@ export function percentFormat(text: string, operand: Value): string {
 
 function convert(value: Value, type: string, flags: string, precision: number | undefined): string {
   if (type === 's' || type === 'r' || type === 'a')
-    return [...(type === 's' ? toText(value) : repr(value))].slice(0, precision).join('')
+    return [...(type === 's' ? toText : type === 'r' ? repr : asciiRepr)(value)].slice(0, precision).join('')
   if (type === 'c') return typeof value === 'string' ? value : String.fromCodePoint(asInteger(value))
 
   const radix = RADIX[type]
   if (!radix && !/^[efg]$/i.test(type)) throw new InputError(`Unsupported format character '${type}'.`)
+  if (radix && radix !== 10) asInteger(value)
   const whole = (): bigint => (isInteger(value) ? BigInt(value) : BigInt(Math.trunc(asNumber(value))))
-  const signed = radix ? whole().toString(radix) : formatFloat(asNumber(value), type.toLowerCase(), precision ?? 6)
+  const signed = radix
+    ? whole().toString(radix)
+    : formatFloat(asNumber(value), type.toLowerCase(), precision ?? 6, flags.includes('#'))
   const sign = signed.startsWith('-') ? '-' : (['+', ' '].find(flag => flags.includes(flag)) ?? '')
   const prefix = flags.includes('#') && radix && radix !== 10 ? `0${type}` : ''
   const digits = signed.replace(/^-/, '').padStart(radix ? (precision ?? 0) : 0, '0')

@@ -4,6 +4,8 @@ const pad = (value: number, width = 2): string => String(value).padStart(width, 
 
 /** Python's `date` and `datetime`. */
 export class DateTime extends Opaque {
+  static readonly FIELDS = ['year', 'month', 'day', 'hour', 'minute', 'second', 'microsecond']
+
   constructor(
     /** The time on the wall clock, in microseconds since 1970. */
     readonly micros: number,
@@ -37,6 +39,22 @@ export class DateTime extends Opaque {
 
   get microsecond(): number {
     return ((this.micros % 1e6) + 1e6) % 1e6
+  }
+
+  /** Microseconds since 1970 in UTC. A naive time is taken as local. */
+  get instant(): number {
+    if (this.offset !== undefined) return this.micros - this.offset * 60e6
+    return new Date(this.wallClock.toISOString().slice(0, 19)).getTime() * 1000 + this.microsecond
+  }
+
+  /** In the order of `FIELDS`. */
+  get parts(): number[] {
+    return [...this.wallClock.toISOString().split(/\D/, 6).map(Number), this.microsecond]
+  }
+
+  override attribute(name: string): number | undefined {
+    const index = DateTime.FIELDS.indexOf(name)
+    return this.typeName === 'date' && index > 2 ? undefined : this.parts[index]
   }
 
   zone(separator: string): string {

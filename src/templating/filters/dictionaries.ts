@@ -1,12 +1,16 @@
 import { InputError } from '../../values/input-error.js'
-import { fromKey, isDict, toKey, type Dict, type Value } from '../../values/value.js'
+import { repr } from '../../values/text.js'
+import { Undefined, fromKey, isDict, toKey, tuple, typeName, type Dict, type Value } from '../../values/value.js'
+import { getItem, ownAttribute } from '../access.js'
 import { builtin, type Library } from '../callable.js'
-import { contains } from '../compare.js'
-import { asDict, asString, iterate, truthy } from '../convert.js'
+import { contains, equal, sortedBy } from '../compare.js'
+import { asDict, asList, asString, choose, truthy } from '../convert.js'
+import { itemsOf } from '../methods/dict.js'
+import { flatten, memberKey } from './lists.js'
 
 type ListMerge = (old: Value[], next: Value[]) => Value[]
 
-const LIST_MERGES = new Map<string, ListMerge>([
+export const LIST_MERGES = new Map<string, ListMerge>([
   ['replace', (_, next) => next],
   ['keep', old => old],
   ['append', (old, next) => [...old, ...next]],
@@ -15,7 +19,9 @@ const LIST_MERGES = new Map<string, ListMerge>([
   ['prepend_rp', (old, next) => [...next, ...old.filter(item => !contains(next, item))]],
 ])
 
-function combine(base: Dict, overlay: Dict, recursive: boolean, mergeLists: ListMerge): Dict {
+export function combine(base: Dict, overlay: Dict, recursive: boolean, mergeLists: ListMerge): Dict {
+  // Ansible merges no lists of two equal dictionaries.
+  if (overlay.size && equalUnlessUndefined(base, overlay)) return new Map(overlay)
   const merged = new Map(base)
   for (const [key, next] of overlay) {
     const old = merged.get(key)
@@ -25,15 +31,79 @@ function combine(base: Dict, overlay: Dict, recursive: boolean, mergeLists: List
   return merged
 }
 
+function equalUnlessUndefined(a: Value, b: Value): boolean {
+  try {
+    return equal(a, b)
+  } catch {
+    return false
+  }
+}
+
+function subelementsOf(element: Value, path: Value[], skipMissing: boolean): Value[] {
+  let here = element
+  for (const key of path) {
+    const next = Array.isArray(here) && typeof key === 'number' ? here.at(key) : asDict(here).get(toKey(key))
+    if (next === undefined && skipMissing) return []
+    if (next === undefined)
+      throw new InputError(`an item has no key ${repr(key)}. Give skip_missing=true to pass over it.`)
+    here = next
+  }
+  return asList(here).map(item => tuple([element, item]))
+}
+
+export function requiredMember(item: Value, key: Value): Value {
+  const member = asDict(item).get(toKey(key))
+  if (member === undefined) throw new InputError(`an item has no key ${repr(key)}.`)
+  return member
+}
+
+/** A dictionary of the items, each under its own value for `key`. */
+export function keyBy(items: Value[], key: Value, overwrite: boolean): Dict {
+  const keyed: Dict = new Map()
+  for (const item of items) {
+    const name = requiredMember(item, key)
+    if (!overwrite && keyed.has(toKey(name)))
+      throw new InputError(`two items have ${repr(name)} as their ${repr(key)}.`)
+    keyed.set(toKey(name), item)
+  }
+  return keyed
+}
+
+const membersOf = (value: Value): Value[] => (isDict(value) ? [...value.values()] : asList(value))
+const OVERWRITES = new Map(Object.entries({ error: false, overwrite: true }))
+const HALVES = new Map(Object.entries({ key: 0, value: 1 }))
+
 export const DICTIONARY_FILTERS: Library = {
+  items: builtin('value', itemsOf),
+  dictsort: builtin(
+    'value, case_sensitive=, by=, reverse=',
+    (dict, caseSensitive = false, by = 'key', reverse = false) =>
+      sortedBy(itemsOf(dict), memberKey(choose(HALVES, by, 'by'), caseSensitive), truthy(reverse)),
+  ),
+  attr: builtin('obj, name', (object, name) => {
+    const found = ownAttribute(object, asString(name))
+    return found === undefined
+      ? new Undefined(`object of type '${typeName(object)}' has no attribute ${repr(name)}`)
+      : found
+  }),
+  extract: builtin('item, container, morekeys=', (key, container, more = null) =>
+    [key, ...(more === null ? [] : Array.isArray(more) ? more : [more])].reduce(getItem, container),
+  ),
+  subelements: builtin('obj, subelements, skip_missing=', (elements, path, skipMissing = false) => {
+    const keys = typeof path === 'string' ? path.split('.') : asList(path)
+    return membersOf(elements).flatMap(element => subelementsOf(element, keys, truthy(skipMissing)))
+  }),
+  rekey_on_member: builtin('data, key, duplicates=', (data, key, duplicates = 'error') =>
+    keyBy(membersOf(data), key, choose(OVERWRITES, duplicates, 'duplicates')),
+  ),
   combine: builtin('*terms, recursive=, list_merge=', (terms, recursive = false, listMerge = 'replace') => {
-    const mergeLists = LIST_MERGES.get(asString(listMerge))
-    if (!mergeLists) throw new InputError(`list_merge must be one of ${[...LIST_MERGES.keys()].join(', ')}.`)
-    const dicts = iterate(terms)
-      .flat()
-      .filter(term => term !== null)
+    const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
+    const dicts = flatten(terms, 1, true)
+    if (dicts.length === 1) return dicts[0] ?? null
+    // From the right, as Ansible does: it matters where a list and another type meet under one key.
+    return dicts
       .map(asDict)
-    return dicts.reduce((base, overlay) => combine(base, overlay, truthy(recursive), mergeLists), new Map())
+      .reduceRight((overlay, base) => combine(base, overlay, truthy(recursive), mergeLists), new Map())
   }),
   dict2items: builtin('mydict, key_name=, value_name=', (dict, keyName = 'key', valueName = 'value') =>
     Array.from(
@@ -46,7 +116,7 @@ export const DICTIONARY_FILTERS: Library = {
     ),
   ),
   items2dict: builtin('mylist, key_name=, value_name=', (list, keyName = 'key', valueName = 'value') => {
-    const entries = iterate(list).map(item => {
+    const entries = asList(list).map(item => {
       const [key, value] = [keyName, valueName].map(name => asDict(item).get(toKey(name)))
       if (key === undefined || value === undefined) {
         throw new InputError(`each item needs the keys '${asString(keyName)}' and '${asString(valueName)}'.`)

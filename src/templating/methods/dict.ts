@@ -1,12 +1,47 @@
 import { InputError } from '../../values/input-error.js'
 import { repr } from '../../values/text.js'
-import { fromKey, toKey, tuple, type Value } from '../../values/value.js'
+import { fromKey, isDict, toKey, tuple, type Dict, type Key, type Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
 import { asDict, iterate } from '../convert.js'
 
 export const itemsOf = (dict: Value): Value[] => Array.from(asDict(dict), ([key, item]) => tuple([fromKey(key), item]))
 
+/** Python's `dict()`: a dictionary or a list of pairs, then keywords. */
+export function toDict(sources: Value, keywords: Value): Dict {
+  const pairs = iterate(sources).flatMap(source => (isDict(source) ? [...source] : iterate(source).map(toPair)))
+  return new Map([...pairs, ...asDict(keywords)])
+}
+
+export function toPair(item: Value): [Key, Value] {
+  const [key, value, ...rest] = iterate(item)
+  if (key === undefined || value === undefined || rest.length)
+    throw new InputError('each item must be a pair of key and value.')
+  return [toKey(key), value]
+}
+
 export const DICT_METHODS: Library = {
+  update: builtin('self, *sources, **keywords', (self, sources, keywords) => {
+    for (const [key, item] of toDict(sources, keywords)) asDict(self).set(key, item)
+    return null
+  }),
+  setdefault: builtin('self, key, default=', (self, key, fallback = null) => {
+    if (!asDict(self).has(toKey(key))) asDict(self).set(toKey(key), fallback)
+    return asDict(self).get(toKey(key)) ?? null
+  }),
+  popitem: builtin('self', self => {
+    const [key, item] = [...asDict(self)].at(-1) ?? []
+    if (key === undefined) throw new InputError('the dictionary is empty.')
+    asDict(self).delete(key)
+    return tuple([fromKey(key), item ?? null])
+  }),
+  clear: builtin('self', self => {
+    asDict(self).clear()
+    return null
+  }),
+  fromkeys: builtin(
+    'self, keys, value=',
+    (_, keys, item = null) => new Map(iterate(keys).map(key => [toKey(key), item])),
+  ),
   keys: builtin('self', iterate),
   values: builtin('self', self => [...asDict(self).values()]),
   items: builtin('self', itemsOf),

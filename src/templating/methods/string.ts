@@ -1,12 +1,20 @@
 import { InputError } from '../../values/input-error.js'
-import type { Value } from '../../values/value.js'
-import { builtin, type Library } from '../callable.js'
-import { asInteger, asString, checkSize, iterate } from '../convert.js'
+import { repr } from '../../values/text.js'
+import { isDict, toKey, tuple, type Dict, type Value } from '../../values/value.js'
+import { Bytes, encode } from '../bytes.js'
+import { builtin, type Callable, type Library } from '../callable.js'
+import { asDict, asInteger, asString, checkSize, iterate, lengthOf, truthy } from '../convert.js'
+import { SPACE, STRING_CLASS_METHODS } from './string-classes.js'
+
+const IS_SPACE = new RegExp(`[${SPACE}]`)
+const WORD = new RegExp(`[^${SPACE}]+`, 'g')
+const LINE_ENDS = String.raw`\n-\r\x1c-\x1e\x85\u2028\u2029`
+const LINE = new RegExp(`(?!$)([^${LINE_ENDS}]*)(?:\r\n|[^]|$)`, 'g')
 
 export function strip(text: string, chars: Value, sides: { left: boolean; right: boolean }): string {
   const letters = [...text]
   const isKept = (letter: string): boolean =>
-    chars === null ? letter.trim() !== '' : !asString(chars).includes(letter)
+    chars === null ? !IS_SPACE.test(letter) : !asString(chars).includes(letter)
   const first = letters.findIndex(isKept)
   return first < 0
     ? ''
@@ -21,10 +29,20 @@ export function split(text: string, separator: Value, most: number): string[] {
       ? parts
       : [...parts.slice(0, most), parts.slice(most).join(asString(separator))]
   }
-  const words = [...text.matchAll(/\S+/g)]
+  const words = [...text.matchAll(WORD)]
   const rest = most < 0 ? undefined : words[most]
   return [...words.slice(0, rest ? most : undefined).map(([word]) => word), ...(rest ? [text.slice(rest.index)] : [])]
 }
+
+export const reversed = (text: string): string => [...text].reverse().join('')
+
+const splitFromRight = (text: string, separator: Value, most: number): string[] =>
+  split(reversed(text), separator === null ? null : reversed(asString(separator)), most)
+    .map(reversed)
+    .reverse()
+
+export const splitLines = (text: string, keepEnds = false): string[] =>
+  Array.from(text.matchAll(LINE), ([whole, line = '']) => (keepEnds ? whole : line))
 
 export function replace(text: string, old: string, replacement: string, most: number): string {
   const parts = old ? text.split(old) : ['', ...text, '']
@@ -33,24 +51,137 @@ export function replace(text: string, old: string, replacement: string, most: nu
   return [parts.slice(0, count + 1).join(replacement), ...parts.slice(count + 1)].join(old)
 }
 
-const stripper = (left: boolean, right: boolean): Library[string] =>
+export function joinTexts(texts: string[], separator: string): string {
+  checkSize(
+    texts.reduce((total, text) => total + text.length + separator.length, 0),
+    'textLength',
+  )
+  return texts.join(separator)
+}
+
+/** `share` says how much of the gap goes on the left. */
+export function pad(text: string, width: number, fill: string, share: (gap: number) => number): string {
+  if (lengthOf(fill) !== 1) throw new InputError('the fill must be one character.')
+  checkSize(width, 'textLength')
+  const gap = Math.max(0, width - lengthOf(text))
+  return fill.repeat(share(gap)) + text + fill.repeat(gap - share(gap))
+}
+
+export const center = (text: string, width: number, fill = ' '): string =>
+  pad(text, width, fill, gap => (gap >> 1) + (gap & width & 1))
+
+const stripper = (left: boolean, right: boolean): Callable =>
   builtin('self, chars=', (self, chars = null) => strip(asString(self), chars, { left, right }))
 
-const affixes = (given: Value): string[] => (Array.isArray(given) ? given : [given]).map(asString)
+/** A method that looks within `self[start:end]`. Where that lies outside the text, the part is undefined. */
+const within = (run: (part: string | undefined, sought: Value, start: number) => Value): Callable =>
+  builtin('self, sub, start=, end=', (self, sought, from = null, to = null) => {
+    if (from === null && to === null) return run(asString(self), sought, 0)
+    const letters = [...asString(self)]
+    const place = (given: Value): number => Math.max(0, asInteger(given) + (asInteger(given) < 0 ? letters.length : 0))
+    const [start, end] = [place(from ?? 0), Math.min(letters.length, place(to ?? letters.length))]
+    return run(start > end ? undefined : letters.slice(start, end).join(''), sought, start)
+  })
+
+const finder = (method: 'indexOf' | 'lastIndexOf', mustFind: boolean): Callable =>
+  within((part, sought, start) => {
+    const at = part?.[method](asString(sought)) ?? -1
+    if (at < 0 && mustFind) throw new InputError(`the text does not hold ${repr(sought)}.`)
+    return at < 0 ? -1 : start + lengthOf(part?.slice(0, at) ?? '')
+  })
+
+const affixTest = (method: 'startsWith' | 'endsWith'): Callable =>
+  within((part, given) => (Array.isArray(given) ? given : [given]).some(each => part?.[method](asString(each))))
+
+const partition = (fromRight: boolean): Callable =>
+  builtin('self, sep', (self, separator) => {
+    const [first = '', second] = (fromRight ? splitFromRight : split)(asString(self), asString(separator), 1)
+    return tuple(second !== undefined ? [first, separator, second] : fromRight ? ['', '', first] : [first, '', ''])
+  })
+
+const justifier = (share: (gap: number) => number): Callable =>
+  builtin('self, width, fillchar=', (self, width, fill = ' ') =>
+    pad(asString(self), asInteger(width), asString(fill), share),
+  )
+
+function expandTabs(line: string, size: number): string {
+  checkSize(line.split('\t').length * size, 'textLength')
+  return line.replace(/([^\t]*)(\t|$)/g, (_, before: string, tab: string) =>
+    tab && size > 0 ? before + ' '.repeat(size - (lengthOf(before) % size)) : before,
+  )
+}
+
+const codeOf = (char: Value): Value => (typeof char === 'string' ? (char.codePointAt(0) ?? 0) : char)
+
+function translationTable(from: Value, to: Value, removed: Value): Dict {
+  if (isDict(from)) return new Map(Array.from(from, ([key, item]) => [toKey(codeOf(key)), item]))
+  if (lengthOf(from) !== lengthOf(to)) throw new InputError('the first two arguments must be equally long.')
+  const targets = iterate(to).map(codeOf)
+  return new Map([...iterate(from), ...iterate(removed)].map((char, n) => [toKey(codeOf(char)), targets[n] ?? null]))
+}
+
+function translate(char: string, table: Dict): string {
+  const target = table.get(toKey(codeOf(char)))
+  return target === undefined
+    ? char
+    : typeof target === 'number'
+      ? String.fromCodePoint(target)
+      : asString(target ?? '')
+}
 
 export const STRING_METHODS: Library = {
-  lower: builtin('self', self => asString(self).toLowerCase()),
-  upper: builtin('self', self => asString(self).toUpperCase()),
+  ...STRING_CLASS_METHODS,
   strip: stripper(true, true),
   lstrip: stripper(true, false),
   rstrip: stripper(false, true),
   split: builtin('self, sep=, maxsplit=', (self, separator = null, most = -1) =>
     split(asString(self), separator, asInteger(most)),
   ),
-  join: builtin('self, items', (self, items) => iterate(items).map(asString).join(asString(self))),
+  rsplit: builtin('self, sep=, maxsplit=', (self, separator = null, most = -1) =>
+    splitFromRight(asString(self), separator, asInteger(most)),
+  ),
+  splitlines: builtin('self, keepends=', (self, keepEnds = false) => splitLines(asString(self), truthy(keepEnds))),
+  partition: partition(false),
+  rpartition: partition(true),
+  join: builtin('self, items', (self, items) => joinTexts(iterate(items).map(asString), asString(self))),
   replace: builtin('self, old, new, count=', (self, old, next, most = -1) =>
     replace(asString(self), asString(old), asString(next), asInteger(most)),
   ),
-  startswith: builtin('self, prefix', (self, prefix) => affixes(prefix).some(each => asString(self).startsWith(each))),
-  endswith: builtin('self, suffix', (self, suffix) => affixes(suffix).some(each => asString(self).endsWith(each))),
+  startswith: affixTest('startsWith'),
+  endswith: affixTest('endsWith'),
+  find: finder('indexOf', false),
+  rfind: finder('lastIndexOf', false),
+  index: finder('indexOf', true),
+  rindex: finder('lastIndexOf', true),
+  count: within((part, sought) =>
+    part === undefined ? 0 : sought === '' ? lengthOf(part) + 1 : part.split(asString(sought)).length - 1,
+  ),
+  removeprefix: builtin('self, prefix', (self, prefix) =>
+    asString(self).startsWith(asString(prefix)) ? asString(self).slice(asString(prefix).length) : self,
+  ),
+  removesuffix: builtin('self, suffix', (self, suffix) =>
+    suffix !== '' && asString(self).endsWith(asString(suffix))
+      ? asString(self).slice(0, -asString(suffix).length)
+      : self,
+  ),
+  ljust: justifier(() => 0),
+  rjust: justifier(gap => gap),
+  center: builtin('self, width, fillchar=', (self, width, fill = ' ') =>
+    center(asString(self), asInteger(width), asString(fill)),
+  ),
+  zfill: builtin('self, width', (self, width) => {
+    const [sign = ''] = /^[-+]/.exec(asString(self)) ?? []
+    return sign + pad(asString(self).slice(sign.length), asInteger(width) - sign.length, '0', gap => gap)
+  }),
+  expandtabs: builtin('self, tabsize=', (self, size = 8) =>
+    asString(self).replace(/[^\r\n]+/g, line => expandTabs(line, asInteger(size))),
+  ),
+  maketrans: builtin('self, x, y=, z=', (_, from, to = null, removed = '') => translationTable(from, to, removed)),
+  translate: builtin('self, table', (self, table) =>
+    joinTexts(
+      Array.from(asString(self), char => translate(char, asDict(table))),
+      '',
+    ),
+  ),
+  encode: builtin('self, encoding=, errors=', (self, encoding, errors) => new Bytes(encode(self, encoding, errors))),
 }

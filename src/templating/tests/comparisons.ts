@@ -1,10 +1,14 @@
 import type { Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
 import { contains, equal, order } from '../compare.js'
+import { iterate } from '../convert.js'
+import { memberOf } from '../value-set.js'
 
 function named(names: string, holds: (a: Value, b: Value) => boolean): Library {
   return Object.fromEntries(names.split(' ').map(name => [name, builtin('value, other', holds)]))
 }
+
+const isSubset = (a: Value, b: Value): boolean => iterate(a).every(memberOf(iterate(b)))
 
 export const COMPARISON_TESTS: Library = {
   ...named('== eq equalto', equal),
@@ -15,5 +19,7 @@ export const COMPARISON_TESTS: Library = {
   ...named('>= ge', (a, b) => order(a, b) >= 0),
   ...named('sameas', (a, b) => a === b),
   ...named('in', (a, b) => contains(b, a)),
+  ...named('subset issubset', isSubset),
+  ...named('superset issuperset', (a, b) => isSubset(b, a)),
   ...named('contains', contains),
 }

@@ -1,6 +1,6 @@
 import { isDict, type Dict } from '../../values/value.js'
 import { builtin, type Callable, type Library } from '../callable.js'
-import { truthy, wrongType } from '../convert.js'
+import { asDict, truthy, wrongType } from '../convert.js'
 
 const ofResult = (holds: (result: Dict) => boolean): Callable =>
   builtin('result', result => (isDict(result) ? holds(result) : wrongType(result, "a task's result")))
@@ -17,7 +17,15 @@ const changed = ofResult(result => {
     : items.some(item => isDict(item) && flag(item, 'changed'))
 })
 
+/** A task that was not run with `async` has both started and finished. */
+const reached = (stage: string): Callable => ofResult(result => !result.has(stage) || flag(result, stage))
+
 export const RESULT_TESTS: Library = {
+  started: reached('started'),
+  finished: reached('finished'),
+  reachable: ofResult(result => !flag(result, 'unreachable')),
+  unreachable: ofResult(result => flag(result, 'unreachable')),
+  timedout: ofResult(result => flag(result, 'timedout') && flag(asDict(result.get('timedout') ?? null), 'period')),
   failed,
   failure: failed,
   succeeded,

@@ -1,12 +1,30 @@
+import { parseBoolean } from '../../values/text.js'
 import { Float, isDict, isInteger, type Value } from '../../values/value.js'
+import { calculate } from '../arithmetic.js'
 import { Callable, builtin, takingUndefined, type Library } from '../callable.js'
-import { isNumber } from '../convert.js'
+import { equal } from '../compare.js'
+import { isNumber, iterate, truthy } from '../convert.js'
 import { isMissing } from '../filters/logic.js'
 
 const test = (holds: (value: Value) => boolean): Callable => builtin('value', holds)
 const isIterable = test(value => typeof value === 'string' || Array.isArray(value) || isDict(value))
 
+const isNan = test(value => value instanceof Float && Number.isNaN(value.value))
+const leaves = (value: Value, divisor: Value, remainder: number): boolean =>
+  equal(calculate('%', value, divisor), remainder)
+const isTruthy = (value: Value, convert: Value = false): boolean =>
+  (truthy(convert) ? parseBoolean(value) : undefined) ?? truthy(value)
+
 export const TYPE_TESTS: Library = {
+  nan: isNan,
+  isnan: isNan,
+  odd: test(value => leaves(value, 2, 1)),
+  even: test(value => leaves(value, 2, 0)),
+  divisibleby: builtin('value, num', (value, divisor) => leaves(value, divisor, 0)),
+  truthy: builtin('value, convert_bool=', isTruthy),
+  falsy: builtin('value, convert_bool=', (value, convert) => !isTruthy(value, convert)),
+  all: test(value => iterate(value).every(truthy)),
+  any: test(value => iterate(value).some(truthy)),
   defined: takingUndefined(test(value => !isMissing(value))),
   undefined: takingUndefined(test(isMissing)),
   none: test(value => value === null),

@@ -1,0 +1,36 @@
+import { InputError } from '../../values/input-error.js'
+import { fromKey, toKey, type Dict, type Key } from '../../values/value.js'
+import { builtin, type Library } from '../callable.js'
+import { sortedBy } from '../compare.js'
+import { asDict, asInteger, asList, asString, choose, iterate, truthy } from '../convert.js'
+import { toDict } from '../methods/dict.js'
+import { looseVersion } from '../versions.js'
+import { LIST_MERGES, combine, keyBy, requiredMember } from './dictionaries.js'
+import { flatten } from './lists.js'
+
+/** The commonest filters of community.general, but for json_query. */
+export const COMMUNITY_FILTERS: Library = {
+  dict: builtin('sequence', pairs => toDict([pairs], new Map())),
+  dict_kv: builtin('value, key', (value, key) => new Map([[toKey(key), value]])),
+  groupby_as_dict: builtin('sequence, attribute', (items, key) => keyBy(asList(items), key, false)),
+  version_sort: builtin('value, reverse=', (items, reverse = false) =>
+    sortedBy(iterate(items), item => looseVersion(asString(item)), truthy(reverse)),
+  ),
+  counter: builtin('sequence', items => {
+    const counts: Dict = new Map()
+    for (const key of iterate(items).map(toKey)) counts.set(key, asInteger(counts.get(key) ?? 0) + 1)
+    return counts
+  }),
+  lists_mergeby: builtin('*terms, recursive=, list_merge=', (terms, recursive = false, listMerge = 'replace') => {
+    const key = iterate(terms).at(-1)
+    if (typeof key !== 'string') throw new InputError('the last argument must be the name of the key to merge by.')
+    const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
+    const merged = new Map<Key, Dict>()
+    for (const item of flatten(iterate(terms).slice(0, -1).map(asList), 2, false).map(asDict)) {
+      if (!item.has(key)) continue
+      const name = toKey(requiredMember(item, key))
+      merged.set(name, combine(merged.get(name) ?? new Map(), item, truthy(recursive), mergeLists))
+    }
+    return sortedBy(Array.from(merged.keys(), fromKey)).map(name => merged.get(toKey(name)) ?? null)
+  }),
+}
