@@ -36,7 +36,15 @@ export const registry = new Registry([
     script: () => import('./builtin/script.js'),
     shell: () => import('./builtin/shell.js'),
   }).map(entry => ({ ...entry, freeForm: COMMAND_OPTIONS })),
-  ...family(BUILT_IN, { ping: () => import('./builtin/ping.js'), setup: () => import('./builtin/setup.js') }),
+  ...family(BUILT_IN, {
+    get_url: () => import('./builtin/get_url.js'),
+    pause: () => import('./builtin/pause.js'),
+    ping: () => import('./builtin/ping.js'),
+    setup: () => import('./builtin/setup.js'),
+    unarchive: () => import('./builtin/unarchive.js'),
+    uri: () => import('./builtin/uri.js'),
+    wait_for: () => import('./builtin/wait_for.js'),
+  }),
 
   ...family(['kubernetes.core', 'community.kubernetes', 'trueup.modules'], {
     k8s: () => import('./kubernetes/k8s.js'),

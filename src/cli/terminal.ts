@@ -16,7 +16,7 @@ export function printError(error: unknown): void {
 export function interruption(status: number): AbortSignal {
   const controller = new AbortController()
   setMaxListeners(0, controller.signal)
-  for (const name of ['SIGINT', 'SIGTERM']) {
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.once(name, () => {
       controller.abort(new InputError(`Interrupted by ${name}.`))
       setTimeout(() => process.exit(status), GRACE_MS).unref()

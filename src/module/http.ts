@@ -31,6 +31,7 @@ export interface HttpOptions extends ConnectionOptions {
 export interface HttpResponse {
   /** Where the redirects led, without credentials. */
   url: string
+  redirected: boolean
   status: number
   reason: string
   /** By lower-case name. */
@@ -104,7 +105,12 @@ export async function openUrl(address: string, options: HttpOptions = {}): Promi
     const next = hops < MAX_REDIRECTS && redirect(exchange, answer, options)
     if (!next) {
       const cookies = new Map([...jar.values()].flatMap(each => [...each]))
-      return { ...describe(answer, exchange, options), url: hops ? exchange.url.href : withoutLogin(address), cookies }
+      return {
+        ...describe(answer, exchange, options),
+        url: hops ? exchange.url.href : withoutLogin(address),
+        redirected: hops > 0,
+        cookies,
+      }
     }
     answer.destroy()
     exchange = next
@@ -198,7 +204,7 @@ function describe(
   answer: IncomingMessage,
   { method }: Exchange,
   { decompress = true }: HttpOptions,
-): Omit<HttpResponse, 'url' | 'cookies'> {
+): Omit<HttpResponse, 'url' | 'redirected' | 'cookies'> {
   const { statusCode: status = 0, statusMessage: reason = '' } = answer
   const headers = Object.fromEntries(
     Object.entries(answer.headersDistinct).map(([name, all = []]) => [name, all.join(', ')]),
@@ -218,7 +224,7 @@ async function openFile(url: URL): Promise<HttpResponse> {
     if (stats.isDirectory()) throw new Error('it is a folder')
     const headers = { 'content-length': String(stats.size), 'last-modified': stats.mtime.toUTCString() }
     const body: Readable = (await fs.promises.open(url)).createReadStream()
-    return { url: url.href, status: 200, reason: 'OK', headers, cookies: new Map(), body }
+    return { url: url.href, redirected: false, status: 200, reason: 'OK', headers, cookies: new Map(), body }
   } catch (error) {
     throw new RequestFailure(`Request failed: ${reasonOf(error)}`)
   }

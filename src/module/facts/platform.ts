@@ -19,9 +19,9 @@ const PACKAGE_MANAGERS = {
 export function platformFacts(): JsonObject {
   const nodename = os.hostname()
   // DNS is not asked: it can take seconds.
-  const names = readSystemTable('/etc/hosts')
-    .map(row => row.slice(1))
-    .find(row => row.includes(nodename))
+  const hosts = readSystemTable('/etc/hosts')
+  const address = hosts.find(row => row.includes(nodename))?.[0]
+  const names = hosts.find(row => row[0] === address)?.slice(1)
   const fqdn = names?.find(name => name.includes('.')) ?? names?.[0] ?? nodename
   const machine = os.machine()
   const architecture = machine.replace(/^i[3-6]86$/, 'i386')
