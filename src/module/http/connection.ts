@@ -13,7 +13,7 @@ export interface ConnectionOptions {
   /** Where the proxy variables, SSL_CERT_FILE and NETRC are read. */
   env?: NodeJS.ProcessEnv
   signal?: AbortSignal
-  /** Seconds that the server may stay silent. The default is 10. */
+  /** Seconds that the server may stay silent. */
   timeout?: number
   useProxy?: boolean
   unixSocket?: string
@@ -32,6 +32,8 @@ export interface Exchange {
   body?: Buffer | { file: string }
 }
 
+const DEFAULT_TIMEOUT = 10
+
 /** Node trusts its own list alone, but a company's authority is installed in the system's. */
 const SYSTEM_BUNDLES = [
   '/etc/ssl/certs/ca-certificates.crt',
@@ -42,7 +44,7 @@ const SYSTEM_BUNDLES = [
 /** Sends one request, and gives the answer as soon as its headers have come. */
 export async function send(exchange: Exchange, options: ConnectionOptions): Promise<http.IncomingMessage> {
   const { method, body } = exchange
-  const seconds = options.timeout ?? 10
+  const seconds = options.timeout ?? DEFAULT_TIMEOUT
   const settings = await route(exchange, options)
   return new Promise((resolve, reject) => {
     const client = settings.protocol === 'https:' ? https : http
@@ -66,18 +68,9 @@ async function route({ url, headers }: Exchange, options: ConnectionOptions): Pr
   const proxy = options.useProxy === false ? undefined : proxyFor(url, options.env ?? process.env)
   if (!proxy) return direct
   if (isSecure) {
-    const { HttpsProxyAgent } = await import('https-proxy-agent')
-    // The request's own timeout and signal start to count only once the tunnel stands.
-    const tunnel = new AbortController()
-    const agent = new HttpsProxyAgent(proxy, {
-      signal: AbortSignal.any([tunnel.signal, ...(options.signal ? [options.signal] : [])]),
-    })
-    const connect = agent.connect.bind(agent)
-    agent.connect = (...args) => {
-      const timer = setTimeout(() => tunnel.abort(new Error('the proxy timed out')), (options.timeout ?? 10) * 1000)
-      return connect(...args).finally(() => clearTimeout(timer))
-    }
-    return { ...direct, agent }
+    // Through the agent, Node would check the certificate of a bare IP address against 'localhost'.
+    const checkServerIdentity: typeof tls.checkServerIdentity = (_, certificate) => tls.checkServerIdentity(direct.hostname ?? '', certificate)
+    return { ...direct, checkServerIdentity, agent: await tunnelThrough(proxy, options) }
   }
   const credentials = credentialsIn(proxy)
   const login = credentials && { 'Proxy-Authorization': basicAuthorization(credentials) }
@@ -89,6 +82,19 @@ async function route({ url, headers }: Exchange, options: ConnectionOptions): Pr
     headers: { Host: url.host, ...login, ...headers },
     agent: false,
   }
+}
+
+/** A request's own timeout and signal start to count only once the tunnel stands, so the agent gets its own. */
+async function tunnelThrough(proxy: URL, { signal, timeout = DEFAULT_TIMEOUT }: ConnectionOptions): Promise<http.Agent> {
+  const { HttpsProxyAgent } = await import('https-proxy-agent')
+  const deadline = new AbortController()
+  const agent = new HttpsProxyAgent(proxy, { signal: signal ? AbortSignal.any([deadline.signal, signal]) : deadline.signal })
+  const connect = agent.connect.bind(agent)
+  agent.connect = (...args) => {
+    const timer = setTimeout(() => deadline.abort(new Error('the proxy timed out')), timeout * 1000)
+    return connect(...args).finally(() => clearTimeout(timer))
+  }
+  return agent
 }
 
 export function proxyFor(url: URL, env: NodeJS.ProcessEnv): URL | undefined {

@@ -1,0 +1,84 @@
+import os from 'node:os'
+import t from 'tap'
+import { dateTimeFacts } from '../../../src/module/facts/date-time.js'
+import { distributionFacts } from '../../../src/module/facts/distribution.js'
+import { folderWith } from '../../support/command.js'
+import { callModule } from '../../support/modules.js'
+
+const setup = (args, options = {}) => callModule('setup', { fact_path: '/nonexistent', ...args }, options)
+const namesOf = async args => Object.keys(Object(await setup(args)).ansible_facts)
+
+t.test('the facts describe this machine, in check mode too', async t => {
+  t.hasStrict(await setup({}, { check: true, env: { COLOUR: 'red' } }), {
+    changed: false,
+    ansible_facts: {
+      ansible_env: { COLOUR: 'red' },
+      ansible_system: os.type(),
+      ansible_nodename: os.hostname(),
+      ansible_user_uid: process.getuid?.(),
+      ansible_memtotal_mb: Math.floor(os.totalmem() / 2 ** 20),
+      module_setup: true,
+    },
+  })
+})
+
+t.test('filter and gather_subset', async t => {
+  t.same(await namesOf({ filter: 'ansible_kernel*' }), ['ansible_kernel', 'ansible_kernel_version'])
+  t.same(await namesOf({ filter: ['os_family'] }), ['ansible_os_family'])
+  t.same(await namesOf({ gather_subset: '!all,!min,env' }), ['ansible_env', 'gather_subset', 'module_setup'])
+  const filter = ['default_ipv4', 'memtotal_mb', 'env']
+  t.same(await namesOf({ gather_subset: '!all', filter }), ['ansible_env'])
+  t.same(await namesOf({ gather_subset: 'network', filter }), ['ansible_default_ipv4', 'ansible_env'])
+  t.same(await namesOf({ gather_subset: 'all,!network', filter }), ['ansible_memtotal_mb', 'ansible_env'])
+  t.match(await setup({ gather_subset: 'netwrok' }), { failed: true, msg: /Bad subset 'netwrok'/ })
+  t.match(await setup({ gather_subset: 'virtual' }), { warnings: [/'virtual' are not supported/] })
+})
+
+t.test('local facts', async t => {
+  const fact_path = folderWith({
+    'a.fact': '{"n": 1}',
+    'b.fact': '# about\r\n[main]\r\nKey = a=b\r\n',
+    'c.fact': '#!/bin/sh\necho [2]',
+    'd.fact': 'nonsense',
+  })
+  const result = await setup({ fact_path })
+  t.hasStrict(result, { ansible_facts: { ansible_local: { a: { n: 1 }, b: { main: { key: 'a=b' } }, c: [2] } } })
+  t.match(result, { warnings: [/d\.fact: it is neither JSON nor INI/] })
+})
+
+t.test('date_time is local, but for its ISO 8601 forms', async t => {
+  process.env.TZ = 'EST5EDT'
+  t.hasStrict(dateTimeFacts(new Date('2023-01-02T03:04:05.678Z')).date_time, {
+    date: '2023-01-01',
+    time: '22:04:05',
+    weekday: 'Sunday',
+    weeknumber: '00',
+    epoch: '1672628645',
+    iso8601: '2023-01-02T03:04:05Z',
+    iso8601_basic: '20230101T220405678000',
+    tz: 'EST',
+    tz_dst: 'EDT',
+    tz_offset: '-0500',
+  })
+  t.hasStrict(dateTimeFacts(new Date('2023-07-03T12:00Z')).date_time, { tz: 'EDT', weeknumber: '27' })
+})
+
+t.test('distributions', async t => {
+  const facts = text =>
+    Object.values(distributionFacts(file => (file === '/etc/os-release' ? text : ''), 'Linux')).slice(0, 5)
+  t.same(facts('ID="rhel"\nID_LIKE="fedora"\nVERSION="9.4 (Plow)"\nVERSION_ID="9.4"'), [
+    'RedHat',
+    '9.4',
+    '9',
+    'Plow',
+    'RedHat',
+  ])
+  t.same(facts('ID=ubuntu\nID_LIKE=debian\nVERSION_ID="24.04"\nVERSION_CODENAME=noble'), [
+    'Ubuntu',
+    '24.04',
+    '24',
+    'noble',
+    'Debian',
+  ])
+  t.same(facts('ID=alpine\nVERSION_ID=3.20.1'), ['Alpine', '3.20.1', '3', 'NA', 'Alpine'])
+})
