@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import { join } from 'shlex'
 import { localNow } from '../values/datetime.js'
 import { InputError, reasonOf } from '../values/input-error.js'
+import { splitLines } from '../values/lines.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import { ModuleFailure } from './failure.js'
 import { isAccessible } from './files.js'
@@ -99,12 +100,6 @@ const outputOf = (finished: Finished): ModuleResult => ({
   stdout_lines: splitLines(finished.stdout),
   stderr_lines: splitLines(finished.stderr),
 })
-
-function splitLines(text: string): string[] {
-  // oxlint-disable-next-line no-control-regex
-  const lines = text.split(/\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]/)
-  return lines.at(-1) ? lines : lines.slice(0, -1)
-}
 
 const stripNewlines = (text: string): string => text.replace(/(?<![\r\n])[\r\n]+$/, '')
 

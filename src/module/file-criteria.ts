@@ -1,8 +1,9 @@
 import type { Stats } from 'node:fs'
 import { InputError } from '../values/input-error.js'
-import { compilePattern, escapePattern, matchAtStart } from '../values/python-regex.js'
+import { compilePattern, matchAtStart } from '../values/python-regex.js'
 import { PERMISSION_BITS, resolveMode } from './file-mode.js'
 import type { ArgumentSchema, Arguments } from './schema.js'
+import { wildcardPattern } from './wildcards.js'
 import { ModuleFailure } from './failure.js'
 
 /** What `find` can ask of a file without opening it. */
@@ -28,7 +29,7 @@ const UNITS: Record<'age' | 'size', Record<string, number>> = {
 
 export function compileCriteria(criteria: Criteria): (name: string, stats: Stats) => boolean {
   const compile = (patterns: string[] = []): RegExp[] =>
-    patterns.map(pattern => compilePattern(criteria.use_regex ? pattern : globToPattern(pattern)))
+    patterns.map(pattern => (criteria.use_regex ? compilePattern(pattern) : wildcardPattern(pattern)))
   const [wanted, unwanted] = [compile(criteria.patterns), compile(criteria.excludes)]
   const [hasAge, hasSize] = [parseBound('age', criteria.age), parseBound('size', criteria.size)]
   const hasMode = parseMode(criteria)
@@ -43,15 +44,6 @@ export function compileCriteria(criteria: Criteria): (name: string, stats: Stats
     hasAge(Math.max(0, now - stats[`${criteria.age_stamp}Ms`]) / 1000) &&
     (!stats.isFile() || hasSize(stats.size)) &&
     hasMode(stats.mode & PERMISSION_BITS)
-}
-
-/** Python's fnmatch, where braces, parentheses and backslashes are plain characters. */
-function globToPattern(glob: string): string {
-  const parts = glob.replace(/\*+|\[(!|(?!!))(.[^\]]*)\]|./gsu, (token, negated?: string, members?: string) => {
-    if (members) return `[${negated ? '^' : ''}${members.replace(/[\\[\]^]/g, '\\$&')}]`
-    return token.startsWith('*') ? '.*' : token === '?' ? '.' : escapePattern(token)
-  })
-  return `(?s)${parts}\\Z`
 }
 
 function parseBound(kind: keyof typeof UNITS, text: string | undefined): (amount: number) => boolean {

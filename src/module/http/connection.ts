@@ -69,7 +69,8 @@ async function route({ url, headers }: Exchange, options: ConnectionOptions): Pr
   if (!proxy) return direct
   if (isSecure) {
     // Through the agent, Node would check the certificate of a bare IP address against 'localhost'.
-    const checkServerIdentity: typeof tls.checkServerIdentity = (_, certificate) => tls.checkServerIdentity(direct.hostname ?? '', certificate)
+    const checkServerIdentity: typeof tls.checkServerIdentity = (_, certificate) =>
+      tls.checkServerIdentity(direct.hostname ?? '', certificate)
     return { ...direct, checkServerIdentity, agent: await tunnelThrough(proxy, options) }
   }
   const credentials = credentialsIn(proxy)
@@ -85,10 +86,15 @@ async function route({ url, headers }: Exchange, options: ConnectionOptions): Pr
 }
 
 /** A request's own timeout and signal start to count only once the tunnel stands, so the agent gets its own. */
-async function tunnelThrough(proxy: URL, { signal, timeout = DEFAULT_TIMEOUT }: ConnectionOptions): Promise<http.Agent> {
+async function tunnelThrough(
+  proxy: URL,
+  { signal, timeout = DEFAULT_TIMEOUT }: ConnectionOptions,
+): Promise<http.Agent> {
   const { HttpsProxyAgent } = await import('https-proxy-agent')
   const deadline = new AbortController()
-  const agent = new HttpsProxyAgent(proxy, { signal: signal ? AbortSignal.any([deadline.signal, signal]) : deadline.signal })
+  const agent = new HttpsProxyAgent(proxy, {
+    signal: signal ? AbortSignal.any([deadline.signal, signal]) : deadline.signal,
+  })
   const connect = agent.connect.bind(agent)
   agent.connect = (...args) => {
     const timer = setTimeout(() => deadline.abort(new Error('the proxy timed out')), timeout * 1000)

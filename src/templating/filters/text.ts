@@ -1,10 +1,11 @@
+import { splitLines } from '../../values/lines.js'
 import { InputError } from '../../values/input-error.js'
 import { repr, toText } from '../../values/text.js'
 import { tuple } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
 import { asDict, asInteger, asString, checkSize, iterate, lengthOf, truthy } from '../convert.js'
 import { SPACE, capitalize } from '../methods/string-classes.js'
-import { center, joinTexts, replace, split, splitLines, strip } from '../methods/string.js'
+import { center, joinTexts, replace, split, strip } from '../methods/string.js'
 import { percentFormat } from '../percent-format.js'
 import { wrap } from '../word-wrap.js'
 

@@ -1,4 +1,5 @@
 import { InputError } from '../../values/input-error.js'
+import { splitLines } from '../../values/lines.js'
 import { repr } from '../../values/text.js'
 import { isDict, toKey, tuple, type Dict, type Value } from '../../values/value.js'
 import { Bytes, encode } from '../bytes.js'
@@ -8,8 +9,6 @@ import { SPACE, STRING_CLASS_METHODS } from './string-classes.js'
 
 const IS_SPACE = new RegExp(`[${SPACE}]`)
 const WORD = new RegExp(`[^${SPACE}]+`, 'g')
-const LINE_ENDS = String.raw`\n-\r\x1c-\x1e\x85\u2028\u2029`
-const LINE = new RegExp(`(?!$)([^${LINE_ENDS}]*)(?:\r\n|[^]|$)`, 'g')
 
 export function strip(text: string, chars: Value, sides: { left: boolean; right: boolean }): string {
   const letters = [...text]
@@ -40,9 +39,6 @@ const splitFromRight = (text: string, separator: Value, most: number): string[] 
   split(reversed(text), separator === null ? null : reversed(asString(separator)), most)
     .map(reversed)
     .reverse()
-
-export const splitLines = (text: string, keepEnds = false): string[] =>
-  Array.from(text.matchAll(LINE), ([whole, line = '']) => (keepEnds ? whole : line))
 
 export function replace(text: string, old: string, replacement: string, most: number): string {
   const parts = old ? text.split(old) : ['', ...text, '']
