@@ -21,7 +21,7 @@ export interface TemplateFileOptions {
  * Finds a template on the search path and renders it. As in Ansible, one that prints a lone value gives that value
  * with its type, and one that prints nothing gives null.
  */
-export function renderTemplateFile(
+export async function renderTemplateFile(
   name: string,
   around: Surroundings,
   engine: Engine,
@@ -29,6 +29,8 @@ export function renderTemplateFile(
 ): Promise<Value> {
   const file = findOnPath(name, 'templates', around)
   const text = around.readText(file)
+  const rules = { ...DEFAULT_SYNTAX, ...syntax }
+  if (isPlainText(text, rules)) return text
   const { mtimeMs, uid } = fs.statSync(file)
   const own = dictOf({
     ansible_managed: engine.variables.get('ansible_managed') === undefined ? 'Ansible managed' : undefined,
@@ -46,7 +48,13 @@ export function renderTemplateFile(
   const folders = dest === undefined ? [folder, ...searched] : [...searched, ...foldersFor([folder], 'templates')]
   return engine
     .with(new Map([...own, ...variables]))
-    .renderFile({ file, text }, { syntax: { ...DEFAULT_SYNTAX, ...syntax }, load: loaderIn(folders, around) })
+    .renderFile({ file, text }, { syntax: rules, load: loaderIn(folders, around) })
+}
+
+/** Ansible leaves such a file as it is, line endings and all. Here a `newline_sequence` that asks for others is honoured. */
+function isPlainText(text: string, rules: SyntaxOptions): boolean {
+  const openers = [rules.variable_start_string, rules.block_start_string, rules.comment_start_string, '#jinja2:']
+  return rules.newline_sequence === '\n' && !openers.some(opener => text.includes(opener))
 }
 
 /** Finds what a template written in the playbook itself includes or imports. */

@@ -60,7 +60,18 @@ const now = withEngine('utc=, fmt=', (engine, utc = false, format = null) => {
     : (getAttribute(time, 'strftime') as Callable).call({ args: [format], kwargs: new Map(), engine })
 })
 
-const lookup = (alwaysList: boolean): Callable =>
+/** An undefined argument makes the result undefined, but for `env`'s default, which is needed only if the variable is unset. */
+function lookup(alwaysList: boolean): Callable {
+  const { call } = callLookup(alwaysList)
+  return new Callable(given => {
+    const [name] = given.args
+    const isEnv = typeof name === 'string' && /^(ansible\.\w+\.)?env$/.test(name)
+    const needed = [...given.args, ...(isEnv ? [] : given.kwargs.values())]
+    return needed.find(value => value instanceof Undefined) ?? call(given)
+  }, true)
+}
+
+const callLookup = (alwaysList: boolean): Callable =>
   withEngine(
     'name, *terms, wantlist=, errors=, **options',
     async (engine, name, terms, wantList = false, errors = 'strict', options) => {

@@ -9,9 +9,10 @@ export const pipe: Lookup = async (terms, _options, around, engine) =>
   (await outputsOf(terms, around, engine)).map(output => output.trimEnd())
 
 export const lines: Lookup = async (terms, _options, around, engine) =>
-  (await outputsOf(terms, around, engine)).flatMap(splitLines)
+  (await outputsOf(terms, around, engine)).flatMap(splitAtNewlines)
 
-export const splitLines = (text: string): string[] =>
+/** Python splits bytes at these alone, and text at form feeds and more. */
+export const splitAtNewlines = (text: string): string[] =>
   text ? text.replace(/(\r\n|\r|\n)$/, '').split(/\r\n|\r|\n/) : []
 
 /** As in Ansible, these commands run in check mode too: they are there to read. */

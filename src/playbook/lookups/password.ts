@@ -1,9 +1,10 @@
-import { randomBytes, randomInt } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { expandPath } from '../../module/coerce.js'
 import { asString, checkSize } from '../../templating/convert.js'
 import type { Engine } from '../../templating/engine.js'
+import { Random } from '../../templating/python-random.js'
 import { InputError, errorCode, reasonOf } from '../../values/input-error.js'
 import { readTextFile } from '../../values/text-file.js'
 import { toText } from '../../values/text.js'
@@ -107,7 +108,7 @@ function complete(entry: Entry, { encrypt, ident }: PasswordOptions): Entry {
   return { ...entry, salt: entry.salt || salt, ident: entry.ident ?? ident ?? (isBcrypt ? '2b' : undefined) }
 }
 
-function generate({ length, chars }: PasswordOptions): string {
+function generate({ length, chars, seed }: PasswordOptions): string {
   const text = toText(chars)
   const sets = Array.isArray(chars) ? chars.map(toText) : [text.includes(',,') ? ',' : '', ...text.split(',')]
   const characters = [
@@ -118,11 +119,11 @@ function generate({ length, chars }: PasswordOptions): string {
   ]
   if (characters.length === 0) throw new InputError('chars leaves no character to choose from.')
   checkSize(length, 'items')
-  return pick(characters, length)
+  return pick(characters, length, new Random(seed))
 }
 
-const pick = (characters: string[], length: number, below: (limit: number) => number = randomInt): string =>
-  Array.from({ length }, () => characters[below(characters.length)]).join('')
+const pick = (characters: string[], length: number, random = new Random()): string =>
+  Array.from({ length }, () => random.choice(characters)).join('')
 
 /** The file appears whole or not at all. False if another run made it first. */
 function store(file: string, line: string, isNew: boolean): boolean {

@@ -3,7 +3,7 @@ import { asString } from '../../templating/convert.js'
 import type { Engine } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import type { Dict, Value } from '../../values/value.js'
-import { splitLines } from './commands.js'
+import { splitAtNewlines } from './commands.js'
 import type { Lookup } from './define.js'
 import { readOptions } from './options.js'
 
@@ -68,7 +68,7 @@ export const url: Lookup = async (terms, given, around, engine) => {
       unredirectedHeaders: options.unredirected_headers,
       ciphers: options.ciphers,
     })
-    found.push(options.split_lines ? splitLines(text) : text)
+    found.push(options.split_lines ? splitAtNewlines(text) : text)
   }
   return found.flat()
 }

@@ -12,7 +12,7 @@ export const env: Lookup = (terms, given, around, engine) => {
     const value = Object.hasOwn(around.env, name) ? around.env[name] : undefined
     if (value === undefined && options.default instanceof Undefined)
       return new Undefined(`The environment variable '${name}' is not set. ${options.default.message}`)
-    return value ?? options.default
+    return value ?? options.default ?? ''
   })
 }
 

@@ -9,8 +9,8 @@ import { asDict } from '../../templating/convert.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
 import { writeJsonValue } from '../../values/json-writer.js'
 import { isObject, listAt, parseJson, stringifyJson, textAt, type Json } from '../../values/json.js'
+import { splitLines } from '../../values/lines.js'
 import { dictOf, type Dict, type Value } from '../../values/value.js'
-import { splitLines } from '../lookups/commands.js'
 import { pythonScript } from './python-host.js'
 
 /** How a program takes part in Ansible's protocol for modules. */
@@ -100,6 +100,7 @@ function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): ModuleR
   const kept = Object.entries(answer).filter(([key]) => !/^(_ansible_|(invocation|warnings|exception)$)/.test(key))
   const result: ModuleResult = Object.fromEntries(kept)
   if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
+  if (result.failed) result.msg ??= 'The module failed, and gave no message.'
   for (const key of ['stdout', 'stderr']) {
     const text = result[key]
     if (typeof text === 'string') result[`${key}_lines`] ??= splitLines(text)
