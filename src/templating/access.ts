@@ -42,7 +42,10 @@ function formatter(template: string, name: 'format' | 'format_map'): Callable {
     return braceFormat(template, {
       args: iterate(args),
       kwargs: asDict(kwargs),
-      member: (object, key, isAttribute) => (isAttribute ? getAttribute(object, String(key)) : getItem(object, key)),
+      member: (object, key, isAttribute) => {
+        const found = isAttribute ? ownAttribute(object, String(key)) : itemOf(object, key)
+        return found === undefined ? missing(object, key) : found
+      },
       custom: (value, spec) => (value instanceof DateTime ? strftime(value, spec) : undefined),
     })
   }

@@ -61,7 +61,7 @@ function onFloats(operator: Arithmetic, a: number, b: number): number {
   if (operator === '/') return a / b
   if (operator === '**') return floatPower(a, b)
   const remainder = a % b && a % b < 0 !== b < 0 ? (a % b) + b : a % b
-  return operator === '%' ? remainder : Math.round((a - remainder) / b)
+  return operator === '%' ? remainder || (b < 0 ? -0 : 0) : Math.round((a - remainder) / b)
 }
 
 /** V8's `**` can miss by a unit in the last place, as in 10 ** -5, so whole powers of whole numbers are made exactly. */
@@ -90,6 +90,12 @@ function repeat(what: Value, times: Value): Value | undefined {
 }
 
 function onTimes(operator: Arithmetic, a: Value, b: Value): Value | undefined {
+  if (a instanceof TimeDelta && b instanceof TimeDelta && (operator === '/' || operator === '//'))
+    return calculate(operator, a.micros, b.micros)
+  if (a instanceof TimeDelta && isNumber(b) && (operator === '*' || operator === '/' || operator === '//'))
+    return new TimeDelta(Math.round(asNumber(calculate(operator, a.micros, b))))
+  if (a instanceof TimeDelta && b instanceof DateTime && operator === '+') return onTimes(operator, b, a)
+  if (isNumber(a) && b instanceof TimeDelta && operator === '*') return onTimes(operator, b, a)
   if (operator !== '+' && operator !== '-') return undefined
   if (b instanceof TimeDelta) {
     const shift = operator === '+' ? b.micros : -b.micros

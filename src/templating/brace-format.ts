@@ -69,6 +69,7 @@ function formatValue(value: Value, spec: string): string {
   if (!isNumber(value)) return wrongType(value, `text or a number for the format '${spec}'`)
   const radix = value instanceof Float ? undefined : RADIX.get(type || 'd')
   if (type === 'c' && !(value instanceof Float)) return align(String.fromCodePoint(Number(value)), '>')
+  if (separator === ',' && radix && radix !== 10) throw invalid()
   if (radix ? precision !== undefined : !/^[efgn%]?$/i.test(type)) throw invalid()
 
   const signed =
@@ -89,12 +90,13 @@ function formatValue(value: Value, spec: string): string {
 function floatBody(value: number, type: string, precision: number | undefined, alternate: boolean): string {
   if (type === '%') return `${formatFloat(value * 100, 'f', precision ?? 6, alternate)}%`
   if (type) return formatFloat(value, type === 'n' ? 'g' : type, precision ?? 6, alternate)
-  if (precision === undefined) return floatText(value)
+  if (precision === undefined) return floatText(value).replace(/^-?\d(?=e)/, alternate ? '$&.' : '$&')
   // With no type there is always a digit after the point, so the exponent comes one place sooner than for `g`.
   const text = formatFloat(value, 'g', precision, alternate)
-  if (!/^-?\d+$/.test(text)) return text
+  if (!/^-?\d+\.?$/.test(text)) return text
   if (value === 0 ? precision > 1 : text.replace('-', '').length < precision) return `${text}.0`
-  return formatFloat(value, 'e', Math.max(0, precision - 1)).replace(/\.?0*e(?<=\.\d*e)/, 'e')
+  const scientific = formatFloat(value, 'e', Math.max(0, precision - 1), alternate)
+  return alternate ? scientific : scientific.replace(/\.?0*e(?<=\.\d*e)/, 'e')
 }
 
 /** Zeros that pad a number to `least` characters are grouped with it. */

@@ -23,6 +23,10 @@ export class Bytes extends Opaque {
     return decode(this.content)
   }
 
+  override repr(): string {
+    return this.toString()
+  }
+
   override toString(): string {
     return `b${repr(this.content.toString('latin1')).replace(/[\xa1-\xff]/g, char => `\\x${char.charCodeAt(0).toString(16)}`)}`
   }

@@ -36,7 +36,7 @@ export function equal(a: Value, b: Value): boolean {
 
 /** Negative, zero or positive, as Python orders the two; NaN where neither comes first. */
 export function order(a: Value, b: Value): number {
-  if (typeof a === 'string' && typeof b === 'string') return a < b ? -1 : Number(a > b)
+  if (typeof a === 'string' && typeof b === 'string') return orderTexts(a, b)
   if (Array.isArray(a) && Array.isArray(b)) {
     const differing = a.findIndex((item, n) => n < b.length && !equal(item, b[n] ?? null))
     return differing < 0 ? a.length - b.length : order(a[differing] ?? null, b[differing] ?? null)
@@ -44,6 +44,13 @@ export function order(a: Value, b: Value): number {
   const [x, y] = [magnitude(a), magnitude(b)]
   if (x && y && x[0] === y[0]) return x[1] < y[1] ? -1 : x[1] > y[1] ? 1 : x[1] >= y[1] ? 0 : NaN
   throw mismatch('compare', a, b)
+}
+
+/** By code point. JavaScript's own order differs for characters beyond U+FFFF. */
+function orderTexts(a: string, b: string): number {
+  let at = 0
+  while (at < a.length && a.charCodeAt(at) === b.charCodeAt(at)) at++
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1)
 }
 
 /** Python's `in`. */

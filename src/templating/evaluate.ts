@@ -1,7 +1,7 @@
 import { InputError } from '../values/input-error.js'
 import { toText } from '../values/text.js'
 import { Float, Template, Undefined, isLazy, looksLikeTemplate, toKey, tuple, typeName } from '../values/value.js'
-import type { Dict, Value } from '../values/value.js'
+import { Encrypted, type Dict, type Value } from '../values/value.js'
 import { getAttribute, getItem, slice } from './access.js'
 import { calculate } from './arithmetic.js'
 import { Callable } from './callable.js'
@@ -166,6 +166,19 @@ export async function call(
   return invoke(callee, label, { args, kwargs, engine: rendering.templar })
 }
 
+/** Decrypted text carries no mark, so this looks at the variable or member as it was written. */
+async function isEncrypted(node: Expression, scope: Scope, rendering: Rendering): Promise<Value> {
+  let written: Value | undefined
+  if (node.type === 'name') written = scope.find(node.name) ?? rendering.templar.variables.get(node.name)
+  else if (node.type === 'attribute' || node.type === 'item') {
+    const key = node.type === 'attribute' ? node.name : await evaluate(node.key, scope, rendering)
+    written = getItem(await reach(node.object, scope, rendering), key)
+  }
+  if (written instanceof Encrypted) return true
+  const value = await reach(node, scope, rendering)
+  return value instanceof Undefined && value
+}
+
 const ESCAPING_FILTERS = new Set(['e', 'escape', 'forceescape', 'safe', 'tojson'])
 
 async function applyNamed(
@@ -174,6 +187,7 @@ async function applyNamed(
   rendering: Rendering,
 ): Promise<Value> {
   const name = shortName(node.name)
+  if (node.type === 'test' && name === 'vault_encrypted') return isEncrypted(node.operand, scope, rendering)
   const asksOnlyExistence = node.type === 'test' && (name === 'defined' || name === 'undefined')
   const operand = await (asksOnlyExistence ? reach : evaluate)(node.operand, scope, rendering)
 

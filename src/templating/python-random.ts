@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto'
 import MersenneTwister from 'mersenne-twister'
-import { isInteger, type Value } from '../values/value.js'
+import { Float, isInteger, type Value } from '../values/value.js'
 import { wrongType } from './convert.js'
 
 /** Python's `random.Random(seed)`, draw for draw. With no seed it draws from the system's secure source. */
@@ -42,10 +42,19 @@ function seedWords(seed: Value): number[] {
   return words.map(word => parseInt(word, 16)).reverse()
 }
 
+/** Python's `hash()` of a float: its exact value modulo 2^61 - 1, where halving is a rotation of the bits. */
+function floatHash(value: number): bigint {
+  let [whole, halvings] = [Math.abs(value), 0]
+  for (; !Number.isInteger(whole); halvings++) whole *= 2
+  const hash = (BigInt(whole) << BigInt(61 - (halvings % 61))) % (2n ** 61n - 1n)
+  return BigInt.asUintN(64, value >= 0 ? hash : hash === 1n ? -2n : -hash)
+}
+
 function seedDigits(seed: Value): string {
+  if (seed instanceof Float && Number.isFinite(seed.value)) return floatHash(seed.value).toString(16)
   if (typeof seed === 'string')
     return Buffer.from(seed).toString('hex') + createHash('sha512').update(seed).digest('hex')
   return isInteger(seed) || typeof seed === 'boolean'
     ? BigInt(seed).toString(16)
-    : wrongType(seed, 'text or an integer as the seed')
+    : wrongType(seed, 'text or a number as the seed')
 }

@@ -34,8 +34,10 @@ export function strftime(time: DateTime, format: string, zoneName?: string): str
     const pattern = SPELLED_OUT.get(letter)
     return pattern && viaD3(padding ? pattern.replace('_', padding) : pattern)
   }
-  return format.replace(/%([-_0^]*)[EO]?(:z|.)/g, (whole, flags: string, letter: string) => {
-    const text = expand(letter, flags.replaceAll('^', '').slice(-1)) ?? whole
+  return format.replace(/%([-_0^]*)(\d{0,3})[EO]?(:z|.)/g, (whole, flags: string, width: string, letter: string) => {
+    const padding = flags.replaceAll('^', '').slice(-1)
+    const bare = expand(letter, padding) ?? whole
+    const text = bare.padStart(Number(width), padding === '0' || (!padding && /^\d+$/.test(bare)) ? '0' : ' ')
     return flags.includes('^') ? text.toUpperCase() : text
   })
 }

@@ -74,6 +74,15 @@ export class DateTime extends Opaque {
     return this.iso()
   }
 
+  override repr(): string {
+    const { parts, offset } = this
+    const shown = parts.slice(0, this.typeName === 'date' ? 3 : Math.max(5, parts.findLastIndex(Boolean) + 1))
+    const span = `${Number(offset) < 0 ? 'days=-1, ' : ''}seconds=${((Number(offset) + 1440) % 1440) * 60}`
+    const zone =
+      offset === undefined ? [] : [`tzinfo=datetime.timezone${offset ? `(datetime.timedelta(${span}))` : '.utc'}`]
+    return `datetime.${this.typeName}(${[...shown, ...zone].join(', ')})`
+  }
+
   override toString(): string {
     return this.iso(' ')
   }

@@ -20,7 +20,7 @@ export function repr(value: Value): string {
   if (value instanceof Tuple) return `(${value.map(repr).join(', ')}${value.length === 1 ? ',' : ''})`
   if (Array.isArray(value)) return `[${value.map(repr).join(', ')}]`
   if (isDict(value)) return `{${[...value].map(([key, item]) => `${repr(fromKey(key))}: ${repr(item)}`).join(', ')}}`
-  return repr(value.plain() ?? value.toString())
+  return value.repr() ?? repr(value.plain() ?? value.toString())
 }
 
 export function floatText(value: number): string {

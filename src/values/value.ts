@@ -54,6 +54,9 @@ export class Computed {
   constructor(readonly compute: (caller: unknown) => Value | Promise<Value>) {}
 }
 
+/** A `!vault` value. */
+export class Encrypted extends Computed {}
+
 export type Lazy = Template | Computed
 
 /** A value with behaviour of its own: a date, a function, a loop's state. */
@@ -71,6 +74,11 @@ export abstract class Opaque {
 
   toString(): string {
     return `<${this.typeName}>`
+  }
+
+  /** Python's `repr()`, where that is not the plain value's. */
+  repr(): string | undefined {
+    return undefined
   }
 }
 

@@ -1,6 +1,6 @@
 import { InputError, type Location } from '../values/input-error.js'
 import { readJsonValue } from '../values/json-reader.js'
-import { Computed, Template, fromKey, isDict, looksLikeTemplate, toKey } from '../values/value.js'
+import { Encrypted, Template, fromKey, isDict, looksLikeTemplate, toKey } from '../values/value.js'
 import type { Dict, Key, Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
 import { playbookScalar } from './playbook-scalars.js'
@@ -24,15 +24,14 @@ export function locationOf(value: Value | undefined, key?: Key): Location | unde
 }
 
 /** Reads one YAML or JSON document as Ansible does. Empty documents around it do not count. */
-export function readPlaybookYaml(text: string, file: string, trust?: Trust): Value {
-  const [first = null, second] = readPlaybookDocuments(text, file, trust).filter(document => document !== null)
+export function readPlaybookYaml(text: string, file: string, trust?: Trust, json?: boolean): Value {
+  const [first = null, second] = readPlaybookDocuments(text, file, trust, json).filter(document => document !== null)
   if (second === undefined) return first
   const location = locationOf(second) ?? { file, text, offset: 0 }
   throw new InputError('Expected one YAML document, but a second starts here. Remove the --- above it.', location)
 }
 
-export function readPlaybookDocuments(text: string, file: string, trust?: Trust): Value[] {
-  const json = isJson(text)
+export function readPlaybookDocuments(text: string, file: string, trust?: Trust, json = isJson(text)): Value[] {
   const resolve = json ? (literal: string): Value => readJsonValue(literal, file) : playbookScalar
 
   const read = (scalar: Scalar): Value => {
@@ -47,7 +46,7 @@ export function readPlaybookDocuments(text: string, file: string, trust?: Trust)
     key: scalar => toKey(read(scalar)),
     scalar(scalar) {
       if (trust && scalar.tag.startsWith('!vault'))
-        return new Computed(() => trust.decrypt(scalar.text, scalar.location))
+        return new Encrypted(() => trust.decrypt(scalar.text, scalar.location))
       const value = read(scalar)
       if (!trust || typeof value !== 'string' || scalar.tag === '!unsafe' || scalar.within.includes('!unsafe'))
         return value

@@ -48,7 +48,6 @@ class Writer {
   ) {}
 
   node(value: Value, place: Place): void {
-    this.isOpenEnded = false
     const inner = (place.margin ?? 0) + this.step
     if (!isCollection(value)) return this.scalar(value, inner, place)
     const members = [...value.values()]
@@ -97,6 +96,7 @@ class Writer {
     const isText = typeof value === 'string' || value instanceof Template
     const wanted = this.style.scalars || (isText && !readsAsText(text) ? "'" : '')
     const chosen = chooseStyle(text, wanted, { inFlow, isKey: role === 'key' })
+    this.isOpenEnded = false
     if (chosen && !isText) this.page.word('!')
     if (chosen === '|' || chosen === '>') this.isOpenEnded = this.page.block(text, chosen, margin, this.step)
     else this.page.inline(text, chosen, margin, role !== 'key')

@@ -1,12 +1,11 @@
 import { InputError } from '../../values/input-error.js'
-import { fromKey, toKey, type Dict, type Key } from '../../values/value.js'
+import { toKey, type Dict, type Key } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
 import { sortedBy } from '../compare.js'
 import { asDict, asInteger, asList, asString, choose, iterate, truthy } from '../convert.js'
 import { toDict } from '../methods/dict.js'
 import { looseVersion } from '../versions.js'
 import { LIST_MERGES, combine, keyBy, requiredMember } from './dictionaries.js'
-import { flatten } from './lists.js'
 
 /** The commonest filters of community.general, but for json_query. */
 export const COMMUNITY_FILTERS: Library = {
@@ -25,12 +24,16 @@ export const COMMUNITY_FILTERS: Library = {
     const key = iterate(terms).at(-1)
     if (typeof key !== 'string') throw new InputError('the last argument must be the name of the key to merge by.')
     const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
-    const merged = new Map<Key, Dict>()
-    for (const item of flatten(iterate(terms).slice(0, -1).map(asList), 2, false).map(asDict)) {
-      if (!item.has(key)) continue
-      const name = toKey(requiredMember(item, key))
-      merged.set(name, combine(merged.get(name) ?? new Map(), item, truthy(recursive), mergeLists))
-    }
-    return sortedBy(Array.from(merged.keys(), fromKey)).map(name => merged.get(toKey(name)) ?? null)
+    const given = iterate(terms).slice(0, -1).map(asList)
+    const lists = given.flatMap(list => (list.every(item => Array.isArray(item)) ? list : [list]))
+    if (lists.length <= 1) return lists[0] ?? []
+    return lists.reduceRight((later, earlier) => {
+      const merged = new Map<Key, Dict>()
+      for (const item of [...earlier, ...later].map(asDict).filter(each => each.has(key))) {
+        const name = toKey(requiredMember(item, key))
+        merged.set(name, combine(merged.get(name) ?? new Map(), item, truthy(recursive), mergeLists))
+      }
+      return sortedBy([...merged.values()], item => requiredMember(item, key))
+    })
   }),
 }

@@ -22,6 +22,8 @@ export const DATE_FILTERS: Library = {
     const offset = truthy(utc) ? 0 : -date.getTimezoneOffset()
     const zoneName = truthy(utc) ? 'GMT' : asString(format).includes('Z') ? localZoneName(date) : undefined
     const { strftime } = await import('../strftime.js')
-    return strftime(new DateTime(date.getTime() * 1000 + offset * 60e6, offset), asString(format), zoneName)
+    // This is the C library's strftime, which knows no microseconds.
+    const pattern = asString(format).replace(/%./g, directive => (directive === '%f' ? '%%f' : directive))
+    return strftime(new DateTime(date.getTime() * 1000 + offset * 60e6, offset), pattern, zoneName)
   }),
 }

@@ -39,10 +39,13 @@ function equalUnlessUndefined(a: Value, b: Value): boolean {
   }
 }
 
+const memberOf = (item: Value, key: Value): Value | undefined =>
+  Array.isArray(item) && typeof key === 'number' ? item.at(key) : asDict(item).get(toKey(key))
+
 function subelementsOf(element: Value, path: Value[], skipMissing: boolean): Value[] {
   let here = element
   for (const key of path) {
-    const next = Array.isArray(here) && typeof key === 'number' ? here.at(key) : asDict(here).get(toKey(key))
+    const next = memberOf(here, key)
     if (next === undefined && skipMissing) return []
     if (next === undefined)
       throw new InputError(`an item has no key ${repr(key)}. Give skip_missing=true to pass over it.`)
@@ -52,7 +55,7 @@ function subelementsOf(element: Value, path: Value[], skipMissing: boolean): Val
 }
 
 export function requiredMember(item: Value, key: Value): Value {
-  const member = asDict(item).get(toKey(key))
+  const member = memberOf(item, key)
   if (member === undefined) throw new InputError(`an item has no key ${repr(key)}.`)
   return member
 }
@@ -116,13 +119,6 @@ export const DICTIONARY_FILTERS: Library = {
     ),
   ),
   items2dict: builtin('mylist, key_name=, value_name=', (list, keyName = 'key', valueName = 'value') => {
-    const entries = asList(list).map(item => {
-      const [key, value] = [keyName, valueName].map(name => asDict(item).get(toKey(name)))
-      if (key === undefined || value === undefined) {
-        throw new InputError(`each item needs the keys '${asString(keyName)}' and '${asString(valueName)}'.`)
-      }
-      return [toKey(key), value] as const
-    })
-    return new Map(entries)
+    return new Map(asList(list).map(item => [toKey(requiredMember(item, keyName)), requiredMember(item, valueName)]))
   }),
 }

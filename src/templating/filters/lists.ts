@@ -3,6 +3,7 @@ import { toText } from '../../values/text.js'
 import { Float, Undefined, type Value } from '../../values/value.js'
 import { Group, getPath } from '../access.js'
 import { calculate } from '../arithmetic.js'
+import { Bytes } from '../bytes.js'
 import { builtin, type Callable, type Library } from '../callable.js'
 import { equal, extreme, sortedBy } from '../compare.js'
 import { asInteger, asNumber, checkSize, isNumber, iterate, lengthOf, truthy } from '../convert.js'
@@ -69,10 +70,12 @@ function positive(count: Value): number {
   return asInteger(count)
 }
 
+const length = builtin('value', value => (value instanceof Bytes ? value.content.length : lengthOf(value)))
+
 export const LIST_FILTERS: Library = {
   list: builtin('value', value => [...iterate(value)]),
-  length: builtin('value', lengthOf),
-  count: builtin('value', lengthOf),
+  length,
+  count: length,
   first: builtin('seq', value => orUndefined(iterate(value)[0], 'first')),
   last: builtin('seq', value => orUndefined(iterate(value).at(-1), 'last')),
   max: furthest(1),
@@ -108,10 +111,10 @@ export const LIST_FILTERS: Library = {
     })
   }),
   slice: builtin('value, slices, fill_with=', (value, count, filler = null) => {
-    const [items, length] = [iterate(value), positive(count)]
-    const longer = items.length % length
-    const start = (n: number): number => n * Math.floor(items.length / length) + Math.min(n, longer)
-    return Array.from({ length }, (_, n) => [
+    const [items, slices] = [iterate(value), positive(count)]
+    const longer = items.length % slices
+    const start = (n: number): number => n * Math.floor(items.length / slices) + Math.min(n, longer)
+    return Array.from({ length: slices }, (_, n) => [
       ...items.slice(start(n), start(n + 1)),
       ...(filler !== null && n >= longer ? [filler] : []),
     ])

@@ -1,8 +1,11 @@
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { Undefined, typeName, type Value } from '../../values/value.js'
-import { builtin, takingUndefined, type Library } from '../callable.js'
+import { builtin, takingUndefined, withEngine, type Library } from '../callable.js'
+import { equal } from '../compare.js'
 import { truthy } from '../convert.js'
+import { LEGACY_HINT } from '../errors.js'
+import { Range } from '../globals.js'
 
 /** Whether a value is missing. One that is there but broken raises its error instead. */
 export function isMissing(value: Value): value is Undefined {
@@ -11,15 +14,19 @@ export function isMissing(value: Value): value is Undefined {
 }
 
 const withDefault = takingUndefined(
-  builtin('value, default_value=, boolean=', (value, fallback = '', alsoIfFalse = false) =>
-    isMissing(value) || (truthy(alsoIfFalse) && !truthy(value)) ? fallback : value,
-  ),
+  withEngine('value, default_value=, boolean=', (engine, value, fallback = '', alsoIfFalse = false) => {
+    if (typeof alsoIfFalse !== 'boolean' && !engine.host.legacy)
+      throw new InputError(`its second argument must be true or false, not ${typeName(alsoIfFalse)}.${LEGACY_HINT}`)
+    return isMissing(value) || (truthy(alsoIfFalse) && !truthy(value)) ? fallback : value
+  }),
 )
 
 export const LOGIC_FILTERS: Library = {
   default: withDefault,
   d: withDefault,
-  bool: builtin('value', value => ['yes', 'on', 'true', '1', '1.0'].includes(toText(value).toLowerCase())),
+  bool: builtin('value', value =>
+    typeof value === 'string' ? ['yes', 'on', 'true', '1'].includes(value.toLowerCase()) : equal(value, 1),
+  ),
   ternary: takingUndefined(
     builtin('value, true_val, false_val, none_val=', (value, yes, no, none = null) =>
       value === null && none !== null ? none : truthy(value) ? yes : no,
@@ -31,5 +38,5 @@ export const LOGIC_FILTERS: Library = {
       throw new InputError(message === null ? `Mandatory variable not defined: ${value.message}` : toText(message))
     }),
   ),
-  type_debug: takingUndefined(builtin('value', typeName)),
+  type_debug: takingUndefined(builtin('value', value => (value instanceof Range ? 'range' : typeName(value)))),
 }

@@ -6,6 +6,7 @@ import { order } from '../compare.js'
 import { asInteger, asNumber, choose } from '../convert.js'
 import { toFixed } from '../float-format.js'
 import { absolute, readFloat, readInteger } from '../number-reading.js'
+import { TimeDelta } from '../time-delta.js'
 
 /** Python's `round`: a tie goes to the even digit, and an integer stays one. */
 export function round(value: Value, places: number): Value {
@@ -31,7 +32,7 @@ function real(result: number): Float {
 }
 
 export const NUMBER_FILTERS: Library = {
-  abs: builtin('x', absolute),
+  abs: builtin('x', value => (value instanceof TimeDelta ? new TimeDelta(Math.abs(value.micros)) : absolute(value))),
   round: builtin('value, precision=, method=', (value, places = 0, method = 'common') =>
     choose(ROUNDINGS, method, 'method')(value, asInteger(places)),
   ),

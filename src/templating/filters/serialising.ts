@@ -37,7 +37,7 @@ function scalarStyle(given: Value): ScalarStyle {
 /** Ansible drops the arguments that are given by position, but for to_nice_yaml's first. */
 const toYaml = (nice: boolean): Callable =>
   builtin(
-    `value, ${nice ? 'indent=, *dropped' : '*dropped, indent='}, width=, default_flow_style=, default_style=, sort_keys=, explicit_start=, explicit_end=`,
+    `value, ${nice ? 'indent=, *dropped' : '*dropped, indent='}, width=, default_flow_style=, default_style=, sort_keys=, explicit_start=, explicit_end=, canonical=, line_break=`,
     async (
       value,
       first,
@@ -48,10 +48,13 @@ const toYaml = (nice: boolean): Callable =>
       sorted = true,
       start = null,
       end = null,
+      canonical = null,
+      lineBreak = null,
     ) => {
+      if (truthy(canonical)) throw new InputError('canonical=true is not supported.')
       const indent = (nice ? first : second) ?? (nice && first !== null ? 4 : null)
       const { writeYaml } = await import('../../yaml/writer.js')
-      return writeYaml(value, {
+      const text = writeYaml(value, {
         indent: indent === null ? undefined : asNumber(indent),
         width: width === null ? undefined : asNumber(width),
         flow: flow === null ? undefined : truthy(flow),
@@ -60,6 +63,7 @@ const toYaml = (nice: boolean): Callable =>
         explicitStart: truthy(start),
         explicitEnd: truthy(end),
       })
+      return lineBreak === '\r\n' || lineBreak === '\r' ? text.replaceAll('\n', lineBreak) : text
     },
   )
 
@@ -79,9 +83,11 @@ export const SERIALISING_FILTERS: Library = {
   ),
   from_json: builtin('value', value => readJsonValue(asString(value), 'the text given to from_json')),
   from_yaml: builtin('value', value =>
-    typeof value === 'string' ? readPlaybookYaml(value, 'the text given to from_yaml') : value,
+    typeof value === 'string' ? readPlaybookYaml(value, 'the text given to from_yaml', undefined, false) : value,
   ),
   from_yaml_all: builtin('value', value =>
-    typeof value === 'string' ? readPlaybookDocuments(value, 'the text given to from_yaml_all') : (value ?? []),
+    typeof value === 'string'
+      ? readPlaybookDocuments(value, 'the text given to from_yaml_all', undefined, false)
+      : (value ?? []),
   ),
 }

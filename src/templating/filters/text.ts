@@ -9,6 +9,26 @@ import { center, joinTexts, replace, split, strip } from '../methods/string.js'
 import { percentFormat } from '../percent-format.js'
 import { wrap } from '../word-wrap.js'
 
+/** Python's `pprint` of a long text. Ansible's lists and dictionaries are of types that it leaves on one line. */
+function prettyText(text: string): string {
+  const chunks: string[] = []
+  const lines = lengthOf(repr(text)) <= 80 ? [] : splitLines(text, true)
+  for (const [row, line] of lines.entries()) {
+    const words = line.match(/\S*\s+|\S+/g) ?? []
+    let chunk = ''
+    for (const [n, word] of words.entries()) {
+      const isLast = row === lines.length - 1 && n === words.length - 1
+      if (chunk && lengthOf(repr(chunk + word)) > (isLast ? 78 : 79)) {
+        chunks.push(chunk)
+        chunk = ''
+      }
+      chunk += word
+    }
+    chunks.push(chunk)
+  }
+  return chunks.length > 1 ? `(${chunks.map(repr).join('\n ')})` : repr(text)
+}
+
 export const TEXT_FILTERS: Library = {
   string: builtin('value', toText),
   lower: builtin('s', value => toText(value).toLowerCase()),
@@ -21,7 +41,7 @@ export const TEXT_FILTERS: Library = {
     ),
   ),
   center: builtin('value, width=', (value, width = 80) => center(toText(value), asInteger(width))),
-  pprint: builtin('value', repr),
+  pprint: builtin('value', value => (typeof value === 'string' ? prettyText(value) : repr(value))),
   format: builtin('value, *args, **kwargs', (value, args, kwargs) => {
     if (truthy(args) && truthy(kwargs)) throw new InputError('give arguments by position or by name, not both.')
     return percentFormat(toText(value), truthy(kwargs) ? asDict(kwargs) : tuple(iterate(args)))

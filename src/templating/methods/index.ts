@@ -1,14 +1,17 @@
 import { DateTime } from '../../values/datetime.js'
 import { Tuple, isDict, type Value } from '../../values/value.js'
 import { Callable, type Library } from '../callable.js'
+import { isNumber } from '../convert.js'
 import { DATETIME_METHODS } from './datetime.js'
 import { DICT_METHODS } from './dict.js'
 import { LIST_METHODS, TUPLE_METHODS } from './list.js'
+import { NUMBER_METHODS } from './number.js'
 import { STRING_METHODS } from './string.js'
 
 function tableFor(object: Value): Library | undefined {
   if (isDict(object)) return DICT_METHODS
   if (typeof object === 'string') return STRING_METHODS
+  if (isNumber(object)) return NUMBER_METHODS
   if (object instanceof DateTime) return DATETIME_METHODS
   if (object instanceof Tuple) return TUPLE_METHODS
   return Array.isArray(object) ? LIST_METHODS : undefined

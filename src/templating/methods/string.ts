@@ -1,7 +1,7 @@
 import { InputError } from '../../values/input-error.js'
 import { splitLines } from '../../values/lines.js'
 import { repr } from '../../values/text.js'
-import { isDict, toKey, tuple, type Dict, type Value } from '../../values/value.js'
+import { Tuple, isDict, toKey, tuple, type Dict, type Value } from '../../values/value.js'
 import { Bytes, encode } from '../bytes.js'
 import { builtin, type Callable, type Library } from '../callable.js'
 import { asDict, asInteger, asString, checkSize, iterate, lengthOf, truthy } from '../convert.js'
@@ -87,7 +87,7 @@ const finder = (method: 'indexOf' | 'lastIndexOf', mustFind: boolean): Callable 
   })
 
 const affixTest = (method: 'startsWith' | 'endsWith'): Callable =>
-  within((part, given) => (Array.isArray(given) ? given : [given]).some(each => part?.[method](asString(each))))
+  within((part, given) => (given instanceof Tuple ? given : [given]).some(each => part?.[method](asString(each))))
 
 const partition = (fromRight: boolean): Callable =>
   builtin('self, sep', (self, separator) => {

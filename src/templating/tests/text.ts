@@ -1,3 +1,4 @@
+import { InputError } from '../../values/input-error.js'
 import { matchAtStart } from '../../values/python-regex.js'
 import { toText } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
@@ -40,6 +41,9 @@ export const TEXT_TESTS: Library = {
   upper: builtin('value', value => isUpper(toText(value))),
   // The evaluator answers for text that comes straight from an escaping filter.
   escaped: builtin('value', () => false),
+  vault_encrypted: builtin('value', () => {
+    throw new InputError("it cannot be given to a filter. Write 'name is vault_encrypted'.")
+  }),
   abs: isAbsolute,
   is_abs: isAbsolute,
   uri: builtin('value, schemes=', (value, schemes) => uriParts(value, schemes) !== undefined),
