@@ -1,9 +1,12 @@
+import { isUtf8 } from 'node:buffer'
+import { decode } from '../../templating/bytes.js'
 import { asString } from '../../templating/convert.js'
+import { readFile } from '../../values/text-file.js'
 import { toText } from '../../values/text.js'
 import { isDict } from '../../values/value.js'
 import { InputError } from '../../values/input-error.js'
 import { renderTemplateFile } from '../template-file.js'
-import { foldersFor, type Lookup } from './define.js'
+import { foldersFor, type Lookup, type Surroundings } from './define.js'
 import { globFiles } from './glob.js'
 import { readOptions } from './options.js'
 import { findOnPath, seekOnPath } from './search.js'
@@ -12,14 +15,20 @@ export const file: Lookup = (terms, given, around, engine) => {
   const schema = { lstrip: { type: 'bool', default: false }, rstrip: { type: 'bool', default: true } } as const
   const { lstrip, rstrip } = readOptions('file', schema, given, around, engine)
   return terms.map(term => {
-    const text = around.readText(findOnPath(toText(term), 'files', around))
+    const text = contentOf(toText(term), around)
     const rest = lstrip ? text.trimStart() : text
     return rstrip ? rest.trimEnd() : rest
   })
 }
 
-export const unvault: Lookup = (terms, _options, around) =>
-  terms.map(term => around.readText(findOnPath(toText(term), 'files', around)))
+export const unvault: Lookup = (terms, _options, around) => terms.map(term => contentOf(toText(term), around))
+
+/** A binary file, such as a keystore, keeps every byte on its way to `b64encode`. */
+function contentOf(name: string, around: Surroundings): string {
+  const found = findOnPath(name, 'files', around)
+  const bytes = readFile(found)
+  return isUtf8(bytes) ? around.readText(found) : decode(bytes)
+}
 
 /** Only the last part of a term is a pattern. The first folder that has a match gives them all. */
 export const fileglob: Lookup = (terms, _options, around) =>

@@ -77,7 +77,7 @@ function settle(file: string, options: PasswordOptions, checkMode: boolean): Ent
   const wanted = entry.salt
     ? `${entry.plain} salt=${entry.salt}${entry.ident ? ` ident=${entry.ident}` : ''}`
     : entry.plain
-  if (!isKept || wanted === stored) return entry
+  if (!isKept || stored?.startsWith(wanted)) return entry
   if (checkMode) unstored.set(file, wanted)
   else if (store(file, wanted, stored === undefined)) unstored.delete(file)
   else return settle(file, options, checkMode)

@@ -37,11 +37,13 @@ t.test('files are found where Ansible finds them', async t => {
     'files/sub/(d).txt': '',
     'vars/v.yml': '',
     'top.cfg': '',
+    keystore: Buffer.of(0xff, 0xfe, 0, 0xc3, 0xa9),
   })
   const at = name => `${here.cwd}/${name}`
   await check(t, here, [
     ["lookup('file', 'a.txt', 'b.txt')", '  {{ role }},b'],
     ["lookup('file', 'a.txt', lstrip=true, rstrip=false)", '{{ role }} \n\n'],
+    ["lookup('file', 'keystore') | b64encode", '//4Aw6k='],
     ["lookup('file', 'nope')", /Could not find.*role\/files\/nope/],
     ["lookup('file', 'nope', errors='ignore') is none", true],
     ["lookup('file', '')", /name of the file is empty/],
