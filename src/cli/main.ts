@@ -36,6 +36,6 @@ try {
     .parseAsync()
 } catch (error) {
   if (argv[0] === 'module') printModuleFailure(error)
-  else printError(error)
+  else for (const fault of [error, ...(error instanceof FatalError ? error.others : [])]) printError(fault)
   process.exitCode = error instanceof FatalError && argv[0] !== 'module' ? error.status : EXIT.error
 }

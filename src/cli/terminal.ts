@@ -12,6 +12,24 @@ export function printError(error: unknown): void {
   process.stderr.write(`${painter(process.stderr, process.env)('red', `[ERROR]: ${isOurs ? error.stack : lines}`)}\n`)
 }
 
+export async function ask(
+  prompt: string,
+  { hidden, fromPipe }: { hidden: boolean; fromPipe?: boolean },
+): Promise<string | undefined> {
+  const { stdin, stderr } = process
+  if (!stdin.isTTY && !fromPipe) return undefined
+  const { createInterface } = await import('node:readline')
+  if (hidden) stderr.write(prompt)
+  // With no output stream, nothing that is typed is echoed.
+  const lines = createInterface({ input: stdin, output: hidden ? undefined : stderr, terminal: stdin.isTTY, prompt })
+  lines.once('SIGINT', () => (lines.close(), process.kill(process.pid, 'SIGINT')))
+  lines.prompt()
+  const answer = await lines[Symbol.asyncIterator]().next()
+  lines.close()
+  if (hidden) stderr.write('\n')
+  return answer.done ? undefined : answer.value
+}
+
 /** Aborts on Ctrl-C or SIGTERM, so that the work can stop tidily. If it has not soon after, the process ends. */
 export function interruption(status: number): AbortSignal {
   const controller = new AbortController()

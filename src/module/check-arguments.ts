@@ -1,5 +1,5 @@
 import { InputError } from '../values/input-error.js'
-import { fromJson } from '../values/json.js'
+import { fromJson, type Json } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import { parseBoolean, repr, toText } from '../values/text.js'
 import { typeName, type Dict, type Value } from '../values/value.js'
@@ -34,11 +34,18 @@ export function checkArguments<Schema extends ArgumentSchema>(
 
   const checked: Record<string, unknown> = {}
   for (const [name, spec] of specs) {
-    const value = values.has(name) ? values.get(name) : spec.default === undefined ? undefined : fromJson(spec.default)
+    const value = values.has(name)
+      ? values.get(name)
+      : spec.default === undefined
+        ? undefined
+        : fromJson(spec.default as Json)
     if (value !== undefined) checked[name] = checkValue(`${signature.name}.${name}`, spec, value, context)
   }
   return checked as Arguments<Schema>
 }
+
+/** Refuses a name that the module does not have, whatever the values. */
+export const checkArgumentNames = (signature: Signature, given: Dict): void => void byCanonicalName(signature, given)
 
 const moduleOf = ({ name }: { name: string }): string => name.split('.')[0] ?? name
 

@@ -22,7 +22,7 @@ export interface ArgumentSpec {
   type: keyof ArgumentTypes
   description: string
   required?: true
-  default?: Json
+  default?: Json | readonly Json[]
   choices?: readonly (string | number | boolean)[]
   aliases?: readonly string[]
   /** The type of a list's items. */
@@ -47,7 +47,7 @@ type TypeOf<Spec extends ArgumentSpec> = Spec extends { elements: infer Element 
 
 /** The checked arguments that a schema gives to `run`. */
 export type Arguments<Schema extends ArgumentSchema> = {
-  [Name in keyof Schema]: Schema[Name] extends { required: true } | { default: Json }
+  [Name in keyof Schema]: Schema[Name] extends { required: true } | { default: Json | readonly Json[] }
     ? TypeOf<Schema[Name]>
     : TypeOf<Schema[Name]> | undefined
 }

@@ -1,10 +1,13 @@
-import { InputError, type Location } from '../values/input-error.js'
+import { InputError, formatLocation, type Location } from '../values/input-error.js'
 
-/** ansible-playbook's exit statuses. */
-export const EXIT = { ok: 0, error: 1, failed: 2, usage: 2, unreadable: 4, interrupted: 99 } as const
+/** ansible-playbook's exit statuses, and `changed` for `--detailed-exitcode`. */
+export const EXIT = { ok: 0, error: 1, failed: 2, usage: 2, unreadable: 4, changed: 10, interrupted: 99 } as const
 
 /** A fault that ends the whole run, and not one host's part in it. */
 export class FatalError extends InputError {
+  /** More faults that were found with it. */
+  others: FatalError[] = []
+
   constructor(
     message: string,
     location?: Location,
@@ -14,12 +17,42 @@ export class FatalError extends InputError {
   }
 }
 
+function asFatal(error: unknown, status: number, location?: Location): FatalError {
+  if (error instanceof FatalError) return Object.assign(error, { location: error.location ?? location })
+  if (error instanceof InputError) return new FatalError(error.message, error.location ?? location, status)
+  throw error
+}
+
 /** Runs `action`, and makes any fault in the user's input end the run with `status`. */
 export function fatally<T>(status: number, action: () => T, location?: Location): T {
   try {
     return action()
   } catch (error) {
-    if (error instanceof FatalError || !(error instanceof InputError)) throw error
-    throw new FatalError(error.message, error.location ?? location, status)
+    throw asFatal(error, status, location)
+  }
+}
+
+/** Gathers faults, so that the user hears of them all at once. */
+export class Problems {
+  private readonly found = new Map<string, FatalError>()
+
+  add(error: unknown, location?: Location): void {
+    const fault = asFatal(error, EXIT.unreadable, location)
+    this.found.set(`${fault.location && formatLocation(fault.location)} ${fault.message}`, fault)
+  }
+
+  /** Gives undefined where `action` fails. */
+  async attempt<T>(action: () => T | Promise<T>, location?: Location): Promise<T | undefined> {
+    try {
+      return await action()
+    } catch (error) {
+      this.add(error, location)
+      return undefined
+    }
+  }
+
+  raise(): void {
+    const [first, ...others] = this.found.values()
+    if (first) throw Object.assign(first, { others })
   }
 }

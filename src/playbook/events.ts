@@ -6,11 +6,22 @@ export type Status = 'ok' | 'changed' | 'skipped' | 'failed'
 /** One host's line of the recap. */
 export type Tally = Record<'ok' | 'changed' | 'unreachable' | 'failed' | 'skipped' | 'rescued' | 'ignored', number>
 
+/** One start of a task. Each of its later events carries this same object. */
+export interface Started {
+  name: string
+  action: string
+  isHandler: boolean
+  location?: Location
+}
+
 export interface Reported {
+  task: Started
   host: string
+  /** The host that the task was delegated to, if it is another. */
+  delegate?: string
   status: Status
   /** Fit to show: secrets are masked, and under `no_log` nothing is left. */
-  readonly result: Dict
+  result: () => Dict
   diffs: Value[]
   /** The result is what the task is for, as with `debug`, so it is shown at any verbosity. */
   isOutput: boolean
@@ -22,10 +33,15 @@ export interface Reported {
 export type RunEvent =
   | { event: 'play'; name: string }
   | { event: 'no_hosts' }
-  | { event: 'task'; name: string; location?: Location }
-  | ({ event: 'item'; label: string } & Reported)
-  | ({ event: 'result'; isLoop: boolean; ignored: boolean } & Reported)
+  | { event: 'task'; task: Started }
+  | ({ event: 'item'; label: string; position: number; count: number } & Reported)
+  | ({ event: 'result'; isLoop: boolean; ignored: boolean; rescued: boolean; seconds: number } & Reported)
+  | { event: 'include'; task: Started; target: string; hosts: string[]; label?: string }
+  | { event: 'retry'; task: Started; host: string; left: number }
+  | { event: 'progress'; task: Started; host: string; message: string }
   | { event: 'warning'; message: string }
+  /** What `--syntax-check` and the `--list-*` flags print. */
+  | { event: 'listing'; lines: string[] }
   /** `forecasts` counts check-mode results by how sure they are. */
   | { event: 'recap'; hosts: Map<string, Tally>; forecasts: Map<string, number> }
 

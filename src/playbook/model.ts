@@ -1,11 +1,15 @@
 import type { Location } from '../values/input-error.js'
 import type { Dict, Value } from '../values/value.js'
 
-/** Anything that carries keywords and hands them down: a play, a block, a task. */
+/** Anything that carries keywords and hands them down: a play, a role, a block, an import, a task. */
 export interface Node {
   keywords: Dict
   parent?: Node
   location?: Location
+  /** The role that it is written in. */
+  role?: Role
+  /** A dynamic include's variables, which beat `set_fact`. */
+  params?: Dict
 }
 
 export interface Task extends Node {
@@ -17,12 +21,46 @@ export interface Task extends Node {
   argumentSources: Value[]
 }
 
-export type Step = Task
+/** A block as written, or an import or a role, which behave as one. */
+export interface Block extends Node {
+  kind: 'block'
+  body: Step[]
+  rescue: Step[]
+  always: Step[]
+  /** It holds the tasks of `role`, less those of its dependencies. */
+  isRoleBody?: boolean
+}
+
+export type Step = Task | Block
+
+/** One use of a role. */
+export interface Role {
+  /** As Ansible shows it: with its collection, and with any folders that the user wrote. */
+  name: string
+  path: string
+  collection?: string
+  defaults: Dict
+  vars: Dict
+  params: Dict
+  dependencies: Role[]
+  /** The roles that depend on it or include it, outermost first. */
+  parents: Role[]
+  /** Where its own short names are looked up. */
+  collections: string[]
+  /** Uses with one identity run once for each host. A role that may repeat has none. */
+  identity?: string
+}
 
 export interface Play extends Node {
   /** The folder of the playbook that it is written in. */
   folder: string
-  steps: Step[]
+  gatherFacts?: Task
+  /** `pre_tasks`, then roles and `tasks`, then `post_tasks`. Handlers run after each. */
+  sections: Step[][]
+  /** This and `roles` grow as roles are included. */
+  handlers: Task[]
+  /** The roles whose variables the whole play sees. */
+  roles: Role[]
 }
 
 /** A node and all that it lies in, innermost first. */
@@ -32,6 +70,20 @@ export function lineage(node: Node): Node[] {
   return nodes
 }
 
+/** The tasks of some steps, in the order of writing. */
+export const tasksIn = (steps: Step[]): Task[] =>
+  steps.flatMap(step => (step.kind === 'task' ? step : tasksIn([...step.body, ...step.rescue, ...step.always])))
+
 /** A keyword that may be one item or a list, as a list. */
 export const listed = (value: Value | undefined): Value[] =>
   value == null ? [] : Array.isArray(value) ? value : [value]
+
+/** A node that adds keywords to what lies in it. */
+export const nodeIn = (parent: Node, keywords: Dict, location = parent.location): Node => ({
+  keywords,
+  parent,
+  location,
+  role: parent.role,
+})
+
+export const emptyBlock = (node: Node): Block => ({ ...node, kind: 'block', body: [], rescue: [], always: [] })

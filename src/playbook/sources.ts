@@ -1,23 +1,56 @@
-import { InputError } from '../values/input-error.js'
-import { readTextFile } from '../values/text-file.js'
-import { Template, looksLikeTemplate, type Value } from '../values/value.js'
-import { readPlaybookYaml, type Trust } from '../yaml/playbook.js'
-import { EXIT, fatally } from './errors.js'
+import path from 'node:path'
+import type { Secrets } from '../module/secrets.js'
+import { InputError, type Location } from '../values/input-error.js'
+import { decodeText, readFile } from '../values/text-file.js'
+import { Template, isDict, looksLikeTemplate, typeName, type Dict, type Value } from '../values/value.js'
+import { locationOf, readPlaybookYaml, type Trust } from '../yaml/playbook.js'
+import { EXIT, FatalError, fatally } from './errors.js'
+import { isVault, openVault } from './vault.js'
 
 /** Reads what the user wrote for this run. Text from here, and from nowhere else, may be a template. */
 export class Sources {
+  private readonly parsed = new Map<string, { text: string; value: Value }>()
+  private readonly opened = new Map<string, Buffer>()
+  private readonly vaults = new Set<string>()
   private readonly trust: Trust = {
     authored: new Set(),
-    decrypt: (_, location) => {
-      throw new InputError('Vault values are not supported.', location)
-    },
+    decrypt: (sealed, location) => this.keepSecret(this.open(sealed, location).toString()),
   }
 
+  constructor(
+    private readonly passwords: string[],
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** A file's bytes, opened if they are a vault. */
+  readonly decrypt = (content: Buffer, file: string): Buffer => {
+    if (!isVault(content.toString('utf8', 0, 64))) return content
+    this.vaults.add(path.resolve(file))
+    const plain = this.open(content.toString(), { file, text: '', offset: 0 })
+    this.keepSecret(plain.toString())
+    return plain
+  }
+
+  readonly readText = (file: string): string => decodeText(this.decrypt(readFile(file), file), file)
+
+  /** A file is read each time, since a task may have rewritten it; it is parsed again only if one has. */
   readYaml(file: string): Value {
-    return this.parseYaml(
-      fatally(EXIT.error, () => readTextFile(file)),
-      file,
-    )
+    const text = fatally(EXIT.error, () => this.readText(file))
+    const known = this.parsed.get(file)
+    if (known?.text === text) return known.value
+    const value = this.parseYaml(text, file)
+    this.parsed.set(file, { text, value })
+    return value
+  }
+
+  readVariables(file: string): Dict {
+    const value = this.readYaml(file) ?? new Map()
+    if (!isDict(value)) {
+      const location = locationOf(value) ?? { file, text: '', offset: 0 }
+      throw new FatalError(`A file of variables must be a mapping, not a ${typeName(value)}.`, location)
+    }
+    if (this.isSealed(file)) this.keepValuesSecret(value)
+    return value
   }
 
   parseYaml(text: string, origin: string): Value {
@@ -25,7 +58,7 @@ export class Sources {
   }
 
   /** Text that the user wrote outside YAML, such as the value of a `k=v` pair. */
-  author(text: string, location?: Template['location']): string | Template {
+  author(text: string, location?: Location): string | Template {
     if (looksLikeTemplate(text)) return new Template(text, location)
     this.trust.authored.add(text)
     return text
@@ -33,5 +66,37 @@ export class Sources {
 
   isAuthored(text: string): boolean {
     return this.trust.authored.has(text)
+  }
+
+  /** Whether the file was read as a vault. */
+  isSealed(file: string): boolean {
+    return this.vaults.has(path.resolve(file))
+  }
+
+  /** Blanks the text of a place that lies in a vault or on the command line, so that no error quotes it. */
+  showable(location: Location | undefined): Location | undefined {
+    const isPrivate = location && (this.isSealed(location.file) || location.file.startsWith('--'))
+    return isPrivate ? { ...location, text: location.text.replace(/./g, ' ') } : location
+  }
+
+  private open(sealed: string, location: Location): Buffer {
+    try {
+      const plain = this.opened.get(sealed) ?? openVault(sealed, this.passwords)
+      this.opened.set(sealed, plain)
+      return plain
+    } catch (error) {
+      if (error instanceof InputError) error.location ??= location
+      throw error
+    }
+  }
+
+  private keepSecret(text: string): string {
+    this.secrets.add(text)
+    return text
+  }
+
+  private keepValuesSecret(value: Value): void {
+    if (typeof value === 'string') this.keepSecret(value)
+    else if (Array.isArray(value) || isDict(value)) for (const member of value.values()) this.keepValuesSecret(member)
   }
 }

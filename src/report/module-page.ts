@@ -1,6 +1,6 @@
 import type { Documented } from '../module/define.js'
 import type { ArgumentSchema, ArgumentSpec } from '../module/schema.js'
-import { stringifyJson } from '../values/json.js'
+import { stringifyJson, type Json } from '../values/json.js'
 
 const TYPE_NAMES: Partial<Record<ArgumentSpec['type'], string>> = { strings: 'dict', value: 'raw' }
 
@@ -30,7 +30,7 @@ function argumentLines(schema: ArgumentSchema, margin: string): string[] {
     const facts = [
       spec.choices?.join(' | ') ?? (spec.elements ? `list of ${typeName(spec.elements)}` : typeName(spec.type)),
       spec.required && 'required',
-      spec.default !== undefined && `default ${stringifyJson(spec.default)}`,
+      spec.default !== undefined && `default ${stringifyJson(spec.default as Json)}`,
       spec.secret && 'secret',
       spec.aliases && `or ${spec.aliases.join(', ')}`,
     ]

@@ -1,6 +1,7 @@
-import type { Listener, Reported, RunEvent, Status, Tally } from '../playbook/events.js'
+import type { Listener, Reported, RunEvent, Started, Status, Tally } from '../playbook/events.js'
 import { formatLocation } from '../values/input-error.js'
 import { writeJsonValue } from '../values/json-writer.js'
+import type { Dict } from '../values/value.js'
 import { formatDiff } from './diff.js'
 import { printable, type Colour, type Paint } from './paint.js'
 import { showOrigin } from './source-line.js'
@@ -11,6 +12,8 @@ export interface TextOptions {
   paint: Paint
   verbosity: number
   width: number
+  /** Results of these sorts are left out, and so is the heading of a task that has no others. */
+  hidden: Status[]
 }
 
 const COLOURS: Record<Status, Colour> = { ok: 'green', changed: 'yellow', skipped: 'cyan', failed: 'red' }
@@ -24,58 +27,85 @@ const TALLY_COLOURS: Record<keyof Tally, Colour> = {
 /** Reports a run as ansible-playbook does. */
 export function textReport(options: TextOptions): Listener {
   const warned = new Set<string>()
+  let heading: Started | undefined
   return event => {
-    if (event.event !== 'warning') return format(event, options).forEach(line => options.out(`${line}\n`))
-    if (!warned.has(event.message)) options.err(`${options.paint('magenta', `[WARNING]: ${event.message}`)}\n`)
-    warned.add(event.message)
+    if (event.event === 'warning') {
+      if (!warned.has(event.message)) options.err(`${options.paint('magenta', `[WARNING]: ${event.message}`)}\n`)
+      return void warned.add(event.message)
+    }
+    const lines = format(event, options)
+    // Hosts that run freely take turns, so a heading may be needed again.
+    if (
+      'task' in event &&
+      event.task !== heading &&
+      (lines.length || (event.event === 'task' && !options.hidden.length))
+    )
+      lines.unshift(...formatHeading((heading = event.task), options))
+    if (lines.length) options.out(`${lines.join('\n')}\n`)
   }
 }
 
+const banner = (title: string, { width }: TextOptions): string =>
+  `\n${printable(title)} ${'*'.repeat(Math.max(3, width - title.length - 1))}`
+
+function formatHeading({ name, isHandler, location }: Started, options: TextOptions): string[] {
+  const path =
+    options.verbosity > 1 && location ? [options.paint('gray', `task path: ${formatLocation(location)}`)] : []
+  return [banner(`${isHandler ? 'RUNNING HANDLER' : 'TASK'} [${name}]`, options), ...path]
+}
+
 function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOptions): string[] {
-  const { paint, verbosity, width } = options
-  const banner = (title: string): string => `\n${printable(title)} ${'*'.repeat(Math.max(3, width - title.length - 1))}`
+  const { paint } = options
   switch (event.event) {
     case 'play':
-      return [banner(`PLAY [${event.name}]`)]
+      return [banner(`PLAY [${event.name}]`, options)]
     case 'no_hosts':
       return [paint('cyan', 'skipping: no hosts matched')]
-    case 'task': {
-      const path =
-        verbosity > 1 && event.location ? [paint('gray', `task path: ${formatLocation(event.location)}`)] : []
-      return [banner(`TASK [${event.name}]`), ...path]
-    }
+    case 'task':
+    case 'progress':
+      return []
     case 'item':
       return formatResult(event, event.label, options)
     case 'result': {
       const lines = event.isLoop && event.status !== 'skipped' ? [] : formatResult(event, undefined, options)
       return event.ignored ? [...lines, paint('cyan', '...ignoring')] : lines
     }
+    case 'include':
+      return [paint('cyan', `included: ${event.target} for ${event.hosts.join(', ')}${itemSuffix(event.label)}`)]
+    case 'retry':
+      return [paint('gray', `FAILED - RETRYING: [${event.host}]: ${event.task.name} (${event.left} retries left).`)]
+    case 'listing':
+      return event.lines.map(printable)
     case 'recap': {
       const hosts = [...event.hosts].sort(([a], [b]) => (a < b ? -1 : 1))
-      return [
-        banner('PLAY RECAP'),
-        ...hosts.map(([host, tally]) => formatTally(host, tally, paint)),
-        ...formatForecasts(event.forecasts),
-        '',
-      ]
+      const tallies = hosts.map(([host, tally]) => formatTally(host, tally, paint))
+      return [banner('PLAY RECAP', options), ...tallies, ...formatForecasts(event.forecasts), '']
     }
   }
 }
 
-function formatResult(event: Reported, item: string | undefined, { paint, verbosity }: TextOptions): string[] {
-  const { host, status, isOutput, origin } = event
-  let head = `${status === 'skipped' ? 'skipping' : status}: [${host}]${item === undefined ? '' : ` => (item=${item})`}`
+const itemSuffix = (label: string | undefined): string => (label === undefined ? '' : ` => (item=${label})`)
+
+function formatResult(event: Reported, item: string | undefined, { paint, verbosity, hidden }: TextOptions): string[] {
+  const { status, origin } = event
+  if (hidden.includes(status)) return []
+  const host = event.delegate ? `${event.host} -> ${event.delegate}` : event.host
+  let head = `${status === 'skipped' ? 'skipping' : status}: [${host}]${itemSuffix(item)}`
   if (status === 'failed') head = item === undefined ? `fatal: [${host}]: FAILED!` : `failed: [${host}] (item=${item})`
-  if (status === 'failed' || isOutput || verbosity > 0) {
-    const hidden = ['failed', 'skipped', 'diff', 'warnings', ...(isOutput ? ['item', 'ansible_loop_var'] : [])]
-    const isBare = isOutput && event.result.get('msg') !== 'All assertions passed' && !event.result.has('assertion')
-    const shown = new Map(
-      [...event.result].filter(([key]) => !hidden.includes(String(key)) && !(isBare && key === 'changed')),
-    )
-    head += ` => ${writeJsonValue(shown, { sortKeys: true, indent: isOutput || verbosity > 2 ? '    ' : undefined })}`
+  const result = status === 'failed' || event.isOutput || verbosity > 0 ? event.result() : undefined
+  if (result && (status === 'failed' || verbosity > 0 || !result.has('censored'))) {
+    const indent = (event.isOutput && !result.has('censored')) || verbosity > 2 ? '    ' : undefined
+    head += ` => ${writeJsonValue(worthShowing(result, event), { sortKeys: true, indent })}`
   }
   const diffs = event.diffs.map(diff => formatDiff(diff, paint)).filter(Boolean)
   return [...diffs, paint(COLOURS[status], head), ...(origin ? [paint('red', showOrigin(origin))] : [])]
+}
+
+function worthShowing(result: Dict, { task, isOutput }: Reported): Dict {
+  const isDebug = task.action === 'debug' && isOutput && !result.has('censored')
+  // `debug` puts its one key first.
+  if (isDebug) return new Map([...result].slice(0, 1))
+  return new Map([...result].filter(([key]) => !['failed', 'skipped', 'diff', 'warnings'].includes(String(key))))
 }
 
 function formatTally(host: string, tally: Tally, paint: Paint): string {

@@ -23,6 +23,8 @@ export interface FileOptions {
 export interface Host {
   /** ansible-core 2.17's habits. */
   legacy: boolean
+  /** The one among them that `jinja2_native` turns off: values pass through text. */
+  printsValues?: boolean
   /** Any truthy value passes as a condition. */
   brokenConditionals: boolean
   /** Whether this very text was written in a playbook or vars file. */

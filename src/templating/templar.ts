@@ -5,6 +5,7 @@ import type { Dict, Lazy, Value } from '../values/value.js'
 import type { Engine, FileOptions, Host, TemplateFile, Variables } from './engine.js'
 import { LimitError } from './errors.js'
 import { evaluate } from './evaluate.js'
+import { legacyValue } from './legacy.js'
 import { findCallable, invoke, unknownCallable, type Kind } from './library.js'
 import { settle } from './output.js'
 import { parseBare, parseInline } from './parse.js'
@@ -105,7 +106,8 @@ export class Templar implements Engine {
 
   private async renderInline({ text }: Template): Promise<Value> {
     const parsed = parseInline(text)
-    return withFinalNewlines(await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed)), text)
+    const value = withFinalNewlines(await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed)), text)
+    return this.host.printsValues ? legacyValue(value, text) : value
   }
 
   private enter(lazy: Lazy | TemplateFile): Templar {

@@ -23,7 +23,9 @@ export function wrap(text: string, width: number, breaks: { longWords: boolean; 
       room -= lengthOf(next)
     }
     if (next !== undefined && lengthOf(next) > width && breaks.longWords && room > 0) {
-      const head = Array.from(next.slice(0, room * 2)).slice(0, room).join('')
+      const head = Array.from(next.slice(0, room * 2))
+        .slice(0, room)
+        .join('')
       const hyphen = breaks.hyphens ? head.lastIndexOf('-') : -1
       const cut = hyphen > 0 && /[^-]/.test(head.slice(0, hyphen)) ? hyphen + 1 : head.length
       line.push(next.slice(0, cut))

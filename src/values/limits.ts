@@ -9,5 +9,7 @@ export const LIMITS = {
   /** Items that one range, repetition or combination may make, and loop turns in one template. */
   items: 2_000_000,
   textLength: 64 * 2 ** 20,
-  includeDepth: 100,
+  includeDepth: 300,
+  /** Hosts that one range of an inventory may stand for. */
+  hosts: 100_000,
 } as const

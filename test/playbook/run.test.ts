@@ -78,7 +78,7 @@ t.test('each kind of fault has its exit status, its place and no stack trace', a
     [onLocalhost('- debug: {msg: "never closed}'), 4, /Invalid YAML.*Origin: play.yml:/s],
     [onLocalhost('- debug:\n- k8s_inof: {}'), 4, /^\[ERROR\].*Did you mean 'k8s_info'.*play.yml:6:7/s],
     [onLocalhost('- {debug: {}, wehn: true}'), 4, /Did you mean 'when'/],
-    ['- hosts: localhost\n  taks: []', 4, /Did you mean 'tasks'.*play.yml:2:3\n2 {3}taks/s],
+    ['- hosts: localhost\n  task: []', 4, /Did you mean 'tasks'.*play.yml:2:3\n2 {3}task/s],
     ['hosts: localhost', 4, /must be a list of plays/],
     [onLocalhost('- debug:'), 1, /Cannot read missing.yml/, ['missing.yml']],
     [onLocalhost('- debug:'), 2, /Unknown argument/, ['--no-such-option']],

@@ -7,6 +7,8 @@ import type { Attempt } from '../run/attempt.js'
 export interface Action<Schema extends ArgumentSchema = ArgumentSchema> extends Documented<Schema> {
   /** Arguments that it evaluates itself, and gets as they were written. */
   unrendered?: string[]
+  /** As in a registry entry. */
+  freeForm?: string[]
   /** It takes any names besides its own arguments, and gets them as `others`. */
   takesOthers?: boolean
   run(args: Arguments<Schema>, attempt: Attempt, others: Dict): Dict | Promise<Dict>

@@ -1,10 +1,29 @@
 import { assert, fail } from './assert.js'
+import { asyncStatus } from './async-status.js'
 import { debug } from './debug.js'
 import type { Action } from './define.js'
+import { addHost, groupBy } from './hosts.js'
+import { includeVars } from './include-vars.js'
+import { INCLUDES } from './include.js'
+import { meta } from './meta.js'
 import { setFact } from './set-fact.js'
 import { template } from './template.js'
+import { validateArgumentSpec } from './validate-argument-spec.js'
 
-export const ACTIONS: Action[] = [assert, debug, fail, setFact, template]
+export const ACTIONS: Action[] = [
+  addHost,
+  assert,
+  asyncStatus,
+  debug,
+  fail,
+  groupBy,
+  includeVars,
+  meta,
+  setFact,
+  template,
+  validateArgumentSpec,
+  ...INCLUDES,
+]
 
 const BY_NAME = new Map(ACTIONS.map(action => [action.name, action]))
 

@@ -1,8 +1,11 @@
 import { InputError } from '../../values/input-error.js'
-import { toText } from '../../values/text.js'
+import { parseBoolean, toText } from '../../values/text.js'
 import { Template, dictOf, looksLikeTemplate, type Dict } from '../../values/value.js'
-import { checkVariableName } from '../variables.js'
+import { checkVariableName } from '../variables/names.js'
 import { defineAction } from './define.js'
+
+/** ansible-core 2.17 stored these as booleans. */
+const BOOLEAN_WORD = /^(true|false|yes|no)$/i
 
 export const setFact = defineAction({
   name: 'set_fact',
@@ -21,11 +24,12 @@ export const setFact = defineAction({
         looksLikeTemplate(text) && task.argumentSources.some(source => source instanceof Map && source.has(key))
       facts.set(
         checkVariableName(isWritten ? toText(await templar.resolve(new Template(text, task.location))) : text),
-        value,
+        templar.host.printsValues && typeof value === 'string' && BOOLEAN_WORD.test(value)
+          ? (parseBoolean(value) ?? value)
+          : value,
       )
     }
-    for (const [name, value] of facts) host.setFacts.set(name, value)
-    if (cacheable) host.facts = new Map([...host.facts, ...facts])
+    for (const [name, value] of cacheable ? facts : []) host.facts.set(name, value)
     return dictOf({ ansible_facts: facts })
   },
 })

@@ -13,7 +13,6 @@ import type { Dict } from '../../values/value.js'
 import { statOf } from '../lookups/glob.js'
 import { findOnPath } from '../lookups/search.js'
 import { invokeModule } from '../run/invoke-module.js'
-import { surroundingsOf } from '../run/surroundings.js'
 import { renderTemplateFile } from '../template-file.js'
 import { defineAction } from './define.js'
 
@@ -60,7 +59,7 @@ export const template = defineAction({
   examples: "- template: {src: values.yml.j2, dest: build/values.yml, mode: '0644'}",
 
   async run(args, attempt) {
-    const around = surroundingsOf(attempt.run, attempt.play, attempt.task)
+    const { around } = attempt
     const { src, dest, output_encoding: encoding } = args
     const syntax = { ...pick(args, keysOf(SYNTAX_ARGUMENTS)), newline_sequence: newlineOf(args.newline_sequence) }
     const content = toText((await renderTemplateFile(src, around, attempt.templar, { syntax, dest })) ?? '')

@@ -1,25 +1,31 @@
-import { isDict, type Dict, type Value } from '../../values/value.js'
+import { isDict, type Dict } from '../../values/value.js'
 import { EXIT, FatalError, fatally } from '../errors.js'
+import { expandHome } from '../paths.js'
 import type { Sources } from '../sources.js'
+import { combined } from '../variables/layers.js'
 import { splitWords } from './key-value.js'
 
 /** Reads each `-e`: `@file`, YAML or JSON, or `k=v` pairs. The last to set a name wins. */
-export function loadExtraVars(options: string[], sources: Sources): Dict {
-  return new Map(
-    options.flatMap(option => {
-      const value = fatally(EXIT.error, () => read(option, sources)) ?? new Map()
-      // The option's text is left out: it may hold a password.
-      if (!isDict(value))
-        throw new FatalError('Each -e takes key=value pairs, a YAML or JSON mapping, or @file.', undefined, EXIT.error)
-      return [...value]
-    }),
+export const loadExtraVars = (options: string[], sources: Sources, merges: boolean): Dict =>
+  combined(
+    options.map(option => fatally(EXIT.error, () => read(option, sources))),
+    merges,
   )
-}
 
-function read(option: string, sources: Sources): Value {
-  if (option.startsWith('@')) return sources.readYaml(option.slice(1))
-  if (/^\s*[[{]/.test(option)) return sources.parseYaml(option, '--extra-vars')
-  const words = splitWords(option)
-  if (words.some(word => word.key === undefined)) return option
-  return new Map(words.map(({ key = '', value = '' }) => [key, sources.author(value)]))
+function read(option: string, sources: Sources): Dict {
+  if (option.startsWith('@')) return sources.readVariables(expandHome(option.slice(1)))
+  if (/^\s*[[{]/.test(option)) {
+    const value = sources.parseYaml(option, '--extra-vars')
+    if (isDict(value)) return value
+  } else {
+    const words = splitWords(option)
+    if (words.every(word => word.key))
+      return new Map(words.map(({ key = '', value = '' }) => [key, sources.author(value)]))
+  }
+  // The option's text is left out: it may hold a password.
+  throw new FatalError(
+    'Each -e takes key=value pairs, a YAML or JSON mapping, or @file. Put a value that has spaces in quotes.',
+    undefined,
+    EXIT.error,
+  )
 }

@@ -1,4 +1,5 @@
 import { InputError } from '../../values/input-error.js'
+import { decodeEscapes } from '../../values/python-literal.js'
 
 export interface Word {
   text: string
@@ -50,12 +51,5 @@ function jinjaEnd(text: string, start: number, closer: string): number {
   }
   throw new InputError(`A ${text.slice(start, start + 2)} in these arguments is never closed.`)
 }
-
-const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', a: '\x07', b: '\b', f: '\f', v: '\v' }
-
-const decodeEscapes = (text: string): string =>
-  text.replace(/\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|[ntrabfv\\'"])/g, (_, code: string) =>
-    code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
-  )
 
 const unquote = (text: string): string => (/^(["'])[^]*\1$/.test(text) ? text.slice(1, -1) : text)

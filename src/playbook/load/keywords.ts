@@ -1,14 +1,65 @@
+import { InputError } from '../../values/input-error.js'
+import { suggest } from '../../values/suggest.js'
+import { Template, isDict, type Dict } from '../../values/value.js'
+import { locationOf } from '../../yaml/playbook.js'
+import type { Problems } from '../errors.js'
+import { checkVariableName } from '../variables/names.js'
+
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/))
 
-const SHARED = 'name vars check_mode diff ignore_errors connection collections'
+/** Those that only bear on SSH or on how to become another user have no effect, since both are refused where they arise. */
+const EVERYWHERE = `
+  name vars collections connection port remote_user module_defaults environment no_log run_once ignore_errors
+  ignore_unreachable check_mode diff any_errors_fatal throttle timeout debugger tags become become_method become_user
+  become_flags become_exe`
+const IN_A_PLAY = `${EVERYWHERE} when delegate_to delegate_facts`
 
-export const PLAY_KEYWORDS = words(`${SHARED} hosts gather_facts tasks`)
-export const TASK_KEYWORDS = words(`${SHARED} when loop register args`)
+export const KEYWORDS = {
+  play: words(`${EVERYWHERE} hosts gather_facts gather_subset gather_timeout fact_path vars_files vars_prompt roles handlers
+    pre_tasks tasks post_tasks force_handlers max_fail_percentage serial strategy order user`),
+  'playbook import': words(`${EVERYWHERE} when import_playbook ansible.builtin.import_playbook`),
+  role: words(IN_A_PLAY),
+  block: words(`${IN_A_PLAY} block rescue always notify`),
+  task: words(`${IN_A_PLAY} action local_action args async poll changed_when failed_when delay retries until loop
+    loop_control notify register listen`),
+  'dynamic include':
+    words(`action args collections debugger ignore_errors loop loop_control name no_log register run_once
+    tags timeout vars when listen`),
+  loop_control: words('loop_var index_var label pause extended extended_allitems break_when'),
+}
 
-/** Ansible's other keywords. They are refused by name, never ignored. */
-export const UNSUPPORTED_KEYWORDS = words(`
-  action always any_errors_fatal async become become_exe become_flags become_method become_user block changed_when
-  debugger delay delegate_facts delegate_to environment fact_path failed_when force_handlers gather_subset
-  gather_timeout handlers ignore_unreachable import_playbook listen local_action loop_control max_fail_percentage
-  module_defaults no_log notify order poll port post_tasks pre_tasks remote_user rescue retries roles run_once serial
-  strategy tags throttle timeout until vars_files vars_prompt`)
+const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/
+
+/** Notes each key that has no place here, and each keyword whose value has the wrong form. */
+export function checkKeywords(
+  keywords: Dict,
+  sort: keyof typeof KEYWORDS,
+  problems: Problems,
+  spared: string[] = [],
+): void {
+  const refuse = (key: string, problem: string): void =>
+    problems.add(new InputError(`'${key}' ${problem}`), locationOf(keywords, key))
+  for (const [written, value] of keywords) {
+    const key = String(written)
+    if (spared.includes(key) || (value === null && KEYWORDS[sort].has(key))) continue
+    if (!KEYWORDS[sort].has(key)) refuse(key, `is not a valid keyword for a ${sort}.${adviceFor(key, sort)}`)
+    else if (['vars', 'loop_control'].includes(key) && !isDict(value)) refuse(key, 'must be a mapping.')
+    else if (key === 'loop_control' && isDict(value)) checkKeywords(value, key, problems)
+    else if (key === 'debugger' && value !== 'never') refuse(key, 'is not supported.')
+    else if (key === 'strategy' && typeof value === 'string' && !STRATEGIES.test(value))
+      refuse(key, 'must be linear, free or host_pinned.')
+    else if (['register', 'loop_var', 'index_var'].includes(key) && !(value instanceof Template)) {
+      try {
+        checkVariableName(typeof value === 'string' ? value : key + '?')
+      } catch (error) {
+        problems.add(error, locationOf(keywords, key))
+      }
+    }
+  }
+}
+
+function adviceFor(key: string, sort: keyof typeof KEYWORDS): string {
+  if (sort === 'dynamic include' && KEYWORDS.task.has(key))
+    return " To give it to the included tasks, put it under 'apply'."
+  return suggest(key, KEYWORDS[sort]) || (sort === 'task' ? ' If it is an argument, indent it.' : '')
+}

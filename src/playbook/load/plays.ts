@@ -1,38 +1,114 @@
 import path from 'node:path'
-import { suggest } from '../../values/suggest.js'
-import { isDict, typeName, type Dict } from '../../values/value.js'
+import { InputError } from '../../values/input-error.js'
+import { dictOf, isDict, typeName, type Dict } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import { FatalError } from '../errors.js'
-import type { Play } from '../model.js'
-import { PLAY_KEYWORDS, UNSUPPORTED_KEYWORDS } from './keywords.js'
-import { loadSteps, type Loader } from './tasks.js'
+import { EXIT, FatalError } from '../errors.js'
+import { listed, nodeIn, tasksIn, type Node, type Play, type Step, type Task } from '../model.js'
+import { findIn, isFile } from '../paths.js'
+import { newStage, type Run } from '../run/state.js'
+import { templarFor } from '../run/surroundings.js'
+import { readVarsFiles } from '../variables/vars-files.js'
+import { addPluginFolders } from './collections.js'
+import { checkKeywords } from './keywords.js'
+import { entering, renderEarly, type Loader } from './loader.js'
+import { loadRoleList } from './roles.js'
+import { loadSteps } from './steps.js'
 
-export function loadPlaybook(file: string, loader: Loader): Play[] {
-  const document = loader.sources.readYaml(file)
-  if (document === null) throw new FatalError(`The playbook ${file} is empty.`)
+type Origin = Pick<Loader, 'problems' | 'trail'> & {
+  run: Run
+  /** The `import_playbook` that led here. */
+  parent?: Node
+}
+
+/** A playbook's plays, with those that it imports. `name` is a path, or `namespace.collection.playbook`. */
+export async function loadPlaybook(name: string, origin: Origin): Promise<Play[]> {
+  const { run, problems } = origin
+  const file = playbookOfCollection(name, run) ?? name
+  const document = run.sources.readYaml(file)
   const start = locationOf(document) ?? { file, text: '', offset: 0 }
+  if (document === null) throw new FatalError(`The playbook ${file} is empty.`)
   if (!Array.isArray(document))
     throw new FatalError(
       `A playbook must be a list of plays, not a ${typeName(document)}. Start each with '- hosts:'.`,
       start,
     )
-  return document.map(entry => {
-    if (!isDict(entry)) throw new FatalError(`A play must be a mapping, not a ${typeName(entry)}.`, start)
-    return loadPlay(entry, path.dirname(path.resolve(file)), loader)
-  })
+  const folder = path.dirname(path.resolve(file))
+  run.collections.addPlaybookFolder(folder)
+  addPluginFolders(run.plugins, folder)
+
+  const plays: Play[] = []
+  for (const entry of document) {
+    const loaded = await problems.attempt(
+      () => {
+        if (!isDict(entry)) throw new InputError(`A play must be a mapping, not a ${typeName(entry)}.`)
+        const play: Play = {
+          keywords: entry,
+          parent: origin.parent,
+          location: locationOf(entry),
+          folder,
+          sections: [],
+          handlers: [],
+          roles: [],
+        }
+        const loader = entering({ ...origin, stage: newStage(run, play), loadSteps }, path.resolve(file))
+        return importedName(entry) === undefined ? loadPlay(play, loader) : importPlaybook(play, loader)
+      },
+      locationOf(entry) ?? start,
+    )
+    plays.push(...(loaded ?? []))
+  }
+  return plays
 }
 
-function loadPlay(keywords: Dict, folder: string, loader: Loader): Play {
-  for (const key of Array.from(keywords.keys(), String).filter(each => !PLAY_KEYWORDS.has(each))) {
-    const problem = UNSUPPORTED_KEYWORDS.has(key)
-      ? 'is not supported.'
-      : `is not a valid keyword for a play.${suggest(key, PLAY_KEYWORDS)}`
-    throw new FatalError(`'${key}' ${problem}`, locationOf(keywords, key))
-  }
-  const play: Play = { keywords, folder, location: locationOf(keywords), steps: [] }
-  if (!keywords.get('hosts')) throw new FatalError("This play has no 'hosts'. Add 'hosts: localhost'.", play.location)
-  if (!isDict(keywords.get('vars') ?? new Map()))
-    throw new FatalError("'vars' must be a mapping.", locationOf(keywords, 'vars'))
-  play.steps = loadSteps(keywords.get('tasks'), play, loader)
-  return play
+const importedName = (entry: Dict): ReturnType<Dict['get']> =>
+  entry.get('import_playbook') ?? entry.get('ansible.builtin.import_playbook')
+
+function playbookOfCollection(name: string, run: Run): string | undefined {
+  const found = isFile(name) ? undefined : run.collections.locate(name)
+  return (
+    found &&
+    ['.yml', '.yaml'].map(end => path.join(found.folder, 'playbooks', ...found.name.split('.')) + end).find(isFile)
+  )
+}
+
+/** An import's variables beat those of the plays in it. */
+function takeImportVars(play: Play): void {
+  const [own, over] = [play.keywords.get('vars'), play.parent?.keywords.get('vars')]
+  if (isDict(over)) play.keywords = new Map(play.keywords).set('vars', new Map([...(isDict(own) ? own : []), ...over]))
+}
+
+async function importPlaybook(entry: Play, loader: Loader): Promise<Play[]> {
+  const { run } = loader.stage
+  checkKeywords(entry.keywords, 'playbook import', loader.problems)
+  takeImportVars(entry)
+  const name = (await renderEarly(importedName(entry.keywords) ?? null, entry, loader)).trim()
+  const file = findIn([entry.folder], name) ?? playbookOfCollection(name, run)
+  if (!file) throw new FatalError(`There is no playbook ${name} in ${entry.folder}.`, undefined, EXIT.error)
+  return loadPlaybook(file, { ...loader, run, parent: entry })
+}
+
+async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
+  const { stage, problems } = loader
+  const { keywords } = play
+  checkKeywords(keywords, 'play', problems)
+  if (!listed(keywords.get('hosts')).some(Boolean))
+    throw new InputError("This play has no 'hosts'. Add 'hosts: localhost'.")
+  takeImportVars(play)
+  await readVarsFiles(stage, undefined, () => templarFor(stage, play))
+
+  const stepsOf = (key: string): Promise<Step[]> => loadSteps(keywords.get(key), play, loader)
+  const roles = await loadRoleList(keywords.get('roles'), play, !stage.run.options.settings.privateRoleVars, loader)
+  play.handlers.push(...tasksIn(await stepsOf('handlers')))
+  play.sections = [await stepsOf('pre_tasks'), [...roles, ...(await stepsOf('tasks'))], await stepsOf('post_tasks')]
+  play.gatherFacts = factsTask(play)
+  return [play]
+}
+
+function factsTask(play: Play): Task {
+  const { keywords } = play
+  const own = dictOf({ name: 'Gathering Facts', tags: keywords.has('tags') ? undefined : 'always' })
+  const args = dictOf(
+    Object.fromEntries(['gather_subset', 'gather_timeout', 'fact_path'].map(key => [key, keywords.get(key)])),
+  )
+  return { ...nodeIn(play, own), kind: 'task', action: 'setup', spelling: 'gather_facts', argumentSources: [args] }
 }

@@ -19,6 +19,8 @@ export interface Surroundings {
   readText(file: string): string
   /** Makes text that the user wrote in a file into a template, if it has anything to render. */
   author(text: string): Value
+  /** The names of the inventory's hosts that match. */
+  matchHosts(patterns: Value[]): string[]
   markSecret(text: string): void
   /** Runs a module that only reads, seeing the forecast if the task would. */
   invoke(name: string, args: Dict): Promise<ModuleResult>

@@ -19,6 +19,7 @@ export const LOOKUPS = new Map<string, Lookup>([
   ['community.general.flattened', flattened],
   ['indexed_items', indexedItems],
   ['ini', ini],
+  ['inventory_hostnames', (terms, _options, around) => around.matchHosts(terms.flat())],
   ['items', items],
   ['lines', lines],
   ['list', list],

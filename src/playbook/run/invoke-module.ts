@@ -1,25 +1,44 @@
-import type { CheckMode } from '../../module/runtime.js'
+import { InputError } from '../../values/input-error.js'
 import { fromJson } from '../../values/json.js'
-import type { Dict } from '../../values/value.js'
+import { toText } from '../../values/text.js'
+import { UndefinedError, isDict, typeName, type Dict } from '../../values/value.js'
+import { foldersFor } from '../lookups/define.js'
 import type { Attempt } from './attempt.js'
-import { flag } from './keywords.js'
+import { requireLocal } from './connection.js'
+import { accumulated, flag } from './keywords.js'
+import { checkModeFor, templarFor } from './surroundings.js'
 
 /** Runs a module under the task's keywords. */
 export async function invokeModule(attempt: Attempt, name: string, args: Dict): Promise<Dict> {
-  const { run, play, task, templar } = attempt
+  const { run, play, stage, task, templar, host, delegate, around } = attempt
+  const target = delegate ? templarFor(stage, task, delegate).with(attempt.loopVariables) : templar
+  if (name !== 'pause') await requireLocal(task, (delegate ?? host).name, target, run.options)
   const result = await run.modules.invoke(name, args, {
-    checkMode: await checkModeOf(attempt),
+    checkMode: checkModeFor(stage, (await flag(task, 'check_mode', templar)) ?? run.options.check),
     diffMode: (await flag(task, 'diff', templar)) ?? run.options.diff,
-    signal: run.options.signal,
-    env: run.options.env,
+    signal: attempt.signal,
+    env: await environmentOf(attempt),
     cwd: play.folder,
-    searchFolders: [`${play.folder}/files`],
+    searchFolders: foldersFor(around.searchPath, 'files'),
+    decrypt: run.sources.decrypt,
+    progress: message => {
+      if (!attempt.isCensored) run.emit({ event: 'progress', task: attempt.started, host: host.name, message })
+    },
   })
   return fromJson(result) as Dict
 }
 
-/** The forecast is for a run or play that is checked as a whole; a lone checked task is judged against the live cluster. */
-async function checkModeOf({ run, play, task, templar }: Attempt): Promise<CheckMode> {
-  if (!((await flag(task, 'check_mode', templar)) ?? run.options.check)) return 'off'
-  return ((await flag(play, 'check_mode', templar)) ?? run.options.check) ? 'forecast' : 'lone'
+async function environmentOf({ run, play, task, templar }: Attempt): Promise<NodeJS.ProcessEnv> {
+  const mappings = await accumulated(task, 'environment', templar).catch((error: unknown) => {
+    // A play's `environment` often builds on the facts that this very task gathers.
+    if (error instanceof UndefinedError && task === play.gatherFacts) return []
+    throw error
+  })
+  if (mappings.length === 0) return run.options.env
+  const pairs = mappings.flatMap(mapping => {
+    if (!isDict(mapping))
+      throw new InputError(`'environment' must be a mapping, not a ${typeName(mapping)}.`, task.location)
+    return Array.from(mapping, ([name, value]) => [String(name), toText(value)] as const)
+  })
+  return { ...run.options.env, ...Object.fromEntries(pairs) }
 }

@@ -1,18 +1,28 @@
 import { truthy } from '../../templating/convert.js'
-import type { Location } from '../../values/input-error.js'
+import { InputError, messageOf, type Location } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
-import type { Dict } from '../../values/value.js'
+import { dictOf, type Dict } from '../../values/value.js'
 import type { Reported, Status } from '../events.js'
+import type { Inclusion } from '../load/includes.js'
 import { listed } from '../model.js'
 import type { Attempt } from './attempt.js'
 import { concealed } from './conceal.js'
 
-/** A task's result for one host, with what is needed to show it. */
+export const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+
+/** A task's result for one host, with what is needed to show it and to act on it. */
 export interface Outcome {
   result: Dict
+  origin?: Location
   isLoop?: boolean
   isOutput?: boolean
-  origin?: Location
+  isCensored?: boolean
+  /** It failed under `ignore_errors`. */
+  isIgnored?: boolean
+  delegate?: string
+  /** The handlers to notify if the task changed anything. */
+  notifies?: string[]
+  inclusions?: (Inclusion & { label?: string })[]
 }
 
 export const isSet = (result: Dict, key: string): boolean => truthy(result.get(key) ?? false)
@@ -20,20 +30,34 @@ export const isSet = (result: Dict, key: string): boolean => truthy(result.get(k
 export const statusOf = (result: Dict): Status =>
   (['failed', 'skipped', 'changed'] as const).find(key => isSet(result, key)) ?? 'ok'
 
+export function failure(error: unknown): Outcome {
+  const origin = error instanceof InputError ? error.location : undefined
+  return { result: dictOf({ changed: false, failed: true, msg: messageOf(error) }), origin }
+}
+
 /** Tells of a result's warnings, counts its forecast, and gives the fields of its event. */
-export function reported({ run, host }: Attempt, { result, isOutput = false, origin }: Outcome): Reported {
-  for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
+export function reported({ run, host, started }: Attempt, outcome: Outcome): Reported {
+  const { result, isOutput = false, isCensored, origin, delegate } = outcome
   const grade = result.get('forecast')
   if (typeof grade === 'string') run.forecasts.set(grade, (run.forecasts.get(grade) ?? 0) + 1)
-  return {
+  run.isAheadOfCluster ||= grade !== undefined && isSet(result, 'changed')
+
+  const status = statusOf(result)
+  const known = {
+    task: started,
     host: host.name,
-    status: statusOf(result),
-    diffs: listed(result.get('diff')),
+    status,
     isOutput,
-    origin,
+    delegate: delegate === host.name ? undefined : delegate,
+  }
+  if (isCensored)
+    return { ...known, diffs: [], result: () => dictOf({ censored: CENSORED, changed: isSet(result, 'changed') }) }
+  for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
+  return {
+    ...known,
+    diffs: listed(result.get('diff')),
+    origin: run.sources.showable(origin),
     // Most results are never printed, so they are masked only on demand.
-    get result() {
-      return isOutput ? result : (concealed(result, run.modules.secrets) as Dict)
-    },
+    result: () => (isOutput && status !== 'failed' ? result : (concealed(result, run.modules.secrets) as Dict)),
   }
 }

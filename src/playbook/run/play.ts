@@ -1,47 +1,66 @@
+import pMap from 'p-map'
 import { toText } from '../../values/text.js'
-import { listed, type Play, type Task } from '../model.js'
-import { checkVariableName } from '../variables.js'
-import type { Attempt } from './attempt.js'
-import { flag, labelOf } from './keywords.js'
-import { isSet, reported, statusOf } from './outcome.js'
-import { HostState, type Run } from './state.js'
+import type { Play } from '../model.js'
+import { readVarsFiles } from '../variables/vars-files.js'
+import { flag, inherited, labelOf } from './keywords.js'
+import { batchesOf, hostsOf, patternsOf } from './play-hosts.js'
+import { askForVariables } from './prompts.js'
+import { newStage, stateOf, type HostState, type Run, type Stage } from './state.js'
+import { runHandlers, runSteps } from './steps.js'
 import { templarFor } from './surroundings.js'
-import { runTask } from './task.js'
 
-const LOCAL_NAMES = ['localhost', '127.0.0.1', '::1']
-
-export async function runPlay(run: Run, play: Play): Promise<void> {
-  const templar = templarFor(run, play, play)
-  const patterns = listed(await templar.resolve(play.keywords.get('hosts') ?? null)).map(toText)
-  run.emit({ event: 'play', name: await labelOf(play.keywords.get('name') ?? patterns.join(','), templar) })
-  const name = patterns.flatMap(pattern => pattern.split(',')).find(pattern => LOCAL_NAMES.includes(pattern.trim()))
-  if (!name) return run.emit({ event: 'no_hosts' })
-
-  const host = run.hosts.get(name) ?? new HostState(name)
-  run.hosts.set(name, host)
-  for (const task of play.steps) if (!host.failed && !run.options.signal.aborted) await runStep(run, play, task, host)
+/** A play with its own variables read, and no hosts yet. */
+export async function openStage(run: Run, play: Play): Promise<Stage> {
+  const stage = newStage(run, play)
+  await readVarsFiles(stage, undefined, () => templarFor(stage, play))
+  const templar = templarFor(stage, play)
+  const name =
+    play.keywords.get('name') ||
+    (await patternsOf(play, templar).catch(() => [toText(play.keywords.get('hosts') ?? '')])).join(',')
+  stage.name = run.modules.secrets.mask(await labelOf(name, templar))
+  return stage
 }
 
-async function runStep(run: Run, play: Play, task: Task, host: HostState): Promise<void> {
-  const templar = templarFor(run, play, task, host)
-  const attempt: Attempt = { run, play, task, host, templar, isOutput: false }
-  run.emit({
-    event: 'task',
-    name: await labelOf(task.keywords.get('name') ?? task.spelling, templar),
-    location: task.location,
-  })
+/** Gives false when a whole batch has failed, which ends the playbook. */
+export async function runPlay(run: Run, play: Play): Promise<boolean> {
+  await askForVariables(run, play, templarFor(await openStage(run, play), play))
+  const opened = await openStage(run, play)
+  const templar = templarFor(opened, play)
+  const hosts = (await hostsOf(run, play, templar)).map(entry => stateOf(run, entry))
+  // A value that depends on a host is settled for each task.
+  const isChecked = (await flag(play, 'check_mode', templar).catch(() => undefined)) ?? run.options.check
+  if (hosts.length === 0) {
+    run.emit({ event: 'play', name: opened.name })
+    run.emit({ event: 'no_hosts' })
+  }
+  for (const all of await batchesOf(hosts, play, templar)) {
+    const batch = all.filter(host => !host.failed)
+    const stage: Stage = { ...opened, isChecked, hosts, batch, ended: new Set(), notified: new Map() }
+    run.emit({ event: 'play', name: stage.name })
+    await runBatch(stage)
+    if (run.options.signal.aborted || (batch.length === all.length && batch.every(host => host.failed))) return false
+    if (stage.isLastBatch) break
+  }
+  return true
+}
 
-  const outcome = await runTask(attempt)
-  const status = statusOf(outcome.result)
-  const register = task.keywords.get('register')
-  if (register) host.setFacts.set(checkVariableName(toText(register)), outcome.result)
+async function runBatch(stage: Stage): Promise<void> {
+  const { run, play, batch } = stage
+  const { settings, forks } = run.options
+  const templar = templarFor(stage, play)
+  for (const host of batch) for (const set of Object.values(host.roles)) set.clear()
+  const gathers = (await flag(play, 'gather_facts', templar)) ?? settings.gathering !== 'explicit'
+  const despiteFailure = (await flag(play, 'force_handlers', templar)) ?? run.options.forceHandlers
 
-  const ignored = status === 'failed' && ((await flag(task, 'ignore_errors', templar)) ?? false)
-  host.failed = status === 'failed' && !ignored
-  host.tally[host.failed ? 'failed' : status === 'skipped' ? 'skipped' : 'ok']++
-  if (ignored) host.tally.ignored++
-  if (!host.failed && isSet(outcome.result, 'changed')) host.tally.changed++
-  run.emit(
-    Object.assign(reported(attempt, outcome), { event: 'result', isLoop: outcome.isLoop ?? false, ignored } as const),
-  )
+  const runThrough = async (hosts: HostState[]): Promise<void> => {
+    const lackingFacts = hosts.filter(host => settings.gathering !== 'smart' || !host.facts.has('module_setup'))
+    if (gathers && play.gatherFacts) await runSteps([play.gatherFacts], lackingFacts, { stage })
+    for (const section of play.sections) {
+      await runSteps(section, hosts, { stage })
+      await runHandlers(hosts, { stage, despiteFailure })
+    }
+  }
+  const strategy = toText((await inherited(play, 'strategy', templar))?.value ?? settings.strategy)
+  if (/(free|host_pinned)$/.test(strategy)) await pMap(batch, host => runThrough([host]), { concurrency: forks })
+  else await runThrough(batch)
 }

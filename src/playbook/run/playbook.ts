@@ -1,35 +1,84 @@
 import type { ModuleRuntime } from '../../module/runtime.js'
-import { EXIT } from '../errors.js'
+import { InputError } from '../../values/input-error.js'
+import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
+import { loadInventory } from '../inventory/load.js'
+import { Collections } from '../load/collections.js'
 import { loadExtraVars } from '../load/extra-vars.js'
 import { loadPlaybook } from '../load/plays.js'
+import type { Play } from '../model.js'
 import { Plugins } from '../plugins/plugins.js'
 import { Sources } from '../sources.js'
+import { InventoryVars } from '../variables/inventory-vars.js'
+import { readVaultPasswords } from '../vault-passwords.js'
+import { limitedTo } from './play-hosts.js'
 import { runPlay } from './play.js'
 import type { Run, RunOptions } from './state.js'
 
-/** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws a FatalError that has it. */
+/** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws an InputError. */
 export async function runPlaybooks(options: RunOptions, modules: ModuleRuntime, emit: Listener): Promise<number> {
-  const sources = new Sources()
-  const extraVars = loadExtraVars(options.extraVars, sources)
-  const plays = options.playbooks.flatMap(file => loadPlaybook(file, { sources, registry: modules.registry }))
-  const run: Run = {
-    options,
-    sources,
-    modules,
-    plugins: new Plugins(options.env),
-    extraVars,
-    hosts: new Map(),
-    forecasts: new Map(),
-    emit,
+  const sources = new Sources(await readVaultPasswords(options.vaultIds, options), modules.secrets)
+  const plugins = new Plugins(options.env)
+  try {
+    const run = await openRun({ options, sources, modules, plugins, emit })
+    const problems = new Problems()
+    const playbooks: [string, Play[]][] = []
+    for (const file of options.playbooks)
+      playbooks.push([file, (await problems.attempt(() => loadPlaybook(file, { run, problems, trail: [] }))) ?? []])
+    if (options.inspect.length) return await (await import('../inspect/inspect.js')).inspect(run, playbooks, problems)
+    problems.raise()
+    return await runAll(
+      run,
+      playbooks.map(([, plays]) => plays),
+    )
+  } catch (error) {
+    for (const fault of [error, ...(error instanceof FatalError ? error.others : [])])
+      if (fault instanceof InputError)
+        Object.assign(fault, {
+          location: sources.showable(fault.location),
+          message: modules.secrets.mask(fault.message),
+        })
+    throw error
+  } finally {
+    await plugins.close()
   }
-  const hasFailed = (): boolean => [...run.hosts.values()].some(host => host.failed)
+}
 
-  for (const play of plays) if (!hasFailed() && !options.signal.aborted) await runPlay(run, play)
-  emit({
-    event: 'recap',
-    hosts: new Map(Array.from(run.hosts, ([name, host]) => [name, host.tally])),
-    forecasts: run.forecasts,
-  })
-  return options.signal.aborted ? EXIT.interrupted : hasFailed() ? EXIT.failed : EXIT.ok
+async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
+  const { options, sources, plugins } = parts
+  for (const sort of ['module', 'filter', 'test'] as const)
+    for (const folder of options.settings.pluginFolders[sort]) plugins.addFolder(sort, folder)
+  const run: Run = {
+    ...parts,
+    collections: new Collections(options.settings.collectionsPath, plugins),
+    inventory: await loadInventory(parts),
+    inventoryVars: new InventoryVars(),
+    extraVars: loadExtraVars(options.extraVars, sources, options.settings.mergesHashes),
+    hosts: new Map(),
+    jobs: new Map(),
+    forecasts: new Map(),
+    isAheadOfCluster: false,
+    awaitedTask: options.startAtTask,
+  }
+  if (run.inventory.hosts.size && limitedTo(run)?.length === 0)
+    throw new InputError(`--limit ${options.limit} leaves no hosts to target. --list-hosts shows those of each play.`)
+  return run
+}
+
+async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
+  const { signal, detailedExitcode } = run.options
+  const hasFailed = (): boolean => [...run.hosts.values()].some(host => host.failed)
+  for (const plays of playbooks) {
+    for (const play of plays) if (!(await runPlay(run, play))) break
+    if (hasFailed() || signal.aborted) break
+  }
+  await Promise.all(Array.from(run.jobs.values(), job => job.done))
+
+  const counted = [...run.hosts.values()].filter(host => Object.values(host.tally).some(Boolean))
+  run.emit({ event: 'recap', hosts: new Map(counted.map(host => [host.name, host.tally])), forecasts: run.forecasts })
+  if (signal.aborted) return EXIT.interrupted
+  if (hasFailed()) return EXIT.failed
+  if (run.awaitedTask !== undefined)
+    throw new InputError(`No task is named '${run.awaitedTask}'. --start-at-task cannot see inside dynamic includes.`)
+  return detailedExitcode && counted.some(host => host.tally.changed) ? EXIT.changed : EXIT.ok
 }

@@ -1,18 +1,43 @@
 import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Dict } from '../../values/value.js'
 import type { Listener, Tally } from '../events.js'
+import type { Inventory, InventoryHost } from '../inventory/inventory.js'
+import type { Collections } from '../load/collections.js'
+import type { Play, Role, Task } from '../model.js'
 import type { Plugins } from '../plugins/plugins.js'
+import type { Settings } from '../settings.js'
 import type { Sources } from '../sources.js'
+import type { InventoryVars } from '../variables/inventory-vars.js'
 
+/** The command's flags, with the settings filled in where a flag was not given. */
 export interface RunOptions {
   playbooks: string[]
+  inventory: string[]
+  limit: string | undefined
   /** Each as it follows `-e`. */
   extraVars: string[]
+  vaultIds: string[]
+  tags: string[]
+  skipTags: string[]
+  startAtTask: string | undefined
+  connection: string
+  become: boolean
+  becomeUser: string
+  forks: number
+  forceHandlers: boolean
   check: boolean
+  forecast: boolean
   diff: boolean
+  legacy: boolean
+  detailedExitcode: boolean
   verbosity: number
+  /** What to print in place of running anything. */
+  inspect: ('syntax' | 'hosts' | 'tasks' | 'tags')[]
+  settings: Settings
   env: NodeJS.ProcessEnv
   signal: AbortSignal
+  /** Asks the user. Gives undefined where there is no terminal, unless `fromPipe` lets piped input answer. */
+  ask: (prompt: string, how: { hidden: boolean; fromPipe?: boolean }) => Promise<string | undefined>
 }
 
 /** What lasts from the first play to the recap. */
@@ -21,18 +46,72 @@ export interface Run {
   sources: Sources
   modules: ModuleRuntime
   plugins: Plugins
+  collections: Collections
+  inventory: Inventory
+  inventoryVars: InventoryVars
   extraVars: Dict
   hosts: Map<string, HostState>
+  /** Tasks that were started with `poll: 0`. */
+  jobs: Map<string, { done: Promise<unknown>; result?: Dict }>
   forecasts: Map<string, number>
+  /** A checked task would have changed a cluster, so what controllers would do next is not known. */
+  isAheadOfCluster: boolean
+  /** Tasks are passed over until one has this name. */
+  awaitedTask: string | undefined
   emit: Listener
 }
 
+/** One batch of hosts going through a play. */
+export interface Stage {
+  run: Run
+  play: Play
+  name: string
+  /** The play as a whole is in check mode. */
+  isChecked: boolean
+  hosts: HostState[]
+  batch: HostState[]
+  /** Those that `meta` took out of the play. */
+  ended: Set<HostState>
+  isLastBatch: boolean
+  notified: Map<Task, Set<HostState>>
+  varsFiles: Map<HostState | undefined, Dict[]>
+}
+
+export const newStage = (run: Run, play: Play): Stage => ({
+  run,
+  play,
+  name: '',
+  isChecked: run.options.check,
+  hosts: [],
+  batch: [],
+  ended: new Set(),
+  isLastBatch: false,
+  notified: new Map(),
+  varsFiles: new Map(),
+})
+
 export class HostState {
-  facts: Dict = new Map()
+  readonly facts: Dict = new Map()
+  /** From `include_vars`. */
+  readonly includedVars: Dict = new Map()
   /** From `set_fact` and `register`. */
   readonly setFacts: Dict = new Map()
   readonly tally: Tally = { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 }
+  /** In this play: the roles of which a task has run, the identities of those that are done, and those that `end_role` left. */
+  readonly roles = { begun: new Set<Role>(), done: new Set<string>(), left: new Set<Role>() }
+  /** With nothing to rescue it. */
   failed = false
 
-  constructor(readonly name: string) {}
+  constructor(public entry: InventoryHost) {}
+
+  get name(): string {
+    return this.entry.name
+  }
+}
+
+export function stateOf(run: Run, entry: InventoryHost): HostState {
+  const host = run.hosts.get(entry.name) ?? new HostState(entry)
+  run.hosts.set(entry.name, host)
+  host.entry = entry
+  return host
 }

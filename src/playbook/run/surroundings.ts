@@ -1,45 +1,76 @@
+import type { CheckMode } from '../../module/runtime.js'
 import type { Host } from '../../templating/engine.js'
 import { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
-import { readTextFile } from '../../values/text-file.js'
-import type { Surroundings } from '../lookups/define.js'
+import { toText } from '../../values/text.js'
+import { matchHosts } from '../inventory/patterns.js'
+import type { Lookup, Surroundings } from '../lookups/define.js'
 import { LOOKUPS, findLookup } from '../lookups/index.js'
-import type { Node, Play } from '../model.js'
-import { variablesFor } from '../variables.js'
-import type { HostState, Run } from './state.js'
+import { lineage, type Node } from '../model.js'
+import { searchPathOf } from '../paths.js'
+import { templateLoader } from '../template-file.js'
+import { variablesFor } from '../variables/precedence.js'
+import type { HostState, Run, Stage } from './state.js'
 
-export function surroundingsOf(run: Run, play: Play, _node: Node): Surroundings {
-  const { env, signal, check } = run.options
+/** How a task that is checked, or is not, relates to the forecast. A lone checked task is judged against the live cluster. */
+export function checkModeFor({ run, isChecked }: Stage, isTaskChecked: boolean): CheckMode {
+  if (!isTaskChecked) return 'off'
+  return !run.options.forecast ? 'isolated' : isChecked ? 'forecast' : 'lone'
+}
+
+export function surroundingsOf(stage: Stage, node: Node): Surroundings {
+  const { run, play } = stage
+  const { env, signal } = run.options
   const cwd = play.folder
+  // Only a plain value can be known here, since rendering needs these surroundings.
+  const written = lineage(node)
+    .map(each => each.keywords.get('check_mode'))
+    .find(value => typeof value === 'boolean')
+  const checkMode = written ?? stage.isChecked
+  let searchPath: string[] | undefined
   return {
     cwd,
     env,
     signal,
-    checkMode: check,
-    searchPath: [cwd],
-    readText: readTextFile,
+    checkMode,
+    get searchPath() {
+      return (searchPath ??= searchPathOf(play, node))
+    },
+    readText: run.sources.readText,
     author: text => run.sources.author(text),
     markSecret: text => run.modules.secrets.add(text),
     invoke: (name, args) =>
-      run.modules.invoke(name, args, { checkMode: check ? 'forecast' : 'off', diffMode: false, signal, env, cwd }),
+      run.modules.invoke(name, args, { checkMode: checkModeFor(stage, checkMode), diffMode: false, signal, env, cwd }),
+    matchHosts: patterns => matchHosts(run.inventory, patterns.map(toText), () => undefined).map(host => host.name),
   }
 }
 
-export function templarFor(run: Run, play: Play, node: Node, host?: HostState): Templar {
-  const around = surroundingsOf(run, play, node)
+export function lookupNamed(name: string, run: Run): Lookup {
+  const lookup = findLookup(name)
+  if (lookup) return lookup
+  run.collections.locate(name)
+  run.plugins.refuse('lookup', name)
+  throw new InputError(`There is no lookup '${name}'.${suggest(name, LOOKUPS.keys())}`)
+}
+
+export function templarFor(stage: Stage, node: Node, host?: HostState, around = surroundingsOf(stage, node)): Templar {
+  const { run } = stage
+  const { legacy, settings } = run.options
   const outside: Host = {
-    legacy: false,
-    brokenConditionals: false,
+    legacy,
+    printsValues: legacy && !settings.nativeTypes,
+    brokenConditionals: settings.brokenConditionals,
     isAuthored: text => run.sources.isAuthored(text),
     async lookup(name, terms, options, engine) {
-      const lookup = findLookup(name)
-      if (!lookup) throw new InputError(`there is no such lookup.${suggest(name, LOOKUPS.keys())}`)
-      return lookup(terms, options, around, engine)
+      return lookupNamed(name, run)(terms, options, around, engine)
     },
-    plugin: (kind, name) => run.plugins.findCallable(kind, name, around),
-    load: () => undefined,
+    plugin(kind, name) {
+      if (name.includes('.')) run.collections.locate(name)
+      return run.plugins.findCallable(kind, name, around)
+    },
+    load: name => templateLoader(around)(name),
     warn: message => run.emit({ event: 'warning', message }),
   }
-  return new Templar(variablesFor(run, play, node, host), outside)
+  return new Templar(variablesFor(stage, node, host), outside)
 }

@@ -1,0 +1,51 @@
+import { equal } from '../../templating/compare.js'
+import { dictOf } from '../../values/value.js'
+import { addHosts } from '../inventory/host-names.js'
+import { defineAction } from './define.js'
+
+export const addHost = defineAction({
+  name: 'add_host',
+  summary: 'Add a host to the inventory for the rest of the run',
+  notes: ['Any other argument is a variable of the host.'],
+  arguments: {
+    name: { type: 'str', required: true, aliases: ['host', 'hostname'], description: "The host's name." },
+    groups: { type: 'list', elements: 'str', aliases: ['group', 'groupname'], default: [], description: 'Its groups.' },
+  },
+  takesOthers: true,
+  examples: '- add_host: {name: staging, groups: clusters, ansible_connection: local, context: staging}',
+
+  run({ name, groups: written }, { run: { inventory } }, variables) {
+    const groups = written.map(group => group.trim())
+    const known = inventory.hosts.size
+    let changed = false
+    for (const host of addHosts(inventory, name)) {
+      const before = host.groups.size
+      for (const group of groups) inventory.join(host, group)
+      changed ||= host.groups.size > before
+      for (const [key, value] of variables) {
+        changed ||= !host.vars.has(key) || !equal(host.vars.get(key) ?? null, value)
+        host.vars.set(key, value)
+      }
+    }
+    changed ||= inventory.hosts.size > known
+    return dictOf({ changed, add_host: dictOf({ host_name: name, groups, host_vars: variables }) })
+  },
+})
+
+export const groupBy = defineAction({
+  name: 'group_by',
+  summary: 'Put the host into a group for the rest of the run',
+  arguments: {
+    key: { type: 'str', required: true, description: "The group's name. Spaces become dashes." },
+    parents: { type: 'list', elements: 'str', default: ['all'], description: 'The groups that it belongs to.' },
+  },
+  examples: '- group_by: {key: "tier_{{ tier }}"}',
+
+  run(args, { run: { inventory }, host: { entry } }) {
+    const [group = '', ...parents] = [args.key, ...args.parents].map(name => name.replaceAll(' ', '-'))
+    const changed = !inventory.groups.get(group)?.hosts.has(entry)
+    inventory.join(entry, group)
+    for (const parent of parents) inventory.addChild(parent, group)
+    return dictOf({ changed, add_group: group, parent_groups: parents })
+  },
+})

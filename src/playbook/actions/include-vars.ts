@@ -1,0 +1,86 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import type { Arguments } from '../../module/schema.js'
+import { InputError } from '../../values/input-error.js'
+import { compilePattern } from '../../values/python-regex.js'
+import { dictOf, isDict, type Dict } from '../../values/value.js'
+import { foldersFor } from '../lookups/define.js'
+import { expandHome, findIn, isFolder } from '../paths.js'
+import { combined, mergeHashes } from '../variables/layers.js'
+import { checkVariableName } from '../variables/names.js'
+import { defineAction } from './define.js'
+
+const ARGUMENTS = {
+  file: { type: 'str', aliases: ['_raw_params'], description: 'A file, looked for in the vars folders.' },
+  dir: { type: 'str', description: 'A folder, whose files are read in order of name.' },
+  name: { type: 'str', description: 'Put what is read into this one variable.' },
+  depth: { type: 'int', default: 0, description: 'How many levels of dir to read; 0 is all.' },
+  files_matching: { type: 'str', description: 'Read only the files whose names match this regular expression.' },
+  ignore_files: {
+    type: 'list',
+    elements: 'str',
+    default: [],
+    description: 'Pass over names that end in these patterns.',
+  },
+  extensions: {
+    type: 'list',
+    elements: 'str',
+    default: ['json', 'yaml', 'yml'],
+    description: 'The extensions in dir.',
+  },
+  ignore_unknown_extensions: { type: 'bool', default: false, description: 'Pass over other files, and do not fail.' },
+  hash_behaviour: { type: 'str', choices: ['replace', 'merge'], description: 'What to do with a mapping that exists.' },
+} as const
+
+export const includeVars = defineAction({
+  name: 'include_vars',
+  summary: 'Read variables from a file or a folder',
+  arguments: ARGUMENTS,
+  exclusive: [['file', 'dir']],
+  requiredOneOf: [['file', 'dir']],
+  freeForm: Object.keys(ARGUMENTS),
+  examples: '- include_vars: "{{ cluster }}.yml"',
+
+  run(args, attempt) {
+    const { sources, options } = attempt.run
+    const folders = foldersFor(attempt.around.searchPath, 'vars')
+    const wanted = (args.dir ?? args.file ?? '').trim()
+    const found = args.dir
+      ? folders.map(each => path.resolve(each, expandHome(wanted))).find(isFolder)
+      : findIn(folders, wanted)
+    if (!found) throw new InputError(`Could not find or access '${wanted}'. It is not in ${folders.join(', ')}.`)
+    const files = args.dir ? filesIn(found, args, 1) : [found]
+
+    const merges = args.hash_behaviour === 'merge'
+    const read = combined(
+      files.map(file => sources.readVariables(file)),
+      merges || options.settings.mergesHashes,
+    )
+    const variables: Dict = args.name ? new Map([[checkVariableName(args.name), read]]) : read
+    for (const [name, value] of merges ? variables : []) {
+      const old = attempt.templar.variables.get(String(name))
+      if (isDict(old) && isDict(value)) variables.set(name, mergeHashes(old, value))
+    }
+    attempt.isCensored ||= files.some(file => sources.isSealed(file))
+    return dictOf({ ansible_facts: variables, ansible_included_var_files: files })
+  },
+})
+
+function filesIn(folder: string, args: Arguments<typeof ARGUMENTS>, level: number): string[] {
+  const entries = fs
+    .readdirSync(folder)
+    .sort()
+    .map(name => path.join(folder, name))
+  const isWanted = (file: string): boolean => {
+    const name = path.basename(file)
+    if (args.files_matching && !compilePattern(args.files_matching).test(name)) return false
+    if (args.ignore_files.some(pattern => compilePattern(`${pattern}$`).test(name))) return false
+    const isKnown = args.extensions.includes(path.extname(name).slice(1))
+    if (isKnown || args.ignore_unknown_extensions) return isKnown
+    throw new InputError(
+      `${file} does not end in ${args.extensions.join(', ')}. Set ignore_unknown_extensions to pass over it.`,
+    )
+  }
+  const below = level === args.depth ? [] : entries.filter(isFolder).flatMap(each => filesIn(each, args, level + 1))
+  return [...entries.filter(each => !isFolder(each) && isWanted(each)), ...below]
+}

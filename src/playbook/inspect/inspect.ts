@@ -1,0 +1,59 @@
+import { repr, toText } from '../../values/text.js'
+import { EXIT, type Problems } from '../errors.js'
+import { tasksIn, type Play } from '../model.js'
+import { titleOf } from '../run/keywords.js'
+import { hostsOf, patternsOf } from '../run/play-hosts.js'
+import { openStage } from '../run/play.js'
+import type { Run, Stage } from '../run/state.js'
+import { templarFor } from '../run/surroundings.js'
+import { isSelected, tagsOf } from '../run/tags.js'
+import { checkPlay } from './syntax-check.js'
+
+/** `--syntax-check` and the `--list-*` flags. They run no task. */
+export async function inspect(run: Run, playbooks: [string, Play[]][], problems: Problems): Promise<number> {
+  const lines: string[] = []
+  for (const [file, plays] of playbooks) {
+    lines.push('', `playbook: ${file}`)
+    for (const [index, play] of plays.entries()) {
+      await problems.attempt(async () => {
+        const stage = await openStage(run, play)
+        if (run.options.inspect.includes('syntax')) await checkPlay(stage, problems)
+        else lines.push('', ...(await listPlay(stage, index + 1)))
+      }, play.location)
+    }
+  }
+  problems.raise()
+  run.emit({ event: 'listing', lines })
+  return EXIT.ok
+}
+
+async function listPlay(stage: Stage, number: number): Promise<string[]> {
+  const { run, play } = stage
+  const { inspect: wanted } = run.options
+  const templar = templarFor(stage, play)
+  const patterns = await patternsOf(play, templar)
+  const lines = [
+    `  play #${number} (${patterns.join(',')}): ${stage.name}\tTAGS: [${(await tagsOf(play, templar)).join(',')}]`,
+  ]
+  if (wanted.includes('hosts')) {
+    const hosts = await hostsOf(run, play, templar)
+    lines.push(
+      `    pattern: ${repr(patterns)}`,
+      `    hosts (${hosts.length}):`,
+      ...hosts.map(host => `      ${host.name}`),
+    )
+  }
+  if (wanted.includes('tasks')) lines.push('    tasks:')
+  const allTags = new Set<string>()
+  const showsAll = wanted.includes('tags') && run.options.tags.join() === 'all'
+  for (const task of tasksIn(play.sections.flat())) {
+    const tags = await tagsOf(task, templarFor(stage, task))
+    if (!isSelected(showsAll ? tags.filter(tag => tag !== 'never') : tags, run.options)) continue
+    for (const tag of tags) allTags.add(tag)
+    const name = toText(task.keywords.get('name') ?? '')
+    if (wanted.includes('tasks'))
+      lines.push(`      ${name ? titleOf(task, name) : task.spelling}\tTAGS: [${tags.join(', ')}]`)
+  }
+  if (wanted.includes('tags')) lines.push(`      TASK TAGS: [${[...allTags].sort().join(', ')}]`)
+  return lines
+}

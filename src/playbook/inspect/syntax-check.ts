@@ -1,0 +1,111 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { checkArgumentNames } from '../../module/check-arguments.js'
+import { InputError, formatLocation } from '../../values/input-error.js'
+import { isLazy, type Dict } from '../../values/value.js'
+import { isDynamicInclude } from '../actions/include.js'
+import { findAction } from '../actions/index.js'
+import { EXIT, FatalError, type Problems } from '../errors.js'
+import { loadInclusion, writtenArguments } from '../load/includes.js'
+import type { Loader } from '../load/loader.js'
+import { loadSteps } from '../load/steps.js'
+import { lineage, tasksIn, type Role, type Step, type Task } from '../model.js'
+import { isFile, isFolder } from '../paths.js'
+import { requireOwnUser } from '../run/connection.js'
+import type { Stage } from '../run/state.js'
+import { templarFor } from '../run/surroundings.js'
+import { TemplateCheck } from './template-check.js'
+
+const HOLDS_TASKS = ['tasks', 'pre_tasks', 'post_tasks', 'handlers', 'block', 'rescue', 'always', 'name']
+
+/** Notes all that a play uses and that is not supported: in its tasks, its dynamic includes, its roles and their templates. */
+export async function checkPlay(stage: Stage, problems: Problems): Promise<void> {
+  const { run, play } = stage
+  const loader: Loader = { stage, problems, trail: [], loadSteps }
+  const tasks = tasksIn(play.sections.flat())
+  const followed = new Set<string>()
+  const follow = (key: string, steps: Step[]): void => {
+    if (!followed.has(key)) tasks.push(...tasksIn(steps))
+    followed.add(key)
+  }
+
+  // The lists grow as includes are followed.
+  let handlers = 0
+  for (let at = 0; at < tasks.length || handlers < play.handlers.length; at++) {
+    for (const handler of play.handlers.slice(handlers)) follow(placeOf(handler), [handler])
+    handlers = play.handlers.length
+    const task = tasks[at]
+    if (task && isDynamicInclude(task) && !followed.has(`from ${placeOf(task)}`)) {
+      followed.add(`from ${placeOf(task)}`)
+      for (const [key, steps] of await reachableFrom(task, loader)) follow(key, steps)
+    }
+  }
+
+  // Only now are all the roles' own filters known.
+  const templates = new TemplateCheck(stage, problems)
+  for (const task of tasks) await problems.attempt(() => checkTask(task, stage, templates), task.location)
+  for (const task of tasks.filter(each => !findAction(each.action) || each.action === 'template'))
+    await requireOwnUser(task, templarFor(stage, task), run.options).catch((error: unknown) => {
+      if (error instanceof InputError && error.location === task.location) problems.add(error)
+    })
+  const roles = new Set([...play.roles, ...tasks.flatMap(task => task.role ?? [])])
+  for (const each of [
+    ...(stage.varsFiles.get(undefined) ?? []),
+    ...[...roles].flatMap(role => [role.defaults, role.vars]),
+  ])
+    await templates.value(each)
+  for (const folder of [play.folder, ...Array.from(roles, role => role.path)])
+    await templates.folder(path.join(folder, 'templates'))
+}
+
+const placeOf = ({ location }: Task): string => `${location?.file} ${location?.offset}`
+
+async function checkTask(task: Task, { run }: Stage, templates: TemplateCheck): Promise<void> {
+  for (const { keywords } of lineage(task)) {
+    await templates.conditions(keywords)
+    for (const [key, value] of keywords) if (!HOLDS_TASKS.includes(String(key))) await templates.value(value)
+  }
+  const args = writtenArguments(task)
+  if (task.action === 'assert') await templates.conditions(args)
+  const action = findAction(task.action)
+  if (!action?.takesOthers) checkArgumentNames(action ?? (await run.modules.registry.load(task.action)), args)
+}
+
+/** What an include names; or, where that is a template, every file of tasks in its role. */
+async function reachableFrom(task: Task, loader: Loader): Promise<[string, Step[]][]> {
+  const warn = (message: string): [] => {
+    loader.stage.run.emit({
+      event: 'warning',
+      message: `${task.location && formatLocation(task.location)}: ${message}`,
+    })
+    return []
+  }
+  const written = writtenArguments(task)
+  const choices: Dict[] = ![...written.values()].some(isLazy)
+    ? [written]
+    : task.role && task.action === 'include_tasks'
+      ? taskFilesOf(task.role).map(file => new Map([['file', file]]))
+      : warn('What this includes is chosen at run time, so it was not checked.')
+  const found: [string, Step[]][] = []
+  for (const args of choices) {
+    try {
+      const { target, steps } = await loadInclusion(task, args, new Map(), loader)
+      found.push([`${target} ${args.get('tasks_from') as string}`, steps])
+    } catch (error) {
+      // An earlier task may write what is missing now, or `when` may pass over it.
+      if (error instanceof FatalError && error.status === EXIT.error) warn(error.message)
+      else loader.problems.add(error, task.location)
+    }
+  }
+  return found
+}
+
+function taskFilesOf(role: Role): string[] {
+  const folder = path.join(role.path, 'tasks')
+  const names = isFolder(folder) ? fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }) : []
+  return names
+    .filter(name => /\.ya?ml$/.test(name))
+    .map(name => path.join(folder, name))
+    .filter(isFile)
+    .sort()
+}

@@ -1,0 +1,73 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { DEFAULT_SYNTAX } from '../../templating/delimiters.js'
+import { TemplateSyntaxError } from '../../templating/errors.js'
+import { findCallable, unknownCallable } from '../../templating/library.js'
+import { parseBare, parseFile, parseInline } from '../../templating/parse.js'
+import type { Usage } from '../../templating/syntax.js'
+import { formatLocation, type Location } from '../../values/input-error.js'
+import { Template, isDict, type Dict, type Value } from '../../values/value.js'
+import { locationOf } from '../../yaml/playbook.js'
+import type { Problems } from '../errors.js'
+import { listed } from '../model.js'
+import { isFile, isFolder } from '../paths.js'
+import type { Stage } from '../run/state.js'
+import { lookupNamed, templarFor } from '../run/surroundings.js'
+
+const CONDITIONS = ['when', 'until', 'changed_when', 'failed_when', 'break_when', 'that']
+
+/** Finds the filters, tests and lookups that templates name and that do not exist. It renders nothing. */
+export class TemplateCheck {
+  private readonly seen = new Set<unknown>()
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly problems: Problems,
+  ) {}
+
+  async value(value: Value): Promise<void> {
+    if (value instanceof Template) return this.usage(() => parseInline(value.text), value.location)
+    if ((!Array.isArray(value) && !isDict(value)) || this.seen.has(value)) return
+    this.seen.add(value)
+    for (const member of value.values()) await this.value(member)
+  }
+
+  /** The keywords of a task or block, or the arguments of `assert`. */
+  async conditions(owner: Dict): Promise<void> {
+    for (const key of CONDITIONS)
+      for (const text of listed(owner.get(key)))
+        if (typeof text === 'string' && text.trim()) await this.usage(() => parseBare(text), locationOf(owner, key))
+  }
+
+  async folder(folder: string): Promise<void> {
+    if (this.seen.has(folder) || !isFolder(folder)) return
+    this.seen.add(folder)
+    const files = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).map(name => path.join(folder, name))
+    for (const file of files.filter(each => each.endsWith('.j2') && isFile(each)).sort()) {
+      const text = await this.problems.attempt(() => this.stage.run.sources.readText(file))
+      if (text !== undefined) await this.usage(() => parseFile(text, DEFAULT_SYNTAX), { file, text, offset: 0 }, true)
+    }
+  }
+
+  private async usage(parse: () => Usage, location: Location | undefined, isFile = false): Promise<void> {
+    const { run, play } = this.stage
+    const placeOf = (name: string): Location | undefined =>
+      location && isFile ? { ...location, offset: Math.max(0, location.text.indexOf(name)) } : location
+    try {
+      const { filters, tests, lookups } = parse()
+      const { host } = templarFor(this.stage, play)
+      for (const [kind, names] of [
+        ['filter', filters],
+        ['test', tests],
+      ] as const)
+        for (const name of names)
+          if (!(await findCallable(host, kind, name))) this.problems.add(unknownCallable(kind, name), placeOf(name))
+      for (const name of lookups) await this.problems.attempt(() => lookupNamed(name, run), placeOf(name))
+    } catch (error) {
+      // Ansible too lets a broken template pass until it is used, and it may never be.
+      if (!(error instanceof TemplateSyntaxError)) return this.problems.add(error, location)
+      const place = location && formatLocation(isFile ? { ...location, offset: error.offset } : location)
+      run.emit({ event: 'warning', message: `${place}: ${error.message}` })
+    }
+  }
+}

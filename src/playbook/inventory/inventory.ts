@@ -1,0 +1,104 @@
+import { InputError } from '../../values/input-error.js'
+import { dictOf, type Dict } from '../../values/value.js'
+
+export interface InventoryHost {
+  name: string
+  vars: Dict
+  /** Those that name it themselves. */
+  groups: Set<Group>
+}
+
+export interface Group {
+  name: string
+  vars: Dict
+  hosts: Set<InventoryHost>
+  children: Set<Group>
+  parents: Set<Group>
+}
+
+export const LOCAL_NAMES = ['localhost', '127.0.0.1', '::1']
+
+/** Hosts and groups, in the order in which they were named. */
+export class Inventory {
+  readonly hosts = new Map<string, InventoryHost>()
+  readonly groups = new Map<string, Group>()
+  /** Where `group_vars` and `host_vars` are looked for. */
+  readonly folders: string[] = []
+  /** Goes up with each change, so that what is derived from the inventory knows when it is stale. */
+  revision = 0
+  private implicit: InventoryHost | undefined
+  private readonly all = this.addGroup('all')
+  private readonly ungrouped = this.addGroup('ungrouped')
+
+  addGroup(name: string): Group {
+    const group = this.groups.get(name) ?? {
+      name,
+      vars: new Map(),
+      hosts: new Set(),
+      children: new Set(),
+      parents: new Set(),
+    }
+    this.groups.set(name, group)
+    this.revision++
+    return group
+  }
+
+  addHost(name: string, groupName = 'all'): InventoryHost {
+    const host = this.hosts.get(name) ?? { name, vars: new Map(), groups: new Set() }
+    this.hosts.set(name, host)
+    this.join(host, groupName)
+    return host
+  }
+
+  join(host: InventoryHost, groupName: string): void {
+    const group = this.addGroup(groupName)
+    group.hosts.add(host)
+    if (group !== this.all && group !== this.ungrouped) host.groups.add(group)
+  }
+
+  addChild(parentName: string, childName: string): void {
+    const [parent, child] = [this.addGroup(parentName), this.addGroup(childName)]
+    if (child === this.all || this.reach([child], 'children').has(parent))
+      throw new InputError(`The group ${childName} cannot be a child of ${parentName}: it would contain itself.`)
+    parent.children.add(child)
+    child.parents.add(parent)
+  }
+
+  /** `localhost` is there without being listed, though it belongs to no group. */
+  find(name: string): InventoryHost | undefined {
+    if (this.hosts.has(name) || !LOCAL_NAMES.includes(name)) return this.hosts.get(name)
+    const vars = dictOf({ ansible_connection: 'local' })
+    return (
+      LOCAL_NAMES.map(each => this.hosts.get(each)).find(Boolean) ??
+      (this.implicit ??= { name, vars, groups: new Set() })
+    )
+  }
+
+  /** A group's own hosts, then those of its children, a level at a time. */
+  membersOf(group: Group): InventoryHost[] {
+    if (group === this.ungrouped) return [...this.hosts.values()].filter(host => host.groups.size === 0)
+    if (group !== this.all) return [...new Set([...this.reach([group], 'children')].flatMap(each => [...each.hosts]))]
+    const tops = [...this.groups.values()].filter(each => each !== group && each.parents.size === 0)
+    const below = [...this.reach([this.ungrouped, ...group.children, ...tops], 'children')]
+    return [
+      ...new Set([group, ...below].flatMap(each => (each === this.ungrouped ? this.membersOf(each) : [...each.hosts]))),
+    ]
+  }
+
+  /** Every group of a host but `all`, in the order in which their variables apply: by depth, priority, then name. */
+  groupsOf(host: InventoryHost): Group[] {
+    if (host.groups.size === 0) return this.hosts.has(host.name) ? [this.ungrouped] : []
+    const depthOf = (group: Group): number =>
+      group === this.all ? 0 : 1 + Math.max(0, ...Array.from(group.parents, depthOf))
+    const priorityOf = (group: Group): number => Number(group.vars.get('ansible_group_priority') ?? 1)
+    return [...this.reach(host.groups, 'parents')]
+      .filter(group => group !== this.all)
+      .sort((a, b) => depthOf(a) - depthOf(b) || priorityOf(a) - priorityOf(b) || (a.name < b.name ? -1 : 1))
+  }
+
+  private reach(start: Iterable<Group>, way: 'children' | 'parents'): Set<Group> {
+    const found = new Set(start)
+    for (const group of found) for (const next of group[way]) found.add(next)
+    return found
+  }
+}

@@ -1,0 +1,43 @@
+import { wildcardPattern } from '../../module/wildcards.js'
+import { compilePattern, matchAtStart } from '../../values/python-regex.js'
+import type { Inventory, InventoryHost } from './inventory.js'
+
+/** Commas part patterns. Without one, colons and spaces do, outside brackets and IPv6 addresses. */
+export function splitPatterns(text: string): string[] {
+  const isAddress = /^[\da-f]*(:[\da-f]*){2,}$/i.test(text) && (text.includes('::') || text.split(':').length === 8)
+  const parts = text.includes(',') || isAddress ? text.split(',') : (text.match(/(?:[^\s:[\]]|\[[^\]]*\])+/g) ?? [])
+  return parts.flatMap(part => part.trim() || [])
+}
+
+/** The union of the plain patterns, narrowed by each `&pattern`, less each `!pattern`. */
+export function matchHosts(inventory: Inventory, patterns: string[], warn: (message: string) => void): InventoryHost[] {
+  const terms = patterns.flatMap(splitPatterns)
+  const match = (term: string): InventoryHost[] => {
+    const found = matchOne(inventory, term)
+    if (!found) warn(`Could not match supplied host pattern, ignoring: ${term}`)
+    return found ?? []
+  }
+  const plain = terms.filter(term => !/^[&!]/.test(term))
+  let hosts = [...new Set((plain.length || !terms.length ? plain : ['all']).flatMap(match))]
+  for (const term of terms.filter(each => /^[&!]/.test(each))) {
+    const matched = new Set(match(term.slice(1)))
+    hosts = hosts.filter(host => matched.has(host) === term.startsWith('&'))
+  }
+  return hosts
+}
+
+function matchOne(inventory: Inventory, term: string): InventoryHost[] | undefined {
+  const [, base, from = '', range, to] = /^([^~].*)\[(-?\d*)(:(\d*))?\]$/.exec(term) ?? []
+  if (base && !inventory.hosts.has(term)) {
+    const hosts = matchOne(inventory, base)
+    return range ? hosts?.slice(Number(from), to ? Number(to) + 1 : undefined) : hosts?.slice(Number(from)).slice(0, 1)
+  }
+  const regex = term.startsWith('~') ? compilePattern(term.slice(1)) : wildcardPattern(term)
+  const groups = [...inventory.groups.values()].filter(({ name }) => matchAtStart(regex, name))
+  const hosts = groups.flatMap(group => inventory.membersOf(group))
+  if (groups.length === 0 || /^~|[.?*[]/.test(term))
+    hosts.push(...[...inventory.hosts.values()].filter(({ name }) => matchAtStart(regex, name)))
+  if (groups.length || hosts.length) return [...new Set(hosts)]
+  const local = inventory.find(term)
+  return local && [local]
+}

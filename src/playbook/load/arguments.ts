@@ -1,0 +1,61 @@
+import { InputError, type Location } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import { Template, isDict, isLazy, typeName, type Dict, type Value } from '../../values/value.js'
+import type { Sources } from '../sources.js'
+import { splitWords, type Word } from './key-value.js'
+
+export interface Reading {
+  sources: Sources
+  location: Location | undefined
+  /** As in a registry entry. */
+  freeForm: string[] | undefined
+}
+
+/** A mapping, a template that gives one, `k=v` pairs, or a command line with some among it. */
+export function readArguments(value: Value, reading: Reading): Value {
+  if (value === null || isDict(value)) return value
+  if (Array.isArray(value))
+    throw new InputError(`A module's arguments must be a mapping, not a ${typeName(value)}. Remove the dashes.`)
+  const { sources, location, freeForm } = reading
+  if (isLazy(value) && !(value instanceof Template)) return freeForm ? new Map([['_raw_params', value]]) : value
+  const text = toText(value)
+  // Text marked !unsafe stays text.
+  const author = (part: string): Value =>
+    value instanceof Template || sources.isAuthored(text) ? sources.author(part, location) : part
+  if (freeForm) return readFreeForm(text, freeForm, author)
+
+  const words = splitWords(text)
+  if (value instanceof Template && words.every(word => !word.key)) return value
+  if (words.some(word => !word.key))
+    throw new InputError('This module takes only named arguments, as a mapping or as key=value.')
+  return new Map(words.map(({ key = '', value: part = '' }) => [key, author(part)]))
+}
+
+function readFreeForm(text: string, names: string[], author: (part: string) => Value): Dict {
+  const isArgument = (word: Word): boolean => names.includes(word.key ?? '')
+  const needsSplitting = / \\\n/.test(text) || names.some(name => text.includes(`${name}=`))
+  const taken = needsSplitting ? splitWords(text).filter(word => isArgument(word) || word.text === '\\') : []
+  let rest = text
+  for (const word of taken.toReversed()) {
+    const after = rest.slice(word.start + word.text.length)
+    // A backslash at a line's end joins it to the next, for `command` too.
+    if (isArgument(word) || after.startsWith('\n'))
+      rest = rest.slice(0, word.start) + after.replace(isArgument(word) ? /^ / : /^\n/, '')
+  }
+  const args: Dict = new Map(taken.filter(isArgument).map(({ key = '', value = '' }) => [key, author(value)]))
+  return rest.trim() ? args.set('_raw_params', author(args.size ? rest.trimEnd() : rest)) : args
+}
+
+/** What follows `action:` or `local_action:`. */
+export function splitAction(value: Value, { sources, location }: Omit<Reading, 'freeForm'>): [string, Value[]] {
+  const line = toText((isDict(value) ? value.get('module') : value) ?? '').trim()
+  const [name = ''] = line.split(/\s/, 1)
+  if (name.includes('{'))
+    throw new InputError("A module's name cannot be a template. Write a task for each, with 'when'.")
+  const inline = line === name ? null : sources.author(line.slice(name.length).trim(), location)
+  if (!isDict(value)) return [name, [inline]]
+  return [
+    name,
+    [value.get('args') ?? null, inline, new Map([...value].filter(([key]) => key !== 'module' && key !== 'args'))],
+  ]
+}

@@ -1,0 +1,68 @@
+import path from 'node:path'
+import { toText } from '../../values/text.js'
+import { lineage, listed, type Node } from '../model.js'
+import { isFolder } from '../paths.js'
+import type { Plugins } from '../plugins/plugins.js'
+
+/** The sorts of plugin whose folders are named after them. */
+const NAMED_SORTS = ['filter', 'test', 'action', 'lookup'] as const
+
+const QUALIFIED = /^(\w+\.\w+)\.(\w[\w.]*)$/
+
+/** Finds installed collections, for their roles, playbooks, action groups and plugins. */
+export class Collections {
+  private readonly found = new Map<string, string>()
+  private readonly roots: string[]
+
+  constructor(
+    configured: string[],
+    private readonly plugins: Plugins,
+  ) {
+    this.roots = configured.map(root => (path.basename(root) === 'ansible_collections' ? path.dirname(root) : root))
+  }
+
+  /** Takes in what lies beside a playbook: its `collections`, and the collection that it is itself part of. */
+  addPlaybookFolder(folder: string): void {
+    const outer = /^(.*)\/ansible_collections\/\w+\/\w+(\/|$)/.exec(folder)?.[1]
+    this.roots.unshift(path.join(folder, 'collections'), ...(outer ? [outer] : []))
+  }
+
+  folderOf(collection: string): string | undefined {
+    if (this.found.has(collection) || !/^\w+\.\w+$/.test(collection)) return this.found.get(collection)
+    const folder = this.roots
+      .map(root => path.join(root, 'ansible_collections', ...collection.split('.')))
+      .find(isFolder)
+    if (!folder) return undefined
+    this.found.set(collection, folder)
+    this.plugins.addFolder('module', path.join(folder, 'plugins/modules'), collection)
+    for (const sort of NAMED_SORTS) this.plugins.addFolder(sort, path.join(folder, 'plugins', sort), collection)
+    return folder
+  }
+
+  /** Where `namespace.collection.name` leads, if that collection is installed. */
+  locate(qualified: string): { collection: string; folder: string; name: string } | undefined {
+    const [, collection = '', name = ''] = QUALIFIED.exec(qualified) ?? []
+    const folder = collection && this.folderOf(collection)
+    return folder ? { collection, folder, name } : undefined
+  }
+}
+
+/** The collection that a folder lies in. */
+export const collectionAt = (folder: string): string | undefined =>
+  /\/ansible_collections\/(\w+)\/(\w+)(?:\/|$)/.exec(folder)?.slice(1).join('.')
+
+/** The full names that a short one may stand for here. A role does not inherit the play's `collections`. */
+export function qualifiedNames(name: string, node: Node, playFolder: string): string[] {
+  if (QUALIFIED.test(name)) return [name]
+  const written = lineage(node)
+    .filter(each => each.role === node.role)
+    .flatMap(each => listed(each.keywords.get('collections')).map(toText))
+  const collections = [...written, ...(node.role?.collections ?? []), collectionAt(playFolder) ?? []].flat()
+  return collections.map(collection => `${collection}.${name}`)
+}
+
+/** Takes in the plugins beside a playbook or in a role. */
+export function addPluginFolders(plugins: Plugins, folder: string): void {
+  plugins.addFolder('module', path.join(folder, 'library'))
+  for (const sort of NAMED_SORTS) plugins.addFolder(sort, path.join(folder, `${sort}_plugins`))
+}

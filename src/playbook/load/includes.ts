@@ -1,0 +1,77 @@
+import path from 'node:path'
+import { checkArguments } from '../../module/check-arguments.js'
+import { InputError } from '../../values/input-error.js'
+import { LIMITS } from '../../values/limits.js'
+import { toText } from '../../values/text.js'
+import { isDict, isLazy, type Dict } from '../../values/value.js'
+import { ROLE_ARGUMENTS } from '../actions/include.js'
+import { EXIT, FatalError } from '../errors.js'
+import { emptyBlock, lineage, nodeIn, type Block, type Node, type Step, type Task } from '../model.js'
+import { findIn, foldersOf } from '../paths.js'
+import { checkKeywords } from './keywords.js'
+import { entering, renderEarly, type Loader } from './loader.js'
+import { loadRole } from './roles.js'
+
+export interface Inclusion {
+  /** The file, or the role's name. */
+  target: string
+  steps: Step[]
+}
+
+/** An import is a block: its keywords reach every task in it. */
+export async function loadImport(task: Task, loader: Loader): Promise<Block> {
+  if ([...task.keywords.keys()].some(key => /^(loop$|with_)/.test(String(key))))
+    throw new InputError(`${task.action} cannot have a loop. Use ${task.action.replace('import', 'include')}.`)
+  const args = writtenArguments(task)
+  if (args.has('apply'))
+    throw new InputError(`${task.action} takes no 'apply': its own keywords reach every task in it.`)
+  for (const [name, value] of args) if (isLazy(value)) args.set(name, await renderEarly(value, task, loader))
+  const block = emptyBlock(nodeIn(task.parent ?? task, task.keywords, task.location))
+  block.body = (await loadTarget(task, args, block, loader)).steps
+  return block
+}
+
+/** Of a dynamic include's own keywords, only its variables reach the tasks in it. */
+export function loadInclusion(task: Task, args: Dict, loopVariables: Dict, loader: Loader): Promise<Inclusion> {
+  if (lineage(task).filter(node => node.params).length >= LIMITS.includeDepth)
+    throw new InputError(
+      `Includes nest more than ${LIMITS.includeDepth} deep. Does one include itself with no 'when' to end it?`,
+    )
+  const [vars, apply] = [task.keywords.get('vars'), args.get('apply') ?? new Map()]
+  if (!isDict(apply)) throw new InputError("'apply' must be a mapping of keywords.")
+  checkKeywords(apply, 'block', loader.problems)
+  const params = new Map([...(isDict(vars) ? vars : []), ...loopVariables])
+  return loadTarget(task, args, { ...nodeIn(task.parent ?? task, apply, task.location), params }, loader)
+}
+
+export const writtenArguments = (task: Task): Dict =>
+  new Map(task.argumentSources.filter(isDict).flatMap(source => [...source]))
+
+async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader): Promise<Inclusion> {
+  const { run, play } = loader.stage
+  if (task.action.endsWith('_role')) {
+    const signature = { name: task.action, arguments: ROLE_ARGUMENTS }
+    const given = checkArguments(signature, args, { env: run.options.env, markSecret: () => undefined })
+    const isPublic = given.public ?? (task.action === 'import_role' && !run.options.settings.privateRoleVars)
+    const block = await loadRole({ ...given, isPublic, keywords: new Map(), params: new Map() }, parent, loader)
+    return { target: given.name, steps: [block] }
+  }
+  const name = toText(args.get('file') ?? args.get('_raw_params') ?? '').trim()
+  if (!name) throw new InputError(`${task.action} needs the name of a file.`)
+  const own = foldersOf(task)
+  const ofRole = task.role
+    ? [path.join(task.role.path, own[0]?.startsWith(path.join(task.role.path, 'handlers')) ? 'handlers' : 'tasks')]
+    : []
+  const first = task.action === 'include_tasks' ? [...ofRole, ...own] : [...own, ...ofRole]
+  const folders = [
+    ...new Set([...first, ...(task.role ? [task.role.path] : []), play.folder, path.join(play.folder, 'tasks')]),
+  ]
+  const file = findIn(folders, name)
+  if (!file)
+    throw new FatalError(
+      `Could not find or access '${name}'. It is not in ${folders.join(', ')}.`,
+      task.location,
+      EXIT.error,
+    )
+  return { target: file, steps: await loader.loadSteps(run.sources.readYaml(file), parent, entering(loader, file)) }
+}

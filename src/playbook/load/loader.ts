@@ -1,0 +1,37 @@
+import path from 'node:path'
+import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import { UndefinedError, type Value } from '../../values/value.js'
+import { EXIT, FatalError, type Problems } from '../errors.js'
+import type { Node, Step } from '../model.js'
+import type { Stage } from '../run/state.js'
+import { templarFor } from '../run/surroundings.js'
+
+/** What loading one play, or one dynamic include, works with. */
+export interface Loader {
+  stage: Stage
+  problems: Problems
+  /** The files whose imports led here. */
+  trail: string[]
+  /** Tasks hold roles, which hold tasks; this closes the circle. */
+  loadSteps(list: Value | undefined, parent: Node, loader: Loader): Promise<Step[]>
+}
+
+export function entering(loader: Loader, file: string): Loader {
+  if (loader.trail.includes(file)) {
+    const circle = [...loader.trail.slice(loader.trail.indexOf(file)), file].map(each => path.relative('', each))
+    throw new FatalError(`These import one another without end: ${circle.join(' -> ')}.`, undefined, EXIT.error)
+  }
+  return { ...loader, trail: [...loader.trail, file] }
+}
+
+/** Renders the name of something that is imported, which happens before there is any host. */
+export async function renderEarly(value: Value, node: Node, { stage }: Pick<Loader, 'stage'>): Promise<string> {
+  try {
+    return toText(await templarFor(stage, node).resolve(value))
+  } catch (error) {
+    if (!(error instanceof UndefinedError)) throw error
+    const advice = 'An import cannot use facts or inventory variables; a dynamic include can.'
+    throw new InputError(`${error.message.replace(/[^?.]$/, '$&.')} ${advice}`, error.location)
+  }
+}

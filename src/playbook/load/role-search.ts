@@ -1,0 +1,30 @@
+import path from 'node:path'
+import { EXIT, FatalError } from '../errors.js'
+import type { Node } from '../model.js'
+import { expandHome, isFolder } from '../paths.js'
+import type { Stage } from '../run/state.js'
+import { qualifiedNames } from './collections.js'
+
+export interface FoundRole {
+  name: string
+  path: string
+  collection?: string
+}
+
+/** Collections first; then `roles` beside the playbook, `roles_path`, beside the role that asks, and the playbook's folder. */
+export function findRole(name: string, node: Node, { run, play }: Stage): FoundRole {
+  for (const qualified of qualifiedNames(name, node, play.folder)) {
+    const found = run.collections.locate(qualified)
+    const folder = found && path.join(found.folder, 'roles', ...found.name.split('.'))
+    if (found && folder && isFolder(folder)) return { name: qualified, path: folder, collection: found.collection }
+  }
+  const beside = node.role ? [path.dirname(node.role.path)] : []
+  const folders = [path.join(play.folder, 'roles'), ...run.options.settings.rolesPath, ...beside, play.folder]
+  const folder = name && [...folders, '.'].map(each => path.resolve(each, expandHome(name))).find(isFolder)
+  if (folder) return { name, path: folder }
+  throw new FatalError(
+    `The role '${name}' was not found in ${folders.join(', ')}, or in any collection.`,
+    undefined,
+    EXIT.error,
+  )
+}

@@ -1,0 +1,128 @@
+import path from 'node:path'
+import { InputError } from '../../values/input-error.js'
+import { repr, toText } from '../../values/text.js'
+import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
+import { locationOf } from '../../yaml/playbook.js'
+import { EXIT, FatalError } from '../errors.js'
+import {
+  emptyBlock,
+  listed,
+  nodeIn,
+  tasksIn,
+  type Block,
+  type Node,
+  type Role,
+  type Step,
+  type Task,
+} from '../model.js'
+import { VARS_EXTENSIONS, filesNamed, isFile } from '../paths.js'
+import { combined } from '../variables/layers.js'
+import { addPluginFolders } from './collections.js'
+import { KEYWORDS, checkKeywords } from './keywords.js'
+import { entering, renderEarly, type Loader } from './loader.js'
+import { findRole } from './role-search.js'
+
+type Part = 'tasks' | 'handlers' | 'defaults' | 'vars'
+
+export type RoleRequest = { [Name in Part as `${Name}_from`]?: string | undefined } & {
+  name: string
+  keywords: Dict
+  params: Dict
+  /** The whole play sees its variables. */
+  isPublic: boolean
+  allow_duplicates?: boolean
+  rolespec_validate?: boolean
+}
+
+/** The entries of `roles` or of a role's `dependencies`. Any key that is no keyword is a parameter. */
+export async function loadRoleList(
+  list: Value | undefined,
+  parent: Node,
+  isPublic: boolean,
+  loader: Loader,
+): Promise<Block[]> {
+  const blocks: Block[] = []
+  for (const entry of listed(list)) {
+    const location = locationOf(entry) ?? locationOf(list)
+    await loader.problems.attempt(async () => {
+      const written = isDict(entry) ? (entry.get('role') ?? entry.get('name')) : entry
+      if (written == null) throw new InputError("This entry names no role. Add 'role: NAME'.")
+      const pairs = isDict(entry) ? [...entry].filter(([key]) => key !== 'role' && key !== 'name') : []
+      const keywords = new Map(pairs.filter(([key]) => KEYWORDS.role.has(String(key))))
+      const params = new Map(pairs.filter(([key]) => !keywords.has(key)))
+      checkKeywords(keywords, 'role', loader.problems)
+      const name = await renderEarly(written, parent, loader)
+      blocks.push(await loadRole({ name, keywords, params, isPublic }, nodeIn(parent, new Map(), location), loader))
+    }, location)
+  }
+  return blocks
+}
+
+/** A role is a block of its dependencies, then its own tasks. Its handlers join the play's. */
+export async function loadRole(request: RoleRequest, parent: Node, outer: Loader): Promise<Block> {
+  const { run, play } = outer.stage
+  const found = findRole(request.name, parent, outer.stage)
+  const loader = entering(outer, path.join(found.path, 'tasks', request.tasks_from ?? 'main'))
+  addPluginFolders(run.plugins, found.path)
+
+  const filesOf = (part: Part): string[] => partFiles(found.path, part, request[`${part}_from`])
+  const variablesOf = (files: string[]): Dict =>
+    combined(
+      files.map(file => run.sources.readVariables(file)),
+      run.options.settings.mergesHashes,
+    )
+  const meta = variablesOf(filesNamed(path.join(found.path, 'meta/main')))
+  const mayRepeat = request.allow_duplicates ?? meta.get('allow_duplicates') === true
+  const role: Role = {
+    ...found,
+    defaults: variablesOf(filesOf('defaults')),
+    vars: variablesOf(filesOf('vars')),
+    params: request.params,
+    dependencies: [],
+    parents: parent.role ? [...parent.role.parents, parent.role] : [],
+    collections: [...listed(found.collection), ...listed(meta.get('collections'))].map(toText),
+    identity: mayRepeat ? undefined : identityOf(found.path, request),
+  }
+  if (request.isPublic) play.roles.push(role)
+
+  const block = emptyBlock({ keywords: request.keywords, parent, location: parent.location, role })
+  const dependencies = await loadRoleList(meta.get('dependencies'), block, false, loader)
+  role.dependencies = dependencies.flatMap(each => each.role ?? [])
+  const stepsOf = async (part: Part, node: Node): Promise<Step[]> => {
+    const [file] = filesOf(part)
+    return file ? loader.loadSteps(run.sources.readYaml(file), node, loader) : []
+  }
+  play.handlers.push(...tasksIn(await stepsOf('handlers', block)))
+
+  const own: Block = { ...emptyBlock(nodeIn(block, new Map())), isRoleBody: true }
+  const specs = variablesOf(filesNamed(path.join(found.path, 'meta/argument_specs')))
+  const validation = request.rolespec_validate === false ? [] : validationTask(specs.size ? specs : meta, request, own)
+  own.body = [...validation, ...(await stepsOf('tasks', own))]
+  block.body = [...dependencies, own]
+  return block
+}
+
+function partFiles(roleFolder: string, part: Part, from: string | undefined): string[] {
+  const base = path.join(roleFolder, part, from ?? 'main')
+  const single = [...VARS_EXTENSIONS, ''].map(extension => base + extension).find(isFile)
+  const files = single ? [single] : part === 'defaults' || part === 'vars' ? filesNamed(base) : []
+  if (files.length || from === undefined) return files
+  throw new FatalError(`The role at ${roleFolder} has no ${part}/${from}.`, undefined, EXIT.error)
+}
+
+function identityOf(folder: string, { keywords, params, tasks_from }: RoleRequest): string {
+  const sorted = [...params].sort(([a], [b]) => (String(a) < String(b) ? -1 : 1))
+  return repr([folder, tasks_from ?? null, sorted, ...['when', 'tags', 'vars'].map(key => keywords.get(key) ?? null)])
+}
+
+function validationTask(meta: Dict, request: RoleRequest, parent: Node): Task[] {
+  const entryPoint = request.tasks_from ?? 'main'
+  const specs = meta.get('argument_specs')
+  const spec = isDict(specs) ? specs.get(entryPoint) : undefined
+  if (!isDict(spec) || spec.size === 0) return []
+  const summary = spec.has('short_description') ? ` - ${toText(spec.get('short_description') ?? '')}` : ''
+  const keywords = dictOf({ name: `Validating arguments against arg spec '${entryPoint}'${summary}`, tags: 'always' })
+  const argumentSources = [dictOf({ argument_spec: spec.get('options') ?? new Map() })]
+  const action = 'validate_argument_spec'
+  return [{ ...nodeIn(parent, keywords, locationOf(spec)), kind: 'task', action, spelling: action, argumentSources }]
+}

@@ -1,0 +1,48 @@
+import path from 'node:path'
+import { InputError } from '../values/input-error.js'
+import { parseBoolean } from '../values/text.js'
+import type { RunOptions } from './run/state.js'
+import { loadSettings } from './settings.js'
+
+export type GivenOptions = Pick<RunOptions, 'playbooks'> &
+  Partial<Omit<RunOptions, 'settings'>> & {
+    /** More folders of modules. */
+    modulePath?: string[]
+  }
+
+/** Fills in what was not given from the environment, ansible.cfg and Ansible's defaults. */
+export function completeOptions(given: GivenOptions): RunOptions {
+  const { env = { ...process.env }, modulePath = [] } = given
+  const settings = loadSettings(env, process.cwd())
+  settings.pluginFolders.module.unshift(...modulePath.flatMap(each => each.split(':')).map(each => path.resolve(each)))
+  const tagList = (tags: string[]): string[] => tags.flatMap(each => each.split(',')).flatMap(tag => tag.trim() || [])
+  const tags = tagList([...settings.tags, ...(given.tags ?? [])])
+  const forks = given.forks ?? settings.forks
+  if (!Number.isInteger(forks) || forks < 1) throw new InputError('--forks must be a whole number, 1 or more.')
+  return {
+    playbooks: given.playbooks,
+    inventory: given.inventory ?? settings.inventory,
+    limit: given.limit,
+    extraVars: given.extraVars ?? [],
+    vaultIds: [...(given.vaultIds ?? []), ...settings.vaultIds],
+    tags: tags.length ? tags : ['all'],
+    skipTags: tagList([...settings.skipTags, ...(given.skipTags ?? [])]),
+    startAtTask: given.startAtTask,
+    connection: given.connection ?? settings.connection ?? 'ssh',
+    become: given.become ?? settings.become,
+    becomeUser: given.becomeUser ?? settings.becomeUser ?? 'root',
+    forks,
+    forceHandlers: given.forceHandlers ?? settings.forceHandlers,
+    check: given.check ?? false,
+    forecast: given.forecast ?? true,
+    diff: given.diff ?? settings.diff,
+    legacy: given.legacy ?? parseBoolean(env.TRUEUP_LEGACY_TEMPLATING ?? false) ?? false,
+    detailedExitcode: given.detailedExitcode ?? false,
+    verbosity: given.verbosity || settings.verbosity,
+    inspect: given.inspect ?? [],
+    settings,
+    env,
+    signal: given.signal ?? new AbortController().signal,
+    ask: given.ask ?? (() => Promise.resolve(undefined)),
+  }
+}

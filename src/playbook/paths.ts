@@ -1,0 +1,42 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { statOf } from './lookups/glob.js'
+import { lineage, type Node, type Play } from './model.js'
+
+export const expandHome = (file: string): string => file.replace(/^~(?=\/|$)/, () => os.homedir())
+
+export const isFile = (file: string): boolean => statOf(file)?.isDirectory() === false
+export const isFolder = (file: string): boolean => statOf(file)?.isDirectory() === true
+export const isExecutable = (file: string): boolean => ((statOf(file)?.mode ?? 0) & 0o111) !== 0
+
+/** The first file of that name in one of the folders. */
+export const findIn = (folders: string[], name: string): string | undefined =>
+  folders.map(folder => path.resolve(folder, expandHome(name))).find(isFile)
+
+/** The folder of the file that a node is written in, and those of the files that led to it. */
+export const foldersOf = (node: Node): string[] =>
+  lineage(node).flatMap(({ location }) => (location ? path.dirname(path.resolve(location.file)) : []))
+
+/** Ansible's `ansible_search_path`: the role and those that led to it, the task's own folder, the playbook's. */
+export function searchPathOf(play: Play, node: Node): string[] {
+  const roles = node.role ? [...node.role.parents, node.role].reverse() : []
+  return [...new Set([...roles.map(role => role.path), ...foldersOf(node).slice(0, 1), play.folder])]
+}
+
+export const VARS_EXTENSIONS = ['.yml', '.yaml', '.json']
+
+/** `base` with a usual extension or none; or, where it is a folder, every such file below it. */
+export function filesNamed(base: string): string[] {
+  const found = ['', ...VARS_EXTENSIONS].map(extension => base + extension).find(file => fs.existsSync(file))
+  return found === undefined ? [] : isFolder(found) ? filesBelow(found) : [found]
+}
+
+function filesBelow(folder: string): string[] {
+  return fs
+    .readdirSync(folder)
+    .sort()
+    .filter(name => !/^\.|~$/.test(name) && ['', ...VARS_EXTENSIONS].includes(path.extname(name)))
+    .map(name => path.join(folder, name))
+    .flatMap(file => (isFolder(file) ? filesBelow(file) : file))
+}

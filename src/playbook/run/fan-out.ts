@@ -1,0 +1,115 @@
+import pMap from 'p-map'
+import { toText } from '../../values/text.js'
+import { dictOf, type Dict } from '../../values/value.js'
+import type { Started } from '../events.js'
+import type { Task } from '../model.js'
+import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
+import type { Attempt } from './attempt.js'
+import { notify } from './handlers.js'
+import { amount, flag } from './keywords.js'
+import { isSet, reported, statusOf, type Outcome } from './outcome.js'
+import type { HostState, Stage } from './state.js'
+import { surroundingsOf, templarFor } from './surroundings.js'
+import { runTask } from './task.js'
+
+/** Where in a play some steps run. */
+export interface Frame {
+  stage: Stage
+  /** A block around them has a `rescue`. */
+  canRescue?: boolean
+  /** They run for hosts that have failed, too. */
+  despiteFailure?: boolean
+  isHandler?: boolean
+}
+
+/** These run for one host however many there are. */
+const ONCE_FOR_ALL = ['add_host', 'pause']
+
+/** Runs a task for its hosts, `--forks` at a time. Gives each outcome, and the hosts that go no further. */
+export async function runForHosts(
+  task: Task,
+  started: Started,
+  hosts: [HostState, ...HostState[]],
+  frame: Frame,
+): Promise<{ outcomes: [HostState, Outcome][]; failed: HostState[] }> {
+  const { stage } = frame
+  const { run, play } = stage
+  const around = surroundingsOf(stage, task)
+  const first = templarFor(stage, task, hosts[0], around)
+  const isOnce = await flag(task, 'run_once', first)
+  const runOn = async (host: HostState): Promise<[HostState, Outcome]> => {
+    if (varsFilesVary(play)) await readVarsFiles(stage, host, () => templarFor(stage, play, host))
+    const attempt: Attempt = {
+      run,
+      play,
+      stage,
+      task,
+      started,
+      host,
+      around,
+      recipients: isOnce ? hosts : [host],
+      templar: templarFor(stage, task, host, around),
+      loopVariables: new Map(),
+      position: 0,
+      signal: run.options.signal,
+      isOutput: false,
+      isCensored: false,
+    }
+    const began = performance.now()
+    const outcome = await runTask(attempt)
+    await record(attempt, outcome, frame, (performance.now() - began) / 1000)
+    return [host, outcome]
+  }
+  const concurrency = Math.max(
+    1,
+    Math.floor(Math.min(run.options.forks, (await amount(task, 'throttle', first)) || Infinity)),
+  )
+  const isSingle = hosts.length === 1 || isOnce || ONCE_FOR_ALL.includes(task.action)
+  const outcomes = isSingle ? [await runOn(hosts[0])] : await pMap(hosts, runOn, { concurrency })
+
+  const failed = outcomes
+    .filter(([, outcome]) => isSet(outcome.result, 'failed') && !outcome.isIgnored)
+    .map(([host]) => host)
+  if (failed.length === 0) return { outcomes, failed }
+  const allowed = (await amount(play, 'max_fail_percentage', first)) ?? 100
+  const isTooMany = stage.batch.filter(host => host.failed).length * 100 > allowed * stage.batch.length
+  const stopsAll = isTooMany || ((await flag(task, 'any_errors_fatal', first)) ?? run.options.settings.anyErrorsFatal)
+  if (!frame.canRescue) for (const host of stopsAll ? stage.batch : isOnce ? hosts : []) host.failed = true
+  return { outcomes, failed: stopsAll || isOnce ? hosts : failed }
+}
+
+/** Registers a result, counts it, notifies its handlers and reports it. */
+async function record(
+  attempt: Attempt,
+  outcome: Outcome,
+  { canRescue = false }: Frame,
+  seconds: number,
+): Promise<void> {
+  const { run, stage, task, host, recipients } = attempt
+  const { result, isIgnored: ignored = false, isLoop = false } = outcome
+  const status = statusOf(result)
+  const register = task.keywords.get('register')
+  for (const each of register ? recipients : []) each.setFacts.set(toText(register ?? ''), result)
+  if (task.role && status !== 'skipped') host.roles.begun.add(task.role)
+  // An include counts once for each file that it brings in.
+  if (outcome.inclusions?.length && status !== 'failed') return void (host.tally.ok += outcome.inclusions.length)
+
+  const stops = status === 'failed' && !ignored
+  host.tally[stops ? (canRescue ? 'rescued' : 'failed') : status === 'skipped' ? 'skipped' : 'ok']++
+  if (ignored) host.tally.ignored++
+  if (!stops && status !== 'skipped' && isSet(result, 'changed')) host.tally.changed++
+  if (stops && !canRescue) host.failed = true
+  for (const each of stops && canRescue ? recipients : [])
+    each.setFacts.set('ansible_failed_task', describe(attempt)).set('ansible_failed_result', result)
+
+  run.emit({ ...reported(attempt, outcome), event: 'result', isLoop, ignored, rescued: stops && canRescue, seconds })
+  for (const topic of new Set(status === 'changed' ? outcome.notifies : [])) await notify(stage, topic, host, task)
+}
+
+function describe({ task, started }: Attempt): Dict {
+  const name = task.keywords.has('name') ? started.name.slice(task.role ? `${task.role.name} : `.length : 0) : ''
+  return new Map([
+    ...task.keywords,
+    ...dictOf({ name, action: task.spelling, args: task.argumentSources.at(-1) ?? new Map() }),
+  ])
+}

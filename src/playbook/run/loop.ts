@@ -1,0 +1,128 @@
+import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import { Undefined, dictOf, isDict, typeName, type Dict, type Value } from '../../values/value.js'
+import { locationOf } from '../../yaml/playbook.js'
+import { listed, type Node } from '../model.js'
+import type { Attempt } from './attempt.js'
+import { concealed } from './conceal.js'
+import { seeing } from './judge.js'
+import { amount, firstFalse, flag, inherited, labelOf } from './keywords.js'
+import { isSet, reported, type Outcome } from './outcome.js'
+import { pause } from './perform.js'
+import { lookupNamed } from './surroundings.js'
+
+/** The items of `loop` or `with_*`, or undefined for a task with neither. */
+export async function itemsOf({
+  run,
+  task: { keywords, action },
+  templar,
+  around,
+}: Attempt): Promise<Value[] | undefined> {
+  const key = Array.from(keywords.keys(), String).find(each => each === 'loop' || each.startsWith('with_'))
+  const written = key === undefined ? null : (keywords.get(key) ?? null)
+  if (key === undefined || written === null) return undefined
+  try {
+    if (key === 'loop') {
+      const items = await templar.resolve(written)
+      if (Array.isArray(items)) return items
+      throw new InputError(`The loop value must be a list, not a ${typeName(items)}.`)
+    }
+    // first_found passes over the names that hold an undefined variable.
+    const terms = key.endsWith('first_found') ? await templar.deep(written) : await templar.resolve(written)
+    if (terms instanceof Undefined) terms.raise()
+    const lookup = lookupNamed(key.slice('with_'.length), run)
+    return await lookup(
+      Array.isArray(terms) ? terms : [terms],
+      new Map(),
+      { ...around, loopingAction: action },
+      templar,
+    )
+  } catch (error) {
+    if (error instanceof InputError) error.location ??= locationOf(keywords, key)
+    throw error
+  }
+}
+
+export async function runLoop(
+  attempt: Attempt,
+  items: Value[],
+  runOnce: (attempt: Attempt) => Promise<Outcome>,
+): Promise<Outcome> {
+  const { run, task } = attempt
+  const written = task.keywords.get('loop_control')
+  const control: Node = { keywords: isDict(written) ? written : new Map() }
+  const variablesAt = await loopVariables(control, items, attempt)
+  const seconds = await amount(control, 'pause', attempt.templar)
+  const register = task.keywords.get('register')
+
+  const outcomes: Outcome[] = []
+  for (const [index, item] of items.entries()) {
+    if (seconds && index) await pause(seconds, run.options.signal)
+    run.options.signal.throwIfAborted()
+    const variables = variablesAt(index)
+    const previous = outcomes.at(-1)?.result
+    const templar = attempt.templar.with(
+      register && previous ? new Map(variables).set(toText(register), previous) : variables,
+    )
+    const turn: Attempt = { ...attempt, templar, loopVariables: variables, position: index + 1 }
+    const outcome = await runOnce(turn)
+    for (const [name, value] of variables) outcome.result.set(name, value)
+    outcomes.push(outcome)
+
+    const label = await labelFor(control, item, turn)
+    if (outcome.inclusions) outcome.inclusions = outcome.inclusions.map(each => ({ ...each, label }))
+    else run.emit({ ...reported(turn, outcome), event: 'item', label, position: turn.position, count: items.length })
+    const mayBreak = listed(control.keywords.get('break_when')).length > 0
+    if (mayBreak && (await firstFalse(control, 'break_when', seeing(turn, outcome.result))) === undefined) break
+  }
+  return summarise(outcomes)
+}
+
+async function loopVariables(control: Node, items: Value[], { templar }: Attempt): Promise<(index: number) => Dict> {
+  const name = toText((await inherited(control, 'loop_var', templar))?.value ?? 'item')
+  const indexName = (await inherited(control, 'index_var', templar))?.value
+  const isExtended = await flag(control, 'extended', templar)
+  const allitems = (await flag(control, 'extended_allitems', templar)) === false ? undefined : items
+  const { length } = items
+  return index => {
+    const variables: Dict = new Map<string, Value>([
+      [name, items[index] ?? null],
+      ['ansible_loop_var', name],
+    ])
+    if (indexName) variables.set(toText(indexName), index).set('ansible_index_var', indexName)
+    if (!isExtended) return variables
+    const place = { index: index + 1, index0: index, revindex: length - index, revindex0: length - index - 1 }
+    const ends = {
+      first: index === 0,
+      last: index === length - 1,
+      previtem: items[index - 1],
+      nextitem: items[index + 1],
+    }
+    return variables.set('ansible_loop', dictOf({ allitems, length, ...place, ...ends }))
+  }
+}
+
+async function labelFor(control: Node, item: Value, { run, templar, isCensored }: Attempt): Promise<string> {
+  if (isCensored) return '(censored due to no_log)'
+  const written = control.keywords.get('label')
+  const shown = written == null ? item : await templar.resolve(written).catch(() => labelOf(written, templar))
+  return run.modules.secrets.mask(toText(concealed(shown, run.modules.secrets)))
+}
+
+function summarise(outcomes: Outcome[]): Outcome {
+  const results = outcomes.map(outcome => outcome.result)
+  if (results.length === 0)
+    return { result: dictOf({ changed: false, skipped: true, skipped_reason: 'No items in the list', results }) }
+  const failures = outcomes.filter(({ result }) => isSet(result, 'failed'))
+  const changed = results.some(result => isSet(result, 'changed'))
+  const skipped = results.every(result => isSet(result, 'skipped'))
+  const msg = failures.length ? 'One or more items failed' : skipped ? 'All items skipped' : 'All items completed'
+  return {
+    result: dictOf({ changed, failed: failures.length > 0 || undefined, skipped, msg, results }),
+    isLoop: true,
+    isCensored: outcomes.some(outcome => outcome.isCensored),
+    isIgnored: failures.length > 0 && failures.every(outcome => outcome.isIgnored),
+    notifies: outcomes.flatMap(outcome => outcome.notifies ?? []),
+    inclusions: outcomes.flatMap(outcome => outcome.inclusions ?? []),
+  }
+}

@@ -1,0 +1,52 @@
+import { dictOf } from '../../values/value.js'
+import { checkMeta } from '../actions/meta.js'
+import type { Started } from '../events.js'
+import { loadInventory } from '../inventory/load.js'
+import type { Task } from '../model.js'
+import { InventoryVars } from '../variables/inventory-vars.js'
+import { unmetCondition } from './keywords.js'
+import type { HostState, Stage } from './state.js'
+import { templarFor } from './surroundings.js'
+
+/** These ask each host's own `when`; the rest go by the first host's. */
+const FOR_EACH_HOST = ['noop', 'flush_handlers', 'end_host', 'end_role', 'reset_connection']
+
+/** Carries out a `meta` task, which counts for nothing in the recap. Gives the hosts whose handlers are to run now. */
+export async function runMeta(task: Task, started: Started, hosts: HostState[], stage: Stage): Promise<HostState[]> {
+  const { run } = stage
+  const verb = checkMeta(task)
+  const chosen: HostState[] = []
+  for (const host of FOR_EACH_HOST.includes(verb) ? hosts : hosts.slice(0, 1)) {
+    if ((await unmetCondition(task, templarFor(stage, task, host))) === undefined) chosen.push(host)
+    else {
+      const quiet = { isOutput: false, isLoop: false, ignored: false, rescued: false, seconds: 0, diffs: [] }
+      run.emit({
+        ...quiet,
+        event: 'result',
+        task: started,
+        host: host.name,
+        status: 'skipped',
+        result: () => dictOf({ msg: verb }),
+      })
+    }
+  }
+  if (chosen.length === 0 || verb === 'flush_handlers') return chosen
+
+  if (verb === 'end_play') stage.isLastBatch = true
+  if (verb === 'end_play' || verb === 'end_batch') stage.batch.forEach(host => stage.ended.add(host))
+  if (verb === 'end_host') chosen.forEach(host => stage.ended.add(host))
+  if (verb === 'end_role') chosen.forEach(host => task.role && host.roles.left.add(task.role))
+  if (verb === 'clear_facts') stage.batch.forEach(host => host.facts.clear())
+  if (verb === 'clear_host_errors') {
+    // They take part in later plays, and in no more of this one.
+    for (const host of stage.batch.filter(each => each.failed)) {
+      stage.ended.add(host)
+      host.failed = false
+    }
+  }
+  if (verb === 'refresh_inventory')
+    Object.assign(run, { inventory: await loadInventory(run), inventoryVars: new InventoryVars() })
+  if (verb === 'refresh_inventory')
+    stage.hosts.forEach(host => (host.entry = run.inventory.find(host.name) ?? host.entry))
+  return []
+}

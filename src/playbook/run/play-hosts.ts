@@ -1,0 +1,63 @@
+import shuffle from 'lodash/shuffle.js'
+import type { Templar } from '../../templating/templar.js'
+import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import type { InventoryHost } from '../inventory/inventory.js'
+import { matchHosts, splitPatterns } from '../inventory/patterns.js'
+import { listed, type Play } from '../model.js'
+import { inherited } from './keywords.js'
+import type { Run } from './state.js'
+
+const byName = (a: InventoryHost, b: InventoryHost): number => (a.name < b.name ? -1 : 1)
+
+const ORDERS = new Map<string, (hosts: InventoryHost[]) => InventoryHost[]>([
+  ['inventory', hosts => hosts],
+  ['reverse_inventory', hosts => hosts.toReversed()],
+  ['sorted', hosts => hosts.toSorted(byName)],
+  ['reverse_sorted', hosts => hosts.toSorted(byName).reverse()],
+  ['shuffle', hosts => shuffle(hosts)],
+])
+
+export const patternsOf = async (play: Play, templar: Templar): Promise<string[]> =>
+  listed(await templar.resolve(play.keywords.get('hosts') ?? null))
+    .flat()
+    .map(toText)
+
+/** The hosts that `--limit` lets through, or undefined without one. `@file` stands for the names in that file. */
+export function limitedTo(run: Run): InventoryHost[] | undefined {
+  if (!run.options.limit) return undefined
+  const patterns = splitPatterns(run.options.limit).flatMap(term =>
+    term.startsWith('@') ? run.sources.readText(term.slice(1)).split('\n') : term,
+  )
+  return matchHosts(run.inventory, patterns, message => run.emit({ event: 'warning', message }))
+}
+
+export async function hostsOf(run: Run, play: Play, templar: Templar): Promise<InventoryHost[]> {
+  const matched = matchHosts(run.inventory, await patternsOf(play, templar), message =>
+    run.emit({ event: 'warning', message }),
+  )
+  const limit = limitedTo(run)
+  const order = await inherited(play, 'order', templar)
+  const arrange = ORDERS.get(toText(order?.value ?? 'inventory'))
+  if (!arrange) throw new InputError(`'order' must be one of ${[...ORDERS.keys()].join(', ')}.`, order?.location)
+  const allowed = new Set(limit ?? matched)
+  return arrange(matched.filter(host => allowed.has(host)))
+}
+
+/** Splits hosts as `serial` asks. Its last size repeats. */
+export async function batchesOf<Host>(hosts: Host[], play: Play, templar: Templar): Promise<Host[][]> {
+  const serial = await inherited(play, 'serial', templar)
+  const sizes = listed(serial?.value)
+    .map(toText)
+    .map(text => {
+      if (!/^-?\d+(\.\d+)?%?$/.test(text))
+        throw new InputError("'serial' takes numbers and percentages.", serial?.location)
+      return text.endsWith('%') ? Math.floor((hosts.length * parseFloat(text)) / 100) || 1 : parseInt(text)
+    })
+  const batches: Host[][] = []
+  for (const rest = [...hosts]; rest.length;) {
+    const size = sizes[Math.min(batches.length, sizes.length - 1)] ?? 0
+    batches.push(rest.splice(0, size > 0 ? size : rest.length))
+  }
+  return batches
+}

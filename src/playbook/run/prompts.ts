@@ -1,0 +1,54 @@
+import { asDict } from '../../templating/convert.js'
+import type { Templar } from '../../templating/templar.js'
+import { InputError } from '../../values/input-error.js'
+import { parseBoolean, toText } from '../../values/text.js'
+import { isDict, type Dict, type Value } from '../../values/value.js'
+import { listed, type Play } from '../model.js'
+import type { Run } from './state.js'
+
+/** Asks for each of `vars_prompt` that `-e` has not given, and adds the answers to the play's variables. */
+export async function askForVariables(run: Run, play: Play, templar: Templar): Promise<void> {
+  const own = play.keywords.get('vars')
+  const variables: Dict = new Map(isDict(own) ? own : [])
+  for (const entry of listed(play.keywords.get('vars_prompt'))) {
+    const question = asDict(await templar.resolve(entry))
+    const name = toText(question.get('name') ?? '')
+    if (!name) throw new InputError("Each entry of 'vars_prompt' needs a name.", play.location)
+    if (run.extraVars.has(name)) continue
+    const answer = await answerTo(question, name, run)
+    const scheme = question.get('encrypt')
+    const salt = question.get('salt')
+    variables.set(
+      name,
+      scheme
+        ? await templar.apply('filter', 'password_hash', [
+            answer,
+            toText(scheme).replace(/_crypt$/, ''),
+            ...listed(salt),
+          ])
+        : answer,
+    )
+    play.keywords = new Map(play.keywords).set('vars', variables)
+  }
+}
+
+async function answerTo(question: Dict, name: string, run: Run): Promise<Value> {
+  const fallback = question.get('default') ?? null
+  const hidden = parseBoolean(question.get('private') ?? true) !== false
+  const prompt = `${toText(question.get('prompt') ?? name)}${fallback === null ? '' : ` [${toText(fallback)}]`}: `
+  for (;;) {
+    const answer = await run.options.ask(prompt, { hidden })
+    if (answer === undefined && fallback === null)
+      throw new InputError(`There is no terminal to ask for '${name}' on. Give it with -e ${name}=VALUE.`)
+    if (
+      answer !== undefined &&
+      parseBoolean(question.get('confirm') ?? false) &&
+      answer !== (await run.options.ask(`confirm ${prompt}`, { hidden }))
+    ) {
+      run.emit({ event: 'warning', message: 'The two answers differ.' })
+      continue
+    }
+    if (answer && hidden) run.modules.secrets.add(answer)
+    return answer || (fallback ?? '')
+  }
+}

@@ -1,0 +1,105 @@
+import { wildcardPattern } from '../../module/wildcards.js'
+import type { Started } from '../events.js'
+import type { Block, Step, Task } from '../model.js'
+import { runForHosts, type Frame } from './fan-out.js'
+import { labelOf, titleOf } from './keywords.js'
+import { runMeta } from './meta.js'
+import type { Outcome } from './outcome.js'
+import type { HostState } from './state.js'
+import { templarFor } from './surroundings.js'
+import { isSelected, tagsOf } from './tags.js'
+
+const without = (hosts: HostState[], others: HostState[]): HostState[] =>
+  others.length ? hosts.filter(host => !others.includes(host)) : hosts
+
+/** Takes hosts through steps together. This and the functions below it give the hosts that failed on the way. */
+export async function runSteps(steps: Step[], hosts: HostState[], frame: Frame): Promise<HostState[]> {
+  const { run, ended } = frame.stage
+  const failed: HostState[] = []
+  for (const step of steps) {
+    if (run.options.signal.aborted) break
+    const hasLeft = (host: HostState): boolean =>
+      ended.has(host) || (!frame.isHandler && !!step.role && host.roles.left.has(step.role))
+    const [first, ...rest] = without(hosts, failed).filter(
+      host => !hasLeft(host) && (!host.failed || frame.despiteFailure),
+    )
+    if (first)
+      failed.push(
+        ...(await (step.kind === 'block'
+          ? runBlock(step, [first, ...rest], frame)
+          : runStep(step, [first, ...rest], frame))),
+      )
+  }
+  return failed
+}
+
+/** Runs the notified handlers in the order in which they were written. */
+export async function runHandlers(hosts: HostState[], outer: Frame): Promise<HostState[]> {
+  const { play, notified } = outer.stage
+  const failed: HostState[] = []
+  for (const handler of play.handlers) {
+    const due = without(hosts, outer.despiteFailure ? [] : failed).filter(host => notified.get(handler)?.delete(host))
+    failed.push(...(await runSteps([handler], due, { ...outer, isHandler: true })))
+  }
+  return failed
+}
+
+async function runBlock(block: Block, entering: HostState[], frame: Frame): Promise<HostState[]> {
+  const role = block.isRoleBody ? block.role : undefined
+  const hosts = entering.filter(host => !role?.identity || !host.roles.done.has(role.identity))
+  let failed = await runSteps(block.body, hosts, block.rescue.length ? { ...frame, canRescue: true } : frame)
+  if (block.rescue.length)
+    failed = await runSteps(
+      block.rescue,
+      hosts.filter(host => failed.includes(host)),
+      frame,
+    )
+  if (block.always.length)
+    failed = [...failed, ...(await runSteps(block.always, hosts, { ...frame, despiteFailure: true }))]
+  for (const host of without(hosts, failed))
+    if (role?.identity && host.roles.begun.has(role)) host.roles.done.add(role.identity)
+  return failed
+}
+
+async function runStep(task: Task, hosts: [HostState, ...HostState[]], frame: Frame): Promise<HostState[]> {
+  const { stage, isHandler = false } = frame
+  const { run, play } = stage
+  const templar = templarFor(stage, task, hosts[0])
+  if (!isHandler && !isSelected(await tagsOf(task, templar), run.options)) return []
+  const name = await labelOf(task.keywords.get('name') ?? '', templar)
+  if (run.awaitedTask !== undefined && task !== play.gatherFacts) {
+    const awaited = run.awaitedTask
+    if (![name, titleOf(task, name)].some(each => each === awaited || wildcardPattern(awaited).test(each))) return []
+    run.awaitedTask = undefined
+  }
+  const started: Started = {
+    name: run.modules.secrets.mask(titleOf(task, name)),
+    action: task.action,
+    isHandler,
+    location: task.location,
+  }
+  run.emit({ event: 'task', task: started })
+  if (task.action === 'meta') return runHandlers(await runMeta(task, started, hosts, stage), frame)
+
+  const { outcomes, failed } = await runForHosts(task, started, hosts, frame)
+  return [
+    ...failed,
+    ...(await runInclusions(
+      outcomes.filter(([host]) => !failed.includes(host)),
+      started,
+      frame,
+    )),
+  ]
+}
+
+async function runInclusions(outcomes: [HostState, Outcome][], task: Started, frame: Frame): Promise<HostState[]> {
+  const groups = new Map<Step[], { target: string; label?: string; hosts: HostState[] }>()
+  for (const [host, { inclusions = [] }] of outcomes)
+    for (const { steps, ...rest } of inclusions)
+      groups.set(steps, { ...rest, hosts: [...(groups.get(steps)?.hosts ?? []), host] })
+  for (const { hosts, ...rest } of groups.values())
+    frame.stage.run.emit({ ...rest, event: 'include', task, hosts: hosts.map(host => host.name) })
+  const failed: HostState[] = []
+  for (const [steps, { hosts }] of groups) failed.push(...(await runSteps(steps, without(hosts, failed), frame)))
+  return failed
+}

@@ -1,0 +1,96 @@
+import path from 'node:path'
+import which from 'which'
+import { dictOf, type Value } from '../../values/value.js'
+import { lineage, type Node } from '../model.js'
+import { searchPathOf } from '../paths.js'
+import type { HostState, Stage } from '../run/state.js'
+import type { Layer } from './layers.js'
+
+export interface Viewpoint {
+  stage: Stage
+  /** `hostvars` sees a host from no task. */
+  node?: Node
+  host?: HostState
+}
+
+type Getters = Record<string, (view: Viewpoint) => Value | undefined>
+
+const names = (list: { name: string }[]): string[] => list.map(each => each.name)
+const alive = (hosts: HostState[]): string[] => names(hosts.filter(host => !host.failed))
+const roleNames = ({ stage }: Viewpoint): string[] => [...new Set(names(stage.play.roles))]
+const dependencyNames = ({ stage }: Viewpoint): string[] => [
+  ...new Set(names(stage.play.roles.flatMap(role => role.dependencies))),
+]
+const parentRoles = ({ node }: Viewpoint, field: 'name' | 'path'): Value | undefined =>
+  node?.role?.parents.length ? node.role.parents.map(role => role[field]).reverse() : undefined
+
+const ANYWHERE: Getters = {
+  inventory_hostname: ({ host }) => host?.name,
+  inventory_hostname_short: ({ host }) => (host && /^[\d.]+$|:/.test(host.name) ? host.name : host?.name.split('.')[0]),
+  group_names: ({ stage, host }) => host && names(stage.run.inventory.groupsOf(host.entry)).sort(),
+  groups: ({ stage: { run } }) =>
+    new Map(Array.from(run.inventory.groups, ([name, group]) => [name, names(run.inventory.membersOf(group))])),
+  ansible_facts: ({ host }) =>
+    host &&
+    new Map(Array.from(host.facts, ([name, value]) => [String(name).replace(/^ansible_(?!local$)/, ''), value])),
+  playbook_dir: ({ stage }) => stage.play.folder,
+  ansible_check_mode: ({ stage }) => stage.run.options.check,
+  ansible_diff_mode: ({ stage }) => stage.run.options.diff,
+  ansible_verbosity: ({ stage }) => stage.run.options.verbosity,
+  ansible_forks: ({ stage }) => stage.run.options.forks,
+  ansible_run_tags: ({ stage }) => stage.run.options.tags,
+  ansible_skip_tags: ({ stage }) => stage.run.options.skipTags,
+  ansible_limit: ({ stage }) => stage.run.options.limit,
+  ansible_inventory_sources: ({ stage }) =>
+    stage.run.options.inventory.map(each => (each.includes(',') ? each : path.resolve(each))),
+  ansible_config_file: ({ stage }) => stage.run.options.settings.file ?? null,
+  ansible_playbook_python: ({ stage }) =>
+    which.sync('python3', { path: stage.run.options.env.PATH, nothrow: true }) ?? 'python3',
+  ansible_version: ({ stage }) => {
+    const [minor, revision] = stage.run.options.legacy ? [17, 5] : [20, 3]
+    const full = `2.${minor}.${revision}`
+    return dictOf({ string: full, full, major: 2, minor, revision })
+  },
+}
+
+const IN_A_PLAY: Getters = {
+  ...ANYWHERE,
+  ansible_play_name: ({ stage }) => stage.name,
+  ansible_play_hosts_all: ({ stage }) => names(stage.hosts),
+  ansible_play_hosts: ({ stage }) => alive(stage.hosts.filter(host => !stage.ended.has(host))),
+  ansible_play_batch: ({ stage }) => alive(stage.batch.filter(host => !stage.ended.has(host))),
+  play_hosts: ({ stage }) => alive(stage.batch.filter(host => !stage.ended.has(host))),
+  ansible_search_path: ({ stage, node }) => node && searchPathOf(stage.play, node),
+  ansible_play_role_names: roleNames,
+  role_names: roleNames,
+  ansible_dependent_role_names: dependencyNames,
+  ansible_role_names: view => [...new Set([...dependencyNames(view), ...roleNames(view)])],
+  role_name: ({ node }) => node?.role?.name.slice(node.role.collection ? node.role.collection.length + 1 : 0),
+  role_path: ({ node }) => node?.role?.path,
+  ansible_role_name: ({ node }) => node?.role?.name,
+  ansible_collection_name: ({ node }) => node?.role && (node.role.collection ?? null),
+  ansible_parent_role_names: view => parentRoles(view, 'name'),
+  ansible_parent_role_paths: view => parentRoles(view, 'path'),
+}
+
+/** What Ansible fills in where the user has set nothing. */
+const FALLBACKS: Getters = {
+  ansible_host: ({ host }) => host?.name,
+  ansible_connection: ({ stage, node }) =>
+    (node &&
+      lineage(node)
+        .map(each => each.keywords.get('connection'))
+        .find(Boolean)) ??
+    stage.run.options.connection,
+  ansible_python_interpreter: view =>
+    view.host?.entry.vars.has('inventory_file') ? undefined : ANYWHERE.ansible_playbook_python?.(view),
+}
+
+/** Each is worked out only when it is read. */
+function layerOf(getters: Getters, view: Viewpoint): Layer {
+  const get = (name: string): Value | undefined => (Object.hasOwn(getters, name) ? getters[name]?.(view) : undefined)
+  return { get, keys: () => Object.keys(getters).filter(name => get(name) !== undefined) }
+}
+
+export const magicVariables = (view: Viewpoint): Layer => layerOf(view.node ? IN_A_PLAY : ANYWHERE, view)
+export const fallbackVariables = (view: Viewpoint): Layer => layerOf(FALLBACKS, view)

@@ -1,0 +1,6 @@
+import { InputError } from '../../values/input-error.js'
+
+export function checkVariableName(name: string): string {
+  if (/^[A-Za-z_]\w*$/.test(name) && !/^(true|false|none|True|False|None|not)$/.test(name)) return name
+  throw new InputError(`'${name}' cannot name a variable. Use letters, digits and _, and start with a letter or _.`)
+}

@@ -1,0 +1,96 @@
+import type { Variables } from '../../templating/engine.js'
+import type { Templar } from '../../templating/templar.js'
+import { Computed, isDict, type Dict, type Key, type Value } from '../../values/value.js'
+import { lineage, type Node, type Role } from '../model.js'
+import { stateOf, type HostState, type Stage } from '../run/state.js'
+import { layered, type Layer } from './layers.js'
+import { fallbackVariables, magicVariables } from './magic.js'
+
+/** What a task sees, in Ansible's order of precedence, highest first. */
+export function variablesFor(stage: Stage, node: Node, host?: HostState): Variables {
+  const { run, play } = stage
+  const { role } = node
+  const nodes = lineage(node)
+  const inner = nodes.slice(0, nodes.indexOf(play))
+  const chain = role ? [role, ...role.parents.toReversed()] : []
+  const family = role ? withDependencies(role) : []
+  const shared = play.roles.toReversed().flatMap(withDependencies)
+  const view = { stage, node, host }
+  const layers = [
+    magicVariables(view),
+    run.extraVars,
+    ...inner.map(each => each.params),
+    ...chain.map(each => each.params),
+    host?.setFacts,
+    host?.includedVars,
+    ...inner.map(each => asVars(each.keywords.get('vars'))),
+    ...[...family, ...chain, ...shared].map(each => each.vars),
+    ...(stage.varsFiles.get(host) ?? stage.varsFiles.get(undefined) ?? []).toReversed(),
+    asVars(play.keywords.get('vars')),
+    ...(host ? ownLayers(stage, host) : []),
+    ...[...chain, ...family, ...shared].map(each => each.defaults),
+    fallbackVariables(view),
+  ].filter(layer => layer !== undefined)
+
+  const { mergesHashes } = run.options.settings
+  const plain = layered(layers, mergesHashes)
+  return {
+    get: name =>
+      name === 'hostvars' ? new HostVars(stage) : name === 'vars' ? asDict(plain, value => value) : plain.get(name),
+    names: () => plain.names(),
+  }
+}
+
+/** What `hostvars` shows of a host: nothing of the play or the task. */
+export function hostVariables(stage: Stage, host: HostState): Variables {
+  const { extraVars, options } = stage.run
+  const layers = [
+    magicVariables({ stage, host }),
+    extraVars,
+    host.setFacts,
+    host.includedVars,
+    ...ownLayers(stage, host),
+  ]
+  const plain = layered(layers, options.settings.mergesHashes)
+  return { get: name => (name === 'hostvars' ? new HostVars(stage) : plain.get(name)), names: () => plain.names() }
+}
+
+function ownLayers({ run, play }: Stage, host: HostState): Layer[] {
+  const fromInventory = run.inventoryVars.of(run, host.entry, play.folder)
+  return run.options.settings.injectFacts ? [host.facts, fromInventory] : [fromInventory]
+}
+
+const asVars = (value: Value | undefined): Dict | undefined => (isDict(value) ? value : undefined)
+
+const withDependencies = (role: Role): Role[] => [role, ...role.dependencies.toReversed().flatMap(withDependencies)]
+
+const asDict = (variables: Variables, wrap: (value: Value) => Value): Dict =>
+  new Map(Array.from(variables.names(), name => [name, wrap(variables.get(name) ?? null)]))
+
+/** Each host's variables, rendered as that host sees them, and only as far as they are read. */
+class HostVars extends Map<Key, Value> {
+  constructor(private readonly stage: Stage) {
+    super()
+    for (const name of stage.run.inventory.hosts.keys()) this.set(name, this.lazily(name) ?? null)
+  }
+
+  /** An unlisted `localhost` can be asked for, though it is not among the keys. */
+  override get(name: Key): Value | undefined {
+    return super.get(name) ?? this.lazily(String(name))
+  }
+
+  override has(name: Key): boolean {
+    return this.get(name) !== undefined
+  }
+
+  private lazily(name: string): Computed | undefined {
+    const { stage } = this
+    const entry = stage.run.inventory.find(name)
+    if (!entry) return undefined
+    return new Computed(() => {
+      const variables = hostVariables(stage, stateOf(stage.run, entry))
+      const rendered = (value: Value): Value => new Computed(caller => (caller as Templar).over(variables).deep(value))
+      return asDict(variables, value => (typeof value === 'object' && value !== null ? rendered(value) : value))
+    })
+  }
+}

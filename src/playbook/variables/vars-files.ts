@@ -1,0 +1,37 @@
+import path from 'node:path'
+import type { Templar } from '../../templating/templar.js'
+import { toText } from '../../values/text.js'
+import { Template, UndefinedError, type Dict } from '../../values/value.js'
+import { listed, type Play } from '../model.js'
+import { findIn } from '../paths.js'
+import type { HostState, Stage } from '../run/state.js'
+
+/** A name that holds a variable may lead to another file for each host, and after each task. */
+export const varsFilesVary = (play: Play): boolean =>
+  listed(play.keywords.get('vars_files'))
+    .flatMap(listed)
+    .some(name => name instanceof Template)
+
+/** Reads the play's `vars_files`. Each name may use the files before it; a list of names means the first that exists. */
+export async function readVarsFiles(stage: Stage, host: HostState | undefined, templar: () => Templar): Promise<void> {
+  const { play, run } = stage
+  const files: Dict[] = []
+  stage.varsFiles.set(host, files)
+  for (const entry of listed(play.keywords.get('vars_files'))) {
+    const names = await templar()
+      .resolve(entry)
+      .catch((error: unknown) => {
+        // The variable may be a fact that is yet to be gathered.
+        if (error instanceof UndefinedError) return null
+        throw error
+      })
+    const file = listed(names)
+      .map(name => findIn([path.join(play.folder, 'vars'), play.folder], toText(name)))
+      .find(Boolean)
+    if (file) files.push(run.sources.readVariables(file))
+    else if (names !== null && (host || !varsFilesVary(play))) {
+      const message = `The vars file ${listed(names).map(toText).join(' or ')} is not in ${play.folder} or its vars folder.`
+      run.emit({ event: 'warning', message })
+    }
+  }
+}

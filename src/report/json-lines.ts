@@ -1,0 +1,24 @@
+import type { Listener, RunEvent } from '../playbook/events.js'
+import { formatLocation } from '../values/input-error.js'
+import { stringifyJson, toJson, type JsonObject } from '../values/json.js'
+
+/** Reports a run as one JSON object a line. docs/output.md lists the keys. */
+export const jsonReport =
+  (out: (text: string) => void): Listener =>
+  event =>
+    out(`${stringifyJson({ event: event.event, time: new Date().toISOString(), ...fieldsOf(event) })}\n`)
+
+function fieldsOf(event: RunEvent): JsonObject {
+  if (event.event === 'recap')
+    return { hosts: Object.fromEntries(event.hosts), forecasts: Object.fromEntries(event.forecasts) }
+  if (!('task' in event)) return { ...event }
+  const { name: task, action, isHandler: handler, location } = event.task
+  if (event.event === 'task') return { task, action, handler, location: location && formatLocation(location) }
+  if (event.event !== 'item' && event.event !== 'result') return { ...event, task }
+  const { host, delegate, status } = event
+  const own =
+    event.event === 'item'
+      ? { label: event.label }
+      : { ignored: event.ignored, rescued: event.rescued, seconds: event.seconds }
+  return { task, action, host, delegate, status, ...own, result: toJson(event.result()) }
+}

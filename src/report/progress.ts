@@ -1,0 +1,40 @@
+import type { Listener, RunEvent } from '../playbook/events.js'
+import { printable } from './paint.js'
+
+interface Stream {
+  isTTY?: boolean
+  columns?: number
+  write(text: string): unknown
+}
+
+const QUIET_MS = 10_000
+
+/**
+ * Shows how waits and long loops are going, around what `report` prints. A terminal gets one line that is rewritten in
+ * place; a log gets a line now and then.
+ */
+export function withProgress(report: Listener, stream: Stream): Listener {
+  let isShown = false
+  let lastNews = Date.now()
+  return event => {
+    if (isShown) stream.write('\r\x1b[K')
+    isShown = false
+    report(event)
+    const news = newsOf(event)
+    if (news && stream.isTTY) {
+      stream.write(news.slice(0, (stream.columns ?? 80) - 1))
+      isShown = true
+    } else if (event.event !== 'progress') lastNews = Date.now()
+    else if (Date.now() - lastNews >= QUIET_MS) {
+      stream.write(`${news}\n`)
+      lastNews = Date.now()
+    }
+  }
+}
+
+function newsOf(event: RunEvent): string | undefined {
+  if (event.event === 'progress') return printable(`[${event.host}] ${event.message}`).replace(/\s+/g, ' ')
+  return event.event === 'item' && event.position < event.count
+    ? `item ${event.position + 1} of ${event.count}`
+    : undefined
+}

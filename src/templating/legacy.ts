@@ -1,0 +1,21 @@
+import { readPythonLiteral } from '../values/python-literal.js'
+import { Float, type Value } from '../values/value.js'
+import { toText } from '../values/text.js'
+import { isNumber } from './convert.js'
+import { NO_ELSE } from './output.js'
+
+const LONE_VARIABLE = /^\{\{\s*\w+\s*\}\}$/
+const ENDS_AS_TEXT =
+  /^\{\{(?:(?!\{\{)[^])*\|\s*(ansible\.builtin\.)?(string|to_(nice_)?(json|yaml))\s*(\([^()]*\))?\s*-?\}\}\n*$/
+
+/**
+ * A template's value as ansible-core 2.17 had it. That release printed every value, then read the text back if it looked
+ * like a list, a mapping or a boolean.
+ */
+export function legacyValue(value: Value, source: string): Value {
+  if (LONE_VARIABLE.test(source) && (value === null || isNumber(value))) return value
+  if (value === null || value === NO_ELSE) return ''
+  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Float) return toText(value)
+  if (typeof value !== 'string' || !/^([[{]|(True|False)$)/.test(value) || ENDS_AS_TEXT.test(source)) return value
+  return readPythonLiteral(value, { jsonWords: true }) ?? value
+}
