@@ -13,6 +13,10 @@ export class Bytes extends Opaque {
     super()
   }
 
+  override get isEmpty(): boolean {
+    return this.content.length === 0
+  }
+
   override attribute(name: string): Value | undefined {
     if (name === 'hex') return builtin('', () => this.content.toString('hex'))
     if (name === 'decode') return builtin('encoding=, errors=', encoding => decode(this.content, encoding))

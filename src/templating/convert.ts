@@ -1,6 +1,16 @@
 import { InputError } from '../values/input-error.js'
 import { LIMITS } from '../values/limits.js'
-import { Float, Undefined, fromKey, isDict, isInteger, typeName, type Dict, type Value } from '../values/value.js'
+import {
+  Float,
+  Opaque,
+  Undefined,
+  fromKey,
+  isDict,
+  isInteger,
+  typeName,
+  type Dict,
+  type Value,
+} from '../values/value.js'
 import { LimitError } from './errors.js'
 
 /** The error for a value of the wrong type; if the value is undefined, that is the error. */
@@ -13,8 +23,12 @@ export function truthy(value: Value): boolean {
   if (value === null || typeof value !== 'object') return Boolean(value)
   if (value instanceof Undefined) value.raise()
   if (value instanceof Float) return value.value !== 0
+  if (value instanceof Opaque) return !value.isEmpty
   return Array.isArray(value) ? value.length > 0 : isDict(value) ? value.size > 0 : true
 }
+
+/** For a filter that fails on an undefined member even where it would only pass it on. */
+export const present = (value: Value): Value => (value instanceof Undefined ? value.raise() : value)
 
 export const isNumber = (value: Value): value is number | bigint | boolean | Float =>
   isInteger(value) || typeof value === 'boolean' || value instanceof Float

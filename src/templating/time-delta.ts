@@ -17,6 +17,15 @@ export class TimeDelta extends Opaque {
     return { days, seconds: Math.floor(rest / 1e6), microseconds: rest % 1e6 }
   }
 
+  override get isEmpty(): boolean {
+    return this.micros === 0
+  }
+
+  override repr(): string {
+    const given = Object.entries(this.parts).filter(([, size]) => size !== 0)
+    return `datetime.timedelta(${given.map(part => part.join('=')).join(', ') || 0})`
+  }
+
   override attribute(name: string): Value | undefined {
     if (name === 'total_seconds') return builtin('', () => new Float(this.micros / 1e6))
     return new Map(Object.entries(this.parts)).get(name)

@@ -65,7 +65,7 @@ function atom(token: string, flags: string, bothCases: boolean): string {
   if (token === '^') return flags.includes('m') ? '(?<=^|\\n)' : '^'
   if (token === '$') return flags.includes('m') ? '(?=\\n|$)' : '(?=\\n?$)'
   if (token === '\\A') return '^'
-  if (token === '\\Z') return '$'
+  if (token === '\\Z' || token === '\\z') return '$'
   if (token === '\\b') return `(?:(?<=${word})(?!${word})|(?<!${word})(?=${word}))`
   if (token === '\\B') return `(?:(?<=${word})(?=${word})|(?<!${word})(?!${word}))`
   if (token === '[') throw new Error('unterminated character set')

@@ -63,6 +63,11 @@ export type Lazy = Template | Computed
 export abstract class Opaque {
   abstract readonly typeName: string
 
+  /** Whether a condition takes it for false. */
+  get isEmpty(): boolean {
+    return false
+  }
+
   attribute(_name: string): Value | undefined {
     return undefined
   }

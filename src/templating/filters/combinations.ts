@@ -1,11 +1,13 @@
 import { InputError } from '../../values/input-error.js'
 import { tuple, type Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
-import { asInteger, checkSize, iterate, truthy } from '../convert.js'
+import { asInteger, checkSize, iterate, present, truthy } from '../convert.js'
 
 function zip(lists: Value[][], length: number, filler: Value = null): Value[] {
   checkSize(length * lists.length, 'items')
-  return Array.from({ length }, (_, n) => tuple(lists.map(list => (n < list.length ? (list[n] ?? null) : filler))))
+  return Array.from({ length }, (_, n) =>
+    tuple(lists.map(list => (n < list.length ? present(list[n] ?? null) : filler))),
+  )
 }
 
 function natural(value: Value): number {

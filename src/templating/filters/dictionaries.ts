@@ -4,7 +4,7 @@ import { Undefined, fromKey, isDict, toKey, tuple, typeName, type Dict, type Val
 import { getItem, ownAttribute } from '../access.js'
 import { builtin, type Library } from '../callable.js'
 import { contains, equal, sortedBy } from '../compare.js'
-import { asDict, asList, asString, choose, truthy } from '../convert.js'
+import { asDict, asList, asString, choose, present, truthy } from '../convert.js'
 import { itemsOf } from '../methods/dict.js'
 import { flatten, memberKey } from './lists.js'
 
@@ -103,6 +103,7 @@ export const DICTIONARY_FILTERS: Library = {
     const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
     const dicts = flatten(terms, 1, true)
     if (dicts.length === 1) return dicts[0] ?? null
+    for (const dict of dicts) asDict(dict).forEach(present)
     // From the right, as Ansible does: it matters where a list and another type meet under one key.
     return dicts
       .map(asDict)
@@ -114,7 +115,7 @@ export const DICTIONARY_FILTERS: Library = {
       ([key, item]): Dict =>
         new Map([
           [toKey(keyName), fromKey(key)],
-          [toKey(valueName), item],
+          [toKey(valueName), present(item)],
         ]),
     ),
   ),

@@ -6,7 +6,7 @@ import { calculate } from '../arithmetic.js'
 import { Bytes } from '../bytes.js'
 import { builtin, type Callable, type Library } from '../callable.js'
 import { equal, extreme, sortedBy } from '../compare.js'
-import { asInteger, asNumber, checkSize, isNumber, iterate, lengthOf, truthy } from '../convert.js'
+import { asInteger, asNumber, checkSize, isNumber, iterate, lengthOf, present, truthy } from '../convert.js'
 import { joinTexts, reversed } from '../methods/string.js'
 
 /** What to order or group an item by, given a filter's `attribute` and `case_sensitive`. */
@@ -21,7 +21,7 @@ export function memberKey(attribute: Value, caseSensitive: Value, fallback: Valu
 export function flatten(list: Value, levels: number, skipNulls: boolean): Value[] {
   const flat: Value[] = []
   const add = (items: Value[], depth: number): void => {
-    for (const item of items) {
+    for (const item of items.map(present)) {
       if (Array.isArray(item) && depth >= 1) add(item, depth - 1)
       else if (!skipNulls || (item !== null && item !== 'None' && item !== 'null')) checkSize(flat.push(item), 'items')
     }

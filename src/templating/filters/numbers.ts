@@ -45,7 +45,11 @@ export const NUMBER_FILTERS: Library = {
     real(base === 2 ? Math.sqrt(asNumber(value)) : asNumber(value) ** (1 / (readFloat(base) ?? NaN))),
   ),
   int: builtin('value, default=, base=', (value, fallback = 0, base = 10) => {
-    const exact = isInteger(value) ? value : typeof value === 'string' ? readInteger(value, asInteger(base)) : undefined
+    const exact = isInteger(value)
+      ? value
+      : typeof value === 'string' && typeof base === 'number'
+        ? readInteger(value, base)
+        : undefined
     const number = readFloat(value) ?? NaN
     return exact ?? (Number.isFinite(number) ? integer(BigInt(Math.trunc(number))) : fallback)
   }),

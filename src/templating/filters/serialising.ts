@@ -24,7 +24,11 @@ const toJson = (nice: boolean): Callable =>
         indent: margin(indent),
         sortKeys: truthy(sorted),
         asciiOnly: truthy(ascii),
-        separators: separators === null || nice ? undefined : (iterate(separators).map(asString) as [string, string]),
+        separators: nice
+          ? [',', ': ']
+          : separators === null
+            ? undefined
+            : (iterate(separators).map(asString) as [string, string]),
       }),
   )
 
