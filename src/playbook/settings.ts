@@ -27,6 +27,7 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
       test: config.paths('test_plugins', ':', plugins('test')),
     },
     vaultIds: [...config.paths('vault_password_file', '\n'), ...config.list('vault_identity_list')],
+    managedNotice: config.text('ansible_managed'),
     logPath: config.paths('log_path', '\n')[0],
     forks: config.number('forks', 5),
     verbosity: config.number('verbosity', 0),

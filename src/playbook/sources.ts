@@ -12,9 +12,14 @@ export class Sources {
   private readonly parsed = new Map<string, { text: string; value: Value }>()
   private readonly opened = new Map<string, Buffer>()
   private readonly vaults = new Set<string>()
+  readonly vaultedValues = new Set<string>()
   private readonly trust: Trust = {
     authored: new Set(),
-    decrypt: (sealed, location) => this.keepSecret(this.open(sealed, location).toString()),
+    decrypt: (sealed, location) => {
+      const text = this.keepSecret(this.open(sealed, location).toString())
+      this.vaultedValues.add(text)
+      return text
+    },
   }
 
   constructor(

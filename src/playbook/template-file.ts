@@ -4,6 +4,7 @@ import path from 'node:path'
 import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/delimiters.js'
 import type { Engine, FileOptions } from '../templating/engine.js'
 import { DateTime } from '../values/datetime.js'
+import { toText } from '../values/text.js'
 import { Computed, dictOf, type Dict, type Value } from '../values/value.js'
 import { foldersFor, type Surroundings } from './lookups/define.js'
 import { statOf } from './lookups/glob.js'
@@ -33,7 +34,10 @@ export async function renderTemplateFile(
   if (isPlainText(text, rules)) return text
   const { mtimeMs, uid } = fs.statSync(file)
   const own = dictOf({
-    ansible_managed: engine.variables.get('ansible_managed') === undefined ? 'Ansible managed' : undefined,
+    ansible_managed:
+      engine.variables.get('ansible_managed') === undefined
+        ? new Computed(() => notice(around, engine, mtimeMs))
+        : undefined,
     template_host: os.hostname(),
     template_path: name,
     template_fullpath: file,
@@ -69,6 +73,15 @@ const loaderIn =
     const file = folders.map(folder => path.join(folder, name)).find(each => statOf(each)?.isFile())
     return file === undefined ? undefined : { file, text: around.readText(file) }
   }
+
+/** The setting may hold strftime's codes, `{file}`, `{host}` and `{uid}`, and templates with their braces doubled. */
+async function notice(around: Surroundings, engine: Engine, modified: number): Promise<Value> {
+  if (around.managedNotice === undefined) return 'Ansible managed'
+  const text = around.managedNotice.replace(/\{\{|\}\}|\{(file|host|uid)\}/g, (brace, field?: string) =>
+    field ? `{{ template_${field === 'file' ? 'path' : field} }}` : brace.charAt(0),
+  )
+  return around.author(toText(await engine.apply('filter', 'strftime', [text, Math.floor(modified / 1000)])))
+}
 
 const localTime = (millis: number): DateTime =>
   new DateTime(Math.round((millis - new Date(millis).getTimezoneOffset() * 60_000) * 1000))

@@ -17,6 +17,11 @@ export interface Surroundings {
   loopingAction?: string
   /** Reads a file's text, opening it if it is a vault. */
   readText(file: string): string
+  readBytes(file: string): Buffer
+  /** Whether this very text was written as a `!vault` value. */
+  wasVaulted(text: string): boolean
+  /** The `ansible_managed` setting. */
+  managedNotice?: string
   /** Makes text that the user wrote in a file into a template, if it has anything to render. */
   author(text: string): Value
   /** The names of the inventory's hosts that match. */

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { decode } from '../../templating/bytes.js'
 import { asString } from '../../templating/convert.js'
-import { readFile } from '../../values/text-file.js'
+import { decodeText } from '../../values/text-file.js'
 import { toText } from '../../values/text.js'
 import { isDict } from '../../values/value.js'
 import { InputError } from '../../values/input-error.js'
@@ -26,8 +26,8 @@ export const unvault: Lookup = (terms, _options, around) => terms.map(term => co
 /** A binary file, such as a keystore, keeps every byte on its way to `b64encode`. */
 function contentOf(name: string, around: Surroundings): string {
   const found = findOnPath(name, 'files', around)
-  const bytes = readFile(found)
-  return isUtf8(bytes) ? around.readText(found) : decode(bytes)
+  const bytes = around.readBytes(found)
+  return isUtf8(bytes) ? decodeText(bytes, found) : decode(bytes)
 }
 
 /** Only the last part of a term is a pattern. The first folder that has a match gives them all. */

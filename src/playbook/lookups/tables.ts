@@ -2,7 +2,6 @@ import { decodeFile } from '../../module/file-encoding.js'
 import { asString } from '../../templating/convert.js'
 import { InputError } from '../../values/input-error.js'
 import { compilePattern, matchAtStart } from '../../values/python-regex.js'
-import { readFile } from '../../values/text-file.js'
 import { toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
 import type { Lookup, Surroundings } from './define.js'
@@ -87,5 +86,5 @@ async function readTable(
   around: Surroundings,
 ): Promise<string> {
   const found = findOnPath(file, 'files', around)
-  return encoding === 'utf-8' ? around.readText(found) : (await decodeFile(readFile(found), encoding, found)).text
+  return (await decodeFile(around.readBytes(found), encoding, found)).text
 }

@@ -88,6 +88,7 @@ const TESTS: Library = new Map([
   ...Array.from(ALSO_WITH_IS, ([name, test]) => [`is_${name === 'directory' ? 'dir' : name}`, test] as const),
   ['exists', ofPath(name => fs.existsSync(name))],
   ['link_exists', ofPath(name => statOf(name, { follow: false }) !== undefined)],
+  ['vault_encrypted', around => builtin('value', value => typeof value === 'string' && around.wasVaulted(value))],
   ['vaulted_file', ofPath(name => isVault(readFile(name).toString('latin1', 0, 200)))],
 ])
 

@@ -2,6 +2,8 @@ import fs from 'node:fs'
 import escapeRegExp from 'lodash/escapeRegExp.js'
 import { Callable } from '../../templating/callable.js'
 import { asString, iterate } from '../../templating/convert.js'
+import { InputError } from '../../values/input-error.js'
+import { UndefinedError } from '../../values/value.js'
 import type { Kind, PluginFile } from './plugin-file.js'
 import type { PythonHost } from './python-host.js'
 import { pack } from './python-values.js'
@@ -34,8 +36,11 @@ export class PythonFile implements PluginFile {
 
   callable(name: string, signal: AbortSignal): Callable {
     const { file, kind, host } = this
-    return new Callable(({ args, kwargs }) =>
-      host.ask({ file, kind, name, args: pack(args), kwargs: pack(kwargs) }, signal),
+    return new Callable(({ args, kwargs, engine }) =>
+      host.ask({ file, kind, name, args: pack(args), kwargs: pack(kwargs) }, signal).catch((error: unknown) => {
+        // Only under ansible-core 2.17 could `default` rescue a plugin that raises AnsibleUndefinedVariable.
+        throw error instanceof UndefinedError && !engine.host.legacy ? new InputError(error.message) : error
+      }),
     )
   }
 }

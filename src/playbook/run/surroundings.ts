@@ -3,6 +3,7 @@ import type { Host } from '../../templating/engine.js'
 import { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
+import { readFile } from '../../values/text-file.js'
 import { toText } from '../../values/text.js'
 import { matchHosts } from '../inventory/patterns.js'
 import type { Lookup, Surroundings } from '../lookups/define.js'
@@ -38,6 +39,9 @@ export function surroundingsOf(stage: Stage, node: Node): Surroundings {
       return (searchPath ??= searchPathOf(play, node))
     },
     readText: run.sources.readText,
+    readBytes: file => run.sources.decrypt(readFile(file), file),
+    wasVaulted: text => run.sources.vaultedValues.has(text),
+    managedNotice: run.options.settings.managedNotice,
     author: text => run.sources.author(text),
     markSecret: text => run.modules.secrets.add(text),
     invoke: (name, args) =>

@@ -71,7 +71,8 @@ t.test('Python filters and tests', async t => {
     ['{} | crash', /KeyError: 'k'/],
     ['1 | odd', /returned a object/],
     ['3 | die', /python3 ended with status 3/],
-    ["[1 | missing | default('d'), nope | show | default('d')]", ['d', 'd']],
+    ["1 | missing | default('d')", /failed: gone/],
+    ["nope | show | default('d')", 'd'],
     [
       "[2 | lazy, 'http://h/x' | host, 1 | day | show, 1 | madeup]",
       [[0, 1], 'h', 'datetime.date(2020, 1, 2)', '{{ 1 }}'],
