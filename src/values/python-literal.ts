@@ -76,6 +76,8 @@ function numberOf(text: string): Value {
 
 /** The backslash escapes of a Python string. One that Python does not know stays as it is. */
 export const decodeEscapes = (text: string): string =>
-  text.replace(/\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5}|[ntrabfv\\'"\n])/g, (_, code: string) =>
-    code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
+  text.replace(
+    /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[ntrabfv\\'"\n])/g,
+    (_, code: string) =>
+      code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
   )

@@ -1,0 +1,92 @@
+import t from 'tap'
+import { onLocalhost, play } from '../support/command.js'
+
+t.test('--syntax-check lists all that is unsupported, in roles, includes and templates too', async t => {
+  const run = await play(
+    onLocalhost('- apt: {name: git}\n- include_tasks: more.yml', 'roles: [app]\nstrategy: mitogen_linear'),
+    {
+      args: ['--syntax-check'],
+      files: {
+        'more.yml': '- {debug: {}, with_redis: x}\n- {file: {path: a, stat: absent}}\n- include_tasks: more.yml',
+        'roles/app/tasks/main.yml': '- include_tasks: "{{ flavour }}.yml"\n- {debug: {}, when: x is purple}',
+        'roles/app/tasks/red.yml': '- {command: id, become: true, become_user: someone-else}',
+        'roles/app/handlers/main.yml': '- {name: h, debug: {msg: "{{ lookup(\'hashi_vault\', 1) }}"}}',
+        'roles/app/defaults/main.yml': 'net: "{{ cidr | ipaddr }} {{ 1 | own }}"',
+        'roles/app/filter_plugins/own.mjs': 'export default { own: value => value }',
+        'roles/app/templates/a.j2': 'fine\n{{ x | to_toml }}',
+      },
+    },
+  )
+  t.equal(run.status, 4)
+  const found = [...run.stderr.matchAll(/^\[ERROR\]: [^'\n]*'(\w+)'.*\nOrigin: \S*?([\w.]+:\d+)/gm)].map(
+    ([, name, place]) => `${name} ${place}`,
+  )
+  t.strictSame(
+    found.sort(),
+    [
+      'apt play.yml:6',
+      'become red.yml:1',
+      'hashi_vault main.yml:1',
+      'ipaddr main.yml:1',
+      'purple main.yml:2',
+      'redis more.yml:1',
+      'state more.yml:2',
+      'strategy play.yml:4',
+      'to_toml a.j2:2',
+    ],
+    run.stderr,
+  )
+  t.match(run.stderr, /stat. Did you mean 'state'/)
+})
+
+t.test('a playbook that passes --syntax-check is not run', async t => {
+  const run = await play(onLocalhost('- fail:\n- include_tasks: "{{ later }}"\n- debug: {msg: "{{ 1 + }}"}'), {
+    args: ['--syntax-check'],
+  })
+  t.match(run, {
+    status: 0,
+    stdout: /^\nplaybook: play.yml$/,
+    stderr: /chosen at run time.*\n.*play.yml:7.*Syntax error/,
+  })
+})
+
+t.test('a run refuses every fault at once, before its first task', async t => {
+  const run = await play(
+    onLocalhost('- debug:\n- apt: {}\n- import_tasks: play.yml\n- {debug: {}, module_defaults: {group/k9s: {}}}'),
+  )
+  t.match(run, { status: 4, stdout: /^$/, stderr: /'apt'.*import one another without end.*no action group 'k9s'/s })
+})
+
+t.test("the lists are Ansible's", async t => {
+  const playbook = `
+- name: Site
+  hosts: all:!b
+  tags: site
+  roles: [{role: app, tags: "x, y"}]
+  tasks:
+    - {fail: {}, tags: never}
+    - {include_tasks: absent.yml}`
+  const files = { 'roles/app/tasks/main.yml': '- {name: Install, fail: {}}' }
+  const { stdout } = await play(playbook, { files, args: ['-i', 'a,b', '--list-hosts', '--list-tasks'] })
+  t.equal(
+    stdout,
+    `
+playbook: play.yml
+
+  play #1 (all:!b): Site\tTAGS: [site]
+    pattern: ['all:!b']
+    hosts (1):
+      a
+    tasks:
+      app : Install\tTAGS: [site, x, y]
+      include_tasks\tTAGS: [site]`,
+  )
+  t.match((await play(playbook, { files, args: ['--list-tags'] })).stdout, 'TASK TAGS: [never, site, x, y]')
+})
+
+t.test('an include that never ends is stopped', async t => {
+  const run = await play(onLocalhost('- include_tasks: again.yml'), {
+    files: { 'again.yml': '- include_tasks: again.yml' },
+  })
+  t.match(run, { status: 2, stdout: /Includes nest more than 300 deep/ })
+})
