@@ -23,6 +23,8 @@ export interface Caller {
   signal: AbortSignal
   warn(message: string): void
   estimated(): void
+  /** The answer turns on what check mode cannot know. */
+  unknown?(): void
   /** Its writes are only a trial, even of a forecast. */
   rehearsing?: boolean
 }
@@ -65,6 +67,20 @@ export class Cluster {
     if (!this.caller.rehearsing) this.warn(message)
   }
 
+  /** In check mode, says that the answer turns on what controllers would do. */
+  cannotForecast(): void {
+    this.caller.unknown?.()
+  }
+
+  /** The same cluster, whose warnings also go to `listener`. */
+  overheardBy(listener: (message: string) => void): Cluster {
+    const warn = (message: string): void => {
+      listener(message)
+      this.warn(message)
+    }
+    return new Cluster(this.api, this.ownNamespace, this.known, { ...this.caller, warn }, this.overlay)
+  }
+
   /** In check mode, goes on as if an object that is being deleted had gone. */
   assumeGone(target: Target): void {
     this.overlay?.record({ target, object: undefined })
@@ -72,7 +88,11 @@ export class Cluster {
 
   /** The same cluster for a trial: its writes are judged by the server, seen by its own reads, and then forgotten. */
   rehearsal(): Cluster {
-    const caller = { ...this.caller, rehearsing: true, ...(this.dryRun ? {} : { estimated: () => undefined }) }
+    const caller = {
+      ...this.caller,
+      rehearsing: true,
+      ...(this.dryRun ? {} : { estimated: () => undefined, unknown: undefined }),
+    }
     return new Cluster(this.api, this.ownNamespace, this.known, caller, this.overlay?.fork() ?? new Overlay())
   }
 

@@ -84,8 +84,9 @@ export class ModuleRuntime {
         // Loaded on demand: a play that touches no cluster does not pay for the client.
         this.clusters ??= import('../kube/clusters.js').then(({ Clusters }) => new Clusters(this.programFolders))
         if (ctx.checkMode) notes.grade ??= 'verified'
-        const estimated = (): void => void (notes.grade = 'estimated')
-        return (await this.clusters).open(connection, env, checkMode, { signal, warn, estimated })
+        const estimated = (): void => void (notes.grade === 'unknown' || (notes.grade = 'estimated'))
+        const unknown = (): void => void (notes.grade = 'unknown')
+        return (await this.clusters).open(connection, env, checkMode, { signal, warn, estimated, unknown })
       },
     }
     return ctx
@@ -95,5 +96,5 @@ export class ModuleRuntime {
 interface Notes {
   warnings: Set<string>
   /** How sure a check-mode result is. */
-  grade?: 'verified' | 'estimated'
+  grade?: 'verified' | 'estimated' | 'unknown'
 }

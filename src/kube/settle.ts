@@ -1,0 +1,103 @@
+import { dig, listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { recentWarnings } from './events.js'
+import { readinessOf, type Condition, type Verdict } from './readiness.js'
+import { describe, targetOf, type Resource, type Target } from './resource.js'
+import type { Selection } from './store.js'
+import { waitForObject, waitForObjects, type Waited } from './wait.js'
+
+export interface WaitOptions {
+  timeoutMs: number
+  /** In place of the kind's own readiness. */
+  condition?: Condition
+  progress(message: string): void
+}
+
+export interface Settled {
+  /** As they were last seen. */
+  objects: JsonObject[]
+  /** Whole seconds. */
+  duration: number
+  /** Why the wait ended badly, with the last state and the relevant events. */
+  failure?: string
+}
+
+type Finding = Verdict & { target: Target }
+
+/** Waits until one object is ready. */
+export function awaitReady(cluster: Cluster, target: Target, options: WaitOptions): Promise<Settled> {
+  const judge = ([object]: JsonObject[]): Finding => ({ target, ...readinessOf(object, options.condition) })
+  return settle(cluster, judge, options, isOver =>
+    waitForObject(cluster, target, object => isOver(object ? [object] : []), options.timeoutMs),
+  )
+}
+
+/** Waits until a selection holds something, and all that it holds is ready. */
+export function awaitAllReady(
+  cluster: Cluster,
+  resource: Resource,
+  selection: Selection,
+  options: WaitOptions,
+): Promise<Settled> {
+  const judge = (objects: JsonObject[]): Finding => {
+    const findings = objects.map(each => ({
+      target: targetOf(resource, each),
+      ...readinessOf(each, options.condition),
+    }))
+    const worst = ['failed', 'waiting', 'ready'].flatMap(state => findings.find(each => each.state === state) ?? [])
+    const target = { resource, namespace: selection.namespace, name: '' }
+    return worst[0] ?? { target, state: 'waiting', message: 'nothing matches' }
+  }
+  return settle(cluster, judge, options, isOver =>
+    waitForObjects(cluster, resource, selection, isOver, options.timeoutMs),
+  )
+}
+
+/** Waits until an object has gone. Another that has taken its name does not count. */
+export function awaitGone(cluster: Cluster, target: Target, old: JsonObject, options: WaitOptions): Promise<Settled> {
+  const judge = ([object]: JsonObject[]): Finding =>
+    object && dig(object, 'metadata', 'uid') === dig(old, 'metadata', 'uid')
+      ? { target, state: 'waiting', message: `it is still there${whatHolds(object)}` }
+      : { target, state: 'ready', message: 'it has gone' }
+  return settle(cluster, judge, options, isOver =>
+    waitForObject(cluster, target, object => isOver(object ? [object] : []), options.timeoutMs),
+  )
+}
+
+function whatHolds(object: JsonObject): string {
+  const finalizers = listAt(object, 'metadata', 'finalizers').filter(name => typeof name === 'string')
+  if (finalizers.length) return `, held by the finalizers ${finalizers.join(', ')}`
+  const remaining = objectsAt(object, 'status', 'conditions').filter(
+    each => each.status === 'True' && textAt(each, 'type')?.startsWith('Namespace'),
+  )
+  return remaining.map(each => `. ${textAt(each, 'message')}`).join('')
+}
+
+async function settle(
+  cluster: Cluster,
+  judge: (objects: JsonObject[]) => Finding,
+  options: WaitOptions,
+  wait: (isOver: (objects: JsonObject[]) => boolean) => Promise<Waited>,
+): Promise<Settled> {
+  const started = performance.now()
+  let said = ''
+  const { objects } = await wait(seen => {
+    const { target, state, message } = judge(seen)
+    const news = `Waiting for ${describe(target)}: ${message}`
+    if (state === 'waiting' && !cluster.dryRun && news !== said) options.progress((said = news))
+    return state !== 'waiting'
+  })
+  // Timers may fire a moment early.
+  const duration = Math.floor((performance.now() - started + 20) / 1000)
+  const { target, state, message } = judge(objects)
+  if (state === 'ready') return { objects, duration }
+  if (cluster.dryRun) {
+    // Only time would tell, and an earlier task might have put even a failure right.
+    cluster.cannotForecast()
+    return { objects, duration }
+  }
+  const ending =
+    state === 'failed' ? 'Stopped waiting on resource' : `Timed out waiting on resource after ${duration} s`
+  const headline = `"${target.resource.kind}" "${target.name}": ${ending}: ${message}.`
+  return { objects, duration, failure: [headline, ...(await recentWarnings(cluster, target))].join('\n') }
+}
