@@ -48,7 +48,9 @@ export const registry = new Registry([
 
   ...family(['kubernetes.core', 'community.kubernetes', 'trueup.modules'], {
     k8s: () => import('./kubernetes/k8s.js'),
+    k8s_cluster_info: () => import('./kubernetes/k8s_cluster_info.js'),
     k8s_info: () => import('./kubernetes/k8s_info.js'),
   }),
+  ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
   ...family(['trueup.modules'], { oc_process: () => import('./openshift/oc_process.js') }),
 ])

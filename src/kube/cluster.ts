@@ -6,6 +6,7 @@ import type { Api } from './api.js'
 import { resourcesOfCrd } from './crd.js'
 import { matching, type Discovery } from './discovery.js'
 import { ForecastStore } from './forecast.js'
+import type { CliOptions, CliResult, Login } from './login.js'
 import type { MergeRules, Schemas } from './merge-rules.js'
 import { Overlay } from './overlay.js'
 import { isCrd, type Resource, type Target } from './resource.js'
@@ -38,8 +39,7 @@ export class Cluster {
 
   constructor(
     api: Api,
-    /** The namespace of the kubeconfig's context. */
-    readonly ownNamespace: string,
+    readonly login: Login,
     private readonly known: ClusterKnowledge,
     private readonly caller: Caller,
     private readonly overlay?: Overlay,
@@ -48,6 +48,22 @@ export class Cluster {
     const server = new LiveStore(this.api)
     const rules = (resource: Resource): Promise<MergeRules> => this.mergeRules(resource)
     this.store = overlay ? new ForecastStore({ server, overlay, rules, estimated: () => caller.estimated() }) : server
+  }
+
+  /** The namespace of the kubeconfig's context. */
+  get ownNamespace(): string {
+    return this.login.identity.namespace ?? 'default'
+  }
+
+  /** The kinds that the forecast's CRDs would add. */
+  get wouldBeKinds(): Resource[] {
+    return this.overlay?.newKinds ?? []
+  }
+
+  /** Runs kubectl or oc as this task's user. */
+  async cli(args: string[], options: CliOptions = {}): Promise<CliResult> {
+    if (this.dryRun && !options.readOnly) throw new Error(`Refusing to run kubectl ${args[0]} in check mode.`)
+    return this.login.run(args, options, this.signal)
   }
 
   get dryRun(): boolean {
@@ -78,7 +94,7 @@ export class Cluster {
       listener(message)
       this.warn(message)
     }
-    return new Cluster(this.api, this.ownNamespace, this.known, { ...this.caller, warn }, this.overlay)
+    return new Cluster(this.api, this.login, this.known, { ...this.caller, warn }, this.overlay)
   }
 
   /** In check mode, goes on as if an object that is being deleted had gone. */
@@ -93,7 +109,7 @@ export class Cluster {
       rehearsing: true,
       ...(this.dryRun ? {} : { estimated: () => undefined, unknown: undefined }),
     }
-    return new Cluster(this.api, this.ownNamespace, this.known, caller, this.overlay?.fork() ?? new Overlay())
+    return new Cluster(this.api, this.login, this.known, caller, this.overlay?.fork() ?? new Overlay())
   }
 
   /** The resource for a kind, or undefined if the cluster does not serve it. */

@@ -1,12 +1,13 @@
 import path from 'node:path'
-import { stringifyJson } from '../values/json.js'
 import { Api } from './api.js'
 import { Cluster, type Caller, type ClusterKnowledge } from './cluster.js'
 import { Discovery } from './discovery.js'
 import { resolveIdentity, type Connection } from './identity.js'
+import { Login } from './login.js'
 import { Schemas } from './merge-rules.js'
 import { Overlay } from './overlay.js'
-import { Proxy, findCli } from './proxy.js'
+import { ProxyPool } from './proxy-pool.js'
+import { findCli } from './proxy.js'
 
 /**
  * How a task relates to the forecast. `off`: it really writes. `forecast`: it sees all that earlier checked tasks
@@ -14,9 +15,9 @@ import { Proxy, findCli } from './proxy.js'
  */
 export type CheckMode = 'off' | 'forecast' | 'lone' | 'isolated'
 
-/** The clusters of one run: a proxy for each identity, and what is known of each server. */
+/** The clusters of one run: the proxies that lead to them, and what is known of each server. */
 export class Clusters {
-  private readonly proxies = new Map<string, Proxy>()
+  private readonly proxies = new ProxyPool()
   private readonly servers = new Map<string, ClusterKnowledge>()
 
   /** `programFolders` are searched for kubectl after PATH. */
@@ -24,12 +25,7 @@ export class Clusters {
 
   open(connection: Connection, env: NodeJS.ProcessEnv, checkMode: CheckMode, caller: Caller): Cluster {
     const identity = resolveIdentity(connection, env)
-    const key = stringifyJson([{ ...identity }, env])
-    let proxy = this.proxies.get(key)
-    if (!proxy) {
-      proxy = new Proxy(findCli([env.PATH ?? '', ...this.programFolders].join(path.delimiter)), identity, env)
-      this.proxies.set(key, proxy)
-    }
+    const cli = findCli([env.PATH ?? '', ...this.programFolders].join(path.delimiter))
     const known = this.servers.get(identity.server) ?? {
       discovery: new Discovery(),
       schemas: new Schemas(),
@@ -37,8 +33,8 @@ export class Clusters {
     }
     this.servers.set(identity.server, known)
     return new Cluster(
-      new Api(proxy),
-      identity.namespace ?? 'default',
+      new Api(this.proxies.transportFor(cli, identity, env)),
+      new Login(identity, cli, env),
       known,
       caller,
       overlayFor(checkMode, known.overlay),
@@ -46,7 +42,7 @@ export class Clusters {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.proxies.values()].map(proxy => proxy.close()))
+    await this.proxies.close()
   }
 }
 

@@ -35,12 +35,12 @@ export class Discovery {
 
   /** All that one API version serves. */
   served(api: Api, apiVersion: string): Promise<Resource[]> {
-    let resources = this.versions.get(apiVersion)
-    if (!resources) {
-      resources = fetchVersion(api, apiVersion)
-      this.versions.set(apiVersion, resources)
-      resources.catch(() => this.versions.delete(apiVersion))
-    }
+    // The request under way may be another user's, whose failure says nothing of ours.
+    const shared = this.versions.get(apiVersion)
+    if (shared) return shared.catch(() => fetchVersion(api, apiVersion))
+    const resources = fetchVersion(api, apiVersion)
+    this.versions.set(apiVersion, resources)
+    resources.catch(() => this.versions.delete(apiVersion))
     return resources
   }
 

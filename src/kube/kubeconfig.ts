@@ -6,6 +6,30 @@ import { objectAt, objectsAt, textAt, type Json, type JsonObject } from '../valu
 import { suggest } from '../values/suggest.js'
 import { readTextFile } from '../values/text-file.js'
 import { readManifests } from '../yaml/manifest.js'
+import { withValue } from './edit.js'
+
+/** A kubeconfig, once read. */
+export interface Kubeconfig {
+  /** How messages name it. */
+  label: string
+  content: Json
+  /** Where its relative paths start. */
+  folder: string
+  /** The file, if the CLI can read it as it is: a vault it cannot. */
+  file?: string
+}
+
+/** What one context of a kubeconfig leads to. Its paths are absolute. */
+export interface Context {
+  cluster: JsonObject
+  user: JsonObject
+  namespace?: string
+  /** The entry from which the user came. */
+  userEntry?: { name: string; file: string }
+}
+
+/** The fields of a cluster or a user that name a file. */
+export const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile']
 
 /** The files that kubectl would read: those of $KUBECONFIG, or else ~/.kube/config. */
 export function usualKubeconfigs(env: NodeJS.ProcessEnv): string[] {
@@ -19,34 +43,66 @@ export const existingFiles = (list: string): string[] =>
     .filter(file => file && fs.existsSync(file))
     .map(file => path.resolve(file))
 
-export const readKubeconfigs = (files: string[]): Json[] =>
-  files.flatMap(file => readManifests(readTextFile(file), file))
-
-export interface Context {
-  cluster: JsonObject
-  /** The name of its user entry. */
-  user: string | undefined
-  namespace: string | undefined
+/** `opened` is the file's text, where the caller has had the chance to decrypt it. */
+export function readKubeconfig(file: string, opened?: string): Kubeconfig {
+  const text = readTextFile(file)
+  const [content = {}] = readManifests(opened ?? text, file)
+  return { label: file, content, folder: path.dirname(file), file: (opened ?? text) === text ? file : undefined }
 }
 
 /** Picks a context as kubectl does: the first file that has a thing wins. */
-export function chooseContext(configs: Json[], wanted: string | undefined, source: string): Context {
-  const entries = (list: string): JsonObject[] => configs.flatMap(config => objectsAt(config, list))
-  const name = wanted ?? configs.map(config => textAt(config, 'current-context')).find(Boolean)
+export function chooseContext(configs: Kubeconfig[], wanted: string | undefined): Context {
+  const source = `The kubeconfig ${configs.map(({ label }) => label).join(path.delimiter)}`
+  const name = wanted ?? configs.map(({ content }) => textAt(content, 'current-context')).find(Boolean)
   if (!name) throw new InputError(`${source} has no current context. Log in, or name a context.`)
 
-  const context = entries('contexts').find(entry => entry.name === name)
+  const context = findEntry(configs, 'context', name)?.entry
   if (!context) {
-    const known = entries('contexts').map(entry => textAt(entry, 'name') ?? '')
+    const known = configs.flatMap(({ content }) =>
+      objectsAt(content, 'contexts').map(each => textAt(each, 'name') ?? ''),
+    )
     throw new InputError(
       `${source} has no context '${name}'.${suggest(name, known) || ` It has: ${known.join(', ')}.`}`,
     )
   }
-  const clusterName = textAt(context, 'context', 'cluster')
-  const cluster = objectAt(
-    entries('clusters').find(entry => entry.name === clusterName),
-    'cluster',
-  )
-  if (!cluster.server) throw new InputError(`In ${source}, the context '${name}' leads to no server. Log in again.`)
-  return { cluster, user: textAt(context, 'context', 'user'), namespace: textAt(context, 'context', 'namespace') }
+  const cluster = findEntry(configs, 'cluster', textAt(context, 'cluster') ?? '')?.entry ?? {}
+  if (!cluster.server) throw new InputError(`${source} has no server for the context '${name}'. Log in again.`)
+  const userName = textAt(context, 'user') ?? ''
+  const { entry: user = {}, file } = findEntry(configs, 'user', userName) ?? {}
+  const userEntry = file ? { name: userName, file } : undefined
+  return { cluster, user, userEntry, namespace: textAt(context, 'namespace') || undefined }
+}
+
+function findEntry(
+  configs: Kubeconfig[],
+  sort: string,
+  name: string,
+): { entry: JsonObject; file?: string } | undefined {
+  for (const { content, folder, file } of configs) {
+    const found = objectsAt(content, `${sort}s`).find(each => each.name === name)
+    if (found) return { entry: withAbsolutePaths(objectAt(found, sort), folder), file }
+  }
+  return undefined
+}
+
+function withAbsolutePaths(entry: JsonObject, folder: string): JsonObject {
+  // A login plugin named with no folder is looked for on PATH.
+  const plugin = textAt(entry, 'exec', 'command')?.includes('/') ? [['exec', 'command']] : []
+  return [...FILE_FIELDS.map(field => [field]), ...plugin].reduce((result, field) => {
+    const file = textAt(entry, ...field)
+    return file ? withValue(result, field, path.resolve(folder, file)) : result
+  }, entry)
+}
+
+/** A kubeconfig that holds just this context. With a `userEntry`, that file must follow it in $KUBECONFIG. */
+export function kubeconfigOf({ cluster, user, userEntry, namespace = 'default' }: Context): JsonObject {
+  const name = 'trueup'
+  return {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: userEntry?.name ?? name, namespace } }],
+    clusters: [{ name, cluster }],
+    users: userEntry ? [] : [{ name, user }],
+  }
 }

@@ -1,20 +1,16 @@
-import fs from 'node:fs'
 import type { IncomingMessage } from 'node:http'
-import os from 'node:os'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import which from 'which'
-import { InputError, messageOf } from '../values/input-error.js'
-import { stringifyJson } from '../values/json.js'
+import { InputError, errorCode, messageOf } from '../values/input-error.js'
 import { ConnectionError } from './errors.js'
 import type { Identity } from './identity.js'
-import { spawnTethered, type Tethered } from './tether.js'
+import { spawnLoggedIn } from './private-kubeconfig.js'
+import type { Tethered } from './tether.js'
 import { httpTransport, type HttpRequest, type HttpTransport, type Transport } from './transport.js'
 
 const START_TIMEOUT_MS = 30_000
-/** A socket's whole path must fit in about 100 bytes. */
-const LONGEST_TEMP_FOLDER = 70
 
 /** kubectl comes first: it starts in a quarter of oc's time. */
 export function findCli(searchPath: string): string {
@@ -25,28 +21,72 @@ export function findCli(searchPath: string): string {
 
 interface Running {
   process: Tethered
+  /** Resolves once it serves, or with what went wrong. */
+  failure: Promise<string | undefined>
   http: HttpTransport
-  /** The environment in which the CLI has this identity. */
-  env: NodeJS.ProcessEnv
   stderr: () => string
 }
 
-/** `kubectl proxy` on a private Unix socket. It starts at the first request, and again if it has died. */
+/** `kubectl proxy` on a private Unix socket. It starts at the first request, and again if it has died or was closed. */
 export class Proxy implements Transport {
-  private running: Promise<Running> | undefined
+  private running: Running | undefined
+  private stopping: Promise<unknown> = Promise.resolve()
+  private requests = 0
   private answered = false
 
   constructor(
     private readonly cli: string,
     private readonly identity: Identity,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly onIdle: () => void,
   ) {}
 
+  get isAlive(): boolean {
+    return this.running !== undefined
+  }
+
+  /** Whether no request is under way, nor a watch or a log still being read. */
+  get isIdle(): boolean {
+    return this.requests === 0
+  }
+
   async send(request: HttpRequest): Promise<IncomingMessage> {
-    const running = await this.ensureRunning()
-    const response = await running.http.send(request).catch((error: unknown) => {
-      throw request.signal?.aborted ? error : this.unreachable(messageOf(error))
-    })
+    const finish = (): void => {
+      if (--this.requests === 0) this.onIdle()
+    }
+    this.requests++
+    try {
+      return (await this.forward(request)).once('close', finish)
+    } catch (error) {
+      finish()
+      throw error
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.running) this.retire(this.running)
+    await this.stopping
+  }
+
+  private async forward(request: HttpRequest, mayRestart = true): Promise<IncomingMessage> {
+    const running = (this.running ??= this.start())
+    const failure = await running.failure
+    if (failure) {
+      this.retire(running)
+      await this.stopping
+      throw new ConnectionError(`${path.basename(this.cli)} proxy ${failure}. ${running.stderr()}`.trim())
+    }
+    let response: IncomingMessage
+    try {
+      response = await running.http.send(request)
+    } catch (error) {
+      if (request.signal?.aborted) throw error
+      // The proxy has just died. It took nothing, so even a write can be sent again.
+      const isDead = ['ECONNREFUSED', 'ENOENT', 'EPIPE'].includes(errorCode(error) ?? '')
+      if (!isDead || !mayRestart) throw this.unreachable(messageOf(error))
+      this.retire(running)
+      return this.forward(request, false)
+    }
     if (response.statusCode === 500 && !response.headers['content-type']?.includes('json')) {
       // The proxy's own failure to dial or log in. A login plugin explains itself only on stderr.
       const reason = (await text(response)).trim()
@@ -58,56 +98,42 @@ export class Proxy implements Transport {
     return response
   }
 
-  async close(): Promise<void> {
-    const running = await this.running?.catch(() => undefined)
-    running?.http.close()
-    await running?.process.stop()
-  }
-
   private unreachable(reason: string): ConnectionError {
-    const advice = 'Check that it is running and that the kubeconfig is right.'
+    const advice = reason.includes('x509')
+      ? 'Check the address, and give the authority that signed its certificate as ca_cert or in the kubeconfig.'
+      : 'Check that it is running and that the kubeconfig is right.'
     return new ConnectionError(
       `Cannot reach the cluster at ${this.identity.server}: ${reason}. ${advice}`,
       this.answered,
     )
   }
 
-  private ensureRunning(): Promise<Running> {
-    this.running ??= this.start()
-    return this.running
+  private retire(running: Running): void {
+    if (this.running !== running) return
+    this.running = undefined
+    running.http.close()
+    this.stopping = Promise.all([this.stopping, running.process.stop()])
   }
 
-  private async start(): Promise<Running> {
-    const temp = os.tmpdir().length > LONGEST_TEMP_FOLDER ? '/tmp' : os.tmpdir()
-    const scratch = fs.mkdtempSync(path.join(path.resolve(temp), 'trueup-'))
-    const socketPath = path.join(scratch, 'socket')
-    const fragments = this.identity.fragments.map((config, n) => ({ file: path.join(scratch, `config${n}`), config }))
-    const files = [...fragments.map(({ file }) => file), ...this.identity.files]
-    const env = { ...this.env, KUBECONFIG: files.join(path.delimiter) }
-
+  private start(): Running {
     // Without these flags the proxy drops a server URL's path, and refuses names that contain "exec" or "attach".
-    const args = ['proxy', `--unix-socket=${socketPath}`, '--append-server-path', '--reject-paths=^$']
-    const process = spawnTethered(this.cli, [...args, ...this.identity.flags], {
-      env,
-      scratch,
-      prepare: () =>
-        fragments.forEach(({ file, config }) => fs.writeFileSync(file, stringifyJson(config), { mode: 0o600 })),
-    })
+    const flags = ['--append-server-path', '--reject-paths=^$']
+    const socketIn = (folder: string): string => path.join(folder, 'socket')
+    const argumentsFor = (folder: string): string[] => ['proxy', `--unix-socket=${socketIn(folder)}`, ...flags]
+    const process = spawnLoggedIn(this.identity, this.env, this.cli, argumentsFor)
     let tail = ''
     process.child.stderr.on('data', chunk => (tail = `${tail}${chunk}`.slice(-2000)))
-    const stderr = (): string => tail.replace(/^E\d{4} .*\n/gm, '').trim()
-    void process.child.then(() => (this.running = undefined))
-
-    const failure = await readiness(process)
-    if (failure) {
-      await process.stop()
-      throw new ConnectionError(`${path.basename(this.cli)} proxy ${failure}. ${stderr()}`.trim())
+    const running = {
+      process,
+      failure: readiness(process),
+      http: httpTransport({ socketPath: socketIn(process.folder), headers: { host: 'localhost' } }),
+      stderr: () => tail.replace(/^E\d{4} .*\n/gm, '').trim(),
     }
-    return { process, env, stderr, http: httpTransport({ socketPath, headers: { host: 'localhost' } }) }
+    void process.child.then(() => this.retire(running))
+    return running
   }
 }
 
-/** Resolves once the proxy serves, or with what went wrong. */
 function readiness({ child }: Tethered): Promise<string | undefined> {
   return new Promise(resolve => {
     let output = ''

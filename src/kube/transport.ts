@@ -27,7 +27,11 @@ export function httpTransport(server: https.RequestOptions): HttpTransport {
       new Promise((resolve, reject) => {
         const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) }
         const options = { ...server, ...request, agent, headers: { ...server.headers, ...headers, ...length } }
-        protocol.request(options, resolve).on('error', reject).end(body)
+        // A body given as text would have the headers encoded along with it, a second time.
+        protocol
+          .request(options, resolve)
+          .on('error', reject)
+          .end(body && Buffer.from(body))
       }),
     close: () => agent.destroy(),
   }

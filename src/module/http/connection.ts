@@ -6,6 +6,7 @@ import tls from 'node:tls'
 import { urlToHttpOptions } from 'node:url'
 import memoize from 'lodash/memoize.js'
 import { InputError, messageOf } from '../../values/input-error.js'
+import { listsHost } from '../../values/no-proxy.js'
 import { readFile } from '../../values/text-file.js'
 import { basicAuthorization, credentialsIn } from './authentication.js'
 
@@ -107,12 +108,7 @@ export function proxyFor(url: URL, env: NodeJS.ProcessEnv): URL | undefined {
   const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? ''
   const variable = `${url.protocol.slice(0, -1)}_proxy`
   const proxy = setting(variable)
-  const hosts = [url.host, url.hostname, url.hostname.replace(/^\[|\]$/g, '')]
-  const isExempt = setting('no_proxy')
-    .split(',')
-    .map(entry => entry.trim().toLowerCase().replace(/^\.+/, ''))
-    .some(entry => entry === '*' || (entry && hosts.some(host => `.${host}`.endsWith(`.${entry}`))))
-  if (!proxy || isExempt) return undefined
+  if (!proxy || listsHost(url, setting('no_proxy'))) return undefined
   const parsed = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`)
   if (!parsed || !/^https?:$/.test(parsed.protocol)) throw new InputError(`${variable} must be an http or https URL.`)
   return parsed

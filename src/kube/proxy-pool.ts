@@ -1,0 +1,78 @@
+import fs from 'node:fs'
+import type { OutgoingHttpHeaders } from 'node:http'
+import pickBy from 'lodash/pickBy.js'
+import { InputError } from '../values/input-error.js'
+import { canonicalJson, textAt } from '../values/json.js'
+import { readTextFile } from '../values/text-file.js'
+import type { Identity } from './identity.js'
+import { FILE_FIELDS } from './kubeconfig.js'
+import { Proxy } from './proxy.js'
+import type { Transport } from './transport.js'
+
+/** Each takes some 50 MB. More are alive only while more are in use at one moment. */
+export const MAX_PROXIES = 8
+
+/** What the CLI itself reads on its way to a server. */
+const BEARS_ON_LOGIN = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|GODEBUG|DISABLE_HTTP2)$/i
+
+/** The proxies of one run. Identities that differ only in what a request's headers can say share one. */
+export class ProxyPool {
+  /** The least recently used comes first. */
+  private readonly proxies = new Map<string, Proxy>()
+
+  transportFor(cli: string, identity: Identity, env: NodeJS.ProcessEnv): Transport {
+    const { shared, headers } = splitOffHeaders(identity)
+    const key = keyOf(cli, shared, env)
+    return {
+      send: request => {
+        const proxy = this.proxies.get(key) ?? new Proxy(cli, shared, env, () => this.trim())
+        this.proxies.delete(key)
+        this.proxies.set(key, proxy)
+        const answer = proxy.send({ ...request, headers: { ...headers, ...request.headers } })
+        this.trim()
+        return answer
+      },
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.proxies.values()].map(proxy => proxy.close()))
+  }
+
+  private trim(): void {
+    const alive = [...this.proxies.values()].filter(proxy => proxy.isAlive)
+    const spare = alive.filter(proxy => proxy.isIdle).slice(0, Math.max(0, alive.length - MAX_PROXIES))
+    for (const proxy of spare) void proxy.close()
+  }
+}
+
+function splitOffHeaders(identity: Identity): { shared: Identity; headers: OutgoingHttpHeaders } {
+  const { user, impersonate } = identity
+  const headers: OutgoingHttpHeaders = {}
+  if (impersonate) headers['impersonate-user'] = headerValue('impersonate_user', impersonate.user)
+  if (impersonate?.groups.length)
+    headers['impersonate-group'] = impersonate.groups.map(group => headerValue('impersonate_groups', group))
+  const shared = { ...identity, namespace: undefined, impersonate: undefined }
+
+  const token = textAt(user, 'token')
+  if (!token || Object.keys(user).length > 1) return { shared, headers }
+  headers.authorization = `Bearer ${headerValue('The token', token.trim())}`
+  // With no credentials of its own kubectl would ask for some. A request's header wins over these.
+  return { shared: { ...shared, user: { token: 'none' } }, headers }
+}
+
+/** Node writes a header's characters as single bytes, and the server reads UTF-8. */
+function headerValue(name: string, text: string): string {
+  if (/\p{Cc}/u.test(text)) throw new InputError(`${name} has a line break or a control character in it. Remove that.`)
+  return Buffer.from(text).toString('latin1')
+}
+
+/** kubectl reads its files once, so a login or a new certificate in mid-play needs a new proxy. */
+function keyOf(cli: string, { cluster, user, userEntry, variables }: Identity, env: NodeJS.ProcessEnv): string {
+  const files = FILE_FIELDS.map(field => textAt(cluster, field) ?? textAt(user, field))
+  const contents = files.map(file => (file && fs.existsSync(file) ? readTextFile(file) : ''))
+  // There is no telling which variables a login plugin reads.
+  const bears = (name: string): boolean => (user.exec ? !name.startsWith('K8S_AUTH_') : BEARS_ON_LOGIN.test(name))
+  const bearing = pickBy({ ...env, ...variables }, (_value, name) => bears(name))
+  return canonicalJson([cli, cluster, user, userEntry?.file ?? '', contents, bearing])
+}
