@@ -21,6 +21,8 @@ export const LOOKUPS = new Map<string, Lookup>([
   ['ini', ini],
   ['inventory_hostnames', (terms, _options, around) => around.matchHosts(terms.flat())],
   ['items', items],
+  ['k8s', async (...call) => (await import('./k8s.js')).k8s(...call)],
+  ['kustomize', async (...call) => (await import('./kustomize.js')).kustomize(...call)],
   ['lines', lines],
   ['list', list],
   ['nested', nested],
@@ -38,4 +40,6 @@ export const LOOKUPS = new Map<string, Lookup>([
 ])
 
 export const findLookup = (name: string): Lookup | undefined =>
-  LOOKUPS.get(name.replace(/^ansible\.(builtin|legacy)\./, ''))
+  LOOKUPS.get(
+    name.replace(/^(ansible\.(builtin|legacy)\.|(kubernetes\.core|community\.kubernetes)\.(?=k8s$|kustomize$))/, ''),
+  )

@@ -6,6 +6,7 @@ import { DATE_FILTERS } from './dates.js'
 import { DICTIONARY_FILTERS } from './dictionaries.js'
 import { ENCODING_FILTERS } from './encoding.js'
 import { HTML_FILTERS } from './html.js'
+import { KUBERNETES_FILTERS } from './kubernetes.js'
 import { LIST_FILTERS } from './lists.js'
 import { LOGIC_FILTERS } from './logic.js'
 import { NUMBER_FILTERS } from './numbers.js'
@@ -27,6 +28,7 @@ export const FILTERS: Library = {
   ...DICTIONARY_FILTERS,
   ...ENCODING_FILTERS,
   ...HTML_FILTERS,
+  ...KUBERNETES_FILTERS,
   ...LIST_FILTERS,
   ...LOGIC_FILTERS,
   ...NUMBER_FILTERS,

@@ -1,0 +1,91 @@
+import path from 'node:path'
+import { CONNECTION_ARGUMENTS } from '../../module/connection-arguments.js'
+import type { ModuleResult } from '../../module/define.js'
+import type { ArgumentSchema } from '../../module/schema.js'
+import { InputError } from '../../values/input-error.js'
+import { fromJson, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
+import { toText } from '../../values/text.js'
+import type { Dict, Value } from '../../values/value.js'
+import { readManifests } from '../../yaml/manifest.js'
+import type { Lookup, Surroundings } from './define.js'
+import { localPath } from './local-path.js'
+import { readOptions, type Options } from './options.js'
+
+const OPTIONS = {
+  cluster_info: { type: 'str', choices: ['api_groups', 'version'] },
+  api_version: { type: 'str', default: 'v1' },
+  kind: { type: 'str' },
+  resource_name: { type: 'str' },
+  namespace: { type: 'str' },
+  label_selector: { type: 'str' },
+  field_selector: { type: 'str' },
+  resource_definition: { type: 'dict' },
+  src: { type: 'str' },
+  include_uninitialized: { type: 'bool' },
+} as const
+
+type Read = (module: string, args: JsonObject) => Promise<ModuleResult>
+
+/** Reads through the modules, so that in check mode it sees the forecast as a task does. */
+export const k8s: Lookup = async (_terms, given, around, engine) => {
+  const { connection, rest } = splitOffConnection(given, around)
+  const options = readOptions('k8s', OPTIONS, rest, around, engine)
+  const read: Read = async (module, args) => {
+    const result = await around.invoke(
+      `kubernetes.core.${module}`,
+      new Map([...connection, ...(fromJson(args) as Dict)]),
+    )
+    if (result.failed) throw new InputError(toText(fromJson(result.msg)))
+    for (const warning of [result.warnings ?? []].flat()) engine.host.warn(toText(fromJson(warning)))
+    return result
+  }
+  const found = options.cluster_info
+    ? [clusterInfo(options.cluster_info, await read('k8s_cluster_info', {}))]
+    : await findObjects(options, around, read)
+  return found.map(each => fromJson(each))
+}
+
+function splitOffConnection(given: Dict, around: Surroundings): { connection: Dict; rest: Dict } {
+  const [connection, rest]: [Dict, Dict] = [new Map(), new Map()]
+  const specs = Object.entries<ArgumentSchema[string]>(CONNECTION_ARGUMENTS)
+  const located = (value: Value): Value =>
+    typeof value === 'string' && value
+      ? value
+          .split(path.delimiter)
+          .map(name => name && localPath(name, around))
+          .join(path.delimiter)
+      : value
+  for (const [key, value] of given) {
+    const [name, spec] = specs.find(([each, { aliases = [] }]) => [each, ...aliases].includes(String(key))) ?? []
+    if (name) connection.set(name, name === 'kubeconfig' || spec?.type === 'path' ? located(value) : value)
+    else rest.set(key, value)
+  }
+  return { connection, rest }
+}
+
+function clusterInfo(topic: 'api_groups' | 'version', info: ModuleResult): Json {
+  if (topic === 'version') return objectAt(info, 'version', 'server')
+  return [...new Set(Object.keys(objectAt(info, 'apis')).map(version => version.replace(/\/?[^/]*$/, '')))]
+}
+
+async function findObjects(options: Options<typeof OPTIONS>, around: Surroundings, read: Read): Promise<JsonObject[]> {
+  const file = options.src && localPath(options.src, around)
+  const definitions = [options.resource_definition, file && readManifests(around.readText(file), file).find(Boolean)]
+  const defined = (...field: string[]): string | undefined =>
+    definitions.map(each => textAt(each, ...field)).find(Boolean)
+  const kind = defined('kind') ?? options.kind
+  if (!kind) throw new InputError("no Kind specified. Give 'kind', or an object as 'resource_definition' or 'src'.")
+  const name = defined('metadata', 'name') ?? options.resource_name
+  const namespace = defined('metadata', 'namespace') ?? options.namespace
+  const result = await read('k8s_info', {
+    api_version: defined('apiVersion') ?? options.api_version,
+    kind,
+    name,
+    namespace,
+    label_selectors: options.label_selector ? [options.label_selector] : [],
+    field_selectors: options.field_selector ? [options.field_selector] : [],
+  })
+  if (!result.api_found) throw new InputError(`${textAt(result, 'msg')}. Check both, and that its CRD is installed.`)
+  // Unlike k8s_info, the lookup does not seek a name through every namespace.
+  return objectsAt(result, 'resources').filter(object => !name || namespace || !textAt(object, 'metadata', 'namespace'))
+}
