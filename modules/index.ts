@@ -13,6 +13,7 @@ function family(collections: string[], modules: Record<string, Loader>): Registr
 }
 
 const BUILT_IN = ['ansible.builtin', 'ansible.legacy']
+const KUBERNETES = ['kubernetes.core', 'community.kubernetes', 'trueup.modules']
 const COMMAND_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', 'stdin_add_newline', 'strip_empty_ends']
 
 export const registry = new Registry([
@@ -46,11 +47,15 @@ export const registry = new Registry([
     wait_for: () => import('./builtin/wait_for.js'),
   }),
 
-  ...family(['kubernetes.core', 'community.kubernetes', 'trueup.modules'], {
+  ...family(KUBERNETES, {
     k8s: () => import('./kubernetes/k8s.js'),
     k8s_cluster_info: () => import('./kubernetes/k8s_cluster_info.js'),
-    k8s_info: () => import('./kubernetes/k8s_info.js'),
   }),
+  {
+    name: 'k8s_info',
+    aliases: ['k8s_facts', ...KUBERNETES.flatMap(collection => [`${collection}.k8s_info`, `${collection}.k8s_facts`])],
+    load: async () => (await import('./kubernetes/k8s_info.js')).default,
+  },
   ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
   ...family(['trueup.modules'], { oc_process: () => import('./openshift/oc_process.js') }),
 ])

@@ -1,19 +1,25 @@
 import type { Cluster } from '../../src/kube/cluster.js'
-import { converge, remove } from '../../src/kube/converge.js'
-import { diffOf } from '../../src/kube/diff.js'
-import { ApiError } from '../../src/kube/errors.js'
-import { explainFailure } from '../../src/kube/failure.js'
-import { manifestsIn, place, requireNamespace, type Placed } from '../../src/kube/manifests.js'
+import type { ConvergeOptions } from '../../src/kube/converge.js'
+import { ensureAbsent, type RemovalOptions } from '../../src/kube/ensure-absent.js'
+import { ensurePresent, withHashedName, type Report } from '../../src/kube/ensure.js'
+import { failureReport } from '../../src/kube/failure.js'
+import { manifestsIn, place, type Placed } from '../../src/kube/manifests.js'
 import { HalfDone } from '../../src/kube/recreate.js'
-import { describe, targetOf } from '../../src/kube/resource.js'
-import { labelMatcher } from '../../src/kube/selector.js'
-import type { Change } from '../../src/kube/write-path.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { OBJECT_ARGUMENTS } from '../../src/module/object-arguments.js'
+import { manifestsAt } from '../../src/module/manifest-sources.js'
+import {
+  DELETE_OPTIONS_ARGUMENT,
+  HIDDEN_FIELDS_ARGUMENT,
+  OBJECT_ARGUMENTS,
+  WAIT_ARGUMENTS,
+  pathsOf,
+  waitOf,
+} from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { InputError, messageOf } from '../../src/values/input-error.js'
-import { objectAt, textAt, type Json, type JsonObject } from '../../src/values/json.js'
+import { WRITE_ARGUMENTS, writeOptionsOf } from '../../src/module/write-arguments.js'
+import { InputError } from '../../src/values/input-error.js'
+import { objectAt, textAt, type JsonObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {
   state: {
@@ -27,32 +33,60 @@ const ARGUMENTS = {
     aliases: ['definition', 'inline'],
     description: 'The objects: a mapping, YAML text, or a list of either.',
   },
-  src: { type: 'path', description: 'A file of manifests.' },
+  src: { type: 'path', description: 'A file of manifests, a folder of such files, or a URL.' },
+  template: {
+    type: 'templates',
+    description: 'A Jinja template of manifests: its name, a mapping with path and delimiters, or a list of either.',
+  },
   ...OBJECT_ARGUMENTS,
-  apply: {
+  generate_name: {
+    type: 'str',
+    description: 'The start of a name that the server completes. Each run makes one more.',
+  },
+  append_hash: {
     type: 'bool',
     default: false,
-    description: 'Also remove what the last apply set and this one leaves out, as kubectl apply does.',
+    description: "End a ConfigMap's or Secret's name with a hash of its data.",
   },
-  force: { type: 'bool', default: false, description: 'Replace an existing object whole. It is not deleted.' },
   label_selectors: { type: 'list', elements: 'str', description: 'Act only on the objects that match all of these.' },
+  ...WRITE_ARGUMENTS,
+  delete_all: {
+    type: 'bool',
+    default: false,
+    aliases: ['all'],
+    description: 'With state: absent and no name or definition, delete every object of the kind in the namespace.',
+  },
+  ...DELETE_OPTIONS_ARGUMENT,
+  continue_on_error: {
+    type: 'bool',
+    default: false,
+    description: "Go on after an object fails, and put the reason in its result's error.",
+  },
+  ...HIDDEN_FIELDS_ARGUMENT,
+  ...WAIT_ARGUMENTS,
   ...CONNECTION_ARGUMENTS,
 } as const satisfies ArgumentSchema
 
 type Args = Arguments<typeof ARGUMENTS>
+type Options = ConvergeOptions & RemovalOptions
 
 export default defineModule({
   name: 'k8s',
   summary: 'Create, update or delete Kubernetes objects',
   notes: ['A field in a definition wins over the argument of the same name.'],
   arguments: ARGUMENTS,
-  exclusive: [['resource_definition', 'src']],
-  requiredOneOf: [['resource_definition', 'src', 'kind']],
+  exclusive: [
+    ['resource_definition', 'src', 'template'],
+    ['merge_type', 'apply'],
+    ['name', 'generate_name'],
+  ],
   supportsCheckMode: true,
   returns: {
     result:
       'The object as the server has it. For several objects, {results: [...]}, each with changed, method and result.',
     method: 'create, update, apply, replace or delete.',
+    duration: 'With wait: how many seconds it took.',
+    error: 'With continue_on_error: msg, reason and status of a failure.',
   },
   examples: `
 - k8s: {kind: Namespace, name: shop}
@@ -60,112 +94,91 @@ export default defineModule({
 - k8s:
     namespace: shop
     apply: true
-    src: manifests.yml`,
+    template: shop.yml.j2
+    wait: true`,
 
   async run(args, ctx) {
-    const definitions = loadDefinitions(args, ctx)
-    const cluster = await ctx.cluster(connectionOf(args, ctx))
-    const results: ModuleResult[] = []
-    for (const definition of definitions) {
-      const result = await perform(cluster, definition, args, ctx)
-      results.push(result)
-      if (result.failed) return { ...result, ...totalOf(results) }
+    const given = await definitionsOf(args, ctx)
+    const options: Options = {
+      ...writeOptionsOf(args, ctx),
+      only: args.state === 'patched' ? 'update' : undefined,
+      labelSelector: args.label_selectors?.join(',').trim(),
+      all: args.delete_all && args.state === 'absent' && !args.name && !given,
+      deleteOptions: args.delete_options,
+      hidden: pathsOf(args.hidden_fields),
+      showDiff: ctx.diffMode,
+      wait: waitOf(args, ctx),
     }
-    return results.length === 1 && results[0] ? results[0] : { ...totalOf(results), result: { results } }
+    if (!given && !args.kind) throw new InputError("'kind' option is required to specify the resource type.")
+    const definitions = (given ?? [{}]).map(definition => completed(definition, args))
+    const cluster = await ctx.cluster(connectionOf(args, ctx))
+
+    const reports: Report[] = []
+    for (const definition of definitions) {
+      const { error, ...report } = await perform(cluster, definition, args, options)
+      reports.push({ ...report, error })
+      if (error && !args.continue_on_error) return { ...report, ...objectAt(error), ...totalOf(reports), failed: true }
+    }
+    const [first, second] = reports
+    if (options.all && first && !first.error) return onePerObject(first)
+    return first && !second ? first : { ...totalOf(reports), result: { results: reports } }
   },
 })
 
-function totalOf(results: ModuleResult[]): ModuleResult {
-  const diffs = results.flatMap(({ diff }): Json[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
-  return { changed: results.some(result => result.changed), diff: diffs.length ? diffs : undefined }
+/** Undefined if the arguments alone name the object. */
+async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject[] | undefined> {
+  if (args.template) return args.template.flatMap(({ file, content }) => manifestsIn(content, file))
+  if (args.src) return manifestsAt(args.src, ctx)
+  if (args.resource_definition === undefined) return undefined
+  const objects = manifestsIn(args.resource_definition, 'definition')
+  // A definition that came out empty must not turn delete_all loose.
+  return objects.length === 0 && args.kind && (args.name || args.label_selectors) ? [{}] : objects
 }
 
-function loadDefinitions(args: Args, ctx: ModuleContext): JsonObject[] {
-  const file = args.src && ctx.files.find(args.src)
-  const given = file
-    ? manifestsIn(ctx.files.readSourceText(file), file)
-    : manifestsIn(args.resource_definition, 'definition')
-  const fromArguments = given.length === 0 && !file && args.kind
-  return (fromArguments ? [{}] : given).map((definition: JsonObject) => {
-    const kind = definition.kind ?? args.kind
-    if (typeof kind !== 'string') throw new InputError("An object has no kind. Add one, or set the 'kind' argument.")
-    const metadata = { ...(args.name ? { name: args.name } : {}), ...objectAt(definition, 'metadata') }
-    return { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind, metadata }
-  })
+function completed(definition: JsonObject, args: Args): JsonObject {
+  const kind = definition.kind ?? args.kind
+  if (typeof kind !== 'string') throw new InputError("An object has no kind. Add one, or set the 'kind' argument.")
+  const metadata = {
+    ...(args.name && { name: args.name }),
+    ...(args.generate_name && { generateName: args.generate_name }),
+    ...objectAt(definition, 'metadata'),
+  }
+  return { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind, metadata }
 }
 
-async function perform(
-  cluster: Cluster,
-  definition: JsonObject,
-  args: Args,
-  ctx: ModuleContext,
-): Promise<ModuleResult> {
+async function perform(shared: Cluster, definition: JsonObject, args: Args, options: Options): Promise<Report> {
   const [apiVersion, kind = ''] = [textAt(definition, 'apiVersion'), textAt(definition, 'kind')]
+  const report: Report = { changed: false, result: {} }
+  const warnings = new Set<string>()
+  const cluster = shared.overheardBy(message => warnings.add(message))
   let placed: Placed | undefined
   try {
+    const isAbsent = args.state === 'absent'
     // What the cluster does not serve cannot exist.
-    const resource = await (args.state === 'absent'
-      ? cluster.find(apiVersion, kind)
-      : cluster.require(apiVersion, kind))
-    if (!resource) return { changed: false, method: 'delete', result: {} }
+    const resource = await (isAbsent ? cluster.find(apiVersion, kind) : cluster.require(apiVersion, kind))
+    if (!resource) return { ...report, method: 'delete' }
     placed = place(resource, definition, args.namespace || undefined)
-    return await (args.state === 'absent' ? ensureAbsent : ensurePresent)(cluster, placed, args, ctx)
+    if (args.append_hash) placed = place(resource, withHashedName(placed.manifest), undefined)
+    await (isAbsent
+      ? ensureAbsent(cluster, placed.target, options, report)
+      : ensurePresent(cluster, placed, options, report))
   } catch (error) {
-    const msg = placed ? explainFailure(placed.target, error) : messageOf(error)
-    const answer = error instanceof ApiError ? { status: error.status, reason: error.reason } : {}
-    return { changed: error instanceof HalfDone, failed: true, msg, ...answer }
+    report.changed ||= error instanceof HalfDone
+    report.error = failureReport(placed?.target, error, args.apply)
+    if (cluster.signal.aborted && args.continue_on_error) throw error
   }
+  return warnings.size ? { ...report, warnings: [...warnings] } : report
 }
 
-async function ensurePresent(
-  cluster: Cluster,
-  { target, manifest }: Placed,
-  args: Args,
-  ctx: ModuleContext,
-): Promise<ModuleResult> {
-  if (!labelMatcher(args.label_selectors?.join(','))(manifest)) {
-    const named = `kind=${target.resource.kind},name=${target.name},namespace=${target.namespace ?? 'None'}`
-    return { changed: false, result: {}, msg: `resource '${named}' filtered by label_selectors.` }
-  }
-  requireNamespace(target)
-  const method = args.apply ? 'apply' : args.force ? 'replace' : 'merge'
-  const change = await converge(cluster, target, manifest, {
-    method,
-    only: args.state === 'patched' ? 'update' : undefined,
-  })
-  if (!change.after) {
-    ctx.warn(`${describe(target)} was not found, and with state: patched it is not created.`)
-    return { changed: false, result: {} }
-  }
-  const updatedBy = method === 'merge' ? 'update' : method
-  return { ...outcomeOf(change, ctx), method: change.before || args.apply ? updatedBy : 'create', result: change.after }
+function totalOf(reports: Report[]): ModuleResult {
+  const diffs = reports.flatMap(({ diff }): JsonObject[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
+  return { changed: reports.some(report => report.changed), diff: diffs.length ? diffs : undefined }
 }
 
-async function ensureAbsent(
-  cluster: Cluster,
-  { target }: Placed,
-  args: Args,
-  ctx: ModuleContext,
-): Promise<ModuleResult> {
-  const { resource, namespace, name } = target
-  const labelSelector = args.label_selectors?.join(',').trim()
-  if (!name && !labelSelector) {
-    ctx.warn(`Neither a name nor label_selectors says which ${resource.kind} to delete, so none is.`)
-    return { changed: false, method: 'delete', result: {} }
-  }
-  requireNamespace(target)
-  const matches = labelSelector ? await cluster.store.list(resource, { namespace, labelSelector }) : undefined
-  const targets = matches?.map(object => targetOf(resource, object)).filter(each => !name || each.name === name) ?? [
-    target,
-  ]
-  const changes: Change[] = []
-  for (const each of targets) changes.push(await remove(cluster, each))
-  const answers = changes.map(change => change.answer ?? {})
-  const total = totalOf(changes.map(change => outcomeOf(change, ctx)))
-  return { ...total, method: 'delete', result: name || answers.length === 0 ? (answers[0] ?? {}) : answers }
+/** kubernetes.core reports delete_all as if each object had been listed in the task. */
+function onePerObject({ result, ...rest }: Report): ModuleResult {
+  const answers = Array.isArray(result) ? result : []
+  if (answers.length === 1) return { ...rest, result: answers[0] }
+  const results = answers.map(answer => ({ changed: rest.changed, method: 'delete', result: answer }))
+  return { ...rest, result: { results } }
 }
-
-const outcomeOf = (change: Change, ctx: ModuleContext): ModuleResult => ({
-  changed: change.changed,
-  diff: change.changed && ctx.diffMode ? diffOf(change) : undefined,
-})

@@ -1,12 +1,19 @@
-import { nameOf } from '../../src/kube/resource.js'
+import { withoutFields } from '../../src/kube/field-paths.js'
+import { inquire } from '../../src/kube/inquire.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule } from '../../src/module/define.js'
-import { OBJECT_ARGUMENTS } from '../../src/module/object-arguments.js'
+import {
+  HIDDEN_FIELDS_ARGUMENT,
+  OBJECT_ARGUMENTS,
+  WAIT_ARGUMENTS,
+  pathsOf,
+  waitOf,
+} from '../../src/module/object-arguments.js'
 
 export default defineModule({
   name: 'k8s_info',
   summary: 'Read Kubernetes objects',
-  notes: ['With no namespace, it looks in all of them.'],
+  notes: ['With no namespace, it looks in all of them.', 'A wait that finds nothing in time warns, and does not fail.'],
   arguments: {
     ...OBJECT_ARGUMENTS,
     kind: { ...OBJECT_ARGUMENTS.kind, required: true },
@@ -22,6 +29,9 @@ export default defineModule({
       default: [],
       description: 'Field selectors, all of which must match.',
     },
+    ...HIDDEN_FIELDS_ARGUMENT,
+    ...WAIT_ARGUMENTS,
+    wait: { ...WAIT_ARGUMENTS.wait, description: 'Wait until something is found, and all that is found is ready.' },
     ...CONNECTION_ARGUMENTS,
   },
   supportsCheckMode: true,
@@ -34,20 +44,17 @@ export default defineModule({
   register: pods`,
 
   async run(args, ctx) {
+    const hidden = pathsOf(args.hidden_fields)
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     const resource = await cluster.find(args.api_version, args.kind)
     if (!resource) {
       const msg = `Failed to find API for resource with apiVersion "${args.api_version}" and kind "${args.kind}"`
       return { api_found: false, resources: [], msg }
     }
-    const { name } = args
-    const namespace = resource.namespaced ? args.namespace : undefined
-    if (name && (namespace || !resource.namespaced)) {
-      const object = await cluster.store.get({ resource, namespace, name })
-      return { api_found: true, resources: object ? [object] : [] }
-    }
     const [labelSelector, fieldSelector] = [args.label_selectors.join(','), args.field_selectors.join(',')]
-    const objects = await cluster.store.list(resource, { namespace, labelSelector, fieldSelector })
-    return { api_found: true, resources: objects.filter(object => !name || nameOf(object) === name) }
+    const question = { name: args.name, namespace: args.namespace, labelSelector, fieldSelector }
+    const { objects, failure } = await inquire(cluster, resource, question, waitOf(args, ctx))
+    const resources = objects.map(object => withoutFields(object, hidden))
+    return { api_found: true, resources, ...(failure && { failed: true, msg: failure }) }
   },
 })

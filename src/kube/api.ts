@@ -97,7 +97,7 @@ export class Api {
     for (const [, quoted = ''] of response.headers.warning?.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g) ?? []) {
       this.options.warn?.(quoted.replace(/\\(.)/g, '$1'))
     }
-    if ((response.statusCode ?? 0) >= 300) throw await refusal(response)
+    if ((response.statusCode ?? 0) >= 300) throw await refusal(response, method)
     return response
   }
 }
@@ -132,11 +132,11 @@ function parseAnswer(body: string): JsonObject | undefined {
   }
 }
 
-async function refusal(response: IncomingMessage): Promise<ApiError> {
+async function refusal(response: IncomingMessage, method: string): Promise<ApiError> {
   const status = response.statusCode ?? 0
   const text = await readBody(response)
   const body = parseAnswer(text) ?? { message: `The API server answered ${status}: ${text.trim().slice(0, 200)}` }
   if (status === 401)
     body.message = 'The cluster refused the login (401 Unauthorized). Log in again, or renew the token.'
-  return new ApiError(status, body, Number(response.headers['retry-after']) || undefined)
+  return new ApiError(status, body, Number(response.headers['retry-after']) || undefined, method)
 }

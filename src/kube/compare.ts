@@ -1,5 +1,7 @@
 import { dig, isObject, stringifyJson, type Json, type JsonObject } from '../values/json.js'
 import { without, type Path } from './edit.js'
+import { withoutFields } from './field-paths.js'
+import type { Change } from './write-path.js'
 
 /** Skipped by path, never by name: a ConfigMap may well have a key called `status`. */
 export const VOLATILE: Path[] = [
@@ -16,6 +18,13 @@ export async function sameObject(before: JsonObject, after: JsonObject, ignored:
   // deep-equal is slow to load and to run, so it gets only the parts whose text differs.
   const { default: deepEqual } = await import('deep-equal')
   return parts.every(([a, b]) => deepEqual(a, b, { strict: true }))
+}
+
+/** Whether anything is left of a change once some fields are set aside. */
+export async function differsBeyond({ target, before, after, recreated }: Change, fields: Path[]): Promise<boolean> {
+  if (!before || !after || recreated) return true
+  const status = target.resource.subresources.includes('status') ? [['status']] : []
+  return !(await sameObject(withoutFields(before, fields), withoutFields(after, fields), status))
 }
 
 function differingParts(a: Json | undefined, b: Json | undefined): [Json | undefined, Json | undefined][] {

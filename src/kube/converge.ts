@@ -1,28 +1,39 @@
 import { dig, objectAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
+import { differsBeyond } from './compare.js'
 import { mergePatchBetween, withValue, without, type Path } from './edit.js'
 import { hasStatus } from './errors.js'
+import { withoutFields } from './field-paths.js'
 import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
 import { madeUpPaths } from './made-up.js'
 import { withRulesOnDemand } from './merge-rules.js'
+import { withFirstAccepted, type MergeType } from './merge-types.js'
+import { ownershipOf } from './ownership.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
-import { describe, isKind, type Resource, type Target } from './resource.js'
+import { describe, isKind, type Target } from './resource.js'
 import { retrying } from './retry.js'
 import { foldStringData } from './secret.js'
 import type { Write } from './store.js'
 import { threeWayMerge } from './three-way.js'
 import { readThenWrite, type Change } from './write-path.js'
 
+const VERSION = ['metadata', 'resourceVersion']
+
 /** Copies into a manifest the live values of the fields that a controller owns. */
 export type Adopt = (manifest: JsonObject) => JsonObject
 
 export interface ConvergeOptions {
-  /** How an object that exists is updated: by a patch, by a three-way apply, or whole. */
-  method: 'merge' | 'apply' | 'replace'
+  /** How an object that exists is updated: by a patch, by a three-way apply, by the server's own apply, or whole. */
+  method: 'merge' | 'apply' | 'server-side' | 'replace'
+  mergeTypes?: MergeType[]
+  forceConflicts?: boolean
+  /** Goes with each write: `fieldManager`, `fieldValidation`. */
+  query?: Record<string, string>
   /** Only create it if it is missing, or only update it if it is there. */
   only?: 'create' | 'update'
   recreate?: Recreate
   adopter?: (live: JsonObject) => Promise<Adopt>
+  /** Fields that keep their live values, and whose movement is no reason to write. */
   ignored?: Path[]
 }
 
@@ -33,6 +44,12 @@ export async function converge(
   manifest: JsonObject,
   options: ConvergeOptions,
 ): Promise<Change> {
+  const { ignored = [] } = options
+  if (ignored.length) {
+    // A webhook may stamp every write, so only a trial can show that there is no other reason for one.
+    const trial = await updateOrRecreate(cluster.rehearsal(), target, manifest, options)
+    if (!trial.changed && trial.before) return { target, changed: false, before: trial.before, after: trial.before }
+  }
   // A controller that writes status can foil the deletion's precondition; all is then decided again from a fresh read.
   const change = await retrying(
     () => updateOrRecreate(cluster, target, manifest, options),
@@ -52,56 +69,58 @@ async function updateOrRecreate(
   given: JsonObject,
   options: ConvergeOptions,
 ): Promise<Change> {
+  const { method, query, ignored = [] } = options
   const manifest = foldStringData(given)
-  const fresh = options.method === 'apply' ? withLastApplied(manifest, manifest) : manifest
-  const creation: Write = { verb: 'create', body: withValue(fresh, ['metadata', 'resourceVersion'], undefined) }
+  const recorded = withoutFields(manifest, ignored)
+  const fresh = withValue(method === 'apply' ? withLastApplied(manifest, recorded) : manifest, VERSION, undefined)
+  const plainCreation: Write = { verb: 'create', body: fresh, query }
+  const creation = method === 'server-side' && target.name ? serverSideApply(target, fresh, options) : plainCreation
 
-  const attempt = (type: 'strategic-merge' | 'merge'): Promise<Change> =>
-    readThenWrite(
-      cluster,
-      target,
-      async live => {
-        if (!live) return options.only === 'update' ? undefined : creation
-        if (options.only === 'create') return undefined
-        warnIfTerminating(cluster, target, manifest, live)
-        const theirs = await options.adopter?.(live)
-        const adopt: Adopt = object => keepAggregatedRules(target, theirs?.(object) ?? object, live)
-        if (options.method === 'apply') return applyPatch(cluster, target, manifest, live, adopt)
-        const body = adopt(manifest)
-        return options.method === 'replace' ? { verb: 'replace', body } : { verb: 'patch', type, body }
-      },
-      options.ignored,
-    )
+  const plan = async (live: JsonObject | undefined, type: MergeType): Promise<Write | undefined> => {
+    if (!live) return options.only === 'update' ? undefined : creation
+    if (options.only === 'create') return undefined
+    warnIfTerminating(cluster, target, manifest, live)
+    const theirs = await options.adopter?.(live)
+    const adopt: Adopt = object => keepAggregatedRules(target, theirs?.(object) ?? object, live)
+    const body = keepIgnored(manifest, live, options)
+    if (method === 'server-side') return serverSideApply(target, adopt(body), options)
+    if (method === 'replace') return { verb: 'replace', body: adopt(body), query }
+    if (method === 'merge') return { verb: 'patch', type, body: adopt(body), query }
+    const patch = await applyPatch(cluster, target, { manifest: body, recorded, live, ignored }, adopt)
+    return patch && { verb: 'patch', type: 'merge', body: patch, query }
+  }
+  const attempt = async (type: MergeType): Promise<Change> => {
+    const change = await readThenWrite(cluster, target, live => plan(live, type))
+    const { before, after } = change
+    const manager = method === 'server-side' ? query?.fieldManager : undefined
+    // A server-side apply of equal content still stores who owns it.
+    if (manager && ownershipOf(before, manager) !== ownershipOf(after, manager)) return { ...change, changed: true }
+    return change.changed && ignored.length ? { ...change, changed: await differsBeyond(change, ignored) } : change
+  }
 
   try {
-    return await (options.method === 'merge' ? strategicOrPlain(cluster, target, attempt) : attempt('merge'))
+    return await (method === 'merge'
+      ? withFirstAccepted(cluster, target, attempt, options.mergeTypes)
+      : attempt('merge'))
   } catch (error) {
     if (!hasStatus(error, 422) || !mayRecreate(target, options.recreate)) throw error
-    return recreate(cluster, target, creation, error)
+    return recreate(cluster, target, { creation, trial: plainCreation }, error)
   }
 }
 
-/** Custom resources refuse strategic patches; remembering that saves a request for each later object. */
-const plainMergeOnly = new WeakSet<Resource>()
+function serverSideApply(target: Target, manifest: JsonObject, { query, forceConflicts }: ConvergeOptions): Write {
+  const theirs = [...SERVER_METADATA, ...(isAggregated(target, manifest) ? [['rules']] : [])]
+  const body = withValue(without(manifest, theirs), VERSION, dig(manifest, ...VERSION))
+  return { verb: 'patch', type: 'apply', body, query: { ...query, ...(forceConflicts && { force: 'true' }) } }
+}
 
-async function strategicOrPlain(
-  cluster: Cluster,
-  target: Target,
-  attempt: (type: 'strategic-merge' | 'merge') => Promise<Change>,
-): Promise<Change> {
-  if (plainMergeOnly.has(target.resource)) return attempt('merge')
-  try {
-    return await attempt('strategic-merge')
-  } catch (error) {
-    if (!hasStatus(error, 415, 422)) throw error
-    if (error.status === 415) plainMergeOnly.add(target.resource)
-    // kubernetes.core falls back likewise, and playbooks rely on it to turn an env `value` into a `valueFrom`.
-    const change = await attempt('merge')
-    if (error.status === 422 && change.changed) {
-      cluster.warn(`${describe(target)} could not be merged item by item, so its lists were replaced: ${error.message}`)
-    }
-    return change
-  }
+function keepIgnored(manifest: JsonObject, live: JsonObject, { method, ignored = [] }: ConvergeOptions): JsonObject {
+  // A replacement drops what it leaves out, so there the live value is added as well.
+  const isAtStake = (path: Path): boolean =>
+    dig(manifest, ...path) !== undefined || (method === 'replace' && !path.some(key => /^\d+$/.test(String(key))))
+  return ignored
+    .filter(path => isAtStake(path) && dig(live, ...path) !== undefined)
+    .reduce((kept, path) => withValue(kept, path, dig(live, ...path)), manifest)
 }
 
 /** What a manifest exported from a cluster carries, and an apply must neither set nor remove. */
@@ -117,14 +136,13 @@ export const SERVER_METADATA: Path[] = [
 async function applyPatch(
   cluster: Cluster,
   target: Target,
-  manifest: JsonObject,
-  live: JsonObject,
+  { manifest, recorded, live, ignored }: Record<'manifest' | 'recorded' | 'live', JsonObject> & { ignored: Path[] },
   adopt: Adopt,
-): Promise<Write | undefined> {
+): Promise<JsonObject | undefined> {
   const theirs = [...SERVER_METADATA, ...(target.resource.subresources.includes('status') ? [['status']] : [])]
   const side = (object: JsonObject): JsonObject => adopt(without(asRecorded(object), theirs))
   const sides = {
-    last: without(side(readLastApplied(live)), [['metadata', 'namespace']]),
+    last: without(side(withoutFields(readLastApplied(live), ignored)), [['metadata', 'namespace']]),
     desired: side(manifest),
     live,
   }
@@ -132,17 +150,16 @@ async function applyPatch(
     () => cluster.mergeRules(target.resource),
     rules => threeWayMerge(sides, rules),
   )
-  const patch = mergePatchBetween(live, withLastApplied(merged, manifest))
-  if (Object.keys(patch).length === 0) return undefined
-  const version = dig(manifest, 'metadata', 'resourceVersion')
-  return { verb: 'patch', type: 'merge', body: withValue(patch, ['metadata', 'resourceVersion'], version) }
+  const patch = mergePatchBetween(live, withLastApplied(merged, recorded))
+  return Object.keys(patch).length ? withValue(patch, VERSION, dig(manifest, ...VERSION)) : undefined
 }
 
 /** The control plane writes the rules of an aggregated role; the customary `rules: []` must not wipe them. */
-function keepAggregatedRules({ resource }: Target, manifest: JsonObject, live: JsonObject): JsonObject {
-  const aggregated = isKind(resource, 'rbac.authorization.k8s.io', 'ClusterRole') && manifest.aggregationRule
-  return aggregated ? withValue(manifest, ['rules'], live.rules) : manifest
-}
+const keepAggregatedRules = (target: Target, manifest: JsonObject, live: JsonObject): JsonObject =>
+  isAggregated(target, manifest) ? withValue(manifest, ['rules'], live.rules) : manifest
+
+const isAggregated = ({ resource }: Target, manifest: JsonObject): boolean =>
+  isKind(resource, 'rbac.authorization.k8s.io', 'ClusterRole') && Boolean(manifest.aggregationRule)
 
 function warnIfTerminating(cluster: Cluster, target: Target, manifest: JsonObject, live: JsonObject): void {
   if (dig(live, 'metadata', 'deletionTimestamp') && !('finalizers' in objectAt(manifest, 'metadata'))) {

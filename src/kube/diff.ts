@@ -3,6 +3,7 @@ import mapValues from 'lodash/mapValues.js'
 import { dig, isObject, objectAt, type JsonObject } from '../values/json.js'
 import { SERVER_METADATA } from './converge.js'
 import { withValue, without, type Path } from './edit.js'
+import { withoutFields } from './field-paths.js'
 import { LAST_APPLIED } from './last-applied.js'
 import { describe } from './resource.js'
 import { isSecret } from './secret.js'
@@ -14,13 +15,14 @@ const ANNOTATIONS = ['metadata', 'annotations']
 export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: Path[] = []): JsonObject {
   const theirs = target.resource.subresources.includes('status') && !target.subresource ? [['status']] : []
   const tidy = (object: JsonObject | undefined): JsonObject => {
-    const rest = without(object ?? {}, [...SERVER_METADATA, ...theirs, ...hidden, LAST_APPLIED])
+    const rest = without(withoutFields(object ?? {}, hidden), [...SERVER_METADATA, ...theirs, LAST_APPLIED])
     return Object.keys(objectAt(rest, ...ANNOTATIONS)).length ? rest : without(rest, [ANNOTATIONS])
   }
   const isStored = dig(before, 'metadata', 'resourceVersion')
   let [old, next] = [without(tidy(before), isStored ? [] : madeUp), without(tidy(after), madeUp)]
   // The annotation repeats the whole manifest, so it is mentioned only when it is the one thing that changed.
-  if (isDeepStrictEqual(old, next) && dig(before, ...LAST_APPLIED) !== dig(after, ...LAST_APPLIED)) {
+  const noteOf = (object: JsonObject = {}): unknown => dig(withoutFields(object, hidden), ...LAST_APPLIED)
+  if (isDeepStrictEqual(old, next) && noteOf(before) !== noteOf(after)) {
     next = withValue(next, LAST_APPLIED, '(updated)')
   }
   if (isSecret(before ?? after))

@@ -10,6 +10,8 @@ export class ApiError extends InputError {
     readonly status: number,
     readonly body: JsonObject,
     readonly retryAfterSeconds?: number,
+    /** The HTTP method of the request. */
+    readonly method?: string,
   ) {
     super(textAt(body, 'message') ?? `The API server answered with status ${status}.`)
     this.reason = textAt(body, 'reason') ?? ''
@@ -33,8 +35,8 @@ export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiEr
 
 export const isAlreadyExists = (error: unknown): boolean => hasStatus(error, 409) && error.reason === 'AlreadyExists'
 
-/** Whether the fault may pass by itself. Server-side apply reports a malformed object as a 500 with no reason. */
+/** Whether the fault may pass by itself. A malformed object in a server-side apply or a strategic patch is a 500 too. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient
-  return hasStatus(error, 429, 500, 502, 503, 504) && !error.message.startsWith('failed to create typed')
+  return hasStatus(error, 429, 500, 502, 503, 504) && !/^failed to create typed|declared merge key/.test(error.message)
 }

@@ -1,4 +1,6 @@
+import { STATUS_CODES } from 'node:http'
 import { messageOf } from '../values/input-error.js'
+import type { JsonObject } from '../values/json.js'
 import { ApiError } from './errors.js'
 import { PRECIOUS } from './recreate.js'
 import { describe, type Target } from './resource.js'
@@ -6,12 +8,38 @@ import { describe, type Target } from './resource.js'
 /** Why a write failed, naming the object, with the next step where one is known. */
 export function explainFailure(target: Target, error: unknown): string {
   if (!(error instanceof ApiError) || error.status === 401) return messageOf(error)
-  // The server quotes the whole refused value, which can run to pages and hold credentials.
-  const message = error.message.replace(/(Invalid value: )(?:[\w.]*[{[].{80,}?[}\]])(?=: [\w`])/gs, '$1(…)')
-  return `${describe(target)}: ${message.slice(0, 2000).trimEnd()}${adviceFor(target, error)}`
+  return `${describe(target)}: ${briefMessage(error)}${adviceFor(target, error)}`
 }
 
-function adviceFor({ resource: { kind } }: Target, { status, message }: ApiError): string {
+/** The server quotes the whole refused value, which can run to pages and hold credentials. */
+export const briefMessage = ({ message }: ApiError): string =>
+  message
+    .replace(/(Invalid value: )"(?:map\[|\{)(?:[^"\\]+|\\.)*"/gs, '$1(…)')
+    .replace(/(Invalid value: )(?:[\w.]*[{[].{80,}?[}\]])(?=: [\w`])/gs, '$1(…)')
+    .slice(0, 2000)
+    .trimEnd()
+
+/** Playbooks look for these words of kubernetes.core's in `msg`. */
+const ATTEMPTS: Record<string, string> = {
+  GET: 'retrieve requested',
+  POST: 'create',
+  PATCH: 'patch',
+  PUT: 'replace',
+  DELETE: 'delete',
+}
+
+/** A failure under kubernetes.core's keys. */
+export function failureReport(target: Target | undefined, error: unknown, isApply = false): JsonObject {
+  const msg = target ? explainFailure(target, error) : messageOf(error)
+  if (!(error instanceof ApiError)) return { msg }
+  const { status, method = '' } = error
+  const attempt = isApply && (method === 'POST' || method === 'PATCH') ? 'apply' : ATTEMPTS[method]
+  return { msg: target && attempt ? `Failed to ${attempt} object: ${msg}` : msg, status, reason: STATUS_CODES[status] }
+}
+
+function adviceFor({ resource: { kind } }: Target, { status, message, causes }: ApiError): string {
+  if (causes.some(cause => cause.reason === 'FieldManagerConflict'))
+    return '. Leave those fields out, or take them over with force_conflicts.'
   if (status === 404 && message.startsWith('namespaces')) return '. Create the namespace first.'
   if (/cannot unmarshal string into .* of type (u?int|float|bool)/.test(message))
     return '. Write the value with no quotes, or in an OpenShift template as ${{NAME}}.'

@@ -1,3 +1,4 @@
+import omit from 'lodash/omit.js'
 import sortBy from 'lodash/sortBy.js'
 import { dig, objectAt, textAt, type JsonObject } from '../values/json.js'
 import { sameObject } from './compare.js'
@@ -7,6 +8,7 @@ import { applyLocally } from './local-write.js'
 import { withoutMadeUp } from './made-up.js'
 import type { MergeRules } from './merge-rules.js'
 import type { Forecast, Overlay } from './overlay.js'
+import { ownershipOf } from './ownership.js'
 import { nameOf, targetOf, type Resource, type Target } from './resource.js'
 import { fieldMatcher, labelMatcher } from './selector.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from './store.js'
@@ -66,7 +68,8 @@ export class ForecastStore implements Store {
     const { object, intent } = judged
       ? { object: await this.options.server.write(target, write), intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
-    if (known || !(await sameObject(current, object, []))) this.options.overlay.record({ target, object, intent })
+    const isSame = (await sameObject(current, object, [])) && ownershipOf(current) === ownershipOf(object)
+    if (known || !isSame) this.options.overlay.record({ target, object, intent })
     return object
   }
 
@@ -80,7 +83,8 @@ export class ForecastStore implements Store {
 
   private async create(target: Target, write: Write): Promise<JsonObject> {
     if (this.options.overlay.isDeletedNamespace(target.namespace)) {
-      throw new ApiError(404, { reason: 'NotFound', message: `namespaces "${target.namespace}" not found` })
+      const message = `namespaces "${target.namespace}" not found`
+      throw new ApiError(404, { reason: 'NotFound', message }, undefined, 'POST')
     }
     const intent = objectAt(write.body)
     const object = (await this.dryRunCreate(target, write)) ?? intent
@@ -112,7 +116,7 @@ export class ForecastStore implements Store {
     try {
       const answer = await this.options.server.write(
         { ...target, namespace: STAND_IN_NAMESPACE },
-        { verb: 'create', body },
+        { verb: 'create', body, query: omit(write.query, 'force') },
       )
       return withValue(answer, NAMESPACE, target.namespace)
     } catch (error) {

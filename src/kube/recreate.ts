@@ -29,11 +29,16 @@ export function mayRecreate({ resource }: Target, allowed: Recreate = false): bo
 }
 
 /** Deletes and creates an object whose update was refused, once the server has found the replacement valid. */
-export async function recreate(cluster: Cluster, target: Target, creation: Write, refusal: ApiError): Promise<Change> {
+export async function recreate(
+  cluster: Cluster,
+  target: Target,
+  { creation, trial }: Record<'creation' | 'trial', Write>,
+  refusal: ApiError,
+): Promise<Change> {
   const before = await cluster.store.get(target)
   if (!before) throw refusal
   // Immutable fields and typos both give a 422. A dry-run create tells them apart: the name clash is checked last.
-  await new LiveStore(cluster.api.with({ dryRun: true })).write(target, creation).catch((error: unknown) => {
+  await new LiveStore(cluster.api.with({ dryRun: true })).write(target, trial).catch((error: unknown) => {
     if (!isAlreadyExists(error)) throw error
   })
 

@@ -28,6 +28,8 @@ function labelRequirement(text: string): { key: string; accepts: (value: string 
   return { key, accepts: value => values.includes(value) !== (operator === '!=' || operator === 'notin') }
 }
 
+export const nameSelector = (name: string): string => `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`
+
 export function fieldMatcher(selector = ''): Matcher {
   const requirements = selector
     .split(/(?<!\\),/)

@@ -4,6 +4,7 @@ import type { Api } from './api.js'
 import type { Cluster } from './cluster.js'
 import { hasStatus } from './errors.js'
 import type { Resource, Target } from './resource.js'
+import { nameSelector } from './selector.js'
 import { LiveStore, type Selection } from './store.js'
 import { watchObjects } from './watch.js'
 
@@ -70,7 +71,7 @@ async function follow(
 }
 
 async function* statesOf(api: Api, target: Target): AsyncGenerator<JsonObject[]> {
-  const fieldSelector = `metadata.name=${target.name.replace(/[\\,=]/g, '\\$&')}`
+  const fieldSelector = nameSelector(target.name)
   try {
     yield* watchObjects(api, target.resource, { namespace: target.namespace, fieldSelector })
   } catch (error) {

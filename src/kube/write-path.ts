@@ -110,6 +110,9 @@ function withPrecondition(write: Write, live: JsonObject): Write {
 
 async function judge(change: Omit<Change, 'changed'>, ignored: Path[]): Promise<Change> {
   const { target, before, after } = change
+  // A review is answered, and never stored.
+  if (target.resource.kind.endsWith('Review') && !target.resource.verbs.includes('get'))
+    return { ...change, changed: false }
   if (!before && after && !target.name) return { ...change, target: targetOf(target.resource, after), changed: true }
   if (!before || !after) return { ...change, changed: before !== after }
   // Where status is a subresource, only a write to that subresource can alter it.

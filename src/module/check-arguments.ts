@@ -21,7 +21,7 @@ export function checkArguments<Schema extends ArgumentSchema>(
   for (const group of signature.exclusive ?? []) {
     const present = group.filter(name => values.has(name))
     if (present.length > 1)
-      throw new InputError(`Parameters are mutually exclusive: ${present.join(', ')}. Give only one.`)
+      throw new InputError(`parameters are mutually exclusive: ${present.join(', ')}. Give only one.`)
   }
   for (const group of signature.requiredOneOf ?? []) {
     if (!group.some(name => values.has(name)))

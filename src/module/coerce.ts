@@ -26,6 +26,7 @@ export const COERCIONS: Record<ArgumentSpec['type'], Coercion> = {
   },
   raw: toJson,
   value: value => value,
+  templates: toJson,
 }
 
 export const TYPE_WORDS: Record<ArgumentSpec['type'], string> = {
@@ -39,6 +40,7 @@ export const TYPE_WORDS: Record<ArgumentSpec['type'], string> = {
   strings: 'a mapping',
   raw: 'plain data',
   value: 'any value',
+  templates: 'template files',
 }
 
 export const expandPath = (text: string, env: NodeJS.ProcessEnv): string =>

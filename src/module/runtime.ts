@@ -1,6 +1,6 @@
 import type { CheckMode, Clusters } from '../kube/clusters.js'
-import { messageOf } from '../values/input-error.js'
-import { fromJson, type JsonObject } from '../values/json.js'
+import { InputError, messageOf } from '../values/input-error.js'
+import { fromJson, type Json, type JsonObject } from '../values/json.js'
 import type { Dict } from '../values/value.js'
 import { checkArguments } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
@@ -8,6 +8,7 @@ import { ModuleFailure } from './failure.js'
 import { Files, type FileSettings } from './files.js'
 import { Processes } from './processes.js'
 import type { Registry } from './registry.js'
+import type { RenderedTemplate } from './schema.js'
 import { Secrets } from './secrets.js'
 
 export type { CheckMode }
@@ -19,6 +20,8 @@ export interface Invocation extends FileSettings {
   signal: AbortSignal
   env: NodeJS.ProcessEnv
   progress?: (message: string) => void
+  /** Only a playbook has the variables for this. */
+  renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
 
 /** The parts of a result that exist only to be shown. */
@@ -37,7 +40,7 @@ export class ModuleRuntime {
   /** Never throws: whatever goes wrong is a failed result. */
   async invoke(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
     const notes: Notes = { warnings: new Set() }
-    const result = await this.run(name, args, this.contextFor(invocation, notes)).catch(
+    const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
       (error: unknown): ModuleResult => ({
         ...(error instanceof ModuleFailure ? error.details : {}),
         failed: true,
@@ -56,12 +59,25 @@ export class ModuleRuntime {
     await (await this.clusters)?.close()
   }
 
-  private async run(name: string, args: Dict, ctx: ModuleContext): Promise<ModuleResult> {
+  private async run(
+    name: string,
+    args: Dict,
+    ctx: ModuleContext,
+    { renderTemplates }: Invocation,
+  ): Promise<ModuleResult> {
     const definition = await this.registry.load(name)
     const { gathersArgumentsIn: gatherer } = definition
     const checked = checkArguments(definition, gatherer ? new Map([[gatherer, args]]) : args, ctx)
     if (ctx.checkMode && !definition.supportsCheckMode)
       return { skipped: true, msg: `${name} does not support check mode.` }
+    for (const [key, { type }] of Object.entries(definition.arguments)) {
+      if (type !== 'templates' || checked[key] === undefined) continue
+      if (!renderTemplates)
+        throw new InputError(
+          `'${key}' needs the variables of 'trueup play'. Here, render the file first and pass its text.`,
+        )
+      Object.assign(checked, { [key]: await renderTemplates(checked[key] as Json) })
+    }
     return definition.run(checked, ctx)
   }
 
@@ -79,12 +95,12 @@ export class ModuleRuntime {
       files: new Files(invocation, checkMode !== 'off'),
       processes: new Processes(invocation, checkMode !== 'off'),
       progress: message => invocation.progress?.(this.secrets.mask(message)),
-      invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx),
+      invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
       cluster: async (connection = {}) => {
         // Loaded on demand: a play that touches no cluster does not pay for the client.
         this.clusters ??= import('../kube/clusters.js').then(({ Clusters }) => new Clusters(this.programFolders))
         if (ctx.checkMode) notes.grade ??= 'verified'
-        const estimated = (): void => void (notes.grade === 'unknown' || (notes.grade = 'estimated'))
+        const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
         const unknown = (): void => void (notes.grade = 'unknown')
         return (await this.clusters).open(connection, env, checkMode, { signal, warn, estimated, unknown })
       },

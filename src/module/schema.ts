@@ -16,6 +16,14 @@ interface ArgumentTypes {
   raw: Json
   /** Left in the value model, where 1.0 is not 1 and keys keep their order. */
   value: Value
+  /** Template files, which the executor has rendered: a module has no variables to do that with. */
+  templates: RenderedTemplate[]
+}
+
+export interface RenderedTemplate {
+  file: string
+  /** Text; or the value, if the template prints just one; or null, if it prints nothing. */
+  content: Json
 }
 
 export interface ArgumentSpec {

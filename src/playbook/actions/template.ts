@@ -5,8 +5,6 @@ import { FILE_ATTRIBUTE_ARGUMENTS, FILE_WRITE_ARGUMENTS } from '../../module/fil
 import { decodeFile } from '../../module/file-encoding.js'
 import { formatMode } from '../../module/file-mode.js'
 import { withScratchFolder } from '../../module/scratch.js'
-import { DEFAULT_SYNTAX } from '../../templating/delimiters.js'
-import { InputError } from '../../values/input-error.js'
 import { fromJson } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import type { Dict } from '../../values/value.js'
@@ -14,27 +12,8 @@ import { statOf } from '../lookups/glob.js'
 import { findOnPath } from '../lookups/search.js'
 import { invokeModule } from '../run/invoke-module.js'
 import { renderTemplateFile } from '../template-file.js'
+import { SYNTAX_ARGUMENTS, syntaxOf } from '../template-syntax.js'
 import { defineAction } from './define.js'
-
-const delimiter = (name: keyof typeof DEFAULT_SYNTAX & `${string}_string`, description: string): Delimiter => ({
-  type: 'str',
-  default: DEFAULT_SYNTAX[name],
-  description,
-})
-
-type Delimiter = { type: 'str'; default: string; description: string }
-
-const SYNTAX_ARGUMENTS = {
-  block_start_string: delimiter('block_start_string', 'What begins a statement.'),
-  block_end_string: delimiter('block_end_string', 'What ends a statement.'),
-  variable_start_string: delimiter('variable_start_string', 'What begins an expression.'),
-  variable_end_string: delimiter('variable_end_string', 'What ends an expression.'),
-  comment_start_string: delimiter('comment_start_string', 'What begins a comment.'),
-  comment_end_string: delimiter('comment_end_string', 'What ends a comment.'),
-  trim_blocks: { type: 'bool', default: true, description: 'Drop the first newline after a statement.' },
-  lstrip_blocks: { type: 'bool', default: false, description: 'Drop the indentation before a statement.' },
-  newline_sequence: { type: 'str', default: '\\n', description: 'What ends a line: \\n, \\r or \\r\\n.' },
-} as const
 
 const COPY_ARGUMENTS = {
   dest: { type: 'path', required: true, description: "Where it goes. In a folder, it keeps the template's name." },
@@ -61,7 +40,7 @@ export const template = defineAction({
   async run(args, attempt) {
     const { around } = attempt
     const { src, dest, output_encoding: encoding } = args
-    const syntax = { ...pick(args, keysOf(SYNTAX_ARGUMENTS)), newline_sequence: newlineOf(args.newline_sequence) }
+    const syntax = syntaxOf(args)
     const content = toText((await renderTemplateFile(src, around, attempt.templar, { syntax, dest })) ?? '')
     const mode =
       args.mode === 'preserve' ? formatMode(fs.statSync(findOnPath(src, 'templates', around)).mode) : args.mode
@@ -82,9 +61,3 @@ export const template = defineAction({
 const COPY = 'ansible.builtin.copy'
 
 const keysOf = <T extends object>(schema: T): (keyof T)[] => Object.keys(schema) as (keyof T)[]
-
-function newlineOf(written: string): string {
-  const newline = written.replace('\\r', '\r').replace('\\n', '\n')
-  if (!/^(\n|\r|\r\n)$/.test(newline)) throw new InputError('newline_sequence needs to be one of: \\n, \\r or \\r\\n')
-  return newline
-}

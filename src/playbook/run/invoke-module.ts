@@ -3,6 +3,7 @@ import { fromJson } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import { UndefinedError, isDict, typeName, type Dict } from '../../values/value.js'
 import { foldersFor } from '../lookups/define.js'
+import { renderTemplateArgument } from '../template-argument.js'
 import type { Attempt } from './attempt.js'
 import { requireLocal } from './connection.js'
 import { accumulated, flag } from './keywords.js'
@@ -21,6 +22,7 @@ export async function invokeModule(attempt: Attempt, name: string, args: Dict): 
     cwd: play.folder,
     searchFolders: foldersFor(around.searchPath, 'files'),
     decrypt: run.sources.decrypt,
+    renderTemplates: given => renderTemplateArgument(given, around, templar),
     progress: message => {
       if (!attempt.isCensored) run.emit({ event: 'progress', task: attempt.started, host: host.name, message })
     },

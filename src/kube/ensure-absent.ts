@@ -1,0 +1,63 @@
+import { InputError } from '../values/input-error.js'
+import type { JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { remove } from './converge.js'
+import { diffOf } from './diff.js'
+import type { Report, ReportOptions } from './ensure.js'
+import { withoutFields } from './field-paths.js'
+import { requireNamespace } from './manifests.js'
+import { targetOf, type Target } from './resource.js'
+import { awaitGone } from './settle.js'
+import type { Change } from './write-path.js'
+
+export interface RemovalOptions extends ReportOptions {
+  deleteOptions?: JsonObject
+  /** With no name, every object of the kind goes. */
+  all?: boolean
+}
+
+/** Deletes the object, or those that a selector picks, and waits. If it throws, `report` says what went before. */
+export async function ensureAbsent(
+  cluster: Cluster,
+  target: Target,
+  options: RemovalOptions,
+  report: Report,
+): Promise<void> {
+  const { hidden, wait } = options
+  report.method = 'delete'
+  const changes: Change[] = []
+  const [answers, diffs]: [JsonObject[], JsonObject[]] = [[], []]
+  for (const each of await doomed(cluster, target, options)) {
+    const change = await remove(cluster, each, options.deleteOptions)
+    changes.push(change)
+    answers.push(withoutFields(change.answer ?? change.before ?? {}, hidden))
+    if (change.changed && options.showDiff) diffs.push(diffOf(change, hidden))
+    report.changed ||= change.changed
+    report.result = target.name ? (answers[0] ?? {}) : answers
+    if (diffs.length) report.diff = target.name ? diffs[0] : diffs
+  }
+  if (!wait || cluster.dryRun) return
+
+  const started = Date.now()
+  report.duration = 0
+  for (const { target: each, before } of changes) {
+    if (!before) continue
+    const timeoutMs = wait.timeoutMs - (Date.now() - started)
+    const { failure } = await awaitGone(cluster, each, before, { ...wait, timeoutMs })
+    report.duration = Math.round((Date.now() - started) / 1000)
+    if (failure) throw new InputError(failure)
+  }
+}
+
+async function doomed(cluster: Cluster, target: Target, { labelSelector, all }: RemovalOptions): Promise<Target[]> {
+  const { resource, namespace, name } = target
+  if (!name && !labelSelector && !all) {
+    cluster.warn(`Neither a name, label_selectors nor delete_all says which ${resource.kind} to delete, so none is.`)
+    return []
+  }
+  // Only a selector alone may reach into every namespace, as in kubernetes.core.
+  if (name || all) requireNamespace(target)
+  if (name && !labelSelector) return [target]
+  const matches = await cluster.store.list(resource, { namespace, labelSelector })
+  return matches.map(object => targetOf(resource, object)).filter(each => !name || each.name === name)
+}

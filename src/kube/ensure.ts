@@ -1,0 +1,113 @@
+import { configHash } from '../values/config-hash.js'
+import { InputError } from '../values/input-error.js'
+import { dig, textAt, type JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { differsBeyond } from './compare.js'
+import { converge, type ConvergeOptions } from './converge.js'
+import { diffOf } from './diff.js'
+import { withValue, type Path } from './edit.js'
+import { hasStatus, isAlreadyExists } from './errors.js'
+import { withoutFields } from './field-paths.js'
+import { requireNamespace, type Placed } from './manifests.js'
+import { ownershipOf } from './ownership.js'
+import { describe, isKind, targetOf } from './resource.js'
+import { labelMatcher } from './selector.js'
+import { awaitReady, type WaitOptions } from './settle.js'
+import type { Change } from './write-path.js'
+
+/** What a task reports of one object, under kubernetes.core's keys. It is filled in as the work goes on. */
+export interface Report extends JsonObject {
+  changed: boolean
+  result: JsonObject | JsonObject[]
+  method?: 'create' | 'update' | 'apply' | 'replace' | 'delete'
+  diff?: JsonObject | JsonObject[]
+  duration?: number
+  msg?: string
+}
+
+export interface ReportOptions {
+  hidden: Path[]
+  showDiff: boolean
+  labelSelector?: string
+  wait?: WaitOptions
+}
+
+/** Writes one object and waits for it. If the wait throws, `report` already says what the write did. */
+export async function ensurePresent(
+  cluster: Cluster,
+  placed: Placed,
+  options: ConvergeOptions & ReportOptions,
+  report: Report,
+): Promise<void> {
+  const { target, manifest } = placed
+  const { hidden, wait } = options
+  const named = `kind=${target.resource.kind},name=${target.name}`
+  if (!labelMatcher(options.labelSelector)(manifest)) {
+    report.msg = `resource '${named},namespace=${target.namespace ?? 'None'}' filtered by label_selectors.`
+    return
+  }
+  requireNamespace(target)
+  const change = await convergeOrRequest(cluster, placed, options)
+  if (!change.after) {
+    return cluster.warn(`resource '${named}' was not found, and with state: patched it is not created.`)
+  }
+
+  const isApply = options.method === 'apply' || options.method === 'server-side'
+  report.method = isApply ? 'apply' : !change.before ? 'create' : options.method === 'merge' ? 'update' : 'replace'
+  report.changed = change.changed && !(await isOnlyHidden(cluster, change, hidden))
+  report.result = withoutFields(change.after, hidden)
+  if (report.changed && options.showDiff) report.diff = diffOf(change, hidden)
+  if (!wait || !change.target.resource.verbs.includes('get')) return
+
+  const { objects, duration, failure } = await awaitReady(cluster, change.target, wait)
+  if (!cluster.dryRun) Object.assign(report, { duration, result: withoutFields(objects[0] ?? {}, hidden) })
+  if (failure) throw new InputError(failure)
+}
+
+/** kubernetes.core reports such a change as ok, on purpose. For it, a field gained or lost shows in managedFields. */
+async function isOnlyHidden(cluster: Cluster, change: Change, hidden: Path[]): Promise<boolean> {
+  if (hidden.length === 0 || (await differsBeyond(change, hidden))) return false
+  const [before, after] = [change.before, change.after].map(each => ownershipOf(withoutFields(each ?? {}, hidden)))
+  if (before !== after) return false
+  const verb = cluster.dryRun ? 'would change' : 'changed'
+  cluster.warn(`${describe(change.target)} ${verb}, but only inside hidden_fields, so the task reports ok.`)
+  return true
+}
+
+/** On OpenShift an ordinary user may neither look for a Project that is missing nor create one, but may ask for one. */
+async function convergeOrRequest(cluster: Cluster, placed: Placed, options: ConvergeOptions): Promise<Change> {
+  const { target, manifest } = placed
+  const isProject = (kind: string): boolean => isKind(target.resource, 'project.openshift.io', kind)
+  if (!isProject('Project') && !isProject('ProjectRequest')) return converge(cluster, target, manifest, options)
+
+  const project = { ...target, resource: await cluster.require(target.resource.apiVersion, 'Project') }
+  const live = await cluster.store.get(project).catch((error: unknown) => {
+    if (!hasStatus(error, 403)) throw error
+    return 'forbidden' as const
+  })
+  if (live !== 'forbidden' && isProject('Project')) return converge(cluster, target, manifest, options)
+  const existing = live === 'forbidden' ? undefined : live
+  if (existing || options.only === 'update')
+    return { target: project, changed: false, before: existing, after: existing }
+
+  const resource = await cluster.require(target.resource.apiVersion, 'ProjectRequest')
+  const body = { ...manifest, kind: resource.kind }
+  try {
+    return {
+      target: project,
+      changed: true,
+      after: await cluster.write(targetOf(resource, body), { verb: 'create', body }),
+    }
+  } catch (error) {
+    if (!isAlreadyExists(error)) throw error
+    throw new InputError(`The project ${target.name} exists, and you have no access to it. Choose another name.`)
+  }
+}
+
+/** A ConfigMap or Secret, named after its content. Other kinds stay as they are. */
+export function withHashedName(manifest: JsonObject): JsonObject {
+  const key = ['name', 'generateName'].find(each => dig(manifest, 'metadata', each))
+  if (!key || manifest.apiVersion !== 'v1' || (manifest.kind !== 'ConfigMap' && manifest.kind !== 'Secret'))
+    return manifest
+  return withValue(manifest, ['metadata', key], `${textAt(manifest, 'metadata', key)}-${configHash(manifest)}`)
+}

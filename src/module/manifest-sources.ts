@@ -1,0 +1,26 @@
+import path from 'node:path'
+import { manifestsIn } from '../kube/manifests.js'
+import { InputError } from '../values/input-error.js'
+import type { JsonObject } from '../values/json.js'
+import type { ModuleContext } from './define.js'
+
+/** The objects in a file, at a URL, or in a folder's .yaml, .yml and .json files by order of name. */
+export async function manifestsAt(src: string, ctx: ModuleContext): Promise<JsonObject[]> {
+  if (/^[a-z]+:\/\//i.test(src)) {
+    const [{ fetchText }, { contextOptions }] = await Promise.all([import('./http.js'), import('./http/arguments.js')])
+    // The name is for messages, so it leaves out the parts that may hold credentials.
+    return manifestsIn(await fetchText(src, contextOptions(ctx)), src.replace(/(?<=\/\/)[^/]*@|\?.*/g, ''))
+  }
+  const found = ctx.files.find(src)
+  const files = ctx.files.stat(found)?.isDirectory() ? filesIn(found, ctx) : [found]
+  return files.flatMap(file => manifestsIn(ctx.files.readSourceText(file), file))
+}
+
+function filesIn(folder: string, { files }: ModuleContext): string[] {
+  const found = files
+    .list(folder)
+    .map(name => path.join(folder, name))
+    .filter(file => /\.(ya?ml|json)$/.test(file) && !files.stat(file)?.isDirectory())
+  if (found.length === 0) throw new InputError(`The folder ${folder} has no .yaml, .yml or .json file.`)
+  return found
+}
