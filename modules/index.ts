@@ -50,6 +50,9 @@ export const registry = new Registry([
   ...family(KUBERNETES, {
     k8s: () => import('./kubernetes/k8s.js'),
     k8s_cluster_info: () => import('./kubernetes/k8s_cluster_info.js'),
+    k8s_cp: () => import('./kubernetes/k8s_cp.js'),
+    k8s_exec: () => import('./kubernetes/k8s_exec.js'),
+    k8s_log: () => import('./kubernetes/k8s_log.js'),
   }),
   {
     name: 'k8s_info',

@@ -139,7 +139,7 @@ function kubeconfigFor(server: string, ca: Buffer, token: string): object {
 }
 
 /** All are held open together, so that no two are the same. */
-async function freePorts(count: number): Promise<number[]> {
+export async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => net.createServer().listen(0, LOOPBACK))
   await Promise.all(servers.map(server => once(server, 'listening')))
   const ports = servers.map(server => (server.address() as net.AddressInfo).port)

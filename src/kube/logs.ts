@@ -1,0 +1,93 @@
+import { InputError } from '../values/input-error.js'
+import { isObject, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { hasStatus } from './errors.js'
+import { containerNames, isOnlyForecast, notFound, podTarget } from './pod.js'
+import { describe, objectPath, targetOf, type Target } from './resource.js'
+
+export interface LogOptions {
+  container?: string
+  /** Each container's log, one after another, in the order of their names. */
+  allContainers?: boolean
+  /** The log of the container's last run. */
+  previous?: boolean
+  sinceSeconds?: string
+  tailLines?: number
+}
+
+/** The log of a Pod, or of the first Pod of a Job or another workload. What check mode only forecasts has none. */
+export async function readLog(cluster: Cluster, target: Target, options: LogOptions = {}): Promise<string> {
+  if (await isOnlyForecast(cluster, target)) {
+    cluster.cannotForecast()
+    return ''
+  }
+  if (!target.resource.subresources.includes('log'))
+    return readSelectedLog(cluster, target.namespace, podSelectorOf(target, await fetch(cluster, target)), options)
+  if (!options.allContainers) return readContainerLog(cluster, target, options)
+  let log = ''
+  for (const container of containerNames(await fetch(cluster, target)).sort())
+    log += await readContainerLog(cluster, target, { ...options, container })
+  return log
+}
+
+/** The log of the first Pod that matches. One that is on its way out, as after a rollout, comes last. */
+export async function readSelectedLog(
+  cluster: Cluster,
+  namespace: string | undefined,
+  labelSelector: string,
+  options: LogOptions,
+): Promise<string> {
+  const { resource } = await podTarget(cluster, namespace, '')
+  const pods = await cluster.store.list(resource, { namespace, labelSelector })
+  const pod = pods.find(each => !textAt(each, 'metadata', 'deletionTimestamp')) ?? pods[0]
+  if (!pod) throw new InputError(`No pods in namespace ${namespace} matched selector ${labelSelector}`)
+  return readLog(cluster, targetOf(resource, pod), options)
+}
+
+/** A workload's or a Service's `spec.selector`, as a label selector. */
+export function podSelectorOf(target: Target, object: JsonObject): string {
+  const selector = objectAt(object, 'spec', 'selector')
+  // A Service and a DeploymentConfig have the labels alone.
+  const isStructured = isObject(selector.matchLabels) || Array.isArray(selector.matchExpressions)
+  const labels = isStructured ? objectAt(selector, 'matchLabels') : selector
+  const requirements = [
+    ...Object.keys(labels).map(key => `${key}=${textAt(labels, key) ?? ''}`),
+    ...objectsAt(selector, 'matchExpressions').map(requirementOf),
+  ]
+  if (requirements.length === 0)
+    throw new InputError(`${describe(target)} has no log of its own, and no Pod selector. Name a Pod or a workload.`)
+  return requirements.join(',')
+}
+
+function requirementOf(expression: JsonObject): string {
+  const [key, operator] = [textAt(expression, 'key') ?? '', textAt(expression, 'operator')]
+  if (operator === 'Exists') return key
+  if (operator === 'DoesNotExist') return `!${key}`
+  if (operator !== 'In' && operator !== 'NotIn')
+    throw new InputError(`The selector's operator ${operator} is not supported. Use label_selectors.`)
+  const values = listAt(expression, 'values').filter(value => typeof value === 'string')
+  return `${key} ${operator.toLowerCase()} (${values.join(', ')})`
+}
+
+async function fetch(cluster: Cluster, target: Target): Promise<JsonObject> {
+  const object = await cluster.store.get(target)
+  if (!object) throw notFound(target)
+  return object
+}
+
+async function readContainerLog(cluster: Cluster, target: Target, options: LogOptions): Promise<string> {
+  const query = {
+    container: options.container,
+    previous: options.previous ? 'true' : undefined,
+    sinceSeconds: options.sinceSeconds,
+    tailLines: options.tailLines?.toString(),
+  }
+  try {
+    return await cluster.api.text({ path: objectPath({ ...target, subresource: 'log' }), query, accept: '*/*' })
+  } catch (error) {
+    if (hasStatus(error, 404)) throw notFound(target)
+    if (hasStatus(error, 400, 403, 422))
+      throw new InputError(`Unable to retrieve log from Pod due to: ${error.message}`)
+    throw error
+  }
+}

@@ -1,0 +1,20 @@
+import { InputError } from '../values/input-error.js'
+import { objectsAt, textAt, type JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { describe, type Target } from './resource.js'
+import { LiveStore } from './store.js'
+
+export async function podTarget(cluster: Cluster, namespace: string | undefined, name: string): Promise<Target> {
+  return { resource: await cluster.require('v1', 'Pod'), namespace, name }
+}
+
+export const containerNames = (pod: JsonObject, list: 'containers' | 'initContainers' = 'containers'): string[] =>
+  objectsAt(pod, 'spec', list).map(container => textAt(container, 'name') ?? '')
+
+export const notFound = (target: Target): InputError => new InputError(`${describe(target)} not found.`)
+
+/** Whether only an earlier task in check mode made the object, so that nothing runs for it. */
+export async function isOnlyForecast(cluster: Cluster, target: Target): Promise<boolean> {
+  if (!cluster.dryRun || !(await cluster.store.get(target))) return false
+  return !(await new LiveStore(cluster.api).get(target))
+}

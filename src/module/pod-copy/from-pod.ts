@@ -1,0 +1,82 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import type { Container } from '../../kube/exec.js'
+import { download, type Download } from '../../kube/remote-download.js'
+import { InputError } from '../../values/input-error.js'
+import type { ModuleContext } from '../define.js'
+import { checksumOf } from '../file-facts.js'
+import { isAccessible, type Files } from '../files.js'
+import { withScratchFolder } from '../scratch.js'
+import { nameToNestUnder } from './nesting.js'
+
+/** Gives the local files that it wrote. None is written until the whole download is here and has a place. */
+export function copyFromPod(
+  ctx: ModuleContext,
+  container: Container,
+  remote: string,
+  local: string,
+): Promise<string[]> {
+  const { files } = ctx
+  return withScratchFolder(async scratch => {
+    const fetched = await download(container, remote, scratch)
+    if (!fetched) throw new InputError(`${remote} does not exist in remote pod filesystem`)
+    if (!fetched.isFolder && fetched.files.length === 0)
+      throw new InputError(`${remote} is a device or a pipe. Name a file or a folder.`)
+    if (fetched.skipped.length) ctx.warn(`Not copied, as they are not regular files: ${fetched.skipped.join(', ')}.`)
+    if (fetched.files.length === 0) ctx.warn(`No file found from directory '${remote}' into remote Pod.`)
+
+    const top = await destinationOf(files, fetched, remote, local)
+    const differing: { file: string; target: string }[] = []
+    for (const { name, file } of fetched.files) {
+      const target = placeFor(files, top, name)
+      if (!(await isSame(files, file, target))) differing.push({ file, target })
+    }
+    for (const { file, target } of differing) {
+      ctx.signal.throwIfAborted()
+      if (fetched.isFolder) makeFolder(files, path.dirname(target))
+      await files.replace(target, { file })
+    }
+    return differing.map(({ target }) => target)
+  })
+}
+
+/** The real path that the remote file or folder is to have. */
+async function destinationOf(files: Files, fetched: Download, remote: string, local: string): Promise<string> {
+  const direct = files.realPath(local)
+  if (!files.stat(local)?.isDirectory()) {
+    if (!fetched.isFolder && local.endsWith('/')) throw new InputError(`${local} is not a folder. Create it first.`)
+    return direct
+  }
+  const nested = path.join(direct, nameToNestUnder(remote))
+  const isCopy = async (): Promise<boolean> => {
+    for (const { name, file } of fetched.files) if (!(await isSame(files, file, path.join(direct, name)))) return false
+    return true
+  }
+  return fetched.isFolder && !files.stat(nested) && (await isCopy()) ? direct : files.realPath(nested)
+}
+
+/** A link that is already in the destination is followed only as far as it stays inside. */
+function placeFor(files: Files, top: string, name: string): string {
+  const wanted = path.join(top, name)
+  const target = files.realPath(wanted)
+  if (path.relative(top, target).split('/')[0] === '..')
+    throw new InputError(`${wanted} leads out of ${top} through a link. Remove the link, or copy to another place.`)
+  const old = files.stat(target)
+  if (old && !old.isFile()) throw new InputError(`${target} is not a file, but the Pod has one there.`)
+  let parent = path.dirname(target)
+  while (!files.stat(parent)) parent = path.dirname(parent)
+  if (!files.stat(parent)?.isDirectory()) throw new InputError(`${parent} is not a folder, but the Pod has one there.`)
+  return target
+}
+
+async function isSame(files: Files, file: string, target: string): Promise<boolean> {
+  const old = files.stat(target)
+  if (!old?.isFile() || old.size !== fs.statSync(file).size || !isAccessible(target, fs.constants.R_OK)) return false
+  return (await checksumOf({ file }, 'sha256')) === (await checksumOf({ file: target }, 'sha256'))
+}
+
+function makeFolder(files: Files, folder: string): void {
+  if (files.stat(folder)) return
+  makeFolder(files, path.dirname(folder))
+  files.makeDirectory(folder)
+}
