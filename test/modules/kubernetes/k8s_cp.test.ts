@@ -137,7 +137,10 @@ t.test('from_pod takes regular files, and replaces each in one step', { skip }, 
   t.same([fs.readFileSync(reader, 'utf8'), fs.readdirSync(local), filesIn(local)], ['old', ['file'], { file: 'new' }])
   t.equal(fs.statSync(`${local}/file`).mode & 0o777, 0o640)
   t.match(await cp(from('/none', local, { pod: 'bare' })), { changed: false, warnings: [/No file found/] })
-  t.match(await cp({ pod: 'bare', content: 'a', remote_path: '/d/file' }), { failed: true, msg: /"tar": executable file not found/ })
+  t.match(await cp({ pod: 'bare', content: 'a', remote_path: '/d/file' }), {
+    failed: true,
+    msg: /"tar": executable file not found/,
+  })
 })
 
 t.test('nothing from a pod lands outside the destination', { skip }, async t => {
