@@ -2,6 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import { createInterface } from 'node:readline'
 import { messageOf } from '../values/input-error.js'
 import { isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../values/json.js'
+import { withValue } from './edit.js'
 import { ApiError, ConnectionError, hasStatus, isTransient } from './errors.js'
 import { retrying } from './retry.js'
 import type { Transport } from './transport.js'
@@ -47,7 +48,7 @@ export class Api {
 
   /** Reads are retried on any passing fault. A write is retried here only on a 429, which says that it did not land. */
   text(request: ApiRequest): Promise<string> {
-    const worthRetrying = isRead(request) ? isTransient : (error: unknown): boolean => hasStatus(error, 429)
+    const worthRetrying = (error: unknown): boolean => isTransient(error) && (isRead(request) || hasStatus(error, 429))
     return retrying(() => this.once(request), worthRetrying, this.options.signal)
   }
 
@@ -106,7 +107,10 @@ const isRead = ({ method = 'GET' }: ApiRequest): boolean => method === 'GET'
 
 function asDryRun(request: ApiRequest): ApiRequest {
   // A DELETE with a body ignores the query and really deletes, so the flag goes in both.
-  const body = request.method === 'DELETE' ? { ...(request.body as JsonObject), dryRun: ['All'] } : request.body
+  let body = request.method === 'DELETE' ? { ...(request.body as JsonObject), dryRun: ['All'] } : request.body
+  // An eviction deletes with the options that it carries.
+  if (isObject(body) && body.kind === 'Eviction' && request.path.endsWith('/eviction'))
+    body = withValue(body, ['deleteOptions', 'dryRun'], ['All'])
   return { ...request, body, query: { ...request.query, dryRun: 'All' } }
 }
 

@@ -169,11 +169,13 @@ function warnIfTerminating(cluster: Cluster, target: Target, manifest: JsonObjec
 
 /** Deletes one object. Asking again for a deletion that is under way changes nothing, unless it hurries it. */
 export async function remove(cluster: Cluster, target: Target, options: JsonObject = {}): Promise<Change> {
-  const plan = (live: JsonObject | undefined): Write | undefined => {
-    const grace = Number(dig(live, 'metadata', 'deletionGracePeriodSeconds') ?? 0)
-    const underWay =
-      dig(live, 'metadata', 'deletionTimestamp') && !(Number(options.gracePeriodSeconds ?? grace) < grace)
-    return live && !underWay ? { verb: 'delete', body: options } : undefined
-  }
-  return readThenWrite(cluster, target, plan)
+  return readThenWrite(cluster, target, live =>
+    live && !isUnderWay(live, options) ? { verb: 'delete', body: options } : undefined,
+  )
+}
+
+/** Whether an object is already being deleted, and no later than these delete options ask. */
+export function isUnderWay(live: JsonObject, options: JsonObject): boolean {
+  const grace = Number(dig(live, 'metadata', 'deletionGracePeriodSeconds') ?? 0)
+  return Boolean(dig(live, 'metadata', 'deletionTimestamp')) && !(Number(options.gracePeriodSeconds ?? grace) < grace)
 }

@@ -35,8 +35,15 @@ export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiEr
 
 export const isAlreadyExists = (error: unknown): boolean => hasStatus(error, 409) && error.reason === 'AlreadyExists'
 
-/** Whether the fault may pass by itself. A malformed object in a server-side apply or a strategic patch is a 500 too. */
+/** A spent disruption budget refuses an eviction with a 429. It names a pause only while it is still being counted. */
+export const isOverBudget = (error: unknown): error is ApiError =>
+  hasStatus(error, 429) && !error.retryAfterSeconds && error.causes.some(cause => cause.reason === 'DisruptionBudget')
+
+/** What the server reports as a 500, though the fault is the request's: a malformed patch, or overlapping budgets. */
+const LASTING = /^failed to create typed|declared merge key|more than one PodDisruptionBudget/
+
+/** Whether the fault may pass by itself. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient
-  return hasStatus(error, 429, 500, 502, 503, 504) && !/^failed to create typed|declared merge key/.test(error.message)
+  return hasStatus(error, 429, 500, 502, 503, 504) && !isOverBudget(error) && !LASTING.test(error.message)
 }

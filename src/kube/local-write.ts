@@ -1,5 +1,6 @@
-import { dig, objectAt, type JsonObject } from '../values/json.js'
+import { dig, objectAt, objectsAt, type JsonObject } from '../values/json.js'
 import { applyMergePatch, withValue } from './edit.js'
+import { applyJsonPatch } from './json-patch.js'
 import { withRulesOnDemand, type MergeRules } from './merge-rules.js'
 import type { Target } from './resource.js'
 import type { Write } from './store.js'
@@ -31,6 +32,8 @@ async function updated(live: JsonObject, write: Write, loadRules: () => Promise<
       write.body,
     )
   }
+  if (write.through) return write.through.outcome(write.body)
+  if (write.type === 'json') return applyJsonPatch(live, objectsAt(write.body))
   if (write.type === 'merge') return objectAt(applyMergePatch(live, write.body))
   return withRulesOnDemand(loadRules, rules => threeWayMerge({ last: {}, desired: objectAt(write.body), live }, rules))
 }

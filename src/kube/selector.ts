@@ -1,5 +1,5 @@
 import { InputError } from '../values/input-error.js'
-import { dig, stringifyJson, textAt, type JsonObject } from '../values/json.js'
+import { dig, listAt, objectAt, objectsAt, stringifyJson, textAt, type JsonObject } from '../values/json.js'
 
 export type Matcher = (object: JsonObject) => boolean
 
@@ -44,4 +44,16 @@ export function fieldMatcher(selector = ''): Matcher {
       }
     })
   return object => requirements.every(matches => matches(object))
+}
+
+/** A selector as objects hold it, with matchLabels and matchExpressions, in the form that a query takes. */
+export function selectorText(selector: JsonObject): string {
+  const labels = Object.entries(objectAt(selector, 'matchLabels')).map(([key, value]) => `${key}=${value as string}`)
+  const expressions = objectsAt(selector, 'matchExpressions').map(expression => {
+    const [key, operator = ''] = [textAt(expression, 'key'), textAt(expression, 'operator')]
+    if (operator === 'Exists') return key
+    if (operator === 'DoesNotExist') return `!${key}`
+    return `${key} ${operator.toLowerCase()} (${(listAt(expression, 'values') as string[]).join(',')})`
+  })
+  return [...labels, ...expressions].join(',')
 }

@@ -7,8 +7,17 @@ export type PatchType = 'strategic-merge' | 'merge' | 'json' | 'apply'
 
 /** One request that alters an object. */
 export type Write =
-  | { verb: 'create' | 'replace' | 'delete'; body: JsonObject; query?: Record<string, string> }
-  | { verb: 'patch'; type: PatchType; body: Json; query?: Record<string, string> }
+  | { verb: 'create' | 'replace'; body: JsonObject; query?: Record<string, string> }
+  /** `evict` asks through a pod's eviction subresource, which honours disruption budgets. */
+  | { verb: 'delete'; body: JsonObject; query?: Record<string, string>; evict?: boolean }
+  | { verb: 'patch'; type: PatchType; body: Json; query?: Record<string, string>; through?: View }
+
+/** A subresource, such as scale, that shows a part of an object in a shape of its own. */
+export interface View {
+  subresource: string
+  /** The whole object, once the view reads like this. */
+  outcome(view: Json): JsonObject
+}
 
 export interface Selection {
   /** All namespaces when not given. */
@@ -74,11 +83,13 @@ export class LiveStore implements Store {
     return { items, version: textAt(page, 'metadata', 'resourceVersion') }
   }
 
-  write(target: Target, write: Write): Promise<JsonObject> {
+  async write(target: Target, write: Write): Promise<JsonObject> {
     if (this.api.options.dryRun && !honoursDryRun(target.resource)) {
       throw new Error(`Refusing to send a dry run for a ${target.resource.kind}: the server would store it.`)
     }
-    return this.api.json(requestFor(target, write))
+    const view = write.verb === 'patch' ? write.through : undefined
+    const answer = await this.api.json(requestFor(view ? { ...target, subresource: view.subresource } : target, write))
+    return view ? view.outcome(answer) : answer
   }
 }
 
@@ -100,6 +111,7 @@ function requestFor(target: Target, write: Write): ApiRequest {
     case 'replace':
       return { method: 'PUT', path: objectPath(target), query, body }
     case 'delete':
+      if (write.evict) return evictionOf(target, write.body)
       return {
         method: 'DELETE',
         path: objectPath(target),
@@ -110,4 +122,10 @@ function requestFor(target: Target, write: Write): ApiRequest {
       return { method: 'PATCH', path: objectPath(target), query, body, contentType }
     }
   }
+}
+
+function evictionOf(pod: Target, deleteOptions: JsonObject): ApiRequest {
+  const metadata = { name: pod.name, namespace: pod.namespace }
+  const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata, deleteOptions }
+  return { method: 'POST', path: objectPath({ ...pod, subresource: 'eviction' }), body }
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../values/input-error.js'
-import { dig, isObject, textAt, type JsonObject } from '../values/json.js'
+import { dig, isObject, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { sameObject } from './compare.js'
 import { withValue, type Path } from './edit.js'
@@ -22,8 +22,14 @@ export interface Change {
   madeUp?: Path[]
 }
 
-/** Decides the write from the live object; undefined if none is needed. It is asked again after a conflict. */
-export type Plan = (live: JsonObject | undefined) => Write | undefined | Promise<Write | undefined>
+/**
+ * Decides the write from the live object; undefined if none is needed. It is asked again after a conflict, and after
+ * a write whose answer was lost: `doubted` is then the object as it was before that write.
+ */
+export type Plan = (
+  live: JsonObject | undefined,
+  doubted?: JsonObject,
+) => Write | undefined | Promise<Write | undefined>
 
 const MAX_CONFLICTS = 10
 const VERSION = ['metadata', 'resourceVersion']
@@ -44,7 +50,7 @@ export async function readThenWrite(
 
   const attempt = async (guarded: boolean): Promise<Change> => {
     const live = await cluster.store.get(target)
-    const write = await plan(live)
+    const write = await plan(live, doubt?.before)
     const before = doubt ? doubt.before : live
     if (!write) return judge({ target, before, after: live }, ignored)
     try {
@@ -91,7 +97,9 @@ function isRace(error: unknown, write: Write, live: JsonObject | undefined): boo
   return !error.causes.some(cause => cause.reason === 'FieldManagerConflict')
 }
 
-const hasOwnPrecondition = ({ body }: Write): boolean => Boolean(dig(body, ...VERSION) || dig(body, 'preconditions'))
+const hasOwnPrecondition = ({ body }: Write): boolean =>
+  Boolean(dig(body, ...VERSION) || dig(body, 'preconditions')) ||
+  objectsAt(body).some(({ op, path }) => (op === 'add' || op === 'replace') && path === `/${VERSION.join('/')}`)
 
 function withPrecondition(write: Write, live: JsonObject): Write {
   const version = textAt(live, ...VERSION)
