@@ -53,6 +53,12 @@ export const registry = new Registry([
     k8s_cp: () => import('./kubernetes/k8s_cp.js'),
     k8s_exec: () => import('./kubernetes/k8s_exec.js'),
     k8s_log: () => import('./kubernetes/k8s_log.js'),
+    k8s_drain: () => import('./kubernetes/k8s_drain.js'),
+    k8s_json_patch: () => import('./kubernetes/k8s_json_patch.js'),
+    k8s_rollback: () => import('./kubernetes/k8s_rollback.js'),
+    k8s_scale: () => import('./kubernetes/k8s_scale.js'),
+    k8s_service: () => import('./kubernetes/k8s_service.js'),
+    k8s_taint: () => import('./kubernetes/k8s_taint.js'),
   }),
   {
     name: 'k8s_info',

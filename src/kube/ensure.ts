@@ -65,7 +65,7 @@ export async function ensurePresent(
 }
 
 /** kubernetes.core reports such a change as ok, on purpose. For it, a field gained or lost shows in managedFields. */
-async function isOnlyHidden(cluster: Cluster, change: Change, hidden: Path[]): Promise<boolean> {
+export async function isOnlyHidden(cluster: Cluster, change: Change, hidden: Path[]): Promise<boolean> {
   if (hidden.length === 0 || (await differsBeyond(change, hidden))) return false
   const [before, after] = [change.before, change.after].map(each => ownershipOf(withoutFields(each ?? {}, hidden)))
   if (before !== after) return false

@@ -45,5 +45,5 @@ const LASTING = /^failed to create typed|declared merge key|more than one PodDis
 /** Whether the fault may pass by itself. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient
-  return hasStatus(error, 429, 500, 502, 503, 504) && !isOverBudget(error) && !LASTING.test(error.message)
+  return hasStatus(error, 429, 500, 502, 503, 504) && !LASTING.test(error.message) && !isOverBudget(error)
 }

@@ -60,7 +60,7 @@ function applyOperation(document: JsonObject, operation: JsonObject): JsonObject
     case 'replace':
       return withValue(document, locate(document, path), value)
     case 'move':
-      return add(withValue(document, locate(document, from), undefined), path, read(from))
+      return add(remove(document, from), path, read(from))
     case 'copy':
       return add(document, path, read(from))
     default:

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { text } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import t from 'tap'
 import { findCli } from '../../src/kube/proxy.js'
@@ -117,3 +118,13 @@ export const kubectl = (args, input = '') =>
     env: { ...cleanEnv, KUBECONFIG: kubeconfig },
     extendEnv: false,
   })
+
+/** Asks until the answer is truthy, for what a controller does in its own time. */
+export async function eventually(ask) {
+  for (let tries = 0; tries < 600; tries++) {
+    const answer = await ask()
+    if (answer) return answer
+    await sleep(50)
+  }
+  throw new Error(`Never came true: ${ask}`)
+}

@@ -1,0 +1,91 @@
+import uniq from 'lodash/uniq.js'
+import { messageOf } from '../values/input-error.js'
+import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { isUnderWay } from './converge.js'
+import { isSpent, isUnmanaged, podNames } from './drain-rules.js'
+import { ApiError, hasStatus } from './errors.js'
+import { nameOf, targetOf } from './resource.js'
+import { labelMatcher, selectorText } from './selector.js'
+import { readThenWrite, type Change, type Plan } from './write-path.js'
+
+export interface Removal {
+  /** False deletes outright, past any disruption budget. */
+  evict: boolean
+  gracePeriodSeconds?: number
+}
+
+export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid')
+
+/** Removes this very pod: never a successor of the same name, such as a StatefulSet makes. */
+export async function removePod(
+  cluster: Cluster,
+  pod: JsonObject,
+  { evict, gracePeriodSeconds }: Removal,
+): Promise<Change> {
+  const target = targetOf(await cluster.require('v1', 'Pod'), pod)
+  const body = { gracePeriodSeconds }
+  const plan: Plan = live =>
+    live && uidOf(live) === uidOf(pod) && !isUnderWay(live, body) ? { verb: 'delete', body, evict } : undefined
+  try {
+    return await readThenWrite(cluster, target, plan)
+  } catch (error) {
+    // A namespace that is being deleted refuses evictions, and removes its pods itself.
+    if (hasStatus(error, 403) && error.causes.some(cause => cause.reason === 'NamespaceTerminating'))
+      return { target, changed: false }
+    throw error
+  }
+}
+
+/** Only the causes of a refusal name the budget. */
+export function explainRefusal(pod: JsonObject, error: unknown): string {
+  const causes = error instanceof ApiError ? error.causes.flatMap(cause => textAt(cause, 'message') ?? []) : []
+  return [`Failed to delete pod ${podNames([pod])} due to: ${messageOf(error)}`, ...causes]
+    .join(' ')
+    .replace(/\.?$/, '.')
+}
+
+/** Why some of these pods could not be removed, found by trying each as a dry run. */
+export async function obstaclesTo(cluster: Cluster, pods: JsonObject[], removal: Removal): Promise<string[]> {
+  const trial = cluster.rehearsal()
+  const obstacles: string[] = []
+  for (const pod of pods) {
+    await removePod(trial, pod, removal).catch((error: unknown) => {
+      if (!(error instanceof ApiError)) throw error
+      obstacles.push(explainRefusal(pod, error))
+    })
+  }
+  return obstacles.length || !removal.evict ? obstacles : overdrawnBudgets(cluster, pods)
+}
+
+/** A dry run spends no budget, so each pod passes alone. Pods that nothing replaces never give back what they spend. */
+async function overdrawnBudgets(cluster: Cluster, pods: JsonObject[]): Promise<string[]> {
+  const isReady = (pod: JsonObject): boolean =>
+    objectsAt(pod, 'status', 'conditions').some(({ type, status }) => type === 'Ready' && status === 'True')
+  const lost = pods.filter(pod => isUnmanaged(pod) && !isSpent(pod) && isReady(pod))
+  const namespaceOf = (object: JsonObject): string | undefined => textAt(object, 'metadata', 'namespace')
+  const obstacles: string[] = []
+  for (const namespace of uniq(lost.map(namespaceOf))) {
+    for (const budget of await budgetsIn(cluster, namespace)) {
+      const covers = labelMatcher(selectorText(objectAt(budget, 'spec', 'selector')))
+      const covered = lost.filter(pod => namespaceOf(pod) === namespace && covers(pod))
+      const allowed = numberAt(budget, 'status', 'disruptionsAllowed') ?? 0
+      if (covered.length <= allowed) continue
+      obstacles.push(
+        `The disruption budget ${nameOf(budget)} lets only ${allowed} of these Pods go, and nothing would replace them: ${podNames(covered)}.`,
+      )
+    }
+  }
+  return obstacles
+}
+
+/** The budgets that are in force. Draining needs no right to read them, and the server holds to them either way. */
+async function budgetsIn(cluster: Cluster, namespace: string | undefined): Promise<JsonObject[]> {
+  try {
+    const budgets = await cluster.store.list(await cluster.require('policy/v1', 'PodDisruptionBudget'), { namespace })
+    return budgets.filter(budget => dig(budget, 'spec', 'selector') && dig(budget, 'status', 'observedGeneration'))
+  } catch (error) {
+    if (hasStatus(error, 403)) return []
+    throw error
+  }
+}
