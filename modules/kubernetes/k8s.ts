@@ -1,6 +1,6 @@
 import type { Cluster } from '../../src/kube/cluster.js'
 import type { ConvergeOptions } from '../../src/kube/converge.js'
-import { ensureAbsent, type RemovalOptions } from '../../src/kube/ensure-absent.js'
+import { ensureAbsent, everyOne, type RemovalOptions } from '../../src/kube/ensure-absent.js'
 import { ensurePresent, withHashedName, type Report } from '../../src/kube/ensure.js'
 import { failureReport } from '../../src/kube/failure.js'
 import { manifestsIn, place, type Placed } from '../../src/kube/manifests.js'
@@ -103,15 +103,18 @@ export default defineModule({
       ...writeOptionsOf(args, ctx),
       only: args.state === 'patched' ? 'update' : undefined,
       labelSelector: args.label_selectors?.join(',').trim(),
-      all: args.delete_all && args.state === 'absent' && !args.name && !given,
       deleteOptions: args.delete_options,
       hidden: pathsOf(args.hidden_fields),
       showDiff: ctx.diffMode,
       wait: waitOf(args, ctx),
     }
-    if (!given && !args.kind) throw new InputError("'kind' option is required to specify the resource type.")
-    const definitions = (given ?? [{}]).map(definition => completed(definition, args))
+    const { kind = '', namespace } = args
+    if (!given && !kind) throw new InputError("'kind' option is required to specify the resource type.")
     const cluster = await ctx.cluster(connectionOf(args, ctx))
+    const definitions =
+      args.delete_all && args.state === 'absent' && !args.name && !given
+        ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
+        : (given ?? [{}]).map(definition => completed(definition, args))
 
     const reports: Report[] = []
     for (const definition of definitions) {
@@ -120,7 +123,6 @@ export default defineModule({
       if (error && !args.continue_on_error) return { ...report, ...objectAt(error), ...totalOf(reports), failed: true }
     }
     const [first, second] = reports
-    if (options.all && first && !first.error) return onePerObject(first)
     return first && !second ? first : { ...totalOf(reports), result: { results: reports } }
   },
 })
@@ -131,7 +133,6 @@ async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject
   if (args.src) return manifestsAt(args.src, ctx)
   if (args.resource_definition === undefined) return undefined
   const objects = manifestsIn(args.resource_definition, 'definition')
-  // A definition that came out empty must not turn delete_all loose.
   return objects.length === 0 && args.kind && (args.name || args.label_selectors) ? [{}] : objects
 }
 
@@ -173,12 +174,4 @@ async function perform(shared: Cluster, definition: JsonObject, args: Args, opti
 function totalOf(reports: Report[]): ModuleResult {
   const diffs = reports.flatMap(({ diff }): JsonObject[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
   return { changed: reports.some(report => report.changed), diff: diffs.length ? diffs : undefined }
-}
-
-/** kubernetes.core reports delete_all as if each object had been listed in the task. */
-function onePerObject({ result, ...rest }: Report): ModuleResult {
-  const answers = Array.isArray(result) ? result : []
-  if (answers.length === 1) return { ...rest, result: answers[0] }
-  const results = answers.map(answer => ({ changed: rest.changed, method: 'delete', result: answer }))
-  return { ...rest, result: { results } }
 }

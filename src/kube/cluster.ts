@@ -47,7 +47,8 @@ export class Cluster {
     this.api = api.with({ dryRun: this.dryRun, signal: caller.signal, warn: message => caller.warn(message) })
     const server = new LiveStore(this.api)
     const rules = (resource: Resource): Promise<MergeRules> => this.mergeRules(resource)
-    this.store = overlay ? new ForecastStore({ server, overlay, rules, estimated: () => caller.estimated() }) : server
+    const grades = { estimated: () => caller.estimated(), unknown: () => this.cannotForecast() }
+    this.store = overlay ? new ForecastStore({ server, overlay, rules, ...grades }) : server
   }
 
   /** The namespace of the kubeconfig's context. */

@@ -1,16 +1,17 @@
 import { dig, objectAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { differsBeyond } from './compare.js'
+import { isAggregatedRole, keepAggregatedRules, keepFilledIn } from './controller-fields.js'
 import { mergePatchBetween, withValue, without, type Path } from './edit.js'
 import { hasStatus } from './errors.js'
 import { withoutFields } from './field-paths.js'
 import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
 import { madeUpPaths } from './made-up.js'
 import { withRulesOnDemand } from './merge-rules.js'
-import { withFirstAccepted, type MergeType } from './merge-types.js'
+import { withFirstAccepted, withRepeatsMarked, type MergeType } from './merge-types.js'
 import { ownershipOf } from './ownership.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
-import { describe, isKind, type Target } from './resource.js'
+import { describe, type Target } from './resource.js'
 import { retrying } from './retry.js'
 import { foldStringData } from './secret.js'
 import type { Write } from './store.js'
@@ -81,11 +82,12 @@ async function updateOrRecreate(
     if (options.only === 'create') return undefined
     warnIfTerminating(cluster, target, manifest, live)
     const theirs = await options.adopter?.(live)
-    const adopt: Adopt = object => keepAggregatedRules(target, theirs?.(object) ?? object, live)
+    const adopt: Adopt = object => keepAggregatedRules(target.resource, theirs?.(object) ?? object, live)
     const body = keepIgnored(manifest, live, options)
     if (method === 'server-side') return serverSideApply(target, adopt(body), options)
-    if (method === 'replace') return { verb: 'replace', body: adopt(body), query }
-    if (method === 'merge') return { verb: 'patch', type, body: adopt(body), query }
+    if (method === 'replace') return { verb: 'replace', body: keepFilledIn(target.resource, adopt(body), live), query }
+    if (method === 'merge')
+      return { verb: 'patch', type, body: type === 'merge' ? adopt(body) : withRepeatsMarked(adopt(body)), query }
     const patch = await applyPatch(cluster, target, { manifest: body, recorded, live, ignored }, adopt)
     return patch && { verb: 'patch', type: 'merge', body: patch, query }
   }
@@ -109,7 +111,7 @@ async function updateOrRecreate(
 }
 
 function serverSideApply(target: Target, manifest: JsonObject, { query, forceConflicts }: ConvergeOptions): Write {
-  const theirs = [...SERVER_METADATA, ...(isAggregated(target, manifest) ? [['rules']] : [])]
+  const theirs = [...SERVER_METADATA, ...(isAggregatedRole(target.resource, manifest) ? [['rules']] : [])]
   const body = withValue(without(manifest, theirs), VERSION, dig(manifest, ...VERSION))
   return { verb: 'patch', type: 'apply', body, query: { ...query, ...(forceConflicts && { force: 'true' }) } }
 }
@@ -153,13 +155,6 @@ async function applyPatch(
   const patch = mergePatchBetween(live, withLastApplied(merged, recorded))
   return Object.keys(patch).length ? withValue(patch, VERSION, dig(manifest, ...VERSION)) : undefined
 }
-
-/** The control plane writes the rules of an aggregated role; the customary `rules: []` must not wipe them. */
-const keepAggregatedRules = (target: Target, manifest: JsonObject, live: JsonObject): JsonObject =>
-  isAggregated(target, manifest) ? withValue(manifest, ['rules'], live.rules) : manifest
-
-const isAggregated = ({ resource }: Target, manifest: JsonObject): boolean =>
-  isKind(resource, 'rbac.authorization.k8s.io', 'ClusterRole') && Boolean(manifest.aggregationRule)
 
 function warnIfTerminating(cluster: Cluster, target: Target, manifest: JsonObject, live: JsonObject): void {
   if (dig(live, 'metadata', 'deletionTimestamp') && !('finalizers' in objectAt(manifest, 'metadata'))) {

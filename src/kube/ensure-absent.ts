@@ -6,14 +6,14 @@ import { diffOf } from './diff.js'
 import type { Report, ReportOptions } from './ensure.js'
 import { withoutFields } from './field-paths.js'
 import { requireNamespace } from './manifests.js'
-import { targetOf, type Target } from './resource.js'
+import { nameOf, targetOf, type Target } from './resource.js'
+import { labelMatcher } from './selector.js'
 import { awaitGone } from './settle.js'
+import type { Selection } from './store.js'
 import type { Change } from './write-path.js'
 
 export interface RemovalOptions extends ReportOptions {
   deleteOptions?: JsonObject
-  /** With no name, every object of the kind goes. */
-  all?: boolean
 }
 
 /** Deletes the object, or those that a selector picks, and waits. If it throws, `report` says what went before. */
@@ -49,15 +49,28 @@ export async function ensureAbsent(
   }
 }
 
-async function doomed(cluster: Cluster, target: Target, { labelSelector, all }: RemovalOptions): Promise<Target[]> {
+async function doomed(cluster: Cluster, target: Target, { labelSelector }: RemovalOptions): Promise<Target[]> {
   const { resource, namespace, name } = target
-  if (!name && !labelSelector && !all) {
-    cluster.warn(`Neither a name, label_selectors nor delete_all says which ${resource.kind} to delete, so none is.`)
-    return []
+  if (name) {
+    requireNamespace(target)
+    return !labelSelector || labelMatcher(labelSelector)((await cluster.store.get(target)) ?? {}) ? [target] : []
   }
-  // Only a selector alone may reach into every namespace, as in kubernetes.core.
-  if (name || all) requireNamespace(target)
-  if (name && !labelSelector) return [target]
-  const matches = await cluster.store.list(resource, { namespace, labelSelector })
-  return matches.map(object => targetOf(resource, object)).filter(each => !name || each.name === name)
+  if (labelSelector)
+    return (await cluster.store.list(resource, { namespace, labelSelector })).map(object => targetOf(resource, object))
+  cluster.warn(`Neither a name, label_selectors nor delete_all says which ${resource.kind} to delete, so none is.`)
+  return []
+}
+
+/** Each object of a kind in one namespace, as a manifest that only names it. */
+export async function everyOne(
+  cluster: Cluster,
+  apiVersion: string,
+  kind: string,
+  selection: Selection,
+): Promise<JsonObject[]> {
+  const resource = await cluster.find(apiVersion, kind)
+  if (!resource) return []
+  requireNamespace({ resource, namespace: selection.namespace, name: '' })
+  const objects = await cluster.store.list(resource, selection)
+  return objects.map(object => ({ apiVersion: resource.apiVersion, kind, metadata: { name: nameOf(object) } }))
 }

@@ -6,11 +6,11 @@ import { differsBeyond } from './compare.js'
 import { converge, type ConvergeOptions } from './converge.js'
 import { diffOf } from './diff.js'
 import { withValue, type Path } from './edit.js'
-import { hasStatus, isAlreadyExists } from './errors.js'
 import { withoutFields } from './field-paths.js'
 import { requireNamespace, type Placed } from './manifests.js'
 import { ownershipOf } from './ownership.js'
-import { describe, isKind, targetOf } from './resource.js'
+import { convergeProject, isProject } from './project.js'
+import { describe } from './resource.js'
 import { labelMatcher } from './selector.js'
 import { awaitReady, type WaitOptions } from './settle.js'
 import type { Change } from './write-path.js'
@@ -35,11 +35,10 @@ export interface ReportOptions {
 /** Writes one object and waits for it. If the wait throws, `report` already says what the write did. */
 export async function ensurePresent(
   cluster: Cluster,
-  placed: Placed,
+  { target, manifest }: Placed,
   options: ConvergeOptions & ReportOptions,
   report: Report,
 ): Promise<void> {
-  const { target, manifest } = placed
   const { hidden, wait } = options
   const named = `kind=${target.resource.kind},name=${target.name}`
   if (!labelMatcher(options.labelSelector)(manifest)) {
@@ -47,7 +46,7 @@ export async function ensurePresent(
     return
   }
   requireNamespace(target)
-  const change = await convergeOrRequest(cluster, placed, options)
+  const change = await (isProject(target.resource) ? convergeProject : converge)(cluster, target, manifest, options)
   if (!change.after) {
     return cluster.warn(`resource '${named}' was not found, and with state: patched it is not created.`)
   }
@@ -72,36 +71,6 @@ export async function isOnlyHidden(cluster: Cluster, change: Change, hidden: Pat
   const verb = cluster.dryRun ? 'would change' : 'changed'
   cluster.warn(`${describe(change.target)} ${verb}, but only inside hidden_fields, so the task reports ok.`)
   return true
-}
-
-/** On OpenShift an ordinary user may neither look for a Project that is missing nor create one, but may ask for one. */
-async function convergeOrRequest(cluster: Cluster, placed: Placed, options: ConvergeOptions): Promise<Change> {
-  const { target, manifest } = placed
-  const isProject = (kind: string): boolean => isKind(target.resource, 'project.openshift.io', kind)
-  if (!isProject('Project') && !isProject('ProjectRequest')) return converge(cluster, target, manifest, options)
-
-  const project = { ...target, resource: await cluster.require(target.resource.apiVersion, 'Project') }
-  const live = await cluster.store.get(project).catch((error: unknown) => {
-    if (!hasStatus(error, 403)) throw error
-    return 'forbidden' as const
-  })
-  if (live !== 'forbidden' && isProject('Project')) return converge(cluster, target, manifest, options)
-  const existing = live === 'forbidden' ? undefined : live
-  if (existing || options.only === 'update')
-    return { target: project, changed: false, before: existing, after: existing }
-
-  const resource = await cluster.require(target.resource.apiVersion, 'ProjectRequest')
-  const body = { ...manifest, kind: resource.kind }
-  try {
-    return {
-      target: project,
-      changed: true,
-      after: await cluster.write(targetOf(resource, body), { verb: 'create', body }),
-    }
-  } catch (error) {
-    if (!isAlreadyExists(error)) throw error
-    throw new InputError(`The project ${target.name} exists, and you have no access to it. Choose another name.`)
-  }
 }
 
 /** A ConfigMap or Secret, named after its content. Other kinds stay as they are. */

@@ -14,7 +14,7 @@ export function explainFailure(target: Target, error: unknown): string {
 /** The server quotes the whole refused value, which can run to pages and hold credentials. */
 export const briefMessage = ({ message }: ApiError): string =>
   message
-    .replace(/(Invalid value: )"(?:map\[|\{)(?:[^"\\]+|\\.)*"/gs, '$1(…)')
+    .replace(/(Invalid value: )"(?:map\[|\{)[^"\\]*(?:\\.[^"\\]*)*"/gs, '$1(…)')
     .replace(/(Invalid value: )(?:[\w.]*[{[].{80,}?[}\]])(?=: [\w`])/gs, '$1(…)')
     .slice(0, 2000)
     .trimEnd()

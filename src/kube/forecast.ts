@@ -20,9 +20,14 @@ interface ForecastOptions {
   rules(resource: Resource): Promise<MergeRules>
   /** Called when an answer rests on would-be objects and not on the server's word alone. */
   estimated(): void
+  /** Called when it turns on what controllers would do. */
+  unknown(): void
 }
 
 const STAND_IN_NAMESPACE = 'default'
+const MAKERS =
+  /^(Deployment(Config)?|(Stateful|Daemon|Replica)Set|ReplicationController|(Cron)?Job|Service|Build(Config)?)$/
+const MADE = /^(Pod|ReplicaSet|ReplicationController|Endpoints|EndpointSlice|Event)$/
 const NAMESPACE = ['metadata', 'namespace']
 const VERSION = ['metadata', 'resourceVersion']
 
@@ -40,6 +45,9 @@ export class ForecastStore implements Store {
   async list(resource: Resource, selection: Selection): Promise<JsonObject[]> {
     const { server, overlay } = this.options
     const live = await server.list(resource, selection)
+    const wouldStirControllers = ({ target }: Forecast): boolean =>
+      MAKERS.test(target.resource.kind) && (!selection.namespace || target.namespace === selection.namespace)
+    if (MADE.test(resource.kind) && overlay.all().some(wouldStirControllers)) this.options.unknown()
     const untouched = live.filter(object => !overlay.find(targetOf(resource, object)))
     const inScope = ({ target }: Forecast): boolean =>
       target.resource.plural === resource.plural &&
@@ -87,7 +95,9 @@ export class ForecastStore implements Store {
       throw new ApiError(404, { reason: 'NotFound', message }, undefined, 'POST')
     }
     const intent = objectAt(write.body)
-    const object = (await this.dryRunCreate(target, write)) ?? intent
+    // An apply would be merged into the object that is only forecast to go.
+    const request: Write = this.options.overlay.find(target) ? asCreation(write, intent) : write
+    const object = (await this.dryRunCreate(target, request)) ?? intent
     // A review is answered and never stored.
     if (target.resource.verbs.includes('get') || !honoursDryRun(target.resource)) {
       this.options.overlay.record({ target: { ...target, name: nameOf(object) }, object, intent })
@@ -116,7 +126,7 @@ export class ForecastStore implements Store {
     try {
       const answer = await this.options.server.write(
         { ...target, namespace: STAND_IN_NAMESPACE },
-        { verb: 'create', body, query: omit(write.query, 'force') },
+        asCreation(write, body),
       )
       return withValue(answer, NAMESPACE, target.namespace)
     } catch (error) {
@@ -179,3 +189,9 @@ export class ForecastStore implements Store {
     }
   }
 }
+
+const asCreation = ({ query }: Write, body: JsonObject): Write => ({
+  verb: 'create',
+  body,
+  query: omit(query, 'force'),
+})

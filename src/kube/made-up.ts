@@ -5,6 +5,13 @@ import { without, type Path } from './edit.js'
 const UID = ['metadata', 'uid']
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap(name => [name, `batch.kubernetes.io/${name}`])
 
+/** What the server adds to a new Job, to tie its pods to it. */
+export const JOB_FIELDS: Path[] = [
+  ['spec', 'selector'],
+  ...JOB_LABELS.map(label => ['metadata', 'labels', label]),
+  ...JOB_LABELS.map(label => ['spec', 'template', 'metadata', 'labels', label]),
+]
+
 /** `object`, less the values that a dry-run create made up when it answered `intent` with `answer`. */
 export function withoutMadeUp(object: JsonObject, answer: JsonObject, intent: JsonObject): JsonObject {
   const isMadeUp = (path: Path): boolean =>
@@ -30,9 +37,6 @@ function allocatedPaths(object: JsonObject): Path[] {
     paths.push(['spec', 'clusterIP'], ['spec', 'clusterIPs'], ['spec', 'healthCheckNodePort'])
     paths.push(...listAt(object, 'spec', 'ports').map((_, n) => ['spec', 'ports', n, 'nodePort']))
   }
-  if (object.kind === 'Job') {
-    paths.push(['spec', 'selector'], ...JOB_LABELS.map(label => ['metadata', 'labels', label]))
-    paths.push(...JOB_LABELS.map(label => ['spec', 'template', 'metadata', 'labels', label]))
-  }
+  if (object.kind === 'Job') paths.push(...JOB_FIELDS)
   return paths
 }

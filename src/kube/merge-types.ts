@@ -1,3 +1,5 @@
+import mapValues from 'lodash/mapValues.js'
+import { dig, isObject, type Json, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { hasStatus } from './errors.js'
 import { briefMessage } from './failure.js'
@@ -35,4 +37,20 @@ export async function withFirstAccepted(
     }
     return change
   }
+}
+
+/** A strategic patch merges these lists by a key that may rightly repeat, as a port does for TCP and UDP. */
+const REPEATABLE_KEYS = new Map([
+  ['ports', ['port', 'containerPort']],
+  ['env', ['name']],
+])
+
+/** The server would fold items that share a key into one, so a list that has such items is sent to be replaced. */
+export const withRepeatsMarked = (manifest: JsonObject): Json => markRepeats(manifest, '')
+
+function markRepeats(value: Json, field: string): Json {
+  if (isObject(value)) return mapValues(value, (item, key) => item && markRepeats(item, key))
+  if (!Array.isArray(value)) return value
+  const keys = (REPEATABLE_KEYS.get(field) ?? []).flatMap(key => value.flatMap(item => dig(item, key) ?? []))
+  return new Set(keys).size < keys.length ? [...value, { $patch: 'replace' }] : value.map(item => markRepeats(item, ''))
 }

@@ -46,7 +46,7 @@ const RULES = new Map<string, Rule>([
   ['apps/DaemonSet', { observes: true, progress: daemonSetProgress }],
   ['apps/StatefulSet', { observes: true, progress: statefulSetProgress }],
   ['batch/Job', { end: jobEnd, isFinal: true }],
-  ['/Pod', { progress: podProgress, end: podEnd }],
+  ['/Pod', { progress: podProgress, end: podEnd, isFinal: true }],
   ['config.openshift.io/ClusterOperator', { progress: operatorProgress }],
 ])
 

@@ -67,9 +67,13 @@ function withoutApplied(
 function mergeValues(sides: Sides<Json | undefined>, path: string[], rules: MergeRules): Json {
   const { last, desired = null, live } = sides
   if (isObject(desired)) return mergeMaps({ last: objectAt(last), desired, live: objectAt(live) }, path, rules)
+  // A strategic patch may say that a list is replaced, not merged.
+  if (Array.isArray(desired) && desired.some(isReplaceMark)) return desired.filter(item => !isReplaceMark(item))
   if (!Array.isArray(desired) || !Array.isArray(live)) return desired
   return mergeLists({ last: Array.isArray(last) ? last : [], desired, live }, path, rules)
 }
+
+const isReplaceMark = (item: Json): boolean => isDeepStrictEqual(item, { $patch: 'replace' })
 
 function mergeLists(sides: Sides<Json[]>, path: string[], rules: MergeRules): Json[] {
   const { last, desired, live } = sides

@@ -14,11 +14,16 @@ export async function* watchObjects(api: Api, resource: Resource, selection: Sel
   const keyOf = (object: JsonObject): string =>
     `${textAt(object, 'metadata', 'namespace')}/${textAt(object, 'metadata', 'name')}`
   for (;;) {
-    const { items, version } = await new LiveStore(api).snapshot(resource, selection)
+    let pause = RESTART_PAUSE_MS
+    // The caller has a deadline, and until then a server that is down may come back.
+    const { items, version } = await new LiveStore(api).snapshot(resource, selection).catch((error: unknown) => {
+      if (!isTransient(error)) throw error
+      return { items: undefined, version: undefined }
+    })
+    if (!items) continue
     const objects = new Map(items.map(item => [keyOf(item), item]))
     yield items
 
-    let pause = RESTART_PAUSE_MS
     try {
       const query = { ...selectors, watch: 'true', resourceVersion: version }
       for await (const event of api.events({ path: collectionPath(resource, namespace), query })) {

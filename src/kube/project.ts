@@ -1,0 +1,37 @@
+import { InputError } from '../values/input-error.js'
+import type { JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { converge, type ConvergeOptions } from './converge.js'
+import { hasStatus, isAlreadyExists } from './errors.js'
+import type { Resource, Target } from './resource.js'
+import type { Change } from './write-path.js'
+
+export const isProject = ({ group }: Resource): boolean => group === 'project.openshift.io'
+
+/** On OpenShift an ordinary user may neither look for a Project that is missing nor create one, but may request one. */
+export async function convergeProject(
+  cluster: Cluster,
+  target: Target,
+  manifest: JsonObject,
+  options: ConvergeOptions,
+): Promise<Change> {
+  const { apiVersion, kind } = target.resource
+  const project = { ...target, resource: (await cluster.find(apiVersion, 'Project')) ?? target.resource }
+  let live: JsonObject | undefined
+  try {
+    live = await cluster.store.get(project)
+    if (kind === 'Project') return await converge(cluster, target, manifest, options)
+  } catch (error) {
+    if (live || !hasStatus(error, 403)) throw error
+  }
+  if (live || options.only === 'update') return { target: project, changed: false, before: live, after: live }
+
+  const request = { ...target, resource: await cluster.require(apiVersion, 'ProjectRequest') }
+  try {
+    const after = await cluster.write(request, { verb: 'create', body: { ...manifest, kind: 'ProjectRequest' } })
+    return { target: project, changed: true, after }
+  } catch (error) {
+    if (!isAlreadyExists(error)) throw error
+    throw new InputError(`The project ${target.name} exists, and you have no access to it. Choose another name.`)
+  }
+}
