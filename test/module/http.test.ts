@@ -1,18 +1,15 @@
 import { createHash } from 'node:crypto'
-import fs from 'node:fs'
 import net from 'node:net'
 import zlib from 'node:zlib'
-import { execa } from 'execa'
 import t from 'tap'
 import { fetchText } from '../../src/module/http.js'
 import { proxyFor } from '../../src/module/http/connection.js'
+import { newCertificate } from '../support/certificate.js'
 import { folderWith } from '../support/command.js'
 import { direct, listen, serve } from '../support/web.js'
 
 const cwd = folderWith({ netrc: '# mine\nmachine 127.0.0.1\n  login ann password "p w"\n', 'a b.txt': '\ufefflocal' })
-const [cert, key] = [`${cwd}/cert.pem`, `${cwd}/key.pem`]
-await execa`openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -out ${cert} -keyout ${key}`
-const identity = { cert: fs.readFileSync(cert), key: fs.readFileSync(key) }
+const { cert, key, tls: identity } = await newCertificate()
 
 const echo = ({ headers }) => [200, {}, JSON.stringify(headers)]
 const demand = challenge => request =>
