@@ -38,7 +38,9 @@ const bundle = {
 }
 
 const tests = {
-  entryPoints: ['src/**/*.ts', 'modules/**/*.ts', 'test/**/*.ts', ...pythonFiles],
+  entryPoints: ['src/**/*.ts', 'modules/**/*.ts', 'test/**/*.ts', 'package.json', ...pythonFiles],
+  loader: { ...shared.loader, '.json': 'copy' },
+  supported: { 'import-attributes': true },
   outdir: 'build',
   sourcemap: 'inline',
 }
