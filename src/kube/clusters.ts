@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import path from 'node:path'
 import { Api } from './api.js'
 import { Cluster, type Caller, type ClusterKnowledge } from './cluster.js'
@@ -24,6 +25,8 @@ export class Clusters {
   constructor(private readonly programFolders: string[] = []) {}
 
   open(connection: Connection, env: NodeJS.ProcessEnv, checkMode: CheckMode, caller: Caller): Cluster {
+    // Each request under way listens to it, and a task may have dozens.
+    setMaxListeners(0, caller.signal)
     const identity = resolveIdentity(connection, env)
     const cli = findCli([env.PATH ?? '', ...this.programFolders].join(path.delimiter))
     const known = this.servers.get(identity.server) ?? {
