@@ -1,7 +1,10 @@
 import { readPythonLiteral } from '../values/python-literal.js'
-import { Float, type Value } from '../values/value.js'
+import { Float, OMIT, Opaque, Tuple, type Value } from '../values/value.js'
 import { toText } from '../values/text.js'
+import { Bytes } from './bytes.js'
+import { Callable } from './callable.js'
 import { isNumber } from './convert.js'
+import { Range } from './globals.js'
 import { NO_ELSE } from './output.js'
 
 const LONE_VARIABLE = /^\{\{\s*\w+\s*\}\}$/
@@ -16,6 +19,12 @@ export function legacyValue(value: Value, source: string): Value {
   if (LONE_VARIABLE.test(source) && (value === null || isNumber(value))) return value
   if (value === null || value === NO_ELSE) return ''
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Float) return toText(value)
+  if (value instanceof Bytes) return value.plain() ?? toText(value)
+  if (value instanceof Range) return [...value]
+  if (value instanceof Tuple || isPrinted(value)) return toText(value)
   if (typeof value !== 'string' || !/^([[{]|(True|False)$)/.test(value) || ENDS_AS_TEXT.test(source)) return value
   return readPythonLiteral(value, { jsonWords: true }) ?? value
 }
+
+/** Dates, durations and the like. A method that was not called is left to be refused. */
+const isPrinted = (value: Value): boolean => value instanceof Opaque && value !== OMIT && !(value instanceof Callable)
