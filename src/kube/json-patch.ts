@@ -47,6 +47,20 @@ export function applyJsonPatch(object: JsonObject, operations: JsonObject[]): Js
   }, object)
 }
 
+/** The places that a patch writes. A list counts as one place, since its items shift. */
+export function placesOf(object: JsonObject, operations: JsonObject[]): Path[] {
+  const pointers = operations.flatMap(({ op, path, from }) =>
+    op === 'test' ? [] : op === 'move' ? [path, from] : [path],
+  )
+  return pointers.map(pointer => {
+    const keys = (pointer as string).split('/').slice(1).map(keyOf)
+    const list = keys.findIndex((_, depth) => Array.isArray(dig(object, ...keys.slice(0, depth))))
+    return list < 0 ? keys : keys.slice(0, list)
+  })
+}
+
+const keyOf = (token: string): string => token.replaceAll('~1', '/').replaceAll('~0', '~')
+
 class Misfit extends Error {}
 
 function applyOperation(document: JsonObject, operation: JsonObject): JsonObject {
@@ -88,7 +102,7 @@ function locate(document: JsonObject, pointer: string, end: 'item' | 'gap' = 'it
   return tokens.reduce<Path>((path, token, depth) => {
     const parent = dig(document, ...path)
     const place = `/${tokens.slice(0, depth).join('/')}`
-    if (isObject(parent)) return [...path, token.replaceAll('~1', '/').replaceAll('~0', '~')]
+    if (isObject(parent)) return [...path, keyOf(token)]
     if (!Array.isArray(parent))
       throw new Misfit(`there is no mapping or list at ${place}. Add it first, and write a / in a key as ~1`)
     const isGap = end === 'gap' && depth === tokens.length - 1

@@ -1,10 +1,11 @@
-import type { JsonObject } from '../values/json.js'
+import { isDeepStrictEqual } from 'node:util'
+import { InputError } from '../values/input-error.js'
+import { dig, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
-import { sameObject } from './compare.js'
 import type { Path } from './edit.js'
 import { hasStatus } from './errors.js'
-import { applyJsonPatch } from './json-patch.js'
-import { describe, type Target } from './resource.js'
+import { applyJsonPatch, placesOf } from './json-patch.js'
+import type { Target } from './resource.js'
 import { mustExist } from './select.js'
 import { readThenWrite, type Change, type Plan } from './write-path.js'
 
@@ -18,11 +19,9 @@ export async function patchObject(
   let read: JsonObject = {}
   const plan: Plan = async (live, doubted) => {
     read = mustExist(target, live)
-    if (!doubted || (await sameObject(doubted, read, [['status']])))
-      return { verb: 'patch', type: 'json', body: operations }
-    // Sent twice, a patch would append twice, or remove a second item.
-    cluster.warn(`The answer to the patch was lost. ${describe(target)} has changed since, so it was not sent again.`)
-    return undefined
+    return doubted && hasLanded(operations, doubted, read)
+      ? undefined
+      : { verb: 'patch', type: 'json', body: operations }
   }
   try {
     return await readThenWrite(cluster, target, plan, ignored)
@@ -31,4 +30,19 @@ export async function patchObject(
     if (hasStatus(error, 422) && error.causes.length === 0) applyJsonPatch(read, operations)
     throw error
   }
+}
+
+/**
+ * Whether a patch whose answer was lost is stored: sent twice, it would append twice or remove a second item.
+ * Only the places that it writes can tell, since a controller may have written elsewhere.
+ */
+function hasLanded(operations: JsonObject[], before: JsonObject, live: JsonObject): boolean {
+  const places = placesOf(before, operations)
+  const isLike = (object: JsonObject): boolean =>
+    places.every(place => isDeepStrictEqual(dig(object, ...place), dig(live, ...place)))
+  if (isLike(before)) return false
+  if (isLike(applyJsonPatch(before, operations))) return true
+  throw new InputError(
+    'The answer to the patch was lost, and the object does not show whether it was applied. Look at it before running the task again.',
+  )
 }
