@@ -1,0 +1,144 @@
+import t from 'tap'
+import { api, call, converges, eventually, relay, storedBy } from '../../support/cluster.js'
+import { newNode } from '../../support/nodes.js'
+import { podTemplate } from '../../support/objects.js'
+
+const isLeaving = async ({ namespace }, pod) => {
+  const live = await namespace.get('pods', pod)
+  return !live || Boolean(live.metadata.deletionTimestamp)
+}
+const drain = (node, options = {}, rest = {}) => ({ name: node.name, delete_options: options, ...rest })
+const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
+  ownerReferences: [{ apiVersion, kind, name, uid }],
+})
+/** Any owner that exists makes a pod a managed one. */
+const anOwner = async node =>
+  ownedBy(await node.namespace.create('configmaps', { metadata: { generateName: 'owner-' } }))
+
+async function addBudget({ namespace }, minAvailable, healthy, name = 'web') {
+  const url = `/apis/policy/v1/namespaces/${namespace.name}/poddisruptionbudgets`
+  await api('POST', url, { metadata: { name }, spec: { minAvailable, selector: { matchLabels: { app: 'web' } } } })
+  await eventually(async () => (await api('GET', `${url}/${name}`)).status.currentHealthy === healthy)
+  return spec => api('PATCH', `${url}/${name}`, { spec })
+}
+
+async function isRefused(t, args, msg) {
+  for (const check of [true, false]) {
+    const { result, writes } = await storedBy(() => call('k8s_drain', args, { check }))
+    t.match(result, { failed: true, changed: false, msg })
+    t.same(writes, [], 'before anything is written')
+  }
+}
+
+t.test('cordons and uncordons', async t => {
+  const node = await newNode(t)
+  const cordon = await converges(t, 'k8s_drain', { name: node.name, state: 'cordon' })
+  t.same([cordon.result, (await node.get()).spec.unschedulable], [`node ${node.name} marked unschedulable.`, true])
+  await converges(t, 'k8s_drain', { name: node.name, state: 'uncordon' })
+  t.equal((await node.get()).spec.unschedulable, undefined)
+  await isRefused(t, { name: 'nope' }, 'Node nope not found.')
+})
+
+t.test('each kind of pod needs its own leave', async t => {
+  const node = await newNode(t)
+  const template = podTemplate('agent', {}, { nodeSelector: { no: 'where' } })
+  const daemonSet = await node.namespace.create('daemonsets', {
+    metadata: { name: 'agent' },
+    spec: { selector: { matchLabels: { app: 'agent' } }, template },
+  })
+  const spec = { volumes: [{ name: 'tmp', emptyDir: {} }] }
+  await node.addPod('daemon', { metadata: ownedBy(daemonSet), spec })
+  await node.addPod('managed', { metadata: await anOwner(node) })
+  await node.addPod('bare', { spec })
+  await node.addPod('done', { spec, phase: 'Succeeded' })
+  await node.addPod('mirror', { metadata: { annotations: { 'kubernetes.io/config.mirror': 'x' } } })
+
+  await isRefused(
+    t,
+    drain(node),
+    /not managed by .*\/bare\. .*local storage .*\/bare\. .*DaemonSet-managed .*\/daemon\.$/,
+  )
+  const options = { ignore_daemonsets: true, delete_emptydir_data: true }
+  await isRefused(t, drain(node, options), /use option force/)
+  const run = await converges(t, 'k8s_drain', drain(node, { ...options, force: true }))
+  t.match(run, {
+    result: `node ${node.name} marked unschedulable. 3 Pod(s) deleted from node.`,
+    warnings: { length: 4 },
+  })
+  const pods = ['daemon', 'mirror', 'managed', 'bare', 'done']
+  t.same(await Promise.all(pods.map(pod => isLeaving(node, pod))), [false, false, true, true, true])
+})
+
+t.test("a checked eviction carries its dry run in the eviction's own options", async t => {
+  const node = await newNode(t)
+  await node.addPod('a')
+  t.match(await call('k8s_drain', drain(node, { force: true, terminate_grace_period: 0 }), { check: true }), {
+    changed: true,
+  })
+  const { deleteOptions } = JSON.parse(relay.requests.findLast(({ url }) => url.includes('/eviction')).body)
+  t.match(deleteOptions, { dryRun: ['All'], gracePeriodSeconds: 0, preconditions: { uid: String } })
+  t.notOk(await isLeaving(node, 'a'))
+})
+
+t.test('selectors, grace periods and the wait', async t => {
+  const node = await newNode(t)
+  await node.addPod('a')
+  await node.addPod('kept', { metadata: { labels: { app: 'db' } } })
+  const web = options => drain(node, { force: true, wait_timeout: 1, ...options }, { label_selectors: ['app=web'] })
+  const slow = await call('k8s_drain', web())
+  t.match(slow, { changed: true, failed: undefined, warnings: [/not managed/, /timeout reached/, /\/a\.$/] })
+  await converges(t, 'k8s_drain', web({ terminate_grace_period: 0, wait_timeout: 0 }))
+  t.same([await node.namespace.get('pods', 'a'), await isLeaving(node, 'kept')], [undefined, false])
+})
+
+t.test('a budget that cannot be met stops the drain before it starts', async t => {
+  const node = await newNode(t)
+  await node.addPod('a-free', { metadata: { labels: {} } })
+  for (const pod of ['b', 'c']) await node.addPod(pod)
+  await addBudget(node, 1, 2)
+  await isRefused(t, drain(node, { force: true }), /budget web lets only 1 of these Pods go/)
+  await addBudget(node, 2, 2, 'second')
+  await isRefused(t, drain(node, { force: true }), /more than one PodDisruptionBudget/)
+  await api('DELETE', `/apis/policy/v1/namespaces/${node.namespace.name}/poddisruptionbudgets/web`)
+  await isRefused(t, drain(node, { force: true }), /\/b due to: .*disruption budget second needs 2 healthy/)
+  await converges(t, 'k8s_drain', drain(node, { force: true, disable_eviction: true }))
+})
+
+t.test('a budget that the drain spends is given time to recover', async t => {
+  const node = await newNode(t)
+  const metadata = await anOwner(node)
+  for (const pod of ['a', 'b']) await node.addPod(pod, { metadata })
+  const setBudget = await addBudget(node, 1, 2)
+  let evictions = 0
+  relay.intercept = async ({ url, stores }) => {
+    if (stores && url.includes('/eviction') && ++evictions === 3) {
+      const {
+        metadata: { generation },
+      } = await setBudget({ minAvailable: 0 })
+      await eventually(async () => (await setBudget({})).status.observedGeneration === generation)
+    }
+  }
+  t.match(await call('k8s_drain', drain(node, { wait_sleep: 0 })), { failed: undefined, result: /2 Pod\(s\)/ })
+  t.ok(evictions >= 3)
+})
+
+t.test('if it does not recover, what was done is reported', async t => {
+  const node = await newNode(t)
+  const metadata = await anOwner(node)
+  for (const pod of ['a', 'b']) await node.addPod(pod, { metadata })
+  await addBudget(node, 1, 2)
+  const result = await call('k8s_drain', drain(node, { wait_timeout: 1 }))
+  t.match(result, { failed: true, changed: true, msg: /\/b due to: .*stays cordoned/, diff: { length: 2 } })
+  t.same([await isLeaving(node, 'a'), await isLeaving(node, 'b')], [true, false])
+})
+
+t.test('a pod that arrives before the cordon and cannot go lifts the cordon again', async t => {
+  const node = await newNode(t)
+  relay.intercept = async ({ stores }) => {
+    if (!stores) return
+    relay.intercept = undefined
+    await node.addPod('late')
+  }
+  t.match(await call('k8s_drain', drain(node)), { failed: true, changed: false, msg: /\/late/ })
+  t.equal((await node.get()).spec.unschedulable, undefined)
+})
