@@ -1,5 +1,5 @@
 import type { Location } from '../values/input-error.js'
-import type { Dict, Value } from '../values/value.js'
+import { isDict, type Dict, type Value } from '../values/value.js'
 
 /** Anything that carries keywords and hands them down: a play, a role, a block, an import, a task. */
 export interface Node {
@@ -41,14 +41,19 @@ export interface Role {
   collection?: string
   defaults: Dict
   vars: Dict
+  /** The `vars` of its entry in `roles` or `dependencies`. */
+  entryVars: Dict
   params: Dict
   dependencies: Role[]
   /** The roles that depend on it or include it, outermost first. */
   parents: Role[]
+  /** Those of `parents` that include or import a role, and do not merely depend on one. */
+  includers: Role[]
   /** Where its own short names are looked up. */
   collections: string[]
-  /** Uses with one identity run once for each host. A role that may repeat has none. */
-  identity?: string
+  /** Unless it may repeat, it is passed over for a host that has been through a use with the same identity. */
+  identity: string
+  mayRepeat: boolean
 }
 
 export interface Play extends Node {
@@ -77,6 +82,15 @@ export const tasksIn = (steps: Step[]): Task[] =>
 /** A keyword that may be one item or a list, as a list. */
 export const listed = (value: Value | undefined): Value[] =>
   value == null ? [] : Array.isArray(value) ? value : [value]
+
+export function varsOf({ keywords }: Pick<Node, 'keywords'>): Dict {
+  const vars = keywords.get('vars')
+  return isDict(vars) ? vars : new Map()
+}
+
+/** The arguments that are known without rendering anything. */
+export const writtenArguments = (task: Task): Dict =>
+  new Map(task.argumentSources.filter(isDict).flatMap(source => [...source]))
 
 /** A node that adds keywords to what lies in it. */
 export const nodeIn = (parent: Node, keywords: Dict, location = parent.location): Node => ({

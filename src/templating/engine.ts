@@ -25,6 +25,8 @@ export interface Host {
   legacy: boolean
   /** The one among them that `jinja2_native` turns off: values pass through text. */
   printsValues?: boolean
+  /** With `printsValues`: what `to_json` and the like have given, which stays text as it is handed on. */
+  textResults?: Set<string>
   /** Any truthy value passes as a condition. */
   brokenConditionals: boolean
   /** Whether this very text was written in a playbook or vars file. */

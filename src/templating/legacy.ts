@@ -7,7 +7,9 @@ import { isNumber } from './convert.js'
 import { Range } from './globals.js'
 import { NO_ELSE } from './output.js'
 
-const LONE_VARIABLE = /^\{\{\s*\w+\s*\}\}$/
+const LONE_VARIABLE = /^\{\{\s*(?![nN]one\b)\w+\s*\}\}$/
+/** One expression with no filter that would make a new text. */
+const HANDS_ON = /^\{\{(?:[^|{~+]|\|\s*(?:default|d|ternary|mandatory|first|last)\b)*\}\}$/
 const ENDS_AS_TEXT =
   /^\{\{(?:(?!\{\{)[^])*\|\s*(ansible\.builtin\.)?(string|to_(nice_)?(json|yaml))\s*(\([^()]*\))?\s*-?\}\}\n*$/
 
@@ -15,14 +17,19 @@ const ENDS_AS_TEXT =
  * A template's value as ansible-core 2.17 had it. That release printed every value, then read the text back if it looked
  * like a list, a mapping or a boolean.
  */
-export function legacyValue(value: Value, source: string): Value {
+export function legacyValue(value: Value, source: string, textResults = new Set<string>()): Value {
   if (LONE_VARIABLE.test(source) && (value === null || isNumber(value))) return value
   if (value === null || value === NO_ELSE) return ''
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Float) return toText(value)
   if (value instanceof Bytes) return value.plain() ?? toText(value)
   if (value instanceof Range) return [...value]
   if (value instanceof Tuple || isPrinted(value)) return toText(value)
-  if (typeof value !== 'string' || !/^([[{]|(True|False)$)/.test(value) || ENDS_AS_TEXT.test(source)) return value
+  if (typeof value !== 'string' || !/^([[{]|(True|False)$)/.test(value)) return value
+  if (ENDS_AS_TEXT.test(source)) {
+    textResults.add(value)
+    return value
+  }
+  if (textResults.has(value) && HANDS_ON.test(source)) return value
   return readPythonLiteral(value, { jsonWords: true }) ?? value
 }
 

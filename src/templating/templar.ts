@@ -107,7 +107,7 @@ export class Templar implements Engine {
   private async renderInline({ text }: Template): Promise<Value> {
     const parsed = parseInline(text)
     const value = withFinalNewlines(await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed)), text)
-    return this.host.printsValues ? legacyValue(value, text) : value
+    return this.host.printsValues ? legacyValue(value, text, this.host.textResults) : value
   }
 
   private enter(lazy: Lazy | TemplateFile): Templar {

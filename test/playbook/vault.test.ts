@@ -4,7 +4,7 @@ import t from 'tap'
 import { openVault, sealVault } from '../../src/playbook/vault.js'
 import { folderWith, onLocalhost, play, trueup } from '../support/command.js'
 
-const seal = (text, password = 'one', label = undefined) => sealVault(Buffer.from(text), password, label)
+const seal = (text, password = 'one', label?) => sealVault(Buffer.from(text), password, label)
 const inline = (...args) => `!vault |\n${seal(...args).replace(/^(?=.)/gm, '  ')}`
 
 t.test('a vault that ansible-vault wrote opens, however it was saved', async t => {

@@ -1,6 +1,8 @@
 import { equal } from '../../templating/compare.js'
-import { dictOf } from '../../values/value.js'
+import { dictOf, type Dict } from '../../values/value.js'
 import { addHosts } from '../inventory/host-names.js'
+import type { Inventory } from '../inventory/inventory.js'
+import type { Run } from '../run/state.js'
 import { defineAction } from './define.js'
 
 export const addHost = defineAction({
@@ -14,20 +16,9 @@ export const addHost = defineAction({
   takesOthers: true,
   examples: '- add_host: {name: staging, groups: clusters, ansible_connection: local, context: staging}',
 
-  run({ name, groups: written }, { run: { inventory } }, variables) {
+  run({ name, groups: written }, { run }, variables) {
     const groups = written.map(group => group.trim())
-    const known = inventory.hosts.size
-    let changed = false
-    for (const host of addHosts(inventory, name)) {
-      const before = host.groups.size
-      for (const group of groups) inventory.join(host, group)
-      changed ||= host.groups.size > before
-      for (const [key, value] of variables) {
-        changed ||= !host.vars.has(key) || !equal(host.vars.get(key) ?? null, value)
-        host.vars.set(key, value)
-      }
-    }
-    changed ||= inventory.hosts.size > known
+    const changed = edit(run, inventory => putHost(inventory, name, groups, variables))
     return dictOf({ changed, add_host: dictOf({ host_name: name, groups, host_vars: variables }) })
   },
 })
@@ -41,11 +32,38 @@ export const groupBy = defineAction({
   },
   examples: '- group_by: {key: "tier_{{ tier }}"}',
 
-  run(args, { run: { inventory }, host: { entry } }) {
+  run(args, { run, host }) {
     const [group = '', ...parents] = [args.key, ...args.parents].map(name => name.replaceAll(' ', '-'))
-    const changed = !inventory.groups.get(group)?.hosts.has(entry)
-    inventory.join(entry, group)
-    for (const parent of parents) inventory.addChild(parent, group)
+    const changed = edit(run, inventory => {
+      const entry = inventory.find(host.name)
+      if (!entry) return false
+      const isNew = !inventory.groups.get(group)?.hosts.has(entry)
+      inventory.join(entry, group)
+      for (const parent of parents) inventory.addChild(parent, group)
+      return isNew
+    })
     return dictOf({ changed, add_group: group, parent_groups: parents })
   },
 })
+
+/** Makes a change that outlasts `refresh_inventory`. Gives whether it changed anything. */
+function edit(run: Run, change: (inventory: Inventory) => boolean): boolean {
+  const changed = change(run.inventory)
+  run.inventoryEdits.push(change)
+  return changed
+}
+
+function putHost(inventory: Inventory, name: string, groups: string[], variables: Dict): boolean {
+  const known = inventory.hosts.size
+  let changed = false
+  for (const host of addHosts(inventory, name)) {
+    const before = host.groups.size
+    for (const group of groups) inventory.join(host, group)
+    changed ||= host.groups.size > before
+    for (const [key, value] of variables) {
+      changed ||= !host.vars.has(key) || !equal(host.vars.get(key) ?? null, value)
+      host.vars.set(key, value)
+    }
+  }
+  return changed || inventory.hosts.size > known
+}

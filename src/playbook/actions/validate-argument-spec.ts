@@ -41,6 +41,9 @@ export const validateArgumentSpec = defineAction({
         errors.push(messageOf(error).replace(/\. See 'trueup doc.*/, ''))
       }
     }
+    const strays = Object.keys(args.provided_arguments ?? {}).filter(name => !Object.hasOwn(schema, name))
+    if (strays.length)
+      errors.push(`${strays.join(', ')}. Supported parameters include: ${Object.keys(schema).sort().join(', ')}.`)
     if (errors.length === 0) return dictOf({ msg: 'The arg spec validation passed' })
     return dictOf({
       failed: true,

@@ -1,6 +1,6 @@
 import { repr, toText } from '../../values/text.js'
 import { EXIT, type Problems } from '../errors.js'
-import { tasksIn, type Play } from '../model.js'
+import type { Play, Step, Task } from '../model.js'
 import { titleOf } from '../run/keywords.js'
 import { hostsOf, patternsOf } from '../run/play-hosts.js'
 import { openStage } from '../run/play.js'
@@ -27,6 +27,10 @@ export async function inspect(run: Run, playbooks: [string, Play[]][], problems:
   return EXIT.ok
 }
 
+/** Ansible's listings leave out `rescue` and `always`. */
+const mainTasksIn = (steps: Step[]): Task[] =>
+  steps.flatMap(step => (step.kind === 'task' ? step : mainTasksIn(step.body)))
+
 async function listPlay(stage: Stage, number: number): Promise<string[]> {
   const { run, play } = stage
   const { inspect: wanted } = run.options
@@ -45,8 +49,8 @@ async function listPlay(stage: Stage, number: number): Promise<string[]> {
   }
   if (wanted.includes('tasks')) lines.push('    tasks:')
   const allTags = new Set<string>()
-  const showsAll = wanted.includes('tags') && run.options.tags.join() === 'all'
-  for (const task of tasksIn(play.sections.flat())) {
+  const showsAll = wanted.includes('tags') && run.options.tags.join() === 'all' && run.options.skipTags.length === 0
+  for (const task of mainTasksIn(play.sections.flat())) {
     const tags = await tagsOf(task, templarFor(stage, task))
     if (!isSelected(showsAll ? tags.filter(tag => tag !== 'never') : tags, run.options)) continue
     for (const tag of tags) allTags.add(tag)

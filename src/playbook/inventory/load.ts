@@ -25,7 +25,9 @@ export async function loadInventory(context: Context): Promise<Inventory> {
       inventory.folders.push(isFolder(place) ? place : path.dirname(place))
       await readPlace(place, inventory, context)
     } else if (source.includes(',')) {
-      for (const name of splitPatterns(source)) addHosts(inventory, name, 'ungrouped')
+      const fresh = splitPatterns(source).filter(name => !inventory.hosts.has(name))
+      for (const { vars } of fresh.flatMap(name => addHosts(inventory, name, 'ungrouped')))
+        vars.set('inventory_file', source).set('inventory_dir', null)
     } else {
       const message = `There is no inventory ${source}. For a list of hosts, end it with a comma.`
       context.emit({ event: 'warning', message })

@@ -6,7 +6,17 @@ import { toText } from '../../values/text.js'
 import { isDict, isLazy, type Dict } from '../../values/value.js'
 import { ROLE_ARGUMENTS } from '../actions/include.js'
 import { EXIT, FatalError } from '../errors.js'
-import { emptyBlock, lineage, nodeIn, type Block, type Node, type Step, type Task } from '../model.js'
+import {
+  emptyBlock,
+  lineage,
+  nodeIn,
+  varsOf,
+  writtenArguments,
+  type Block,
+  type Node,
+  type Step,
+  type Task,
+} from '../model.js'
 import { findIn, foldersOf } from '../paths.js'
 import { checkKeywords } from './keywords.js'
 import { entering, renderEarly, type Loader } from './loader.js'
@@ -37,15 +47,12 @@ export function loadInclusion(task: Task, args: Dict, loopVariables: Dict, loade
     throw new InputError(
       `Includes nest more than ${LIMITS.includeDepth} deep. Does one include itself with no 'when' to end it?`,
     )
-  const [vars, apply] = [task.keywords.get('vars'), args.get('apply') ?? new Map()]
+  const apply = args.get('apply') ?? new Map()
   if (!isDict(apply)) throw new InputError("'apply' must be a mapping of keywords.")
-  checkKeywords(apply, 'block', loader.problems)
-  const params = new Map([...(isDict(vars) ? vars : []), ...loopVariables])
+  checkKeywords(apply, 'block', loader)
+  const params = new Map([...varsOf(task), ...loopVariables])
   return loadTarget(task, args, { ...nodeIn(task.parent ?? task, apply, task.location), params }, loader)
 }
-
-export const writtenArguments = (task: Task): Dict =>
-  new Map(task.argumentSources.filter(isDict).flatMap(source => [...source]))
 
 async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader): Promise<Inclusion> {
   const { run, play } = loader.stage
@@ -53,19 +60,14 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
     const signature = { name: task.action, arguments: ROLE_ARGUMENTS }
     const given = checkArguments(signature, args, { env: run.options.env, markSecret: () => undefined })
     const isPublic = given.public ?? (task.action === 'import_role' && !run.options.settings.privateRoleVars)
-    const block = await loadRole({ ...given, isPublic, keywords: new Map(), params: new Map() }, parent, loader)
+    const includeVars = parent.params ?? varsOf(task)
+    const request = { ...given, isPublic, includeVars, keywords: new Map(), params: new Map() }
+    const block = await loadRole(request, parent, loader)
     return { target: given.name, steps: [block] }
   }
   const name = toText(args.get('file') ?? args.get('_raw_params') ?? '').trim()
   if (!name) throw new InputError(`${task.action} needs the name of a file.`)
-  const own = foldersOf(task)
-  const ofRole = task.role
-    ? [path.join(task.role.path, own[0]?.startsWith(path.join(task.role.path, 'handlers')) ? 'handlers' : 'tasks')]
-    : []
-  const first = task.action === 'include_tasks' ? [...ofRole, ...own] : [...own, ...ofRole]
-  const folders = [
-    ...new Set([...first, ...(task.role ? [task.role.path] : []), play.folder, path.join(play.folder, 'tasks')]),
-  ]
+  const folders = [...new Set([...nearFolders(task), play.folder, path.join(play.folder, 'tasks')])]
   const file = findIn(folders, name)
   if (!file)
     throw new FatalError(
@@ -74,4 +76,16 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
       EXIT.error,
     )
   return { target: file, steps: await loader.loadSteps(run.sources.readYaml(file), parent, entering(loader, file)) }
+}
+
+/** In a role, its own tasks folder comes first, except for an import in a file that was itself included or imported. */
+function nearFolders(task: Task): string[] {
+  const { role } = task
+  const own = foldersOf(task)
+  if (!role) return own
+  const handlers = path.join(role.path, 'handlers')
+  const top = own[0]?.startsWith(handlers) ? handlers : path.join(role.path, 'tasks')
+  // The role's first file, and the one that asked for the role, make two.
+  const files = new Set(lineage(task).flatMap(node => (node.role === role ? (node.location?.file ?? []) : [])))
+  return task.action === 'import_tasks' && files.size > 2 ? [...own, top, role.path] : [top, ...own, role.path]
 }

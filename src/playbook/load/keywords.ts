@@ -1,9 +1,10 @@
+import { LEGACY_HINT } from '../../templating/errors.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import { Template, isDict, type Dict } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import type { Problems } from '../errors.js'
 import { checkVariableName } from '../variables/names.js'
+import type { Loader } from './loader.js'
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/))
 
@@ -34,7 +35,7 @@ const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/
 export function checkKeywords(
   keywords: Dict,
   sort: keyof typeof KEYWORDS,
-  problems: Problems,
+  { problems, stage }: Pick<Loader, 'problems' | 'stage'>,
   spared: string[] = [],
 ): void {
   const refuse = (key: string, problem: string): void =>
@@ -43,8 +44,11 @@ export function checkKeywords(
     const key = String(written)
     if (spared.includes(key) || (value === null && KEYWORDS[sort].has(key))) continue
     if (!KEYWORDS[sort].has(key)) refuse(key, `is not a valid keyword for a ${sort}.${adviceFor(key, sort)}`)
-    else if (['vars', 'loop_control'].includes(key) && !isDict(value)) refuse(key, 'must be a mapping.')
-    else if (key === 'loop_control' && isDict(value)) checkKeywords(value, key, problems)
+    else if (key === 'vars' && Array.isArray(value) && value.every(isDict)) {
+      if (stage.run.options.legacy) keywords.set(key, new Map(value.flatMap(each => [...each])))
+      else refuse(key, `must be a mapping. Remove the dashes.${LEGACY_HINT}`)
+    } else if (['vars', 'loop_control'].includes(key) && !isDict(value)) refuse(key, 'must be a mapping.')
+    else if (key === 'loop_control' && isDict(value)) checkKeywords(value, key, { problems, stage })
     else if (key === 'debugger' && value !== 'never') refuse(key, 'is not supported.')
     else if (key === 'strategy' && typeof value === 'string' && !STRATEGIES.test(value))
       refuse(key, 'must be linear, free or host_pinned.')

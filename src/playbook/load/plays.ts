@@ -3,7 +3,7 @@ import { InputError } from '../../values/input-error.js'
 import { dictOf, isDict, typeName, type Dict } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { EXIT, FatalError } from '../errors.js'
-import { listed, nodeIn, tasksIn, type Node, type Play, type Step, type Task } from '../model.js'
+import { listed, nodeIn, tasksIn, varsOf, type Node, type Play, type Step, type Task } from '../model.js'
 import { findIn, isFile } from '../paths.js'
 import { newStage, type Run } from '../run/state.js'
 import { templarFor } from '../run/surroundings.js'
@@ -73,13 +73,13 @@ function playbookOfCollection(name: string, run: Run): string | undefined {
 
 /** An import's variables beat those of the plays in it. */
 function takeImportVars(play: Play): void {
-  const [own, over] = [play.keywords.get('vars'), play.parent?.keywords.get('vars')]
-  if (isDict(over)) play.keywords = new Map(play.keywords).set('vars', new Map([...(isDict(own) ? own : []), ...over]))
+  if (play.parent)
+    play.keywords = new Map(play.keywords).set('vars', new Map([...varsOf(play), ...varsOf(play.parent)]))
 }
 
 async function importPlaybook(entry: Play, loader: Loader): Promise<Play[]> {
   const { run } = loader.stage
-  checkKeywords(entry.keywords, 'playbook import', loader.problems)
+  checkKeywords(entry.keywords, 'playbook import', loader)
   takeImportVars(entry)
   const name = (await renderEarly(importedName(entry.keywords) ?? null, entry, loader)).trim()
   const file = findIn([entry.folder], name) ?? playbookOfCollection(name, run)
@@ -88,9 +88,9 @@ async function importPlaybook(entry: Play, loader: Loader): Promise<Play[]> {
 }
 
 async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
-  const { stage, problems } = loader
+  const { stage } = loader
   const { keywords } = play
-  checkKeywords(keywords, 'play', problems)
+  checkKeywords(keywords, 'play', loader)
   if (!listed(keywords.get('hosts')).some(Boolean))
     throw new InputError("This play has no 'hosts'. Add 'hosts: localhost'.")
   takeImportVars(play)

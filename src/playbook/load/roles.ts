@@ -9,6 +9,7 @@ import {
   listed,
   nodeIn,
   tasksIn,
+  varsOf,
   type Block,
   type Node,
   type Role,
@@ -22,7 +23,8 @@ import { KEYWORDS, checkKeywords } from './keywords.js'
 import { entering, renderEarly, type Loader } from './loader.js'
 import { findRole } from './role-search.js'
 
-type Part = 'tasks' | 'handlers' | 'defaults' | 'vars'
+const PARTS = ['tasks', 'handlers', 'defaults', 'vars'] as const
+type Part = (typeof PARTS)[number]
 
 export type RoleRequest = { [Name in Part as `${Name}_from`]?: string | undefined } & {
   name: string
@@ -30,6 +32,8 @@ export type RoleRequest = { [Name in Part as `${Name}_from`]?: string | undefine
   params: Dict
   /** The whole play sees its variables. */
   isPublic: boolean
+  /** The variables of the `include_role` or `import_role` that asks for it, if one does. */
+  includeVars?: Dict
   allow_duplicates?: boolean
   rolespec_validate?: boolean
 }
@@ -50,7 +54,7 @@ export async function loadRoleList(
       const pairs = isDict(entry) ? [...entry].filter(([key]) => key !== 'role' && key !== 'name') : []
       const keywords = new Map(pairs.filter(([key]) => KEYWORDS.role.has(String(key))))
       const params = new Map(pairs.filter(([key]) => !keywords.has(key)))
-      checkKeywords(keywords, 'role', loader.problems)
+      checkKeywords(keywords, 'role', loader)
       const name = await renderEarly(written, parent, loader)
       blocks.push(await loadRole({ name, keywords, params, isPublic }, nodeIn(parent, new Map(), location), loader))
     }, location)
@@ -72,20 +76,24 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
       run.options.settings.mergesHashes,
     )
   const meta = variablesOf(filesNamed(path.join(found.path, 'meta/main')))
-  const mayRepeat = request.allow_duplicates ?? meta.get('allow_duplicates') === true
+  const { role: asker } = parent
   const role: Role = {
     ...found,
     defaults: variablesOf(filesOf('defaults')),
     vars: variablesOf(filesOf('vars')),
+    entryVars: varsOf(request),
     params: request.params,
     dependencies: [],
-    parents: parent.role ? [...parent.role.parents, parent.role] : [],
+    parents: asker ? [...asker.parents, asker] : [],
+    includers: asker ? [...asker.includers, ...(request.includeVars ? [asker] : [])] : [],
     collections: [...listed(found.collection), ...listed(meta.get('collections'))].map(toText),
-    identity: mayRepeat ? undefined : identityOf(found.path, request),
+    identity: identityOf(found.path, request),
+    mayRepeat: request.allow_duplicates ?? meta.get('allow_duplicates') === true,
   }
   if (request.isPublic) play.roles.push(role)
 
-  const block = emptyBlock({ keywords: request.keywords, parent, location: parent.location, role })
+  const keywords = new Map([...request.keywords].filter(([key]) => key !== 'vars'))
+  const block = emptyBlock({ keywords, parent, location: parent.location, role })
   const dependencies = await loadRoleList(meta.get('dependencies'), block, false, loader)
   role.dependencies = dependencies.flatMap(each => each.role ?? [])
   const stepsOf = async (part: Part, node: Node): Promise<Step[]> => {
@@ -110,9 +118,12 @@ function partFiles(roleFolder: string, part: Part, from: string | undefined): st
   throw new FatalError(`The role at ${roleFolder} has no ${part}/${from}.`, undefined, EXIT.error)
 }
 
-function identityOf(folder: string, { keywords, params, tasks_from }: RoleRequest): string {
+function identityOf(folder: string, request: RoleRequest): string {
+  const { keywords, params, includeVars } = request
   const sorted = [...params].sort(([a], [b]) => (String(a) < String(b) ? -1 : 1))
-  return repr([folder, tasks_from ?? null, sorted, ...['when', 'tags', 'vars'].map(key => keywords.get(key) ?? null)])
+  const files = PARTS.map(part => request[`${part}_from`] ?? null)
+  const written = ['when', 'tags', 'vars'].map(key => keywords.get(key) ?? null)
+  return repr([folder, files, sorted, written, includeVars ?? null])
 }
 
 function validationTask(meta: Dict, request: RoleRequest, parent: Node): Task[] {
@@ -122,7 +133,9 @@ function validationTask(meta: Dict, request: RoleRequest, parent: Node): Task[] 
   if (!isDict(spec) || spec.size === 0) return []
   const summary = spec.has('short_description') ? ` - ${toText(spec.get('short_description') ?? '')}` : ''
   const keywords = dictOf({ name: `Validating arguments against arg spec '${entryPoint}'${summary}`, tags: 'always' })
-  const argumentSources = [dictOf({ argument_spec: spec.get('options') ?? new Map() })]
+  const argumentSources = [
+    dictOf({ argument_spec: spec.get('options') ?? new Map(), provided_arguments: request.params }),
+  ]
   const action = 'validate_argument_spec'
   return [{ ...nodeIn(parent, keywords, locationOf(spec)), kind: 'task', action, spelling: action, argumentSources }]
 }

@@ -33,7 +33,7 @@ function loadStep(entry: Value, parent: Node, loader: Loader): Step | Promise<St
 async function loadBlock(keywords: Dict, parent: Node, loader: Loader): Promise<Block> {
   if (!keywords.has('block'))
     throw new InputError("'rescue' and 'always' need a 'block' beside them, under the same dash.")
-  checkKeywords(keywords, 'block', loader.problems)
+  checkKeywords(keywords, 'block', loader)
   const block = emptyBlock(nodeIn(parent, keywords, locationOf(keywords)))
   block.body = await loadSteps(keywords.get('block'), block, loader)
   block.rescue = await loadSteps(keywords.get('rescue'), block, loader)

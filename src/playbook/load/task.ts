@@ -14,7 +14,7 @@ import { defaultsFor } from './module-defaults.js'
 import { findCallee, unknownModule } from './module-names.js'
 
 export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
-  const { stage, problems } = loader
+  const { stage } = loader
   const node = nodeIn(parent, keywords, locationOf(keywords))
   const keys = Array.from(keywords.keys(), String)
   const loops = keys.filter(key => key.startsWith('with_'))
@@ -41,7 +41,7 @@ export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
     },
     location,
   )
-  checkKeywords(keywords, isDynamicInclude(task) ? 'dynamic include' : 'task', problems, [key, ...loops])
+  checkKeywords(keywords, isDynamicInclude(task) ? 'dynamic include' : 'task', loader, [key, ...loops])
   checkLoops(loops, keywords, loader)
   // Worked out now, so that a wrong name in it is found before anything runs.
   defaultsFor(task, stage)

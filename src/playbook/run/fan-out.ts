@@ -1,13 +1,14 @@
 import pMap from 'p-map'
 import { toText } from '../../values/text.js'
-import { dictOf, type Dict } from '../../values/value.js'
+import { dictOf, isDict, type Dict } from '../../values/value.js'
 import type { Started } from '../events.js'
 import type { Task } from '../model.js'
+import { mergeHashes } from '../variables/layers.js'
 import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
 import type { Attempt } from './attempt.js'
 import { notify } from './handlers.js'
 import { amount, flag } from './keywords.js'
-import { isSet, reported, statusOf, type Outcome } from './outcome.js'
+import { isSet, reported, statusOf, type Facts, type Outcome } from './outcome.js'
 import type { HostState, Stage } from './state.js'
 import { surroundingsOf, templarFor } from './surroundings.js'
 import { runTask } from './task.js'
@@ -88,6 +89,7 @@ async function record(
   const { run, stage, task, host, recipients } = attempt
   const { result, isIgnored: ignored = false, isLoop = false } = outcome
   const status = statusOf(result)
+  if (status !== 'failed') for (const facts of outcome.facts ?? []) store(facts, attempt)
   const register = task.keywords.get('register')
   for (const each of register ? recipients : []) each.setFacts.set(toText(register ?? ''), result)
   if (task.role && status !== 'skipped') host.roles.begun.add(task.role)
@@ -104,6 +106,15 @@ async function record(
 
   run.emit({ ...reported(attempt, outcome), event: 'result', isLoop, ignored, rescued: stops && canRescue, seconds })
   for (const topic of new Set(status === 'changed' ? outcome.notifies : [])) await notify(stage, topic, host, task)
+}
+
+function store({ host, values }: Facts, { run, task: { action } }: Attempt): void {
+  const kept = action === 'set_fact' ? host.setFacts : action === 'include_vars' ? host.includedVars : host.facts
+  const merges = action === 'include_vars' && run.options.settings.mergesHashes
+  for (const [name, value] of values) {
+    const old = kept.get(name)
+    kept.set(name, merges && isDict(old) && isDict(value) ? mergeHashes(old, value) : value)
+  }
 }
 
 function describe({ task, started }: Attempt): Dict {

@@ -4,7 +4,7 @@ import { InputError, messageOf, type Location } from '../../values/input-error.j
 import { parseBoolean, toText } from '../../values/text.js'
 import { OMIT, Template, isLazy, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import { lineage, listed, type Node, type Task } from '../model.js'
+import { lineage, listed, writtenArguments, type Node, type Task } from '../model.js'
 
 /** A keyword's rendered value, from the node itself or the nearest one around it that sets it. */
 export async function inherited(
@@ -73,6 +73,10 @@ export async function labelOf(name: Value, templar: Templar): Promise<string> {
 }
 
 export function titleOf(task: Task, name: string): string {
+  if (task.action === 'include_role') {
+    const args = writtenArguments(task)
+    return name.trim() || `${task.spelling} : ${toText(args.get('name') ?? args.get('role') ?? '')}`
+  }
   const own = name.trim() || task.spelling
   return task.role ? `${task.role.name} : ${own}` : own
 }

@@ -56,18 +56,20 @@ export async function runLoop(
   const register = task.keywords.get('register')
 
   const outcomes: Outcome[] = []
+  // What earlier items have set and registered.
+  const carried: Dict = new Map()
   for (const [index, item] of items.entries()) {
     if (seconds && index) await pause(seconds, run.options.signal)
     run.options.signal.throwIfAborted()
     const variables = variablesAt(index)
-    const previous = outcomes.at(-1)?.result
-    const templar = attempt.templar.with(
-      register && previous ? new Map(variables).set(toText(register), previous) : variables,
-    )
+    const templar = attempt.templar.with(carried).with(variables)
     const turn: Attempt = { ...attempt, templar, loopVariables: variables, position: index + 1 }
     const outcome = await runOnce(turn)
     for (const [name, value] of variables) outcome.result.set(name, value)
     outcomes.push(outcome)
+    if (register) carried.set(toText(register), outcome.result)
+    for (const [name, value] of outcome.facts?.find(({ host }) => host === attempt.host)?.values ?? [])
+      carried.set(name, value)
 
     const label = await labelFor(control, item, turn)
     if (outcome.inclusions) outcome.inclusions = outcome.inclusions.map(each => ({ ...each, label }))
@@ -123,6 +125,7 @@ function summarise(outcomes: Outcome[]): Outcome {
     isCensored: outcomes.some(outcome => outcome.isCensored),
     isIgnored: failures.length > 0 && failures.every(outcome => outcome.isIgnored),
     notifies: outcomes.flatMap(outcome => outcome.notifies ?? []),
+    facts: outcomes.flatMap(outcome => outcome.facts ?? []),
     inclusions: outcomes.flatMap(outcome => outcome.inclusions ?? []),
   }
 }

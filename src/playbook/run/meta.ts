@@ -5,7 +5,7 @@ import { loadInventory } from '../inventory/load.js'
 import type { Task } from '../model.js'
 import { InventoryVars } from '../variables/inventory-vars.js'
 import { unmetCondition } from './keywords.js'
-import type { HostState, Stage } from './state.js'
+import type { HostState, Run, Stage } from './state.js'
 import { templarFor } from './surroundings.js'
 
 /** These ask each host's own `when`; the rest go by the first host's. */
@@ -44,9 +44,13 @@ export async function runMeta(task: Task, started: Started, hosts: HostState[], 
       host.failed = false
     }
   }
-  if (verb === 'refresh_inventory')
-    Object.assign(run, { inventory: await loadInventory(run), inventoryVars: new InventoryVars() })
-  if (verb === 'refresh_inventory')
-    stage.hosts.forEach(host => (host.entry = run.inventory.find(host.name) ?? host.entry))
+  if (verb === 'refresh_inventory') await refreshInventory(run)
   return []
+}
+
+async function refreshInventory(run: Run): Promise<void> {
+  run.inventory = await loadInventory(run)
+  run.inventoryVars = new InventoryVars()
+  for (const edit of run.inventoryEdits) edit(run.inventory)
+  for (const host of run.hosts.values()) host.entry = run.inventory.find(host.name) ?? host.entry
 }

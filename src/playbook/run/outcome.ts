@@ -7,8 +7,15 @@ import type { Inclusion } from '../load/includes.js'
 import { listed } from '../model.js'
 import type { Attempt } from './attempt.js'
 import { concealed } from './conceal.js'
+import type { HostState } from './state.js'
 
 export const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+
+/** Variables that a task gives a host, which may be another than its own. */
+export interface Facts {
+  host: HostState
+  values: Dict
+}
 
 /** A task's result for one host, with what is needed to show it and to act on it. */
 export interface Outcome {
@@ -22,6 +29,8 @@ export interface Outcome {
   delegate?: string
   /** The handlers to notify if the task changed anything. */
   notifies?: string[]
+  /** They are kept only if the whole task succeeds. */
+  facts?: Facts[]
   inclusions?: (Inclusion & { label?: string })[]
 }
 

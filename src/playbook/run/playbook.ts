@@ -52,12 +52,14 @@ async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plu
     ...parts,
     collections: new Collections(options.settings.collectionsPath, plugins),
     inventory: await loadInventory(parts),
+    inventoryEdits: [],
     inventoryVars: new InventoryVars(),
     extraVars: loadExtraVars(options.extraVars, sources, options.settings.mergesHashes),
     hosts: new Map(),
     jobs: new Map(),
     forecasts: new Map(),
     isAheadOfCluster: false,
+    textResults: new Set(),
     awaitedTask: options.startAtTask,
   }
   if (run.inventory.hosts.size && limitedTo(run)?.length === 0)

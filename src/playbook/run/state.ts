@@ -48,16 +48,20 @@ export interface Run {
   plugins: Plugins
   collections: Collections
   inventory: Inventory
+  /** What `add_host` and `group_by` did, to be done again when the inventory is refreshed. */
+  inventoryEdits: ((inventory: Inventory) => unknown)[]
   inventoryVars: InventoryVars
   extraVars: Dict
   hosts: Map<string, HostState>
   /** Tasks that were started with `poll: 0`. */
-  jobs: Map<string, { done: Promise<unknown>; result?: Dict }>
+  jobs: Map<string, { done: Promise<unknown>; result?: Dict; isErased?: boolean }>
   forecasts: Map<string, number>
   /** A checked task would have changed a cluster, so what controllers would do next is not known. */
   isAheadOfCluster: boolean
   /** Tasks are passed over until one has this name. */
   awaitedTask: string | undefined
+  /** See `textResults` in templating/engine.ts. */
+  textResults: Set<string>
   emit: Listener
 }
 

@@ -38,7 +38,7 @@ export async function runHandlers(hosts: HostState[], outer: Frame): Promise<Hos
   const { play, notified } = outer.stage
   const failed: HostState[] = []
   for (const handler of play.handlers) {
-    const due = without(hosts, outer.despiteFailure ? [] : failed).filter(host => notified.get(handler)?.delete(host))
+    const due = without(hosts, failed).filter(host => notified.get(handler)?.delete(host))
     failed.push(...(await runSteps([handler], due, { ...outer, isHandler: true })))
   }
   return failed
@@ -46,7 +46,7 @@ export async function runHandlers(hosts: HostState[], outer: Frame): Promise<Hos
 
 async function runBlock(block: Block, entering: HostState[], frame: Frame): Promise<HostState[]> {
   const role = block.isRoleBody ? block.role : undefined
-  const hosts = entering.filter(host => !role?.identity || !host.roles.done.has(role.identity))
+  const hosts = entering.filter(host => !role || role.mayRepeat || !host.roles.done.has(role.identity))
   let failed = await runSteps(block.body, hosts, block.rescue.length ? { ...frame, canRescue: true } : frame)
   if (block.rescue.length)
     failed = await runSteps(
@@ -56,8 +56,7 @@ async function runBlock(block: Block, entering: HostState[], frame: Frame): Prom
     )
   if (block.always.length)
     failed = [...failed, ...(await runSteps(block.always, hosts, { ...frame, despiteFailure: true }))]
-  for (const host of without(hosts, failed))
-    if (role?.identity && host.roles.begun.has(role)) host.roles.done.add(role.identity)
+  for (const host of without(hosts, failed)) if (role && host.roles.begun.has(role)) host.roles.done.add(role.identity)
   return failed
 }
 

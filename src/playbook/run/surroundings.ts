@@ -64,6 +64,7 @@ export function templarFor(stage: Stage, node: Node, host?: HostState, around = 
   const outside: Host = {
     legacy,
     printsValues: legacy && !settings.nativeTypes,
+    textResults: run.textResults,
     brokenConditionals: settings.brokenConditionals,
     isAuthored: text => run.sources.isAuthored(text),
     async lookup(name, terms, options, engine) {

@@ -1,17 +1,18 @@
 import { toText } from '../../values/text.js'
-import { UndefinedError, dictOf, isDict, type Dict } from '../../values/value.js'
+import { UndefinedError, dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { isDynamicInclude } from '../actions/include.js'
 import { findAction } from '../actions/index.js'
 import { EXIT, FatalError } from '../errors.js'
 import { defaultsFor } from '../load/module-defaults.js'
 import { listed } from '../model.js'
+import { hostVariables } from '../variables/precedence.js'
 import { renderArguments, type Attempt } from './attempt.js'
 import { include } from './include.js'
 import { performUntilDone } from './judge.js'
 import { flag, inherited, unmetCondition } from './keywords.js'
 import { itemsOf, runLoop } from './loop.js'
-import { failure, isSet, type Outcome } from './outcome.js'
-import { stateOf } from './state.js'
+import { failure, isSet, type Facts, type Outcome } from './outcome.js'
+import { stateOf, type HostState } from './state.js'
 
 /** Runs a task for one host: once, or once for each item of its loop. */
 export async function runTask(attempt: Attempt): Promise<Outcome> {
@@ -36,25 +37,37 @@ async function runOnce(attempt: Attempt): Promise<Outcome> {
 }
 
 async function execute(attempt: Attempt): Promise<Outcome> {
-  const { run, stage, task, templar } = attempt
-  const delegate = toText((await inherited(task, 'delegate_to', templar))?.value ?? '')
-  if (delegate)
-    attempt.delegate = stateOf(
-      run,
-      run.inventory.find(delegate) ?? { name: delegate, vars: new Map(), groups: new Set() },
-    )
-
+  await findDelegate(attempt)
+  const { stage, task, templar } = attempt
   const sources = [...defaultsFor(task, stage), ...task.argumentSources]
   const args = await renderArguments(attempt, sources, findAction(task.action)?.unrendered ?? [])
   const outcome = await performUntilDone(attempt, args)
   if (isSet(outcome.result, 'failed')) return outcome
-  await storeFacts(attempt, outcome.result)
-  if (isDynamicInclude(task)) outcome.inclusions = [await include(attempt, args)]
-  else
-    outcome.notifies = listed((await inherited(task, 'notify', templar))?.value)
-      .flat()
-      .map(toText)
-  return outcome
+  if (isDynamicInclude(task)) return withInclusion(attempt, args, outcome)
+  const notifies = listed((await inherited(task, 'notify', templar))?.value)
+    .flat()
+    .map(toText)
+  return { ...outcome, notifies, facts: await factsOf(attempt, outcome.result) }
+}
+
+async function findDelegate(attempt: Attempt): Promise<void> {
+  const { run, stage, task, host, templar } = attempt
+  const name = toText((await inherited(task, 'delegate_to', templar))?.value ?? '')
+  if (!name) return
+  attempt.delegate = stateOf(run, run.inventory.find(name) ?? { name, vars: new Map(), groups: new Set() })
+  // A host with no address of its own takes on the delegate's.
+  const addressOf = (each: HostState): Value | undefined => hostVariables(stage, each).get('ansible_host')
+  if (addressOf(host) === undefined && templar.variables.get('ansible_host') === host.name)
+    attempt.templar = templar.with(dictOf({ ansible_host: addressOf(attempt.delegate) ?? name }))
+}
+
+/** What cannot be found fails the host, whatever `ignore_errors` says. What cannot be understood ends the run. */
+async function withInclusion(attempt: Attempt, args: Dict, outcome: Outcome): Promise<Outcome> {
+  try {
+    return { ...outcome, inclusions: [await include(attempt, args)] }
+  } catch (error) {
+    return { ...failureUnlessFatal(attempt, error), isIgnored: false }
+  }
 }
 
 async function skipping({ task, templar }: Attempt): Promise<Outcome | undefined> {
@@ -84,16 +97,15 @@ function failureUnlessFatal({ task }: Attempt, error: unknown): Outcome {
 }
 
 async function finished({ task, templar, isCensored, delegate }: Attempt, outcome: Outcome): Promise<Outcome> {
-  const isIgnored = isSet(outcome.result, 'failed') && (await flag(task, 'ignore_errors', templar).catch(() => false))
+  const isIgnored =
+    outcome.isIgnored ??
+    (isSet(outcome.result, 'failed') && (await flag(task, 'ignore_errors', templar).catch(() => false)))
   return { ...outcome, isCensored, isIgnored, delegate: delegate?.name }
 }
 
-async function storeFacts({ task, templar, delegate, recipients }: Attempt, result: Dict): Promise<void> {
-  const facts = result.get('ansible_facts')
-  if (!isDict(facts) || task.action === 'debug') return
-  for (const host of delegate && (await flag(task, 'delegate_facts', templar)) ? [delegate] : recipients) {
-    const store =
-      task.action === 'set_fact' ? host.setFacts : task.action === 'include_vars' ? host.includedVars : host.facts
-    for (const [name, value] of facts) store.set(name, value)
-  }
+async function factsOf({ task, templar, delegate, recipients }: Attempt, result: Dict): Promise<Facts[]> {
+  const values = result.get('ansible_facts')
+  if (!isDict(values) || task.action === 'debug') return []
+  const hosts = delegate && (await flag(task, 'delegate_facts', templar)) ? [delegate] : recipients
+  return hosts.map(host => ({ host, values }))
 }

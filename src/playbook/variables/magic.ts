@@ -22,12 +22,16 @@ const dependencyNames = ({ stage }: Viewpoint): string[] => [
   ...new Set(names(stage.play.roles.flatMap(role => role.dependencies))),
 ]
 const parentRoles = ({ node }: Viewpoint, field: 'name' | 'path'): Value | undefined =>
-  node?.role?.parents.length ? node.role.parents.map(role => role[field]).reverse() : undefined
+  node?.role?.includers.length ? node.role.includers.map(role => role[field]).reverse() : undefined
 
-const ANYWHERE: Getters = {
+/** Unlike the rest, these give way to any variable of the same name. */
+const OF_A_HOST: Getters = {
   inventory_hostname: ({ host }) => host?.name,
   inventory_hostname_short: ({ host }) => (host && /^[\d.]+$|:/.test(host.name) ? host.name : host?.name.split('.')[0]),
   group_names: ({ stage, host }) => host && names(stage.run.inventory.groupsOf(host.entry)).sort(),
+}
+
+const ANYWHERE: Getters = {
   groups: ({ stage: { run } }) =>
     new Map(Array.from(run.inventory.groups, ([name, group]) => [name, names(run.inventory.membersOf(group))])),
   ansible_facts: ({ host }) =>
@@ -93,4 +97,5 @@ function layerOf(getters: Getters, view: Viewpoint): Layer {
 }
 
 export const magicVariables = (view: Viewpoint): Layer => layerOf(view.node ? IN_A_PLAY : ANYWHERE, view)
+export const hostNameVariables = (view: Viewpoint): Layer => layerOf(OF_A_HOST, view)
 export const fallbackVariables = (view: Viewpoint): Layer => layerOf(FALLBACKS, view)

@@ -1,10 +1,10 @@
 import type { Variables } from '../../templating/engine.js'
 import type { Templar } from '../../templating/templar.js'
-import { Computed, isDict, type Dict, type Key, type Value } from '../../values/value.js'
-import { lineage, type Node, type Role } from '../model.js'
+import { Computed, type Dict, type Key, type Value } from '../../values/value.js'
+import { lineage, varsOf, type Node, type Role } from '../model.js'
 import { stateOf, type HostState, type Stage } from '../run/state.js'
 import { layered, type Layer } from './layers.js'
-import { fallbackVariables, magicVariables } from './magic.js'
+import { fallbackVariables, hostNameVariables, magicVariables } from './magic.js'
 
 /** What a task sees, in Ansible's order of precedence, highest first. */
 export function variablesFor(stage: Stage, node: Node, host?: HostState): Variables {
@@ -23,10 +23,13 @@ export function variablesFor(stage: Stage, node: Node, host?: HostState): Variab
     ...chain.map(each => each.params),
     host?.setFacts,
     host?.includedVars,
-    ...inner.map(each => asVars(each.keywords.get('vars'))),
-    ...[...family, ...chain, ...shared].map(each => each.vars),
+    ...inner.map(each => (each.keywords.has('vars') ? varsOf(each) : undefined)),
+    role?.entryVars,
+    ...family.map(each => each.vars),
+    ...chain.slice(1).flatMap(each => [each.vars, each.entryVars]),
+    ...shared.map(each => each.vars),
     ...(stage.varsFiles.get(host) ?? stage.varsFiles.get(undefined) ?? []).toReversed(),
-    asVars(play.keywords.get('vars')),
+    varsOf(play),
     ...(host ? ownLayers(stage, host) : []),
     ...[...chain, ...family, ...shared].map(each => each.defaults),
     fallbackVariables(view),
@@ -55,12 +58,11 @@ export function hostVariables(stage: Stage, host: HostState): Variables {
   return { get: name => (name === 'hostvars' ? new HostVars(stage) : plain.get(name)), names: () => plain.names() }
 }
 
-function ownLayers({ run, play }: Stage, host: HostState): Layer[] {
-  const fromInventory = run.inventoryVars.of(run, host.entry, play.folder)
-  return run.options.settings.injectFacts ? [host.facts, fromInventory] : [fromInventory]
+function ownLayers(stage: Stage, host: HostState): Layer[] {
+  const { run, play } = stage
+  const fromInventory = [run.inventoryVars.of(run, host.entry, play.folder), hostNameVariables({ stage, host })]
+  return run.options.settings.injectFacts ? [host.facts, ...fromInventory] : fromInventory
 }
-
-const asVars = (value: Value | undefined): Dict | undefined => (isDict(value) ? value : undefined)
 
 const withDependencies = (role: Role): Role[] => [role, ...role.dependencies.toReversed().flatMap(withDependencies)]
 
