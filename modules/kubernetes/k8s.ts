@@ -19,7 +19,7 @@ import {
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { WRITE_ARGUMENTS, writeOptionsOf } from '../../src/module/write-arguments.js'
 import { InputError } from '../../src/values/input-error.js'
-import { objectAt, textAt, type JsonObject } from '../../src/values/json.js'
+import { isObject, objectAt, textAt, type JsonObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {
   state: {
@@ -139,6 +139,7 @@ async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject
 function completed(definition: JsonObject, args: Args): JsonObject {
   const kind = definition.kind ?? args.kind
   if (typeof kind !== 'string') throw new InputError("An object has no kind. Add one, or set the 'kind' argument.")
+  if (!isObject(definition.metadata ?? {})) throw new InputError(`The metadata of a ${kind} must be a mapping.`)
   const metadata = {
     ...(args.name && { name: args.name }),
     ...(args.generate_name && { generateName: args.generate_name }),

@@ -9,7 +9,7 @@ import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
 import { madeUpPaths } from './made-up.js'
 import { withRulesOnDemand } from './merge-rules.js'
 import { withFirstAccepted, withRepeatsMarked, type MergeType } from './merge-types.js'
-import { ownershipOf } from './ownership.js'
+import { belongsToOthers, ownershipOf } from './ownership.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
 import { describe, type Target } from './resource.js'
 import { retrying } from './retry.js'
@@ -116,13 +116,20 @@ function serverSideApply(target: Target, manifest: JsonObject, { query, forceCon
   return { verb: 'patch', type: 'apply', body, query: { ...query, ...(forceConflicts && { force: 'true' }) } }
 }
 
-function keepIgnored(manifest: JsonObject, live: JsonObject, { method, ignored = [] }: ConvergeOptions): JsonObject {
+function keepIgnored(
+  manifest: JsonObject,
+  live: JsonObject,
+  { method, query, ignored = [] }: ConvergeOptions,
+): JsonObject {
+  // Applying even the live value would claim a share in the field, and block its owner's next apply.
+  const isLeftOut = (path: Path): boolean =>
+    method === 'server-side' && !/^\d+$/.test(String(path.at(-1))) && belongsToOthers(live, path, query?.fieldManager)
   // A replacement drops what it leaves out, so there the live value is added as well.
   const isAtStake = (path: Path): boolean =>
     dig(manifest, ...path) !== undefined || (method === 'replace' && !path.some(key => /^\d+$/.test(String(key))))
   return ignored
     .filter(path => isAtStake(path) && dig(live, ...path) !== undefined)
-    .reduce((kept, path) => withValue(kept, path, dig(live, ...path)), manifest)
+    .reduce((kept, path) => withValue(kept, path, isLeftOut(path) ? undefined : dig(live, ...path)), manifest)
 }
 
 /** What a manifest exported from a cluster carries, and an apply must neither set nor remove. */

@@ -61,13 +61,20 @@ function byCanonicalName(
       : Object.keys(schema).find(each => schema[each]?.aliases?.includes(spelling))
     if (!name) {
       const known = Object.entries(schema).flatMap(([each, spec]) => [each, ...(spec.aliases ?? [])])
-      const advice = suggest(spelling, known) || ` See 'trueup doc ${moduleOf({ name: owner })}'.`
+      const advice =
+        misplaced(owner, spelling) || suggest(spelling, known) || ` See 'trueup doc ${moduleOf({ name: owner })}'.`
       throw new InputError(`Unsupported parameters for (${owner}) module: ${spelling}.${advice}`)
     }
     if (value !== null || schema[name]?.type === 'value') values.set(name, value)
   }
   return values
 }
+
+/** kubernetes.core's other modules take `definition` and `src`, so `template` is an easy slip. */
+const misplaced = (owner: string, argument: string): string =>
+  argument === 'template' && /^k8s_\w+$/.test(owner)
+    ? " It is only a supported parameter for k8s. Render the file with lookup('template', …)."
+    : ''
 
 function checkValue(name: string, spec: ArgumentSpec, value: Value, context: CheckContext): unknown {
   const misfit = (wanted: string): InputError => {

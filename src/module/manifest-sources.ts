@@ -20,7 +20,7 @@ function filesIn(folder: string, { files }: ModuleContext): string[] {
   const found = files
     .list(folder)
     .map(name => path.join(folder, name))
-    .filter(file => /\.(ya?ml|json)$/.test(file) && !files.stat(file)?.isDirectory())
+    .filter(file => /\.(ya?ml|json)$/i.test(file) && !files.stat(file)?.isDirectory())
   if (found.length === 0) throw new InputError(`The folder ${folder} has no .yaml, .yml or .json file.`)
   return found
 }

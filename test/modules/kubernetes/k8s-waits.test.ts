@@ -1,0 +1,75 @@
+import t from 'tap'
+import { call, newNamespace, relay } from '../../support/cluster.js'
+import { configMap, deployment, job, podTemplate } from '../../support/objects.js'
+
+const ns = await newNamespace()
+const put = (definition, rest, options) => call('k8s', { namespace: ns.name, definition, wait: true, ...rest }, options)
+const stuck = name =>
+  deployment(name, {}, { replicas: 1, template: podTemplate(name, {}, { nodeSelector: { no: 'where' } }) })
+const isWatch = ({ url }) => url.includes('watch=true')
+const held = name => ({ ...configMap(), metadata: { name, finalizers: ['example.com/hold'] } })
+
+t.test('a wait returns the object as it became, and is itself no change', async t => {
+  const web = deployment('web', {}, { replicas: 2 })
+  await put(web, { wait: false })
+  t.match(await put(web), { failed: undefined, changed: false, result: { status: { availableReplicas: 2 } } })
+})
+
+t.test(
+  'a time-out keeps the change, and quotes the last state and the events; it watched and did not poll',
+  async t => {
+    const involvedObject = { kind: 'Pod', name: 'stuck-abc', namespace: ns.name }
+    await ns.create('events', {
+      metadata: { name: 'e' },
+      involvedObject,
+      type: 'Warning',
+      reason: 'NoRoom',
+      message: 'full',
+    })
+    const result = await put(stuck('stuck'), { wait_timeout: 1, wait_sleep: 600 })
+    t.match(result, { failed: true, changed: true, msg: /Timed out.*0 of 1 pods are.*Pod stuck-abc: NoRoom: full/s })
+    t.ok(relay.requests.filter(({ url }) => url.includes('/deployments')).length <= 5)
+  },
+)
+
+t.test('the deadline holds when the server stops answering', async t => {
+  relay.intercept = request => (isWatch(request) ? new Promise(() => undefined) : undefined)
+  t.match(await put(stuck('silent'), { wait_timeout: 1 }), { failed: true, msg: /Timed out/ })
+})
+
+t.test('a Job that has failed ends the wait', async t => {
+  const doomed = job('doomed', {}, { backoffLimit: 0 })
+  doomed.spec.template.metadata.annotations = { 'sandbox.trueup/outcome': 'Failed' }
+  const result = await put(doomed, { wait_condition: { type: 'Complete' }, wait_timeout: 3600 })
+  t.match(result, { failed: true, changed: true, msg: /Stopped waiting.*BackoffLimitExceeded/ })
+})
+
+t.test('a wait for deletion names what holds the object', async t => {
+  await put(held('held'))
+  t.match(await put(held('held'), { state: 'absent', wait_timeout: 0 }), {
+    failed: true,
+    changed: true,
+    msg: /example\.com\/hold/,
+  })
+})
+
+t.test('a watch that is cut or refused misses nothing', async t => {
+  for (const [name, fault] of Object.entries({ cut: 'drop', expired: { status: 410 }, forbidden: { status: 403 } })) {
+    await put(held(name))
+    relay.intercept = async request => {
+      if (!isWatch(request)) return undefined
+      relay.intercept = undefined
+      await ns.patch('configmaps', name, { metadata: { finalizers: null } })
+      return fault
+    }
+    t.match(await put(held(name), { state: 'absent' }), { failed: undefined, changed: true }, name)
+  }
+})
+
+t.test('check mode does not wait, and says that it cannot know', async t => {
+  t.match(await put(stuck('never'), { wait_timeout: 3600 }, { check: true }), {
+    failed: undefined,
+    changed: true,
+    forecast: 'unknown',
+  })
+})
