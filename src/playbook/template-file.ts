@@ -16,6 +16,7 @@ export interface TemplateFileOptions {
   variables?: Dict
   /** Where the result will be written. */
   dest?: string
+  readsBack?: FileOptions['readsBack']
 }
 
 /**
@@ -26,7 +27,7 @@ export async function renderTemplateFile(
   name: string,
   around: Surroundings,
   engine: Engine,
-  { syntax, variables = new Map(), dest }: TemplateFileOptions = {},
+  { syntax, variables = new Map(), dest, readsBack }: TemplateFileOptions = {},
 ): Promise<Value> {
   const file = findOnPath(name, 'templates', around)
   const text = around.readText(file)
@@ -52,7 +53,7 @@ export async function renderTemplateFile(
   const folders = dest === undefined ? [folder, ...searched] : [...searched, ...foldersFor([folder], 'templates')]
   return engine
     .with(new Map([...own, ...variables]))
-    .renderFile({ file, text }, { syntax: rules, load: loaderIn(folders, around) })
+    .renderFile({ file, text }, { syntax: rules, readsBack, load: loaderIn(folders, around) })
 }
 
 /** Ansible leaves such a file as it is, line endings and all. Here a `newline_sequence` that asks for others is honoured. */

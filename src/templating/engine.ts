@@ -15,6 +15,8 @@ export interface TemplateFile {
 
 export interface FileOptions {
   syntax?: SyntaxOptions
+  /** With `printsValues`: text that looks like a list, a mapping or a boolean becomes one, as an inline template's does. */
+  readsBack?: boolean
   /** Finds what the file includes or imports. */
   load(name: string): TemplateFile | undefined
 }

@@ -5,9 +5,9 @@ import { Bytes } from './bytes.js'
 import { Callable } from './callable.js'
 import { isNumber } from './convert.js'
 import { Range } from './globals.js'
-import { NO_ELSE } from './output.js'
+import { NO_ELSE, settle, withFinalNewlines } from './output.js'
 
-const LONE_VARIABLE = /^\{\{\s*(?![nN]one\b)\w+\s*\}\}$/
+const LONE_VARIABLE = /^\{\{\s*(?![nN]one\b)\w+\s*\}\}\n?$/
 /** One expression with no filter that would make a new text. */
 const HANDS_ON = /^\{\{(?:[^|{~+]|\|\s*(?:default|d|ternary|mandatory|first|last)\b)*\}\}$/
 const ENDS_AS_TEXT =
@@ -19,19 +19,29 @@ const ENDS_AS_TEXT =
  */
 export function legacyValue(value: Value, source: string, textResults = new Set<string>()): Value {
   if (LONE_VARIABLE.test(source) && (value === null || isNumber(value))) return value
+  const printed = printScalar(value)
+  if (typeof printed !== 'string') return printed
+  const text = withFinalNewlines(printed, source)
+  if (typeof text !== 'string' || !/^([[{]|(True|False)$)/.test(printed)) return text
+  if (ENDS_AS_TEXT.test(source)) {
+    textResults.add(text)
+    return text
+  }
+  if (textResults.has(text) && HANDS_ON.test(source)) return text
+  return readPythonLiteral(printed, { jsonWords: true }) ?? text
+}
+
+/** Prints the values that would not be read back. */
+export function printScalar(value: Value): Value {
   if (value === null || value === NO_ELSE) return ''
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Float) return toText(value)
   if (value instanceof Bytes) return value.plain() ?? toText(value)
   if (value instanceof Range) return [...value]
-  if (value instanceof Tuple || isPrinted(value)) return toText(value)
-  if (typeof value !== 'string' || !/^([[{]|(True|False)$)/.test(value)) return value
-  if (ENDS_AS_TEXT.test(source)) {
-    textResults.add(value)
-    return value
-  }
-  if (textResults.has(value) && HANDS_ON.test(source)) return value
-  return readPythonLiteral(value, { jsonWords: true }) ?? value
+  return value instanceof Tuple || isPrinted(value) ? toText(value) : value
 }
+
+/** A template's text, where nothing is read back. */
+export const legacyText = (value: Value): string => toText(settle(printScalar(value), true))
 
 /** Dates, durations and the like. A method that was not called is left to be refused. */
 const isPrinted = (value: Value): boolean => value instanceof Opaque && value !== OMIT && !(value instanceof Callable)

@@ -61,3 +61,11 @@ export function settle(value: Value, allowRanges: boolean): Value {
   }
   return settled ?? value
 }
+
+/** Jinja drops a template's last newline, and Ansible puts it back where the result is text. */
+export function withFinalNewlines(value: Value, source: string, newline = '\n'): Value {
+  if (typeof value !== 'string' || !source.endsWith('\n')) return value
+  const count = (text: string): number =>
+    text.slice(text.trimEnd().length).replaceAll('\r', '').split(/[^\n]/).at(-1)?.length ?? 0
+  return value + newline.repeat(Math.max(0, count(source) - count(value)))
+}

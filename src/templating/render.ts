@@ -6,6 +6,7 @@ import { DEFAULT_SYNTAX } from './delimiters.js'
 import type { TemplateFile } from './engine.js'
 import { TemplateSyntaxError } from './errors.js'
 import { call, evaluate, evaluateArguments } from './evaluate.js'
+import { printScalar } from './legacy.js'
 import { Loop } from './loop.js'
 import { Output } from './output.js'
 import { parseFile, withUnixNewlines } from './parse.js'
@@ -70,6 +71,10 @@ async function capture(body: Statement[], frame: Frame, scope = frame.scope): Pr
   return output.value
 }
 
+/** What a macro, a block or a recursive loop printed, for the template around it to use. */
+const handBack = (value: Value, { rendering }: Frame): Value =>
+  rendering.templar.host.printsValues ? printScalar(value) : value
+
 async function run(body: Statement[], frame: Frame): Promise<void> {
   for (const statement of body) {
     try {
@@ -96,7 +101,7 @@ async function execute(statement: Exclude<Statement, { type: 'text' }>, frame: F
     case 'set':
       return scope.assign(statement.target, await of(statement.value))
     case 'capture': {
-      let value = (await capture(statement.body, frame, new Scope(scope))) ?? ''
+      let value = handBack(await capture(statement.body, frame, new Scope(scope)), frame) ?? ''
       for (const filter of statement.filters) {
         const { args, kwargs } = await evaluateArguments(filter.args, scope, rendering)
         value = (await rendering.templar.apply('filter', filter.name, [value, ...args], kwargs)) ?? ''
@@ -141,7 +146,7 @@ async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Fra
     if (!syntax.recursive) throw new InputError("To call loop(), add 'recursive' to the for tag.")
     const output = new Output()
     await rendering.inside(() => runLoop(syntax, inner, depth + 1, { ...frame, output }))
-    return output.value
+    return handBack(output.value, frame)
   })
   for (const [position, item] of items.entries()) {
     loop.position = position
@@ -154,7 +159,10 @@ class Macro extends Callable {
 
   constructor(syntax: MacroSyntax, frame: Frame) {
     super(
-      given => frame.rendering.inside(async () => capture(syntax.body, frame, await bindMacro(syntax, given, frame))),
+      given =>
+        frame.rendering.inside(async () =>
+          handBack(await capture(syntax.body, frame, await bindMacro(syntax, given, frame)), frame),
+        ),
       true,
     )
   }
@@ -181,7 +189,7 @@ function renderBlock([body = [], ...inherited]: Statement[][], frame: Frame): Pr
       'super',
       builtin('', () => renderBlock(inherited, frame)),
     )
-  return frame.rendering.inside(() => capture(body, frame, scope))
+  return frame.rendering.inside(async () => handBack(await capture(body, frame, scope), frame))
 }
 
 async function load(

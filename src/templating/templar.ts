@@ -5,9 +5,9 @@ import type { Dict, Lazy, Value } from '../values/value.js'
 import type { Engine, FileOptions, Host, TemplateFile, Variables } from './engine.js'
 import { LimitError } from './errors.js'
 import { evaluate } from './evaluate.js'
-import { legacyValue } from './legacy.js'
+import { legacyText, legacyValue } from './legacy.js'
 import { findCallable, invoke, unknownCallable, type Kind } from './library.js'
-import { settle } from './output.js'
+import { settle, withFinalNewlines } from './output.js'
 import { parseBare, parseInline } from './parse.js'
 import { parseLocated, renderTemplate } from './render.js'
 import { Rendering } from './rendering.js'
@@ -88,7 +88,12 @@ export class Templar implements Engine {
   async renderFile(file: TemplateFile, options: FileOptions): Promise<Value> {
     const parsed = parseLocated(file, options.syntax)
     const value = await renderTemplate(parsed.body, new Scope(), new Rendering(this.enter(file), parsed, options), file)
-    return settle(withFinalNewlines(value, file.text, options.syntax?.newline_sequence), true)
+    const { printsValues, textResults } = this.host
+    if (printsValues && options.readsBack) return settle(legacyValue(value, file.text, textResults), true)
+    return settle(
+      withFinalNewlines(printsValues ? legacyText(value) : value, file.text, options.syntax?.newline_sequence),
+      true,
+    )
   }
 
   async apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Promise<Value> {
@@ -106,8 +111,8 @@ export class Templar implements Engine {
 
   private async renderInline({ text }: Template): Promise<Value> {
     const parsed = parseInline(text)
-    const value = withFinalNewlines(await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed)), text)
-    return this.host.printsValues ? legacyValue(value, text, this.host.textResults) : value
+    const value = await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed))
+    return this.host.printsValues ? legacyValue(value, text, this.host.textResults) : withFinalNewlines(value, text)
   }
 
   private enter(lazy: Lazy | TemplateFile): Templar {
@@ -162,12 +167,4 @@ async function mapMembers(container: Value[] | Dict, convert: (member: Value) =>
   for (const [key, member] of container.entries())
     converted.set(key, typeof member === 'object' ? await convert(member) : member)
   return isDict(container) ? converted : [...converted.values()]
-}
-
-/** Jinja drops a template's last newline, and Ansible puts it back where the result is text. */
-function withFinalNewlines(value: Value, source: string, newline = '\n'): Value {
-  if (typeof value !== 'string' || !source.endsWith('\n')) return value
-  const count = (text: string): number =>
-    text.slice(text.trimEnd().length).replaceAll('\r', '').split(/[^\n]/).at(-1)?.length ?? 0
-  return value + newline.repeat(Math.max(0, count(source) - count(value)))
 }

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { expressions, project } from '../support/surroundings.js'
 import { renders } from '../support/templating.js'
 
 t.test('what JSON has no type for is text, as ansible-core 2.17 printed it', t =>
@@ -19,6 +20,46 @@ t.test('what JSON has no type for is text, as ansible-core 2.17 printed it', t =
       numbers: '{{ range(3) }}',
       left_out: '{{ omit }}',
     },
+    { legacy: true, printsValues: true },
+  ),
+)
+
+t.test('a template file gives text, which the lookup reads back unless told not to', t => {
+  const cases = [
+    ['{% if false %}\nx\n{% endif %}\n', '\n', '\n'],
+    ['{{ none }}', '', ''],
+    ['{{ 1 + 1 }}\n', '2\n', '2\n'],
+    ['{{ true }}\n', true, 'True\n'],
+    ['{"a": {{ n }}}\n', { a: 3 }, '{"a": 3}\n'],
+    ['{{ d }}\n', { a: 1 }, "{'a': 1}\n"],
+    ['{{ d | to_json }}\n', '{"a": 1}\n', '{"a": 1}\n'],
+    ['{"a": 1}\n', '{"a": 1}\n', '{"a": 1}\n'],
+  ]
+  const { host } = project(Object.fromEntries(cases.map(([text], n) => [`templates/${n}`, text])))
+  const rows = cases.map(([, ...expected], n) => [
+    `[lookup('template', '${n}'), lookup('template', '${n}', convert_data=false)]`,
+    expected,
+  ])
+  rows.push(
+    ["lookup('template', '0') | indent(width=12) | trim", ''],
+    ["lookup('template', '4', convert_data=false)", '{"a": 3}\n'],
+  )
+  const legacy = { ...host, legacy: true, printsValues: true, textResults: new Set() }
+  return renders(t, expressions(rows), { n: 3, d: { a: 1 } }, legacy)
+})
+
+t.test('nothing and numbers are text from a macro too, and keep the final newline', t =>
+  renders(
+    t,
+    [
+      ['{% macro m() %}{% endmacro %}{{ m() | length }}', '0'],
+      ["{% macro m() %}{{ 1 + 1 }}{% endmacro %}{{ m() + 'Gi' }}", '2Gi'],
+      ["{% set size %}{{ 1 + 1 }}{% endset %}{{ size + 'Gi' }}", '2Gi'],
+      ['{% if false %}x{% endif %}\n', '\n'],
+      ['{{ n + 1 }}\n', '4\n'],
+      ['{{ n }}\n', 3],
+    ],
+    { n: 3 },
     { legacy: true, printsValues: true },
   ),
 )

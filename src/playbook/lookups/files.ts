@@ -46,16 +46,18 @@ const TEMPLATE_OPTIONS = {
   comment_start_string: { type: 'str', default: '{#' },
   comment_end_string: { type: 'str', default: '#}' },
   trim_blocks: { type: 'bool', default: true },
-  // ansible-core 2.20 still takes these two, and they do nothing there either.
-  convert_data: { type: 'bool' },
+  // ansible-core 2.20 still takes these two, and they do nothing there. Legacy templating heeds the first.
+  convert_data: { type: 'bool', default: true },
   jinja2_native: { type: 'bool' },
 } as const
 
 export const template: Lookup = async (terms, given, around, engine) => {
   const options = readOptions('template', TEMPLATE_OPTIONS, given, around, engine)
-  const { template_vars: variables, convert_data: _convert, jinja2_native: _native, ...syntax } = options
+  const { template_vars: variables, convert_data: readsBack, jinja2_native: _native, ...syntax } = options
   if (!isDict(variables)) throw new InputError('template_vars must be a mapping.')
   const rendered = []
-  for (const term of terms) rendered.push(await renderTemplateFile(toText(term), around, engine, { syntax, variables }))
+  for (const term of terms)
+    rendered.push(await renderTemplateFile(toText(term), around, engine, { syntax, variables, readsBack }))
+  if (!readsBack) for (const text of rendered) if (typeof text === 'string') engine.host.textResults?.add(text)
   return rendered
 }
