@@ -68,7 +68,9 @@ async function checkTask(task: Task, { run }: Stage, templates: TemplateCheck): 
   const args = writtenArguments(task)
   if (task.action === 'assert') await templates.conditions(args)
   const action = findAction(task.action)
-  if (!action?.takesOthers) checkArgumentNames(action ?? (await run.modules.registry.load(task.action)), args)
+  if (action) return action.takesOthers ? undefined : checkArgumentNames(action, args)
+  const definition = await run.modules.registry.load(task.action)
+  if (!definition.gathersArgumentsIn) checkArgumentNames(definition, args)
 }
 
 /** What an include names; or, where that is a template, every file of tasks in its role. */

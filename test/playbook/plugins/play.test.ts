@@ -32,6 +32,11 @@ t.test('a play finds plugins, vaults and settings', async t => {
   t.same(recap.localhost, { ok: 5, changed: 1 }, output)
 })
 
+t.test('--syntax-check leaves the arguments of a program to that program', async t => {
+  const { status, output } = await play(onLocalhost('- greet: {to: you}'), { files, args: ['--syntax-check'] })
+  t.equal(status, 0, output)
+})
+
 t.test('a Python action plugin stops the run before its first task', async t => {
   const { status, output } = await play(onLocalhost('- debug:\n- act:'), { files: { 'action_plugins/act.py': '' } })
   t.not(status, 0)
