@@ -80,6 +80,29 @@ t.test('a wait that runs out says why, and the change stands', async t => {
   })
 })
 
+t.test('each kind that has replicas is scaled, and a lost answer still counts as a change', async t => {
+  const ns = await newNamespace()
+  for (const [api_version, kind, spec] of [
+    ['apps/v1', 'StatefulSet', {}],
+    ['apps/v1', 'ReplicaSet', {}],
+    ['apps.openshift.io/v1', 'DeploymentConfig', { selector: { app: 'deploymentconfig' } }],
+  ]) {
+    const name = kind.toLowerCase()
+    await ns.create(`${name}s`, { ...deployment(name, {}, spec), apiVersion: api_version, kind })
+    const args = { api_version, kind, namespace: ns.name, name, wait: false }
+    await converges(t, 'k8s_scale', { ...args, replicas: 1 })
+    relay.intercept = async ({ method }, forward) => {
+      if (method !== 'PATCH') return undefined
+      relay.intercept = undefined
+      ;(await forward()).resume()
+      return { status: 504 }
+    }
+    const down = await call('k8s_scale', { ...args, replicas: 0, current_replicas: 1 })
+    t.match(down, { changed: true, failed: undefined, warnings: undefined })
+    t.equal((await ns.get(`${name}s`, name)).spec.replicas, 0)
+  }
+})
+
 t.test('a Job has its parallelism set, and a custom resource the field that its CRD names', async t => {
   const ns = await newNamespace()
   await ns.create('jobs', job('once', {}, { suspend: true }))
