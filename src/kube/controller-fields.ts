@@ -39,3 +39,12 @@ export function keepFilledIn({ group, kind }: Resource, manifest: JsonObject, li
 
 const podLabelsOf = (job: JsonObject): Path[] =>
   Object.keys(objectAt(job, 'spec', 'template', 'metadata', 'labels')).map(key => ['metadata', 'labels', key])
+
+/** A bare `annotations:` clears them all in a patch. The control plane would put its own back, on every run. */
+export function spareTheirAnnotations(patch: JsonObject, live: JsonObject): JsonObject {
+  const path = ['metadata', 'annotations']
+  const keys = Object.keys(objectAt(live, ...path))
+  const others = keys.filter(key => !THEIR_ANNOTATION.test(key))
+  if (dig(patch, ...path) !== null || others.length === keys.length) return patch
+  return withValue(patch, path, Object.fromEntries(others.map(key => [key, null])))
+}

@@ -1,8 +1,9 @@
+import isEmpty from 'lodash/isEmpty.js'
 import { dig, objectAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { differsBeyond } from './compare.js'
-import { isAggregatedRole, keepAggregatedRules, keepFilledIn } from './controller-fields.js'
-import { mergePatchBetween, withValue, without, type Path } from './edit.js'
+import { isAggregatedRole, keepAggregatedRules, keepFilledIn, spareTheirAnnotations } from './controller-fields.js'
+import { mergePatchBetween, withValue, without, withoutNulls, type Path } from './edit.js'
 import { hasStatus } from './errors.js'
 import { withoutFields } from './field-paths.js'
 import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
@@ -74,7 +75,9 @@ async function updateOrRecreate(
   const manifest = foldStringData(given)
   const recorded = withoutFields(manifest, ignored)
   const fresh = withValue(method === 'apply' ? withLastApplied(manifest, recorded) : manifest, VERSION, undefined)
-  const plainCreation: Write = { verb: 'create', body: fresh, query }
+  // To a patch a null means absent. A create would store it as an empty value, for the next run to remove.
+  const initial = method === 'merge' || method === 'apply' ? withoutNulls(fresh) : fresh
+  const plainCreation: Write = { verb: 'create', body: initial, query }
   const creation = method === 'server-side' && target.name ? serverSideApply(target, fresh, options) : plainCreation
 
   const plan = async (live: JsonObject | undefined, type: MergeType): Promise<Write | undefined> => {
@@ -86,8 +89,10 @@ async function updateOrRecreate(
     const body = keepIgnored(manifest, live, options)
     if (method === 'server-side') return serverSideApply(target, adopt(body), options)
     if (method === 'replace') return { verb: 'replace', body: keepFilledIn(target.resource, adopt(body), live), query }
-    if (method === 'merge')
-      return { verb: 'patch', type, body: type === 'merge' ? adopt(body) : withRepeatsMarked(adopt(body)), query }
+    if (method === 'merge') {
+      const patch = spareTheirAnnotations(adopt(body), live)
+      return { verb: 'patch', type, body: type === 'merge' ? patch : withRepeatsMarked(patch), query }
+    }
     const patch = await applyPatch(cluster, target, { manifest: body, recorded, live, ignored }, adopt)
     return patch && { verb: 'patch', type: 'merge', body: patch, query }
   }
@@ -112,7 +117,9 @@ async function updateOrRecreate(
 
 function serverSideApply(target: Target, manifest: JsonObject, { query, forceConflicts }: ConvergeOptions): Write {
   const theirs = [...SERVER_METADATA, ...(isAggregatedRole(target.resource, manifest) ? [['rules']] : [])]
-  const body = withValue(without(manifest, theirs), VERSION, dig(manifest, ...VERSION))
+  // An empty map would be claimed whole, lost to the controller that adds a key, and claimed again on the next run.
+  const empty = ['labels', 'annotations'].map(key => ['metadata', key]).filter(path => isEmpty(dig(manifest, ...path)))
+  const body = withValue(without(manifest, [...theirs, ...empty]), VERSION, dig(manifest, ...VERSION))
   return { verb: 'patch', type: 'apply', body, query: { ...query, ...(forceConflicts && { force: 'true' }) } }
 }
 

@@ -21,6 +21,15 @@ function set(parent: Json | undefined, [key, ...rest]: Path, value: Json | undef
 export const without = (object: JsonObject, paths: Path[]): JsonObject =>
   paths.reduce((rest, path) => withValue(rest, path, undefined), object)
 
+/** A copy in which no map has a null, at any depth. */
+export function withoutNulls(object: JsonObject): JsonObject {
+  const prune = (value: Json): Json =>
+    Array.isArray(value) ? value.map(prune) : isObject(value) ? withoutNulls(value) : value
+  return Object.fromEntries(
+    Object.entries(object).flatMap(([key, value]) => (value == null ? [] : [[key, prune(value)]])),
+  )
+}
+
 /** Applies a JSON merge patch (RFC 7386). */
 export function applyMergePatch(target: Json | undefined, patch: Json): Json {
   if (!isObject(patch)) return patch

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import omit from 'lodash/omit.js'
 import sortBy from 'lodash/sortBy.js'
 import { dig, objectAt, textAt, type JsonObject } from '../values/json.js'
@@ -77,7 +78,7 @@ export class ForecastStore implements Store {
       ? { object: await this.options.server.write(target, write), intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
     const isSame = (await sameObject(current, object, [])) && ownershipOf(current) === ownershipOf(object)
-    if (known || !isSame) this.options.overlay.record({ target, object, intent })
+    if (known || !isSame) this.options.overlay.record({ target, object, intent, applied: appliedBy(write) })
     return object
   }
 
@@ -100,7 +101,12 @@ export class ForecastStore implements Store {
     const object = (await this.dryRunCreate(target, request)) ?? intent
     // A review is answered and never stored.
     if (target.resource.verbs.includes('get') || !honoursDryRun(target.resource)) {
-      this.options.overlay.record({ target: { ...target, name: nameOf(object) }, object, intent })
+      this.options.overlay.record({
+        target: { ...target, name: nameOf(object) },
+        object,
+        intent,
+        applied: appliedBy(write),
+      })
     }
     return object
   }
@@ -164,7 +170,10 @@ export class ForecastStore implements Store {
     const { target, object, intent } = known
     this.options.estimated()
     const rules = (): Promise<MergeRules> => this.options.rules(target.resource)
-    const next = await applyLocally(target, object, write, rules)
+    const applied = appliedBy(write)
+    if (applied && isDeepStrictEqual(applied, known.applied)) return known
+    const last = applied && applied.manager === known.applied?.manager ? known.applied?.manifest : undefined
+    const next = await applyLocally(target, object, write, rules, last)
     if (await sameObject(object, next, [])) return known
     if (target.subresource || !honoursDryRun(target.resource)) return { object: next, intent }
     if (!intent) return { object: await this.dryRunReplace(target, next) }
@@ -195,3 +204,8 @@ const asCreation = ({ query }: Write, body: JsonObject): Write => ({
   body,
   query: omit(query, 'force'),
 })
+
+const appliedBy = (write: Write): Forecast['applied'] =>
+  write.verb === 'patch' && write.type === 'apply'
+    ? { manager: write.query?.fieldManager, manifest: withValue(objectAt(write.body), VERSION, undefined) }
+    : undefined

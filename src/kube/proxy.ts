@@ -99,8 +99,9 @@ export class Proxy implements Transport {
   }
 
   private unreachable(reason: string): ConnectionError {
+    // Playbooks look for OpenSSL's words, 'certificate verify failed'.
     const advice = reason.includes('x509')
-      ? 'Check the address, and give the authority that signed its certificate as ca_cert or in the kubeconfig.'
+      ? 'The certificate verify failed: check the address, and give the authority that signed its certificate as ca_cert or in the kubeconfig.'
       : 'Check that it is running and that the kubeconfig is right.'
     return new ConnectionError(
       `Cannot reach the cluster at ${this.identity.server}: ${reason}. ${advice}`,

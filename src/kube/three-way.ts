@@ -73,7 +73,7 @@ function mergeValues(sides: Sides<Json | undefined>, path: string[], rules: Merg
   return mergeLists({ last: Array.isArray(last) ? last : [], desired, live }, path, rules)
 }
 
-const isReplaceMark = (item: Json): boolean => isDeepStrictEqual(item, { $patch: 'replace' })
+export const isReplaceMark = (item: Json): boolean => isDeepStrictEqual(item, { $patch: 'replace' })
 
 function mergeLists(sides: Sides<Json[]>, path: string[], rules: MergeRules): Json[] {
   const { last, desired, live } = sides

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { api, call, relay, storedBy, uniqueName } from '../support/cluster.js'
+import { api, call, newNamespace, relay, storedBy, uniqueName } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
 import { configMap, crd, deployment, job, service } from '../support/objects.js'
 
@@ -34,6 +34,10 @@ t.test('a whole first install is forecast task by task', async t => {
     put(service('web', { type: 'NodePort' })),
     put(service('web', { type: 'NodePort', selector: { app: 'web' } })),
     put(service('web', { type: 'NodePort' })),
+    put(service('web', { type: 'ClusterIP' })),
+    ...[{ a: '1', b: '1' }, { a: '1', b: '1' }, { a: '1' }, { a: '1' }].map(data =>
+      put(configMap('owned', data), { apply: true, server_side_apply: { field_manager: 'test' } }),
+    ),
     put(job('once', {}, { suspend: true })),
     put(job('once', {}, { suspend: true, backoffLimit: 1 })),
     { k8s: { namespace, kind: 'ServiceAccount', name: 'runner' } },
@@ -41,6 +45,14 @@ t.test('a whole first install is forecast task by task', async t => {
     put(crd(group)),
     put({ apiVersion: `${group}/v1`, kind: 'Kettle', metadata: { name: 'one', labels: { hot: 'yes' } } }),
     ...count({ api_version: `${group}/v1`, kind: 'Kettle', label_selectors: ['hot in (yes)'] }, 1),
+    ...[1, 2].map(() =>
+      put({
+        apiVersion: `${group}/v1`,
+        kind: 'Kettle',
+        metadata: { name: 'two' },
+        spec: { taps: [{ a: 1, b: null }] },
+      }),
+    ),
     put(configMap('brief')),
     put(configMap('brief'), { state: 'absent' }),
     put(configMap('brief'), { state: 'absent' }),
@@ -67,6 +79,36 @@ t.test('a lone checked task sees would-be namespaces, and no other would-be obje
   const put = checked({ namespace, definition: configMap('a') })
   const { output } = await run([checked({ kind: 'Namespace', name: namespace }), put, put], [])
   t.strictSame(verdicts(output), ['changed', 'changed', 'changed'])
+})
+
+t.test('--no-forecast judges each task against the live cluster', async t => {
+  const { name: namespace } = await newNamespace()
+  const put = { k8s: { namespace, definition: configMap('a') } }
+  t.strictSame(verdicts((await run([put, put], ['--check', '--no-forecast'])).output), ['changed', 'changed'])
+})
+
+t.test('a lookup sees would-be objects, and the pods of a would-be Deployment are unknown', async t => {
+  const { name: namespace } = await newNamespace()
+  const { status, output } = await run(
+    [
+      { k8s: { namespace, definition: deployment('web', {}, { replicas: 1 }) } },
+      {
+        assert: {
+          that: `query('kubernetes.core.k8s', api_version='apps/v1', kind='Deployment', namespace='${namespace}') | length == 1`,
+        },
+      },
+      {
+        k8s_info: { namespace, kind: 'Pod' },
+        register: 'pods',
+        until: 'pods.resources | length > 0',
+        retries: 9,
+        delay: 600,
+      },
+    ],
+    ['--check'],
+  )
+  t.equal(status, 0, output)
+  t.match(output, /1 unknown/)
 })
 
 t.test('no dry run goes to a kind that OpenShift would really store', async t => {

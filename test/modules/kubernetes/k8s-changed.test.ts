@@ -108,6 +108,22 @@ for (const [name, method] of Object.entries(METHODS)) {
   })
 }
 
+t.test('a null means absent from the first run on', async t => {
+  for (const apply of [false, true]) {
+    const { result } = await converges(t, 'k8s', args(configMap(`null-${apply}`, { a: null, b: '' }), { apply }))
+    t.strictSame(result.data, { b: '' })
+  }
+})
+
+t.test("a bare annotations key does not fight the controller's own", async t => {
+  for (const [method, rest] of Object.entries(METHODS)) {
+    const name = `bare-${method}`
+    const bare = { ...deployment(name), metadata: { name, annotations: null } }
+    await put(bare, { ...rest, wait: true })
+    await isSettled(t, 'k8s', args(bare, rest))
+  }
+})
+
 t.test('a deletion that is under way is no change, and a write to such an object warns', async t => {
   const held = { ...configMap(), metadata: { name: 'held', finalizers: ['example.com/hold'] } }
   await put(held)
