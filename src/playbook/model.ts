@@ -60,12 +60,16 @@ export interface Play extends Node {
   /** The folder of the playbook that it is written in. */
   folder: string
   gatherFacts?: Task
+  /** The check that `validate_argspec` asks for. */
+  validation?: Task[]
   /** `pre_tasks`, then roles and `tasks`, then `post_tasks`. Handlers run after each. */
   sections: Step[][]
-  /** This and `roles` grow as roles are included. */
+  /** This and the lists of roles grow as roles are included. */
   handlers: Task[]
   /** The roles whose variables the whole play sees. */
   roles: Role[]
+  /** Each use of a role that the play lists, imports or includes. */
+  usedRoles: Role[]
 }
 
 /** A node and all that it lies in, innermost first. */

@@ -7,6 +7,7 @@ import { calculate } from './arithmetic.js'
 import { Callable } from './callable.js'
 import { contains, equal, order } from './compare.js'
 import { asDict, asNumber, checkSize, iterate, truthy } from './convert.js'
+import { undefinedMember } from './legacy.js'
 import { invoke, shortName } from './library.js'
 import { NO_ELSE } from './output.js'
 import { LOOKUP_FUNCTIONS } from './parse-expression.js'
@@ -179,6 +180,9 @@ async function isEncrypted(node: Expression, scope: Scope, rendering: Rendering)
   return value instanceof Undefined && value
 }
 
+/** `hostvars` and `vars` were always rendered only as far as they were read. */
+const isWholeVariable = (node: Expression): boolean => node.type === 'name' && !/^(host)?vars$/.test(node.name)
+
 const ESCAPING_FILTERS = new Set(['e', 'escape', 'forceescape', 'safe', 'tojson'])
 
 async function applyNamed(
@@ -189,7 +193,10 @@ async function applyNamed(
   const name = shortName(node.name)
   if (node.type === 'test' && name === 'vault_encrypted') return isEncrypted(node.operand, scope, rendering)
   const asksOnlyExistence = node.type === 'test' && (name === 'defined' || name === 'undefined')
-  const operand = await (asksOnlyExistence ? reach : evaluate)(node.operand, scope, rendering)
+  let operand = await (asksOnlyExistence ? reach : evaluate)(node.operand, scope, rendering)
+  const { templar } = rendering
+  if (templar.host.legacy && (asksOnlyExistence || name === 'default' || name === 'd') && isWholeVariable(node.operand))
+    operand = undefinedMember(await templar.deep(operand)) ?? operand
 
   // Text carries no mark of having been escaped, so that is read off the expression that made it.
   const isEscaped = node.operand.type === 'filter' && ESCAPING_FILTERS.has(shortName(node.operand.name))
@@ -197,5 +204,5 @@ async function applyNamed(
   if (isEscaped && node.type === 'filter' && (name === 'e' || name === 'escape')) return operand
 
   const { args, kwargs } = await evaluateArguments(node.args, scope, rendering)
-  return rendering.templar.apply(node.type, node.name, [operand, ...args], kwargs)
+  return templar.apply(node.type, node.name, [operand, ...args], kwargs)
 }

@@ -1,5 +1,5 @@
 import { readPythonLiteral } from '../values/python-literal.js'
-import { Float, OMIT, Opaque, Tuple, type Value } from '../values/value.js'
+import { Float, OMIT, Opaque, Tuple, Undefined, isDict, type Value } from '../values/value.js'
 import { toText } from '../values/text.js'
 import { Bytes } from './bytes.js'
 import { Callable } from './callable.js'
@@ -45,3 +45,10 @@ export const legacyText = (value: Value): string => toText(settle(printScalar(va
 
 /** Dates, durations and the like. A method that was not called is left to be refused. */
 const isPrinted = (value: Value): boolean => value instanceof Opaque && value !== OMIT && !(value instanceof Callable)
+
+/** ansible-core 2.17 rendered a variable whole, so one undefined member left all of it undefined. */
+export function undefinedMember(value: Value): Undefined | undefined {
+  if (value instanceof Undefined) return value.error ? undefined : value
+  if (!Array.isArray(value) && !isDict(value)) return undefined
+  return Array.from(value.values(), undefinedMember).find(Boolean)
+}

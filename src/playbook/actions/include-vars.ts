@@ -6,7 +6,7 @@ import { compilePattern } from '../../values/python-regex.js'
 import { dictOf, isDict, type Dict } from '../../values/value.js'
 import { foldersFor } from '../lookups/define.js'
 import { expandHome, findIn, isFolder } from '../paths.js'
-import { combined, mergeHashes } from '../variables/layers.js'
+import { mergeHashes } from '../variables/layers.js'
 import { checkVariableName } from '../variables/names.js'
 import { defineAction } from './define.js'
 
@@ -42,7 +42,7 @@ export const includeVars = defineAction({
   examples: '- include_vars: "{{ cluster }}.yml"',
 
   run(args, attempt) {
-    const { sources, options } = attempt.run
+    const { sources } = attempt.run
     const folders = foldersFor(attempt.around.searchPath, 'vars')
     const wanted = (args.dir ?? args.file ?? '').trim()
     const found = args.dir
@@ -52,10 +52,7 @@ export const includeVars = defineAction({
     const files = args.dir ? filesIn(found, args, 1) : [found]
 
     const merges = args.hash_behaviour === 'merge'
-    const read = combined(
-      files.map(file => sources.readVariables(file)),
-      merges || options.settings.mergesHashes,
-    )
+    const read = new Map(files.flatMap(file => [...sources.readVariables(file)]))
     const variables: Dict = args.name ? new Map([[checkVariableName(args.name), read]]) : read
     for (const [name, value] of merges ? variables : []) {
       const old = attempt.templar.variables.get(String(name))

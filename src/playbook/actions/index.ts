@@ -7,6 +7,7 @@ import { includeVars } from './include-vars.js'
 import { INCLUDES } from './include.js'
 import { meta } from './meta.js'
 import { setFact } from './set-fact.js'
+import { setStats } from './set-stats.js'
 import { template } from './template.js'
 import { validateArgumentSpec } from './validate-argument-spec.js'
 
@@ -20,6 +21,7 @@ export const ACTIONS: Action[] = [
   includeVars,
   meta,
   setFact,
+  setStats,
   template,
   validateArgumentSpec,
   ...INCLUDES,

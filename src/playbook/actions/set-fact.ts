@@ -15,7 +15,8 @@ export const setFact = defineAction({
   takesOthers: true,
   examples: '- set_fact: {replicas: "{{ zones | length }}"}',
 
-  async run({ cacheable }, { templar, task, host }, others) {
+  async run({ cacheable }, attempt, others) {
+    const { templar, task } = attempt
     if (others.size === 0) throw new InputError('set_fact needs at least one name and value.')
     const facts: Dict = new Map()
     for (const [key, value] of others) {
@@ -29,7 +30,7 @@ export const setFact = defineAction({
           : value,
       )
     }
-    for (const [name, value] of cacheable ? facts : []) host.facts.set(name, value)
+    attempt.cachesFacts = cacheable
     return dictOf({ ansible_facts: facts })
   },
 })

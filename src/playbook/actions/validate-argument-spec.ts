@@ -17,6 +17,7 @@ export const validateArgumentSpec = defineAction({
       description: 'For each variable: type, required, choices, elements, options.',
     },
     provided_arguments: { type: 'dict', description: 'Values to check in place of the variables.' },
+    validate_args_context: { type: 'dict', default: {}, description: 'What is being checked; repeated in the result.' },
   },
   unrendered: ['argument_spec'],
   examples: '- validate_argument_spec:\n    argument_spec: {replicas: {type: int, required: true}}',
@@ -44,11 +45,13 @@ export const validateArgumentSpec = defineAction({
     const strays = Object.keys(args.provided_arguments ?? {}).filter(name => !Object.hasOwn(schema, name))
     if (strays.length)
       errors.push(`${strays.join(', ')}. Supported parameters include: ${Object.keys(schema).sort().join(', ')}.`)
-    if (errors.length === 0) return dictOf({ msg: 'The arg spec validation passed' })
+    const context = { validate_args_context: fromJson(args.validate_args_context) }
+    if (errors.length === 0) return dictOf({ msg: 'The arg spec validation passed', ...context })
     return dictOf({
       failed: true,
       msg: `Validation of arguments failed:\n${errors.join('\n')}`,
       argument_errors: errors,
+      ...context,
     })
   },
 })

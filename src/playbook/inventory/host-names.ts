@@ -10,8 +10,9 @@ export function addHosts(inventory: Inventory, written: string, group?: string):
   const [, bracketed, plain, port] =
     /^(?:\[([\da-f:]+:[\da-f:]*)\]|((?:[^:[]|\[[^\]]*\])+)):(\d+)$/i.exec(written) ?? []
   return expandRanges(bracketed ?? plain ?? written).map(name => {
+    const isNew = !inventory.hosts.has(name)
     const host = inventory.addHost(name, group)
-    if (port) host.vars.set('ansible_port', Number(port))
+    if (port && isNew) host.vars.set('ansible_port', Number(port))
     return host
   })
 }

@@ -27,7 +27,7 @@ export async function loadInventory(context: Context): Promise<Inventory> {
     } else if (source.includes(',')) {
       const fresh = splitPatterns(source).filter(name => !inventory.hosts.has(name))
       for (const { vars } of fresh.flatMap(name => addHosts(inventory, name, 'ungrouped')))
-        vars.set('inventory_file', source).set('inventory_dir', null)
+        vars.set('inventory_file', source).set('inventory_dir', 'None')
     } else {
       const message = `There is no inventory ${source}. For a list of hosts, end it with a comma.`
       context.emit({ event: 'warning', message })

@@ -16,7 +16,7 @@ const EVERYWHERE = `
 const IN_A_PLAY = `${EVERYWHERE} when delegate_to delegate_facts`
 
 export const KEYWORDS = {
-  play: words(`${EVERYWHERE} hosts gather_facts gather_subset gather_timeout fact_path vars_files vars_prompt roles handlers
+  play: words(`${EVERYWHERE} hosts gather_facts gather_subset gather_timeout fact_path vars_files vars_prompt validate_argspec roles handlers
     pre_tasks tasks post_tasks force_handlers max_fail_percentage serial strategy order user`),
   'playbook import': words(`${EVERYWHERE} when import_playbook ansible.builtin.import_playbook`),
   role: words(IN_A_PLAY),

@@ -8,6 +8,7 @@ import { findIn, isFile } from '../paths.js'
 import { newStage, type Run } from '../run/state.js'
 import { templarFor } from '../run/surroundings.js'
 import { readVarsFiles } from '../variables/vars-files.js'
+import { playValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
 import { checkKeywords } from './keywords.js'
 import { entering, renderEarly, type Loader } from './loader.js'
@@ -49,6 +50,7 @@ export async function loadPlaybook(name: string, origin: Origin): Promise<Play[]
           sections: [],
           handlers: [],
           roles: [],
+          usedRoles: [],
         }
         const loader = entering({ ...origin, stage: newStage(run, play), loadSteps }, path.resolve(file))
         return importedName(entry) === undefined ? loadPlay(play, loader) : importPlaybook(play, loader)
@@ -101,6 +103,7 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
   play.handlers.push(...tasksIn(await stepsOf('handlers')))
   play.sections = [await stepsOf('pre_tasks'), [...roles, ...(await stepsOf('tasks'))], await stepsOf('post_tasks')]
   play.gatherFacts = factsTask(play)
+  play.validation = await playValidation(play, loader)
   return [play]
 }
 

@@ -1,23 +1,13 @@
 import path from 'node:path'
 import { InputError } from '../../values/input-error.js'
 import { repr, toText } from '../../values/text.js'
-import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
+import { isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { EXIT, FatalError } from '../errors.js'
-import {
-  emptyBlock,
-  listed,
-  nodeIn,
-  tasksIn,
-  varsOf,
-  type Block,
-  type Node,
-  type Role,
-  type Step,
-  type Task,
-} from '../model.js'
+import { emptyBlock, listed, nodeIn, tasksIn, varsOf, type Block, type Node, type Role, type Step } from '../model.js'
 import { VARS_EXTENSIONS, filesNamed, isFile } from '../paths.js'
 import { combined } from '../variables/layers.js'
+import { roleValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
 import { entering, renderEarly, type Loader } from './loader.js'
@@ -91,6 +81,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
     mayRepeat: request.allow_duplicates ?? meta.get('allow_duplicates') === true,
   }
   if (request.isPublic) play.roles.push(role)
+  if (request.includeVars || !asker) play.usedRoles.push(role)
 
   const keywords = new Map([...request.keywords].filter(([key]) => key !== 'vars'))
   const block = emptyBlock({ keywords, parent, location: parent.location, role })
@@ -104,7 +95,10 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
 
   const own: Block = { ...emptyBlock(nodeIn(block, new Map())), isRoleBody: true }
   const specs = variablesOf(filesNamed(path.join(found.path, 'meta/argument_specs')))
-  const validation = request.rolespec_validate === false ? [] : validationTask(specs.size ? specs : meta, request, own)
+  const validation =
+    request.rolespec_validate === false
+      ? []
+      : roleValidation(specs.size ? specs : meta, request.tasks_from ?? 'main', own)
   own.body = [...validation, ...(await stepsOf('tasks', own))]
   block.body = [...dependencies, own]
   return block
@@ -124,18 +118,4 @@ function identityOf(folder: string, request: RoleRequest): string {
   const files = PARTS.map(part => request[`${part}_from`] ?? null)
   const written = ['when', 'tags', 'vars'].map(key => keywords.get(key) ?? null)
   return repr([folder, files, sorted, written, includeVars ?? null])
-}
-
-function validationTask(meta: Dict, request: RoleRequest, parent: Node): Task[] {
-  const entryPoint = request.tasks_from ?? 'main'
-  const specs = meta.get('argument_specs')
-  const spec = isDict(specs) ? specs.get(entryPoint) : undefined
-  if (!isDict(spec) || spec.size === 0) return []
-  const summary = spec.has('short_description') ? ` - ${toText(spec.get('short_description') ?? '')}` : ''
-  const keywords = dictOf({ name: `Validating arguments against arg spec '${entryPoint}'${summary}`, tags: 'always' })
-  const argumentSources = [
-    dictOf({ argument_spec: spec.get('options') ?? new Map(), provided_arguments: request.params }),
-  ]
-  const action = 'validate_argument_spec'
-  return [{ ...nodeIn(parent, keywords, locationOf(spec)), kind: 'task', action, spelling: action, argumentSources }]
 }

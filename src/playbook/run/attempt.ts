@@ -29,6 +29,8 @@ export interface Attempt {
   /** Set by an action whose result is there to be printed. */
   isOutput: boolean
   isCensored: boolean
+  /** Set by `set_fact` with `cacheable`. */
+  cachesFacts?: boolean
 }
 
 /** `omit` in a later source also removes what an earlier one gave. */

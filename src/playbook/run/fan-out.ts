@@ -8,7 +8,7 @@ import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
 import type { Attempt } from './attempt.js'
 import { notify } from './handlers.js'
 import { amount, flag } from './keywords.js'
-import { isSet, reported, statusOf, type Facts, type Outcome } from './outcome.js'
+import { hasFailed, isSet, reported, statusOf, type Facts, type Outcome } from './outcome.js'
 import type { HostState, Stage } from './state.js'
 import { surroundingsOf, templarFor } from './surroundings.js'
 import { runTask } from './task.js'
@@ -68,9 +68,7 @@ export async function runForHosts(
   const isSingle = hosts.length === 1 || isOnce || ONCE_FOR_ALL.includes(task.action)
   const outcomes = isSingle ? [await runOn(hosts[0])] : await pMap(hosts, runOn, { concurrency })
 
-  const failed = outcomes
-    .filter(([, outcome]) => isSet(outcome.result, 'failed') && !outcome.isIgnored)
-    .map(([host]) => host)
+  const failed = outcomes.filter(([, outcome]) => hasFailed(outcome.result) && !outcome.isIgnored).map(([host]) => host)
   if (failed.length === 0) return { outcomes, failed }
   const allowed = (await amount(play, 'max_fail_percentage', first)) ?? 100
   const isTooMany = stage.batch.filter(host => host.failed).length * 100 > allowed * stage.batch.length
@@ -83,7 +81,7 @@ export async function runForHosts(
 async function record(
   attempt: Attempt,
   outcome: Outcome,
-  { canRescue = false }: Frame,
+  { canRescue = false, isHandler = false }: Frame,
   seconds: number,
 ): Promise<void> {
   const { run, stage, task, host, recipients } = attempt
@@ -105,13 +103,15 @@ async function record(
     each.setFacts.set('ansible_failed_task', describe(attempt)).set('ansible_failed_result', result)
 
   run.emit({ ...reported(attempt, outcome), event: 'result', isLoop, ignored, rescued: stops && canRescue, seconds })
-  for (const topic of new Set(status === 'changed' ? outcome.notifies : [])) await notify(stage, topic, host, task)
+  for (const topic of new Set(status === 'changed' ? outcome.notifies : []))
+    await notify(stage, topic, host, task, isHandler)
 }
 
-function store({ host, values }: Facts, { run, task: { action } }: Attempt): void {
+function store({ host, values, isCached }: Facts, { run, task: { action } }: Attempt): void {
   const kept = action === 'set_fact' ? host.setFacts : action === 'include_vars' ? host.includedVars : host.facts
   const merges = action === 'include_vars' && run.options.settings.mergesHashes
   for (const [name, value] of values) {
+    if (isCached) host.facts.set(name, value)
     const old = kept.get(name)
     kept.set(name, merges && isDict(old) && isDict(value) ? mergeHashes(old, value) : value)
   }

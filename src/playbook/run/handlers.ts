@@ -6,8 +6,42 @@ import { labelOf, titleOf } from './keywords.js'
 import type { HostState, Stage } from './state.js'
 import { templarFor } from './surroundings.js'
 
-/** Marks the handler of that name, and each that listens for it. Of namesakes, the last list's first one counts. */
-export async function notify(stage: Stage, topic: string, host: HostState, task: Task): Promise<void> {
+/**
+ * A task's topic is matched only at the next flush, so that a role which is included many times runs its handler once.
+ * A handler's is matched now, for the flush that is under way.
+ */
+export async function notify(
+  stage: Stage,
+  topic: string,
+  host: HostState,
+  task: Task,
+  isHandler: boolean,
+): Promise<void> {
+  const { handlers, names } = await handlersFor(stage, topic)
+  if (handlers.length === 0) {
+    const message = `The requested handler '${topic}' was not found.${suggest(topic, names)}`
+    if (stage.run.options.settings.errorOnMissingHandler) throw new FatalError(message, task.location, EXIT.error)
+    stage.run.emit({ event: 'warning', message })
+  } else if (isHandler) for (const handler of handlers) mark(stage.notified, handler, host)
+  else mark(stage.topics, topic, host)
+}
+
+/** Marks the handlers that answer to what these hosts have notified. */
+export async function matchTopics(stage: Stage, hosts: HostState[]): Promise<void> {
+  for (const [topic, waiting] of stage.topics) {
+    const due = hosts.filter(host => waiting.delete(host))
+    if (due.length === 0) continue
+    for (const handler of (await handlersFor(stage, topic)).handlers)
+      for (const host of due) mark(stage.notified, handler, host)
+  }
+}
+
+function mark<Key>(marks: Map<Key, Set<HostState>>, key: Key, host: HostState): void {
+  marks.set(key, (marks.get(key) ?? new Set()).add(host))
+}
+
+/** The handler of that name, and each that listens for it. Of namesakes, the last list's first one counts. */
+async function handlersFor(stage: Stage, topic: string): Promise<{ handlers: Task[]; names: string[] }> {
   const found = new Map<string | Task, Task>()
   const offer = (key: string | Task, handler: Task): void => {
     if (found.get(key)?.parent !== handler.parent) found.set(key, handler)
@@ -21,10 +55,5 @@ export async function notify(stage: Stage, topic: string, host: HostState, task:
     if (listed(handler.keywords.get('listen')).map(toText).includes(topic)) offer(name || handler, handler)
     names.push(name)
   }
-  for (const handler of found.values())
-    stage.notified.set(handler, (stage.notified.get(handler) ?? new Set()).add(host))
-  if (found.size) return
-  const message = `The requested handler '${topic}' was not found.${suggest(topic, names)}`
-  if (stage.run.options.settings.errorOnMissingHandler) throw new FatalError(message, task.location, EXIT.error)
-  stage.run.emit({ event: 'warning', message })
+  return { handlers: [...found.values()], names }
 }

@@ -7,7 +7,7 @@ import type { Attempt } from './attempt.js'
 import { concealed } from './conceal.js'
 import { seeing } from './judge.js'
 import { amount, firstFalse, flag, inherited, labelOf } from './keywords.js'
-import { isSet, reported, type Outcome } from './outcome.js'
+import { hasFailed, isSet, reported, type Outcome } from './outcome.js'
 import { pause } from './perform.js'
 import { lookupNamed } from './surroundings.js'
 
@@ -115,12 +115,14 @@ function summarise(outcomes: Outcome[]): Outcome {
   const results = outcomes.map(outcome => outcome.result)
   if (results.length === 0)
     return { result: dictOf({ changed: false, skipped: true, skipped_reason: 'No items in the list', results }) }
-  const failures = outcomes.filter(({ result }) => isSet(result, 'failed'))
+  const failures = outcomes.filter(({ result }) => hasFailed(result))
+  const failed = results.some(result => isSet(result, 'failed')) || undefined
+  const excuse = failed && failures.length === 0 ? { failed_when_result: false } : {}
   const changed = results.some(result => isSet(result, 'changed'))
   const skipped = results.every(result => isSet(result, 'skipped'))
-  const msg = failures.length ? 'One or more items failed' : skipped ? 'All items skipped' : 'All items completed'
+  const msg = failed ? 'One or more items failed' : skipped ? 'All items skipped' : 'All items completed'
   return {
-    result: dictOf({ changed, failed: failures.length > 0 || undefined, skipped, msg, results }),
+    result: dictOf({ changed, failed, ...excuse, skipped, msg, results }),
     isLoop: true,
     isCensored: outcomes.some(outcome => outcome.isCensored),
     isIgnored: failures.length > 0 && failures.every(outcome => outcome.isIgnored),

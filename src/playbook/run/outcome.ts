@@ -15,6 +15,8 @@ export const CENSORED = "the output has been hidden due to the fact that 'no_log
 export interface Facts {
   host: HostState
   values: Dict
+  /** They go into `ansible_facts` too. */
+  isCached?: boolean
 }
 
 /** A task's result for one host, with what is needed to show it and to act on it. */
@@ -36,8 +38,12 @@ export interface Outcome {
 
 export const isSet = (result: Dict, key: string): boolean => truthy(result.get(key) ?? false)
 
+/** `failed_when` has the last word, even over an `until` that ran out of retries. */
+export const hasFailed = (result: Dict): boolean =>
+  isSet(result, result.has('failed_when_result') ? 'failed_when_result' : 'failed')
+
 export const statusOf = (result: Dict): Status =>
-  (['failed', 'skipped', 'changed'] as const).find(key => isSet(result, key)) ?? 'ok'
+  hasFailed(result) ? 'failed' : ((['skipped', 'changed'] as const).find(key => isSet(result, key)) ?? 'ok')
 
 export function failure(error: unknown): Outcome {
   const origin = error instanceof InputError ? error.location : undefined

@@ -35,7 +35,15 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
   }
   for (const all of await batchesOf(hosts, play, templar)) {
     const batch = all.filter(host => !host.failed)
-    const stage: Stage = { ...opened, isChecked, hosts, batch, ended: new Set(), notified: new Map() }
+    const stage: Stage = {
+      ...opened,
+      isChecked,
+      hosts,
+      batch,
+      ended: new Set(),
+      notified: new Map(),
+      topics: new Map(),
+    }
     run.emit({ event: 'play', name: stage.name })
     await runBatch(stage)
     if (run.options.signal.aborted || (batch.length === all.length && batch.every(host => host.failed))) return false
@@ -55,9 +63,11 @@ async function runBatch(stage: Stage): Promise<void> {
   const runThrough = async (hosts: HostState[]): Promise<void> => {
     const lackingFacts = hosts.filter(host => settings.gathering !== 'smart' || !host.facts.has('module_setup'))
     if (gathers && play.gatherFacts) await runSteps([play.gatherFacts], lackingFacts, { stage })
+    await runSteps(play.validation ?? [], hosts, { stage })
     for (const section of play.sections) {
-      await runSteps(section, hosts, { stage })
-      await runHandlers(hosts, { stage, despiteFailure })
+      const going = hosts.filter(host => !host.failed)
+      await runSteps(section, going, { stage })
+      await runHandlers(going, { stage, despiteFailure })
     }
   }
   const strategy = toText((await inherited(play, 'strategy', templar))?.value ?? settings.strategy)

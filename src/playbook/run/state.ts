@@ -78,6 +78,8 @@ export interface Stage {
   ended: Set<HostState>
   isLastBatch: boolean
   notified: Map<Task, Set<HostState>>
+  /** What tasks have notified since the last flush. */
+  topics: Map<string, Set<HostState>>
   varsFiles: Map<HostState | undefined, Dict[]>
 }
 
@@ -91,6 +93,7 @@ export const newStage = (run: Run, play: Play): Stage => ({
   ended: new Set(),
   isLastBatch: false,
   notified: new Map(),
+  topics: new Map(),
   varsFiles: new Map(),
 })
 

@@ -2,6 +2,7 @@ import { wildcardPattern } from '../../module/wildcards.js'
 import type { Started } from '../events.js'
 import type { Block, Step, Task } from '../model.js'
 import { runForHosts, type Frame } from './fan-out.js'
+import { matchTopics } from './handlers.js'
 import { labelOf, titleOf } from './keywords.js'
 import { runMeta } from './meta.js'
 import type { Outcome } from './outcome.js'
@@ -36,6 +37,7 @@ export async function runSteps(steps: Step[], hosts: HostState[], frame: Frame):
 /** Runs the notified handlers in the order in which they were written. */
 export async function runHandlers(hosts: HostState[], outer: Frame): Promise<HostState[]> {
   const { play, notified } = outer.stage
+  await matchTopics(outer.stage, hosts)
   const failed: HostState[] = []
   for (const handler of play.handlers) {
     const due = without(hosts, failed).filter(host => notified.get(handler)?.delete(host))

@@ -11,7 +11,7 @@ import { include } from './include.js'
 import { performUntilDone } from './judge.js'
 import { flag, inherited, unmetCondition } from './keywords.js'
 import { itemsOf, runLoop } from './loop.js'
-import { failure, isSet, type Facts, type Outcome } from './outcome.js'
+import { failure, hasFailed, type Facts, type Outcome } from './outcome.js'
 import { stateOf, type HostState } from './state.js'
 
 /** Runs a task for one host: once, or once for each item of its loop. */
@@ -42,7 +42,7 @@ async function execute(attempt: Attempt): Promise<Outcome> {
   const sources = [...defaultsFor(task, stage), ...task.argumentSources]
   const args = await renderArguments(attempt, sources, findAction(task.action)?.unrendered ?? [])
   const outcome = await performUntilDone(attempt, args)
-  if (isSet(outcome.result, 'failed')) return outcome
+  if (hasFailed(outcome.result)) return outcome
   if (isDynamicInclude(task)) return withInclusion(attempt, args, outcome)
   const notifies = listed((await inherited(task, 'notify', templar))?.value)
     .flat()
@@ -63,6 +63,7 @@ async function findDelegate(attempt: Attempt): Promise<void> {
 
 /** What cannot be found fails the host, whatever `ignore_errors` says. What cannot be understood ends the run. */
 async function withInclusion(attempt: Attempt, args: Dict, outcome: Outcome): Promise<Outcome> {
+  outcome.result.delete('failed')
   try {
     return { ...outcome, inclusions: [await include(attempt, args)] }
   } catch (error) {
@@ -98,14 +99,14 @@ function failureUnlessFatal({ task }: Attempt, error: unknown): Outcome {
 
 async function finished({ task, templar, isCensored, delegate }: Attempt, outcome: Outcome): Promise<Outcome> {
   const isIgnored =
-    outcome.isIgnored ??
-    (isSet(outcome.result, 'failed') && (await flag(task, 'ignore_errors', templar).catch(() => false)))
+    outcome.isIgnored ?? (hasFailed(outcome.result) && (await flag(task, 'ignore_errors', templar).catch(() => false)))
   return { ...outcome, isCensored, isIgnored, delegate: delegate?.name }
 }
 
-async function factsOf({ task, templar, delegate, recipients }: Attempt, result: Dict): Promise<Facts[]> {
+async function factsOf(attempt: Attempt, result: Dict): Promise<Facts[]> {
+  const { task, templar, delegate, recipients } = attempt
   const values = result.get('ansible_facts')
   if (!isDict(values) || task.action === 'debug') return []
   const hosts = delegate && (await flag(task, 'delegate_facts', templar)) ? [delegate] : recipients
-  return hosts.map(host => ({ host, values }))
+  return hosts.map(host => ({ host, values, isCached: attempt.cachesFacts }))
 }

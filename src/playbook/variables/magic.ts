@@ -1,7 +1,7 @@
 import path from 'node:path'
 import which from 'which'
 import { dictOf, type Value } from '../../values/value.js'
-import { lineage, type Node } from '../model.js'
+import { lineage, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
 import type { HostState, Stage } from '../run/state.js'
 import type { Layer } from './layers.js'
@@ -17,9 +17,10 @@ type Getters = Record<string, (view: Viewpoint) => Value | undefined>
 
 const names = (list: { name: string }[]): string[] => list.map(each => each.name)
 const alive = (hosts: HostState[]): string[] => names(hosts.filter(host => !host.failed))
-const roleNames = ({ stage }: Viewpoint): string[] => [...new Set(names(stage.play.roles))]
+const roleNames = ({ stage }: Viewpoint): string[] => names(stage.play.usedRoles)
+const allDependencies = (role: Role): Role[] => role.dependencies.flatMap(each => [...allDependencies(each), each])
 const dependencyNames = ({ stage }: Viewpoint): string[] => [
-  ...new Set(names(stage.play.roles.flatMap(role => role.dependencies))),
+  ...new Set(names(stage.play.usedRoles.flatMap(allDependencies))),
 ]
 const parentRoles = ({ node }: Viewpoint, field: 'name' | 'path'): Value | undefined =>
   node?.role?.includers.length ? node.role.includers.map(role => role[field]).reverse() : undefined

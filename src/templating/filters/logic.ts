@@ -24,9 +24,10 @@ const withDefault = takingUndefined(
 export const LOGIC_FILTERS: Library = {
   default: withDefault,
   d: withDefault,
-  bool: builtin('value', value =>
-    typeof value === 'string' ? ['yes', 'on', 'true', '1'].includes(value.toLowerCase()) : equal(value, 1),
-  ),
+  bool: withEngine('value', (engine, value) => {
+    if (value === null && engine.host.legacy) return null
+    return typeof value === 'string' ? ['yes', 'on', 'true', '1'].includes(value.toLowerCase()) : equal(value, 1)
+  }),
   ternary: takingUndefined(
     builtin('value, true_val, false_val, none_val=', (value, yes, no, none = null) =>
       value === null && none !== null ? none : truthy(value) ? yes : no,

@@ -1,0 +1,53 @@
+import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
+import { locationOf } from '../../yaml/playbook.js'
+import { nodeIn, type Node, type Play, type Task } from '../model.js'
+import { filesNamed } from '../paths.js'
+import { flag } from '../run/keywords.js'
+import { templarFor } from '../run/surroundings.js'
+import { renderEarly, type Loader } from './loader.js'
+
+/** The task that checks a role's arguments, if `meta` specifies any for this entry point. */
+export function roleValidation(meta: Dict, entryPoint: string, parent: Node): Task[] {
+  const spec = specIn(meta, entryPoint)
+  const { role } = parent
+  if (!spec?.size || !role) return []
+  const summary = spec.has('short_description') ? ` - ${toText(spec.get('short_description') ?? '')}` : ''
+  const context = dictOf({ type: 'role', name: role.name, argument_spec_name: entryPoint, path: role.path })
+  const args = { provided_arguments: role.params, validate_args_context: context }
+  return [validationTask(`'${entryPoint}'${summary}`, spec, args, parent)]
+}
+
+/** The task that checks a play's variables against the `.meta.yml` file beside its playbook. */
+export async function playValidation(play: Play, loader: Loader): Promise<Task[]> {
+  const { keywords, location } = play
+  const written = keywords.get('validate_argspec')
+  if (written == null || !location) return []
+  const isOn = await flag(play, 'validate_argspec', templarFor(loader.stage, play)).catch(() => undefined)
+  if (isOn === false) return []
+  const name = await renderEarly(isOn ? (keywords.get('name') ?? '') : written, play, loader)
+  const base = `${location.file.replace(/\.(ya?ml|json)$/, '')}.meta`
+  const [path] = filesNamed(base)
+  const spec = path && specIn(loader.stage.run.sources.readVariables(path), name)
+  if (!spec)
+    throw new InputError(
+      `'validate_argspec' needs an entry '${name}' under argument_specs in ${path ?? `${base}.yml`}.`,
+      locationOf(keywords, 'validate_argspec'),
+    )
+  const context = dictOf({ type: 'play', name, argument_spec_name: name, path })
+  return [validationTask(name, spec, { validate_args_context: context }, play)]
+}
+
+function specIn(meta: Dict, name: string): Dict | undefined {
+  const specs = meta.get('argument_specs')
+  const spec = isDict(specs) ? specs.get(name) : undefined
+  return isDict(spec) ? spec : undefined
+}
+
+function validationTask(title: string, spec: Dict, args: Record<string, Value>, parent: Node): Task {
+  const keywords = dictOf({ name: `Validating arguments against arg spec ${title}`, tags: 'always' })
+  const argumentSources = [dictOf({ argument_spec: spec.get('options') ?? new Map(), ...args })]
+  const action = 'validate_argument_spec'
+  return { ...nodeIn(parent, keywords, locationOf(spec)), kind: 'task', action, spelling: action, argumentSources }
+}

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ ansible_role_name }} {{ role_name }} {{ ansible_collection_name }}"}

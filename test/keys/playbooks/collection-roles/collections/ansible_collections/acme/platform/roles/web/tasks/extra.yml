@@ -1,0 +1,2 @@
+- import_role: {name: common}
+- debug: {msg: "{{ size }}"}

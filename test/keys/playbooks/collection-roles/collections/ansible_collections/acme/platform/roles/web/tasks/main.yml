@@ -1,0 +1,1 @@
+- {name: Configure, debug: {msg: "{{ size }}"}, changed_when: true, notify: restart}

@@ -1,0 +1,2 @@
+- debug: {msg: extra one}
+- {name: extra two, debug: {msg: extra two}}

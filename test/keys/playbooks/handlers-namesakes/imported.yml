@@ -1,0 +1,1 @@
+- {name: imported, debug: {msg: imported}}

@@ -1,0 +1,2 @@
+- {name: reload, debug: {msg: reload one}}
+- {name: audit, debug: {msg: audit one}, listen: config changed}

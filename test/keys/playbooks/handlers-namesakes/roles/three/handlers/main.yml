@@ -1,0 +1,2 @@
+- {name: late, debug: {msg: "late {{ role_name }}"}}
+- {name: restart, debug: {msg: restart three}}

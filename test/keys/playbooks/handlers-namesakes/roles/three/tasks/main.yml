@@ -1,0 +1,1 @@
+- {debug: {msg: three}, changed_when: true, notify: [late, restart]}

@@ -1,0 +1,2 @@
+- {name: reload, debug: {msg: reload two}}
+- {name: audit, debug: {msg: audit two}, listen: config changed}

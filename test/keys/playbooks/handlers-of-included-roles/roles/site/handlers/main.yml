@@ -1,0 +1,3 @@
+- {name: reload, debug: {msg: "reload after {{ site }}"}}
+- {name: "purge {{ site }}", debug: {msg: "purge {{ site }}"}}
+- {name: audit, debug: {msg: audit}, listen: changed}

@@ -1,0 +1,1 @@
+- {name: "Configure {{ site }}", debug: {msg: "{{ site }}"}, changed_when: true, notify: [reload, "purge {{ site }}", changed]}

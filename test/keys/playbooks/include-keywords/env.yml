@@ -1,0 +1,3 @@
+- {shell: 'echo "$LEVEL $OTHER"', register: out}
+- debug: {msg: "{{ out.stdout }}"}
+- command: "false"

@@ -1,0 +1,2 @@
+- set_fact: {done: true}
+- debug: {msg: after the flip}

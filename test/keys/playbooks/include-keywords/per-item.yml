@@ -1,0 +1,3 @@
+- name: "Item {{ outer }}"
+  debug: {msg: "{{ n }} {{ outer }} {{ item }}"}
+  loop: [x]

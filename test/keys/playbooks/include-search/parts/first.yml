@@ -1,0 +1,3 @@
+- include_tasks: second.yml
+- import_tasks: second.yml
+- debug: {msg: "{{ lookup('file', 'note.txt') }}"}

@@ -1,0 +1,2 @@
+- import_tasks: setup/index.yml
+- include_tasks: setup/index.yml

@@ -1,0 +1,5 @@
+- import_tasks: step.yml
+- include_tasks: step.yml
+- include_tasks: only.yml
+- include_vars: local.yml
+- debug: {msg: "{{ origin }}"}

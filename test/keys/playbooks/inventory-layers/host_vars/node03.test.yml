@@ -1,0 +1,1 @@
+rank: playbook-host

@@ -1,0 +1,3 @@
+- {name: Install, debug: {}}
+- ansible.builtin.debug:
+- {name: Nested, include_role: {name: other}}

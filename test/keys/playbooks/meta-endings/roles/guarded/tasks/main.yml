@@ -1,0 +1,2 @@
+- {meta: end_role, when: inventory_hostname == 'a'}
+- debug: {msg: guarded}

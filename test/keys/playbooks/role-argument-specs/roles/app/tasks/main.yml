@@ -1,0 +1,1 @@
+- debug: {msg: "{{ replicas | default('unset') | type_debug }} {{ tier | default('unset') }}"}

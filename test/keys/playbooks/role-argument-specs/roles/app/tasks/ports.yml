@@ -1,0 +1,1 @@
+- debug: {msg: "{{ ports | map(attribute='name') | join(',') }}"}

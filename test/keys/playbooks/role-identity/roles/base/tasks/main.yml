@@ -1,0 +1,1 @@
+- debug: {msg: "base {{ flavour }} under {{ ansible_parent_role_names | default([]) | join(',') }}"}

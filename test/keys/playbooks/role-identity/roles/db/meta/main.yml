@@ -1,0 +1,3 @@
+dependencies:
+  - {role: base, flavour: web}
+  - {role: base, when: role_name is defined, vars: {flavour: db}}

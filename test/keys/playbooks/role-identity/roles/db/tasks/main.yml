@@ -1,0 +1,1 @@
+- debug: {msg: "db {{ flavour }} under {{ ansible_parent_role_names | default([]) | join(',') }}"}

@@ -1,0 +1,2 @@
+- debug: {msg: "web {{ flavour }}"}
+- include_role: {name: db}

@@ -1,0 +1,1 @@
+{b: dep, c: dep, e: dep}

@@ -1,0 +1,1 @@
+{c: inner, e: inner}

@@ -1,0 +1,1 @@
+dependencies: [{role: dep, d: dep-param}]

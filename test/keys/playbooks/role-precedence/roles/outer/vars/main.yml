@@ -1,0 +1,1 @@
+{a: outer, b: outer, e: outer}

@@ -1,0 +1,2 @@
+- debug: {msg: untagged}
+- {debug: {msg: tagged}, tags: debug}

@@ -1,0 +1,3 @@
+- {debug: {msg: app}, changed_when: true, notify: restart}
+- {debug: {msg: slow}, tags: slow}
+- include_tasks: part.yml

@@ -1,0 +1,1 @@
+app: {limits: {memory: 1Gi}}

@@ -1,0 +1,1 @@
+app: {replicas: 1, debug: false}
