@@ -111,8 +111,10 @@ export default defineModule({
     const { kind = '', namespace } = args
     if (!given && !kind) throw new InputError("'kind' option is required to specify the resource type.")
     const cluster = await ctx.cluster(connectionOf(args, ctx))
+    // A name or a source that came out empty must not turn delete_all loose.
+    const isUnnamed = args.name === undefined && args.src === undefined && !given
     const definitions =
-      args.delete_all && args.state === 'absent' && !args.name && !given
+      args.delete_all && args.state === 'absent' && isUnnamed
         ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
         : (given ?? [{}]).map(definition => completed(definition, args))
 

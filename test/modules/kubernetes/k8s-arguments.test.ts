@@ -69,12 +69,13 @@ t.test('append_hash names an object after its content, and generate_name makes o
   }
 })
 
-t.test('delete_all empties one namespace of one kind, and never follows from an empty definition', async t => {
+t.test('delete_all empties one namespace of one kind, and never follows from an empty name or definition', async t => {
   const other = await newNamespace()
   const all = { kind: 'Deployment', api_version: 'apps/v1', state: 'absent', delete_all: true }
   await call('k8s', { namespace: other.name, definition: [deployment('a'), deployment('b')] })
   await put(deployment('spared'))
-  for (const definition of ['', [], {}]) await isSettled(t, 'k8s', { ...all, namespace: other.name, definition })
+  for (const empty of [{ definition: '' }, { definition: [] }, { definition: {} }, { name: '' }, { src: '' }])
+    await isSettled(t, 'k8s', { ...all, namespace: other.name, ...empty })
   t.match(await call('k8s', all, { check: true }), { failed: true, msg: /Namespace is required/ })
   await converges(t, 'k8s', { ...all, namespace: other.name })
   t.strictSame((await other.get('deployments')).items, [])
