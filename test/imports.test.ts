@@ -14,9 +14,10 @@ const MAY_IMPORT = {
   module: ['values', 'yaml', 'kube'],
   playbook: ['values', 'yaml', 'templating', 'module'],
   report: ['values', 'module', 'playbook'],
+  collection: ['values', 'yaml', 'module'],
   modules: ['values', 'yaml', 'kube', 'openshift', 'module'],
   'index.ts': ['values', 'module'],
-  cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'modules'],
+  cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'collection', 'modules'],
 }
 
 const files = ['src', 'modules']

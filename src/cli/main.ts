@@ -2,13 +2,22 @@
 import yargs from 'yargs'
 import packageJson from '../../package.json' with { type: 'json' }
 import { EXIT, FatalError } from '../playbook/errors.js'
+import { collectionCommand } from './collection.js'
 import { docCommand } from './doc.js'
 import { moduleCommand, printModuleFailure } from './module.js'
 import { playCommand } from './play.js'
 import { sandboxCommand } from './sandbox.js'
 import { printError } from './terminal.js'
 
-const argv = process.argv.slice(2)
+const COMMANDS = ['play', 'module', 'doc', 'sandbox', 'collection']
+
+/** yargs knows a command's flags only after the command: before it, `--check` would take `module` for its value. */
+function withCommandFirst(words: string[]): string[] {
+  const command = words.find(word => !word.startsWith('-'))
+  return command && COMMANDS.includes(command) ? [command, ...words.toSpliced(words.indexOf(command), 1)] : words
+}
+
+const argv = withCommandFirst(process.argv.slice(2))
 
 // A reader that stops early, as `head` does, is no reason to abandon a run half-way.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
@@ -22,7 +31,8 @@ try {
     .command(moduleCommand)
     .command(docCommand)
     .command(sandboxCommand)
-    .demandCommand(1, 'Name a command: play, module, doc or sandbox')
+    .command(collectionCommand)
+    .demandCommand(1, `Name a command: ${COMMANDS.join(', ')}`)
     .strict()
     .recommendCommands()
     .detectLocale(false)

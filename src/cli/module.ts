@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers'
 import type { CommandModule } from 'yargs'
 import { registry } from '../../modules/index.js'
+import { forAnsible } from '../collection/result.js'
 import type { ModuleResult } from '../module/define.js'
 import { EXIT } from '../playbook/errors.js'
 import { InputError, messageOf } from '../values/input-error.js'
@@ -47,7 +48,8 @@ export const moduleCommand: CommandModule<object, Flags> = {
         cwd: process.cwd(),
       }),
     )
-    print(result)
+    const noLog = given.get('_ansible_no_log') === true
+    print(given.has('_ansible_version') ? forAnsible(result, { noLog }) : result)
     if (result.failed) process.exitCode = EXIT.error
   },
 }

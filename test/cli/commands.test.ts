@@ -38,6 +38,13 @@ t.test('trueup module checks, runs and runs again, from a file or from standard 
   t.strictSame([(await run(['args.json'])).changed, (await run(['args.json'])).changed], [true, false])
 })
 
+t.test('flags may come before the command', async t => {
+  const input = JSON.stringify({ path: `${folderWith()}/new`, state: 'directory' })
+  for (const flags of [['--check'], ['-C', '--diff']])
+    t.match(JSON.parse((await trueup([...flags, 'module', 'file'], { input })).stdout), { changed: true })
+  t.match(JSON.parse((await trueup(['--chekc', 'module', 'file'], { input })).stdout), { failed: true })
+})
+
 t.test('trueup doc lists and describes every module', async t => {
   const { stdout } = await trueup(['doc'])
   for (const { name } of registry.entries) t.match(stdout, new RegExp(`^${name} +[A-Z]`, 'm'))

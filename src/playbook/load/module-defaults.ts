@@ -1,4 +1,5 @@
 import path from 'node:path'
+import { OWN_ACTION_GROUPS } from '../../module/action-groups.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { isDict, type Dict, type Value } from '../../values/value.js'
@@ -12,13 +13,11 @@ import type { Stage } from '../run/state.js'
 
 /** The action groups of the collections that are built in, as patterns of module names. */
 const GROUPS: [group: RegExp, members: RegExp][] = [
-  [/^((kubernetes\.core|community\.kubernetes|ansible\.builtin|trueup\.modules)\.)?k8s$/, /^(k8s(_.*)?|okd_k8s)$/],
-  [
-    /^((kubernetes\.core|community\.kubernetes|ansible\.builtin|trueup\.modules)\.)?helm$/,
-    /^helm(_info|_repository)?$/,
-  ],
-  [/^(community\.okd\.okd|redhat\.openshift\.openshift)$/, /^(openshift_.*|okd_k8s)$/],
-  [/^((google\.cloud|ansible\.builtin|trueup\.modules)\.)?gcp$/, /^gcp_/],
+  [/^((kubernetes\.core|community\.kubernetes|ansible\.builtin|trueup\.modules)\.)?k8s$/, OWN_ACTION_GROUPS.k8s],
+  [/^((kubernetes\.core|community\.kubernetes|ansible\.builtin|trueup\.modules)\.)?helm$/, OWN_ACTION_GROUPS.helm],
+  [/^((community\.okd|trueup\.modules)\.okd|redhat\.openshift\.openshift)$/, OWN_ACTION_GROUPS.okd],
+  [/^trueup\.modules\.oc$/, OWN_ACTION_GROUPS.oc],
+  [/^((google\.cloud|ansible\.builtin|trueup\.modules)\.)?gcp$/, OWN_ACTION_GROUPS.gcp],
 ]
 
 interface Defaults {
