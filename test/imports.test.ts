@@ -12,10 +12,11 @@ const MAY_IMPORT = {
   sandbox: ['values', 'kube'],
   openshift: ['values', 'yaml', 'kube'],
   module: ['values', 'yaml', 'kube'],
+  release: ['values', 'yaml', 'templating', 'kube', 'openshift', 'module'],
   playbook: ['values', 'yaml', 'templating', 'module'],
   report: ['values', 'module', 'playbook'],
   collection: ['values', 'yaml', 'module'],
-  modules: ['values', 'yaml', 'kube', 'openshift', 'module'],
+  modules: ['release', 'values', 'yaml', 'kube', 'openshift', 'module'],
   'index.ts': ['values', 'module'],
   cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'collection', 'modules'],
 }

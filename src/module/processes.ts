@@ -39,6 +39,8 @@ export class Processes {
   constructor(
     private readonly settings: ProcessSettings,
     private readonly checkMode: boolean,
+    /** Where the sandbox keeps the programs that it fetched. */
+    readonly programFolders: string[] = [],
   ) {}
 
   /** Throws if the program cannot be started; a failing exit status is the caller's to judge. */

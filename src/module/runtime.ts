@@ -93,7 +93,7 @@ export class ModuleRuntime {
       markSecret: text => this.secrets.add(text),
       mask: text => this.secrets.mask(text),
       files: new Files(invocation, checkMode !== 'off'),
-      processes: new Processes(invocation, checkMode !== 'off'),
+      processes: new Processes(invocation, checkMode !== 'off', this.programFolders),
       progress: message => invocation.progress?.(this.secrets.mask(message)),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
       cluster: async (connection = {}) => {

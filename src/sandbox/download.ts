@@ -7,11 +7,12 @@ import { InputError, messageOf } from '../values/input-error.js'
 
 export const KUBERNETES_VERSION = 'v1.34.3'
 export const ETCD_VERSION = 'v3.6.5'
+export const HELM_VERSION = 'v4.2.0'
 
 const ARCHITECTURES: Record<string, string> = { x64: 'amd64', arm64: 'arm64', ppc64: 'ppc64le', s390x: 's390x' }
 const STALL_TIMEOUT_MS = 30_000
 
-/** Fetches programs from the Kubernetes and etcd projects' own releases into `into/bin`. */
+/** Fetches programs from the Kubernetes, etcd and Helm projects' own releases into `into/bin`. */
 export async function downloadPrograms(
   names: string[],
   into: string,
@@ -25,21 +26,26 @@ export async function downloadPrograms(
   const bin = path.join(into, 'bin')
   fs.mkdirSync(bin, { recursive: true })
 
-  for (const name of names.filter(each => each !== 'etcd')) {
+  for (const name of names.filter(each => each.startsWith('kube'))) {
     const root = env.TRUEUP_KUBERNETES_MIRROR ?? 'https://dl.k8s.io/release'
     const url = `${root}/${KUBERNETES_VERSION}/bin/linux/${architecture}/${name}`
     await download(url, `${url}.sha256`, path.join(bin, name), say)
     fs.chmodSync(path.join(bin, name), 0o755)
   }
+  const unpack = async (url: string, checksumUrl: string, member: string): Promise<void> => {
+    const archive = path.join(into, path.basename(url))
+    await download(url, checksumUrl, archive, say)
+    await execa('tar', ['-xzf', archive, '-C', bin, '--no-same-owner', '--strip-components=1', member], { env })
+    fs.rmSync(archive)
+  }
   if (names.includes('etcd')) {
     const root = `${env.TRUEUP_ETCD_MIRROR ?? 'https://github.com/etcd-io/etcd/releases/download'}/${ETCD_VERSION}`
     const release = `etcd-${ETCD_VERSION}-linux-${architecture}`
-    const archive = path.join(into, `${release}.tar.gz`)
-    await download(`${root}/${release}.tar.gz`, `${root}/SHA256SUMS`, archive, say)
-    await execa('tar', ['-xzf', archive, '-C', bin, '--no-same-owner', '--strip-components=1', `${release}/etcd`], {
-      env,
-    })
-    fs.rmSync(archive)
+    await unpack(`${root}/${release}.tar.gz`, `${root}/SHA256SUMS`, `${release}/etcd`)
+  }
+  if (names.includes('helm')) {
+    const url = `${env.TRUEUP_HELM_MIRROR ?? 'https://get.helm.sh'}/helm-${HELM_VERSION}-linux-${architecture}.tar.gz`
+    await unpack(url, `${url}.sha256sum`, `linux-${architecture}/helm`)
   }
 }
 

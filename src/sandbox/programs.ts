@@ -8,21 +8,34 @@ import { cacheFolder, programFolder } from './folders.js'
 
 const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'] as const
 export type Program = (typeof PROGRAMS)[number]
+/** The sandbox runs without helm, so only those who need it wait for it. */
+type Fetchable = Program | 'helm'
 export type Say = (line: string) => void
 
 const MINOR = KUBERNETES_VERSION.replace(/^v|\.\d+$/g, '')
-const CONDA_PACKAGES: Record<Program, string> = {
+const CONDA_PACKAGES: Record<Fetchable, string> = {
   etcd: 'etcd',
   'kube-apiserver': `kubernetes-server=${MINOR}`,
   'kube-controller-manager': `kubernetes-server=${MINOR}`,
   kubectl: `kubernetes-client=${MINOR}`,
+  helm: 'kubernetes-helm',
 }
 
-/** Finds the sandbox's programs on PATH or in the cache, and fetches into the cache those that are in neither. */
-export async function ensurePrograms(env: NodeJS.ProcessEnv, say: Say): Promise<Record<Program, string>> {
+export const ensurePrograms = (env: NodeJS.ProcessEnv, say: Say): Promise<Record<Program, string>> =>
+  ensure(PROGRAMS, env, say)
+
+export const ensureHelm = async (env: NodeJS.ProcessEnv, say: Say): Promise<string> =>
+  (await ensure(['helm'], env, say)).helm
+
+/** Finds programs on PATH or in the cache, and fetches into the cache those that are in neither. */
+async function ensure<Name extends Fetchable>(
+  wanted: readonly Name[],
+  env: NodeJS.ProcessEnv,
+  say: Say,
+): Promise<Record<Name, string>> {
   const searchPath = [env.PATH ?? '', programFolder(env)].join(path.delimiter)
   const find = (name: string): string | null => which.sync(name, { path: searchPath, nothrow: true })
-  const missing = PROGRAMS.filter(name => !find(name))
+  const missing = wanted.filter(name => !find(name))
 
   if (missing.length) {
     const conda = ['micromamba', 'mamba', 'conda'].map(find).find(Boolean)
@@ -30,13 +43,13 @@ export async function ensurePrograms(env: NodeJS.ProcessEnv, say: Say): Promise<
     if (conda) routes.unshift((names, into) => installFromConda(conda, names, into, env, say))
     await install(missing, routes, env, say)
   }
-  return Object.fromEntries(PROGRAMS.map(name => [name, path.resolve(find(name) ?? name)])) as Record<Program, string>
+  return Object.fromEntries(wanted.map(name => [name, path.resolve(find(name) ?? name)])) as Record<Name, string>
 }
 
 /** Puts the programs into `into/bin`. */
-type Route = (names: Program[], into: string) => Promise<void>
+type Route = (names: Fetchable[], into: string) => Promise<void>
 
-async function install(names: Program[], routes: Route[], env: NodeJS.ProcessEnv, say: Say): Promise<void> {
+async function install(names: Fetchable[], routes: Route[], env: NodeJS.ProcessEnv, say: Say): Promise<void> {
   fs.mkdirSync(programFolder(env), { recursive: true })
   const reasons: string[] = []
   for (const route of routes) {
@@ -57,13 +70,13 @@ async function install(names: Program[], routes: Route[], env: NodeJS.ProcessEnv
   throw new InputError(
     `The sandbox needs ${names.join(', ')}, and could not fetch them.\n${reasons.map(reason => `- ${reason}\n`).join('')}` +
       "Put them on PATH, or install micromamba, mamba or conda, which get them from conda-forge's " +
-      'etcd, kubernetes-server and kubernetes-client packages.',
+      'etcd, kubernetes-server, kubernetes-client and kubernetes-helm packages.',
   )
 }
 
 async function installFromConda(
   conda: string,
-  names: Program[],
+  names: Fetchable[],
   into: string,
   env: NodeJS.ProcessEnv,
   say: Say,

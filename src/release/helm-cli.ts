@@ -1,0 +1,113 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import * as shlex from 'shlex'
+import which from 'which'
+import type { Cluster } from '../kube/cluster.js'
+import type { ModuleContext } from '../module/define.js'
+import { ModuleFailure } from '../module/failure.js'
+import type { Finished, ProcessOptions } from '../module/processes.js'
+import { InputError } from '../values/input-error.js'
+import { stringifyJson, type JsonObject } from '../values/json.js'
+
+export interface HelmSettings {
+  /** The program. By default, helm on PATH. */
+  binary?: string
+  /** Whom helm logs in as. Without it, helm has no cluster at all. */
+  cluster?: Cluster
+  /** Laid over the task's environment. */
+  env?: NodeJS.ProcessEnv
+}
+
+export interface HelmOptions extends ProcessOptions {
+  /** Sent on standard input, as the last `--values`. */
+  values?: JsonObject
+}
+
+export interface HelmOutput extends Finished {
+  command: string
+}
+
+/** These would take precedence over the task's identity. */
+const LOGIN_VARIABLES = /^HELM_(KUBE|NAMESPACE$)/
+
+const versions = new Map<string, string>()
+
+/** The real helm, 3 or 4. Credentials reach it in a private kubeconfig and values on standard input, never in argv. */
+export class Helm {
+  readonly binary: string
+
+  constructor(
+    private readonly ctx: ModuleContext,
+    private readonly settings: HelmSettings = {},
+  ) {
+    this.binary = findHelm(ctx, settings.binary)
+  }
+
+  with(settings: HelmSettings): Helm {
+    const env = { ...this.settings.env, ...settings.env }
+    return new Helm(this.ctx, { ...this.settings, binary: this.binary, ...settings, env })
+  }
+
+  /** Throws a ModuleFailure, with helm's own words, unless helm succeeds. Check mode runs only what is `readOnly`. */
+  async run(args: string[], options: HelmOptions = {}): Promise<HelmOutput> {
+    const output = await this.attempt(args, options)
+    if (output.rc === 0) return output
+    throw helmFailure(output)
+  }
+
+  /** A failing exit status is the caller's to judge. */
+  async attempt(args: string[], { values, ...options }: HelmOptions = {}): Promise<HelmOutput> {
+    const argv = values ? withFlags(args, ['--values=-']) : args
+    const input = values ? stringifyJson(values) : options.input
+    const inherited = Object.keys(this.ctx.env).filter(name => LOGIN_VARIABLES.test(name))
+    const start = (login: NodeJS.ProcessEnv): Promise<Finished> => {
+      const cleared = Object.fromEntries(inherited.map(name => [name, undefined]))
+      const env = { ...cleared, ...this.settings.env, ...login, ...options.env }
+      return this.ctx.processes.run(this.binary, argv, { ...options, input, env })
+    }
+    const { cluster } = this.settings
+    const finished = await (cluster ? cluster.login.withKubeconfig(start) : start({ KUBECONFIG: '/dev/null' }))
+    return { ...finished, command: this.commandLine(argv) }
+  }
+
+  commandLine(args: string[]): string {
+    return shlex.join([this.binary, ...args]).replace(/(\w:\/\/[^/:@\s]*:)[^/@\s]*@/g, '$1********@')
+  }
+
+  /** Such as 3.19.0. Helm is asked once for each program file. */
+  async version(): Promise<string> {
+    const key = `${fs.statSync(this.binary).mtimeMs} ${this.binary}`
+    if (!versions.has(key)) {
+      const { stdout } = await this.with({ cluster: undefined }).attempt(['version', '--short'], { readOnly: true })
+      const version = /^v?([34]\.\d+\.\d+)/.exec(stdout)?.[1]
+      if (!version)
+        throw new InputError(`${this.binary} is not helm 3 or 4: it gives its version as '${stdout.trim()}'.`)
+      versions.set(key, version)
+    }
+    return versions.get(key) ?? ''
+  }
+
+  async isAtLeast(version: string): Promise<boolean> {
+    return (await this.version()).localeCompare(version, 'en', { numeric: true }) >= 0
+  }
+}
+
+export function helmFailure({ rc, stdout, stderr, command }: HelmOutput): ModuleFailure {
+  const message = `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`
+  return new ModuleFailure(message, { rc, stdout, stderr, command })
+}
+
+/** Adds flags at the end, or before a `--`. */
+export function withFlags(args: string[], flags: string[]): string[] {
+  const end = args.includes('--') ? args.indexOf('--') : args.length
+  return [...args.slice(0, end), ...flags, ...args.slice(end)]
+}
+
+function findHelm({ env, files, processes }: ModuleContext, binary = 'helm'): string {
+  const searchPath = [env.PATH ?? '', ...processes.programFolders].join(path.delimiter)
+  const found = which.sync(binary.includes('/') ? files.resolve(binary) : binary, { path: searchPath, nothrow: true })
+  if (found) return path.resolve(found)
+  throw new InputError(
+    `Failed to find required executable "${binary}". Install helm 3 or 4 on PATH (https://helm.sh/docs/intro/install/).`,
+  )
+}
