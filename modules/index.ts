@@ -14,6 +14,7 @@ function family(collections: string[], modules: Record<string, Loader>): Registr
 
 const BUILT_IN = ['ansible.builtin', 'ansible.legacy']
 const KUBERNETES = ['kubernetes.core', 'community.kubernetes', 'trueup.modules']
+const OKD = ['community.okd', 'redhat.openshift']
 const COMMAND_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', 'stdin_add_newline', 'strip_empty_ends']
 
 export const registry = new Registry([
@@ -65,6 +66,15 @@ export const registry = new Registry([
     aliases: ['k8s_facts', ...KUBERNETES.flatMap(collection => [`${collection}.k8s_info`, `${collection}.k8s_facts`])],
     load: async () => (await import('./kubernetes/k8s_info.js')).default,
   },
+  {
+    name: 'okd_k8s',
+    aliases: [...OKD.map(collection => `${collection}.k8s`), 'trueup.modules.okd_k8s'],
+    load: async () => (await import('./openshift/okd_k8s.js')).default,
+  },
+  ...family([...OKD, 'trueup.modules'], {
+    openshift_process: () => import('./openshift/openshift_process.js'),
+    openshift_route: () => import('./openshift/openshift_route.js'),
+  }),
   ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
   ...family(['trueup.modules'], { oc_process: () => import('./openshift/oc_process.js') }),
 ])

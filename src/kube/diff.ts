@@ -10,6 +10,7 @@ import { isSecret } from './secret.js'
 import type { Change } from './write-path.js'
 
 const ANNOTATIONS = ['metadata', 'annotations']
+const ROUTE_KEY = ['spec', 'tls', 'key']
 
 /** One object's diff, in the shape that Ansible prints: headed by its name, without volatile keys or Secret values. */
 export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: Path[] = []): JsonObject {
@@ -27,6 +28,7 @@ export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: P
   }
   if (isSecret(before ?? after))
     [old, next] = [maskData(old, next, '(hidden: old)'), maskData(next, old, '(hidden: new)')]
+  if (target.resource.kind === 'Route') [old, next] = [maskKey(old, next, 'old'), maskKey(next, old, 'new')]
   return { before_header: describe(target), after_header: describe(target), before: old, after: next }
 }
 
@@ -35,4 +37,10 @@ function maskData(secret: JsonObject, other: JsonObject, ifDifferent: string): J
   const mask = (value: unknown, key: string): string =>
     (dig(other, 'data', key) ?? value) === value ? '(hidden)' : ifDifferent
   return { ...secret, data: mapValues(secret.data, mask) }
+}
+
+function maskKey(route: JsonObject, other: JsonObject, age: string): JsonObject {
+  const key = dig(route, ...ROUTE_KEY)
+  const isSame = (dig(other, ...ROUTE_KEY) ?? key) === key
+  return key ? withValue(route, ROUTE_KEY, isSame ? '(hidden)' : `(hidden: ${age})`) : route
 }

@@ -10,6 +10,8 @@ export interface WaitOptions {
   timeoutMs: number
   /** In place of the kind's own readiness. */
   condition?: Condition
+  /** In place of both. */
+  readiness?: typeof readinessOf
   progress(message: string): void
 }
 
@@ -26,7 +28,10 @@ type Finding = Verdict & { target: Target }
 
 /** Waits until one object is ready. */
 export function awaitReady(cluster: Cluster, target: Target, options: WaitOptions): Promise<Settled> {
-  const judge = ([object]: JsonObject[]): Finding => ({ target, ...readinessOf(object, options.condition) })
+  const judge = ([object]: JsonObject[]): Finding => ({
+    target,
+    ...(options.readiness ?? readinessOf)(object, options.condition),
+  })
   return settle(cluster, judge, options, isOver =>
     waitForObject(cluster, target, object => isOver(object ? [object] : []), options.timeoutMs),
   )

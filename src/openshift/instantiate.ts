@@ -73,18 +73,22 @@ export async function liveValues(cluster: Cluster, instance: Instance, parameter
 }
 
 /** The template's values, with each generated one as it already is on the cluster. */
-export async function stableValues(cluster: Cluster, instance: Instance): Promise<Map<string, string>> {
+export async function stableValues(
+  cluster: Cluster,
+  instance: Instance,
+  argument = 'params',
+): Promise<Map<string, string>> {
   const { values, unreadable, doubtful } = await liveValues(cluster, instance, instance.generated)
   if (unreadable.length) {
     throw new InputError(
       `The generated parameter ${unreadable.join(', ')} is in use but cannot be read back, because the text around ` +
-        "it has changed. Give its present value in 'params' for this run; a new one is never drawn in its place.",
+        `it has changed. Give its present value in '${argument}' for this run; a new one is never drawn in its place.`,
     )
   }
   for (const name of doubtful) {
     cluster.warn(
       `The generated parameter ${name} was read back from a whole field, of which only a part has the generated form. ` +
-        "If the template once had other text in that field, give the value in 'params' for one run.",
+        `If the template once had other text in that field, give the value in '${argument}' for one run.`,
     )
   }
   return new Map([...instance.values, ...values])

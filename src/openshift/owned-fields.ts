@@ -5,7 +5,7 @@ import { withValue, type Path } from '../kube/edit.js'
 import { hasStatus } from '../kube/errors.js'
 import { readLastApplied } from '../kube/last-applied.js'
 import type { Placed } from '../kube/manifests.js'
-import { describe, type Target } from '../kube/resource.js'
+import { describe, type Resource, type Target } from '../kube/resource.js'
 import { dig, listAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import { keepTriggeredImages, keepTriggerState } from './triggers.js'
 
@@ -21,7 +21,7 @@ export async function adoptOwnedFields(
   live: JsonObject,
 ): Promise<Adopt> {
   const last = readLastApplied(live)
-  const rules = [keepTriggeredImages, ...(RULES.get(`${target.resource.kind}.${target.resource.group}`) ?? [])]
+  const rules = [keepTriggeredImages, ...rulesFor(target.resource)]
 
   const replicas = dig(live, ...REPLICAS)
   const wouldScale = (dig(manifest, ...REPLICAS) ?? (dig(last, ...REPLICAS) === undefined ? replicas : 1)) !== replicas
@@ -73,6 +73,8 @@ const keepTagState: Rule = (manifest, live) => {
     withValue(tag, ['generation'], liveTags[position(tag)]?.generation ?? tag.generation)
   return withValue(manifest, ['spec', 'tags'], tags.map(withGeneration))
 }
+
+export const rulesFor = ({ kind, group }: Resource): Rule[] => RULES.get(`${kind}.${group}`) ?? []
 
 const RULES = new Map<string, Rule[]>([
   ['DeploymentConfig.apps.openshift.io', [keepTriggerState('imageChangeParams', 'lastTriggeredImage')]],

@@ -28,10 +28,10 @@ export function settleParameters(template: OpenShiftTemplate, given: ReadonlyMap
   return { values, generated, missing: parameters.filter(({ name, required }) => required && !values.get(name)) }
 }
 
-export function requireAll(missing: Parameter[]): void {
+export function requireAll(missing: Parameter[], argument = 'params'): void {
   const names = missing.map(parameter => parameter.name).join(', ')
-  if (missing.length === 1) throw new InputError(`The parameter ${names} is required. Give it in 'params'.`)
-  if (missing.length) throw new InputError(`The parameters ${names} are required. Give them in 'params'.`)
+  if (missing.length === 1) throw new InputError(`The parameter ${names} is required. Give it in '${argument}'.`)
+  if (missing.length) throw new InputError(`The parameters ${names} are required. Give them in '${argument}'.`)
 }
 
 const SECRET_NAME = /pass|pwd|secret|token|credential|private|key(?!s?_?name)/i

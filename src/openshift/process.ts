@@ -72,7 +72,7 @@ function asJsonOrText(text: string): Json {
 }
 
 /** As in oc, references are found in the original, and each replaces its first occurrence in the running result. */
-function substituteText(text: string, values: ParameterValues): string {
+export function substituteText(text: string, values: ParameterValues): string {
   let result = text
   for (const [reference, name = ''] of text.matchAll(TEXT_REFERENCE)) {
     const value = values.get(name)

@@ -2,6 +2,7 @@ import { withValue, type Path } from '../kube/edit.js'
 import { dig, listAt, objectsAt, parseJson, textAt, type Json, type JsonObject } from '../values/json.js'
 
 const TRIGGERS = ['spec', 'triggers']
+export const TRIGGER_ANNOTATION = ['metadata', 'annotations', 'image.openshift.io/triggers']
 const POD_SPECS = [['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec'], ['spec']]
 
 /** An image trigger overwrites its containers' images; writing the template's placeholder back would fight it. */
@@ -42,7 +43,7 @@ function triggeredContainers(manifest: JsonObject): string[] {
 
 function annotatedTriggers(manifest: JsonObject): JsonObject[] {
   try {
-    return objectsAt(parseJson(textAt(manifest, 'metadata', 'annotations', 'image.openshift.io/triggers') ?? '[]'))
+    return objectsAt(parseJson(textAt(manifest, ...TRIGGER_ANNOTATION) ?? '[]'))
   } catch {
     // OpenShift ignores an annotation that it cannot read, so it triggers nothing.
     return []

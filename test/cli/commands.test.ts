@@ -8,7 +8,7 @@ t.test('trueup module prints exactly one JSON object, whatever goes wrong', asyn
   for (const [args, input, msg] of [
     [['k8s'], '{"kind": }', /^stdin:1:10: Invalid JSON/],
     [['k8s'], '[]', /must be a JSON object/],
-    [['k8s'], '', /One of the following is required/],
+    [['k8s'], '', /'kind' option is required/],
     [['k9s'], '{}', /Did you mean 'k8s'/],
     [['set_fact'], '{}', /runs only in a playbook/],
     [['k8s', 'nowhere.json'], '', /Cannot read nowhere.json: no such file/],

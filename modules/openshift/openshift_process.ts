@@ -1,0 +1,142 @@
+import pick from 'lodash/pick.js'
+import type { Cluster } from '../../src/kube/cluster.js'
+import { describe } from '../../src/kube/resource.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
+import { defineModule, type ModuleContext } from '../../src/module/define.js'
+import { manifestsAt } from '../../src/module/manifest-sources.js'
+import { WAIT_ARGUMENTS } from '../../src/module/object-arguments.js'
+import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
+import { readEnvFile } from '../../src/openshift/env-file.js'
+import {
+  liveValues,
+  locate,
+  manifestsOf,
+  namingParameters,
+  stableValues,
+  type Instance,
+} from '../../src/openshift/instantiate.js'
+import { requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
+import { processTemplate, substituteText, type ParameterValues } from '../../src/openshift/process.js'
+import { requireStoredTemplate } from '../../src/openshift/stored-template.js'
+import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
+import { InputError } from '../../src/values/input-error.js'
+import { textAt, type JsonObject } from '../../src/values/json.js'
+import { suggest } from '../../src/values/suggest.js'
+
+const PASSED_ON = { ...WAIT_ARGUMENTS, ...CONNECTION_ARGUMENTS }
+
+const ARGUMENTS = {
+  state: {
+    type: 'str',
+    default: 'rendered',
+    choices: ['rendered', 'present', 'absent'],
+    description: 'rendered only returns the objects. present creates or patches them, and absent deletes them.',
+  },
+  name: { type: 'str', description: 'A stored Template.' },
+  namespace: { type: 'str', description: 'Where that Template is stored.' },
+  src: { type: 'path', description: 'A file that holds the Template, or its URL.' },
+  resource_definition: {
+    type: 'raw',
+    aliases: ['definition', 'inline'],
+    description: 'The Template itself, as a mapping or as YAML text.',
+  },
+  namespace_target: { type: 'str', description: 'Where the objects go.' },
+  parameters: { type: 'strings', description: 'Values for its parameters. An empty one is generated, if it can be.' },
+  parameter_file: { type: 'path', description: 'A file of NAME=value lines. No name may be in parameters too.' },
+  ...PASSED_ON,
+} as const satisfies ArgumentSchema
+
+type Args = Arguments<typeof ARGUMENTS>
+
+export default defineModule({
+  name: 'openshift_process',
+  summary: 'Render an OpenShift template, and create or delete its objects',
+  notes: [
+    'The template is processed here, so rendering a file or a definition needs no cluster.',
+    'With state: present, generated parameters are read back from the live objects, so they keep their values.',
+  ],
+  arguments: ARGUMENTS,
+  exclusive: [['name', 'src', 'resource_definition']],
+  requiredOneOf: [['name', 'src', 'resource_definition']],
+  supportsCheckMode: true,
+  returns: {
+    resources: 'With state: rendered, the objects.',
+    message: "With state: rendered, the template's message.",
+    result: 'Otherwise as for k8s: the object, or {results: [...]} for several.',
+  },
+  examples: `
+- openshift_process:
+    name: postgresql-persistent
+    namespace: openshift
+    namespace_target: shop
+    parameters: {VOLUME_CAPACITY: 5Gi}
+    state: present`,
+
+  async run(args, ctx) {
+    const template = withValues(await loadTemplate(args, ctx), args, ctx)
+    const instance = { ...settleParameters(template, new Map()), template, namespace: args.namespace_target ?? '' }
+    const secrets = secretParameters(template)
+    const conceal = (values: ParameterValues): void =>
+      secrets.forEach(({ name }) => ctx.markSecret(values.get(name) ?? ''))
+    conceal(instance.values)
+    const { missing, generated } = instance
+    requireAll(args.state === 'absent' ? namingParameters(instance, missing) : missing, 'parameters')
+    if (args.state === 'rendered') {
+      const message = substituteText(textAt(template.source, 'message') ?? '', instance.values)
+      return { message, resources: processTemplate(template, instance.values) }
+    }
+
+    for (const { name } of namingParameters(instance, generated))
+      ctx.warn(
+        `The generated parameter ${name} is part of an object's name, so a later run may not find that object. Give it a value in 'parameters'.`,
+      )
+    const cluster = await ctx.cluster(connectionOf(args, ctx))
+    await requireNamespaces(cluster, instance)
+    // A diff would show the values being replaced, and they are as secret as the new ones.
+    if (ctx.diffMode) conceal((await liveValues(cluster, instance, secrets)).values)
+    const values = args.state === 'present' ? await stableValues(cluster, instance, 'parameters') : instance.values
+    conceal(values)
+    return ctx.invoke('okd_k8s', {
+      ...(pick(args, Object.keys(PASSED_ON)) as JsonObject),
+      state: args.state,
+      namespace: args.namespace_target,
+      definition: manifestsOf(instance, values),
+    })
+  },
+})
+
+async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTemplate> {
+  const { name, namespace, src } = args
+  if (src) return readTemplate(await manifestsAt(src, ctx), src)
+  if (!name) return readTemplate(args.resource_definition ?? null, 'definition')
+  if (!namespace) throw new InputError('namespace is required when name is set. Say where the Template is stored.')
+  const cluster = await ctx.cluster(connectionOf(args, ctx))
+  return readTemplate(await requireStoredTemplate(cluster, namespace, name), `The Template ${name}`)
+}
+
+/** Unlike oc, community.okd writes values into the template: an empty one is generated, and an unknown one dropped. */
+function withValues(template: OpenShiftTemplate, args: Args, ctx: ModuleContext): OpenShiftTemplate {
+  const given = new Map(Object.entries(args.parameters ?? {}))
+  const declared = template.parameters.map(({ name }) => name)
+  for (const name of given.keys())
+    if (!declared.includes(name)) ctx.warn(`The template has no parameter ${name}.${suggest(name, declared)}`)
+
+  const file = args.parameter_file && ctx.files.find(args.parameter_file)
+  for (const [name, value] of file
+    ? readEnvFile(ctx.files.readSourceText(file), file, message => ctx.warn(message))
+    : []) {
+    // Playbooks compare msg with these very words.
+    if (given.has(name)) throw new InputError(`Duplicate value for '${name}' detected in parameter file`)
+    given.set(name, value)
+  }
+  const parameters = template.parameters.map(each => ({ ...each, value: given.get(each.name) ?? each.value }))
+  return { ...template, parameters }
+}
+
+async function requireNamespaces(cluster: Cluster, instance: Instance): Promise<void> {
+  for (const manifest of instance.namespace ? [] : manifestsOf(instance, instance.values)) {
+    const target = (await locate(cluster, manifest, ''))?.target
+    if (target?.resource.namespaced && !target.namespace)
+      throw new InputError(`Namespace is required for ${describe(target)}. Set namespace_target.`)
+  }
+}

@@ -1,0 +1,105 @@
+import type { Cluster } from '../kube/cluster.js'
+import type { Adopt, ConvergeOptions } from '../kube/converge.js'
+import { ensureAbsent, everyOne, type RemovalOptions } from '../kube/ensure-absent.js'
+import { ensurePresent, withHashedName, type Report } from '../kube/ensure.js'
+import { failureReport } from '../kube/failure.js'
+import { manifestsIn, place, type Placed } from '../kube/manifests.js'
+import { HalfDone } from '../kube/recreate.js'
+import { connectionOf } from './connection-arguments.js'
+import type { ModuleContext, ModuleResult } from './define.js'
+import type { K8sArguments as Args } from './k8s-arguments.js'
+import { manifestsAt } from './manifest-sources.js'
+import { pathsOf, waitOf } from './object-arguments.js'
+import { writeOptionsOf } from './write-arguments.js'
+import { InputError } from '../values/input-error.js'
+import { isObject, objectAt, textAt, type JsonObject } from '../values/json.js'
+
+type Adopter = (placed: Placed, live: JsonObject, options: ConvergeOptions) => Adopt
+type Options = ConvergeOptions & RemovalOptions & { adopt?: Adopter }
+
+/** Does what a k8s task asks. `adopt` says which live fields an update leaves to their controllers. */
+export async function runK8sTask(args: Args, ctx: ModuleContext, adopt?: Adopter): Promise<ModuleResult> {
+  const given = await definitionsOf(args, ctx)
+  const options: Options = {
+    ...writeOptionsOf(args, ctx),
+    adopt,
+    only: args.state === 'patched' ? 'update' : undefined,
+    labelSelector: args.label_selectors?.join(',').trim(),
+    deleteOptions: args.delete_options,
+    hidden: pathsOf(args.hidden_fields),
+    showDiff: ctx.diffMode,
+    wait: waitOf(args, ctx),
+  }
+  const { kind = '', namespace } = args
+  if (!given && !kind) throw new InputError("'kind' option is required to specify the resource type.")
+  const cluster = await ctx.cluster(connectionOf(args, ctx))
+  // A name or a source that came out empty must not turn delete_all loose.
+  const isUnnamed = args.name === undefined && args.src === undefined && !given
+  const definitions =
+    args.delete_all && args.state === 'absent' && isUnnamed
+      ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
+      : (given ?? [{}]).map(definition => completed(definition, args))
+
+  const reports: Report[] = []
+  for (const definition of definitions) {
+    const { error, ...report } = await perform(cluster, definition, args, options)
+    reports.push({ ...report, error })
+    if (error && !args.continue_on_error) return { ...report, ...objectAt(error), ...totalOf(reports), failed: true }
+  }
+  const [first, second] = reports
+  return first && !second ? first : { ...totalOf(reports), result: { results: reports } }
+}
+
+/** Undefined if the arguments alone name the object. */
+async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject[] | undefined> {
+  if (args.template) return args.template.flatMap(({ file, content }) => manifestsIn(content, file))
+  if (args.src) return manifestsAt(args.src, ctx)
+  if (args.resource_definition === undefined) return undefined
+  const objects = manifestsIn(args.resource_definition, 'definition')
+  return objects.length === 0 && args.kind && (args.name || args.label_selectors) ? [{}] : objects
+}
+
+function completed(definition: JsonObject, args: Args): JsonObject {
+  const kind = definition.kind ?? args.kind
+  if (typeof kind !== 'string') throw new InputError("An object has no kind. Add one, or set the 'kind' argument.")
+  if (!isObject(definition.metadata ?? {})) throw new InputError(`The metadata of a ${kind} must be a mapping.`)
+  const metadata = {
+    ...(args.name && { name: args.name }),
+    ...(args.generate_name && { generateName: args.generate_name }),
+    ...objectAt(definition, 'metadata'),
+  }
+  return { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind, metadata }
+}
+
+async function perform(shared: Cluster, definition: JsonObject, args: Args, options: Options): Promise<Report> {
+  const [apiVersion, kind = ''] = [textAt(definition, 'apiVersion'), textAt(definition, 'kind')]
+  const report: Report = { changed: false, result: {} }
+  const warnings = new Set<string>()
+  const cluster = shared.overheardBy(message => warnings.add(message))
+  let placed: Placed | undefined
+  try {
+    const isAbsent = args.state === 'absent'
+    // What the cluster does not serve cannot exist.
+    const resource = await (isAbsent ? cluster.find(apiVersion, kind) : cluster.require(apiVersion, kind))
+    if (!resource) return { ...report, method: 'delete' }
+    placed = place(resource, definition, args.namespace || undefined)
+    if (args.append_hash) placed = place(resource, withHashedName(placed.manifest), undefined)
+    await (isAbsent
+      ? ensureAbsent(cluster, placed.target, options, report)
+      : ensurePresent(cluster, placed, withAdopter(options, placed), report))
+  } catch (error) {
+    report.changed ||= error instanceof HalfDone
+    report.error = failureReport(placed?.target, error, args.apply)
+    if (cluster.signal.aborted && args.continue_on_error) throw error
+  }
+  return warnings.size ? { ...report, warnings: [...warnings] } : report
+}
+
+function withAdopter({ adopt, ...options }: Options, placed: Placed): Options {
+  return adopt ? { ...options, adopter: live => Promise.resolve(adopt(placed, live, options)) } : options
+}
+
+function totalOf(reports: Report[]): ModuleResult {
+  const diffs = reports.flatMap(({ diff }): JsonObject[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
+  return { changed: reports.some(report => report.changed), diff: diffs.length ? diffs : undefined }
+}
