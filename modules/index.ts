@@ -76,5 +76,6 @@ export const registry = new Registry([
     openshift_route: () => import('./openshift/openshift_route.js'),
   }),
   ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
+  ...family(['trueup.modules'], { pod_host: () => import('./apps/pod_host.js') }),
   ...family(['trueup.modules'], { oc_process: () => import('./openshift/oc_process.js') }),
 ])

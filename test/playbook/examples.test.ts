@@ -20,3 +20,14 @@ t.test('the quickstart is forecast, runs, and then changes nothing', async t => 
   )
   t.match(await run('--diff', '-e', 'replicas=3'), /^- {2}replicas: 2\n\+ {2}replicas: 3$/m)
 })
+
+t.test('the pod_host example is forecast, runs, and then changes nothing', async t => {
+  const args = ['play', 'playbooks/pod-host.yml', '-e', `project=${uniqueName()}`]
+  const run = async (...flags) =>
+    recapOf((await trueup([...args, ...flags], { cwd: root, env: { KUBECONFIG: relay.kubeconfig } })).stdout).localhost
+  t.strictSame(await storedBy(() => run('--check')), { result: { ok: 4, changed: 3 }, writes: [] })
+  t.strictSame(
+    [await run(), await run(), await run('-e', 'ship_logs=false')],
+    [{ ok: 4, changed: 3 }, { ok: 4 }, { ok: 4, changed: 1 }],
+  )
+})
