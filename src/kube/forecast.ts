@@ -38,14 +38,14 @@ export class ForecastStore implements Store {
 
   async get(target: Target): Promise<JsonObject | undefined> {
     const forecast = this.options.overlay.find(target)
-    if (!forecast) return this.options.server.get(target)
+    if (!forecast) return this.options.server.get(target).catch(this.asEmptyIfNew(target.namespace, undefined))
     this.options.estimated()
     return forecast.object && { ...forecast.object, apiVersion: target.resource.apiVersion }
   }
 
   async list(resource: Resource, selection: Selection): Promise<JsonObject[]> {
     const { server, overlay } = this.options
-    const live = await server.list(resource, selection)
+    const live = await server.list(resource, selection).catch(this.asEmptyIfNew(selection.namespace, []))
     const wouldStirControllers = ({ target }: Forecast): boolean =>
       MAKERS.test(target.resource.kind) && (!selection.namespace || target.namespace === selection.namespace)
     if (MADE.test(resource.kind) && overlay.all().some(wouldStirControllers)) this.options.unknown()
@@ -80,6 +80,15 @@ export class ForecastStore implements Store {
     const isSame = (await sameObject(current, object, [])) && ownershipOf(current) === ownershipOf(object)
     if (known || !isSame) this.options.overlay.record({ target, object, intent, applied: appliedBy(write) })
     return object
+  }
+
+  /** A user's rights in a project come with it, so a look into one that is only forecast is refused. */
+  private asEmptyIfNew<Empty>(namespace: string | undefined, empty: Empty): (error: unknown) => Empty {
+    return error => {
+      if (!hasStatus(error, 403) || !this.options.overlay.isNewNamespace(namespace)) throw error
+      this.options.estimated()
+      return empty
+    }
   }
 
   private async delete(target: Target, write: Write, known: Forecast | undefined): Promise<JsonObject> {

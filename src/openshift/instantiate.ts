@@ -6,9 +6,11 @@ import { manifestsIn, place, type Placed } from '../kube/manifests.js'
 import { describe, nameOf } from '../kube/resource.js'
 import { InputError } from '../values/input-error.js'
 import { dig, textAt, type JsonObject } from '../values/json.js'
+import { inServedTerms } from './equivalents.js'
 import { withModernGroup } from './legacy-kinds.js'
 import type { Settled } from './parameters.js'
 import { processTemplate, type ParameterValues } from './process.js'
+import { getVisible } from './projects.js'
 import { readBack, type Recovered } from './read-back.js'
 import { markedIn, markerFor } from './sighting.js'
 import type { OpenShiftTemplate, Parameter } from './template.js'
@@ -56,7 +58,8 @@ export function requireStableNames(instance: Instance): void {
 }
 
 /** Pairs each manifest with its address. One whose kind is not served has none. */
-export async function locate(cluster: Cluster, manifest: JsonObject, namespace: string): Promise<Placed | undefined> {
+export async function locate(cluster: Cluster, given: JsonObject, namespace: string): Promise<Placed | undefined> {
+  const manifest = await inServedTerms(cluster, given, namespace)
   const resource = await cluster.find(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '')
   return resource && place(resource, manifest, namespace)
 }
@@ -67,7 +70,7 @@ export async function liveValues(cluster: Cluster, instance: Instance, parameter
   const manifests = manifestsOf(instance, instance.values)
   const pairs = markedManifests(instance, parameters).map(async (marked, n) => {
     const placed = markedIn(marked).length ? await locate(cluster, manifests[n] ?? {}, instance.namespace) : undefined
-    return { marked, live: placed && (await cluster.store.get(placed.target)) }
+    return { marked, live: placed && (await getVisible(cluster, placed.target)) }
   })
   return readBack(parameters, await Promise.all(pairs))
 }

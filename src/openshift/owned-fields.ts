@@ -7,6 +7,7 @@ import { readLastApplied } from '../kube/last-applied.js'
 import type { Placed } from '../kube/manifests.js'
 import { describe, type Resource, type Target } from '../kube/resource.js'
 import { dig, listAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
+import { keepOtherSubjects } from './subjects.js'
 import { keepTriggeredImages, keepTriggerState } from './triggers.js'
 
 /** Takes a manifest, the live object and the manifest applied before; gives the manifest to apply. */
@@ -22,6 +23,7 @@ export async function adoptOwnedFields(
 ): Promise<Adopt> {
   const last = readLastApplied(live)
   const rules = [keepTriggeredImages, ...rulesFor(target.resource)]
+  if (/^(Cluster)?RoleBinding$/.test(target.resource.kind)) rules.push(keepOtherSubjects)
 
   const replicas = dig(live, ...REPLICAS)
   const wouldScale = (dig(manifest, ...REPLICAS) ?? (dig(last, ...REPLICAS) === undefined ? replicas : 1)) !== replicas

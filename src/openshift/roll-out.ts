@@ -1,15 +1,18 @@
 import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../kube/cluster.js'
-import { converge, remove } from '../kube/converge.js'
+import { converge } from '../kube/converge.js'
 import { ConnectionError, hasStatus } from '../kube/errors.js'
 import { explainFailure } from '../kube/failure.js'
 import { place, type Placed } from '../kube/manifests.js'
+import { isProject } from '../kube/project.js'
 import { HalfDone, outwaitDeletion, type Recreate } from '../kube/recreate.js'
 import type { Change } from '../kube/write-path.js'
 import { messageOf } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
+import { inServedTerms } from './equivalents.js'
 import { locate, requireDistinct } from './instantiate.js'
 import { adoptOwnedFields } from './owned-fields.js'
+import { ensureProject, removeObject } from './projects.js'
 
 export interface Outcome {
   /** Only the objects that changed. */
@@ -37,13 +40,17 @@ export async function applyAll(
   options: { namespace: string; createOnly: boolean; recreate: Recreate },
 ): Promise<Outcome> {
   const { namespace, createOnly, recreate } = options
-  const find = async (on: Cluster, manifest: JsonObject): Promise<Placed> =>
-    place(await on.require(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? ''), manifest, namespace)
+  const find = async (on: Cluster, given: JsonObject): Promise<Placed> => {
+    const manifest = await inServedTerms(on, given, namespace)
+    return place(await on.require(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? ''), manifest, namespace)
+  }
+  const only = createOnly ? 'create' : undefined
   return rehearseThenRun(cluster, inInstallOrder(manifests), find, async (on, placed) => {
+    if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
     await outwaitDeletion(on, placed.target)
     return converge(on, placed.target, placed.manifest, {
       method: 'apply',
-      only: createOnly ? 'create' : undefined,
+      only,
       recreate,
       adopter: live => adoptOwnedFields(on, placed, live),
     })
@@ -55,7 +62,7 @@ export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: 
     cluster,
     inInstallOrder(manifests).reverse(),
     (on, manifest) => locate(on, manifest, namespace),
-    (on, { target }) => remove(on, target, { propagationPolicy: 'Background' }),
+    (on, { target }) => removeObject(on, target),
   )
 }
 
