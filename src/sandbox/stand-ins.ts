@@ -9,11 +9,19 @@ export const STAND_IN_CRDS: JsonObject[] = [
   standIn('build', 'BuildConfig', ['bc'], { status: {} }),
   standIn('image', 'ImageStream', ['is'], { status: {} }),
   standIn('route', 'Route', [], { status: {} }),
+  standIn('security', 'SecurityContextConstraints', ['scc'], {}, 'Cluster'),
+  standIn('oauth', 'OAuthClient', [], {}, 'Cluster'),
 ]
 
-function standIn(area: string, kind: string, shortNames: string[], subresources: JsonObject): JsonObject {
+function standIn(
+  area: string,
+  kind: string,
+  shortNames: string[],
+  subresources: JsonObject,
+  scope = 'Namespaced',
+): JsonObject {
   const group = `${area}.openshift.io`
-  const plural = `${kind.toLowerCase()}s`
+  const plural = kind.toLowerCase().replace(/s?$/, 's')
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } }
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -21,7 +29,7 @@ function standIn(area: string, kind: string, shortNames: string[], subresources:
     metadata: { name: `${plural}.${group}` },
     spec: {
       group,
-      scope: 'Namespaced',
+      scope,
       names: { kind, plural, shortNames },
       versions: [{ name: 'v1', served: true, storage: true, schema, subresources }],
     },

@@ -24,6 +24,8 @@ t.test('up and down touch nothing else, and leave no process', async t => {
   t.match(second.stderr, /already running, with no node/)
   t.equal(fs.statSync(kubeconfig).mode & 0o077, 0)
   t.same(JSON.parse(await text(await directTo(kubeconfig)('/api/v1/nodes'))).items, [])
+  for (const url of ['security.openshift.io/v1/securitycontextconstraints', 'oauth.openshift.io/v1/oauthclients'])
+    t.strictSame(JSON.parse(await text(await directTo(kubeconfig)(`/apis/${url}`))).items, [], `${url} is served`)
 
   const apiServer = `--secure-port=${/127.0.0.1:(\d+)/.exec(fs.readFileSync(kubeconfig, 'utf8'))[1]}`
   const etcd = /--etcd-servers=(\S+)/.exec((await processesNaming(apiServer))[0])[1]
