@@ -14,15 +14,21 @@ import { writeOptionsOf } from './write-arguments.js'
 import { InputError } from '../values/input-error.js'
 import { isObject, objectAt, textAt, type JsonObject } from '../values/json.js'
 
-type Adopter = (placed: Placed, live: JsonObject, options: ConvergeOptions) => Adopt
-type Options = ConvergeOptions & RemovalOptions & { adopt?: Adopter }
+/** What community.okd's k8s adds to kubernetes.core's. */
+interface Extras {
+  /** Puts a definition in terms that the cluster serves. */
+  translate?: (cluster: Cluster, definition: JsonObject, namespace: string) => Promise<JsonObject>
+  /** Says which live fields an update leaves to their controllers. */
+  adopt?: (placed: Placed, live: JsonObject, options: ConvergeOptions) => Adopt
+}
 
-/** Does what a k8s task asks. `adopt` says which live fields an update leaves to their controllers. */
-export async function runK8sTask(args: Args, ctx: ModuleContext, adopt?: Adopter): Promise<ModuleResult> {
+type Options = ConvergeOptions & RemovalOptions & Extras
+
+export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras = {}): Promise<ModuleResult> {
   const given = await definitionsOf(args, ctx)
   const options: Options = {
     ...writeOptionsOf(args, ctx),
-    adopt,
+    ...extras,
     only: args.state === 'patched' ? 'update' : undefined,
     labelSelector: args.label_selectors?.join(',').trim(),
     deleteOptions: args.delete_options,
@@ -71,13 +77,14 @@ function completed(definition: JsonObject, args: Args): JsonObject {
   return { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind, metadata }
 }
 
-async function perform(shared: Cluster, definition: JsonObject, args: Args, options: Options): Promise<Report> {
-  const [apiVersion, kind = ''] = [textAt(definition, 'apiVersion'), textAt(definition, 'kind')]
+async function perform(shared: Cluster, given: JsonObject, args: Args, options: Options): Promise<Report> {
   const report: Report = { changed: false, result: {} }
   const warnings = new Set<string>()
   const cluster = shared.overheardBy(message => warnings.add(message))
   let placed: Placed | undefined
   try {
+    const definition = (await options.translate?.(cluster, given, args.namespace ?? '')) ?? given
+    const [apiVersion, kind = ''] = [textAt(definition, 'apiVersion'), textAt(definition, 'kind')]
     const isAbsent = args.state === 'absent'
     // What the cluster does not serve cannot exist.
     const resource = await (isAbsent ? cluster.find(apiVersion, kind) : cluster.require(apiVersion, kind))

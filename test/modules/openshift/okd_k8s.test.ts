@@ -1,6 +1,6 @@
 // No OpenShift controller runs here, so each test makes the edit that one would.
 import t from 'tap'
-import { call, converges, isSettled, kubeconfig, newNamespace } from '../../support/cluster.js'
+import { call, converges, isSettled, kubeconfig, newNamespace, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { deployment, podTemplate } from '../../support/objects.js'
 
@@ -80,6 +80,16 @@ t.test("an ImageStream keeps others' tags, unless the list is to be replaced", a
   t.strictSame((await converges(t, K8S, stream('two'))).result.spec.tags, live('two'))
   const { result } = await converges(t, K8S, stream('two', { merge_type: 'merge' }))
   t.strictSame(result.spec.tags, [{ name: 'b', from: { name: 'two' }, generation: 2 }])
+})
+
+t.test('on plain Kubernetes a Project is a Namespace, and a legacy binding can be made and patched', async t => {
+  const name = uniqueName()
+  t.match(await converges(t, K8S, { kind: 'Project', name }), { result: { kind: 'Namespace' } })
+  const binding = definition => ({ api_version: 'v1', kind: 'RoleBinding', name: 'b', namespace: name, definition })
+  await converges(t, K8S, binding({ roleRef: { name: 'view' }, userNames: ['ann'] }))
+  t.match(await converges(t, K8S, binding({ metadata: { labels: { a: 'b' } } })), {
+    result: { roleRef: { kind: 'ClusterRole', name: 'view' }, subjects: [{ kind: 'User', name: 'ann' }] },
+  })
 })
 
 t.test('a play reaches it by every name, with group defaults and templates', async t => {
