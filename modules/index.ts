@@ -78,4 +78,15 @@ export const registry = new Registry([
   ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
   ...family(['trueup.modules'], { pod_host: () => import('./apps/pod_host.js') }),
   ...family(['trueup.modules'], { oc_process: () => import('./openshift/oc_process.js') }),
+
+  ...family(['google.cloud', 'trueup.modules'], {
+    gcp_compute_firewall: () => import('./gcp/gcp_compute_firewall.js'),
+    gcp_compute_firewall_info: () => import('./gcp/gcp_compute_firewall_info.js'),
+    gcp_compute_instance: () => import('./gcp/gcp_compute_instance.js'),
+    gcp_compute_instance_info: () => import('./gcp/gcp_compute_instance_info.js'),
+    gcp_compute_network: () => import('./gcp/gcp_compute_network.js'),
+    gcp_compute_network_info: () => import('./gcp/gcp_compute_network_info.js'),
+    gcp_compute_subnetwork: () => import('./gcp/gcp_compute_subnetwork.js'),
+    gcp_compute_subnetwork_info: () => import('./gcp/gcp_compute_subnetwork_info.js'),
+  }),
 ])

@@ -1,3 +1,5 @@
+import type { Connection as GoogleConnection } from '../gcp/api.js'
+import type { Compute } from '../gcp/compute.js'
 import type { Cluster } from '../kube/cluster.js'
 import type { Connection } from '../kube/identity.js'
 import type { Json, JsonObject } from '../values/json.js'
@@ -23,6 +25,8 @@ export interface ModuleContext {
   env: NodeJS.ProcessEnv
   /** In check mode, nothing written through it is stored. */
   cluster(connection?: Connection): Promise<Cluster>
+  /** Google's Compute Engine. In check mode it sends no write. */
+  compute(connection: GoogleConnection): Promise<Compute>
   files: Files
   processes: Processes
   /** Says how a wait or a long piece of work is going. */

@@ -1,3 +1,4 @@
+import type { Cloud } from '../gcp/cloud.js'
 import type { CheckMode, Clusters } from '../kube/clusters.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { fromJson, type Json, type JsonObject } from '../values/json.js'
@@ -31,6 +32,7 @@ const SHOWN_KEYS = ['msg', 'diff', 'warnings']
 export class ModuleRuntime {
   readonly secrets = new Secrets()
   private clusters: Promise<Clusters> | undefined
+  private cloud: Promise<Cloud> | undefined
 
   constructor(
     readonly registry: Registry,
@@ -84,6 +86,8 @@ export class ModuleRuntime {
   private contextFor(invocation: Invocation, notes: Notes): ModuleContext {
     const { checkMode, diffMode, signal, env } = invocation
     const warn = (message: string): void => void notes.warnings.add(message)
+    const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
+    const unknown = (): void => void (notes.grade = 'unknown')
     const ctx: ModuleContext = {
       checkMode: checkMode !== 'off',
       diffMode,
@@ -96,12 +100,17 @@ export class ModuleRuntime {
       processes: new Processes(invocation, checkMode !== 'off', this.programFolders),
       progress: message => invocation.progress?.(this.secrets.mask(message)),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
+      compute: async connection => {
+        this.cloud ??= import('../gcp/cloud.js').then(({ Cloud }) => new Cloud())
+        if (ctx.checkMode) notes.grade ??= 'verified'
+        const isComplete = checkMode === 'forecast'
+        const checking = { owner: isComplete ? this : ctx, isComplete, estimated, unknown }
+        return (await this.cloud).open(connection, ctx, ctx.checkMode ? checking : undefined)
+      },
       cluster: async (connection = {}) => {
         // Loaded on demand: a play that touches no cluster does not pay for the client.
         this.clusters ??= import('../kube/clusters.js').then(({ Clusters }) => new Clusters(this.programFolders))
         if (ctx.checkMode) notes.grade ??= 'verified'
-        const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
-        const unknown = (): void => void (notes.grade = 'unknown')
         return (await this.clusters).open(connection, env, checkMode, { signal, warn, estimated, unknown })
       },
     }

@@ -1,0 +1,20 @@
+import { defineModule } from '../../src/module/define.js'
+import { LOGIN_ARGUMENTS } from '../../src/module/gcp/login.js'
+import { FILTER_ARGUMENTS, UNPROVEN, find } from '../../src/module/gcp/resource.js'
+
+export default defineModule({
+  name: 'gcp_compute_firewall_info',
+  summary: 'List Compute Engine firewall rules',
+  notes: [UNPROVEN],
+  arguments: { ...FILTER_ARGUMENTS, ...LOGIN_ARGUMENTS },
+  supportsCheckMode: true,
+  returns: { resources: 'Those that pass the filters, as the API has them.' },
+  examples: `
+- gcp_compute_firewall_info:
+    filters: [name = web]
+    auth_kind: serviceaccount
+    service_account_file: key.json
+  register: found`,
+
+  run: (args, ctx) => find(args, ctx, { scope: 'global', collection: 'firewalls' }),
+})

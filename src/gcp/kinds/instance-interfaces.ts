@@ -1,0 +1,106 @@
+import { InputError } from '../../values/input-error.js'
+import { dig, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
+import { isSameLink, linkOf, type Target } from '../links.js'
+import { given, holds, isSameValue, type Refusals, type Step } from '../plan.js'
+
+export function interfaceRequest(nic: JsonObject, target: Target): JsonObject {
+  const region = target.scope.replace(/^zones\/(.*)-[^-]+$/, 'regions/$1')
+  return given({
+    ...nic,
+    network: linkOf(nic.network, { ...target, scope: 'global', collection: 'networks' }),
+    subnetwork: linkOf(nic.subnetwork, { ...target, scope: region, collection: 'subnetworks' }),
+    accessConfigs:
+      nic.accessConfigs &&
+      objectsAt(nic, 'accessConfigs').map(each => given({ ...each, natIP: addressOf(each.natIP) })),
+  })
+}
+
+function addressOf(address: Json | undefined): string | undefined {
+  if (address === undefined || typeof address === 'string') return address || undefined
+  const inside = textAt(address, 'address')
+  if (!inside) throw new InputError('nat_ip must be an IP address, or a mapping with one under address.')
+  return inside
+}
+
+export const wouldBeInterface = (nic: JsonObject, index: number): JsonObject => ({ name: `nic${index}`, ...nic })
+
+export function networksOf(nic: JsonObject, target: Target): string[] {
+  const named = [nic.network, nic.subnetwork].filter(link => typeof link === 'string')
+  return named.length ? named : [linkOf('default', { ...target, scope: 'global', collection: 'networks' }) ?? '']
+}
+
+export function interfaceSteps(
+  wanted: JsonObject,
+  live: JsonObject,
+  refusals: Refusals,
+  warn: (message: string) => void,
+): Step[] {
+  const [ours, theirs] = [objectsAt(wanted, 'networkInterfaces'), objectsAt(live, 'networkInterfaces')]
+  if (ours.length) refusals.fixed('the number of network_interfaces', ours.length, theirs.length)
+  return ours.slice(0, theirs.length).flatMap((nic, index) => {
+    const [argument, existing = {}] = [`network_interfaces[${index}]`, theirs[index]]
+    for (const field of ['network', 'subnetwork'])
+      refusals.fixed(`${argument}.${field}`, nic[field], existing[field], isSameLink)
+    refusals.fixed(`${argument}.network_ip`, nic.networkIP, existing.networkIP)
+    refusals.fixed(`${argument}.nic_type`, nic.nicType, existing.nicType ?? 'VIRTIO_NET')
+    const step = stepsOn(index, textAt(existing, 'name') ?? '')
+    return [
+      ...aliasSteps(nic, existing, index, step),
+      ...(nic.accessConfigs ? accessSteps(nic, existing, step, warn) : []),
+    ]
+  })
+}
+
+type StepMaker = (verb: string, body: JsonObject | undefined, fields: JsonObject, query?: Step['query']) => Step
+
+const stepsOn =
+  (index: number, networkInterface: string): StepMaker =>
+  (verb, body, fields, query) => ({
+    method: 'POST',
+    verb,
+    query: { networkInterface, ...query },
+    body: body && (() => body),
+    outcome: current => ({
+      ...current,
+      networkInterfaces: objectsAt(current, 'networkInterfaces').map((nic, at) =>
+        at === index ? { ...nic, ...fields } : nic,
+      ),
+    }),
+  })
+
+function aliasSteps(nic: JsonObject, existing: JsonObject, index: number, step: StepMaker): Step[] {
+  const unclaimed = objectsAt(existing, 'aliasIpRanges')
+  const count = unclaimed.length
+  // A range that was asked for by its size alone keeps the addresses that it was given.
+  const aliasIpRanges = objectsAt(nic, 'aliasIpRanges').map(range => {
+    const at = unclaimed.findIndex(each => isSameAlias(range, each))
+    return at < 0 ? range : (unclaimed.splice(at, 1)[0] ?? range)
+  })
+  if (!nic.aliasIpRanges || (unclaimed.length === 0 && aliasIpRanges.length === count)) return []
+  const body = (current: JsonObject): JsonObject => ({
+    aliasIpRanges,
+    fingerprint: dig(current, 'networkInterfaces', index, 'fingerprint'),
+  })
+  return [{ ...step('updateNetworkInterface', undefined, { aliasIpRanges }), method: 'PATCH', body }]
+}
+
+function isSameAlias(ours: JsonObject, theirs: JsonObject): boolean {
+  const [asked, got] = [textAt(ours, 'ipCidrRange') ?? '', textAt(theirs, 'ipCidrRange') ?? '']
+  const isSameRange = asked.startsWith('/') ? got.endsWith(asked) : [asked, `${asked}/32`].includes(got)
+  return isSameRange && isSameValue(ours.subnetworkRangeName, theirs.subnetworkRangeName)
+}
+
+/** An interface has one access config at most. Only another address or tier is worth giving up its address for. */
+function accessSteps(nic: JsonObject, existing: JsonObject, step: StepMaker, warn: (message: string) => void): Step[] {
+  const [ours, theirs] = [objectsAt(nic, 'accessConfigs')[0], objectsAt(existing, 'accessConfigs')[0]]
+  const add = (config: JsonObject): Step => step('addAccessConfig', config, { accessConfigs: [config] })
+  if (!theirs) return ours ? [add(ours)] : []
+  const name = textAt(theirs, 'name')
+  const remove = step('deleteAccessConfig', undefined, { accessConfigs: undefined }, { accessConfig: name })
+  if (!ours) return [remove]
+  if (!holds(given(ours, ['natIP', 'networkTier']), { networkTier: 'PREMIUM', ...theirs })) return [remove, add(ours)]
+  if (ours.name !== name) warn(`The access config keeps its name, '${name}': renaming it would release its address.`)
+  const record = given(ours, ['setPublicPtr', 'publicPtrDomainName'])
+  const updated = { ...theirs, ...record }
+  return holds(record, theirs) ? [] : [step('updateAccessConfig', updated, { accessConfigs: [updated] })]
+}

@@ -1,0 +1,108 @@
+import pickBy from 'lodash/pickBy.js'
+import { canonicalJson, dig, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { isSameLink, lastPart } from '../links.js'
+import { given, holds, isSameSet, setting, type Step } from '../plan.js'
+
+/** Google's own tools write these. A task that does not name them leaves them. */
+const GOOGLES_METADATA = /^(ssh-keys|windows-keys)$/
+const GOOGLES_LABELS = /^goog-/
+const DEFAULT_ACCOUNT = /^\d+-compute@developer\.gserviceaccount\.com$/
+
+export const metadataItems = (metadata: JsonObject): JsonObject => ({
+  items: Object.entries(metadata).map(([key, value]) => ({ key, value })),
+})
+
+export const metadataOf = (instance: JsonObject): JsonObject =>
+  Object.fromEntries(
+    objectsAt(instance, 'metadata', 'items').map(item => [textAt(item, 'key') ?? '', item.value ?? '']),
+  )
+
+/** The changes that a running instance takes. */
+export function liveSteps(wanted: JsonObject, live: JsonObject): Step[] {
+  const steps: Step[] = []
+  const tags = dig(wanted, 'tags', 'items')
+  if (tags && !isSameSet(listAt(tags), listAt(live, 'tags', 'items')))
+    steps.push(replacing('tags', 'setTags', { items: tags }))
+
+  const metadata = replacement(wanted, 'metadata', metadataOf(live), GOOGLES_METADATA)
+  if (metadata) steps.push(replacing('metadata', 'setMetadata', metadataItems(metadata)))
+
+  const labels = replacement(wanted, 'labels', objectAt(live, 'labels'), GOOGLES_LABELS)
+  if (labels)
+    steps.push({
+      ...setting('POST', 'setLabels', { labels }),
+      body: ({ labelFingerprint }) => ({ labels, labelFingerprint }),
+    })
+
+  const protection = given(wanted, ['deletionProtection'])
+  if (!holds(protection, live))
+    steps.push({
+      ...setting('POST', 'setDeletionProtection', protection),
+      body: undefined,
+      query: { deletionProtection: canonicalJson(protection.deletionProtection) },
+    })
+
+  // These have no method of their own. REFRESH has Google refuse the update sooner than restart the instance.
+  const rest = given(wanted, ['description', 'canIpForward'])
+  if (!holds(rest, live))
+    steps.push({
+      ...setting('PUT', undefined, rest),
+      body: current => ({ ...current, ...rest }),
+      query: { mostDisruptiveAllowedAction: 'REFRESH' },
+    })
+  return steps
+}
+
+/** The changes that only a stopped instance takes, by the argument that asks for each. */
+export function stoppedSteps(wanted: JsonObject, live: JsonObject): Map<string, Step> {
+  const steps = new Map<string, Step>()
+  const { machineType, minCpuPlatform, guestAccelerators, serviceAccounts } = wanted
+  if (machineType && !isSameLink(machineType, live.machineType))
+    steps.set('machine_type', setting('POST', 'setMachineType', { machineType }))
+  if (minCpuPlatform && platformOf(wanted) !== platformOf(live))
+    steps.set('min_cpu_platform', setting('POST', 'setMinCpuPlatform', { minCpuPlatform }))
+  if (guestAccelerators && !isSameSet(cardsOf(wanted), cardsOf(live)))
+    steps.set('guest_accelerators', setting('POST', 'setMachineResources', { guestAccelerators }))
+
+  for (const [argument, field, method, verb] of [
+    ['scheduling', 'scheduling', 'POST', 'setScheduling'],
+    ['shielded_instance_config', 'shieldedInstanceConfig', 'PATCH', 'updateShieldedInstanceConfig'],
+  ] as const) {
+    const merged = { ...objectAt(live, field), ...objectAt(wanted, field) }
+    if (!holds(objectAt(wanted, field), objectAt(live, field)))
+      steps.set(argument, { ...setting(method, verb, { [field]: merged }), body: () => merged })
+  }
+
+  const [ours, theirs] = [objectsAt(serviceAccounts)[0], objectsAt(live, 'serviceAccounts')[0]]
+  if (serviceAccounts && !isSameAccount(ours, theirs)) {
+    const account = ours && { ...theirs, ...ours }
+    const step = setting('POST', 'setServiceAccount', { serviceAccounts: account ? [account] : [] })
+    steps.set('service_accounts', { ...step, body: () => account ?? {} })
+  }
+  return steps
+}
+
+const replacing = (field: string, verb: string, value: JsonObject): Step => ({
+  ...setting('POST', verb, { [field]: value }),
+  body: current => ({ ...value, fingerprint: dig(current, field, 'fingerprint') }),
+})
+
+/** The mapping to set, unless none is wanted or it is there already. */
+function replacement(wanted: JsonObject, field: string, live: JsonObject, spared: RegExp): JsonObject | undefined {
+  const whole = { ...pickBy(live, (_, key) => spared.test(key)), ...objectAt(wanted, field) }
+  return wanted[field] && canonicalJson(whole) !== canonicalJson(live) ? whole : undefined
+}
+
+const platformOf = (instance: JsonObject): string => (textAt(instance, 'minCpuPlatform') || 'automatic').toLowerCase()
+
+const cardsOf = (instance: JsonObject): JsonObject[] =>
+  objectsAt(instance, 'guestAccelerators')
+    .filter(card => card.acceleratorCount !== 0)
+    .map(card => ({ type: lastPart(textAt(card, 'acceleratorType') ?? ''), count: card.acceleratorCount }))
+
+function isSameAccount(ours: JsonObject | undefined, theirs: JsonObject | undefined): boolean {
+  if (!ours || !theirs) return ours === theirs
+  const email = textAt(theirs, 'email') ?? ''
+  const isSameEmail = (ours.email ?? email) === email || (ours.email === 'default' && DEFAULT_ACCOUNT.test(email))
+  return isSameEmail && (!ours.scopes || isSameSet(listAt(ours, 'scopes'), listAt(theirs, 'scopes')))
+}

@@ -1,0 +1,106 @@
+import omit from 'lodash/omit.js'
+import { InputError } from '../../values/input-error.js'
+import { objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { linkOf, linkTo, scopePath, type Target } from '../links.js'
+import { Refusals, given, holds, requireForCreation, setting, type Goal, type Step } from '../plan.js'
+import { diskRequest, diskSteps, wouldBeDisk } from './instance-disks.js'
+import { interfaceRequest, interfaceSteps, networksOf, wouldBeInterface } from './instance-interfaces.js'
+import { liveSteps, metadataItems, stoppedSteps } from './instance-settings.js'
+
+export interface InstanceOptions {
+  mayStop: boolean
+  discardLocalSsd: boolean
+  warn: (message: string) => void
+}
+
+const PASSING_STATUSES = new Set(['PROVISIONING', 'STAGING', 'PENDING_STOP', 'STOPPING', 'SUSPENDING'])
+const DEFAULTS = { canIpForward: false, deletionProtection: false, metadata: {}, tags: {} }
+
+/** `fields` are the API's, but for `metadata`, which is a plain mapping. */
+export function instanceGoal(fields: JsonObject, target: Target, options: InstanceOptions): Goal {
+  const wanted = withLinks(fields, target)
+  const status = textAt(wanted, 'status')
+
+  return {
+    isSettled: live => !PASSING_STATUSES.has(textAt(live, 'status') ?? ''),
+
+    create() {
+      const { machineType, disks, networkInterfaces, metadata } = wanted
+      requireForCreation({ machine_type: machineType, disks, network_interfaces: networkInterfaces })
+      const afterwards = powerSteps('RUNNING', status ?? 'RUNNING', options)
+      const body = given({ ...omit(wanted, 'status'), metadata: metadata && metadataItems(objectAt(metadata)) })
+      const interfaces = objectsAt(networkInterfaces)
+      const outcome = {
+        ...DEFAULTS,
+        ...body,
+        zone: linkTo(scopePath(target)),
+        status: 'RUNNING',
+        disks: objectsAt(disks).map((disk, index) => wouldBeDisk(disk, index, target)),
+        networkInterfaces: interfaces.map(wouldBeInterface),
+      }
+      const sources = objectsAt(disks).flatMap(disk => textAt(disk, 'source') ?? [])
+      return { body, outcome, afterwards, needs: [...interfaces.flatMap(each => networksOf(each, target)), ...sources] }
+    },
+
+    update(live) {
+      const refusals = new Refusals()
+      refusals.fixed('hostname', wanted.hostname, live.hostname)
+      refusals.fixed(
+        'scheduling.preemptible',
+        objectAt(wanted, 'scheduling').preemptible,
+        objectAt(live, 'scheduling').preemptible,
+      )
+      if (!holds(objectAt(wanted, 'confidentialInstanceConfig'), objectAt(live, 'confidentialInstanceConfig')))
+        refusals.add('confidential_instance_config cannot change')
+      const anyTime = [
+        ...liveSteps(wanted, live),
+        ...diskSteps(wanted, live, target, refusals, options.warn),
+        ...interfaceSteps(wanted, live, refusals, options.warn),
+      ]
+      refusals.raise()
+      return [...anyTime, ...aroundStop(stoppedSteps(wanted, live), textAt(live, 'status') ?? '', status, options)]
+    },
+  }
+}
+
+function withLinks(fields: JsonObject, target: Target): JsonObject {
+  const each = (field: string, convert: (item: JsonObject) => JsonObject): JsonObject[] | undefined =>
+    fields[field] ? objectsAt(fields, field).map(convert) : undefined
+  return given({
+    ...fields,
+    machineType: linkOf(fields.machineType, { ...target, collection: 'machineTypes' }),
+    disks: each('disks', disk => diskRequest(disk, target)),
+    networkInterfaces: each('networkInterfaces', nic => interfaceRequest(nic, target)),
+    guestAccelerators: each('guestAccelerators', card => ({
+      ...card,
+      acceleratorType: linkOf(card.acceleratorType, { ...target, collection: 'acceleratorTypes' }),
+    })),
+    tags: fields.tags && given(objectAt(fields, 'tags'), ['items']),
+  })
+}
+
+/** Puts the steps that need a stopped instance where it is stopped, and ends in the status that is wanted. */
+function aroundStop(steps: Map<string, Step>, from: string, to: string | undefined, options: InstanceOptions): Step[] {
+  const end = to ?? from
+  if (steps.size === 0) return powerSteps(from, end, options)
+  if (from === 'TERMINATED' || end === 'TERMINATED')
+    return [...powerSteps(from, 'TERMINATED', options), ...steps.values(), ...powerSteps('TERMINATED', end, options)]
+  if (!options.mayStop || end !== 'RUNNING')
+    throw new InputError(
+      `${[...steps.keys()].join(', ')} can only change while it is stopped, and it is ${from}. Nothing was changed. ` +
+        'Set status: TERMINATED, or allow_stopping_for_update: true to have it stopped and started again.',
+    )
+  // A stop that only serves an update never throws local SSDs away.
+  const start = power('start', 'RUNNING')
+  return [{ ...stop(false), undo: start }, ...steps.values(), start]
+}
+
+function powerSteps(from: string, to: string, { discardLocalSsd }: InstanceOptions): Step[] {
+  if (from === to) return []
+  if (to === 'TERMINATED') return [stop(discardLocalSsd)]
+  if (to === 'RUNNING') return [power(from === 'SUSPENDED' ? 'resume' : 'start', to)]
+  throw new InputError('This module does not suspend instances. Set status to RUNNING or TERMINATED.')
+}
+
+const power = (verb: string, status: string): Step => ({ ...setting('POST', verb, { status }), body: undefined })
+const stop = (discard: boolean): Step => ({ ...power('stop', 'TERMINATED'), query: { discardLocalSsd: `${discard}` } })

@@ -1,0 +1,89 @@
+import { ensureAbsent, ensurePresent, type Outcome } from '../../gcp/converge.js'
+import { checkName, describe, type Collection, type Target } from '../../gcp/links.js'
+import type { Goal } from '../../gcp/plan.js'
+import { canonicalJson, isObject, type Json, type JsonObject } from '../../values/json.js'
+import type { ModuleContext, ModuleResult } from '../define.js'
+import type { ArgumentSchema, Arguments } from '../schema.js'
+import { connectionOf, type LoginArgs } from './login.js'
+
+export const RESOURCE_ARGUMENTS = {
+  name: { type: 'str', required: true, description: 'Lower-case letters, digits and hyphens.' },
+  state: { type: 'str', choices: ['present', 'absent'], default: 'present', description: 'Whether it should exist.' },
+} as const satisfies ArgumentSchema
+
+export const FILTER_ARGUMENTS = {
+  filters: {
+    type: 'list',
+    elements: 'str',
+    default: [],
+    description: "Compute's filter expressions, such as name = web. All must hold.",
+  },
+} as const satisfies ArgumentSchema
+
+export const UNPROVEN = "Tested against a stand-in only: it has not run against Google's real service."
+export const REFERENCE = 'A registered result, {selfLink: URL}, a URL or a name.'
+
+const IRREGULAR_FIELDS: Record<string, string> = { ip_protocol: 'IPProtocol', nat_ip: 'natIP', network_ip: 'networkIP' }
+/** What moves with every write, or says nothing to a reader. */
+const UNSHOWN = /^(kind|id|selfLink(WithId)?|fingerprint|labelFingerprint|\w+Timestamp)$/
+
+interface Resource extends Omit<Collection, 'project'> {
+  /** The arguments that are fields of the resource. */
+  fields: ArgumentSchema
+  goal: (fields: JsonObject, target: Target) => Goal
+  /** The resource as the module returns it. */
+  present?: (resource: JsonObject) => JsonObject
+}
+
+/** Brings one resource to its state, and words the result as google.cloud does. */
+export async function manage(
+  args: LoginArgs & Arguments<typeof RESOURCE_ARGUMENTS>,
+  ctx: ModuleContext,
+  { scope, collection, fields, goal, present = resource => resource }: Resource,
+): Promise<ModuleResult> {
+  const name = checkName(args.name, 'name')
+  const compute = await ctx.compute(connectionOf(args, ctx))
+  const target = { project: compute.project, scope, collection, name }
+  const outcome: Outcome =
+    args.state === 'absent'
+      ? await ensureAbsent(compute, target)
+      : await ensurePresent(compute, target, goal(apiFields(fields, args as JsonObject), target))
+
+  const [before = {}, after = {}] = [outcome.before, outcome.after].map(side => side && shown(present(side)))
+  const changed = canonicalJson(before) !== canonicalJson(after)
+  const header = describe(target)
+  const report = { changed, diff: changed ? { before_header: header, after_header: header, before, after } : undefined }
+  if (outcome.failure) return { ...report, failed: true, msg: outcome.failure }
+  return { ...(outcome.after && present(outcome.after)), ...report }
+}
+
+export async function find(
+  args: LoginArgs & Arguments<typeof FILTER_ARGUMENTS>,
+  ctx: ModuleContext,
+  where: Omit<Collection, 'project'>,
+): Promise<ModuleResult> {
+  const compute = await ctx.compute(connectionOf(args, ctx))
+  const filters = args.filters.map(filter => filter.trim()).filter(Boolean)
+  return { resources: await compute.list({ ...where, project: compute.project }, filters) }
+}
+
+/** Arguments under the API's names. Only what the schema declares is renamed, so labels keep their keys. */
+function apiFields(schema: ArgumentSchema, args: JsonObject): JsonObject {
+  const entries = Object.entries(schema).flatMap(([name, { options }]) => {
+    const convert = (value: Json): Json => (options && isObject(value) ? apiFields(options, value) : value)
+    const field = IRREGULAR_FIELDS[name] ?? name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase())
+    const value = args[name]
+    return value === undefined ? [] : [[field, Array.isArray(value) ? value.map(convert) : convert(value)] as const]
+  })
+  return Object.fromEntries(entries)
+}
+
+/** A resource without bookkeeping and empty values. The keys of labels and metadata are the user's, and all stay. */
+function shown(resource: JsonObject): JsonObject {
+  const tidy = (value: Json): Json => (Array.isArray(value) ? value.map(tidy) : isObject(value) ? shown(value) : value)
+  const entries = Object.entries(resource)
+    .filter(([key]) => !UNSHOWN.test(key))
+    .map(([key, value = null]) => [key, key === 'labels' || key === 'metadata' ? value : tidy(value)] as const)
+    .filter(([, value]) => !['null', '""', '[]', '{}'].includes(canonicalJson(value)))
+  return Object.fromEntries(entries)
+}
