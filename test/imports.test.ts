@@ -11,7 +11,7 @@ const MAY_IMPORT = {
   kube: ['values', 'yaml'],
   gcp: ['values'],
   sandbox: ['values', 'kube'],
-  openshift: ['values', 'yaml', 'kube'],
+  openshift: ['values', 'yaml', 'kube', 'module'],
   'pod-host': ['values', 'kube'],
   module: ['values', 'yaml', 'kube', 'gcp'],
   release: ['values', 'yaml', 'templating', 'kube', 'openshift', 'module'],

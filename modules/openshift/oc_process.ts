@@ -6,7 +6,7 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../src/m
 import { RECREATE_ARGUMENT, recreateOf } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, ocConnection, ocNamespace } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { envelope, listOf, notFound, ocCommand, payload } from '../../src/openshift/envelope.js'
+import { envelope, listOf, notFound, ocCommand, payload, verbOf } from '../../src/openshift/envelope.js'
 import {
   liveValues,
   manifestsOf,
@@ -187,9 +187,6 @@ function report(
   if (changed) return { changed, diff, msg, ...payload(changes.map(envelopeOf)) }
   return args.state === 'absent' ? {} : payload(envelope(getCommand(args), [template.source]))
 }
-
-const verbOf = ({ before, after, recreated }: Change): string =>
-  recreated ? 'recreate' : before ? (after ? 'update' : 'delete') : 'create'
 
 function envelopeOf(change: Change): JsonObject {
   const { resource, name, namespace } = change.target

@@ -38,7 +38,7 @@ export class ForecastStore implements Store {
 
   async get(target: Target): Promise<JsonObject | undefined> {
     const forecast = this.options.overlay.find(target)
-    if (!forecast) return this.options.server.get(target).catch(this.asEmptyIfNew(target.namespace, undefined))
+    if (!forecast) return this.stored(target)
     this.options.estimated()
     return forecast.object && { ...forecast.object, apiVersion: target.resource.apiVersion }
   }
@@ -71,7 +71,7 @@ export class ForecastStore implements Store {
     if (write.verb === 'create' && target.subresource)
       return known ? write.body : this.options.server.write(target, write)
 
-    const current = known ? known.object : await this.options.server.get(target)
+    const current = known ? known.object : await this.stored(target)
     if (write.verb === 'create' || !current) return this.create(target, write)
     const judged = !known && honoursDryRun(target.resource)
     const { object, intent } = judged
@@ -80,6 +80,10 @@ export class ForecastStore implements Store {
     const isSame = (await sameObject(current, object, [])) && ownershipOf(current) === ownershipOf(object)
     if (known || !isSame) this.options.overlay.record({ target, object, intent, applied: appliedBy(write) })
     return object
+  }
+
+  private stored(target: Target): Promise<JsonObject | undefined> {
+    return this.options.server.get(target).catch(this.asEmptyIfNew(target.namespace, undefined))
   }
 
   /** A user's rights in a project come with it, so a look into one that is only forecast is refused. */

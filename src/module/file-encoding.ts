@@ -48,15 +48,18 @@ const STRAY_BASE = 0xdc00
 const STRAY = /([\udc80-\udcff])/u
 const SEQUENCE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g
 
-const fromUtf8 = (bytes: Buffer): DecodedText => ({
-  text: isUtf8(bytes) ? bytes.toString() : bytes.toString('latin1').replace(SEQUENCE, decodeSequence),
-  encode: text =>
-    Buffer.concat(
-      text
-        .split(STRAY)
-        .map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - STRAY_BASE) : Buffer.from(part))),
-    ),
-})
+const fromUtf8 = (bytes: Buffer): DecodedText => ({ text: textOf(bytes), encode: bytesOf })
+
+export const textOf = (bytes: Buffer): string =>
+  isUtf8(bytes) ? bytes.toString() : bytes.toString('latin1').replace(SEQUENCE, decodeSequence)
+
+/** Text as UTF-8, with each stray byte as it was. */
+export const bytesOf = (text: string): Buffer =>
+  Buffer.concat(
+    text
+      .split(STRAY)
+      .map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - STRAY_BASE) : Buffer.from(part))),
+  )
 
 function decodeSequence(sequence: string): string {
   const bytes = Buffer.from(sequence, 'latin1')

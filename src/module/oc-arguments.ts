@@ -17,3 +17,33 @@ export const ocConnection = ({ kubeconfig }: Arguments<typeof OC_ARGUMENTS>): Co
 /** A namespace spelt `none` means the context's own. */
 export const ocNamespace = (namespace: string): string | undefined =>
   /^(none)?$/i.test(namespace) ? undefined : namespace
+
+export const OC_STATE = {
+  state: { type: 'str', default: 'present', choices: ['present', 'absent', 'list'], description: 'list only reads.' },
+} as const satisfies ArgumentSchema
+
+export const OC_NAMESPACE = {
+  namespace: { type: 'str', default: 'default', description: "'none' means the context's own." },
+} as const satisfies ArgumentSchema
+
+/** What oc_adm_policy_user and oc_adm_policy_group share. */
+export const POLICY_ARGUMENTS = {
+  state: { type: 'str', default: 'present', choices: ['present', 'absent'], description: 'Grant it, or revoke it.' },
+  resource_kind: {
+    type: 'str',
+    required: true,
+    choices: ['role', 'cluster-role', 'scc'],
+    description: 'A role within the namespace, a role in the whole cluster, or a security context constraint.',
+  },
+  resource_name: { type: 'str', required: true, description: 'The name of that role or constraint.' },
+  rolebinding_name: { type: 'str', description: 'The one binding to use. By default, any binding of the role counts.' },
+  ...OC_NAMESPACE,
+  ...OC_ARGUMENTS,
+} as const satisfies ArgumentSchema
+
+/** `returns` for a module whose payload is as described. */
+export const ocReturns = (results: string): Record<string, string> => ({
+  results,
+  module_results: 'The same, under its name in openshift-ansible 3.11.',
+  state: 'The state asked for.',
+})

@@ -8,6 +8,8 @@ export interface RegistryEntry {
   aliases: string[]
   /** It takes a command line as `_raw_params`, out of which only these arguments are read as `key=value`. */
   freeForm?: string[]
+  /** It is used even where a library/ folder has a module of its name: that is the original, which it replaces. */
+  supersedes?: boolean
   load(): Promise<ModuleDefinition>
 }
 

@@ -1,3 +1,5 @@
+import type { Target } from '../kube/resource.js'
+import type { Change } from '../kube/write-path.js'
 import type { Json, JsonObject } from '../values/json.js'
 
 /**
@@ -23,3 +25,13 @@ export const listOf = (items: JsonObject[]): JsonObject => ({ kind: 'List', apiV
 
 export const ocCommand = (namespace: string | undefined, ...words: (string | undefined)[]): string =>
   ['oc', ...words, ...(namespace ? ['-n', namespace] : [])].filter(Boolean).join(' ')
+
+/** A missing object is `[{}]`, and no failure: playbooks test for just that. */
+export function envelopeOfGet({ resource, namespace, name }: Target, object: JsonObject | undefined): JsonObject {
+  const cmd = ocCommand(namespace, 'get', resource.kind.toLowerCase(), name, '-o json')
+  const what = [resource.plural, resource.group].filter(Boolean).join('.')
+  return object ? envelope(cmd, [object]) : envelope(cmd, [{}], notFound(what, name))
+}
+
+export const verbOf = ({ before, after, recreated }: Change): string =>
+  recreated ? 'recreate' : before ? (after ? 'update' : 'delete') : 'create'

@@ -24,8 +24,10 @@ export interface Instance extends Settled {
 /** The objects to store: Lists opened, and without what an export from another cluster leaves in them. */
 export function manifestsOf({ template }: Instance, values: ParameterValues): JsonObject[] {
   const objects = manifestsIn(processTemplate(template, values), 'The template')
-  return objects.map(object => without(withModernGroup(object), [...SERVER_METADATA, ['status']]))
+  return objects.map(object => withoutExported(withModernGroup(object)))
 }
+
+export const withoutExported = (object: JsonObject): JsonObject => without(object, [...SERVER_METADATA, ['status']])
 
 const markedManifests = (instance: Instance, parameters: Parameter[]): JsonObject[] =>
   manifestsOf(instance, new Map([...instance.values, ...parameters.map(each => [each.name, markerFor(each)] as const)]))

@@ -3,7 +3,7 @@ import { dig, listAt, objectsAt, parseJson, textAt, type Json, type JsonObject }
 
 const TRIGGERS = ['spec', 'triggers']
 export const TRIGGER_ANNOTATION = ['metadata', 'annotations', 'image.openshift.io/triggers']
-const POD_SPECS = [['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec'], ['spec']]
+export const POD_SPECS = [['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec'], ['spec']]
 
 /** An image trigger overwrites its containers' images; writing the template's placeholder back would fight it. */
 export function keepTriggeredImages(manifest: JsonObject, live: JsonObject, last: JsonObject): JsonObject {

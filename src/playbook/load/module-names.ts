@@ -14,7 +14,7 @@ export function findCallee(name: string, node: Node, { run, play }: Stage): Call
   if (action) return action
   const { registry } = run.modules
   const ours = registry.find(name)
-  if (ours && name.includes('.')) return ours
+  if (ours && (name.includes('.') || ours.supersedes)) return ours
   for (const candidate of [...qualifiedNames(name, node, play.folder), name.replace(/^ansible\.legacy\./, '')]) {
     if (candidate.includes('.') && registry.find(candidate)) return registry.find(candidate)
     run.collections.locate(candidate)

@@ -1,0 +1,21 @@
+import { defineModule } from '../../src/module/define.js'
+import { POLICY_ARGUMENTS, ocReturns } from '../../src/module/oc-arguments.js'
+import { runOcTask } from '../../src/openshift/oc-task.js'
+import { setPolicy } from '../../src/openshift/policy.js'
+import { groupSubject } from '../../src/openshift/subjects.js'
+
+export default defineModule({
+  name: 'oc_adm_policy_group',
+  summary: 'Grant a group a role or a security context constraint, or revoke it',
+  notes: ["A binding's other subjects stay. A binding that loses its last subject is deleted."],
+  arguments: { group: { type: 'str', required: true, description: 'The name of the group.' }, ...POLICY_ARGUMENTS },
+  supportsCheckMode: true,
+  returns: ocReturns('{returncode, cmd, results}, if something changed.'),
+  examples: `
+- oc_adm_policy_group: {group: auditors, resource_kind: cluster-role, resource_name: view}`,
+
+  async run(args, ctx) {
+    const result = await runOcTask(args, ctx, task => setPolicy(task, args, groupSubject(args.group)))
+    return args.state === 'present' && !result.changed && !result.failed ? { ...result, present: 'present' } : result
+  },
+})

@@ -1,0 +1,38 @@
+import { defineModule } from '../../src/module/define.js'
+import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
+import { rbacRules } from '../../src/openshift/legacy-roles.js'
+import { manageObject } from '../../src/openshift/oc-object.js'
+import { runOcTask } from '../../src/openshift/oc-task.js'
+import { RBAC } from '../../src/openshift/subjects.js'
+import { InputError } from '../../src/values/input-error.js'
+
+export default defineModule({
+  name: 'oc_clusterrole',
+  summary: 'Manage a ClusterRole',
+  arguments: {
+    ...OC_STATE,
+    name: { type: 'str', description: 'Only list can do without it.' },
+    rules: { type: 'list', elements: 'dict', description: 'All its rules. Without this, it keeps those that it has.' },
+    ...OC_ARGUMENTS,
+  },
+  supportsCheckMode: true,
+  returns: ocReturns('{returncode, cmd, results}, whose results is the ClusterRole itself, or [{}] if it is missing.'),
+  examples: `
+- oc_clusterrole:
+    name: pod-reader
+    rules: [{apiGroups: [""], resources: [pods], verbs: [get, list]}]`,
+
+  run: (args, ctx) =>
+    runOcTask(args, ctx, task =>
+      manageObject(task, args, {
+        kind: `clusterroles.v1.${RBAC}`,
+        shape(role) {
+          if (!args.rules) return role
+          if (role.aggregationRule)
+            throw new InputError(`The control plane writes the rules of ${args.name}. Aggregate another role to it.`)
+          return { ...role, rules: rbacRules(args.rules) }
+        },
+        report: (get, role) => (role ? { ...get, results: role } : get),
+      }),
+    ),
+})

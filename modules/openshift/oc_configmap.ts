@@ -1,0 +1,58 @@
+import { isUtf8 } from 'node:buffer'
+import mapValues from 'lodash/mapValues.js'
+import partition from 'lodash/partition.js'
+import { defineModule, type ModuleContext } from '../../src/module/define.js'
+import { bytesOf } from '../../src/module/file-encoding.js'
+import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
+import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
+import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
+import { manageObject } from '../../src/openshift/oc-object.js'
+import { runOcTask } from '../../src/openshift/oc-task.js'
+import { InputError } from '../../src/values/input-error.js'
+import type { JsonObject } from '../../src/values/json.js'
+
+const ARGUMENTS = {
+  ...OC_STATE,
+  ...OC_NAMESPACE,
+  name: { type: 'str', required: true, description: 'The name of the ConfigMap.' },
+  from_file: { type: 'strings', description: 'Keys, each with the file that holds its value.' },
+  from_literal: { type: 'strings', description: 'Keys, each with its value.' },
+  ...RECREATE_ARGUMENT,
+  ...OC_ARGUMENTS,
+} as const satisfies ArgumentSchema
+
+export default defineModule({
+  name: 'oc_configmap',
+  summary: 'Manage a ConfigMap made of files and literal values',
+  notes: ['from_file and from_literal together give all its keys. With neither, it keeps those that it has.'],
+  arguments: ARGUMENTS,
+  supportsCheckMode: true,
+  returns: ocReturns('{returncode, cmd, results}, whose results is [the ConfigMap], or [{}] if it is missing.'),
+  examples: `
+- oc_configmap:
+    namespace: shop
+    name: settings
+    from_file: {nginx.conf: /etc/shop/nginx.conf}
+    from_literal: {colour: red}`,
+
+  run: (args, ctx) =>
+    runOcTask(args, ctx, task =>
+      manageObject(task, args, {
+        kind: 'ConfigMap',
+        shape: object => (args.from_file || args.from_literal ? { ...object, ...contentOf(args, ctx) } : object),
+      }),
+    ),
+})
+
+function contentOf({ from_file = {}, from_literal = {} }: Arguments<typeof ARGUMENTS>, ctx: ModuleContext): JsonObject {
+  const twice = Object.keys(from_file).find(key => Object.hasOwn(from_literal, key))
+  if (twice) throw new InputError(`The key '${twice}' is in both from_file and from_literal. Remove one.`)
+  const entries = Object.entries({
+    ...mapValues(from_literal, bytesOf),
+    ...mapValues(from_file, file => ctx.files.readSource(ctx.files.find(file))),
+  })
+  const [texts, binaries] = partition(entries, ([, bytes]) => isUtf8(bytes))
+  const encoded = (some: typeof entries, encoding: BufferEncoding): JsonObject | undefined =>
+    some.length ? Object.fromEntries(some.map(([key, bytes]) => [key, bytes.toString(encoding)])) : undefined
+  return { data: encoded(texts, 'utf8'), binaryData: encoded(binaries, 'base64') }
+}

@@ -1,0 +1,34 @@
+import type { JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { SERVER_METADATA } from './converge.js'
+import { mergePatchBetween, without, withoutNulls } from './edit.js'
+import { hasStatus } from './errors.js'
+import { mayRecreate, recreate, type Recreate } from './recreate.js'
+import type { Target } from './resource.js'
+import type { Write } from './store.js'
+import { readThenWrite, type Change } from './write-path.js'
+
+/** The whole object as it should be, given what is there; undefined to leave it be. Asked again after a conflict. */
+export type Shape = (live: JsonObject | undefined) => JsonObject | undefined
+
+/** Creates an object, or patches just what `shape` alters in it. Unlike an apply, it leaves no note on the object. */
+export async function reshape(cluster: Cluster, target: Target, shape: Shape, allowed?: Recreate): Promise<Change> {
+  let wanted: JsonObject | undefined
+  try {
+    return await readThenWrite(cluster, target, live => {
+      wanted = shape(live)
+      if (!wanted || !live) return wanted && creationOf(wanted)
+      const body = mergePatchBetween(live, wanted)
+      return Object.keys(body).length ? { verb: 'patch', type: 'merge', body } : undefined
+    })
+  } catch (error) {
+    if (!wanted || !hasStatus(error, 422) || !mayRecreate(target, allowed)) throw error
+    const creation = creationOf(wanted)
+    return recreate(cluster, target, { creation, trial: creation }, error)
+  }
+}
+
+const creationOf = (object: JsonObject): Write => ({
+  verb: 'create',
+  body: withoutNulls(without(object, [...SERVER_METADATA, ['status']])),
+})

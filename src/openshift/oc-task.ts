@@ -1,0 +1,132 @@
+import type { Cluster } from '../kube/cluster.js'
+import { ApiError } from '../kube/errors.js'
+import { explainFailure } from '../kube/failure.js'
+import { HalfDone, outwaitDeletion, type Recreate } from '../kube/recreate.js'
+import { reshape, type Shape } from '../kube/reshape.js'
+import { describe, type Resource, type Target } from '../kube/resource.js'
+import { mustExist } from '../kube/select.js'
+import type { Change } from '../kube/write-path.js'
+import type { ModuleContext, ModuleResult } from '../module/define.js'
+import { recreateOf } from '../module/object-arguments.js'
+import { ocConnection, ocNamespace, type OC_ARGUMENTS } from '../module/oc-arguments.js'
+import type { Arguments } from '../module/schema.js'
+import { reportOf } from '../module/verb-results.js'
+import { InputError, messageOf } from '../values/input-error.js'
+import type { Json, JsonObject } from '../values/json.js'
+import { envelope, ocCommand, payload, verbOf } from './envelope.js'
+import { resolveKind } from './kinds.js'
+import { getVisible, removeObject } from './projects.js'
+import { applyAll } from './roll-out.js'
+
+interface TaskArguments extends Arguments<typeof OC_ARGUMENTS> {
+  state: string
+  namespace?: string | undefined
+  force?: boolean
+  recreate?: Json
+}
+
+/** Runs an oc_* module's work, which gives the payload, and reports what it wrote in the shape that they share. */
+export async function runOcTask(
+  args: TaskArguments,
+  ctx: ModuleContext,
+  work: (task: OcTask) => Promise<Json | undefined>,
+): Promise<ModuleResult> {
+  const { state } = args
+  let task: OcTask | undefined
+  try {
+    task = new OcTask(await ctx.cluster(ocConnection(args)), args)
+    const value = await work(task)
+    const steps = task.changes.map(change => `${verbOf(change)} ${describe(change.target)}`).join(', ')
+    const msg = steps && ctx.checkMode ? `CHECK_MODE: Would ${steps}.` : undefined
+    return { ...reportOf(task.changes), msg, state, ...(value === undefined ? {} : payload(value)) }
+  } catch (error) {
+    const { changed, diff } = reportOf(task?.changes ?? [])
+    const msg = messageOf(error)
+    const failure = envelope('oc', {}, { returncode: 1, stderr: ctx.mask(msg), stdout: '' })
+    return { changed: changed || error instanceof HalfDone, diff, failed: true, msg, state, ...payload(failure) }
+  }
+}
+
+/** One task's reads and writes. It notes each change, so that a failure halfway still reports them. */
+export class OcTask {
+  readonly changes: Change[] = []
+  readonly namespace: string
+  private readonly recreate: Recreate
+
+  constructor(
+    readonly cluster: Cluster,
+    private readonly args: TaskArguments,
+  ) {
+    this.namespace = ocNamespace(args.namespace ?? '') ?? cluster.ownNamespace
+    this.recreate = recreateOf(args.recreate ?? false) || Boolean(args.force)
+  }
+
+  get changed(): boolean {
+    return this.changes.length > 0
+  }
+
+  /** The envelope of a command that prints nothing, if the task has changed something. */
+  outcomeOf(...words: (string | undefined)[]): JsonObject | undefined {
+    return this.changed ? envelope(ocCommand(ocNamespace(this.args.namespace ?? ''), ...words), {}) : undefined
+  }
+
+  at(resource: Resource, name = ''): Target {
+    return { resource, name, namespace: resource.namespaced ? this.namespace : undefined }
+  }
+
+  async named(kind: string, name: string | undefined): Promise<Target> {
+    if (!name) throw new InputError(`Please specify a name when state is ${this.args.state}.`)
+    return this.at(await resolveKind(this.cluster, kind), name)
+  }
+
+  get(target: Target): Promise<JsonObject | undefined> {
+    return getVisible(this.cluster, target)
+  }
+
+  async existing(target: Target): Promise<JsonObject> {
+    return mustExist(target, await this.get(target))
+  }
+
+  /** Creates or alters an object. `shape` gets the live one, or else one that has only its name. */
+  async ensure(target: Target, shape: (object: JsonObject) => JsonObject): Promise<JsonObject> {
+    const { resource, name, namespace } = target
+    const blank = { apiVersion: resource.apiVersion, kind: resource.kind, metadata: { name, namespace } }
+    await outwaitDeletion(this.cluster, target)
+    return this.reshape(target, live => shape(live ?? blank))
+  }
+
+  /** Alters an object, which must exist. */
+  edit(target: Target, shape: (live: JsonObject) => JsonObject): Promise<JsonObject> {
+    return this.reshape(target, live => shape(mustExist(target, live)))
+  }
+
+  async reshape(target: Target, shape: Shape): Promise<JsonObject> {
+    return (await this.write(target, () => reshape(this.cluster, target, shape, this.recreate))).after ?? {}
+  }
+
+  /** Whole manifests, as oc_process applies them. */
+  async apply(manifests: JsonObject[]): Promise<void> {
+    const { cluster, namespace, recreate } = this
+    const { changes, changed, failure } = await applyAll(cluster, manifests, { namespace, recreate, createOnly: false })
+    this.changes.push(...changes)
+    if (failure) throw changed ? new HalfDone(failure) : new InputError(failure)
+  }
+
+  async remove(target: Target): Promise<JsonObject | undefined> {
+    await this.write(target, () => removeObject(this.cluster, target))
+    return this.outcomeOf('delete', target.resource.kind.toLowerCase(), target.name)
+  }
+
+  async write(target: Target, action: () => Promise<Change>): Promise<Change> {
+    try {
+      const change = await action()
+      if (change.changed) this.changes.push(change)
+      return change
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error
+      const explained = explainFailure(target, error)
+      // Not every module has the argument that the advice names.
+      throw new InputError('recreate' in this.args ? explained : explained.replace(/ Undo that edit, or .*$/, ''))
+    }
+  }
+}

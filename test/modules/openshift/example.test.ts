@@ -1,0 +1,26 @@
+import t from 'tap'
+import { newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
+import { onLocalhost, play, recapOf, root, trueup } from '../../support/command.js'
+
+const env = { KUBECONFIG: relay.kubeconfig }
+
+t.test('the OpenShift example is forecast, runs, and then changes nothing', async t => {
+  const project = `project=${uniqueName()}`
+  const run = async (...flags) =>
+    (await trueup(['play', 'playbooks/openshift-app.yml', '-e', project, ...flags], { cwd: root, env })).stdout
+  const { result: check, writes } = await storedBy(() => run('--check', '--diff'))
+  t.same(writes, [])
+  t.match(check, /\+ {2}PAYMENT_TOKEN: \(hidden\)/)
+  t.strictSame(
+    [check, await run(), await run()].map(output => recapOf(output).localhost),
+    [{ ok: 6, changed: 5 }, { ok: 6, changed: 5 }, { ok: 6 }],
+  )
+})
+
+t.test("the built-in module runs, and not the original in a role's library", async t => {
+  const ns = await newNamespace()
+  const files = { 'roles/lib_openshift/library/oc_configmap.py': '#!/bin/sh\n# WANT_JSON\necho \'{"failed": true}\'' }
+  const playbook = onLocalhost(`- oc_configmap: {namespace: ${ns.name}, name: ours}`, 'roles: [lib_openshift]')
+  t.strictSame((await play(playbook, { files, env })).recap.localhost, { ok: 1, changed: 1 })
+  t.ok(await ns.get('configmaps', 'ours'))
+})
