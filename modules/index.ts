@@ -75,6 +75,12 @@ export const registry = new Registry([
     openshift_process: () => import('./openshift/openshift_process.js'),
     openshift_route: () => import('./openshift/openshift_route.js'),
   }),
+  ...family(KUBERNETES, {
+    helm: () => import('./helm/helm.js'),
+    helm_info: () => import('./helm/helm_info.js'),
+    helm_repository: () => import('./helm/helm_repository.js'),
+    helm_template: () => import('./helm/helm_template.js'),
+  }),
   ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
   ...family(['trueup.modules'], { pod_host: () => import('./apps/pod_host.js') }),
   ...family(['trueup.modules'], {

@@ -15,10 +15,11 @@ const MAY_IMPORT = {
   'pod-host': ['values', 'kube'],
   module: ['values', 'yaml', 'kube', 'gcp'],
   release: ['values', 'yaml', 'templating', 'kube', 'openshift', 'module'],
+  helm: ['values', 'yaml', 'kube', 'module', 'release'],
   playbook: ['values', 'yaml', 'templating', 'module'],
   report: ['values', 'module', 'playbook'],
   collection: ['values', 'yaml', 'module'],
-  modules: ['pod-host', 'release', 'values', 'yaml', 'kube', 'gcp', 'openshift', 'module'],
+  modules: ['helm', 'pod-host', 'release', 'values', 'yaml', 'kube', 'gcp', 'openshift', 'module'],
   'index.ts': ['values', 'module'],
   cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'collection', 'modules'],
 }

@@ -29,6 +29,8 @@ export interface ModuleContext {
   compute(connection: GoogleConnection): Promise<Compute>
   files: Files
   processes: Processes
+  /** By path, the files that earlier tasks of a checked play would have written, where their modules say so. */
+  wouldBeFiles: Map<string, Buffer>
   /** Says how a wait or a long piece of work is going. */
   progress(message: string): void
   warn(message: string): void

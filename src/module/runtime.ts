@@ -31,6 +31,7 @@ const SHOWN_KEYS = ['msg', 'diff', 'warnings']
 /** Runs modules, and holds what they share for one run. Close it when the run ends. */
 export class ModuleRuntime {
   readonly secrets = new Secrets()
+  private readonly wouldBeFiles = new Map<string, Buffer>()
   private clusters: Promise<Clusters> | undefined
   private cloud: Promise<Cloud> | undefined
 
@@ -98,6 +99,7 @@ export class ModuleRuntime {
       mask: text => this.secrets.mask(text),
       files: new Files(invocation, checkMode !== 'off'),
       processes: new Processes(invocation, checkMode !== 'off', this.programFolders),
+      wouldBeFiles: checkMode === 'forecast' ? this.wouldBeFiles : new Map(),
       progress: message => invocation.progress?.(this.secrets.mask(message)),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
       compute: async connection => {

@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import { execa } from 'execa'
 import { ensureHelm } from '../../src/sandbox/programs.js'
 import { kubeconfig } from './cluster.js'
@@ -20,3 +21,22 @@ export const helm = (args, { env, ...options } = {}) =>
     input: '',
     ...options,
   })
+
+/** The files of a chart, under `folder`. */
+export const chartFiles = (templates, { folder = 'chart', name = 'paint', version = '1.0.0', more = '' } = {}) => ({
+  [`${folder}/Chart.yaml`]: `apiVersion: v2\nname: ${name}\nversion: ${version}\n${more}`,
+  ...Object.fromEntries(Object.entries(templates).map(([file, text]) => [`${folder}/templates/${file}`, text])),
+})
+
+export const configMap = (name, data) =>
+  `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  ${data}\n`
+
+/** A helm that notes its command lines. */
+export function watchedHelm() {
+  const folder = folderWith({ helm: `#!/bin/sh\necho "$*" >>"$0.log"\nexec '${helmBinary}' "$@"\n`, 'helm.log': '' })
+  return { binary_path: `${folder}/helm`, argv: () => fs.readFileSync(`${folder}/helm.log`, 'utf8') }
+}
+
+/** All that lies in a folder, to show that nothing was written there. */
+export const contentsOf = folder =>
+  fs.readdirSync(folder, { recursive: true }).map(name => [name, fs.statSync(`${folder}/${name}`).mtimeMs])

@@ -58,6 +58,8 @@ export async function startRelay(send) {
         .writeHead(answer.status, { 'content-type': 'application/json', ...answer.headers })
         .end(JSON.stringify(answer.body ?? {}))
     const response = await forward()
+    // A watch whose client has left meanwhile would keep the test's process alive.
+    if (outgoing.destroyed) return response.destroy()
     outgoing.on('close', () => response.destroy())
     outgoing.writeHead(response.statusCode, response.headers).flushHeaders()
     return response.on('error', () => outgoing.destroy()).pipe(outgoing)

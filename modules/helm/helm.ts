@@ -1,0 +1,60 @@
+import {
+  CHART_ARGUMENTS,
+  DEPLOY_ARGUMENTS,
+  LOGIN_ARGUMENTS,
+  RELEASE_ARGUMENTS,
+  clusterOf,
+} from '../../src/helm/arguments.js'
+import { requireVersion } from '../../src/helm/commands.js'
+import { HelmRelease } from '../../src/helm/release.js'
+import { defineModule } from '../../src/module/define.js'
+import { Helm } from '../../src/release/helm-cli.js'
+
+export default defineModule({
+  name: 'helm',
+  summary: 'Install, upgrade or uninstall a Helm release',
+  notes: [
+    'It runs helm 3 or 4, and needs no plugin.',
+    "It upgrades when the merged values, the chart's version, or the rendered manifest and hooks differ from the last revision's, or when that revision failed.",
+  ],
+  arguments: {
+    ...RELEASE_ARGUMENTS,
+    release_state: {
+      type: 'str',
+      default: 'present',
+      choices: ['present', 'absent'],
+      aliases: ['state'],
+      description: 'Whether the release should be installed.',
+    },
+    ...CHART_ARGUMENTS,
+    ...DEPLOY_ARGUMENTS,
+    ...LOGIN_ARGUMENTS,
+  },
+  exclusive: [
+    ['replace', 'history_max'],
+    ['wait_timeout', 'timeout'],
+  ],
+  supportsCheckMode: true,
+  returns: {
+    status: 'name, namespace, revision, updated, status, chart, app_version, and values (also as release_values).',
+    command: 'The helm command.',
+    stdout: "Helm's output.",
+    stderr: "Helm's warnings and errors.",
+  },
+  examples: `
+- helm:
+    name: web
+    namespace: shop
+    create_namespace: true
+    chart_ref: charts/web
+    values_files: [production.yml]
+    values: {replicas: 3}
+- helm: {name: web, namespace: shop, state: absent}`,
+
+  async run(args, ctx) {
+    const program = new Helm(ctx, { binary: args.binary_path })
+    const [cluster] = await Promise.all([clusterOf(args, ctx), requireVersion(program, args)])
+    const release = new HelmRelease(args, program.with({ cluster }), cluster, ctx)
+    return args.release_state === 'present' ? release.ensurePresent() : release.ensureAbsent()
+  },
+})

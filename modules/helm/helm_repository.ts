@@ -1,0 +1,74 @@
+import { LOGIN_ARGUMENTS, flag } from '../../src/helm/arguments.js'
+import { flagsIf } from '../../src/helm/chart.js'
+import { Repositories, addressOf } from '../../src/helm/repositories.js'
+import { defineModule, type ModuleResult } from '../../src/module/define.js'
+import { Helm, helmFailure, type HelmOutput } from '../../src/release/helm-cli.js'
+import { InputError } from '../../src/values/input-error.js'
+import { textAt } from '../../src/values/json.js'
+
+export default defineModule({
+  name: 'helm_repository',
+  summary: 'Add or remove a Helm chart repository',
+  notes: ['It needs no cluster. The arguments that name one are accepted, so that module_defaults can give them.'],
+  arguments: {
+    repo_name: { type: 'str', required: true, aliases: ['name'], description: "The repository's name." },
+    repo_url: { type: 'str', aliases: ['url'], description: 'Its URL. Needed to add it.' },
+    repo_username: { type: 'str', aliases: ['username'], description: 'For HTTP basic authentication.' },
+    repo_password: { type: 'str', secret: true, aliases: ['password'], description: 'Goes with repo_username.' },
+    repo_state: {
+      type: 'str',
+      default: 'present',
+      choices: ['present', 'absent'],
+      aliases: ['state'],
+      description: 'Whether helm should know it.',
+    },
+    pass_credentials: flag('Send the login to other hosts that the index names.'),
+    force_update: { ...flag('Add it afresh, even if its name is taken.'), aliases: ['force'] },
+    insecure_skip_tls_verify: { ...flag('Do not check its certificate.'), aliases: ['skip_tls_certs_check'] },
+    ...LOGIN_ARGUMENTS,
+  },
+  supportsCheckMode: true,
+  returns: { command: 'The helm command, after a change.', stdout: 'Its output.', stderr: 'Its warnings.' },
+  examples: `
+- helm_repository: {name: shop, url: https://charts.example}`,
+
+  run(args, ctx) {
+    const { repo_name: name, repo_url: url = '', repo_username: username, repo_password: password } = args
+    if ((username === undefined) !== (password === undefined))
+      throw new InputError('parameters are required together: repo_username, repo_password')
+    if (args.repo_state === 'present' && !url)
+      throw new InputError('repo_state is present but all of the following are missing: repo_url')
+    const address = { ...addressOf(url, ctx), ...(username ? { username, password } : {}) }
+    const named = { repo_name: name, repo_url: address.url || null }
+
+    return Repositories.open(new Helm(ctx, { binary: args.binary_path }), ctx, async repositories => {
+      const known = repositories.list().find(entry => entry.name === name)
+      const knownAt = addressOf(textAt(known, 'url') ?? '', ctx)
+      const report = ({ rc, ...output }: HelmOutput, after: string | undefined): ModuleResult => {
+        // An earlier task may be the one that starts the server, and check mode has skipped it.
+        if (rc !== 0 && ctx.checkMode && /dial tcp/.test(output.stderr))
+          ctx.warn(`Helm may fail. ${output.stderr.trim()}`)
+        else if (rc !== 0) throw helmFailure({ rc, ...output })
+        const diff = { before: known ? { name, url: knownAt.url } : {}, after: after ? { name, url: after } : {} }
+        return { ...named, ...output, changed: true, diff }
+      }
+      if (args.repo_state === 'absent') return known ? report(await repositories.remove(name), undefined) : named
+
+      if (known && !args.force_update) {
+        if (knownAt.url.replace(/\/+$/, '') !== address.url.replace(/\/+$/, ''))
+          throw new InputError(
+            `Repository already have a repository named ${name}, at ${knownAt.url}. Set force_update to replace it.`,
+          )
+        const login = known.username ? known : knownAt
+        if (!address.username || (login.username === address.username && login.password === address.password))
+          return named
+      }
+      const added = await repositories.add(name, address, [
+        ...flagsIf(args.pass_credentials, '--pass-credentials'),
+        ...flagsIf(known ?? args.force_update, '--force-update'),
+        ...flagsIf(args.insecure_skip_tls_verify, '--insecure-skip-tls-verify'),
+      ])
+      return report(added, address.url)
+    })
+  },
+})

@@ -1,0 +1,132 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { quote } from 'shlex'
+import which from 'which'
+import type { ModuleContext } from '../module/define.js'
+import type { Helm } from '../release/helm-cli.js'
+import { InputError } from '../values/input-error.js'
+import { stringifyJson, type JsonObject } from '../values/json.js'
+import type { DeployArguments } from './arguments.js'
+import { flagsIf, type Chart } from './chart.js'
+
+const FIRST_VERSIONS = {
+  plain_http: '3.13.0',
+  reset_then_reuse_values: '3.14.0',
+  skip_schema_validation: '3.16.0',
+  take_ownership: '3.17.0',
+}
+
+export async function requireVersion(helm: Helm, args: Partial<DeployArguments>): Promise<void> {
+  const current = await helm.version()
+  for (const [name, first] of Object.entries(FIRST_VERSIONS)) {
+    if (args[name as keyof typeof FIRST_VERSIONS] && !(await helm.isAtLeast(first)))
+      throw new InputError(`${name} requires helm >= ${first}, current version is ${current}`)
+  }
+}
+
+/** The command lines of one task, each as helm 3 or helm 4 wants it. */
+export interface Commands {
+  helm: Helm
+  /** The install or upgrade itself. */
+  deploy: string[]
+  /** It prints the revision that `deploy` would store. */
+  dryRun: string[]
+  /** The same, as if the release were new. */
+  dryInstall: string[]
+  /** It renders with no cluster. */
+  template: string[]
+}
+
+export async function commandsFor(
+  args: DeployArguments,
+  chart: Chart,
+  latest: JsonObject | undefined,
+  isInstalled: boolean,
+  ctx: ModuleContext,
+): Promise<Commands> {
+  const isFour = await chart.helm.isAtLeast('4.0.0')
+  const { helm, postRenderer } = await withPostRenderer(args.post_renderer, chart, isFour, ctx)
+  const rendering = [
+    args.release_name,
+    chart.ref,
+    `--namespace=${args.release_namespace}`,
+    ...chart.flags,
+    ...flagsIf(postRenderer, `--post-renderer=${postRenderer}`),
+    ...flagsIf(args.skip_schema_validation, '--skip-schema-validation'),
+  ]
+  const checking = [
+    ...rendering,
+    ...flagsIf(args.skip_crds, '--skip-crds'),
+    ...flagsIf(args.take_ownership, '--take-ownership'),
+  ]
+  const isReplacing = args.replace && !isInstalled
+  const action = isReplacing
+    ? ['install', ...checking, '--replace']
+    : [
+        'upgrade',
+        '-i',
+        ...checking,
+        ...flagsIf(args.reset_values, '--reset-values'),
+        ...flagsIf(args.reuse_values !== undefined, `--reuse-values=${args.reuse_values ? 'True' : 'False'}`),
+        ...flagsIf(args.reset_then_reuse_values, '--reset-then-reuse-values'),
+      ]
+  const isForced = args.force && isInstalled
+  const timeout = args.timeout ?? (args.wait ? args.wait_timeout : undefined)
+  const deploy = [
+    ...action,
+    ...flagsIf(args.create_namespace, '--create-namespace'),
+    ...flagsIf(args.disable_hook, '--no-hooks'),
+    ...flagsIf(args.wait, '--wait'),
+    ...flagsIf(timeout, `--timeout=${timeout}`),
+    ...flagsIf(args.atomic, isFour ? '--rollback-on-failure' : '--atomic'),
+    ...flagsIf(args.history_max !== undefined, `--history-max=${args.history_max}`),
+    ...flagsIf(isForced, ...(isFour ? ['--force-replace', '--server-side=false'] : ['--force'])),
+    // Helm 3 overwrites a field that someone else has edited, and playbooks count on that.
+    ...flagsIf(isFour && !isForced && (!latest || latest.apply_method === 'ssa'), '--force-conflicts'),
+  ]
+  const dry = [(await helm.isAtLeast('3.13.0')) ? '--dry-run=server' : '--dry-run', '--output=json']
+  return {
+    helm,
+    deploy,
+    dryRun: [...action, ...flagsIf(timeout, `--timeout=${timeout}`), ...dry],
+    dryInstall: ['install', ...checking, '--replace', ...dry],
+    template: ['template', ...rendering, ...flagsIf(!args.skip_crds, '--include-crds')],
+  }
+}
+
+export function uninstallCommand(args: DeployArguments): string[] {
+  const timeout = args.timeout ?? args.wait_timeout
+  return [
+    'uninstall',
+    args.release_name,
+    `--namespace=${args.release_namespace}`,
+    ...flagsIf(!args.purge, '--keep-history'),
+    ...flagsIf(args.disable_hook, '--no-hooks'),
+    ...flagsIf(args.wait, '--wait'),
+    ...flagsIf(timeout, `--timeout=${timeout}`),
+  ]
+}
+
+/** Helm 4 runs only plugins as post-renderers, so a program gets a plugin that lasts for the task. */
+async function withPostRenderer(
+  given: string | undefined,
+  { helm, scratch }: Chart,
+  isFour: boolean,
+  ctx: ModuleContext,
+): Promise<{ helm: Helm; postRenderer?: string }> {
+  const named = given?.includes('/') ? ctx.files.resolve(given) : given
+  const command = isFour && named && which.sync(named, { path: ctx.env.PATH, nothrow: true })
+  if (!command) return { helm, postRenderer: given }
+
+  const name = 'trueup-post-renderer'
+  const plugin = { apiVersion: 'v1', type: 'postrenderer/v1', name, version: '1.0.0', runtime: 'subprocess' }
+  const folder = path.join(scratch, 'plugins', name)
+  fs.mkdirSync(folder, { recursive: true })
+  // Helm splits a plugin's command at spaces, and expands variables in it.
+  fs.writeFileSync(`${folder}/run`, `exec ${quote(command)}\n`)
+  const runtimeConfig = { platformCommand: [{ command: '/bin/sh', args: [`${folder}/run`] }] }
+  fs.writeFileSync(`${folder}/plugin.yaml`, stringifyJson({ ...plugin, runtimeConfig }))
+  const theirs = (await helm.run(['env', 'HELM_PLUGINS'], { readOnly: true })).stdout.trim()
+  const env = { HELM_PLUGINS: [path.dirname(folder), theirs].join(path.delimiter) }
+  return { helm: helm.with({ env }), postRenderer: name }
+}

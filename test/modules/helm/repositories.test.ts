@@ -1,0 +1,104 @@
+import { once } from 'node:events'
+import fs from 'node:fs'
+import http from 'node:http'
+import path from 'node:path'
+import t from 'tap'
+import { call, converges, kubeconfig, newNamespace } from '../../support/cluster.js'
+import { folderWith, onLocalhost, play } from '../../support/command.js'
+import { chartFiles, configMap, contentsOf, helm, newHelmHome, watchedHelm } from '../../support/helm.js'
+
+const PAINT = configMap('paint', 'colour: {{ .Values.colour | default "white" | quote }}')
+const served = folderWith({ ...chartFiles({ 'paint.yaml': PAINT }), 'site.yml': 'colour: teal' })
+await helm(['package', 'chart'], { cwd: served })
+await helm(['repo', 'index', '.'], { cwd: served })
+
+const PASSWORDS = ['open sesame', 'p@ss/word']
+const server = http.createServer(({ url, headers }, response) => {
+  const isKnown = PASSWORDS.some(password => headers.authorization === `Basic ${btoa(`ali:${password}`)}`)
+  if (url.startsWith('/private') && !isKnown) return response.writeHead(401).end()
+  return fs
+    .createReadStream(path.join(served, path.basename(url)))
+    .on('error', () => response.destroy())
+    .pipe(response)
+})
+await once(server.listen(0, '127.0.0.1'), 'listening')
+t.teardown(() => server.close().closeAllConnections())
+const url = `http://127.0.0.1:${server.address().port}`
+const homeOf = env => path.dirname(env.HELM_CONFIG_HOME)
+
+t.test('helm_repository', async t => {
+  const [env, { binary_path, argv }] = [newHelmHome(), watchedHelm()]
+  const args = { binary_path, name: 'shop', url: `${url}/private`, username: 'ali', password: PASSWORDS[0] }
+  const run = (changes, options) => call('helm_repository', { ...args, ...changes }, { env, ...options })
+  t.has(await run({}, { check: true }), { changed: true })
+  t.same(contentsOf(homeOf(env)), [])
+  await converges(t, 'helm_repository', args, { env })
+  await converges(t, 'helm_repository', { ...args, password: PASSWORDS[1] }, { env })
+  t.match(await run({ password: 'wrong one' }), { failed: true, msg: /401/ })
+  t.match(await run({ url }), { failed: true, msg: /force_update/ })
+  t.has(await run({ url, force: true }), { changed: true })
+  await converges(t, 'helm_repository', { name: 'shop', state: 'absent' }, { env })
+
+  const chart_repo_url = `${url.replace('//', `//ali:${encodeURIComponent(PASSWORDS[1])}@`)}/private`
+  const rendered = await call('helm_template', { binary_path, chart_ref: 'paint', chart_repo_url }, { env })
+  t.match(rendered.stdout, 'colour: "white"')
+  t.notMatch(argv(), /sesame|word\b(?!-stdin)/)
+})
+
+t.test('a checked play installs from a repository that it would add', async t => {
+  const [env, { name }] = [newHelmHome(), await newNamespace()]
+  const tasks = onLocalhost(`
+- helm_repository: {name: shop, url: "${url}"}
+- helm: {name: paint, namespace: ${name}, chart_ref: shop/paint, update_repo_cache: true, values_files: ["${url}/site.yml"]}`)
+  const run = (...args) => play(tasks, { args, env: { ...env, KUBECONFIG: kubeconfig } })
+  t.match(await run('--check', '--diff'), { recap: { localhost: { changed: 2 } }, stdout: '+   colour: teal' })
+  t.same(contentsOf(homeOf(env)), [])
+  t.same((await run()).recap, { localhost: { ok: 2, changed: 2 } })
+  const before = contentsOf(homeOf(env))
+  t.same((await run('--check')).recap, { localhost: { ok: 2 } })
+  t.same(contentsOf(homeOf(env)), before)
+})
+
+t.test('dependencies', async t => {
+  const more = `dependencies:\n- {name: paint, version: 1.0.0, repository: "${url}"}\n- {name: near, version: 1.0.0, repository: "file://../near"}`
+  const cwd = folderWith({
+    ...chartFiles({}, { name: 'top', more }),
+    ...chartFiles({ 'near.yaml': configMap('near', 'a: b') }, { folder: 'near', name: 'near' }),
+  })
+  const [env, space, before] = [newHelmHome(), await newNamespace(), contentsOf(cwd)]
+  const args = { name: 'top', namespace: space.name, chart_ref: 'chart', dependency_update: true }
+  t.match(await call('helm', args, { cwd, env, check: true }), { changed: true, diff: { prepared: /ConfigMap near/ } })
+  t.same([contentsOf(cwd), contentsOf(homeOf(env))], [before, []])
+  t.has(
+    [await call('helm', args, { cwd, env }), await call('helm', args, { cwd, env })],
+    [{ changed: true }, { changed: false }],
+  )
+  t.ok(await space.get('configmaps', 'paint'))
+})
+
+t.test('helm_template', async t => {
+  const secret = 'apiVersion: v1\nkind: Secret\nmetadata: {name: key}\nstringData: {key: hunter22}\n'
+  const sizes = configMap('sizes', 'printed: "{{ .Values.printed }}"\n  dumped: "{{ toJson .Values.dumped }}"')
+  const options = {
+    cwd: folderWith(chartFiles({ 'paint.yaml': PAINT, 'key.yaml': secret, 'sizes.yaml': sizes })),
+    env: newHelmHome(),
+  }
+  const args = { chart_ref: 'chart', values: { colour: 'red' } }
+  const shown = await call(
+    'helm_template',
+    { ...args, show_only: ['templates/paint.yaml'] },
+    { ...options, check: true },
+  )
+  t.match(shown, { changed: false, rc: 0, stdout: /^---\n# Source: paint.templates.paint.yaml[^#]*"red"\n*$/ })
+
+  const large = await call(
+    'helm_template',
+    { ...args, set_values: [{ value: 'printed=1500000,dumped=2000000' }] },
+    options,
+  )
+  t.match(large.stdout, 'printed: "1500000"\n  dumped: "2000000"', 'large integers print as with --set')
+
+  const { diff } = await converges(t, 'helm_template', { ...args, output_dir: 'out/deep' }, options)
+  t.match(fs.readFileSync(`${options.cwd}/out/deep/paint/templates/key.yaml`, 'utf8'), 'hunter22')
+  t.notMatch(diff.prepared, 'hunter22')
+})
