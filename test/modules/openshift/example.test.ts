@@ -24,3 +24,17 @@ t.test("the built-in module runs, and not the original in a role's library", asy
   t.strictSame((await play(playbook, { files, env })).recap.localhost, { ok: 1, changed: 1 })
   t.ok(await ns.get('configmaps', 'ours'))
 })
+
+t.test('a forecast reads a manifest as an earlier task would have written it', async t => {
+  const ns = await newNamespace()
+  const playbook = onLocalhost(`
+- template: {src: map.j2, dest: "{{ playbook_dir }}/map.yml"}
+- oc_obj: {namespace: ${ns.name}, kind: cm, name: map, files: ["{{ playbook_dir }}/map.yml"], delete_after: true}`)
+  const map = colour => `{apiVersion: v1, kind: ConfigMap, metadata: {name: map}, data: {colour: ${colour}}}`
+  for (const stale of [{}, { 'map.yml': map('stale') }]) {
+    const files = { 'map.j2': map('red'), ...stale }
+    const { recap, stdout } = await play(playbook, { files, env, args: ['--check', '--diff'] })
+    t.strictSame(recap.localhost, { ok: 2, changed: 2 })
+    t.match(stdout, /^\+ {2}colour: red$/m)
+  }
+})
