@@ -82,7 +82,10 @@ export const registry = new Registry([
     helm_template: () => import('./helm/helm_template.js'),
   }),
   ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
-  ...family(['trueup.modules'], { pod_host: () => import('./apps/pod_host.js') }),
+  ...family(['trueup.modules'], {
+    blueprint: () => import('./apps/blueprint.js'),
+    pod_host: () => import('./apps/pod_host.js'),
+  }),
   ...family(['trueup.modules'], {
     oc_adm_policy_group: () => import('./openshift/oc_adm_policy_group.js'),
     oc_adm_policy_user: () => import('./openshift/oc_adm_policy_user.js'),

@@ -24,6 +24,7 @@ const bundle = {
   entryPoints: [
     { in: 'src/cli/main.ts', out: 'trueup' },
     { in: 'src/index.ts', out: 'index' },
+    { in: 'src/blueprint/run/ctx-command.ts', out: 'ctx-command' },
     ...pythonFiles.map(file => ({ in: file, out: path.basename(file, '.py') })),
   ],
   outdir: 'dist',

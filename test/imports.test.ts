@@ -16,10 +16,11 @@ const MAY_IMPORT = {
   module: ['values', 'yaml', 'kube', 'gcp'],
   release: ['values', 'yaml', 'templating', 'kube', 'openshift', 'module'],
   helm: ['values', 'yaml', 'kube', 'module', 'release'],
+  blueprint: ['values', 'yaml', 'templating', 'kube', 'gcp', 'module'],
   playbook: ['values', 'yaml', 'templating', 'module'],
   report: ['values', 'module', 'playbook'],
   collection: ['values', 'yaml', 'module'],
-  modules: ['helm', 'pod-host', 'release', 'values', 'yaml', 'kube', 'gcp', 'openshift', 'module'],
+  modules: ['blueprint', 'helm', 'pod-host', 'release', 'values', 'yaml', 'kube', 'gcp', 'openshift', 'module'],
   'index.ts': ['values', 'module'],
   cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'collection', 'modules'],
 }
@@ -60,8 +61,8 @@ t.same(
 )
 t.same(
   files.filter(file => partOf(file) !== 'cli' && /process\.exit/.test(fs.readFileSync(path.join(root, file), 'utf8'))),
-  [],
-  'only the command exits',
+  ['src/blueprint/run/ctx-command.ts'],
+  "only the command exits, and the program that is a blueprint script's ctx",
 )
 
 const cleared = new Set()

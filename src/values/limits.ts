@@ -12,4 +12,6 @@ export const LIMITS = {
   includeDepth: 300,
   /** Hosts that one range of an inventory may stand for. */
   hosts: 100_000,
+  /** Node instances of one blueprint. */
+  nodeInstances: 10_000,
 } as const

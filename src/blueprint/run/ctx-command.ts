@@ -1,0 +1,13 @@
+// A program of its own: the `ctx` of a blueprint's scripts. It sends its arguments to trueup and prints the answer.
+import net from 'node:net'
+import { json } from 'node:stream/consumers'
+
+const socket = net.connect(process.env.TRUEUP_CTX ?? '')
+socket.write(`${JSON.stringify({ arguments: process.argv.slice(2) })}\n`)
+const answer = await json(socket).catch(() => ({ error: 'The operation has ended.' }))
+const { text = '', error } = answer as { text?: string; error?: string }
+process.stdout.write(text)
+if (error !== undefined) {
+  console.error(`ctx: ${error}`)
+  process.exitCode = 1
+}
