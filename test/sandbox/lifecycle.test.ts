@@ -9,7 +9,7 @@ import t from 'tap'
 import which from 'which'
 import { ETCD_VERSION } from '../../src/sandbox/download.js'
 import { sandboxFiles } from '../../src/sandbox/folders.js'
-import { ensurePrograms } from '../../src/sandbox/programs.js'
+import { ensureHelm, ensurePrograms } from '../../src/sandbox/programs.js'
 import { eventually, folderWith, processesNaming, trueup } from '../support/command.js'
 import { directTo } from '../support/relay.js'
 
@@ -64,10 +64,11 @@ t.test(
   'missing programs are fetched',
   { skip: process.platform !== 'linux' && 'the releases are for Linux' },
   async t => {
-    const release = `etcd-${ETCD_VERSION}-linux-${process.arch === 'x64' ? 'amd64' : process.arch}`
+    const platform = `linux-${process.arch === 'x64' ? 'amd64' : process.arch}`
+    const release = `etcd-${ETCD_VERSION}-${platform}`
     const archive = (
-      await execa('tar', ['-czf', '-', release], {
-        cwd: folderWith({ [`${release}/etcd`]: '#!/bin/sh\necho etcd' }),
+      await execa('tar', ['-czf', '-', release, platform], {
+        cwd: folderWith({ [`${release}/etcd`]: '#!/bin/sh\necho etcd', [`${platform}/helm`]: '#!/bin/sh\necho helm' }),
         encoding: 'buffer',
       })
     ).stdout
@@ -77,6 +78,7 @@ t.test(
       const name = path.basename(url)
       const program = `#!/bin/sh\necho ${name.replace('.sha256', '')}`
       if (name === 'SHA256SUMS') response.end(`${sum('other')}  other.zip\n${sum(archive)}  ${release}.tar.gz\n`)
+      else if (name.endsWith('.sha256sum')) response.end(`${sum(archive)}  ${path.parse(name).name}\n`)
       else
         response.end(
           name.endsWith('.sha256') ? sum(program) : name.endsWith('.gz') ? archive : program + (tampered ? '!' : ''),
@@ -89,7 +91,13 @@ t.test(
     const machine = (programs = {}) => {
       const PATH = folderWith(programs)
       for (const tool of ['tar', 'gzip', 'mkdir', 'cp']) fs.symlinkSync(which.sync(tool), path.join(PATH, tool))
-      return { PATH, XDG_CACHE_HOME: folderWith(), TRUEUP_KUBERNETES_MIRROR: mirror, TRUEUP_ETCD_MIRROR: mirror }
+      return {
+        PATH,
+        XDG_CACHE_HOME: folderWith(),
+        TRUEUP_KUBERNETES_MIRROR: mirror,
+        TRUEUP_ETCD_MIRROR: mirror,
+        TRUEUP_HELM_MIRROR: mirror,
+      }
     }
     const fetchFor = async (env, said = []) => {
       const programs = await ensurePrograms(env, line => said.push(line))
@@ -105,6 +113,8 @@ t.test(
     t.match(said.join('\n'), /Downloading kube-apiserver.*100%/s)
     await fetchFor(env, saidAgain)
     t.same(saidAgain, [], 'and only once')
+    t.notMatch(said.join('\n'), /helm/, 'the sandbox does not wait for helm')
+    t.equal((await execa(await ensureHelm(env, () => {}))).stdout, 'helm')
 
     const conda =
       '#!/bin/sh\nmkdir -p "$4/bin"; for p in etcd kube-apiserver kube-controller-manager kubectl; do cp "${0%/*}/stub" "$4/bin/$p"; done'
