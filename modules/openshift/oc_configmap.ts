@@ -49,7 +49,7 @@ function contentOf({ from_file = {}, from_literal = {} }: Arguments<typeof ARGUM
   if (twice) throw new InputError(`The key '${twice}' is in both from_file and from_literal. Remove one.`)
   const entries = Object.entries({
     ...mapValues(from_literal, bytesOf),
-    ...mapValues(from_file, file => ctx.files.readSource(ctx.files.find(file))),
+    ...mapValues(from_file, file => ctx.files.load(file).bytes),
   })
   const [texts, binaries] = partition(entries, ([, bytes]) => isUtf8(bytes))
   const encoded = (some: typeof entries, encoding: BufferEncoding): JsonObject | undefined =>

@@ -1,6 +1,6 @@
 import { manifestsIn } from '../../src/kube/manifests.js'
 import { describe, nameOf, type Target } from '../../src/kube/resource.js'
-import { defineModule, type ModuleContext } from '../../src/module/define.js'
+import { defineModule } from '../../src/module/define.js'
 import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
@@ -78,15 +78,15 @@ export default defineModule({
       const target = await task.named(args.kind, args.name)
       if (args.file_name) {
         await task.existing(target)
-        await task.apply([withoutExported(edit(manifestOf(target, ctx.files.find(args.file_name), ctx)))])
+        await task.apply([withoutExported(edit(manifestOf(target, ctx.files.loadText(args.file_name))))])
       }
       const object = await (args.file_name ? task.get(target) : task.edit(target, edit))
       return task.changed ? envelopeOfGet(target, object) : { returncode: 0, updated: false }
     }),
 })
 
-function manifestOf(target: Target, file: string, ctx: ModuleContext): JsonObject {
-  const [manifest, ...others] = manifestsIn(ctx.files.readSourceText(file), file)
+function manifestOf(target: Target, { file, text }: Record<'file' | 'text', string>): JsonObject {
+  const [manifest, ...others] = manifestsIn(text, file)
   const namespace = textAt(manifest, 'metadata', 'namespace') || target.namespace
   const isIt = manifest?.kind === target.resource.kind && nameOf(manifest) === target.name
   if (!isIt || others.length || (target.namespace && namespace !== target.namespace))

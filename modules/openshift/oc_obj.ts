@@ -86,10 +86,10 @@ async function listOrDelete(task: OcTask, args: Args): Promise<JsonObject | unde
 
 async function apply(task: OcTask, args: Args, ctx: ModuleContext): Promise<JsonObject> {
   const named = await task.named(args.kind, args.name)
-  const files = (args.files ?? []).map(file => ctx.files.find(file))
+  const files = (args.files ?? []).map(file => ctx.files.loadText(file))
   const { content } = args
   const manifests = [
-    ...files.flatMap(file => manifestsIn(ctx.files.readSourceText(file), file)),
+    ...files.flatMap(({ file, text }) => manifestsIn(text, file)),
     ...manifestsIn(content?.kind ? content : content?.data, 'content'),
   ].map(withoutExported)
   if (manifests.length === 0)
@@ -97,7 +97,7 @@ async function apply(task: OcTask, args: Args, ctx: ModuleContext): Promise<Json
   const targets = await targetsOf(task, manifests, args)
 
   await task.apply(manifests)
-  if (args.delete_after) for (const file of files) ctx.files.remove(file)
+  if (args.delete_after) for (const { file } of files) ctx.files.remove(file)
 
   const isNamed = ({ resource, name }: Target): boolean => resource.kind === named.resource.kind && name === named.name
   const target = targets.find(isNamed) ?? targets[0] ?? named

@@ -154,8 +154,8 @@ async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise
 async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTemplate> {
   if (args.content) return readTemplate(args.content, 'content')
   if (args.src) {
-    const file = ctx.files.find(args.src)
-    return readTemplate(ctx.files.readSourceText(file), file)
+    const { file, text } = ctx.files.loadText(args.src)
+    return readTemplate(text, file)
   }
   if (!args.template_name) throw new InputError('Give the template as template_name, content or src.')
   const { cluster, namespace } = await connect(args, ctx)
@@ -166,8 +166,8 @@ async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTe
 }
 
 function givenValues({ param_file, params = {} }: Args, ctx: ModuleContext): Map<string, string> {
-  const file = param_file && ctx.files.find(param_file)
-  return new Map([...(file ? readParameterFile(ctx.files.readSourceText(file), file) : []), ...Object.entries(params)])
+  const source = param_file && ctx.files.loadText(param_file)
+  return new Map([...(source ? readParameterFile(source.text, source.file) : []), ...Object.entries(params)])
 }
 
 function report(

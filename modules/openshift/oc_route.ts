@@ -116,7 +116,7 @@ function tlsOf(args: Args, live: JsonObject, ctx: ModuleContext): JsonObject | u
 
 function readPem(pem: Pem, args: Args, ctx: ModuleContext): string {
   const file = args[`${pem}_path`]
-  const text = file ? ctx.files.readSourceText(ctx.files.find(file)) : args[`${pem}_content`]
+  const text = file ? ctx.files.loadText(file).text : args[`${pem}_content`]
   if (!text?.trim()) throw new InputError(`${file || `${pem}_content`} is empty. It should hold the ${pem}, as PEM.`)
   if (pem === 'key') ctx.markSecret(text)
   return text

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import mapValues from 'lodash/mapValues.js'
 import pick from 'lodash/pick.js'
-import { defineModule, type ModuleContext } from '../../src/module/define.js'
+import { defineModule } from '../../src/module/define.js'
 import { bytesOf, textOf } from '../../src/module/file-encoding.js'
 import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
@@ -9,7 +9,7 @@ import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { manageObject, withMetadata } from '../../src/openshift/oc-object.js'
 import { runOcTask } from '../../src/openshift/oc-task.js'
 import { InputError } from '../../src/values/input-error.js'
-import { objectAt, stringifyJson, textAt, type JsonObject } from '../../src/values/json.js'
+import { objectAt, stringifyJson, textAt, toJson, type Json, type JsonObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {
   ...OC_STATE,
@@ -34,7 +34,7 @@ const ARGUMENTS = {
     description: 'Its keys, from values.',
     options: {
       path: { type: 'str', required: true, description: 'Its last part is the key. No file is written.' },
-      data: { type: 'raw', required: true, description: 'The value. Anything but text is stored as JSON.' },
+      data: { type: 'value', required: true, description: 'The value. A null is empty; other data is stored as JSON.' },
     },
   },
   annotations: { type: 'strings', description: 'Added to those that it has.' },
@@ -66,28 +66,28 @@ export default defineModule({
 
   async run(args, ctx) {
     const result = await runOcTask(args, ctx, async task => {
-      const files = args.state === 'present' ? (args.files ?? []).map(file => ctx.files.find(file.path)) : []
+      const files = args.state === 'present' ? (args.files ?? []).map(file => ctx.files.load(file.path)) : []
       const outcome = await manageObject(task, args, {
         kind: 'Secret',
-        shape: secret => shape(secret, dataOf(args, files, ctx), args),
+        shape: secret => shape(secret, dataOf(args, files), args),
         report(get, secret) {
           if (args.state === 'list')
             return { ...get, exists: Boolean(secret), decoded: args.decode ? decode(secret) : {} }
           return task.outcomeOf('apply -f -') ?? secret ?? {}
         },
       })
-      if (args.delete_after) for (const file of files) ctx.files.remove(file)
+      if (args.delete_after) for (const { file } of files) ctx.files.remove(file)
       return outcome
     })
     return args.state === 'list' ? { ...result, list: 'list' } : result
   },
 })
 
-function dataOf(args: Args, files: string[], ctx: ModuleContext): JsonObject | undefined {
+function dataOf(args: Args, files: { file: string; bytes: Buffer }[]): JsonObject | undefined {
   const entries = [
-    ...files.map((file, n) => [args.files?.[n]?.name || path.basename(file), ctx.files.readSource(file)] as const),
+    ...files.map(({ file, bytes }, n) => [args.files?.[n]?.name || path.basename(file), bytes] as const),
     ...(args.contents ?? []).map(
-      ({ path: name, data }) => [path.basename(name), bytesOf(textAt(data) ?? stringifyJson(data))] as const,
+      ({ path: name, data }) => [path.basename(name), bytesOf(asText(toJson(data)))] as const,
     ),
   ]
   const keys = entries.map(([key]) => key)
@@ -95,6 +95,8 @@ function dataOf(args: Args, files: string[], ctx: ModuleContext): JsonObject | u
   if (twice !== undefined) throw new InputError(`The key '${twice}' is given twice. Remove one.`)
   return entries.length ? Object.fromEntries(entries.map(([key, bytes]) => [key, bytes.toString('base64')])) : undefined
 }
+
+const asText = (data: Json): string => textAt(data ?? '') ?? stringifyJson(data)
 
 const TYPE_OF_LONE_KEY = new Map([
   ['.dockercfg', 'kubernetes.io/dockercfg'],

@@ -38,6 +38,8 @@ export class Files {
   constructor(
     private readonly settings: FileSettings,
     readonly checkMode: boolean,
+    /** What checked tasks would have written, by absolute path. */
+    private readonly forecast?: Map<string, Buffer>,
   ) {}
 
   resolve(name: string): string {
@@ -57,6 +59,17 @@ export class Files {
 
   readSourceText(file: string): string {
     return decodeText(this.readSource(file), file)
+  }
+
+  /** Finds a file and reads it. In a forecast, it is as an earlier task would have written it. */
+  load(name: string): { file: string; bytes: Buffer } {
+    const file = this.forecast?.has(this.resolve(name)) ? this.resolve(name) : this.find(name)
+    return { file, bytes: this.forecast?.get(file) ?? this.readSource(file) }
+  }
+
+  loadText(name: string): { file: string; text: string } {
+    const { file, bytes } = this.load(name)
+    return { file, text: decodeText(bytes, file) }
   }
 
   /** Unlike `resolve`, it leaves '' and '..' to the system, so neither can come to mean the working folder. */
@@ -153,6 +166,7 @@ export class Files {
 
   /** Readers see the old file or the new one, never a part. What `options` leaves out is kept from the old one. */
   async replace(name: string, content: Content, options: Replacement = {}): Promise<void> {
+    if (this.checkMode && Buffer.isBuffer(content)) this.forecast?.set(this.resolve(name), content)
     if (this.checkMode) return
     const file = this.locate(name)
     const old = this.stat(name)

@@ -97,7 +97,7 @@ export class ModuleRuntime {
       warn,
       markSecret: text => this.secrets.add(text),
       mask: text => this.secrets.mask(text),
-      files: new Files(invocation, checkMode !== 'off'),
+      files: new Files(invocation, checkMode !== 'off', checkMode === 'forecast' ? this.wouldBeFiles : undefined),
       processes: new Processes(invocation, checkMode !== 'off', this.programFolders),
       wouldBeFiles: checkMode === 'forecast' ? this.wouldBeFiles : new Map(),
       progress: message => invocation.progress?.(this.secrets.mask(message)),

@@ -67,8 +67,12 @@ async function setConstraint(task: OcTask, args: PolicyArguments, subject: JsonO
     )
     return revoke(task, byRole)
   }
-  if (isListed(await task.existing(target))) return
-  if (await task.get(await task.named(`clusterroles.v1.${RBAC}`, role.name))) return grant(task, byRole)
+  const constraint = await task.get(target)
+  if (isListed(constraint)) return
+  // As with oc, a grant may come before its constraint.
+  if (!constraint) task.cluster.warn(`There is no ${describe(target)}, so the grant has no effect yet.`)
+  if (!constraint || (await task.get(await task.named(`clusterroles.v1.${RBAC}`, role.name))))
+    return grant(task, byRole)
   await task.edit(target, live => (isListed(live) ? live : { ...live, [list]: [...listAt(live, list), name] }))
 }
 

@@ -98,6 +98,7 @@ t.test('OpenShift 3 lists the users of a constraint in it', async t => {
   await converges(t, 'oc_adm_policy_user', args)
   await converges(t, 'oc_adm_policy_user', { ...args, user: 'ann', state: 'absent' })
   t.strictSame(objects[key].users, ['bob'])
-  t.match(await call('oc_adm_policy_user', { ...args, resource_name: 'anyid' }), { failed: true, msg: /not found/ })
+  const misspelt = await call('oc_adm_policy_user', { ...args, resource_name: 'anyid' }, { check: true })
+  t.match(misspelt.warnings, [/no SecurityContextConstraints anyid/])
   t.hasStrict((await call('oc_version', {})).results, { openshift_numeric: '3.11.0', openshift_short: '3.11' })
 })

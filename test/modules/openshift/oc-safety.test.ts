@@ -187,6 +187,11 @@ t.test('a Secret keeps its keys when the task gives none', async t => {
   await isSettled(t, 'oc_secret', { namespace, name: 'theirs' })
 })
 
+t.test('a null is an empty value', async t => {
+  await converges(t, 'oc_secret', { namespace, name: 'blank', contents: [{ path: 'user', data: null }] })
+  t.strictSame((await ns.get('secrets', 'blank')).data, { user: '' })
+})
+
 t.test('selectors pick what is listed and deleted', async t => {
   const labelled = object => ({ ...object, metadata: { ...object.metadata, labels: { doomed: 'yes' } } })
   await Promise.all(['a', 'b'].map(name => ns.create('configmaps', labelled(configMap(name)))))
