@@ -63,7 +63,6 @@ async function run(blueprint: Blueprint, plan: Plan, deployment: Deployment): Pr
   for (const instance of [...formerInstances(plan, deployment), ...(state.stored ? staying : plan.order.keys())])
     deployment.instances.set(instance.id, instance)
   const known = new Set([...state.records].flatMap(([id, record]) => (isMade(record) ? id : [])))
-  const removals = new Map(Array.from(state.records, ([id, record]) => [id, removalOf(id, record)]))
 
   for (const instance of staying) warnOfAgent(instance, deployment)
 
@@ -81,8 +80,9 @@ async function run(blueprint: Blueprint, plan: Plan, deployment: Deployment): Pr
   }
   const entries = [
     ...Array.from(leaving, ([id, record]) => {
-      const entry = removals.get(id) ?? { ...removalOf(id, record), action: changed.has(id) ? 'delete' : 'none' }
-      return { ...entry, instance: id, action: unfinished(id) ?? entry.action }
+      const entry = removalOf(id, record)
+      const isGone = !state.stored && !changed.has(id) && entry.action === 'delete'
+      return { ...entry, instance: id, action: unfinished(id) ?? (isGone ? 'none' : entry.action) }
     }),
     ...staying.map(instance => entryOf(instance, unfinished(instance.id) ?? actionOn(instance))),
   ]

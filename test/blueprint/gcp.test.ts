@@ -101,7 +101,9 @@ t.test('check, install, rerun, scale out and in, and uninstall, beside external 
 
   t.match(await check({ state: 'absent' }), { changed: true, writes: { length: 0 } })
   t.strictSame((await run({ state: 'absent' })).writes, [`DELETE ${VMS}/${first.name}`])
-  isQuiet(t, await run({ state: 'absent' }))
+  const again = await run({ state: 'absent' })
+  isQuiet(t, again)
+  t.strictSame(actionsOf(again), ['vm none', 'wall external', 'subnet external', 'net external'])
 })
 
 t.test('a failure half-way is finished by the next run, with nothing made twice', async t => {

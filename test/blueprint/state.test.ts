@@ -6,7 +6,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { Sealer } from '../../src/blueprint/state/sealing.js'
 import { blueprintWith } from '../support/blueprint.js'
-import { eventually, onLocalhost, trueup } from '../support/command.js'
+import { bin, cleanEnv, eventually, onLocalhost, trueup } from '../support/command.js'
 
 const scripted = (inputs = '{}') => `
 node_templates:
@@ -113,4 +113,17 @@ t.test('two runs take turns, and the lock of one that was killed is broken', asy
   fs.symlinkSync(`${ended.pid} ${os.hostname()} 0a1b2c3d`, `${app.stateFile}.lock`)
   t.strictSame((await app.run({ lock_timeout: 0 })).failed, undefined)
   t.strictSame(fs.readdirSync(`${app.cwd}/.trueup`), ['app.json'])
+})
+
+t.test('an interrupted run keeps what its script had stored, and frees the lock', async t => {
+  const create = `test -n "$(ctx instance runtime-properties made)" && exit
+ctx instance runtime-properties made yes; echo made >>log; sleep 30`
+  const app = blueprintWith(scripted(), { files: { ...files, 'create.sh': create } })
+  const options = { cwd: app.cwd, input: '{"src": "app.yaml"}', env: cleanEnv, extendEnv: false, reject: false }
+  const command = execa(process.execPath, [bin, 'module', 'blueprint'], options)
+  await eventually(() => app.read('log'))
+  command.kill('SIGINT')
+  await command
+  t.strictSame(fs.readdirSync(`${app.cwd}/.trueup`), ['app.json'])
+  t.strictSame([(await app.run()).changed, app.logged()], [true, ['made']])
 })

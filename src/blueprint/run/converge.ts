@@ -11,7 +11,7 @@ import { looseEnds, requireScripts, scriptsOf, undo, uninstall } from './uninsta
 
 /** How far a run got. */
 export interface Progress {
-  /** In the order of their removal. */
+  /** In the order of their removal, and as they were before it. */
   leaving: Map<string, InstanceRecord>
   finished: Set<string>
   failures: Map<string, unknown>
@@ -51,6 +51,7 @@ export async function converge(plan: Plan, deployment: Deployment): Promise<Prog
 
   const owed = new Map(Array.from(staying, ([id, instance]) => [id, looseEnds(instance, records.get(id))]))
   for (const [id, record] of records === state.records ? leaving : []) refresh(id, record, deployment)
+  progress.leaving = structuredClone(leaving)
   const scripts = [...owed, ...Array.from(leaving, ([id, record]) => [id, scriptsOf(record)] as const)]
   for (const [id, calls] of scripts) requireScripts(id, calls, deployment)
   if (scripts.some(([, calls]) => calls.length)) {
