@@ -1,0 +1,81 @@
+// `npm run bench`: trueup and its peers, in turn, on one control plane. docs/performance.md has the method.
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { execa } from 'execa'
+import which from 'which'
+import yargs from 'yargs'
+import { delayed } from './delay.js'
+import { measure } from './measure.js'
+import { WORKLOADS } from './workloads.js'
+
+const flags = yargs(process.argv.slice(2))
+  .options({
+    runs: { type: 'number', default: 5, describe: 'How many times each tool runs' },
+    only: { type: 'array', choices: Object.keys(WORKLOADS), default: Object.keys(WORKLOADS) },
+    without: { type: 'array', string: true, default: [], describe: 'Peers to leave out, such as ansible-playbook' },
+    delay: { type: 'number', default: 0, describe: 'Milliseconds to add to each round trip' },
+    scale: { type: 'boolean', describe: 'Compare trueup with itself at ten times the size' },
+  })
+  .strict()
+  .parseSync()
+
+const peers = flags.scale ? [] : ['oc', 'ansible-playbook'].filter(name => !flags.without.includes(name))
+const missing = ['time', 'kubectl', ...peers].filter(name => !which.sync(name, { nothrow: true }))
+if (missing.length) {
+  console.error(`Not on PATH: ${missing.join(', ')}. Install them, or leave a peer out with --without.`)
+  process.exit(1)
+}
+
+const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-bench-'))
+const sandbox = (...args) =>
+  execa(process.execPath, [path.join(import.meta.dirname, '../../dist/trueup.js'), 'sandbox', ...args, '--dir', dir])
+const row = (...cells) => console.log(`| ${cells.join(' | ')} |`)
+const figures = ({ seconds, megabytes }) => [`${seconds.toPrecision(3)} s`, `${Math.round(megabytes)} MB`]
+const keeping = (workload, isKept) => ({
+  ...workload,
+  tools: Object.fromEntries(Object.entries(workload.tools).filter(([name]) => isKept(name.split(' ')[0]))),
+})
+
+async function againstPeers(options) {
+  row('Workload', 'Tool', 'Median', 'Peak memory', "Time over trueup's")
+  console.log('|---|---|--:|--:|--:|')
+  for (const name of flags.only) {
+    const workload = keeping(WORKLOADS[name](), tool => !flags.without.includes(tool))
+    const [ours, ...others] = await measure(workload, options)
+    row(workload.title, ours.name, ...figures(ours), '')
+    for (const other of others)
+      row('', other.name, ...figures(other), Number((other.seconds / ours.seconds).toPrecision(3)))
+  }
+}
+
+async function atTenTimes(options) {
+  row('Workload', 'Median', 'Peak memory', 'Time over that of a tenth')
+  console.log('|---|--:|--:|--:|')
+  for (const name of flags.only.filter(each => WORKLOADS[each]().count)) {
+    const [small, large] = [WORKLOADS[name](), WORKLOADS[name](WORKLOADS[name]().count * 10)]
+    const alone = async workload =>
+      (
+        await measure(
+          keeping(workload, tool => tool === 'trueup'),
+          options,
+        )
+      )[0]
+    const [tenth, whole] = [await alone(small), await alone(large)]
+    row(large.title, ...figures(whole), (whole.seconds / tenth.seconds).toFixed(1))
+  }
+}
+
+// Ctrl-C reaches the running tool too; this script lives on to stop the sandbox.
+process.on('SIGINT', () => undefined)
+try {
+  const { stdout: kubeconfig } = await sandbox('up', '--no-node')
+  // Nothing of the user's settings may lead a tool to another cluster.
+  const KUBECONFIG = flags.delay ? await delayed(kubeconfig, flags.delay) : kubeconfig
+  const env = { PATH: process.env.PATH, HOME: dir, LC_ALL: 'C.UTF-8', KUBECONFIG }
+  console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}, Node ${process.version}, ${flags.runs} runs\n`)
+  await (flags.scale ? atTenTimes : againstPeers)({ runs: flags.runs, dir, env })
+} finally {
+  await sandbox('down')
+  fs.rmSync(dir, { recursive: true, force: true })
+}

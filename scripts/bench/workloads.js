@@ -1,0 +1,71 @@
+// A workload names its tools. Each tool is a function from a place (a namespace and a folder) to a command.
+import path from 'node:path'
+import { TEMPLATE, factsPlay, objectsOf, playOf } from './objects.js'
+
+const TRUEUP = [process.execPath, path.join(import.meta.dirname, '../../dist/trueup.js')]
+const FLOOR = [process.execPath, path.join(import.meta.dirname, 'floor.js')]
+
+const players = (playFor, ...flags) => ({
+  trueup: place => [...TRUEUP, 'play', place.write('play.yml', playFor(place)), ...flags],
+  'ansible-playbook': place => ['ansible-playbook', place.write('play.yml', playFor(place)), ...flags],
+})
+const floor = (count, atOnce) => place => [
+  ...FLOOR,
+  place.writeJson('all.json', objectsOf(count, place.namespace)),
+  atOnce,
+]
+const manifests = (count, place) => place.write('objects.yml', ...objectsOf(count, place.namespace))
+
+const taskEach = count => place =>
+  playOf(
+    objectsOf(count, place.namespace).map(definition => ({
+      name: `${definition.kind} ${definition.metadata.name}`,
+      'kubernetes.core.k8s': { definition },
+    })),
+  )
+
+/** `start` is `converged` if each run finds its objects there, and `empty` if it gets a new namespace. */
+export const WORKLOADS = {
+  rerun: (count = 50) => ({
+    title: `${count} one-object k8s tasks, converged rerun`,
+    count,
+    start: 'converged',
+    tools: { ...players(taskEach(count)), floor: floor(count, '1') },
+  }),
+  first: (count = 50) => ({ title: 'The same, first run', start: 'empty', tools: players(taskEach(count)) }),
+  check: (count = 50) => ({
+    title: 'The same, --check of a first run',
+    start: 'empty',
+    tools: players(taskEach(count), '--check'),
+  }),
+  bulk: (count = 500) => ({
+    title: `${count} objects in one task, converged rerun`,
+    count,
+    start: 'converged',
+    tools: {
+      ...players(place => playOf([{ 'kubernetes.core.k8s': { src: manifests(count, place) } }])),
+      'kubectl apply --server-side': place => ['kubectl', 'apply', '--server-side', '-f', manifests(count, place)],
+      floor: floor(count, '16'),
+    },
+  }),
+  facts: (count = 1000) => ({
+    title: `${count} set_fact tasks with filters and when`,
+    count,
+    start: 'empty',
+    tools: players(() => factsPlay(count)),
+  }),
+  process: () => ({
+    title: 'One oc_process call, 5 objects, converged',
+    start: 'converged',
+    tools: {
+      trueup: ({ namespace, write, writeJson }) => {
+        const args = { namespace, src: write('template.yml', TEMPLATE), params: { NAME: 'shop' } }
+        return [...TRUEUP, 'module', 'oc_process', writeJson('args.json', args)]
+      },
+      'oc process | oc apply': ({ namespace, write }) => {
+        const script = 'oc process --local -f "$0" -p NAME=shop | oc apply -n "$1" -f -'
+        return ['sh', '-c', script, write('template.yml', TEMPLATE), namespace]
+      },
+    },
+  }),
+}
