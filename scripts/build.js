@@ -1,6 +1,8 @@
 // Bundles the command into dist/, or with --tests compiles every file into build/ for tap.
 import fs from 'node:fs'
 import path from 'node:path'
+import v8 from 'node:v8'
+import vm from 'node:vm'
 import { build } from 'esbuild'
 import { execa } from 'execa'
 
@@ -20,35 +22,71 @@ const pythonFiles = fs
   .filter(file => file.endsWith('.py'))
   .map(file => `src/${file}`)
 
-const bundle = {
-  entryPoints: [
-    { in: 'src/cli/main.ts', out: 'trueup' },
+const replacing = (filter, contents) => ({
+  name: 'replace',
+  setup: bundler => bundler.onLoad({ filter }, () => ({ contents })),
+})
+
+/** The whole command as one function, which src/cli/launch.ts calls. A part is still set up only when it is used. */
+async function buildCommand() {
+  const outfile = path.join(root, 'dist/command.js')
+  await build({
+    ...shared,
+    entryPoints: ['src/cli/main.ts'],
+    outfile,
+    bundle: true,
+    format: 'cjs',
+    minifyWhitespace: true,
+    lineLimit: 200,
+    mainFields: ['module', 'main'],
+    // Large and seldom used, so they would cost every run more than they save.
+    external: ['google-auth-library', 'iconv-lite'],
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'importMetaUrl', 'import.meta.resolve': 'undefined' },
+    banner: { js: "(function (require, importMetaUrl, launcherImport) { 'use strict';" },
+    footer: { js: '})' },
+    plugins: [
+      replacing(/plugins\/import-url\.ts$/, 'export const importUrl = launcherImport'),
+      // yargs lays out its help on every run. Ours is ASCII, and measuring it as Unicode takes 100 ms.
+      replacing(/node_modules\/string-width\/index\.js$/, 'export default text => text.length'),
+    ],
+  })
+  // V8 would compile, and so save, only the outermost function. It accepts bytecode only under the usual flags.
+  v8.setFlagsFromString('--no-lazy')
+  const script = new vm.Script(fs.readFileSync(outfile, 'utf8'), { filename: 'command.js' })
+  v8.setFlagsFromString('--lazy')
+  fs.writeFileSync(path.join(root, 'dist/command.cache'), script.createCachedData())
+}
+
+async function buildPackage() {
+  const entryPoints = [
+    { in: 'src/cli/launch.ts', out: 'trueup' },
     { in: 'src/index.ts', out: 'index' },
     { in: 'src/blueprint/run/ctx-command.ts', out: 'ctx-command' },
     ...pythonFiles.map(file => ({ in: file, out: path.basename(file, '.py') })),
-  ],
-  outdir: 'dist',
-  bundle: true,
-  // Chunks load on demand, so a run pays only for the modules that it uses.
-  splitting: true,
-  mainFields: ['module', 'main'],
-  // Bundled CommonJS dependencies call require() for Node's own modules.
-  banner: {
-    js: "import { createRequire as __require_from } from 'node:module'; const require = __require_from(import.meta.url);",
-  },
+  ]
+  await Promise.all([
+    build({ ...shared, entryPoints, outdir: 'dist', bundle: true, splitting: true, packages: 'external' }),
+    buildCommand(),
+    // The types that users' own code is written against.
+    execa('tsc', ['-p', 'tsconfig.types.json'], { cwd: root, preferLocal: true, stdio: 'inherit' }),
+  ])
 }
 
-const tests = {
-  entryPoints: ['src/**/*.ts', 'modules/**/*.ts', 'test/**/*.ts', 'package.json', ...pythonFiles],
-  loader: { ...shared.loader, '.json': 'copy' },
-  supported: { 'import-attributes': true },
-  outdir: 'build',
-  sourcemap: 'inline',
+async function buildTests() {
+  const entryPoints = ['src/**/*.ts', 'modules/**/*.ts', 'test/**/*.ts', 'package.json', ...pythonFiles]
+  await build({
+    ...shared,
+    entryPoints,
+    outdir: 'build',
+    sourcemap: 'inline',
+    supported: { 'import-attributes': true },
+    loader: { '.py': 'copy', '.json': 'copy' },
+  })
+  // build/ has a copy of package.json, so `import 'trueup'` looks there.
+  fs.symlinkSync('../dist', path.join(root, 'build/dist'))
 }
 
-const options = process.argv.includes('--tests') ? tests : bundle
-fs.rmSync(path.join(root, options.outdir), { recursive: true, force: true })
-await build({ ...shared, ...options })
-// The types that users' own modules are written against.
-if (options === bundle)
-  await execa('tsc', ['-p', 'tsconfig.types.json'], { cwd: root, preferLocal: true, stdio: 'inherit' })
+const forTests = process.argv.includes('--tests')
+fs.rmSync(path.join(root, forTests ? 'build' : 'dist'), { recursive: true, force: true })
+await (forTests ? buildTests() : buildPackage())

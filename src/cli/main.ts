@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import yargs from 'yargs'
 import packageJson from '../../package.json' with { type: 'json' }
 import { EXIT, FatalError } from '../playbook/errors.js'
@@ -22,7 +21,7 @@ const argv = withCommandFirst(process.argv.slice(2))
 // A reader that stops early, as `head` does, is no reason to abandon a run half-way.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
 
-try {
+async function main(): Promise<void> {
   await yargs(argv)
     .scriptName('trueup')
     .usage('$0 <command>\n\nRuns Ansible playbooks against Kubernetes and OpenShift.')
@@ -44,8 +43,10 @@ try {
         : error
     })
     .parseAsync()
-} catch (error) {
+}
+
+main().catch((error: unknown) => {
   if (argv[0] === 'module') printModuleFailure(error)
   else for (const fault of [error, ...(error instanceof FatalError ? error.others : [])]) printError(fault)
   process.exitCode = error instanceof FatalError && argv[0] !== 'module' ? error.status : EXIT.error
-}
+})

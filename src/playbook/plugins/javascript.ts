@@ -5,6 +5,7 @@ import type { ModuleDefinition } from '../../module/define.js'
 import { Callable } from '../../templating/callable.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { fromJson, isObject, toJson, type Json } from '../../values/json.js'
+import { importUrl } from './import-url.js'
 import type { PluginFile } from './plugin-file.js'
 
 export const isJavaScript = (file: string): boolean => /\.[cm]?js$/.test(file)
@@ -18,7 +19,7 @@ const shareOurselves = once((): void => {
 
 function importFile(file: string): Promise<Record<string, unknown>> {
   shareOurselves()
-  return import(pathToFileURL(file).href) as Promise<Record<string, unknown>>
+  return importUrl(pathToFileURL(file).href) as Promise<Record<string, unknown>>
 }
 
 type UsersFunction = (...args: Json[]) => Json | undefined | Promise<Json | undefined>
