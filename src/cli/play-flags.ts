@@ -15,6 +15,7 @@ export const PLAY_FLAGS = {
     describe: 'An inventory file, script or folder, or hosts with commas',
   },
   limit: { ...text, alias: 'l', describe: 'Run only on the hosts that match' },
+  shard: { ...text, describe: 'I/N: run only the Ith of N stable shares of the inventory' },
   'extra-vars': { ...texts, alias: 'e', describe: 'Set variables: key=value, YAML or JSON, or @file' },
   tags: { ...texts, alias: 't', describe: 'Run only the tasks with these tags' },
   'skip-tags': { ...texts, describe: 'Pass over the tasks with these tags' },

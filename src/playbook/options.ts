@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { InputError } from '../values/input-error.js'
 import { parseBoolean } from '../values/text.js'
+import { shardMatcher } from './inventory/shard.js'
 import type { RunOptions } from './run/state.js'
 import { loadSettings } from './settings.js'
 
@@ -19,10 +20,13 @@ export function completeOptions(given: GivenOptions): RunOptions {
   const tags = tagList([...settings.tags, ...(given.tags ?? [])])
   const forks = given.forks ?? settings.forks
   if (!Number.isInteger(forks) || forks < 1) throw new InputError('--forks must be a whole number, 1 or more.')
+  // A bad one is refused before anything is loaded.
+  shardMatcher(given.shard)
   return {
     playbooks: given.playbooks,
     inventory: given.inventory ?? settings.inventory,
     limit: given.limit,
+    shard: given.shard,
     extraVars: given.extraVars ?? [],
     vaultIds: [...(given.vaultIds ?? []), ...settings.vaultIds],
     tags: tags.length ? tags : ['all'],

@@ -4,6 +4,7 @@ import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import type { InventoryHost } from '../inventory/inventory.js'
 import { matchHosts, splitPatterns } from '../inventory/patterns.js'
+import { shardMatcher } from '../inventory/shard.js'
 import { listed, type Play } from '../model.js'
 import { inherited } from './keywords.js'
 import type { Run } from './state.js'
@@ -41,7 +42,11 @@ export async function hostsOf(run: Run, play: Play, templar: Templar): Promise<I
   const arrange = ORDERS.get(toText(order?.value ?? 'inventory'))
   if (!arrange) throw new InputError(`'order' must be one of ${[...ORDERS.keys()].join(', ')}.`, order?.location)
   const allowed = new Set(limit ?? matched)
-  return arrange(matched.filter(host => allowed.has(host)))
+  const isOurs = shardMatcher(run.options.shard)
+  // An unlisted localhost is no part of the inventory, and its plays prepare for the others.
+  return arrange(
+    matched.filter(host => allowed.has(host) && (isOurs(host.name) || !run.inventory.hosts.has(host.name))),
+  )
 }
 
 /** Splits hosts as `serial` asks. Its last size repeats. */

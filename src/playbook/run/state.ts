@@ -14,6 +14,8 @@ export interface RunOptions {
   playbooks: string[]
   inventory: string[]
   limit: string | undefined
+  /** `I/N` */
+  shard: string | undefined
   /** Each as it follows `-e`. */
   extraVars: string[]
   vaultIds: string[]
