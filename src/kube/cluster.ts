@@ -10,7 +10,7 @@ import type { CliOptions, CliResult, Login } from './login.js'
 import type { MergeRules, Schemas } from './merge-rules.js'
 import { Overlay } from './overlay.js'
 import { isCrd, type Resource, type Target } from './resource.js'
-import { LiveStore, type Store, type Write } from './store.js'
+import { LiveStore, type Snapshot, type Store, type Write } from './store.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
 export interface ClusterKnowledge {
@@ -28,6 +28,8 @@ export interface Caller {
   unknown?(): void
   /** Its writes are only a trial, even of a forecast. */
   rehearsing?: boolean
+  /** What it has read ahead. */
+  snapshot?: Snapshot
 }
 
 const CRD_TIMEOUT_MS = 30_000
@@ -45,7 +47,7 @@ export class Cluster {
     private readonly overlay?: Overlay,
   ) {
     this.api = api.with({ dryRun: this.dryRun, signal: caller.signal, warn: message => caller.warn(message) })
-    const server = new LiveStore(this.api)
+    const server = new LiveStore(this.api, caller.snapshot)
     const rules = (resource: Resource): Promise<MergeRules> => this.mergeRules(resource)
     const grades = { estimated: () => caller.estimated(), unknown: () => this.cannotForecast() }
     this.store = overlay ? new ForecastStore({ server, overlay, rules, ...grades }) : server
@@ -91,11 +93,19 @@ export class Cluster {
 
   /** The same cluster, whose warnings also go to `listener`. */
   overheardBy(listener: (message: string) => void): Cluster {
-    const warn = (message: string): void => {
+    return this.heardOnlyBy(message => {
       listener(message)
       this.warn(message)
-    }
+    })
+  }
+
+  heardOnlyBy(warn: (message: string) => void): Cluster {
     return new Cluster(this.api, this.login, this.known, { ...this.caller, warn }, this.overlay)
+  }
+
+  /** The same cluster, which reads an object from `snapshot` until it writes it. */
+  knowing(snapshot: Snapshot): Cluster {
+    return new Cluster(this.api, this.login, this.known, { ...this.caller, snapshot }, this.overlay)
   }
 
   /** In check mode, goes on as if an object that is being deleted had gone. */
@@ -136,8 +146,8 @@ export class Cluster {
     return this.known.schemas.rules(this.api, resource)
   }
 
-  async write(target: Target, write: Write): Promise<JsonObject> {
-    const answer = await this.store.write(target, write)
+  async write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject> {
+    const answer = await this.store.write(target, write, read)
     if (this.dryRun) return answer
     this.known.overlay.evict(target)
     if (isCrd(target.resource)) await this.followCrd(target, write.verb === 'delete' ? {} : answer)

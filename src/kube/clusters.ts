@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events'
 import path from 'node:path'
+import memoize from 'lodash/memoize.js'
 import { Api } from './api.js'
 import { Cluster, type Caller, type ClusterKnowledge } from './cluster.js'
 import { Discovery } from './discovery.js'
@@ -21,6 +22,10 @@ export class Clusters {
   private readonly proxies = new ProxyPool()
   private readonly servers = new Map<string, ClusterKnowledge>()
 
+  private readonly cliOn = memoize((searchPath: string) =>
+    findCli([searchPath, ...this.programFolders].join(path.delimiter)),
+  )
+
   /** `programFolders` are searched for kubectl after PATH. */
   constructor(private readonly programFolders: string[] = []) {}
 
@@ -28,7 +33,7 @@ export class Clusters {
     // Each request under way listens to it, and a task may have dozens.
     setMaxListeners(0, caller.signal)
     const identity = resolveIdentity(connection, env)
-    const cli = findCli([env.PATH ?? '', ...this.programFolders].join(path.delimiter))
+    const cli = this.cliOn(env.PATH ?? '')
     const known = this.servers.get(identity.server) ?? {
       discovery: new Discovery(),
       schemas: new Schemas(),
@@ -42,6 +47,11 @@ export class Clusters {
       caller,
       overlayFor(checkMode, known.overlay),
     )
+  }
+
+  /** Starts the proxy for the cluster that kubectl would use. */
+  startEarly(env: NodeJS.ProcessEnv): void {
+    this.proxies.transportFor(this.cliOn(env.PATH ?? ''), resolveIdentity({}, env), env).startEarly()
   }
 
   async close(): Promise<void> {

@@ -1,19 +1,14 @@
-import { dig, isObject, stringifyJson, type Json, type JsonObject } from '../values/json.js'
+import { dig, isObject, objectAt, stringifyJson, type Json, type JsonObject } from '../values/json.js'
 import { without, type Path } from './edit.js'
 import { withoutFields } from './field-paths.js'
 import type { Change } from './write-path.js'
 
-/** Skipped by path, never by name: a ConfigMap may well have a key called `status`. */
-export const VOLATILE: Path[] = [
-  ['metadata', 'resourceVersion'],
-  ['metadata', 'generation'],
-  ['metadata', 'managedFields'],
-]
+/** Skipped by path, never by name: a ConfigMap may well have a key called `generation`. */
+const VOLATILE = { resourceVersion: undefined, generation: undefined, managedFields: undefined }
 
 /** Whether two answers of the server hold the same object, apart from what moves by itself and from `ignored`. */
 export async function sameObject(before: JsonObject, after: JsonObject, ignored: Path[]): Promise<boolean> {
-  const skipped = [...VOLATILE, ...ignored]
-  const parts = differingParts(without(before, skipped), without(after, skipped))
+  const parts = differingParts(steady(without(before, ignored)), steady(without(after, ignored)))
   if (parts.length === 0) return true
   // deep-equal is slow to load and to run, so it gets only the parts whose text differs.
   const { default: deepEqual } = await import('deep-equal')
@@ -26,6 +21,11 @@ export async function differsBeyond({ target, before, after, recreated }: Change
   const status = target.resource.subresources.includes('status') ? [['status']] : []
   return !(await sameObject(withoutFields(before, fields), withoutFields(after, fields), status))
 }
+
+const steady = (object: JsonObject): JsonObject => ({
+  ...object,
+  metadata: { ...objectAt(object, 'metadata'), ...VOLATILE },
+})
 
 function differingParts(a: Json | undefined, b: Json | undefined): [Json | undefined, Json | undefined][] {
   if (a === b || (a !== undefined && b !== undefined && stringifyJson(a) === stringifyJson(b))) return []

@@ -62,7 +62,9 @@ export async function converge(
     cluster.signal,
   )
   const { before, after } = change
-  return cluster.dryRun && after ? { ...change, madeUp: madeUpPaths(manifest, before, after) } : change
+  return cluster.dryRun && after && change.changed
+    ? { ...change, madeUp: madeUpPaths(manifest, before, after) }
+    : change
 }
 
 async function updateOrRecreate(

@@ -13,9 +13,9 @@ function set(parent: Json | undefined, [key, ...rest]: Path, value: Json | undef
   if (key === undefined) return value
   const child = set(dig(parent, key), rest, value)
   if (Array.isArray(parent)) return parent.toSpliced(Number(key), 1, ...(child === undefined ? [] : [child]))
-  const copy = { ...objectAt(parent), [key]: child }
-  if (child === undefined) delete copy[key]
-  return copy
+  if (child !== undefined) return { ...objectAt(parent), [key]: child }
+  const { [key]: _removed, ...others } = objectAt(parent)
+  return others
 }
 
 export const without = (object: JsonObject, paths: Path[]): JsonObject =>

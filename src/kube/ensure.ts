@@ -10,9 +10,10 @@ import { withoutFields } from './field-paths.js'
 import { requireNamespace, type Placed } from './manifests.js'
 import { ownershipOf } from './ownership.js'
 import { convergeProject, isProject } from './project.js'
-import { describe } from './resource.js'
+import { describe, keyOf } from './resource.js'
 import { labelMatcher } from './selector.js'
 import { awaitReady, type WaitOptions } from './settle.js'
+import type { Ahead } from './try-ahead.js'
 import type { Change } from './write-path.js'
 
 /** What a task reports of one object, under kubernetes.core's keys. It is filled in as the work goes on. */
@@ -30,6 +31,8 @@ export interface ReportOptions {
   showDiff: boolean
   labelSelector?: string
   wait?: WaitOptions
+  /** Objects that are known to need no write. */
+  settled?: Ahead['settled']
 }
 
 /** Writes one object and waits for it. If the wait throws, `report` already says what the write did. */
@@ -46,7 +49,8 @@ export async function ensurePresent(
     return
   }
   requireNamespace(target)
-  const change = await (isProject(target.resource) ? convergeProject : converge)(cluster, target, manifest, options)
+  const write = isProject(target.resource) ? convergeProject : converge
+  const change = options.settled?.get(keyOf(target)) ?? (await write(cluster, target, manifest, options))
   if (!change.after) {
     return cluster.warn(`resource '${named}' was not found, and with state: patched it is not created.`)
   }

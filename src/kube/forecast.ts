@@ -65,19 +65,20 @@ export class ForecastStore implements Store {
     return sortBy([...untouched, ...selected], object => `${textAt(object, ...NAMESPACE)}/${nameOf(object)}`)
   }
 
-  async write(target: Target, write: Write): Promise<JsonObject> {
+  async write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject> {
     const known = this.options.overlay.find(target)
     if (write.verb === 'delete') return this.delete(target, write, known)
     if (write.verb === 'create' && target.subresource)
       return known ? write.body : this.options.server.write(target, write)
 
-    const current = known ? known.object : await this.stored(target)
+    const current = known ? known.object : read ? read.live : await this.stored(target)
     if (write.verb === 'create' || !current) return this.create(target, write)
     const judged = !known && honoursDryRun(target.resource)
     const { object, intent } = judged
       ? { object: await this.options.server.write(target, write), intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
-    const isSame = (await sameObject(current, object, [])) && ownershipOf(current) === ownershipOf(object)
+    const isSame =
+      (await sameObject(current, object, [])) && (!appliedBy(write) || ownershipOf(current) === ownershipOf(object))
     if (known || !isSame) this.options.overlay.record({ target, object, intent, applied: appliedBy(write) })
     return object
   }

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import memoize from 'lodash/memoize.js'
 import { InputError } from '../values/input-error.js'
 import { objectAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
@@ -43,10 +44,13 @@ export const existingFiles = (list: string): string[] =>
     .filter(file => file && fs.existsSync(file))
     .map(file => path.resolve(file))
 
+/** Every task reads the file again, since a login may have changed it; only new text is parsed. */
+const parsed = memoize(readManifests)
+
 /** `opened` is the file's text, where the caller has had the chance to decrypt it. */
 export function readKubeconfig(file: string, opened?: string): Kubeconfig {
   const text = readTextFile(file)
-  const [content = {}] = readManifests(opened ?? text, file)
+  const [content = {}] = parsed(opened ?? text, file)
   return { label: file, content, folder: path.dirname(file), file: (opened ?? text) === text ? file : undefined }
 }
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../values/json.js'
 import { resourcesOfCrd } from './crd.js'
-import { isCrd, isKind, type Resource, type Target } from './resource.js'
+import { isCrd, isKind, keyOf, type Resource, type Target } from './resource.js'
 
 export interface Forecast {
   target: Target
@@ -18,8 +18,6 @@ interface Scaffolding {
   kinds: Map<string, Resource[]>
 }
 
-const keyOf = ({ resource, namespace = '', name }: Target): string =>
-  `${resource.plural}.${resource.group}/${namespace}/${name}`
 const makesNamespace = (resource: Resource): boolean =>
   isKind(resource, '', 'Namespace') || resource.group === 'project.openshift.io'
 

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import type { OutgoingHttpHeaders } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
 import pickBy from 'lodash/pickBy.js'
 import { InputError } from '../values/input-error.js'
 import { canonicalJson, textAt } from '../values/json.js'
@@ -9,8 +10,12 @@ import { FILE_FIELDS } from './kubeconfig.js'
 import { Proxy } from './proxy.js'
 import type { Transport } from './transport.js'
 
-/** Each takes some 50 MB. More are alive only while more are in use at one moment. */
+/** Each takes some 50 MB. Another identity waits for its turn. */
 export const MAX_PROXIES = 8
+/** A proxy that is busy for longer, with a wait or a cluster that does not answer, holds up no other. */
+const LONGEST_TURN_MS = 5000
+/** A task's next request comes sooner than this. */
+const BETWEEN_REQUESTS_MS = 50
 
 /** What the CLI itself reads on its way to a server. */
 const BEARS_ON_LOGIN = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|GODEBUG|DISABLE_HTTP2)$/i
@@ -20,15 +25,20 @@ export class ProxyPool {
   /** The least recently used comes first. */
   private readonly proxies = new Map<string, Proxy>()
 
-  transportFor(cli: string, identity: Identity, env: NodeJS.ProcessEnv): Transport {
+  transportFor(cli: string, identity: Identity, env: NodeJS.ProcessEnv): Transport & { startEarly(): void } {
     const { shared, headers } = splitOffHeaders(identity)
     const key = keyOf(cli, shared, env)
+    const use = (): Proxy => {
+      const proxy = this.proxies.get(key) ?? new Proxy(cli, shared, env, () => this.trim())
+      this.proxies.delete(key)
+      this.proxies.set(key, proxy)
+      return proxy
+    }
     return {
-      send: request => {
-        const proxy = this.proxies.get(key) ?? new Proxy(cli, shared, env, () => this.trim())
-        this.proxies.delete(key)
-        this.proxies.set(key, proxy)
-        const answer = proxy.send({ ...request, headers: { ...headers, ...request.headers } })
+      startEarly: () => use().startEarly(),
+      send: async request => {
+        while (!this.proxies.get(key)?.isAlive && this.isFull()) await sleep(10, undefined, { signal: request.signal })
+        const answer = use().send({ ...request, headers: { ...headers, ...request.headers } })
         this.trim()
         return answer
       },
@@ -37,6 +47,12 @@ export class ProxyPool {
 
   async close(): Promise<void> {
     await Promise.all([...this.proxies.values()].map(proxy => proxy.close()))
+  }
+
+  private isFull(): boolean {
+    const hasTurn = ({ isAlive, isIdle, since }: Proxy): boolean =>
+      isAlive && performance.now() - since < (isIdle ? BETWEEN_REQUESTS_MS : LONGEST_TURN_MS)
+    return [...this.proxies.values()].filter(hasTurn).length >= MAX_PROXIES
   }
 
   private trim(): void {

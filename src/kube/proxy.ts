@@ -33,6 +33,8 @@ export class Proxy implements Transport {
   private stopping: Promise<unknown> = Promise.resolve()
   private requests = 0
   private answered = false
+  /** When it last went from idle to busy, or back. */
+  since = 0
 
   constructor(
     private readonly cli: string,
@@ -50,11 +52,18 @@ export class Proxy implements Transport {
     return this.requests === 0
   }
 
+  /** Nothing reaches the server, and no login plugin runs, until there is a request. */
+  startEarly(): void {
+    this.running ??= this.start()
+  }
+
   async send(request: HttpRequest): Promise<IncomingMessage> {
     const finish = (): void => {
-      if (--this.requests === 0) this.onIdle()
+      if (--this.requests > 0) return
+      this.since = performance.now()
+      this.onIdle()
     }
-    this.requests++
+    if (this.requests++ === 0) this.since = performance.now()
     try {
       return (await this.forward(request)).once('close', finish)
     } catch (error) {

@@ -35,6 +35,10 @@ export function targetOf(resource: Resource, object: JsonObject): Target {
   return { resource, namespace, name: nameOf(object) }
 }
 
+/** The same for every version of the API that serves the object. */
+export const keyOf = ({ resource, namespace = '', name }: Target): string =>
+  `${resource.plural}.${resource.group}/${namespace}/${name}`
+
 export const describe = ({ resource, namespace, name }: Target): string =>
   `${resource.kind} ${namespace ? `${namespace}/` : ''}${name}`.trim()
 

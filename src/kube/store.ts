@@ -1,7 +1,7 @@
 import { objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import type { Api, ApiRequest } from './api.js'
 import { hasStatus } from './errors.js'
-import { collectionPath, objectPath, type Resource, type Target } from './resource.js'
+import { collectionPath, keyOf, objectPath, type Resource, type Target } from './resource.js'
 
 export type PatchType = 'strategic-merge' | 'merge' | 'json' | 'apply'
 
@@ -30,17 +30,25 @@ export interface Selection {
 export interface Store {
   get(target: Target): Promise<JsonObject | undefined>
   list(resource: Resource, selection: Selection): Promise<JsonObject[]>
-  write(target: Target, write: Write): Promise<JsonObject>
+  /** `read` is what the caller has just read of the object, if it has. */
+  write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject>
 }
+
+/** Objects that were read ahead, by `keyOf`. One that is missing is there as undefined. */
+export type Snapshot = Map<string, JsonObject | undefined>
 
 export const FIELD_MANAGER = 'trueup'
 const PAGE_SIZE = '500'
 
 export class LiveStore implements Store {
-  constructor(readonly api: Api) {}
+  constructor(
+    readonly api: Api,
+    private readonly known?: Snapshot,
+  ) {}
 
   async get(target: Target): Promise<JsonObject | undefined> {
     if (!target.name || !target.resource.verbs.includes('get')) return undefined
+    if (!target.subresource && this.known?.has(keyOf(target))) return this.known.get(keyOf(target))
     try {
       return await this.api.json({ path: objectPath(target) })
     } catch (error) {
@@ -71,9 +79,7 @@ export class LiveStore implements Store {
           continue: textAt(page, 'metadata', 'continue'),
         }
         page = await this.api.json({ path, query })
-        // The server leaves these two out of a list's items.
-        for (const item of objectsAt(page, 'items'))
-          items.push({ apiVersion: resource.apiVersion, kind: resource.kind, ...item })
+        for (const item of itemsOf(resource, page)) items.push(item)
       } while (textAt(page, 'metadata', 'continue'))
     } catch (error) {
       // The page token expired; one whole answer needs none.
@@ -87,11 +93,17 @@ export class LiveStore implements Store {
     if (this.api.options.dryRun && !honoursDryRun(target.resource)) {
       throw new Error(`Refusing to send a dry run for a ${target.resource.kind}: the server would store it.`)
     }
+    // After a conflict, a lost answer or a write that landed, the next read must be a fresh one.
+    this.known?.delete(keyOf(target))
     const view = write.verb === 'patch' ? write.through : undefined
     const answer = await this.api.json(requestFor(view ? { ...target, subresource: view.subresource } : target, write))
     return view ? view.outcome(answer) : answer
   }
 }
+
+/** The server leaves apiVersion and kind out of a list's items. */
+export const itemsOf = ({ apiVersion, kind }: Resource, page: JsonObject): JsonObject[] =>
+  objectsAt(page, 'items').map(item => ({ kind, apiVersion, ...item }))
 
 /** OpenShift builds these kinds on top of others, and does not always pass `dryRun` along: a ProjectRequest never. */
 export function honoursDryRun({ group, kind }: Resource): boolean {

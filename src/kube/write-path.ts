@@ -54,7 +54,7 @@ export async function readThenWrite(
     const before = doubt ? doubt.before : live
     if (!write) return judge({ target, before, after: live }, ignored)
     try {
-      const answer = await cluster.write(target, guarded && live ? withPrecondition(write, live) : write)
+      const answer = await cluster.write(target, guarded && live ? withPrecondition(write, live) : write, { live })
       return await judge({ target, before, after: write.verb === 'delete' ? undefined : answer, answer }, ignored)
     } catch (error) {
       // An object that the server names cannot be looked for, so trying again could make a second one.

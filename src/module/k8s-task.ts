@@ -1,10 +1,17 @@
+import memoize from 'lodash/memoize.js'
+import pMap from 'p-map'
 import type { Cluster } from '../kube/cluster.js'
-import type { Adopt, ConvergeOptions } from '../kube/converge.js'
+import { converge, type Adopt, type ConvergeOptions } from '../kube/converge.js'
 import { ensureAbsent, everyOne, type RemovalOptions } from '../kube/ensure-absent.js'
 import { ensurePresent, withHashedName, type Report } from '../kube/ensure.js'
 import { failureReport } from '../kube/failure.js'
 import { manifestsIn, place, type Placed } from '../kube/manifests.js'
+import { isProject } from '../kube/project.js'
+import { AT_ONCE } from '../kube/read-ahead.js'
 import { HalfDone } from '../kube/recreate.js'
+import type { Resource } from '../kube/resource.js'
+import { labelMatcher } from '../kube/selector.js'
+import { tryAhead, type Ahead } from '../kube/try-ahead.js'
 import { connectionOf } from './connection-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import type { K8sArguments as Args } from './k8s-arguments.js'
@@ -23,6 +30,8 @@ interface Extras {
 }
 
 type Options = ConvergeOptions & RemovalOptions & Extras
+
+const WORTH_TRYING_AHEAD = 4
 
 export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras = {}): Promise<ModuleResult> {
   const given = await definitionsOf(args, ctx)
@@ -46,9 +55,13 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
       ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
       : (given ?? [{}]).map(definition => completed(definition, args))
 
+  const isMany = args.state === 'present' && definitions.length >= WORTH_TRYING_AHEAD
+  const ahead = isMany ? await tryAll(cluster, definitions, args, options) : { cluster, settled: undefined }
   const reports: Report[] = []
   for (const definition of definitions) {
-    const { error, ...report } = await perform(cluster, definition, args, options)
+    const { error, ...report } = await perform(ahead.cluster, definition, args, { ...options, settled: ahead.settled })
+    // A CRD or an admission policy bears on what other writes do, and during a wait anything may happen.
+    if (report.changed && (options.wait || !textAt(report.result, 'metadata', 'namespace'))) ahead.settled?.clear()
     reports.push({ ...report, error })
     if (error && !args.continue_on_error) return { ...report, ...objectAt(error), ...totalOf(reports), failed: true }
   }
@@ -77,6 +90,27 @@ function completed(definition: JsonObject, args: Args): JsonObject {
   return { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind, metadata }
 }
 
+function placeIn(resource: Resource, definition: JsonObject, args: Args): Placed {
+  const placed = place(resource, definition, args.namespace || undefined)
+  return args.append_hash ? place(resource, withHashedName(placed.manifest), undefined) : placed
+}
+
+/** What cannot be placed yet, such as an object of a kind that this task brings, waits for its turn. */
+async function tryAll(cluster: Cluster, definitions: JsonObject[], args: Args, options: Options): Promise<Ahead> {
+  const quiet = cluster.heardOnlyBy(() => undefined)
+  const find = memoize(quiet.find.bind(quiet), (...names) => names.join(' '))
+  const isSelected = labelMatcher(options.labelSelector)
+  const locate = async (given: JsonObject): Promise<Placed[]> => {
+    const definition = (await options.translate?.(quiet, given, args.namespace ?? '')) ?? given
+    const resource = await find(textAt(definition, 'apiVersion'), textAt(definition, 'kind') ?? '')
+    return resource && !isProject(resource) && isSelected(definition) ? [placeIn(resource, definition, args)] : []
+  }
+  const all = await pMap(definitions, each => locate(each).catch(() => []), { concurrency: AT_ONCE })
+  return tryAhead(cluster, all.flat(), (trial, placed) =>
+    converge(trial, placed.target, placed.manifest, withAdopter(options, placed)),
+  )
+}
+
 async function perform(shared: Cluster, given: JsonObject, args: Args, options: Options): Promise<Report> {
   const report: Report = { changed: false, result: {} }
   const warnings = new Set<string>()
@@ -89,8 +123,7 @@ async function perform(shared: Cluster, given: JsonObject, args: Args, options: 
     // What the cluster does not serve cannot exist.
     const resource = await (isAbsent ? cluster.find(apiVersion, kind) : cluster.require(apiVersion, kind))
     if (!resource) return { ...report, method: 'delete' }
-    placed = place(resource, definition, args.namespace || undefined)
-    if (args.append_hash) placed = place(resource, withHashedName(placed.manifest), undefined)
+    placed = placeIn(resource, definition, args)
     await (isAbsent
       ? ensureAbsent(cluster, placed.target, options, report)
       : ensurePresent(cluster, placed, withAdopter(options, placed), report))

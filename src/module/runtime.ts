@@ -58,8 +58,20 @@ export class ModuleRuntime {
     return whole
   }
 
+  /** Lets the way to the usual cluster open while other work goes on. If there is none, the task that needs it says so. */
+  async expectCluster(env: NodeJS.ProcessEnv): Promise<void> {
+    await this.loadClusters()
+      .then(clusters => clusters.startEarly(env))
+      .catch(() => undefined)
+  }
+
   async close(): Promise<void> {
     await (await this.clusters)?.close()
+  }
+
+  /** On demand: a play that touches no cluster does not pay for the client. */
+  private loadClusters(): Promise<Clusters> {
+    return (this.clusters ??= import('../kube/clusters.js').then(({ Clusters }) => new Clusters(this.programFolders)))
   }
 
   private async run(
@@ -110,10 +122,8 @@ export class ModuleRuntime {
         return (await this.cloud).open(connection, ctx, ctx.checkMode ? checking : undefined)
       },
       cluster: async (connection = {}) => {
-        // Loaded on demand: a play that touches no cluster does not pay for the client.
-        this.clusters ??= import('../kube/clusters.js').then(({ Clusters }) => new Clusters(this.programFolders))
         if (ctx.checkMode) notes.grade ??= 'verified'
-        return (await this.clusters).open(connection, env, checkMode, { signal, warn, estimated, unknown })
+        return (await this.loadClusters()).open(connection, env, checkMode, { signal, warn, estimated, unknown })
       },
     }
     return ctx

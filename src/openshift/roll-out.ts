@@ -1,10 +1,12 @@
 import sortBy from 'lodash/sortBy.js'
+import pMap from 'p-map'
 import type { Cluster } from '../kube/cluster.js'
 import { converge } from '../kube/converge.js'
 import { ConnectionError, hasStatus } from '../kube/errors.js'
 import { explainFailure } from '../kube/failure.js'
 import { place, type Placed } from '../kube/manifests.js'
 import { isProject } from '../kube/project.js'
+import { AT_ONCE, readAhead } from '../kube/read-ahead.js'
 import { HalfDone, outwaitDeletion, type Recreate } from '../kube/recreate.js'
 import type { Change } from '../kube/write-path.js'
 import { messageOf } from '../values/input-error.js'
@@ -73,7 +75,13 @@ async function rehearseThenRun(
   find: (cluster: Cluster, manifest: JsonObject) => Promise<Placed | undefined>,
   act: (cluster: Cluster, placed: Placed) => Promise<Change>,
 ): Promise<Outcome> {
-  const rehearsal = cluster.rehearsal()
+  const located = await pMap(manifests, each => find(cluster, each).catch(() => undefined), { concurrency: AT_ONCE })
+  const rehearsal = cluster.rehearsal().knowing(
+    await readAhead(
+      cluster.api,
+      located.flatMap(each => each?.target ?? []),
+    ),
+  )
   const all: Placed[] = []
   const pending: Placed[] = []
   const problems = new Set<string>()

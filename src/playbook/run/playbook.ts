@@ -1,5 +1,7 @@
+import fs from 'node:fs'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import { InputError } from '../../values/input-error.js'
+import { readFile } from '../../values/text-file.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
 import { loadInventory } from '../inventory/load.js'
@@ -21,6 +23,7 @@ export async function runPlaybooks(options: RunOptions, modules: ModuleRuntime, 
   const plugins = new Plugins(options.env)
   try {
     const run = await openRun({ options, sources, modules, plugins, emit })
+    if (!options.inspect.length && usesUsualCluster(options.playbooks)) await modules.expectCluster(options.env)
     const problems = new Problems()
     const playbooks: [string, Play[]][] = []
     for (const file of options.playbooks)
@@ -42,6 +45,14 @@ export async function runPlaybooks(options: RunOptions, modules: ModuleRuntime, 
   } finally {
     await plugins.close()
   }
+}
+
+/** A guess, made before the files are parsed. A wrong one costs a proxy that is started late, or never used. */
+function usesUsualCluster(playbooks: string[]): boolean {
+  const [file = ''] = playbooks
+  // A pipe can be read only once.
+  const text = fs.existsSync(file) && fs.statSync(file).isFile() ? readFile(file).toString() : ''
+  return /\b(k8s|oc_)\w*:/.test(text) && !/kubeconfig|context:|api_key/i.test(text)
 }
 
 async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
