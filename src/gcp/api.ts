@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
+import { aborted } from 'node:util'
 import { InputError } from '../values/input-error.js'
 import { isObject, objectsAt, stringifyJson, textAt, type JsonObject } from '../values/json.js'
 import type { Credentials, Tokens } from './credentials.js'
@@ -41,6 +42,7 @@ export class Api {
   private readonly deadline: AbortSignal
   private readonly route: Route
   private readonly transport: Transport
+  private readonly ended: Promise<void>
 
   constructor(
     private readonly connection: Connection,
@@ -51,6 +53,7 @@ export class Api {
     this.deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))
     this.route = { signal: AbortSignal.any([caller.signal, this.deadline]), proxyFor, tokenUrl }
     this.transport = new Transport(this.route)
+    this.ended = aborted(this.route.signal, this)
   }
 
   get(path: string, query?: Request['query']): Promise<JsonObject> {
@@ -120,7 +123,9 @@ export class Api {
 
   private async sendOnce({ method, path, query = {}, body }: Request): Promise<JsonObject> {
     const { apiRoot, credentials, userAgent } = this.connection
-    const login = await this.tokens.headersFor(credentials, this.route)
+    // The library's own searches for credentials take no signal.
+    const login = await Promise.race([this.tokens.headersFor(credentials, this.route), this.ended])
+    if (!login) throw this.route.signal.reason
     this.caller.markSecret(login.authorization?.replace(/^Bearer /, '') ?? '')
     const url = new URL(`${apiRoot}/compute/v1/${path}`)
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value)

@@ -3,6 +3,9 @@ import { InputError } from '../values/input-error.js'
 import { canonicalJson, listAt, type Json, type JsonObject } from '../values/json.js'
 import type { Write } from './compute.js'
 
+/** Stands in a forecast for an address that Google would pick, so that later tasks can read it. It is never routed. */
+export const MADE_UP_ADDRESS = '192.0.2.0'
+
 /** One write of an update. Its functions get the resource as it is by then, so fingerprints are fresh. */
 export interface Step extends Pick<Write, 'method' | 'verb' | 'query' | 'needs'> {
   body?: (current: JsonObject) => JsonObject

@@ -11,9 +11,11 @@ export const sandboxDir = path.join(root, '.tap/sandbox')
 export const cleanEnv = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(K8S_AUTH_|HELM_|ANSIBLE_|KUBERNETES_|TRUEUP_(?!.*MIRROR)|NODE_OPTIONS|_TAPJS)/.test(name),
+      ([name]) =>
+        !/^(K8S_AUTH_|HELM_|ANSIBLE_|KUBERNETES_|GCP_|GOOGLE_|TRUEUP_(?!.*MIRROR)|NODE_OPTIONS|_TAPJS)/.test(name),
     ),
   ),
+  METADATA_SERVER_DETECTION: 'none',
   KUBECONFIG: path.join(root, 'build/no-kubeconfig'),
 }
 

@@ -27,8 +27,8 @@ export const MESSAGES = {
   Tags: 'fingerprint items[]',
   AttachedDisk: `kind index:int32 boot:bool autoDelete:bool source deviceName interface mode type diskSizeGb:int64
     diskEncryptionKey:CustomerEncryptionKey initializeParams:AttachedDiskInitializeParams`,
-  AttachedDiskInitializeParams:
-    'diskName diskSizeGb:int64 diskType sourceImage sourceImageEncryptionKey:CustomerEncryptionKey',
+  AttachedDiskInitializeParams: `diskName diskSizeGb:int64 diskType sourceImage labels:map resourceManagerTags:map
+    sourceImageEncryptionKey:CustomerEncryptionKey`,
   CustomerEncryptionKey: 'rawKey rsaEncryptedKey sha256',
   NetworkInterface: `kind name network subnetwork networkIP nicType fingerprint accessConfigs:AccessConfig[]
     aliasIpRanges:AliasIpRange[]`,

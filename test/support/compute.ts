@@ -126,7 +126,7 @@ export async function startCompute(t) {
     },
     writes: () =>
       requests
-        .filter(({ method, path }) => method !== 'GET' && path !== '/token')
+        .filter(({ method, path }) => method !== 'GET' && !path.startsWith('/'))
         .map(({ method, path }) => `${method} ${path}`),
   }
 }

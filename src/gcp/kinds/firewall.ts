@@ -43,9 +43,9 @@ export function firewallGoal(fields: JsonObject, target: Target): Goal {
         goal,
         Object.keys(goal).filter(field => !isMet(field, goal, live)),
       )
-      if (changes.sourceRanges && implied(merged).sourceRanges)
+      if (Object.keys(implied(merged)).some(field => changes[field]))
         throw new InputError(
-          `With no source it would apply to everyone. If that is meant, set source_ranges: [${EVERYWHERE[0]}].`,
+          `With no source or destination left, it would cover every address. If that is meant, name ${EVERYWHERE[0]}.`,
         )
       if (changes.logConfig) changes.logConfig = { ...objectAt(changes, 'logConfig'), enable: loggingOf(wanted, live) }
       return Object.keys(changes).length ? [setting('PATCH', undefined, changes)] : []

@@ -1,7 +1,7 @@
 import { InputError } from '../../values/input-error.js'
 import { dig, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
 import { isSameLink, linkOf, type Target } from '../links.js'
-import { given, holds, isSameValue, type Refusals, type Step } from '../plan.js'
+import { MADE_UP_ADDRESS, given, holds, isSameValue, type Refusals, type Step } from '../plan.js'
 
 export function interfaceRequest(nic: JsonObject, target: Target): JsonObject {
   const region = target.scope.replace(/^zones\/(.*)-[^-]+$/, 'regions/$1')
@@ -22,7 +22,15 @@ function addressOf(address: Json | undefined): string | undefined {
   return inside
 }
 
-export const wouldBeInterface = (nic: JsonObject, index: number): JsonObject => ({ name: `nic${index}`, ...nic })
+export const wouldBeInterface = (nic: JsonObject, index: number): JsonObject =>
+  given({
+    name: `nic${index}`,
+    networkIP: MADE_UP_ADDRESS,
+    ...nic,
+    accessConfigs: nic.accessConfigs && objectsAt(nic, 'accessConfigs').map(wouldBeAccess),
+  })
+
+const wouldBeAccess = (config: JsonObject): JsonObject => ({ natIP: MADE_UP_ADDRESS, ...config })
 
 export function networksOf(nic: JsonObject, target: Target): string[] {
   const named = [nic.network, nic.subnetwork].filter(link => typeof link === 'string')
@@ -93,7 +101,7 @@ function isSameAlias(ours: JsonObject, theirs: JsonObject): boolean {
 /** An interface has one access config at most. Only another address or tier is worth giving up its address for. */
 function accessSteps(nic: JsonObject, existing: JsonObject, step: StepMaker, warn: (message: string) => void): Step[] {
   const [ours, theirs] = [objectsAt(nic, 'accessConfigs')[0], objectsAt(existing, 'accessConfigs')[0]]
-  const add = (config: JsonObject): Step => step('addAccessConfig', config, { accessConfigs: [config] })
+  const add = (config: JsonObject): Step => step('addAccessConfig', config, { accessConfigs: [wouldBeAccess(config)] })
   if (!theirs) return ours ? [add(ours)] : []
   const name = textAt(theirs, 'name')
   const remove = step('deleteAccessConfig', undefined, { accessConfigs: undefined }, { accessConfig: name })

@@ -1,6 +1,6 @@
 import { ensureAbsent, ensurePresent, type Outcome } from '../../gcp/converge.js'
 import { checkName, describe, type Collection, type Target } from '../../gcp/links.js'
-import type { Goal } from '../../gcp/plan.js'
+import { MADE_UP_ADDRESS, type Goal } from '../../gcp/plan.js'
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../values/json.js'
 import type { ModuleContext, ModuleResult } from '../define.js'
 import type { ArgumentSchema, Arguments } from '../schema.js'
@@ -78,11 +78,11 @@ function apiFields(schema: ArgumentSchema, args: JsonObject): JsonObject {
   return Object.fromEntries(entries)
 }
 
-/** A resource without bookkeeping and empty values. The keys of labels and metadata are the user's, and all stay. */
+/** A resource without bookkeeping, made-up or empty values. The keys of labels and metadata are the user's, and all stay. */
 function shown(resource: JsonObject): JsonObject {
   const tidy = (value: Json): Json => (Array.isArray(value) ? value.map(tidy) : isObject(value) ? shown(value) : value)
   const entries = Object.entries(resource)
-    .filter(([key]) => !UNSHOWN.test(key))
+    .filter(([key, value]) => !UNSHOWN.test(key) && !(key.endsWith('IP') && value === MADE_UP_ADDRESS))
     .map(([key, value = null]) => [key, key === 'labels' || key === 'metadata' ? value : tidy(value)] as const)
     .filter(([, value]) => !['null', '""', '[]', '{}'].includes(canonicalJson(value)))
   return Object.fromEntries(entries)
