@@ -81,6 +81,7 @@ export const registry = new Registry([
     helm_repository: () => import('./helm/helm_repository.js'),
     helm_template: () => import('./helm/helm_template.js'),
   }),
+  ...family(['trueup.modules'], { release: () => import('./helm/release.js') }),
   ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
   ...family(['trueup.modules'], {
     blueprint: () => import('./apps/blueprint.js'),

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { InputError } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
@@ -106,6 +107,12 @@ export class Cluster {
   /** The same cluster, which reads an object from `snapshot` until it writes it. */
   knowing(snapshot: Snapshot): Cluster {
     return new Cluster(this.api, this.login, this.known, { ...this.caller, snapshot }, this.overlay)
+  }
+
+  /** The same cluster under another signal, as for tidying up after the task's own has aborted. */
+  until(signal: AbortSignal): Cluster {
+    setMaxListeners(0, signal)
+    return new Cluster(this.api, this.login, this.known, { ...this.caller, signal }, this.overlay)
   }
 
   /** In check mode, goes on as if an object that is being deleted had gone. */

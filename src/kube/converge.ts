@@ -37,6 +37,8 @@ export interface ConvergeOptions {
   adopter?: (live: JsonObject) => Promise<Adopt>
   /** Fields that keep their live values, and whose movement is no reason to write. */
   ignored?: Path[]
+  /** For an apply whose caller keeps its own record: the manifests applied before. No annotation is read or written. */
+  earlier?: JsonObject[]
 }
 
 /** Makes one object match its manifest. */
@@ -73,10 +75,11 @@ async function updateOrRecreate(
   given: JsonObject,
   options: ConvergeOptions,
 ): Promise<Change> {
-  const { method, query, ignored = [] } = options
+  const { method, query, ignored = [], earlier } = options
   const manifest = foldStringData(given)
   const recorded = withoutFields(manifest, ignored)
-  const fresh = withValue(method === 'apply' ? withLastApplied(manifest, recorded) : manifest, VERSION, undefined)
+  const isNoted = method === 'apply' && !earlier
+  const fresh = withValue(isNoted ? withLastApplied(manifest, recorded) : manifest, VERSION, undefined)
   // To a patch a null means absent. A create would store it as an empty value, for the next run to remove.
   const initial = method === 'merge' || method === 'apply' ? withoutNulls(fresh) : fresh
   const plainCreation: Write = { verb: 'create', body: initial, query }
@@ -95,7 +98,7 @@ async function updateOrRecreate(
       const patch = spareTheirAnnotations(adopt(body), live)
       return { verb: 'patch', type, body: type === 'merge' ? patch : withRepeatsMarked(patch), query }
     }
-    const patch = await applyPatch(cluster, target, { manifest: body, recorded, live, ignored }, adopt)
+    const patch = await applyPatch(cluster, target, { manifest: body, recorded, live }, options, adopt)
     return patch && { verb: 'patch', type: 'merge', body: patch, query }
   }
   const attempt = async (type: MergeType): Promise<Change> => {
@@ -154,21 +157,21 @@ export const SERVER_METADATA: Path[] = [
 async function applyPatch(
   cluster: Cluster,
   target: Target,
-  { manifest, recorded, live, ignored }: Record<'manifest' | 'recorded' | 'live', JsonObject> & { ignored: Path[] },
+  { manifest, recorded, live }: Record<'manifest' | 'recorded' | 'live', JsonObject>,
+  { ignored = [], earlier }: ConvergeOptions,
   adopt: Adopt,
 ): Promise<JsonObject | undefined> {
   const theirs = [...SERVER_METADATA, ...(target.resource.subresources.includes('status') ? [['status']] : [])]
   const side = (object: JsonObject): JsonObject => adopt(without(asRecorded(object), theirs))
-  const sides = {
-    last: without(side(withoutFields(readLastApplied(live), ignored)), [['metadata', 'namespace']]),
-    desired: side(manifest),
-    live,
-  }
+  const lasts = (earlier?.length ? earlier.map(foldStringData) : [earlier ? {} : readLastApplied(live)]).map(last =>
+    without(side(withoutFields(last, ignored)), [['metadata', 'namespace']]),
+  )
+  const desired = side(manifest)
   const merged = await withRulesOnDemand(
     () => cluster.mergeRules(target.resource),
-    rules => threeWayMerge(sides, rules),
+    rules => lasts.reduce((sum, last) => threeWayMerge({ last, desired, live: sum }, rules), live),
   )
-  const patch = mergePatchBetween(live, withLastApplied(merged, recorded))
+  const patch = mergePatchBetween(live, earlier ? merged : withLastApplied(merged, recorded))
   return Object.keys(patch).length ? withValue(patch, VERSION, dig(manifest, ...VERSION)) : undefined
 }
 

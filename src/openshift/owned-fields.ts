@@ -20,8 +20,8 @@ export async function adoptOwnedFields(
   cluster: Cluster,
   { target, manifest }: Placed,
   live: JsonObject,
+  last = readLastApplied(live),
 ): Promise<Adopt> {
-  const last = readLastApplied(live)
   const rules = [keepTriggeredImages, ...rulesFor(target.resource)]
   if (/^(Cluster)?RoleBinding$/.test(target.resource.kind)) rules.push(keepOtherSubjects)
 

@@ -1,0 +1,67 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { withScratchFolder } from '../../module/scratch.js'
+import { InputError } from '../../values/input-error.js'
+import { fromJson, objectAt, textAt, toJson, type JsonObject } from '../../values/json.js'
+import { readManifests } from '../../yaml/manifest.js'
+import { Helm } from '../helm-cli.js'
+import { stageChart } from './chart-source.js'
+import type { Engine, Rendered, Source } from './engine.js'
+import { filesUnder } from './folder.js'
+
+/** `helm template` prints neither the notes nor what the record says of the chart, so the copy gets a template for them. */
+const PROBE = 'templates/0-trueup-probe.yaml'
+const probe = (hasNotes: boolean): string => `kind: Probe
+chart: {{ toJson .Chart }}
+${hasNotes ? 'notes: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}' : ''}
+`
+const CRD_FILE = /^[^/]+(\/charts\/[^/]+)*\/crds\//
+const CHART_FIELDS = ['apiVersion', 'name', 'version', 'appVersion', 'description', 'type', 'kubeVersion']
+
+export const helm: Engine = {
+  takesValues: true,
+  readValues: (text, file) => readManifests(text, file).map(fromJson),
+  render: source => withScratchFolder(scratch => renderChart(source, scratch)),
+}
+
+async function renderChart(source: Source, scratch: string): Promise<Rendered> {
+  const { ctx, cluster, name, namespace, isUpgrade } = source
+  const program = new Helm(ctx, { cluster })
+  const chart = await stageChart(program, source, scratch)
+  const inputs = new Map(filesUnder(ctx.files, chart).map(file => [file, fs.readFileSync(path.join(chart, file))]))
+  fs.mkdirSync(path.join(chart, 'templates'), { recursive: true })
+  fs.writeFileSync(path.join(chart, PROBE), probe(inputs.has('templates/NOTES.txt')), { flag: 'wx' })
+
+  // The server answers `lookup` and `.Capabilities`. With an output folder helm does not go on to judge the objects,
+  // which it would refuse where their CRDs are yet to come.
+  const output = path.join(scratch, 'output')
+  const server = ['--dry-run=server', ...((await program.isAtLeast('4')) ? [] : ['--validate'])]
+  const flags = [`--namespace=${namespace}`, `--output-dir=${output}`, '--include-crds', ...server]
+  const args = ['template', ...flags, ...(isUpgrade ? ['--is-upgrade'] : []), '--', name, chart]
+  const { rc, stderr } = await program.attempt(args, { readOnly: true, values: objectAt(toJson(source.values)) })
+  if (rc !== 0) {
+    const words = stderr.slice(Math.max(stderr.indexOf('Error: '), 0)).replace(/\s*Use --debug flag.*/, '')
+    throw new InputError(`helm could not render ${source.src}: ${words.replaceAll(chart, source.src).trim()}`)
+  }
+  for (const [, events] of stderr.matchAll(/skipping unknown hooks?\W+(?:hookTypes=)?(.*)/g))
+    ctx.warn(`helm skipped a hook with an unknown event: ${events?.replaceAll('"', '')}.`)
+
+  const [files, crds] = [new Map<string, string>(), new Map<string, string>()]
+  let probed: JsonObject = {}
+  for (const file of filesUnder(ctx.files, output)) {
+    const text = fs.readFileSync(path.join(output, file), 'utf8')
+    if (file.endsWith(PROBE)) probed = objectAt(readManifests(text, file)[0])
+    else (CRD_FILE.test(file) ? crds : files).set(file, text)
+  }
+  // `helm upgrade --reuse-values` takes the chart's defaults from the record.
+  const [values] = readManifests(inputs.get('values.yaml')?.toString() ?? '', 'values.yaml')
+  return { files, crds, inputs, notes: textAt(probed, 'notes'), chart: { metadata: metadataOf(probed), values } }
+}
+
+/** Helm 3 spells the fields as Chart.yaml does, and Helm 4 as Go does. */
+function metadataOf(probed: JsonObject): JsonObject {
+  const fields = Object.entries(objectAt(probed, 'chart'))
+  const find = (wanted: string): string | undefined =>
+    textAt(fields.find(([key]) => key.toLowerCase() === wanted.toLowerCase())?.[1]) || undefined
+  return Object.fromEntries(CHART_FIELDS.map(field => [field, find(field)]))
+}

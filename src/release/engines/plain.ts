@@ -1,0 +1,12 @@
+import path from 'node:path'
+import type { Engine } from './engine.js'
+import { listSource } from './folder.js'
+
+export const plain: Engine = {
+  takesValues: false,
+  render({ src, ctx: { files } }) {
+    const { folder, names, notes } = listSource(files, src, /\.(ya?ml|json)$/i)
+    const read = (name: string): string => files.readSourceText(path.join(folder, name))
+    return { files: new Map(names.map(name => [name, read(name)])), notes: notes && read(notes) }
+  },
+}

@@ -1,0 +1,67 @@
+import type { Placed } from '../kube/manifests.js'
+import { readinessOf, type Verdict } from '../kube/readiness.js'
+import { isCrd, isKind, type Resource, type Target } from '../kube/resource.js'
+import { awaitReady, type Settled } from '../kube/settle.js'
+import { readThenWrite, type Change } from '../kube/write-path.js'
+import { dig, textAt, type JsonObject } from '../values/json.js'
+import { annotationOf } from './documents.js'
+import { HOOK_ANNOTATION, type Hook } from './hook-annotations.js'
+import { applyObject } from './objects.js'
+import { isNamespace } from './occupants.js'
+import { requireOwnership } from './ownership.js'
+import { explaining } from './placing.js'
+import { IN_BACKGROUND, awaitRemoval } from './removal.js'
+import type { Run } from './run.js'
+
+export const isRunnable = (resource: Resource): boolean =>
+  isKind(resource, 'batch', 'Job') || isKind(resource, '', 'Pod')
+export const wasMadeAsHook = (live: JsonObject): boolean => annotationOf(live, HOOK_ANNOTATION) !== undefined
+
+/** `ready` once a Job or a Pod has succeeded, or a CRD is established. */
+export function outcomeOf(object: JsonObject | undefined): Verdict {
+  if (!object) return { state: 'failed', message: 'it was deleted before it had finished' }
+  if (object.kind !== 'Pod')
+    return readinessOf(object, { type: object.kind === 'Job' ? 'Complete' : 'Established', status: 'True' })
+  const verdict = readinessOf(object)
+  const phase = textAt(object, 'status', 'phase')
+  if (phase === 'Failed' && verdict.state !== 'failed') return { state: 'failed', message: 'it has failed' }
+  return verdict.state === 'ready' && phase !== 'Succeeded' ? { state: 'waiting', message: 'it is running' } : verdict
+}
+
+/** Creates a hook's object, in place of any that an earlier run has left. `resumes` lets one that still runs finish. */
+export async function startHook(run: Run, hook: Hook, placed: Placed, resumes: boolean): Promise<Change> {
+  const { target } = placed
+  const live = await explaining(target, run.cluster.store.get(target))
+  if (live) {
+    requireOwnership(run, target, live, wasMadeAsHook(live))
+    const runs = isRunnable(target.resource)
+    if (runs && resumes && outcomeOf(live).state === 'waiting' && !dig(live, 'metadata', 'deletionTimestamp'))
+      return { target, changed: false, before: live, after: live }
+    // A Job or Pod that stayed would report its old outcome and run nothing. A volume goes only if that was asked for.
+    const isDefault = hook.deletePolicies.length === 0 && !target.resource.kind.startsWith('PersistentVolume')
+    if (runs || isDefault || hook.deletePolicies.includes('before-hook-creation')) await deleteHook(run, target)
+  }
+  return applyObject(run, placed, [], wasMadeAsHook)
+}
+
+/** A CRD or a namespace is never deleted, since all that is in it would go too. */
+export async function deleteHook(run: Run, target: Target): Promise<void> {
+  if (isCrd(target.resource) || isNamespace(target.resource)) return
+  const removal = readThenWrite(run.cluster, target, live => live && IN_BACKGROUND)
+  const change = await explaining(target, removal)
+  await awaitRemoval(run, change.before ? [change] : [])
+}
+
+/** Undefined if there is nothing to wait for. */
+export async function awaitHook(run: Run, hook: Hook, target: Target): Promise<Settled | undefined> {
+  if (run.cluster.dryRun || !(isRunnable(target.resource) || isCrd(target.resource))) return undefined
+  const mayVanish = dig(hook.object, 'spec', 'ttlSecondsAfterFinished') != null
+  const readiness = (object: JsonObject | undefined): Verdict => {
+    if (object || !mayVanish) return outcomeOf(object)
+    run.cluster.warn(
+      `The hook ${target.name} removed itself before its outcome was seen. Raise ttlSecondsAfterFinished.`,
+    )
+    return { state: 'ready', message: 'it has gone' }
+  }
+  return awaitReady(run.cluster, target, { timeoutMs: run.timeoutMs, progress: run.progress, readiness })
+}

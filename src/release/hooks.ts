@@ -1,0 +1,80 @@
+import { isDeepStrictEqual } from 'node:util'
+import { describe, type Target } from '../kube/resource.js'
+import { InputError, messageOf } from '../values/input-error.js'
+import type { JsonObject } from '../values/json.js'
+import { hooksFor, type Hook, type HookEvent } from './hook-annotations.js'
+import { readHookLogs, withoutSecrets } from './hook-logs.js'
+import { awaitHook, deleteHook, isRunnable, outcomeOf, startHook } from './hook-objects.js'
+import { locate } from './placing.js'
+import type { Step } from './plan.js'
+import type { Run } from './run.js'
+import type { Contents } from './sorting.js'
+
+/** Runs one revision's hooks, and remembers how each went. */
+export class HookRunner {
+  /** Each hook's `last_run`, for the record. */
+  readonly runs = new Map<Hook, JsonObject>()
+
+  constructor(
+    private readonly run: Run,
+    private readonly contents: Contents,
+    /** The hooks of a revision that was cut off. One of these may be half-way through a migration. */
+    private readonly interrupted: Hook[] = [],
+  ) {}
+
+  /** One at a time, and no further than the first failure. */
+  async fire(...events: HookEvent[]): Promise<void> {
+    const { run } = this
+    const spent: Target[] = []
+    try {
+      for (const hook of run.runHooks ? hooksFor(this.contents.hooks, events) : []) {
+        const target = await this.execute(
+          hook,
+          events.find(event => hook.events.includes(event)),
+        )
+        if (hook.deletePolicies.includes('hook-succeeded')) spent.unshift(target)
+      }
+    } catch (error) {
+      for (const target of spent) await this.tidy(target)
+      throw error
+    }
+    // Only now, since a later hook may have needed an earlier one's object.
+    for (const target of spent) await deleteHook(run, target)
+  }
+
+  private async execute(hook: Hook, event: HookEvent | undefined): Promise<Target> {
+    const { run } = this
+    const started_at = new Date().toISOString()
+    const resumes = this.interrupted.some(old => isDeepStrictEqual(old.object, hook.object))
+    const change = await startHook(run, hook, await locate(run, hook), resumes)
+    const { target } = change
+    const step: Step = { action: 'hook', event, target, change: change.changed ? change : undefined }
+    run.plan.steps.push(step)
+    this.runs.set(hook, { started_at, phase: 'Unknown' })
+
+    const waited = await awaitHook(run, hook, target)
+    const [object] = waited?.objects ?? []
+    let failure = waited?.failure
+    if (event === 'test-failure' && object) {
+      const { state } = outcomeOf(object)
+      if (state !== 'waiting') failure = state === 'failed' ? undefined : 'It succeeded, and was meant to fail.'
+    }
+    this.runs.set(hook, { started_at, completed_at: new Date().toISOString(), phase: failure ? 'Failed' : 'Succeeded' })
+
+    const wantsLogs = failure || event?.startsWith('test') || hook.logPolicies.includes('hook-succeeded')
+    if (wantsLogs && object && isRunnable(target.resource))
+      step.logs = withoutSecrets(await readHookLogs(run.cluster, target, object), this.contents)
+    if (!failure) return target
+    if (hook.deletePolicies.includes('hook-failed')) await this.tidy(target)
+    throw new InputError(
+      [`The ${event} hook ${describe(target)} failed. ${failure}`, step.logs ?? []].flat().join('\n'),
+    )
+  }
+
+  /** A deletion after a failure must not hide that failure. */
+  private async tidy(target: Target): Promise<void> {
+    const { cluster } = this.run
+    if (cluster.signal.aborted) return
+    await deleteHook(this.run, target).catch((error: unknown) => cluster.warn(messageOf(error)))
+  }
+}

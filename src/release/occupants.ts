@@ -1,0 +1,69 @@
+import pMap from 'p-map'
+import { resourcesOfCrd } from '../kube/crd.js'
+import { ApiError } from '../kube/errors.js'
+import { apiPath, describe, isCrd, isKind, nameOf, targetOf, type Resource, type Target } from '../kube/resource.js'
+import { dig, listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { annotationOf } from './documents.js'
+import { lockName } from './lock.js'
+import type { Run } from './run.js'
+
+const MOST_NAMED = 3
+/** What Kubernetes and OpenShift put into every namespace, or keep there about other objects. */
+const FURNITURE =
+  /^((Event|Endpoints|Lease) .*|ServiceAccount (default|builder|deployer)|ConfigMap (kube-root|openshift-service)-ca\.crt|RoleBinding system:.*)$/
+
+export const isNamespace = (resource: Resource): boolean =>
+  isKind(resource, '', 'Namespace') || isKind(resource, 'project.openshift.io', 'Project')
+
+/** Deleting a namespace or a CRD deletes all that is in it. Says what that would be, once the release's own have gone. */
+export async function collateralOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
+  try {
+    const others = isNamespace(target.resource)
+      ? await inNamespace(run, target.name)
+      : isCrd(target.resource)
+        ? await ofCrd(run, live)
+        : []
+    const more = others.length > MOST_NAMED ? ` and ${others.length - MOST_NAMED} more` : ''
+    return others.length ? `it still holds ${others.slice(0, MOST_NAMED).map(describe).join(', ')}${more}` : undefined
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error
+    return `what it holds cannot be listed (${error.message})`
+  }
+}
+
+const isStaying = (object: JsonObject): boolean => !dig(object, 'metadata', 'deletionTimestamp')
+
+async function ofCrd({ cluster }: Run, crd: JsonObject): Promise<Target[]> {
+  const [resource] = resourcesOfCrd(crd)
+  if (!resource) return []
+  return (await cluster.store.list(resource, {})).filter(isStaying).map(object => targetOf(resource, object))
+}
+
+async function inNamespace(run: Run, namespace: string): Promise<Target[]> {
+  const { cluster } = run
+  const groups = objectsAt(await cluster.api.json({ path: '/apis' }), 'groups')
+  const versions = ['v1', ...groups.flatMap(group => textAt(group, 'preferredVersion', 'groupVersion') ?? [])]
+  const isBookkeeping = (object: JsonObject): boolean =>
+    namespace === run.namespace &&
+    (nameOf(object) === lockName(run.name) || nameOf(object).startsWith(`sh.helm.release.v1.${run.name}.v`))
+  const counts = (object: JsonObject): boolean =>
+    isStaying(object) &&
+    !isBookkeeping(object) &&
+    // It goes or stays with its owner, which is judged in its own right.
+    listAt(object, 'metadata', 'ownerReferences').length === 0 &&
+    !annotationOf(object, 'kubernetes.io/service-account.name') &&
+    !FURNITURE.test(`${textAt(object, 'kind')} ${nameOf(object)}`)
+
+  const inVersion = async (apiVersion: string): Promise<Target[]> => {
+    const found: Target[] = []
+    for (const entry of objectsAt(await cluster.api.json({ path: apiPath(apiVersion) }), 'resources')) {
+      const isStored = entry.namespaced && ['list', 'delete'].every(verb => listAt(entry, 'verbs').includes(verb))
+      const resource = isStored && (await cluster.find(apiVersion, textAt(entry, 'name') ?? ''))
+      if (!resource) continue
+      const objects = await cluster.store.list(resource, { namespace })
+      found.push(...objects.filter(counts).map(object => targetOf(resource, object)))
+    }
+    return found
+  }
+  return (await pMap(versions, inVersion, { concurrency: 8 })).flat()
+}

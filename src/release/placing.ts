@@ -1,0 +1,55 @@
+import groupBy from 'lodash/groupBy.js'
+import pMap from 'p-map'
+import { ApiError } from '../kube/errors.js'
+import { explainFailure } from '../kube/failure.js'
+import { place, type Placed } from '../kube/manifests.js'
+import { groupOf, type Target } from '../kube/resource.js'
+import { InputError } from '../values/input-error.js'
+import { apiVersionOf, kindOf, titleOf, type Document } from './documents.js'
+import type { Run } from './run.js'
+
+const AT_ONCE = 8
+
+/** A document's address. Its kind must be served just as it is spelt, since helm may read it from the record. */
+export async function locate({ cluster, namespace }: Run, document: Document): Promise<Placed> {
+  const [apiVersion, kind] = [apiVersionOf(document), kindOf(document)]
+  const resource = await cluster.find(apiVersion, kind)
+  if (resource?.apiVersion === apiVersion && resource.kind === kind) return place(resource, document.object, namespace)
+  const near = resource ?? (await cluster.find(undefined, kind))
+  const advice = near
+    ? `Did you mean ${near.apiVersion} ${near.kind}?`
+    : 'Install its CRD first, or add that to the release.'
+  throw new InputError(
+    `${document.source}: ${titleOf(document)} is of ${apiVersion}, which the cluster does not serve for that kind. ${advice}`,
+  )
+}
+
+/** The address of a document from an earlier revision, whose API version may have been retired since. */
+export async function locateOld({ cluster, namespace }: Run, document: Document): Promise<Target | undefined> {
+  const [apiVersion, kind] = [apiVersionOf(document), kindOf(document)]
+  const resource =
+    (await cluster.find(apiVersion, kind)) ?? (await cluster.find(undefined, `${kind}.${groupOf(apiVersion)}`))
+  return resource && place(resource, document.object, namespace).target
+}
+
+/** Names the object in whatever the server refuses. */
+export async function explaining<T>(target: Target, action: Promise<T>): Promise<T> {
+  try {
+    return await action
+  } catch (error) {
+    throw error instanceof ApiError ? new InputError(explainFailure(target, error)) : error
+  }
+}
+
+/** Kind after kind, and several of one kind at once. `note` hears of each success, in order, even if others fail. */
+export async function kindByKind<Result>(
+  documents: Document[],
+  act: (document: Document) => Promise<Result>,
+  note: (result: Result) => void,
+): Promise<void> {
+  for (const alike of Object.values(groupBy(documents, each => `kind ${kindOf(each)}`))) {
+    const outcomes = (await pMap(alike, each => Promise.allSettled([act(each)]), { concurrency: AT_ONCE })).flat()
+    for (const outcome of outcomes) if (outcome.status === 'fulfilled') note(outcome.value)
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+  }
+}

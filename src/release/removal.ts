@@ -1,0 +1,90 @@
+import partition from 'lodash/partition.js'
+import uniqBy from 'lodash/uniqBy.js'
+import { describe, type Target } from '../kube/resource.js'
+import { awaitGone } from '../kube/settle.js'
+import { readThenWrite, type Change } from '../kube/write-path.js'
+import { InputError } from '../values/input-error.js'
+import { dig, type JsonObject } from '../values/json.js'
+import { identityOf, type Document } from './documents.js'
+import { standing, type History } from './history.js'
+import { inUninstallOrder, isCustom } from './kind-order.js'
+import { collateralOf, isNamespace } from './occupants.js'
+import { isMarkedToKeep, isOwnedBy, ownerOf } from './ownership.js'
+import { explaining, kindByKind, locateOld } from './placing.js'
+import type { Step } from './plan.js'
+import type { Run } from './run.js'
+
+export const IN_BACKGROUND = { verb: 'delete', body: { propagationPolicy: 'Background' } } as const
+
+export const uidOf = (object: JsonObject | undefined): unknown => dig(object, 'metadata', 'uid')
+
+/** Every object that the release may have on the cluster, as it was last written. */
+export const objectsOf = (history: History, namespace: string): Document[] =>
+  uniqBy(
+    standing(history)
+      .toReversed()
+      .flatMap(revision => revision.contents.objects),
+    each => identityOf(each, namespace),
+  )
+
+/**
+ * Deletes those of the objects that are the release's to delete, and gives what is on its way out. `spared` are the
+ * uids of objects that live on under another API group.
+ */
+export async function removeObjects(
+  run: Run,
+  documents: Document[],
+  action: 'prune' | 'delete',
+  spared = new Set<unknown>(),
+): Promise<Change[]> {
+  const going: Change[] = []
+  const remove = async (document: Document): Promise<Step | undefined> => {
+    const target = await locateOld(run, document)
+    if (!target) return undefined
+    let isKept = false
+    const change = await explaining(
+      target,
+      readThenWrite(run.cluster, target, async live => {
+        if (!live || (uidOf(live) && spared.has(uidOf(live))) || isGoing(live)) return undefined
+        isKept = await mustStay(run, target, document, live, action)
+        return isKept ? undefined : IN_BACKGROUND
+      }),
+    )
+    if (change.changed || isGoing(change.after)) going.push(change)
+    return change.changed ? { action, target, change } : isKept ? { action: 'keep', target } : undefined
+  }
+  const note = (step: Step | undefined): void => {
+    if (step) run.plan.steps.push(step)
+  }
+
+  const [custom, builtIn] = partition(inUninstallOrder(documents), isCustom)
+  await kindByKind(custom, remove, note)
+  // Their finalizers may need an operator that is about to go.
+  if (builtIn.length) await awaitRemoval(run, going)
+  await kindByKind(builtIn, remove, note)
+  return going
+}
+
+const isGoing = (live: JsonObject | undefined): boolean => Boolean(dig(live, 'metadata', 'deletionTimestamp'))
+
+async function mustStay(run: Run, target: Target, old: Document, live: JsonObject, action: string): Promise<boolean> {
+  if (isMarkedToKeep(live) || isMarkedToKeep(old.object)) return true
+  const holdsHistory = action === 'prune' && isNamespace(target.resource) && target.name === run.namespace
+  const reason = !isOwnedBy(live, run)
+    ? `it ${ownerOf(live) ? `now belongs to the release ${ownerOf(live)}` : "does not bear the release's marks"}`
+    : holdsHistory
+      ? 'it holds the release itself'
+      : await collateralOf(run, target, live)
+  if (reason) run.cluster.announce(`${describe(target)} is not deleted: ${reason}.`)
+  return reason !== undefined
+}
+
+export async function awaitRemoval(run: Run, going: Change[]): Promise<void> {
+  if (run.cluster.dryRun) return
+  const deadline = Date.now() + run.timeoutMs
+  for (const { target, before = {} } of going) {
+    const timeoutMs = Math.max(deadline - Date.now(), 0)
+    const { failure } = await awaitGone(run.cluster, target, before, { timeoutMs, progress: run.progress })
+    if (failure) throw new InputError(failure)
+  }
+}
