@@ -17,6 +17,8 @@ export const isNamespace = (resource: Resource): boolean =>
 
 /** Deleting a namespace or a CRD deletes all that is in it. Says what that would be, once the release's own have gone. */
 export async function collateralOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
+  // Looking takes a request for each kind, and a trial loses nothing by keeping it.
+  if (run.isTrial && (isNamespace(target.resource) || isCrd(target.resource))) return 'it has not been looked into'
   try {
     const others = isNamespace(target.resource)
       ? await inNamespace(run, target.name)

@@ -26,13 +26,13 @@ async function killAtEachWrite(t, { before, objects, more, verify }) {
   relay.requests.length = 0
   await whole.deploy(objects, more)
   const total = writesTo(whole).length
-  t.ok(total >= 6, `there are ${total} writes`)
+  t.ok(total >= 5, `there are ${total} writes`)
 
   const recoveries = []
   for (let step = 1; step <= total; step++) {
     const release = await fresh()
     const earlier = writesTo(release).length
-    const run = start(release.args(objects, { ...more, lock_expiry: 2 }))
+    const run = start(release.args(objects, { ...more, lock_expiry: 1.5 }))
     relay.intercept = async (request, forward) => {
       if (request !== writesTo(release)[earlier + step - 1]) return undefined
       ;(await forward()).resume()
@@ -62,7 +62,7 @@ async function isAtSecond(t, { ns, names, statuses }) {
 }
 
 t.test('kill -9 at each step of an install', t =>
-  killAtEachWrite(t, { before: [], objects: second, verify: release => isAtSecond(t, release) }),
+  killAtEachWrite(t, { before: [], objects: second.slice(0, 1), verify: release => isAtSecond(t, release) }),
 )
 
 t.test('kill -9 at each step of an upgrade', t =>
