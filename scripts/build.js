@@ -5,6 +5,7 @@ import v8 from 'node:v8'
 import vm from 'node:vm'
 import { build } from 'esbuild'
 import { execa } from 'execa'
+import { noticesFor } from './notices.js'
 
 const root = path.join(import.meta.dirname, '..')
 const shared = {
@@ -30,9 +31,10 @@ const replacing = (filter, contents) => ({
 /** The whole command as one function, which src/cli/launch.ts calls. A part is still set up only when it is used. */
 async function buildCommand() {
   const outfile = path.join(root, 'dist/command.js')
-  await build({
+  const { metafile } = await build({
     ...shared,
     entryPoints: ['src/cli/main.ts'],
+    metafile: true,
     outfile,
     bundle: true,
     format: 'cjs',
@@ -51,6 +53,7 @@ async function buildCommand() {
       replacing(/node_modules\/string-width\/index\.js$/, 'export default text => text.length'),
     ],
   })
+  fs.writeFileSync(path.join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, Object.keys(metafile.inputs)))
   // V8 would compile, and so save, only the outermost function. It accepts bytecode only under the usual flags.
   v8.setFlagsFromString('--no-lazy')
   const script = new vm.Script(fs.readFileSync(outfile, 'utf8'), { filename: 'command.js' })
@@ -66,7 +69,16 @@ async function buildPackage() {
     ...pythonFiles.map(file => ({ in: file, out: path.basename(file, '.py') })),
   ]
   await Promise.all([
-    build({ ...shared, entryPoints, outdir: 'dist', bundle: true, splitting: true, packages: 'external' }),
+    // The API's parts lie beside the Python files, which they find by their own address.
+    build({
+      ...shared,
+      entryPoints,
+      outdir: 'dist',
+      chunkNames: 'api-[hash]',
+      bundle: true,
+      splitting: true,
+      packages: 'external',
+    }),
     buildCommand(),
     // The types that users' own code is written against.
     execa('tsc', ['-p', 'tsconfig.types.json'], { cwd: root, preferLocal: true, stdio: 'inherit' }),

@@ -21,8 +21,9 @@ const MAY_IMPORT = {
   report: ['values', 'module', 'playbook'],
   collection: ['values', 'yaml', 'module'],
   modules: ['blueprint', 'helm', 'pod-host', 'release', 'values', 'yaml', 'kube', 'gcp', 'openshift', 'module'],
-  'index.ts': ['values', 'module'],
-  cli: ['values', 'module', 'playbook', 'report', 'sandbox', 'collection', 'modules'],
+  api: ['values', 'module', 'playbook', 'report', 'sandbox', 'modules'],
+  'index.ts': ['values', 'module', 'api'],
+  cli: ['api', 'values', 'module', 'playbook', 'report', 'sandbox', 'collection', 'modules'],
 }
 
 const files = ['src', 'modules']

@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers'
 import type { CommandModule } from 'yargs'
 import { registry } from '../../modules/index.js'
+import { withRuntime } from '../api/runtime.js'
 import { forAnsible } from '../collection/result.js'
 import type { ModuleResult } from '../module/define.js'
 import { EXIT } from '../playbook/errors.js'
@@ -9,7 +10,6 @@ import { readJsonValue } from '../values/json-reader.js'
 import { stringifyJson } from '../values/json.js'
 import { readTextFile } from '../values/text-file.js'
 import { isDict, typeName, type Dict } from '../values/value.js'
-import { withRuntime } from './runtime.js'
 import { interruption } from './terminal.js'
 
 interface Flags {

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { withRuntime } from '../api/runtime.js'
 import { EXIT } from '../playbook/errors.js'
 import type { Listener } from '../playbook/events.js'
 import { completeOptions } from '../playbook/options.js'
@@ -9,11 +10,10 @@ import { jsonReport } from '../report/json-lines.js'
 import { JunitReport } from '../report/junit.js'
 import { painter } from '../report/paint.js'
 import { withProgress } from '../report/progress.js'
-import { textReport, type TextOptions } from '../report/text.js'
+import { hiddenBy, textReport, type TextOptions } from '../report/text.js'
 import { InputError, messageOf, reasonOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import type { PlayFlags } from './play-flags.js'
-import { withRuntime } from './runtime.js'
 import { ask, interruption } from './terminal.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
@@ -67,7 +67,7 @@ function reportsFor(flags: PlayFlags, { settings, verbosity, env }: RunOptions):
     paint: painter(stdout, env),
     verbosity,
     width: Math.max(80, stdout.columns ?? 0),
-    hidden: [...(settings.showsOk ? [] : ['ok' as const]), ...(settings.showsSkipped ? [] : ['skipped' as const])],
+    hidden: hiddenBy(settings),
   }
   const shown =
     flags.output === 'json' ? jsonReport(lines => stdout.write(lines)) : withProgress(textReport(text), stderr)

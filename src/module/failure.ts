@@ -1,6 +1,8 @@
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 
+const MARK = Symbol.for('trueup.ModuleFailure')
+
 /** A failure whose result has more keys than `msg`. */
 export class ModuleFailure extends InputError {
   constructor(
@@ -8,5 +10,10 @@ export class ModuleFailure extends InputError {
     readonly details: JsonObject,
   ) {
     super(message)
+    Object.defineProperty(this, MARK, { value: true })
   }
 }
+
+/** Not by `instanceof`: the command's bundle has one copy of the class, and a user's module imports another. */
+export const detailsOf = (error: unknown): JsonObject =>
+  error instanceof Error && MARK in error ? (error as unknown as ModuleFailure).details : {}

@@ -5,7 +5,7 @@ import { fromJson, type Json, type JsonObject } from '../values/json.js'
 import type { Dict } from '../values/value.js'
 import { checkArguments } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
-import { ModuleFailure } from './failure.js'
+import { detailsOf } from './failure.js'
 import { Files, type FileSettings } from './files.js'
 import { Processes } from './processes.js'
 import type { Registry } from './registry.js'
@@ -44,11 +44,7 @@ export class ModuleRuntime {
   async invoke(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
     const notes: Notes = { warnings: new Set() }
     const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
-      (error: unknown): ModuleResult => ({
-        ...(error instanceof ModuleFailure ? error.details : {}),
-        failed: true,
-        msg: messageOf(error),
-      }),
+      (error: unknown): ModuleResult => ({ ...detailsOf(error), failed: true, msg: messageOf(error) }),
     )
     const whole: ModuleResult = { ...result, changed: result.changed ?? false }
     if (notes.warnings.size) whole.warnings = [...notes.warnings]

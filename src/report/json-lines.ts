@@ -6,7 +6,13 @@ import { stringifyJson, toJson, type JsonObject } from '../values/json.js'
 export const jsonReport =
   (out: (text: string) => void): Listener =>
   event =>
-    out(`${stringifyJson({ event: event.event, time: new Date().toISOString(), ...fieldsOf(event) })}\n`)
+    out(`${stringifyJson(plainEvent(event))}\n`)
+
+export const plainEvent = (event: RunEvent): JsonObject => ({
+  event: event.event,
+  time: new Date().toISOString(),
+  ...fieldsOf(event),
+})
 
 function fieldsOf(event: RunEvent): JsonObject {
   if (event.event === 'recap')

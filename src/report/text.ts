@@ -1,4 +1,5 @@
 import type { Listener, Reported, RunEvent, Started, Status, Tally } from '../playbook/events.js'
+import type { Settings } from '../playbook/settings.js'
 import { formatLocation } from '../values/input-error.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import type { Dict } from '../values/value.js'
@@ -15,6 +16,11 @@ export interface TextOptions {
   /** Results of these sorts are left out, and so is the heading of a task that has no others. */
   hidden: Status[]
 }
+
+export const hiddenBy = ({ showsOk, showsSkipped }: Settings): Status[] => [
+  ...(showsOk ? [] : ['ok' as const]),
+  ...(showsSkipped ? [] : ['skipped' as const]),
+]
 
 const COLOURS: Record<Status, Colour> = { ok: 'green', changed: 'yellow', skipped: 'cyan', failed: 'red' }
 const TALLY_COLOURS: Record<keyof Tally, Colour> = {

@@ -14,6 +14,7 @@ export function project(files = {}, { env = {}, ...settings } = {}) {
     signal: new AbortController().signal,
     checkMode: false,
     searchPath: [`${cwd}/role`, cwd],
+    unstoredPasswords: new Map(),
     readText: readTextFile,
     readBytes: readFile,
     markSecret: () => undefined,

@@ -6,9 +6,9 @@ import { combined } from '../variables/layers.js'
 import { splitWords } from './key-value.js'
 
 /** Reads each `-e`: `@file`, YAML or JSON, or `k=v` pairs. The last to set a name wins. */
-export const loadExtraVars = (options: string[], sources: Sources, merges: boolean): Dict =>
+export const loadExtraVars = (options: (string | Dict)[], sources: Sources, merges: boolean): Dict =>
   combined(
-    options.map(option => fatally(EXIT.error, () => read(option, sources))),
+    options.map(option => (typeof option === 'string' ? fatally(EXIT.error, () => read(option, sources)) : option)),
     merges,
   )
 

@@ -20,6 +20,8 @@ export interface Surroundings {
   readBytes(file: string): Buffer
   /** Whether this very text was written as a `!vault` value. */
   wasVaulted(text: string): boolean
+  /** What check mode would have stored, by file, so that every task of the run sees the same password. */
+  unstoredPasswords: Map<string, string>
   /** The `ansible_managed` setting. */
   managedNotice?: string
   /** Makes text that the user wrote in a file into a template, if it has anything to render. */

@@ -39,9 +39,6 @@ const ALPHABETS = new Map([
   ['printable', DIGITS + LETTERS + PUNCTUATION + WHITE_SPACE],
 ])
 
-/** What check mode would have stored, by file, so that every task of the run sees the same password. */
-const unstored = new Map<string, string>()
-
 export const password: Lookup = async (terms, given, around, engine) => {
   const passwords = []
   for (const term of terms.map(asString)) {
@@ -62,13 +59,14 @@ async function passwordIn(
   around: Surroundings,
   engine: Engine,
 ): Promise<Value> {
-  const { plain, salt, ident } = settle(file, options, around.checkMode)
+  const { plain, salt, ident } = settle(file, options, around)
   if (!options.encrypt) return plain
   return engine.apply('filter', 'password_hash', [plain, options.encrypt], dictOf({ salt, ident }))
 }
 
 /** Reads the file and adds what it lacks. It never waits, so hosts that run side by side get one password. */
-function settle(file: string, options: PasswordOptions, checkMode: boolean): Entry {
+function settle(file: string, options: PasswordOptions, around: Surroundings): Entry {
+  const { checkMode, unstoredPasswords: unstored } = around
   const isKept = file !== '/dev/null'
   const stored = isKept && fs.existsSync(file) ? readTextFile(file).trimEnd() : undefined
   const pretended = unstored.get(file)
@@ -80,7 +78,7 @@ function settle(file: string, options: PasswordOptions, checkMode: boolean): Ent
   if (!isKept || stored?.startsWith(wanted)) return entry
   if (checkMode) unstored.set(file, wanted)
   else if (store(file, wanted, stored === undefined)) unstored.delete(file)
-  else return settle(file, options, checkMode)
+  else return settle(file, options, around)
   return entry
 }
 

@@ -68,11 +68,21 @@ export async function loadJavaScriptModule(name: string, file: string): Promise<
   const exported = await importFile(file).catch((error: unknown) => {
     throw new InputError(`Cannot load ${file}: ${messageOf(error)}`)
   })
-  const definition = exported.default as Partial<ModuleDefinition> | undefined
+  const module = usersModule(name, file, exported.default as Partial<ModuleDefinition> | undefined)
+  if (!module) throw new InputError(`${file} is no module. Write: export default defineModule({ … }).`)
+  return module
+}
+
+/** Fills in what a user's definition leaves out, and holds its `run` to the contract. Undefined if it has none. */
+export function usersModule(
+  name: string,
+  origin: string,
+  definition: Partial<ModuleDefinition> | undefined,
+): ModuleDefinition | undefined {
   const run = definition?.run?.bind(definition)
-  if (!run) throw new InputError(`${file} is no module. Write: export default defineModule({ … }).`)
+  if (!run) return undefined
   return {
-    summary: file,
+    summary: origin,
     examples: '',
     arguments: {},
     supportsCheckMode: false,
@@ -80,7 +90,7 @@ export async function loadJavaScriptModule(name: string, file: string): Promise<
     name,
     async run(args, ctx) {
       const result = await untilAborted(run(args, ctx), ctx.signal)
-      if (!isObject(result)) throw new InputError(`${file}: run() must return an object, such as { changed: false }.`)
+      if (!isObject(result)) throw new InputError(`${origin}: run() must return an object, such as { changed: false }.`)
       return result
     },
   }

@@ -69,6 +69,7 @@ async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plu
     hosts: new Map(),
     jobs: new Map(),
     forecasts: new Map(),
+    unstoredPasswords: new Map(),
     isAheadOfCluster: false,
     textResults: new Set(),
     awaitedTask: options.startAtTask,

@@ -16,8 +16,8 @@ export interface RunOptions {
   limit: string | undefined
   /** `I/N` */
   shard: string | undefined
-  /** Each as it follows `-e`. */
-  extraVars: string[]
+  /** Each as it follows `-e`, or a mapping of plain data. */
+  extraVars: (string | Dict)[]
   vaultIds: string[]
   tags: string[]
   skipTags: string[]
@@ -58,6 +58,7 @@ export interface Run {
   /** Tasks that were started with `poll: 0`. */
   jobs: Map<string, { done: Promise<unknown>; result?: Dict; isErased?: boolean }>
   forecasts: Map<string, number>
+  unstoredPasswords: Map<string, string>
   /** A checked task would have changed a cluster, so what controllers would do next is not known. */
   isAheadOfCluster: boolean
   /** Tasks are passed over until one has this name. */

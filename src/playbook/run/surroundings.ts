@@ -41,6 +41,7 @@ export function surroundingsOf(stage: Stage, node: Node): Surroundings {
     readText: run.sources.readText,
     readBytes: file => run.sources.decrypt(readFile(file), file),
     wasVaulted: text => run.sources.vaultedValues.has(text),
+    unstoredPasswords: run.unstoredPasswords,
     managedNotice: run.options.settings.managedNotice,
     author: text => run.sources.author(text),
     markSecret: text => run.modules.secrets.add(text),
