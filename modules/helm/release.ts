@@ -5,8 +5,9 @@ import type { Cluster } from '../../src/kube/cluster.js'
 import { describe } from '../../src/kube/resource.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { RECREATE_ARGUMENT, recreateOf } from '../../src/module/object-arguments.js'
+import { RECREATE_ARGUMENT, pathsOf, recreateOf } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
+import { WRITE_ARGUMENTS } from '../../src/module/write-arguments.js'
 import { deploy } from '../../src/release/deploy.js'
 import { ENGINES, ENGINE_NAMES } from '../../src/release/engines/index.js'
 import { readHistory } from '../../src/release/history.js'
@@ -67,6 +68,7 @@ const ARGUMENTS = {
     description: "How many seconds this run's lock outlives it, if it is killed.",
   },
   ...RECREATE_ARGUMENT,
+  ignore_paths: WRITE_ARGUMENTS.ignore_paths,
   ...CONNECTION_ARGUMENTS,
 } as const satisfies ArgumentSchema
 
@@ -121,6 +123,7 @@ export default defineModule({
       runHooks: args.run_hooks,
       takeOwnership: args.take_ownership,
       recreate: recreateOf(args.recreate),
+      ignored: pathsOf(args.ignore_paths),
       crds: args.crds,
       cluster,
       plan: new Plan(),

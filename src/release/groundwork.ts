@@ -1,13 +1,14 @@
-import { converge } from '../kube/converge.js'
+import { converge, type ConvergeOptions } from '../kube/converge.js'
 import { hasStatus } from '../kube/errors.js'
 import { describe, nameOf } from '../kube/resource.js'
+import type { Change } from '../kube/write-path.js'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { kindOf, type Document } from './documents.js'
 import { isHook } from './hook-annotations.js'
 import { AS_HELM } from './objects.js'
 import { withMarks } from './ownership.js'
-import { explaining, locate } from './placing.js'
+import { explaining, kindByKind, locate } from './placing.js'
 import type { Run } from './run.js'
 import type { Contents } from './sorting.js'
 
@@ -33,17 +34,18 @@ export async function ensureNamespace(run: Run, { objects, hooks }: Contents): P
 /** A chart's `crds` folder. Other releases may share these, so they belong to none and are never deleted. */
 export async function ensureCrds(run: Run, crds: Document[]): Promise<void> {
   const { cluster } = run
-  const options = { method: 'apply', earlier: [], query: AS_HELM } satisfies Parameters<typeof converge>[3]
-  for (const document of run.crds === 'skip' ? [] : crds) {
+  const options: ConvergeOptions = { method: 'apply', earlier: [], query: AS_HELM }
+  const only = run.crds === 'create' ? 'create' : undefined
+  const ensure = async (document: Document): Promise<Change> => {
     const { target, manifest } = await locate(run, document)
-    const only = run.crds === 'create' ? 'create' : undefined
     const change = await explaining(target, converge(cluster, target, manifest, { ...options, only }))
-    run.plan.addChange(change)
-    if (!only || change.changed || !run.isTrial) continue
+    if (!only || change.changed || !run.isTrial) return change
     const differs = await converge(cluster.rehearsal(), target, manifest, options).then(
       trial => trial.changed,
       (error: unknown) => hasStatus(error, 403, 422) || Promise.reject(error),
     )
     if (differs) cluster.warn(`${describe(target)} differs from ${document.source}. Update it with 'crds: update'.`)
+    return change
   }
+  if (run.crds !== 'skip') await kindByKind(crds, ensure, change => run.plan.addChange(change))
 }

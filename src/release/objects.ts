@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import groupBy from 'lodash/groupBy.js'
 import uniqWith from 'lodash/uniqWith.js'
-import { converge } from '../kube/converge.js'
+import { converge, type Adopt } from '../kube/converge.js'
 import type { Placed } from '../kube/manifests.js'
 import { outwaitDeletion } from '../kube/recreate.js'
 import { awaitReady } from '../kube/settle.js'
@@ -13,6 +13,7 @@ import { annotationOf, identityOf, kindOf, type Document } from './documents.js'
 import { lastWorking, standing, type History } from './history.js'
 import { HOOK_ANNOTATION } from './hook-annotations.js'
 import { requireOwnership, withMarks } from './ownership.js'
+import { keepCertificates } from './placeholders.js'
 import { explaining, kindByKind, locate } from './placing.js'
 import type { Run } from './run.js'
 
@@ -26,14 +27,15 @@ export async function applyObject(
   earlier: JsonObject[],
   isKnown: (live: JsonObject) => boolean,
 ): Promise<Change> {
-  const { cluster, recreate } = run
+  const { cluster, recreate, ignored } = run
   const { target, manifest } = placed
   await explaining(target, outwaitDeletion(cluster, target))
-  const adopter = (live: JsonObject): ReturnType<typeof adoptOwnedFields> => {
+  const adopter = async (live: JsonObject): Promise<Adopt> => {
     requireOwnership(run, target, live, isKnown(live))
-    return adoptOwnedFields(cluster, placed, live, earlier.at(-1) ?? {})
+    const adopt = await adoptOwnedFields(cluster, placed, live, earlier.at(-1) ?? {})
+    return object => keepCertificates(adopt(object), live)
   }
-  const options = { method: 'apply', query: AS_HELM, earlier, recreate, adopter } as const
+  const options = { method: 'apply', query: AS_HELM, earlier, recreate, ignored, adopter } as const
   return explaining(target, converge(cluster, target, manifest, options))
 }
 

@@ -1,4 +1,5 @@
 import type { Cluster } from '../kube/cluster.js'
+import type { Path } from '../kube/edit.js'
 import type { Recreate } from '../kube/recreate.js'
 import type { Plan } from './plan.js'
 
@@ -16,6 +17,7 @@ export interface Settings {
   runHooks: boolean
   takeOwnership: boolean
   recreate: Recreate
+  ignored: Path[]
   crds: 'create' | 'update' | 'skip'
 }
 

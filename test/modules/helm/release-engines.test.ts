@@ -1,4 +1,6 @@
+import { once } from 'node:events'
 import fs from 'node:fs'
+import http from 'node:http'
 import path from 'node:path'
 import t from 'tap'
 import { api, call, converges, isSettled, uniqueName } from '../../support/cluster.js'
@@ -152,4 +154,18 @@ t.test('helm: values stay out of argv, and a broken template is named', async t 
   t.match(result, { failed: true, msg: /shop\/templates\/a.yaml:1.*b is needed/ })
   const log = fs.readFileSync(path.join(spy, 'helm.log'), 'utf8')
   t.same([log.includes('template'), log.includes('hush-hush')], [true, false])
+})
+
+t.test('helm: a chart comes from a repository, in the version asked for', async t => {
+  const { to } = await newRelease()
+  const folder = folderWith()
+  const chart = chartWith({ 'templates/a.yaml': mapText('a', '{}'), 'templates/NOTES.txt': '{{ .Chart.Version }}' })
+  for (const version of ['1.0.0', '2.0.0']) await helm(['package', chart, '--version', version, '-d', folder])
+  await helm(['repo', 'index', folder])
+  const server = http.createServer(({ url }, response) => response.end(fs.readFileSync(path.join(folder, url))))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.teardown(() => server.close())
+  const more = { src: 'shop', engine: 'helm', chart_repo_url: `http://127.0.0.1:${server.address().port}` }
+  t.match(await to('present', { ...more, chart_version: '1.0.0' }, { env }), { status: 'deployed', notes: '1.0.0' })
+  t.match(await to('present', { ...more, chart_version: '3' }, { env }), { failed: true, msg: /could not fetch it/ })
 })

@@ -62,6 +62,29 @@ t.test('with nothing to do nothing is written; drift is repaired with no revisio
   t.same(await statuses(), ['1 deployed'])
 })
 
+t.test('a certificate that was filled in, and an ignored field, are no drift', async t => {
+  const { ns, args, deploy } = await newRelease()
+  const webhook = {
+    name: 'none.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { name: 'none', namespace: ns.name }, caBundle: 'Cg==' },
+  }
+  const apiVersion = 'admissionregistration.k8s.io/v1'
+  const objects = [
+    configMap('a'),
+    secret('tls', { 'tls.crt': '' }),
+    { apiVersion, kind: 'ValidatingWebhookConfiguration', metadata: { name: ns.name }, webhooks: [webhook] },
+  ]
+  await deploy(objects)
+  const url = `/apis/${apiVersion}/validatingwebhookconfigurations/${ns.name}`
+  await api('PATCH', url, [{ op: 'replace', path: '/webhooks/0/clientConfig/caBundle', value: btoa('authority') }])
+  await ns.patch('secrets', 'tls', { stringData: { 'tls.crt': 'issued' } })
+  await ns.patch('configmaps', 'a', { data: { colour: 'blue' } })
+  await isSettled(t, 'release', args(objects, { ignore_paths: ['data.colour'] }))
+  await api('DELETE', url)
+})
+
 t.test('a first install with its own namespace and CRD is forecast, with no Secret shown', async t => {
   const [namespace, group] = [uniqueName(), `${uniqueName()}.example.com`]
   const src = sourceOf([
