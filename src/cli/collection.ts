@@ -5,16 +5,19 @@ import packageJson from '../../package.json' with { type: 'json' }
 import { Files } from '../module/files.js'
 import { InputError } from '../values/input-error.js'
 
+export const COLLECTION_FLAGS = {
+  dest: {
+    type: 'string',
+    demandOption: true,
+    requiresArg: true,
+    describe: 'A collections path, such as ~/.ansible/collections',
+  },
+} as const
+
 export const collectionCommand: CommandModule<object, { dest: string }> = {
   command: 'collection',
   describe: 'Write the collection trueup.modules, for use from Ansible',
-  builder: yargs =>
-    yargs.option('dest', {
-      type: 'string',
-      demandOption: true,
-      requiresArg: true,
-      describe: 'A collections path, such as ~/.ansible/collections',
-    }),
+  builder: yargs => yargs.options(COLLECTION_FLAGS),
 
   async handler({ dest }) {
     if (typeof dest !== 'string' || !dest) throw new InputError('Give --dest one folder, such as ./collections.')

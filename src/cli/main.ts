@@ -2,13 +2,14 @@ import yargs from 'yargs'
 import packageJson from '../../package.json' with { type: 'json' }
 import { EXIT, FatalError } from '../playbook/errors.js'
 import { collectionCommand } from './collection.js'
+import { completionCommand } from './completion.js'
 import { docCommand } from './doc.js'
 import { moduleCommand, printModuleFailure } from './module.js'
 import { playCommand } from './play.js'
 import { sandboxCommand } from './sandbox.js'
 import { printError } from './terminal.js'
 
-const COMMANDS = ['play', 'module', 'doc', 'sandbox', 'collection']
+const COMMANDS = ['play', 'module', 'doc', 'sandbox', 'collection', 'completion']
 
 /** yargs knows a command's flags only after the command: before it, `--check` would take `module` for its value. */
 function withCommandFirst(words: string[]): string[] {
@@ -31,6 +32,7 @@ async function main(): Promise<void> {
     .command(docCommand)
     .command(sandboxCommand)
     .command(collectionCommand)
+    .command(completionCommand(COMMANDS))
     .demandCommand(1, `Name a command: ${COMMANDS.join(', ')}`)
     .strict()
     .recommendCommands()

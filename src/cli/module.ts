@@ -19,6 +19,11 @@ interface Flags {
   diff: boolean
 }
 
+export const MODULE_FLAGS = {
+  check: { alias: 'C', type: 'boolean', default: false, describe: 'Change nothing, and say what would change' },
+  diff: { alias: 'D', type: 'boolean', default: false, describe: "Return each change under 'diff'" },
+} as const
+
 export const moduleCommand: CommandModule<object, Flags> = {
   command: 'module <name> [file]',
   describe: 'Run one module: JSON arguments in, one JSON object out',
@@ -26,13 +31,7 @@ export const moduleCommand: CommandModule<object, Flags> = {
     yargs
       .positional('name', { type: 'string', demandOption: true, describe: "The module; 'trueup doc' lists them" })
       .positional('file', { type: 'string', describe: 'Its arguments; by default, standard input' })
-      .option('check', {
-        alias: 'C',
-        type: 'boolean',
-        default: false,
-        describe: 'Change nothing, and say what would change',
-      })
-      .option('diff', { alias: 'D', type: 'boolean', default: false, describe: "Return each change under 'diff'" }),
+      .options(MODULE_FLAGS),
 
   async handler({ name, file, check, diff }) {
     await refuseAction(name)

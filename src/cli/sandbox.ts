@@ -1,44 +1,40 @@
-import type { Argv, CommandModule } from 'yargs'
+import type { CommandModule } from 'yargs'
 import { cacheFolder } from '../sandbox/folders.js'
 import type { SandboxSettings } from '../sandbox/supervisor.js'
 
 const say = (line: string): void => void process.stderr.write(`${line}\n`)
 
-const withDir = (yargs: Argv): Argv<{ dir: string }> =>
-  yargs.option('dir', {
+export const DOWN_FLAGS = {
+  dir: {
     type: 'string',
     requiresArg: true,
     default: cacheFolder(process.env),
     defaultDescription: '~/.cache/trueup',
     describe: 'Where it keeps its folder',
-  })
+  },
+} as const
+
+export const UP_FLAGS = {
+  ...DOWN_FLAGS,
+  node: { type: 'boolean', default: true, describe: 'Simulate a node; --no-node leaves pods Pending' },
+} as const
 
 export const sandboxCommand: CommandModule = {
   command: 'sandbox',
   describe: 'Start or stop a local cluster',
   builder: yargs =>
     yargs
-      .command(
-        'up',
-        "Start it, and print its kubeconfig's path",
-        up =>
-          withDir(up).option('node', {
-            type: 'boolean',
-            default: true,
-            describe: 'Simulate a node; --no-node leaves pods Pending',
-          }),
-        async ({ dir, node }) => {
-          const { sandboxUp } = await import('../sandbox/sandbox.js')
-          const kubeconfig = await sandboxUp({
-            dir,
-            node,
-            say,
-            supervisor: [process.argv[1] ?? '', 'sandbox', 'supervise'],
-          })
-          process.stdout.write(`${kubeconfig}\n`)
-        },
-      )
-      .command('down', 'Stop it, and remove its files', withDir, async ({ dir }) => {
+      .command('up', "Start it, and print its kubeconfig's path", UP_FLAGS, async ({ dir, node }) => {
+        const { sandboxUp } = await import('../sandbox/sandbox.js')
+        const kubeconfig = await sandboxUp({
+          dir,
+          node,
+          say,
+          supervisor: [process.argv[1] ?? '', 'sandbox', 'supervise'],
+        })
+        process.stdout.write(`${kubeconfig}\n`)
+      })
+      .command('down', 'Stop it, and remove its files', DOWN_FLAGS, async ({ dir }) => {
         const { sandboxDown } = await import('../sandbox/sandbox.js')
         say((await sandboxDown(dir)) ? 'The sandbox has stopped.' : `No sandbox was running in ${dir}.`)
       })

@@ -4,8 +4,11 @@ import { stringifyJson, type Json } from '../values/json.js'
 
 const TYPE_NAMES: Partial<Record<ArgumentSpec['type'], string>> = { strings: 'dict', value: 'raw' }
 
-/** One module's page, from its definition. It is Markdown that also reads well as plain text. */
-export function modulePage(module: Documented, aliases: string[]): string {
+/**
+ * One module's page, from its definition. It is Markdown that also reads well as plain text.
+ * `shared` says where to find the arguments that the caller has left out.
+ */
+export function modulePage(module: Documented, aliases: string[], shared?: string): string {
   const groups = (label: string, all: Documented['exclusive'] = []): string[] =>
     all.map(group => `${label}: ${group.join(', ')}.`)
   const sections = [
@@ -13,7 +16,8 @@ export function modulePage(module: Documented, aliases: string[]): string {
     `${module.summary}.`,
     module.notes?.join('\n'),
     aliases.length > 0 && `Also called: ${aliases.join(', ')}.`,
-    Object.keys(module.arguments).length > 0 && `Arguments:\n\n${argumentLines(module.arguments, '').join('\n')}`,
+    Object.keys(module.arguments).length > 0 && `Arguments:\n\n${argumentLines(module.arguments).join('\n')}`,
+    shared,
     [...groups('At most one of', module.exclusive), ...groups('At least one of', module.requiredOneOf)].join('\n'),
     module.returns &&
       `Returns:\n\n${Object.entries(module.returns)
@@ -24,7 +28,7 @@ export function modulePage(module: Documented, aliases: string[]): string {
   return `${sections.filter(Boolean).join('\n\n')}\n`
 }
 
-function argumentLines(schema: ArgumentSchema, margin: string): string[] {
+export function argumentLines(schema: ArgumentSchema, margin = ''): string[] {
   const typeName = (type: ArgumentSpec['type']): string => TYPE_NAMES[type] ?? type
   return Object.entries(schema).flatMap(([name, spec]) => {
     const facts = [
