@@ -14,6 +14,7 @@ import { hiddenBy, textReport, type TextOptions } from '../report/text.js'
 import { InputError, messageOf, reasonOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import type { PlayFlags } from './play-flags.js'
+import { gathered } from './gathered-output.js'
 import { ask, interruption } from './terminal.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
@@ -32,6 +33,7 @@ export async function play(flags: PlayFlags): Promise<void> {
       process.stdout.write(`${stringifyJson({ event: 'error', message: messageOf(error) })}\n`)
     throw error
   } finally {
+    process.stdout.uncork()
     junitFile?.(junit.toString())
   }
 }
@@ -61,16 +63,16 @@ function optionsFrom(flags: PlayFlags): RunOptions {
 
 function reportsFor(flags: PlayFlags, { settings, verbosity, env }: RunOptions): Listener[] {
   const { stdout, stderr } = process
+  const { out, err } = gathered(stdout, stderr)
   const text: TextOptions = {
-    out: lines => stdout.write(lines),
-    err: lines => stderr.write(lines),
+    out,
+    err,
     paint: painter(stdout, env),
     verbosity,
     width: Math.max(80, stdout.columns ?? 0),
     hidden: hiddenBy(settings),
   }
-  const shown =
-    flags.output === 'json' ? jsonReport(lines => stdout.write(lines)) : withProgress(textReport(text), stderr)
+  const shown = flags.output === 'json' ? jsonReport(out) : withProgress(textReport(text), stderr)
   if (!settings.logPath) return [shown]
   const append = openReport(settings.logPath, 'a')
   const log = (lines: string): void => append(`${new Date().toISOString()} p=${process.pid} | ${lines.trimStart()}`)

@@ -27,10 +27,10 @@ export class Tokens {
     return token.text === text && (token.type === 'name' || token.type === 'symbol')
   }
 
-  /** Takes these names or symbols if they come next, in this order. */
-  accept(...texts: string[]): boolean {
-    if (!texts.every((text, ahead) => this.at(text, ahead))) return false
-    this.position += texts.length
+  /** Takes a name or symbol, or two in a row, if they come next. */
+  accept(first: string, second?: string): boolean {
+    if (!this.at(first) || (second !== undefined && !this.at(second, 1))) return false
+    this.position += second === undefined ? 1 : 2
     return true
   }
 

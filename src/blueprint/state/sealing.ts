@@ -5,7 +5,8 @@ import { dig, isObject, parseJson, stringifyJson, type Json, type JsonObject } f
 const SHORTEST_PART = 4
 /** A word of a secret that is this long, such as the body of a key, is a secret by itself. */
 const SHORTEST_WORD = 12
-const REFERENCE = /«(?:secret:([^«»]*))?»/g
+// « and » are escaped, as one character beyond ASCII doubles the size of the bundle in memory.
+const REFERENCE = /\xab(?:secret:([^\xab\xbb]*))?\xbb/g
 
 const ENCODINGS: Record<string, (text: string) => string> = {
   '': text => text,

@@ -1,8 +1,6 @@
 import pMap from 'p-map'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict } from '../../values/value.js'
-import type { Started } from '../events.js'
-import type { Task } from '../model.js'
 import { mergeHashes } from '../variables/layers.js'
 import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
 import type { Attempt } from './attempt.js'
@@ -10,7 +8,7 @@ import { notify } from './handlers.js'
 import { amount, flag } from './keywords.js'
 import { hasFailed, isSet, reported, statusOf, type Facts, type Outcome } from './outcome.js'
 import type { HostState, Stage } from './state.js'
-import { surroundingsOf, templarFor } from './surroundings.js'
+import { templarFor } from './surroundings.js'
 import { runTask } from './task.js'
 
 /** Where in a play some steps run. */
@@ -28,15 +26,12 @@ const ONCE_FOR_ALL = ['add_host', 'pause']
 
 /** Runs a task for its hosts, `--forks` at a time. Gives each outcome, and the hosts that go no further. */
 export async function runForHosts(
-  task: Task,
-  started: Started,
+  { task, started, around, templar: first }: Pick<Attempt, 'task' | 'started' | 'around' | 'templar'>,
   hosts: [HostState, ...HostState[]],
   frame: Frame,
 ): Promise<{ outcomes: [HostState, Outcome][]; failed: HostState[] }> {
   const { stage } = frame
   const { run, play } = stage
-  const around = surroundingsOf(stage, task)
-  const first = templarFor(stage, task, hosts[0], around)
   const isOnce = await flag(task, 'run_once', first)
   const runOn = async (host: HostState): Promise<[HostState, Outcome]> => {
     if (varsFilesVary(play)) await readVarsFiles(stage, host, () => templarFor(stage, play, host))

@@ -7,7 +7,7 @@ import { labelOf, titleOf } from './keywords.js'
 import { runMeta } from './meta.js'
 import type { Outcome } from './outcome.js'
 import type { HostState } from './state.js'
-import { templarFor } from './surroundings.js'
+import { surroundingsOf, templarFor } from './surroundings.js'
 import { isSelected, tagsOf } from './tags.js'
 
 const without = (hosts: HostState[], others: HostState[]): HostState[] =>
@@ -65,7 +65,8 @@ async function runBlock(block: Block, entering: HostState[], frame: Frame): Prom
 async function runStep(task: Task, hosts: [HostState, ...HostState[]], frame: Frame): Promise<HostState[]> {
   const { stage, isHandler = false } = frame
   const { run, play } = stage
-  const templar = templarFor(stage, task, hosts[0])
+  const around = surroundingsOf(stage, task)
+  const templar = templarFor(stage, task, hosts[0], around)
   if (!isHandler && !isSelected(await tagsOf(task, templar), run.options)) return []
   const name = await labelOf(task.keywords.get('name') ?? '', templar)
   if (run.awaitedTask !== undefined && task !== play.gatherFacts) {
@@ -82,7 +83,7 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], frame: Fr
   run.emit({ event: 'task', task: started })
   if (task.action === 'meta') return runHandlers(await runMeta(task, started, hosts, stage), frame)
 
-  const { outcomes, failed } = await runForHosts(task, started, hosts, frame)
+  const { outcomes, failed } = await runForHosts({ task, started, around, templar }, hosts, frame)
   return [
     ...failed,
     ...(await runInclusions(

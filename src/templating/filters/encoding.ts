@@ -1,4 +1,4 @@
-import { createHash, getHashes } from 'node:crypto'
+import { createHash, getHashes, hash } from 'node:crypto'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
@@ -15,7 +15,7 @@ const OPENSSL_NAMES = new Map([
 function digest(value: Value, algorithm: string): string {
   const name = OPENSSL_NAMES.get(algorithm) ?? algorithm.toLowerCase().replace('_', '-').replace(/^sha-/, 'sha')
   if (!getHashes().includes(name)) throw new InputError(`there is no hash '${algorithm}'. Try sha256, sha1 or md5.`)
-  return createHash(name).update(encode(value)).digest('hex')
+  return hash(name, encode(value))
 }
 
 /** Python skips what is not of the alphabet, and insists on the padding. */
@@ -33,10 +33,10 @@ function fromBase64(text: string, urlSafe: boolean): Buffer {
 function uuid5(name: string, namespace: string): string {
   const hex = namespace.replace(/urn:|uuid:|[{}-]/g, '')
   if (!/^[\da-f]{32}$/i.test(hex)) throw new InputError(`the namespace '${namespace}' is not a UUID.`)
-  const hash = createHash('sha1').update(hex, 'hex').update(name).digest()
-  hash.writeUInt8((hash.readUInt8(6) & 0x0f) | 0x50, 6)
-  hash.writeUInt8((hash.readUInt8(8) & 0x3f) | 0x80, 8)
-  return hash.toString('hex', 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+  const bytes = createHash('sha1').update(hex, 'hex').update(name).digest()
+  bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x50, 6)
+  bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8)
+  return bytes.toString('hex', 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
 }
 
 export const ENCODING_FILTERS: Library = {
