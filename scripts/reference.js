@@ -1,0 +1,89 @@
+// `npm run docs`: writes docs/modules/ from the modules' definitions. With --check, it only names the stale pages.
+import fs from 'node:fs'
+import path from 'node:path'
+import { registry } from '../build/modules/index.js'
+import { ACTIONS } from '../build/src/playbook/actions/index.js'
+import { argumentLines, modulePage } from '../build/src/report/module-page.js'
+
+const root = path.join(import.meta.dirname, '..')
+const folder = path.join(root, 'docs/modules')
+const NOTICE = '<!-- Written by `npm run docs` from the definitions: edit those. -->'
+
+/** By folder of modules/. */
+const TITLES = {
+  kubernetes: 'Kubernetes modules',
+  openshift: 'OpenShift modules',
+  apps: 'Application modules',
+  helm: 'Helm modules',
+  gcp: 'Compute Engine modules',
+  builtin: 'Modules for files, commands and this machine',
+  actions: 'Actions: variables, includes and templates',
+}
+
+const GROUPS = await Promise.all(
+  [
+    ['Connection', 'module/connection-arguments', 'CONNECTION_ARGUMENTS'],
+    ['Object', 'module/object-arguments', 'OBJECT_ARGUMENTS'],
+    ['Write', 'module/write-arguments', 'WRITE_ARGUMENTS'],
+    ['Wait', 'module/object-arguments', 'WAIT_ARGUMENTS'],
+    ['oc', 'module/oc-arguments', 'OC_ARGUMENTS'],
+    ['Helm login', 'helm/arguments', 'LOGIN_ARGUMENTS'],
+    ['Chart', 'helm/arguments', 'CHART_ARGUMENTS'],
+    ['Google login', 'module/gcp/login', 'LOGIN_ARGUMENTS'],
+    ['File attributes', 'module/file-attributes', 'FILE_ATTRIBUTE_ARGUMENTS'],
+    ['HTTP', 'module/http/arguments', 'HTTP_ARGUMENTS'],
+  ].map(async ([title, file, name]) => ({ title, schema: (await import(`../build/src/${file}.js`))[name] })),
+)
+
+/** A module takes a group if it has most of its very arguments; one that it has altered is listed as its own. */
+function section(module, aliases) {
+  const own = { ...module.arguments }
+  const links = GROUPS.flatMap(({ title, schema }) => {
+    const names = Object.keys(schema)
+    const same = names.filter(name => own[name] === schema[name])
+    if (same.length <= names.length / 2) return []
+    for (const name of same) delete own[name]
+    const lacked = names.filter(name => !module.arguments[name]).map(name => `\`${name}\``)
+    const link = `[${title}](shared.md#${title.toLowerCase().replaceAll(' ', '-')})`
+    return [lacked.length ? `${link} (without ${lacked.join(', ')})` : link]
+  })
+  const shared = links.length ? `Shared arguments: ${links.join(', ')}.` : undefined
+  return modulePage({ ...module, arguments: own }, aliases, shared)
+}
+
+const familyOf = name => Object.keys(TITLES).find(family => fs.existsSync(`${root}/modules/${family}/${name}.ts`))
+const modules = [
+  ...(await Promise.all(
+    registry.entries.map(async ({ name, aliases, load }) => ({
+      family: familyOf(name),
+      module: await load(),
+      aliases,
+    })),
+  )),
+  ...ACTIONS.map(module => ({ family: 'actions', module, aliases: [] })),
+].sort((a, b) => (a.module.name < b.module.name ? -1 : 1))
+const stray = modules.find(({ family }) => !family)
+if (stray) throw new Error(`No modules/FOLDER/${stray.module.name}.ts was found. Is its folder in TITLES?`)
+
+const page = (title, parts) => `${[NOTICE, `# ${title}`, ...parts].map(part => part.trimEnd()).join('\n\n')}\n`
+const pages = new Map()
+const index = ['`trueup doc NAME` prints the same for one module, with its [shared arguments](shared.md) written out.']
+for (const [family, title] of Object.entries(TITLES)) {
+  const members = modules.filter(each => each.family === family)
+  const sections = members.map(({ module, aliases }) => section(module, aliases))
+  pages.set(`${family}.md`, page(title, sections))
+  const rows = members.map(({ module: { name, summary } }) => `| [\`${name}\`](${family}.md#${name}) | ${summary} |`)
+  index.push(`## ${title}`, ['| Name | What it does |', '|---|---|', ...rows].join('\n'))
+}
+pages.set('README.md', page('Module reference', index))
+const groupSections = GROUPS.map(({ title, schema }) => `## ${title}\n\n${argumentLines(schema).join('\n')}`)
+pages.set('shared.md', page('Shared arguments', groupSections))
+
+fs.mkdirSync(folder, { recursive: true })
+const written = name => fs.existsSync(`${folder}/${name}`) && fs.readFileSync(`${folder}/${name}`, 'utf8')
+const stale = [...pages].filter(([name, text]) => written(name) !== text)
+if (!process.argv.includes('--check')) for (const [name, text] of stale) fs.writeFileSync(`${folder}/${name}`, text)
+else if (stale.length) {
+  console.error(`Stale in docs/modules: ${stale.map(([name]) => name).join(', ')}. Run 'npm run docs'.`)
+  process.exitCode = 1
+}
