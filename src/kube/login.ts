@@ -1,5 +1,6 @@
 import type { Readable, Writable } from 'node:stream'
 import { execa } from 'execa'
+import { supervised } from '../lifetime/warden.js'
 import { InputError } from '../values/input-error.js'
 import type { Identity } from './identity.js'
 import { spawnLoggedIn } from './private-kubeconfig.js'
@@ -40,17 +41,19 @@ export class Login {
   /** Runs kubectl or oc. A failing exit status is the caller's to judge. */
   run(args: string[], { input = '', stdout }: CliOptions, signal: AbortSignal): Promise<CliResult> {
     return this.withKubeconfig(async variables => {
-      const result = await execa(this.cli, args, {
-        env: { ...this.env, ...variables },
-        extendEnv: false,
-        input,
-        stdout: stdout ? ['pipe', stdout] : 'pipe',
-        buffer: { stdout: !stdout, stderr: true },
-        encoding: 'buffer',
-        stripFinalNewline: false,
-        cancelSignal: signal,
-        reject: false,
-      })
+      const result = await supervised(() =>
+        execa(this.cli, args, {
+          env: { ...this.env, ...variables },
+          extendEnv: false,
+          input,
+          stdout: stdout ? ['pipe', stdout] : 'pipe',
+          buffer: { stdout: !stdout, stderr: true },
+          encoding: 'buffer',
+          stripFinalNewline: false,
+          cancelSignal: signal,
+          reject: false,
+        }),
+      )
       signal.throwIfAborted()
       const { exitCode } = result
       if (exitCode === undefined || result.isMaxBuffer || (result.failed && exitCode === 0))

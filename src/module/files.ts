@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { pipeline } from 'node:stream/promises'
+import { removeIfKilled } from '../lifetime/warden.js'
 import { InputError, errorCode, reasonOf } from '../values/input-error.js'
 import { decodeText, readFile } from '../values/text-file.js'
 
@@ -171,6 +172,7 @@ export class Files {
     const file = this.locate(name)
     const old = this.stat(name)
     const staged = beside(file, options.unsafe && !isAccessible(path.dirname(file), fs.constants.W_OK))
+    const release = removeIfKilled(staged)
     try {
       await stage(staged, content, old, options)
       await options.approve?.(staged)
@@ -184,6 +186,7 @@ export class Files {
       throw errorCode(error) ? refusal('write', name, error) : error
     } finally {
       fs.rmSync(staged, { force: true })
+      release()
     }
   }
 

@@ -4,6 +4,7 @@ import net from 'node:net'
 import os from 'node:os'
 import path from 'node:path'
 import { promisify } from 'node:util'
+import { removeIfKilled } from '../lifetime/warden.js'
 import { InputError, reasonOf } from '../values/input-error.js'
 
 export interface Pipes {
@@ -21,8 +22,10 @@ export interface Pipes {
  */
 export async function openPipes(input: string | Buffer | undefined): Promise<Pipes> {
   let folder: string | undefined
+  let release: (() => void) | undefined
   try {
     folder = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-'))
+    release = removeIfKilled(folder)
     const fifos = [`${folder}/out`, `${folder}/err`]
     await promisify(execFile)('mkfifo', fifos, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } })
     const readers = fifos.map(
@@ -41,6 +44,7 @@ export async function openPipes(input: string | Buffer | undefined): Promise<Pip
     throw new InputError(`Cannot make pipes in ${os.tmpdir()}: ${reasonOf(error)}. Set TMPDIR to a writable folder.`)
   } finally {
     if (folder) fs.rmSync(folder, { recursive: true })
+    release?.()
   }
 }
 

@@ -1,7 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import os from 'node:os'
-import { InputError, errorCode } from '../values/input-error.js'
+import { endIfKilled, signalGroup } from '../lifetime/warden.js'
+import { InputError } from '../values/input-error.js'
 import { LIMITS } from '../values/limits.js'
 import { openPipes, type Pipes } from './pipes.js'
 
@@ -30,9 +31,6 @@ export interface Finished {
 const GRACE_MS = 1000
 /** A job that a program left in the background may hold its output open for ever. This much silence ends the reading. */
 const SILENCE_MS = 1000
-
-const running = new Set<ChildProcess>()
-process.once('exit', () => running.forEach(child => signalGroup(child, 'SIGKILL')))
 
 /** A module's way to other programs. In check mode it starts only those that are declared read-only. */
 export class Processes {
@@ -85,7 +83,8 @@ async function finish(child: ChildProcess, pipes: Pipes, signal: AbortSignal): P
     return Buffer.concat(chunks).toString()
   })
 
-  running.add(child)
+  // What a program leaves in the background when it finishes is meant to stay.
+  const release = endIfKilled(child, { isGroup: true })
   signal.addEventListener('abort', end)
   try {
     const [status, fatalSignal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals]
@@ -100,14 +99,6 @@ async function finish(child: ChildProcess, pipes: Pipes, signal: AbortSignal): P
     clearTimeout(escalation)
     clearTimeout(silence)
     signal.removeEventListener('abort', end)
-    running.delete(child)
-  }
-}
-
-function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
-  try {
-    if (pid) process.kill(-pid, signal)
-  } catch (error) {
-    if (!['ESRCH', 'EPERM'].includes(errorCode(error) ?? '')) throw error
+    release()
   }
 }

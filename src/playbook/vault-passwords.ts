@@ -1,3 +1,4 @@
+import { supervised } from '../lifetime/warden.js'
 import { InputError } from '../values/input-error.js'
 import { readTextFile } from '../values/text-file.js'
 import { expandHome, isExecutable } from './paths.js'
@@ -16,18 +17,16 @@ export async function readVaultPasswords(ids: string[], options: RunOptions): Pr
 }
 
 async function read(source: string, label: string, { ask, env, signal }: RunOptions): Promise<string> {
-  if (source === 'prompt') return (await ask(`Vault password (${label}): `, { hidden: true, fromPipe: true })) ?? ''
+  if (source === 'prompt')
+    return (await ask(`Vault password (${label}): `, { hidden: true, fromPipe: true, signal })) ?? ''
   if (!isExecutable(source)) return readTextFile(source)
   const { execa } = await import('execa')
   const args = /-client(\.\w+)?$/.test(source) ? ['--vault-id', label] : []
   const script = source.includes('/') ? source : `./${source}`
-  const run = await execa(script, args, {
-    env,
-    reject: false,
-    stdin: 'inherit',
-    stderr: 'inherit',
-    cancelSignal: signal,
-  })
+  const run = await supervised(() =>
+    execa(script, args, { env, reject: false, stdin: 'inherit', stderr: 'inherit', cancelSignal: signal }),
+  )
+  signal.throwIfAborted()
   if (!run.failed) return run.stdout
   throw new InputError(`The vault password script ${source} failed. If it is a plain file, run chmod -x on it.`)
 }

@@ -31,6 +31,8 @@ export interface Host {
   textResults?: Set<string>
   /** Any truthy value passes as a condition. */
   brokenConditionals: boolean
+  /** Stops a long template. */
+  signal?: AbortSignal
   /** Whether this very text was written in a playbook or vars file. */
   isAuthored(text: string): boolean
   lookup(name: string, terms: Value[], options: Dict, engine: Engine): Promise<Value[]>

@@ -150,6 +150,7 @@ async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Fra
   })
   for (const [position, item] of items.entries()) {
     loop.position = position
+    await rendering.giveWay()
     await run(syntax.body, { ...frame, scope: scopeFor(item).assign({ name: 'loop' }, loop) })
   }
 }

@@ -1,3 +1,4 @@
+import { giveWay } from '../lifetime/turns.js'
 import { LIMITS } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
 import { Undefined, isDict, isLazy, type Value } from '../values/value.js'
@@ -40,10 +41,16 @@ export class Rendering {
       throw new LimitError(`Macros or included templates nest more than ${LIMITS.templateDepth} deep.`)
     this.templar.spend(1)
     try {
+      await this.giveWay()
       return await run()
     } finally {
       this.depth--
     }
+  }
+
+  /** Lets an interruption be noticed. Only a template that has run for a while is stopped by one. */
+  giveWay(): Promise<void> | undefined {
+    return giveWay()?.then(() => this.templar.host.signal?.throwIfAborted())
   }
 
   private unknown(name: string): Undefined {

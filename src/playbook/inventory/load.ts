@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { supervised } from '../../lifetime/warden.js'
 import { InputError } from '../../values/input-error.js'
 import { isDict, type Dict } from '../../values/value.js'
 import { VARS_EXTENSIONS, expandHome, isExecutable, isFolder } from '../paths.js'
@@ -62,7 +63,10 @@ async function readInventoryFile(file: string, inventory: Inventory, context: Co
 async function readScript(file: string, inventory: Inventory, { sources, options }: Context): Promise<void> {
   const { execa } = await import('execa')
   const ask = async (...args: string[]): Promise<Dict> => {
-    const run = await execa(file, args, { env: options.env, reject: false, cancelSignal: options.signal })
+    const run = await supervised(() =>
+      execa(file, args, { env: options.env, reject: false, cancelSignal: options.signal }),
+    )
+    options.signal.throwIfAborted()
     const answer = run.failed ? null : sources.parseYaml(run.stdout, `${file} ${args.join(' ')}`)
     if (isDict(answer)) return answer
     throw new InputError(`The inventory script ${file} gave no JSON object for ${args.join(' ')}. ${run.stderr}`.trim())

@@ -2,6 +2,7 @@ import { spawn, type ChildProcessByStdio } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
+import { endIfKilled, signalGroup } from '../../lifetime/warden.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
 import { UndefinedError, type Value } from '../../values/value.js'
 import { unpack, type Packed } from './python-values.js'
@@ -44,7 +45,7 @@ export class PythonHost {
   async close(): Promise<void> {
     const { child } = this
     this.child = undefined
-    child?.process.kill('SIGKILL')
+    if (child) signalGroup(child.process, 'SIGKILL')
     await child?.ended
   }
 
@@ -69,7 +70,9 @@ export class PythonHost {
   private start(): Child {
     // -B leaves no __pycache__ in the user's repository.
     const args = ['-B', '-u', pythonScript('plugin_host.py')]
-    const process = spawn('python3', args, { env: this.env, stdio: ['pipe', 'pipe', 'inherit'] })
+    // Its own group, so that the programs that a plugin runs can be ended with it.
+    const process = spawn('python3', args, { env: this.env, stdio: ['pipe', 'pipe', 'inherit'], detached: true })
+    process.once('exit', endIfKilled(process, { isGroup: true }))
     const ended = new Promise<string>(resolve => {
       process.on('error', error => resolve(`Python plugins need python3 on the PATH: ${reasonOf(error)}.`))
       process.on('exit', (status, signal) => resolve(`python3 ended with ${signal ?? `status ${status}`}.`))

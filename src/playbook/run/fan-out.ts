@@ -1,4 +1,5 @@
 import pMap from 'p-map'
+import { giveWay } from '../../lifetime/turns.js'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict } from '../../values/value.js'
 import { mergeHashes } from '../variables/layers.js'
@@ -34,6 +35,7 @@ export async function runForHosts(
   const { run, play } = stage
   const isOnce = await flag(task, 'run_once', first)
   const runOn = async (host: HostState): Promise<[HostState, Outcome]> => {
+    await giveWay()
     if (varsFilesVary(play)) await readVarsFiles(stage, host, () => templarFor(stage, play, host))
     const attempt: Attempt = {
       run,

@@ -29,6 +29,7 @@ export async function performUntilDone(attempt: Attempt, args: Dict): Promise<Ou
     run.emit({ event: 'retry', task: started, host: host.name, left: retries + 1 - tries })
     const delay = (await amount(task, 'delay', templar)) ?? 5
     await pause(delay < 0 ? 1 : delay, run.options.signal)
+    run.options.signal.throwIfAborted()
   }
 }
 

@@ -1,3 +1,4 @@
+import { giveWay } from '../../lifetime/turns.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { Undefined, dictOf, isDict, typeName, type Dict, type Value } from '../../values/value.js'
@@ -60,6 +61,7 @@ export async function runLoop(
   const carried: Dict = new Map()
   for (const [index, item] of items.entries()) {
     if (seconds && index) await pause(seconds, run.options.signal)
+    await giveWay()
     run.options.signal.throwIfAborted()
     const variables = variablesAt(index)
     const templar = attempt.templar.with(carried).with(variables)

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import type { ModuleRuntime } from '../../module/runtime.js'
-import { InputError } from '../../values/input-error.js'
+import { InputError, messageOf } from '../../values/input-error.js'
 import { readFile } from '../../values/text-file.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
@@ -19,6 +19,12 @@ import type { Run, RunOptions } from './state.js'
 
 /** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws an InputError. */
 export async function runPlaybooks(options: RunOptions, modules: ModuleRuntime, emit: Listener): Promise<number> {
+  return loadAndRun(options, modules, emit).catch((error: unknown) => {
+    throw options.signal.aborted ? new FatalError(messageOf(options.signal.reason), undefined, EXIT.interrupted) : error
+  })
+}
+
+async function loadAndRun(options: RunOptions, modules: ModuleRuntime, emit: Listener): Promise<number> {
   const sources = new Sources(await readVaultPasswords(options.vaultIds, options), modules.secrets)
   const plugins = new Plugins(options.env)
   try {
@@ -82,8 +88,12 @@ async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plu
 async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
   const { signal, detailedExitcode } = run.options
   const hasFailed = (): boolean => [...run.hosts.values()].some(host => host.failed)
+  const stopIfInterrupted = (error: unknown): false => {
+    if (!signal.aborted) throw error
+    return false
+  }
   for (const plays of playbooks) {
-    for (const play of plays) if (!(await runPlay(run, play))) break
+    for (const play of plays) if (!(await runPlay(run, play).catch(stopIfInterrupted))) break
     if (hasFailed() || signal.aborted) break
   }
   await Promise.all(Array.from(run.jobs.values(), job => job.done))

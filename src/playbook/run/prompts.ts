@@ -36,14 +36,15 @@ async function answerTo(question: Dict, name: string, run: Run): Promise<Value> 
   const fallback = question.get('default') ?? null
   const hidden = parseBoolean(question.get('private') ?? true) !== false
   const prompt = `${toText(question.get('prompt') ?? name)}${fallback === null ? '' : ` [${toText(fallback)}]`}: `
+  const how = { hidden, signal: run.options.signal }
   for (;;) {
-    const answer = await run.options.ask(prompt, { hidden })
+    const answer = await run.options.ask(prompt, how)
     if (answer === undefined && fallback === null)
       throw new InputError(`There is no terminal to ask for '${name}' on. Give it with -e ${name}=VALUE.`)
     if (
       answer !== undefined &&
       parseBoolean(question.get('confirm') ?? false) &&
-      answer !== (await run.options.ask(`confirm ${prompt}`, { hidden }))
+      answer !== (await run.options.ask(`confirm ${prompt}`, how))
     ) {
       run.emit({ event: 'warning', message: 'The two answers differ.' })
       continue

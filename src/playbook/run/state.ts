@@ -39,7 +39,10 @@ export interface RunOptions {
   env: NodeJS.ProcessEnv
   signal: AbortSignal
   /** Asks the user. Gives undefined where there is no terminal, unless `fromPipe` lets piped input answer. */
-  ask: (prompt: string, how: { hidden: boolean; fromPipe?: boolean }) => Promise<string | undefined>
+  ask: (
+    prompt: string,
+    how: { hidden: boolean; fromPipe?: boolean; signal: AbortSignal },
+  ) => Promise<string | undefined>
 }
 
 /** What lasts from the first play to the recap. */

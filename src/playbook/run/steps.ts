@@ -1,3 +1,4 @@
+import { giveWay } from '../../lifetime/turns.js'
 import { wildcardPattern } from '../../module/wildcards.js'
 import type { Started } from '../events.js'
 import type { Block, Step, Task } from '../model.js'
@@ -18,6 +19,7 @@ export async function runSteps(steps: Step[], hosts: HostState[], frame: Frame):
   const { run, ended } = frame.stage
   const failed: HostState[] = []
   for (const step of steps) {
+    await giveWay()
     if (run.options.signal.aborted) break
     const hasLeft = (host: HostState): boolean =>
       ended.has(host) || (!frame.isHandler && !!step.role && host.roles.left.has(step.role))

@@ -64,6 +64,7 @@ export function templarFor(stage: Stage, node: Node, host?: HostState, around = 
   const { legacy, settings } = run.options
   const outside: Host = {
     legacy,
+    signal: around.signal,
     printsValues: legacy && !settings.nativeTypes,
     textResults: run.textResults,
     brokenConditionals: settings.brokenConditionals,

@@ -17,6 +17,8 @@ import { stateOf, type HostState } from './state.js'
 /** Runs a task for one host: once, or once for each item of its loop. */
 export async function runTask(attempt: Attempt): Promise<Outcome> {
   try {
+    // Of many hosts, those whose turn has not come do not start.
+    attempt.signal.throwIfAborted()
     const items = await itemsOf(attempt)
     return items ? await runLoop(attempt, items, runOnce) : await runOnce(attempt)
   } catch (error) {
