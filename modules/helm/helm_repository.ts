@@ -1,8 +1,8 @@
 import { LOGIN_ARGUMENTS, flag } from '../../src/helm/arguments.js'
-import { flagsIf } from '../../src/helm/chart.js'
-import { Repositories, addressOf } from '../../src/helm/repositories.js'
+import { Repositories } from '../../src/helm/repositories.js'
 import { defineModule, type ModuleResult } from '../../src/module/define.js'
-import { Helm, helmFailure, type HelmOutput } from '../../src/release/helm-cli.js'
+import { addressOf } from '../../src/release/charts/logins.js'
+import { Helm, flagsIf, helmFailure, type HelmOutput } from '../../src/release/helm-cli.js'
 import { InputError } from '../../src/values/input-error.js'
 import { textAt } from '../../src/values/json.js'
 

@@ -1,12 +1,10 @@
 import path from 'node:path'
 import { BINARY_ARGUMENT, CHART_ARGUMENTS, flag } from '../../src/helm/arguments.js'
-import { flagsIf, withChart } from '../../src/helm/chart.js'
+import { withChart } from '../../src/helm/chart.js'
 import { requireVersion } from '../../src/helm/commands.js'
 import { copyRendered } from '../../src/helm/output-folder.js'
-import { operand } from '../../src/helm/repositories.js'
-import { valuesOf } from '../../src/helm/values.js'
 import { defineModule } from '../../src/module/define.js'
-import { Helm } from '../../src/release/helm-cli.js'
+import { Helm, flagsIf, operand } from '../../src/release/helm-cli.js'
 
 export default defineModule({
   name: 'helm_template',
@@ -46,7 +44,7 @@ export default defineModule({
       { ...args, insecure: args.insecure_registry },
       program,
       ctx,
-      async ({ helm, ref, flags, scratch }) => {
+      async ({ helm, ref, flags, scratch }, values) => {
         const command = [
           'template',
           ...(args.release_name ? [operand(args.release_name)] : []),
@@ -57,12 +55,6 @@ export default defineModule({
           ...flagsIf(args.include_crds, '--include-crds'),
           ...args.show_only.map(template => `--show-only=${template}`),
         ]
-        const values = await valuesOf(
-          args,
-          helm,
-          ctx,
-          async draft => (await helm.attempt(command, { ...options, values: draft })).stdout,
-        )
         const { output_dir: folder } = args
         if (!folder) return { ...(await helm.run(command, { ...options, values })) }
 

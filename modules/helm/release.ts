@@ -13,6 +13,7 @@ import { ENGINES, ENGINE_NAMES } from '../../src/release/engines/index.js'
 import { readHistory } from '../../src/release/history.js'
 import { carryOut, type Choose } from '../../src/release/operation.js'
 import { Plan } from '../../src/release/plan.js'
+import { checkReleaseName } from '../../src/release/record.js'
 import { renderRelease } from '../../src/release/rendering.js'
 import { rollBack } from '../../src/release/roll-back.js'
 import { runTests } from '../../src/release/run-tests.js'
@@ -142,8 +143,7 @@ export default defineModule({
 function checkRanges({ name, state, namespace, revision, history_max, lock_expiry }: Args): void {
   if (name === undefined && state !== 'list')
     throw new InputError("missing required arguments: name. See 'trueup doc release'.")
-  if (name !== undefined && !/^(?=.{1,53}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/.test(name))
-    throw new InputError(`'${name}' cannot name a release. Use up to 53 lower-case letters, digits, hyphens and dots.`)
+  if (name !== undefined) checkReleaseName(name)
   // An empty one would read the releases of every namespace.
   if (namespace === '') throw new InputError("'namespace' is empty. Name one, or leave the argument out.")
   if (revision !== undefined && state !== 'rolled_back') throw new InputError("'revision' needs 'state: rolled_back'.")

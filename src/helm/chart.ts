@@ -2,36 +2,27 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { ModuleContext } from '../module/define.js'
 import { withScratchFolder } from '../module/scratch.js'
-import { helmFailure, type Helm } from '../release/helm-cli.js'
+import { PRELUDE, addTemplate, copyChart, type Chart } from '../release/charts/chart.js'
+import { locateChart } from '../release/charts/logins.js'
+import { flagsIf, operand, type Helm } from '../release/helm-cli.js'
 import { InputError } from '../values/input-error.js'
-import { listAt } from '../values/json.js'
+import { listAt, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
 import type { ChartArguments } from './arguments.js'
-import { Repositories, addressOf, confinedTo, operand } from './repositories.js'
-
-/** A chart that is ready to render. */
-export interface Chart {
-  /** It knows the repositories that the chart needs. */
-  helm: Helm
-  ref: string
-  /** They say where the chart is, and how to get it. */
-  flags: string[]
-  /** A private folder that lasts as long as the chart. */
-  scratch: string
-}
+import { integerTemplate } from './integers.js'
+import { Repositories } from './repositories.js'
+import { valuesOf } from './values.js'
 
 const NO_DEPENDENCIES =
   'There is no dependencies block defined in Chart.yaml. Dependency update will not be performed. ' +
   'Please consider add dependencies block or disable dependency_update to remove this warning.'
-
-export const flagsIf = (condition: unknown, ...flags: string[]): string[] => (condition ? flags : [])
 
 /** Updates repositories and dependencies as asked. In check mode, that and all downloads go to copies. */
 export function withChart<Result>(
   args: ChartArguments & { insecure: boolean },
   helm: Helm,
   ctx: ModuleContext,
-  use: (chart: Chart) => Promise<Result>,
+  use: (chart: Chart, values: JsonObject) => Promise<Result>,
 ): Promise<Result> {
   if (!args.chart_ref) throw new InputError('release_state is present but all of the following are missing: chart_ref')
   const ref = operand(args.chart_ref)
@@ -44,15 +35,16 @@ export function withChart<Result>(
   return withScratchFolder(scratch => {
     const prepare = async (knowing: Helm): Promise<Result> => {
       const flags = [...flagsIf(args.chart_version, `--version=${args.chart_version}`), ...transport]
-      let chart = { helm: knowing, ref, flags, scratch }
-      if (args.chart_repo_url) chart = await inRepository(chart, args.chart_repo_url, args.insecure, ctx)
-      else if (args.dependency_update && ctx.files.stat(ref)?.isDirectory())
+      const { values, exact } = await valuesOf(args, knowing, ctx)
+      const where = { repository: args.chart_repo_url, insecure: args.insecure }
+      let chart = await locateChart({ helm: knowing, ref, isLocal, flags, scratch }, where, ctx)
+      if (args.dependency_update && chart.isLocal && ctx.files.stat(chart.ref)?.isDirectory())
         chart = await withDependencies(chart, transport, ctx)
-      return use(chart)
+      return use(await withPrelude(chart, integerTemplate(exact), ctx), values)
     }
     const needsRepositories = args.dependency_update || (!isLocal && !args.chart_repo_url)
     if (!args.update_repo_cache && !(ctx.checkMode && needsRepositories))
-      return prepare(ctx.checkMode ? confinedTo(scratch, helm) : helm)
+      return prepare(ctx.checkMode ? helm.confinedTo(scratch) : helm)
     return Repositories.open(helm, ctx, async repositories => {
       if (args.update_repo_cache) await repositories.update()
       return prepare(repositories.helm)
@@ -60,14 +52,11 @@ export function withChart<Result>(
   })
 }
 
-/** Helm takes a password on standard input only when it adds a repository. */
-async function inRepository(chart: Chart, url: string, insecure: boolean, ctx: ModuleContext): Promise<Chart> {
-  const address = addressOf(url, ctx)
-  if (!address.password) return { ...chart, flags: [...chart.flags, `--repo=${url}`] }
-  const repositories = Repositories.temporary(chart.scratch, chart.helm, ctx)
-  const added = await repositories.add('chart_repo_url', address, flagsIf(insecure, '--insecure-skip-tls-verify'))
-  if (added.rc !== 0) throw helmFailure(added)
-  return { ...chart, helm: repositories.helm, ref: `chart_repo_url/${chart.ref}` }
+async function withPrelude(chart: Chart, text: string | undefined, ctx: ModuleContext): Promise<Chart> {
+  if (!text) return chart
+  const copy = await copyChart(chart, ctx)
+  addTemplate(copy, PRELUDE, text)
+  return { ...chart, ref: copy, isLocal: true, flags: [] }
 }
 
 async function withDependencies(chart: Chart, flags: string[], ctx: ModuleContext): Promise<Chart> {

@@ -3,11 +3,11 @@ import path from 'node:path'
 import { quote } from 'shlex'
 import which from 'which'
 import type { ModuleContext } from '../module/define.js'
-import type { Helm } from '../release/helm-cli.js'
+import type { Chart } from '../release/charts/chart.js'
+import { flagsIf, type Helm } from '../release/helm-cli.js'
 import { InputError } from '../values/input-error.js'
 import { stringifyJson, type JsonObject } from '../values/json.js'
 import type { DeployArguments } from './arguments.js'
-import { flagsIf, type Chart } from './chart.js'
 
 const FIRST_VERSIONS = {
   plain_http: '3.13.0',

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import sortBy from 'lodash/sortBy.js'
+import { PRELUDE } from '../release/charts/chart.js'
+import { chartOf } from '../release/record.js'
 import {
   canonicalJson,
   dig,
@@ -10,8 +12,8 @@ import {
   type Json,
   type JsonObject,
 } from '../values/json.js'
+import { asFloats } from './integers.js'
 import { allOf } from './rendered.js'
-import { chartOf } from './revisions.js'
 
 interface Comparison {
   deployed: JsonObject
@@ -44,12 +46,12 @@ export const differingKeys = (before: Map<string, string>, after: Map<string, st
 const labelsOf = (release: JsonObject): Json => [
   chartOf(release),
   textAt(release, 'chart', 'metadata', 'appVersion') ?? '',
-  objectAt(release, 'config'),
+  asFloats(objectAt(release, 'config')),
 ]
 
 /** Helm stores no subcharts: an edit to one shows only in what it renders. */
 function sourcesOf({ chart }: JsonObject, keepsDefaults: boolean): unknown {
-  const files = [...objectsAt(chart, 'templates'), ...objectsAt(chart, 'files')]
+  const files = [...objectsAt(chart, 'templates'), ...objectsAt(chart, 'files')].filter(({ name }) => name !== PRELUDE)
   const contents = sortBy(files, 'name').map(({ name, data }) => [name, data])
   return [contents, keepsDefaults ? {} : (dig(chart, 'values') ?? {})]
 }

@@ -4,10 +4,10 @@ import mapValues from 'lodash/mapValues.js'
 import { diffOf } from '../kube/diff.js'
 import { groupOf, nameOf, type Target } from '../kube/resource.js'
 import { foldStringData, isSecret } from '../kube/secret.js'
+import { chartOf } from '../release/record.js'
 import { canonicalJson, isObject, objectAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import { differingKeys } from './compare.js'
 import { allOf, type Rendered } from './rendered.js'
-import { chartOf } from './revisions.js'
 
 const PATCH_OPTIONS = { context: 3, timeout: 3000 }
 

@@ -1,16 +1,16 @@
 import type { Cluster } from '../kube/cluster.js'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
 import { ModuleFailure } from '../module/failure.js'
+import type { Chart } from '../release/charts/chart.js'
 import { helmFailure, type Helm } from '../release/helm-cli.js'
 import { objectAt, type JsonObject } from '../values/json.js'
 import type { DeployArguments } from './arguments.js'
-import { withChart, type Chart } from './chart.js'
+import { withChart } from './chart.js'
 import { commandsFor, uninstallCommand } from './commands.js'
 import { releaseDiff } from './diff.js'
 import { forecastDeployment, forecastUninstall } from './forecast.js'
 import { Preview } from './preview.js'
 import { Revisions, statusOf, type Revision } from './revisions.js'
-import { valuesOf } from './values.js'
 
 const SILENT = { stdout: '', stderr: '' }
 
@@ -29,7 +29,9 @@ export class HelmRelease {
 
   ensurePresent(): Promise<ModuleResult> {
     const { args, helm, ctx } = this
-    return withChart({ ...args, insecure: args.insecure_skip_tls_verify }, helm, ctx, chart => this.deploy(chart))
+    return withChart({ ...args, insecure: args.insecure_skip_tls_verify }, helm, ctx, (chart, values) =>
+      this.deploy(chart, values),
+    )
   }
 
   async ensureAbsent(): Promise<ModuleResult> {
@@ -51,7 +53,7 @@ export class HelmRelease {
     }
   }
 
-  private async deploy(chart: Chart): Promise<ModuleResult> {
+  private async deploy(chart: Chart, values: JsonObject): Promise<ModuleResult> {
     const { args, cluster, ctx } = this
     const history = await this.revisions.list()
     const latest = history[0]?.read()
@@ -59,11 +61,6 @@ export class HelmRelease {
     const current = state === 'uninstalled' ? undefined : latest
     const commands = await commandsFor(args, chart, latest, current !== undefined, ctx)
     const { helm } = commands
-    const values = await valuesOf(args, helm, ctx, async draft => {
-      const planned = await helm.attempt(commands.dryRun, { values: draft, readOnly: true })
-      return (planned.rc === 0 ? planned : await helm.attempt(commands.template, { values: draft, readOnly: true }))
-        .stdout
-    })
 
     const preview = new Preview(commands, chart, cluster, values)
     const isDue = state !== 'deployed' || args.force

@@ -1,18 +1,11 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { unescape } from 'node:querystring'
 import type { ModuleContext } from '../module/define.js'
 import { withScratchFolder } from '../module/scratch.js'
-import type { Helm, HelmOutput } from '../release/helm-cli.js'
-import { InputError } from '../values/input-error.js'
+import { addRepository, type Address } from '../release/charts/logins.js'
+import { operand, type Helm, type HelmOutput } from '../release/helm-cli.js'
 import { objectsAt, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
-
-export interface Address {
-  url: string
-  username?: string
-  password?: string
-}
 
 const INDEX = /-index\.yaml$/
 
@@ -48,17 +41,12 @@ export class Repositories {
         else continue
         fs.utimesSync(`${folder}/${name}`, 0, 0)
       }
-      const result = await use(new Repositories(confinedTo(folder, helm), ctx, `${folder}/repositories.yaml`))
+      const result = await use(new Repositories(helm.confinedTo(folder), ctx, `${folder}/repositories.yaml`))
       for (const name of ['repositories.yaml', ...indexes(folder)])
         if (ctx.files.stat(`${folder}/${name}`)?.mtimeMs)
           ctx.wouldBeFiles.set(originalOf(name), fs.readFileSync(`${folder}/${name}`))
       return result
     })
-  }
-
-  /** An empty list, for one task. */
-  static temporary(folder: string, helm: Helm, ctx: ModuleContext): Repositories {
-    return new Repositories(confinedTo(folder, helm), ctx, `${folder}/repositories.yaml`)
   }
 
   list(): JsonObject[] {
@@ -67,10 +55,8 @@ export class Repositories {
     return objectsAt(content, 'repositories')
   }
 
-  add(name: string, { url, username, password }: Address, flags: string[]): Promise<HelmOutput> {
-    const login = username ? [`--username=${username}`, '--password-stdin'] : []
-    const args = ['repo', 'add', operand(name), operand(url), ...login, ...flags]
-    return this.helm.attempt(args, { input: password, readOnly: true })
+  add(name: string, address: Address, flags: string[]): Promise<HelmOutput> {
+    return addRepository(this.helm, name, address, flags)
   }
 
   remove(name: string): Promise<HelmOutput> {
@@ -80,29 +66,4 @@ export class Repositories {
   async update(): Promise<void> {
     if (this.list().length) await this.helm.run(['repo', 'update'], { readOnly: true })
   }
-}
-
-/** A helm whose repositories and caches all lie in one folder. */
-export const confinedTo = (folder: string, helm: Helm): Helm =>
-  helm.with({
-    env: {
-      HELM_REPOSITORY_CONFIG: `${folder}/repositories.yaml`,
-      HELM_REPOSITORY_CACHE: folder,
-      HELM_CACHE_HOME: `${folder}/cache`,
-      HELM_CONTENT_CACHE: `${folder}/cache/content`,
-      KUBECACHEDIR: `${folder}/cache/kube`,
-    },
-  })
-
-/** Takes a login out of a URL, where it would show in argv. */
-export function addressOf(url: string, ctx: ModuleContext): Address {
-  const [, scheme, user = '', password = '', rest] = /^(\w+:\/\/)([^/:]*):([^/]*)@(.*)$/.exec(url) ?? []
-  if (!scheme) return { url }
-  for (const form of [password, unescape(password)]) ctx.markSecret(form)
-  return { url: scheme + rest, username: unescape(user), password: unescape(password) }
-}
-
-export function operand(text: string): string {
-  if (/^[^-]/.test(text)) return text
-  throw new InputError(`Helm cannot be given '${text}' as a name or a path: it is empty, or would be read as a flag.`)
 }

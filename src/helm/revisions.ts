@@ -1,11 +1,10 @@
-import { gunzipSync, gzipSync } from 'node:zlib'
 import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../kube/cluster.js'
-import { describe, targetOf, type Resource, type Target } from '../kube/resource.js'
+import { targetOf, type Resource, type Target } from '../kube/resource.js'
+import { chartOf, checkReleaseName, holderOf, recordIn } from '../release/record.js'
 import { InputError } from '../values/input-error.js'
-import { numberAt, objectAt, parseJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
+import { numberAt, objectAt, textAt, type JsonObject } from '../values/json.js'
 
-const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/
 const DRIVER_KINDS = new Map([
   ...['', 'secret', 'secrets'].map(driver => [driver, 'Secret'] as const),
   ...['configmap', 'configmaps'].map(driver => [driver, 'ConfigMap'] as const),
@@ -28,8 +27,7 @@ export class Revisions {
     private readonly driver = '',
   ) {
     if (!namespace) throw new InputError("release_namespace is empty. Name the release's namespace.")
-    if (!RELEASE_NAME.test(name))
-      throw new InputError(`'${name}' cannot name a release. Use up to 53 lower-case letters, digits, dots and dashes.`)
+    checkReleaseName(name)
   }
 
   /** Newest first. */
@@ -40,7 +38,7 @@ export class Revisions {
       target: targetOf(resource, object),
       number: Number(textAt(object, 'metadata', 'labels', 'version')),
       status: textAt(object, 'metadata', 'labels', 'status') ?? 'unknown',
-      read: () => decode(resource, object),
+      read: () => recordIn(object, resource.kind),
     }))
     return sortBy(revisions, ({ number }) => -number)
   }
@@ -48,15 +46,8 @@ export class Revisions {
   /** The object in which helm would store a revision. */
   async objectFor(release: JsonObject): Promise<{ target: Target; object: JsonObject }> {
     const resource = await this.resource()
-    const version = String(numberAt(release, 'version'))
-    const labels = { owner: 'helm', name: this.name, version, status: textAt(release, 'info', 'status') }
-    const text = gzipSync(stringifyJson(release)).toString('base64')
-    const object = {
-      apiVersion: 'v1',
-      kind: resource.kind,
-      metadata: { name: `sh.helm.release.v1.${this.name}.v${version}`, namespace: this.namespace, labels },
-      data: { release: resource.kind === 'Secret' ? btoa(text) : text },
-    }
+    const holder = holderOf(release, resource.kind)
+    const object = { ...holder, metadata: { ...objectAt(holder, 'metadata'), namespace: this.namespace } }
     return { target: targetOf(resource, object), object }
   }
 
@@ -66,19 +57,6 @@ export class Revisions {
     return this.cluster.require('v1', kind)
   }
 }
-
-function decode(resource: Resource, object: JsonObject): JsonObject {
-  try {
-    const text = textAt(object, 'data', 'release') ?? ''
-    const bytes = Buffer.from(resource.kind === 'Secret' ? atob(text) : text, 'base64')
-    return objectAt(parseJson((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString()))
-  } catch {
-    throw new InputError(`${describe(targetOf(resource, object))} is not a helm release. Restore it or delete it.`)
-  }
-}
-
-export const chartOf = (release: JsonObject): string =>
-  ['name', 'version'].map(key => textAt(release, 'chart', 'metadata', key)).join('-')
 
 /** A row of `helm list`, with the values that kubernetes.core adds. */
 export function statusOf(release: JsonObject, values = objectAt(release, 'config')): JsonObject {

@@ -2,44 +2,29 @@ import fs from 'node:fs'
 import { splitWords } from '../module/command-line.js'
 import type { ModuleContext } from '../module/define.js'
 import { withScratchFolder } from '../module/scratch.js'
+import { fetchWithLogin } from '../release/charts/logins.js'
 import type { Helm } from '../release/helm-cli.js'
 import { InputError, messageOf } from '../values/input-error.js'
-import { isObject, objectAt, type Json, type JsonObject } from '../values/json.js'
+import { isObject, type Json, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
 import type { ChartArguments } from './arguments.js'
+import { asFloats } from './integers.js'
 import { SET_TYPES, assign, mergeValues, parseAssignments, typedValue, type SetType } from './set-values.js'
 
-/** From here on, Go prints a float with an exponent. */
-const EXPONENT_FROM = 1e6
-
-/**
- * values_files, values and set_values as one mapping. `render` gives the text that the chart makes of some values: it
- * is asked only if set_values holds a large integer.
- */
+/** values_files, values and set_values as one mapping. In `exact`, the integers that --set would make are bigints. */
 export async function valuesOf(
   args: ChartArguments,
   helm: Helm,
   ctx: ModuleContext,
-  render: (values: JsonObject) => Promise<string>,
-): Promise<JsonObject> {
+): Promise<{ values: JsonObject; exact: JsonObject }> {
   const files = await Promise.all(args.values_files.map(name => readValuesFile(name, helm, ctx)))
   const base = [...files.flat(), args.release_values].reduce(mergeValues, {})
-  const large: (number | bigint)[] = []
-  const values = withSetValues(base, args, ctx, text => {
-    const value = typedValue(text)
-    if (typeof value === 'bigint' || (typeof value === 'number' && Math.abs(value) >= EXPONENT_FROM)) large.push(value)
-    return value
-  })
-  if (large.length === 0) return values
-
-  // Helm reads every number outside argv as a float, so where --set would print 1000000 the chart prints 1e+06.
-  const rendered = await render(values)
-  const garbled = new Set<Json>(large.filter(each => typeof each === 'bigint' || rendered.includes(goFloat(each))))
-  if (garbled.size) ctx.warn('A large integer in set_values is passed as text, since helm would garble it as a float.')
-  return withSetValues(base, args, ctx, text => (garbled.has(typedValue(text)) ? text : typedValue(text)))
+  const exactly = (text: string): Json => (typeof typedValue(text) === 'number' ? BigInt(text) : typedValue(text))
+  return {
+    values: withSetValues(base, args, ctx, typedValue),
+    exact: withSetValues(asFloats(base), args, ctx, exactly),
+  }
 }
-
-const goFloat = (value: number): string => value.toExponential().replace(/\+(\d)$/, '+0$1')
 
 function withSetValues(
   base: JsonObject,
@@ -49,7 +34,7 @@ function withSetValues(
 ): JsonObject {
   const converters: Partial<Record<SetType, (text: string) => Json>> = {
     raw: typed,
-    file: name => files.readSource(files.find(name)).toString(),
+    file: name => files.load(name).bytes.toString(),
   }
   const assignments = SET_TYPES.flatMap(type =>
     items.flatMap(({ value, value_type }, index) => {
@@ -74,16 +59,20 @@ function unquoted(text: string): string {
   }
 }
 
-async function readValuesFile(name: string, helm: Helm, { files }: ModuleContext): Promise<JsonObject[]> {
-  if (/^[a-z][a-z\d+.-]*:\/\//i.test(name)) return [await fetchValues(name, helm)]
-  const file = files.find(name)
-  const documents = readManifests(files.readSourceText(file), file)
+async function readValuesFile(name: string, helm: Helm, ctx: ModuleContext): Promise<JsonObject[]> {
+  const { file, text } = /^[a-z][a-z\d+.-]*:\/\//i.test(name)
+    ? {
+        file: name.replace(/(?<=\/\/)[^/]*@/, ''),
+        text: String((await fetchWithLogin(name, ctx)) ?? (await fetchValues(name, helm))),
+      }
+    : ctx.files.loadText(name)
+  const documents = readManifests(text, file)
   if (documents.every(isObject)) return documents
   throw new InputError(`The values file ${file} must hold a mapping. Write it as key: value lines.`)
 }
 
 /** Helm does the fetching, since its plugins add schemes of their own. A chart that prints the file hands it over. */
-function fetchValues(url: string, helm: Helm): Promise<JsonObject> {
+function fetchValues(url: string, helm: Helm): Promise<Buffer> {
   return withScratchFolder(async chart => {
     fs.mkdirSync(`${chart}/templates`)
     fs.writeFileSync(`${chart}/Chart.yaml`, 'apiVersion: v2\nname: values\nversion: 0.0.0\n')
@@ -91,9 +80,6 @@ function fetchValues(url: string, helm: Helm): Promise<JsonObject> {
     const { stdout } = await helm.run(['template', chart, `--set-file=file=${url.replace(/[\\,]/g, '\\$&')}`], {
       readOnly: true,
     })
-    const text = Buffer.from(/^file: "(.*)"/m.exec(stdout)?.[1] ?? '', 'base64').toString()
-    return readManifests(text, url)
-      .map(document => objectAt(document))
-      .reduce(mergeValues, {})
+    return Buffer.from(/^file: "(.*)"/m.exec(stdout)?.[1] ?? '', 'base64')
   })
 }

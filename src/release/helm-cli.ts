@@ -48,6 +48,19 @@ export class Helm {
     return new Helm(this.ctx, { ...this.settings, binary: this.binary, ...settings, env })
   }
 
+  /** A helm whose repositories and caches all lie in one folder. */
+  confinedTo(folder: string): Helm {
+    return this.with({
+      env: {
+        HELM_REPOSITORY_CONFIG: `${folder}/repositories.yaml`,
+        HELM_REPOSITORY_CACHE: folder,
+        HELM_CACHE_HOME: `${folder}/cache`,
+        HELM_CONTENT_CACHE: `${folder}/cache/content`,
+        KUBECACHEDIR: `${folder}/cache/kube`,
+      },
+    })
+  }
+
   /** Throws a ModuleFailure, with helm's own words, unless helm succeeds. Check mode runs only what is `readOnly`. */
   async run(args: string[], options: HelmOptions = {}): Promise<HelmOutput> {
     const output = await this.attempt(args, options)
@@ -95,6 +108,13 @@ export class Helm {
 export function helmFailure({ rc, stdout, stderr, command }: HelmOutput): ModuleFailure {
   const message = `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`
   return new ModuleFailure(message, { rc, stdout, stderr, command })
+}
+
+export const flagsIf = (condition: unknown, ...flags: string[]): string[] => (condition ? flags : [])
+
+export function operand(text: string): string {
+  if (/^[^-]/.test(text)) return text
+  throw new InputError(`Helm cannot be given '${text}' as a name or a path: it is empty, or would be read as a flag.`)
 }
 
 /** Adds flags at the end, or before a `--`. */

@@ -6,6 +6,7 @@ import { readThenWrite } from '../kube/write-path.js'
 import { InputError } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
 import { identityOf } from './documents.js'
+import { holderOf, recordName } from './record.js'
 import { Revision } from './revision.js'
 import type { Run } from './run.js'
 
@@ -38,22 +39,10 @@ export function lastWorking(history: History): Revision | undefined {
 }
 
 async function recordTarget({ cluster, namespace, name }: Run, { version }: Revision): Promise<Target> {
-  return { resource: await cluster.require('v1', 'Secret'), namespace, name: `sh.helm.release.v1.${name}.v${version}` }
+  return { resource: await cluster.require('v1', 'Secret'), namespace, name: recordName(name, version) }
 }
 
-function secretOf(revision: Revision): JsonObject {
-  const { name, status, version } = revision
-  return {
-    apiVersion: 'v1',
-    kind: 'Secret',
-    type: 'helm.sh/release.v1',
-    metadata: {
-      name: `sh.helm.release.v1.${name}.v${version}`,
-      labels: { owner: 'helm', name, status, version: String(version) },
-    },
-    data: { release: Buffer.from(revision.encode()).toString('base64') },
-  }
-}
+const secretOf = ({ record }: Revision): JsonObject => holderOf(record, 'Secret')
 
 /** Helm, which does not know our lock, may have taken the same number. */
 const isRecordOf = (revision: Revision, live: JsonObject): boolean =>

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isSecret } from '../kube/secret.js'
 import { InputError } from '../values/input-error.js'
-import { canonicalJson, dig, isObject, textAt, toJson, objectAt, type Json } from '../values/json.js'
+import { canonicalJson, dig, isObject, numberAt, textAt, toJson, objectAt, type Json } from '../values/json.js'
 import { titleOf, type Document } from './documents.js'
 import type { Engine, Source } from './engines/engine.js'
 import { lastWorking, type History } from './history.js'
@@ -13,41 +13,55 @@ export interface Rendering extends Draft {
   crds: Document[]
 }
 
+type Occasion = Pick<Source, 'isUpgrade' | 'revision'>
+
 /**
- * Renders the next revision. A template may draw random values, read the clock or ask whether this is an install, so
+ * Renders the next revision. A template may draw random values, read the clock or ask for its revision's number, so
  * while the source and the values stay the same, such differences are no reason for one.
  */
 export async function renderRelease(
   engine: Engine,
-  given: Omit<Source, 'isUpgrade' | 'kept'>,
+  given: Omit<Source, keyof Occasion | 'kept'>,
   history: History,
 ): Promise<Rendering> {
   const latest = history.at(-1)
   const kept = objectAt(latest?.record, 'trueup')
-  const render = (isUpgrade: boolean): Promise<Rendering> => renderOnce(engine, { ...given, kept, isUpgrade })
-  if (latest?.status !== 'deployed') return render(lastWorking(history) !== undefined)
+  const render = (occasion: Occasion): Promise<Rendering> => renderOnce(engine, { ...given, kept, ...occasion })
+  const coming = { isUpgrade: lastWorking(history) !== undefined, revision: (latest?.version ?? 0) + 1 }
+  if (latest?.status !== 'deployed') return render(coming)
 
-  const wasUpgrade = latest.isOurs ? kept.isUpgrade === true : latest.version > 1
-  const first = await render(wasUpgrade)
+  const former = occasionOf(latest, history)
+  const first = await render(former)
   if (!first.extras.digest) return first
   if (hasSameInputs(first, latest)) {
     if (sameContents(first, latest.contents)) return first
     // A time stamp shows itself only in another second.
     for (const pauseMs of [0, 1000]) {
       await sleep(pauseMs, undefined, { signal: given.ctx.signal })
-      const second = await render(wasUpgrade)
+      const second = await render(former)
       if (differsOnlyByChance(...([first, second, latest.contents].map(treeOf) as [Json, Json, Json])))
         return { ...latest.draft, crds: first.crds }
     }
   }
-  const next = wasUpgrade ? first : await render(true)
+  const next = await render(coming)
   if (!sameContents(next, latest.contents) && next.objects.some(({ object }) => isSecret(object)))
-    warnOfChance(next, await render(true), given)
+    warnOfChance(next, await render(coming), given)
   return next
 }
 
+/** What a revision's templates were told. A rollback copies an earlier one's manifests, and helm says so only in words. */
+function occasionOf(revision: Revision, history: History): Occasion {
+  const { extras } = revision.draft
+  const told = numberAt(extras, 'revision')
+  if (told) return { isUpgrade: extras.isUpgrade === true, revision: told }
+  const copied = Number(/^Rollback to (\d+)$/.exec(revision.info('description') ?? '')?.[1])
+  const version = copied < revision.version ? copied : revision.version
+  const original = history.find(each => each !== revision && each.version === version)
+  return original ? occasionOf(original, history) : { isUpgrade: version > 1, revision: version }
+}
+
 async function renderOnce(engine: Engine, source: Source): Promise<Rendering> {
-  const { ctx, name, namespace, values, src, isUpgrade } = source
+  const { ctx, name, namespace, values, src, isUpgrade, revision } = source
   const { files, crds = new Map(), notes, chart, inputs, keep } = await engine.render(source)
   const contents = sortFiles(files, namespace, message => ctx.warn(message))
   if (contents.objects.length + contents.hooks.length + crds.size === 0)
@@ -58,7 +72,7 @@ async function renderOnce(engine: Engine, source: Source): Promise<Rendering> {
     notes,
     chart: chart ?? { metadata: { apiVersion: 'v2', name, version: '0.0.0' } },
     config: objectAt(toJson(values)),
-    extras: { ...keep, isUpgrade, digest: inputs && digestOf(inputs) },
+    extras: { ...keep, isUpgrade, revision, digest: inputs && digestOf(inputs) },
   }
 }
 

@@ -1,11 +1,10 @@
-import { gunzipSync, gzipSync } from 'node:zlib'
 import { manifestsIn } from '../kube/manifests.js'
 import { nameOf } from '../kube/resource.js'
-import { InputError, messageOf } from '../values/input-error.js'
-import { numberAt, objectAt, objectsAt, parseJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
-import { LIMITS } from '../values/limits.js'
+import { InputError } from '../values/input-error.js'
+import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { kindOf, readManifest, textOf, writeManifest } from './documents.js'
 import { hookOf, type Hook, type Phase } from './hook-annotations.js'
+import { chartOf, describeHolder, packRecord, recordIn } from './record.js'
 import type { Contents } from './sorting.js'
 
 export type Status = 'deployed' | 'superseded' | 'failed' | 'uninstalling' | `pending-${Exclude<Phase, 'delete'>}`
@@ -35,7 +34,7 @@ export class Revision {
     const body = { chart, config, manifest: writeManifest(objects), hooks: hooks.map(hookRecord) }
     const info = { ...objectAt(head, 'info'), notes }
     const revision = new Revision({ ...head, info, ...body, trueup: { ...extras, format: FORMAT } }, draft)
-    const size = revision.encode().length
+    const size = packRecord(revision.record).length
     if (size <= MOST_BYTES) return revision
     throw new InputError(
       `The release is too big: its record takes ${Math.ceil(size / 1024)} KiB compressed, and a Secret holds 1024. ` +
@@ -44,20 +43,9 @@ export class Revision {
   }
 
   static fromSecret(secret: JsonObject): Revision {
-    const origin = `The Secret ${textAt(secret, 'metadata', 'namespace')}/${nameOf(secret)}`
-    let record: JsonObject
-    try {
-      const packed = Buffer.from(Buffer.from(textAt(secret, 'data', 'release') ?? '', 'base64').toString(), 'base64')
-      const json = packed[0] === 0x1f ? gunzipSync(packed, { maxOutputLength: LIMITS.textLength }) : packed
-      record = objectAt(parseJson(json.toString()))
-      if (!numberAt(record, 'version')) throw new Error('it has no revision number')
-    } catch (error) {
-      // A JSON error would quote the record, which may hold credentials.
-      const reason = error instanceof SyntaxError ? 'it is not JSON' : messageOf(error)
-      throw new InputError(`${origin} is no readable release record (${reason}). Restore it or delete it.`)
-    }
+    const record = recordIn(secret, 'Secret')
     if ((numberAt(record, 'trueup', 'format') ?? 0) > FORMAT)
-      throw new InputError(`${origin} was written by a newer trueup. Upgrade this one.`)
+      throw new InputError(`${describeHolder(secret, 'Secret')} was written by a newer trueup. Upgrade this one.`)
     return new Revision(record)
   }
 
@@ -119,14 +107,8 @@ export class Revision {
     return new Revision({ ...this.record, hooks }, this.parsed)
   }
 
-  /** The value of the Secret's key `release`. */
-  encode(): string {
-    return gzipSync(stringifyJson(this.record)).toString('base64')
-  }
-
   /** What `helm list` and `helm history` say of it. It holds no values, which may be secret. */
   summary(): JsonObject {
-    const chart = (key: string): string => textAt(this.record, 'chart', 'metadata', key) ?? ''
     return {
       name: this.name,
       namespace: this.record.namespace,
@@ -134,8 +116,8 @@ export class Revision {
       status: this.status,
       updated: this.info('last_deployed'),
       description: this.info('description'),
-      chart: `${chart('name')}-${chart('version')}`,
-      app_version: chart('appVersion'),
+      chart: chartOf(this.record),
+      app_version: textAt(this.record, 'chart', 'metadata', 'appVersion') ?? '',
     }
   }
 }

@@ -10,6 +10,7 @@ export interface Source {
   name: string
   namespace: string
   isUpgrade: boolean
+  revision: number
   /** What the engine asked to `keep` with the newest revision. */
   kept: JsonObject
   /** For a chart that is not on this machine. */

@@ -4,8 +4,9 @@ import { withScratchFolder } from '../../module/scratch.js'
 import { InputError } from '../../values/input-error.js'
 import { fromJson, objectAt, textAt, toJson, type JsonObject } from '../../values/json.js'
 import { readManifests } from '../../yaml/manifest.js'
-import { Helm } from '../helm-cli.js'
-import { stageChart } from './chart-source.js'
+import { PRELUDE, addTemplate, copyChart } from '../charts/chart.js'
+import { locateChart } from '../charts/logins.js'
+import { Helm, flagsIf } from '../helm-cli.js'
 import type { Engine, Rendered, Source } from './engine.js'
 import { filesUnder } from './folder.js'
 
@@ -25,12 +26,13 @@ export const helm: Engine = {
 }
 
 async function renderChart(source: Source, scratch: string): Promise<Rendered> {
-  const { ctx, cluster, name, namespace, isUpgrade } = source
+  const { ctx, cluster, name, namespace, isUpgrade, revision } = source
   const program = new Helm(ctx, { cluster })
   const chart = await stageChart(program, source, scratch)
   const inputs = new Map(filesUnder(ctx.files, chart).map(file => [file, fs.readFileSync(path.join(chart, file))]))
-  fs.mkdirSync(path.join(chart, 'templates'), { recursive: true })
-  fs.writeFileSync(path.join(chart, PROBE), probe(inputs.has('templates/NOTES.txt')), { flag: 'wx' })
+  addTemplate(chart, PROBE, probe(inputs.has('templates/NOTES.txt')))
+  // `helm template` has no flag for it.
+  addTemplate(chart, PRELUDE, `{{- $_ := set .Release "Revision" ${revision} }}`)
 
   // The server answers `lookup` and `.Capabilities`. With an output folder helm does not go on to judge the objects,
   // which it would refuse where their CRDs are yet to come.
@@ -41,7 +43,8 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   const { rc, stderr } = await program.attempt(args, { readOnly: true, values: objectAt(toJson(source.values)) })
   if (rc !== 0) {
     const words = stderr.slice(Math.max(stderr.indexOf('Error: '), 0)).replace(/\s*Use --debug flag.*/, '')
-    throw new InputError(`helm could not render ${source.src}: ${words.replaceAll(chart, source.src).trim()}`)
+    const src = source.src.replace(/(?<=\/\/)[^/]*@/, '')
+    throw new InputError(`helm could not render ${src}: ${words.replaceAll(chart, src).trim()}`)
   }
   for (const [, events] of stderr.matchAll(/skipping unknown hooks?\W+(?:hookTypes=)?(.*)/g))
     ctx.warn(`helm skipped a hook with an unknown event: ${events?.replaceAll('"', '')}.`)
@@ -56,6 +59,25 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   // `helm upgrade --reuse-values` takes the chart's defaults from the record.
   const [values] = readManifests(inputs.get('values.yaml')?.toString() ?? '', 'values.yaml')
   return { files, crds, inputs, notes: textAt(probed, 'notes'), chart: { metadata: metadataOf(probed), values } }
+}
+
+async function stageChart(program: Helm, source: Source, scratch: string): Promise<string> {
+  const { src, chartVersion, chartRepository: repository, ctx } = source
+  const local = repository ? undefined : findLocal(source)
+  if (local && chartVersion) ctx.warn(`chart_version has no effect: ${src} is on this machine.`)
+  const flags = flagsIf(chartVersion, `--version=${chartVersion}`)
+  const chart = { helm: program, ref: local ?? src, isLocal: local !== undefined, flags, scratch }
+  return copyChart(await locateChart(chart, { repository }, ctx), ctx)
+}
+
+function findLocal({ src, ctx }: Source): string | undefined {
+  try {
+    return ctx.files.find(src)
+  } catch (error) {
+    // Only repo/chart or a URL can be somewhere else.
+    if (error instanceof InputError && /^(\w[^/]*\/[^/]+$|[\w+.-]+:\/\/)/.test(src)) return undefined
+    throw error
+  }
 }
 
 /** Helm 3 spells the fields as Chart.yaml does, and Helm 4 as Go does. */

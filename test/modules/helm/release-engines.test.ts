@@ -142,6 +142,25 @@ t.test('helm: random values and time stamps are no reason for a revision, but an
   t.match(await passwordIn(ns), /^b/)
 })
 
+t.test('helm: .Release.Revision is the number of the revision, and no reason for another', async t => {
+  const { ns, args, to, names } = await newRelease()
+  const src = chartWith({
+    'templates/a.yaml': mapText('a', '{v: "{{ .Values.v }}", up: "{{ .Release.IsUpgrade }}"}'),
+    'charts/sub/Chart.yaml': 'apiVersion: v2\nname: sub\nversion: 1.0.0\n',
+    'charts/sub/templates/job.yaml': mapText('"run-{{ .Release.Revision }}"', '{}'),
+  })
+  const given = v => ({ src, engine: 'helm', values: { v } })
+  for (const v of [1, 2]) await to('present', given(v), { env })
+  t.same([await names('configmaps'), (await ns.get('configmaps', 'a')).data.up], [['a', 'run-2'], 'true'])
+  await isSettled(t, 'release', args(undefined, given(2)), { env })
+  await helm(['rollback', 'app', '1', '-n', ns.name])
+  t.has(await to('present', given(1), { env }), { changed: false, revision: 3 })
+  await to('rolled_back', { revision: 2 })
+  t.has(await to('present', given(2), { env }), { changed: false, revision: 4 })
+  await to('present', given(3), { env })
+  t.same(await names('configmaps'), ['a', 'run-5'])
+})
+
 t.test('helm: values stay out of argv, and a broken template is named', async t => {
   const { to } = await newRelease()
   const spy = folderWith({ helm: `#!/bin/sh\necho "$@" >> "$0.log"\nexec ${helmBinary} "$@"\n` })

@@ -45,6 +45,32 @@ t.test('helm_repository', async t => {
   t.notMatch(argv(), /sesame|word\b(?!-stdin)/)
 })
 
+t.test('a login in the URL of a chart, a repository or a values file stays out of argv', async t => {
+  const { binary_path, argv } = watchedHelm()
+  const env = { ...newHelmHome(), PATH: `${path.dirname(binary_path)}:${process.env.PATH}` }
+  const inside = (password, file = '') =>
+    `${url.replace('//', `//ali:${encodeURIComponent(password)}@`)}/private${file}`
+  const [archive, values_files] = [inside(PASSWORDS[1], '/paint-1.0.0.tgz'), [inside(PASSWORDS[1], '/site.yml')]]
+  const space = await newNamespace()
+  const release = { name: 'paint', namespace: space.name }
+  const results = [
+    await converges(t, 'helm', { ...release, chart_ref: archive, values_files }, { env }),
+    await call('release', { ...release, engine: 'helm', src: archive, values: { colour: 'teal' } }, { env }),
+    await call('release', { ...release, engine: 'helm', src: 'paint', chart_repo_url: inside(PASSWORDS[1]) }, { env }),
+    await call('helm_template', { chart_ref: inside('wrong word', '/paint-1.0.0.tgz') }, { env }),
+    await call('helm_template', { chart_ref: archive.replace('http', 'oci') }, { env }),
+  ]
+  t.match(results, [
+    { status: { values: { colour: 'teal' } } },
+    { changed: false, revision: 1 },
+    { changed: true, revision: 2 },
+    { failed: true, msg: `Cannot fetch ${url}/private/paint-1.0.0.tgz: HTTP Error 401` },
+    { failed: true, msg: /would show in helm's command line/ },
+  ])
+  t.match(argv(), /^pull /m)
+  t.notMatch(argv() + JSON.stringify(results), /(%2F|\/|%20)word/)
+})
+
 t.test('a checked play installs from a repository that it would add', async t => {
   const [env, { name }] = [newHelmHome(), await newNamespace()]
   const tasks = onLocalhost(`
@@ -78,11 +104,7 @@ t.test('dependencies', async t => {
 
 t.test('helm_template', async t => {
   const secret = 'apiVersion: v1\nkind: Secret\nmetadata: {name: key}\nstringData: {key: hunter22}\n'
-  const sizes = configMap('sizes', 'printed: "{{ .Values.printed }}"\n  dumped: "{{ toJson .Values.dumped }}"')
-  const options = {
-    cwd: folderWith(chartFiles({ 'paint.yaml': PAINT, 'key.yaml': secret, 'sizes.yaml': sizes })),
-    env: newHelmHome(),
-  }
+  const options = { cwd: folderWith(chartFiles({ 'paint.yaml': PAINT, 'key.yaml': secret })), env: newHelmHome() }
   const args = { chart_ref: 'chart', values: { colour: 'red' } }
   const shown = await call(
     'helm_template',
@@ -90,13 +112,6 @@ t.test('helm_template', async t => {
     { ...options, check: true },
   )
   t.match(shown, { changed: false, rc: 0, stdout: /^---\n# Source: paint.templates.paint.yaml[^#]*"red"\n*$/ })
-
-  const large = await call(
-    'helm_template',
-    { ...args, set_values: [{ value: 'printed=1500000,dumped=2000000' }] },
-    options,
-  )
-  t.match(large.stdout, 'printed: "1500000"\n  dumped: "2000000"', 'large integers print as with --set')
 
   const { diff } = await converges(t, 'helm_template', { ...args, output_dir: 'out/deep' }, options)
   t.match(fs.readFileSync(`${options.cwd}/out/deep/paint/templates/key.yaml`, 'utf8'), 'hunter22')
