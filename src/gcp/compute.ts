@@ -45,6 +45,18 @@ export class Compute {
     })
   }
 
+  /** Reads a resource that the task does not manage, and may well have no right to read. */
+  async peek(link: string): Promise<JsonObject | undefined> {
+    const target = targetAt(link)
+    return (
+      target &&
+      this.get(target).catch((error: unknown) => {
+        if (hasStatus(error, 403)) return undefined
+        throw error
+      })
+    )
+  }
+
   /** Reads a resource once it is gone or `isSettled`. */
   async settled(target: Target, isSettled: (resource: JsonObject) => boolean): Promise<JsonObject | undefined> {
     return this.api.poll(`${describe(target)} to finish starting or stopping`, await this.get(target), {

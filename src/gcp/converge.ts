@@ -33,7 +33,8 @@ export async function ensurePresent(compute: Compute, target: Target, goal: Goal
       outcome.after = live
       if (!hasWritten) outcome.before = live
       doing = live ? 'update' : 'create'
-      const steps = live ? goal.update(live) : await create(compute, target, goal)
+      const related = live && (await goal.survey?.(live, link => compute.peek(link)))
+      const steps = live ? goal.update(live, related ?? new Map()) : await create(compute, target, goal)
       await takeSteps(compute, target, steps, live ?? (await written()), written)
       return outcome
     } catch (error) {

@@ -14,10 +14,16 @@ export interface Step extends Pick<Write, 'method' | 'verb' | 'query' | 'needs'>
   undo?: Step
 }
 
+/** Undefined for a resource that is missing, or that this login may not read. */
+export type Read = (link: string) => Promise<JsonObject | undefined>
+export type Related = Map<string, JsonObject | undefined>
+
 /** What a task wants of one resource, as pure functions. Each throws for what cannot be done. */
 export interface Goal {
   create(): { body: JsonObject; outcome: JsonObject; needs?: string[]; afterwards?: Step[] }
-  update(live: JsonObject): Step[]
+  /** Reads the other resources that `update` needs, by their links. */
+  survey?(live: JsonObject, read: Read): Promise<Related>
+  update(live: JsonObject, related: Related): Step[]
   isSettled?: (live: JsonObject) => boolean
 }
 

@@ -1,4 +1,4 @@
-import { disks, instances } from './compute-instances.js'
+import { disks, disksMadeFor, imageAt, instances } from './compute-instances.js'
 import { firewalls, networks, subnetworks } from './compute-networks.js'
 import { ROUTES, Refusal, invalid, validate } from './compute-schema.js'
 import { LINK_ROOT, Store, withoutEmptyLists } from './compute-store.js'
@@ -37,6 +37,7 @@ export class ComputeApi {
   answer({ method, path, query, body }, fault = {}) {
     const [, project, scope, collection, name, verb] = PATH.exec(path) ?? []
     if (collection === 'operations') return this.poll(path.replace(/\/wait$/, ''), verb === 'wait')
+    if (collection === 'images' && method === 'GET') return imageAt(path)
     if (!scope?.startsWith(SCOPES[collection])) throw new Refusal(404, 'notFound', `No such URL: ${path}`)
     const where = { project, scope, collection, name }
     if (method === 'GET' && !name) return this.list(path, query)
@@ -87,7 +88,12 @@ export class ComputeApi {
       kind[action](resource, body, { store, where, query })
     }
     kind.finish?.(resource)
-    return () => store.resources.set(path, withoutEmptyLists(resource)).get(path)
+    return () => {
+      if (kind === instances && action === 'insert')
+        for (const disk of disksMadeFor(body, resource, { store, where }))
+          store.resources.set(disk.selfLink.slice(LINK_ROOT.length), disk)
+      return store.resources.set(path, withoutEmptyLists(resource)).get(path)
+    }
   }
 
   prepareDeletion(path) {
@@ -100,7 +106,10 @@ export class ComputeApi {
         'RESOURCE_IN_USE_BY_ANOTHER_RESOURCE',
         `The resource '${path}' is already being used by '${user.selfLink}'`,
       )
-    return () => this.store.resources.delete(path)
+    const owned = (resource.disks ?? [])
+      .filter(disk => disk.autoDelete)
+      .map(disk => disk.source.slice(LINK_ROOT.length))
+    return () => [path, ...owned].forEach(each => this.store.resources.delete(each))
   }
 
   begin(action, { project, scope, collection, name }, work, { operationError, polls = 2 }) {

@@ -71,6 +71,20 @@ const replacing = field => (instance, body) => {
 
 export const disks = { insert: body => ({ sizeGb: '10', ...body }) }
 
+/** Every image exists. A family's newest is FAMILY-v1, and only an image named so is in one. */
+export const imageAt = path => ({ selfLink: LINK_ROOT + path, family: /([^/]+)-v\d+$/.exec(path)?.[1] })
+
+export const disksMadeFor = (body, instance, { store, where }) =>
+  body.disks.flatMap(({ initializeParams: params }, index) => {
+    if (!params) return []
+    const image = params.sourceImage?.replace(/family\/(.*)/, '$1-v1')
+    return {
+      selfLink: instance.disks[index].source,
+      type: store.link(params.diskType ?? `${where.scope}/diskTypes/pd-standard`, where),
+      sourceImage: image && store.link(image, where),
+    }
+  })
+
 export const instances = {
   insert(body, context) {
     const { store, where } = context

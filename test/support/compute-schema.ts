@@ -44,7 +44,7 @@ export const MESSAGES = {
   InstancesSetMinCpuPlatformRequest: 'minCpuPlatform',
   InstancesSetMachineResourcesRequest: 'guestAccelerators:AcceleratorConfig[]',
   InstancesSetServiceAccountRequest: 'email scopes[]',
-  Disk: 'kind id:uint64 name selfLink creationTimestamp zone sizeGb:int64',
+  Disk: 'kind id:uint64 name selfLink creationTimestamp zone sizeGb:int64 type sourceImage',
 }
 
 /** For each collection, `METHOD verb` to its body's type (or none) and its parameters besides requestId. */

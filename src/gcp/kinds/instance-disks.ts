@@ -52,7 +52,7 @@ export function diskSteps(
   })
 }
 
-function counterpart(disk: JsonObject, index: number, attached: JsonObject[]): JsonObject | undefined {
+export function counterpart(disk: JsonObject, index: number, attached: JsonObject[]): JsonObject | undefined {
   const name = textAt(disk, 'initializeParams', 'diskName')
   if (disk.boot) return attached.find(each => each.boot)
   if (disk.source) return attached.find(each => isSameLink(disk.source, each.source))

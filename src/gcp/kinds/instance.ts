@@ -3,6 +3,7 @@ import { InputError } from '../../values/input-error.js'
 import { objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { linkOf, linkTo, scopePath, type Target } from '../links.js'
 import { Refusals, given, holds, requireForCreation, setting, type Goal, type Step } from '../plan.js'
+import { refuseOtherOrigins, surveyDisks } from './disk-origins.js'
 import { diskRequest, diskSteps, wouldBeDisk } from './instance-disks.js'
 import { interfaceRequest, interfaceSteps, networksOf, wouldBeInterface } from './instance-interfaces.js'
 import { liveSteps, metadataItems, stoppedSteps } from './instance-settings.js'
@@ -42,7 +43,9 @@ export function instanceGoal(fields: JsonObject, target: Target, options: Instan
       return { body, outcome, afterwards, needs: [...interfaces.flatMap(each => networksOf(each, target)), ...sources] }
     },
 
-    update(live) {
+    survey: (live, read) => surveyDisks(wanted, live, read),
+
+    update(live, related) {
       const refusals = new Refusals()
       refusals.fixed('hostname', wanted.hostname, live.hostname)
       refusals.fixed(
@@ -52,6 +55,7 @@ export function instanceGoal(fields: JsonObject, target: Target, options: Instan
       )
       if (!holds(objectAt(wanted, 'confidentialInstanceConfig'), objectAt(live, 'confidentialInstanceConfig')))
         refusals.add('confidential_instance_config cannot change')
+      refuseOtherOrigins(wanted, live, related, target, refusals)
       const anyTime = [
         ...liveSteps(wanted, live),
         ...diskSteps(wanted, live, target, refusals, options.warn),

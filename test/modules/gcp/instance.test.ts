@@ -161,6 +161,25 @@ t.test('what cannot change', async t => {
     await refuses({ ...web, labels: { first: 'no' }, allow_stopping_for_update: true, ...args }, message)
 })
 
+t.test("a disk's image and type are refused where they are known to differ", async t => {
+  const { compute, unchanged, refuses } = await withInstance(t)
+  const images = 'projects/debian-cloud/global/images'
+  const boot = initialize_params => ({ ...web, disks: [{ boot: true, initialize_params }] })
+  for (const source_image of [
+    `${images}/debian-12-v1`,
+    `https://www.googleapis.com/compute/v1/${images}/family/debian-12`,
+  ])
+    await unchanged(boot({ source_image, disk_type: 'pd-standard' }))
+  for (const source_image of [`${images}/debian-12-v2`, `${images}/family/debian-13`, 'global/images/family/debian-12'])
+    await refuses(boot({ source_image }), /disks\[0].initialize_params.source_image cannot change from .*debian-12-v1/)
+  await refuses(boot({ disk_type: 'pd-ssd' }), 'disk_type cannot change from "pd-standard" to "pd-ssd"')
+
+  compute.fail({ path: /\/images\//, status: 404, times: 2 })
+  await unchanged(boot({ source_image: `${images}/family/debian-13` }))
+  compute.fail({ path: /\/disks\//, status: 403, reason: 'forbidden', times: 2 })
+  await unchanged(boot({ disk_type: 'pd-ssd' }))
+})
+
 t.test('disks and addresses', async t => {
   const { compute, call, converges, unchanged } = await withInstance(t)
   const data = compute.seed('zones/us-east1-b/disks', { name: 'data' })

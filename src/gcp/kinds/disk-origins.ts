@@ -1,0 +1,61 @@
+import { objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { isSameLink, lastPart, pathIn, type Target } from '../links.js'
+import type { Read, Refusals, Related } from '../plan.js'
+import { counterpart } from './instance-disks.js'
+
+const FAMILY = /\/images\/family\/[^/]+$/
+
+/** What the task says that an attached disk was made from. */
+interface Origin {
+  argument: string
+  link: string
+  image?: string
+  type?: string
+}
+
+function originsOf(wanted: JsonObject, live: JsonObject): Origin[] {
+  return objectsAt(wanted, 'disks').flatMap((disk, index) => {
+    const params = objectAt(disk, 'initializeParams')
+    const [image, type] = [textAt(params, 'sourceImage'), textAt(params, 'diskType')]
+    const link = textAt(counterpart(disk, index, objectsAt(live, 'disks')), 'source')
+    return link && (image || type) ? [{ argument: `disks[${index}].initialize_params`, link, image, type }] : []
+  })
+}
+
+/** An instance does not say what its disks were made from. Each disk does, and its image names its family. */
+export async function surveyDisks(wanted: JsonObject, live: JsonObject, read: Read): Promise<Related> {
+  const related: Related = new Map()
+  await Promise.all(
+    originsOf(wanted, live).map(async ({ link, image = '' }) => {
+      related.set(link, await read(link))
+      const actual = textAt(related.get(link), 'sourceImage')
+      if (actual && FAMILY.test(image)) related.set(actual, await read(actual))
+    }),
+  )
+  return related
+}
+
+export function refuseOtherOrigins(
+  wanted: JsonObject,
+  live: JsonObject,
+  related: Related,
+  { project }: Target,
+  refusals: Refusals,
+): void {
+  for (const { argument, link, image, type } of originsOf(wanted, live)) {
+    const [actualImage, actualType] = ['sourceImage', 'type'].map(field => textAt(related.get(link), field))
+    if (type && actualType) refusals.fixed(`${argument}.disk_type`, lastPart(type), lastPart(actualType))
+    if (image && actualImage && isOtherImage(pathIn(image), actualImage, related.get(actualImage), project))
+      refusals.add(`${argument}.source_image cannot change from "${pathIn(actualImage)}" to "${pathIn(image)}"`)
+  }
+}
+
+/** False where it cannot be told. A family stands for any of its images, since its newest one moves on. */
+function isOtherImage(given: string, actual: string, image: JsonObject | undefined, project: string): boolean {
+  const path = given.replace(/^\//, '').replace(/^(?=global\/)/, `projects/${project}/`)
+  if (!/^projects\/[^/]+\/global\/images\//.test(path)) return false
+  if (!FAMILY.test(path)) return !isSameLink(path, actual)
+  const isOtherProject = !isSameLink(path.replace(FAMILY, `/images/${lastPart(actual)}`), actual)
+  const family = textAt(image, 'family')
+  return isOtherProject || (family !== undefined && family !== lastPart(path))
+}
