@@ -1,5 +1,3 @@
-import type { Cluster } from '../../src/kube/cluster.js'
-import { awaitGone, awaitReady, type WaitOptions } from '../../src/kube/settle.js'
 import type { Change } from '../../src/kube/write-path.js'
 import { checkArguments } from '../../src/module/check-arguments.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
@@ -7,6 +5,7 @@ import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { WAIT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { reportOf } from '../../src/module/verb-results.js'
+import { awaitPod } from '../../src/pod-host/await-pod.js'
 import { containerOf, lowerCaseName, type GivenContainer } from '../../src/pod-host/container.js'
 import { convergePod } from '../../src/pod-host/converge-pod.js'
 import type { PodRequest } from '../../src/pod-host/deployment.js'
@@ -59,7 +58,12 @@ const ARGUMENTS = {
       volumes: { type: 'dict', description: 'Maps each mount path to {name, type: HostDir or TempVolume, path}.' },
     },
   },
-  wait: { type: 'bool', default: false, description: 'Wait until the Deployment has rolled out, or has gone.' },
+  wait: {
+    type: 'bool',
+    default: false,
+    description:
+      'Wait until the Deployment has rolled out and its load balancers have addresses, or until it has gone.',
+  },
   wait_timeout: WAIT_ARGUMENTS.wait_timeout,
   ...CONNECTION_ARGUMENTS,
 } as const satisfies ArgumentSchema
@@ -100,10 +104,7 @@ export default defineModule({
       for await (const change of convergePod(cluster, request)) changes.push(change)
       const [deployment] = changes as [Change]
       if (args.wait)
-        await waitFor(cluster, deployment, {
-          timeoutMs: args.wait_timeout * 1000,
-          progress: text => ctx.progress(text),
-        })
+        await awaitPod(cluster, changes, { timeoutMs: args.wait_timeout * 1000, progress: text => ctx.progress(text) })
       if (!deployment.after && !request.remove) ctx.warn(`The pod ${request.name} has no container, so it is not made.`)
       const endpoints = deployment.after && !request.remove ? await endpointsOf(cluster, request, deployment.after) : []
       return { ...reportOf(changes), endpoints }
@@ -133,11 +134,4 @@ function volumesOf({ volumes = {} }: NonNullable<Args['container']>, ctx: Module
     const signature = { name: 'pod_host.container.volumes', arguments: VOLUME }
     return { mountPath, ...checkArguments(signature, fromJson(volume) as Dict, ctx) }
   })
-}
-
-async function waitFor(cluster: Cluster, { target, before, after }: Change, options: WaitOptions): Promise<void> {
-  const settled = after
-    ? await awaitReady(cluster, target, options)
-    : before && (await awaitGone(cluster, target, before, options))
-  if (settled?.failure) throw new InputError(settled.failure)
 }

@@ -55,7 +55,12 @@ t.test('each scope has its Service and its endpoints', async t => {
     check.endpoints.filter(each => each.scope === 'internal').map(each => each.address),
     [null, null, null, null],
   )
-  await converges(t, 'pod_host', args({ ...web, ports }, { wait: true }))
+  await converges(t, 'pod_host', args({ ...web, ports }))
+  await run(undefined, { wait: true })
+  t.match(await run({ ...web, ports }, { wait: true, wait_timeout: 1 }), {
+    failed: true,
+    msg: /"shop-web-public": Timed out .* no address/,
+  })
   const made = await services()
   t.strictSame(
     Object.values(made).map(({ metadata, spec }) => [
@@ -91,7 +96,7 @@ t.test('each scope has its Service and its endpoints', async t => {
     },
   ]
   relay.intercept = ({ url }) => (url.startsWith('/api/v1/nodes') ? { status: 200, body: { items } } : undefined)
-  const { endpoints } = await run({ ...web, ports })
+  const { endpoints } = await run({ ...web, ports }, { wait: true })
   const reach = port => [...new Set(endpoints.filter(each => each.containerPort === port).map(each => each.scope))]
   t.strictSame([8000, 8001, 8002, 8003, 8004].map(reach), [
     ['host'],
