@@ -121,10 +121,8 @@ function withValues(template: OpenShiftTemplate, args: Args, ctx: ModuleContext)
   for (const name of given.keys())
     if (!declared.includes(name)) ctx.warn(`The template has no parameter ${name}.${suggest(name, declared)}`)
 
-  const file = args.parameter_file && ctx.files.find(args.parameter_file)
-  for (const [name, value] of file
-    ? readEnvFile(ctx.files.readSourceText(file), file, message => ctx.warn(message))
-    : []) {
+  const source = args.parameter_file && ctx.files.loadText(args.parameter_file)
+  for (const [name, value] of source ? readEnvFile(source.text, source.file, message => ctx.warn(message)) : []) {
     // Playbooks compare msg with these very words.
     if (given.has(name)) throw new InputError(`Duplicate value for '${name}' detected in parameter file`)
     given.set(name, value)

@@ -151,9 +151,7 @@ function tlsOf({ termination, tls }: Args, ctx: ModuleContext): JsonObject | nul
     const given = tls?.[name]
     if (!given) return isAllowed ? undefined : null
     if (!isAllowed) throw new InputError(`'tls.${name}' is not supported with ${termination} routes`)
-    const text = /\n|-----BEGIN/.test(given)
-      ? given
-      : ctx.files.readSourceText(ctx.files.find(expandPath(given, ctx.env)))
+    const text = /\n|-----BEGIN/.test(given) ? given : ctx.files.loadText(expandPath(given, ctx.env)).text
     if (name === 'key') ctx.markSecret(text)
     return text
   }

@@ -62,9 +62,26 @@ export class Files {
     return decodeText(this.readSource(file), file)
   }
 
+  /** As `find`; but in a forecast, also a file that an earlier task would have written, or a folder of such files. */
+  findAhead(name: string): string {
+    const folders = [...(this.settings.searchFolders ?? []), this.settings.cwd]
+    return findFile(name, folders, file => fs.existsSync(file) || this.isForeseen(file))
+  }
+
+  /** Whether `findAhead` gave a folder. */
+  isFolder(found: string): boolean {
+    return this.stat(found)?.isDirectory() ?? this.foreseenIn(found).length > 0
+  }
+
+  /** The files that earlier tasks would have written under a folder, by their paths inside it. */
+  foreseenIn(folder: string): string[] {
+    const top = path.join(this.resolve(folder), '/')
+    return [...(this.forecast?.keys() ?? [])].flatMap(file => (file.startsWith(top) ? [file.slice(top.length)] : []))
+  }
+
   /** Finds a file and reads it. In a forecast, it is as an earlier task would have written it. */
   load(name: string): { file: string; bytes: Buffer } {
-    const file = this.forecast?.has(this.resolve(name)) ? this.resolve(name) : this.find(name)
+    const file = this.findAhead(name)
     return { file, bytes: this.forecast?.get(file) ?? this.readSource(file) }
   }
 
@@ -190,6 +207,10 @@ export class Files {
     }
   }
 
+  private isForeseen(file: string): boolean {
+    return Boolean(this.forecast?.has(file)) || this.foreseenIn(file).length > 0
+  }
+
   private write(verb: string, name: string, action: (file: string) => unknown): void {
     if (!this.checkMode) attempt(verb, name, () => action(this.locate(name)))
   }
@@ -239,9 +260,9 @@ function keepOwner(file: string, uid: number, gid: number): void {
   }
 }
 
-export function findFile(name: string, folders: string[]): string {
+export function findFile(name: string, folders: string[], exists: (file: string) => boolean = fs.existsSync): string {
   const candidates = [...new Set(folders.map(folder => path.resolve(folder, name)))]
-  const found = candidates.find(file => fs.existsSync(file))
+  const found = candidates.find(file => exists(file))
   if (!found) throw new InputError(`Could not find or access '${name}'. Searched: ${candidates.join(', ')}.`)
   return found
 }

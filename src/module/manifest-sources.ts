@@ -11,14 +11,16 @@ export async function manifestsAt(src: string, ctx: ModuleContext): Promise<Json
     // The name is for messages, so it leaves out the parts that may hold credentials.
     return manifestsIn(await fetchText(src, contextOptions(ctx)), src.replace(/(?<=\/\/)[^/]*@|\?.*/g, ''))
   }
-  const found = ctx.files.find(src)
-  const files = ctx.files.stat(found)?.isDirectory() ? filesIn(found, ctx) : [found]
-  return files.flatMap(file => manifestsIn(ctx.files.readSourceText(file), file))
+  const found = ctx.files.findAhead(src)
+  const files = ctx.files.isFolder(found) ? filesIn(found, ctx) : [found]
+  return files.flatMap(file => manifestsIn(ctx.files.loadText(file).text, file))
 }
 
 function filesIn(folder: string, { files }: ModuleContext): string[] {
-  const found = files
-    .list(folder)
+  const names = [...(files.stat(folder) ? files.list(folder) : []), ...files.foreseenIn(folder)]
+  const found = [...new Set(names)]
+    .filter(name => !name.includes('/'))
+    .sort()
     .map(name => path.join(folder, name))
     .filter(file => /\.(ya?ml|json)$/i.test(file) && !files.stat(file)?.isDirectory())
   if (found.length === 0) throw new InputError(`The folder ${folder} has no .yaml, .yml or .json file.`)

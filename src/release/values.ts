@@ -7,8 +7,7 @@ import type { Engine } from './engines/engine.js'
 /** The files in order, and then `given`. Mappings merge; anything else, a null included, replaces. */
 export function gatherValues(ctx: ModuleContext, engine: Engine, names: string[], given: Value | undefined): Dict {
   const fromFiles = names.flatMap(name => {
-    const file = ctx.files.find(name)
-    const text = ctx.files.readSourceText(file)
+    const { file, text } = ctx.files.loadText(name)
     return (engine.readValues?.(text, file) ?? [readPlaybookYaml(text, file)]).map(each => mappingOf(each, file))
   })
   return [...fromFiles, mappingOf(given, "'values'")].reduce(merged, new Map())

@@ -1,4 +1,6 @@
 import path from 'node:path'
+import sortBy from 'lodash/sortBy.js'
+import union from 'lodash/union.js'
 import { walkTree } from '../../module/file-tree.js'
 import type { Files } from '../../module/files.js'
 import { isPartial } from '../sorting.js'
@@ -15,9 +17,10 @@ export function listSource(
   src: string,
   fitting: RegExp,
 ): { folder: string; names: string[]; notes?: string } {
-  const found = files.find(src)
-  if (!files.stat(found)?.isDirectory()) return { folder: path.dirname(found), names: [path.basename(found)] }
-  const visible = filesUnder(files, found).filter(name => !/(^|\/)\./.test(name) && !isPartial(name))
+  const found = files.findAhead(src)
+  if (!files.isFolder(found)) return { folder: path.dirname(found), names: [path.basename(found)] }
+  const all = sortBy(union(filesUnder(files, found), files.foreseenIn(found)), name => name.replaceAll('/', '\0'))
+  const visible = all.filter(name => !/(^|\/)\./.test(name) && !isPartial(name))
   const names = visible.filter(name => fitting.test(name) && !NOTES.test(name))
   return { folder: found, names, notes: visible.find(name => NOTES.test(name)) }
 }

@@ -16,8 +16,9 @@ export const jinja: Engine = {
     const inputs = new Map<string, string>()
     const load = (file: string): TemplateFile | undefined => {
       const found = path.join(folder, file)
-      if (file.split('/').includes('..') || !ctx.files.stat(found)?.isFile()) return undefined
-      const text = ctx.files.readSourceText(found)
+      const isThere = ctx.files.stat(found)?.isFile() || ctx.files.foreseenIn(folder).includes(file)
+      if (file.split('/').includes('..') || !isThere) return undefined
+      const { text } = ctx.files.loadText(found)
       inputs.set(file, text)
       return { file: found, text }
     }

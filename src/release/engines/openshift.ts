@@ -11,8 +11,8 @@ import type { Engine } from './engine.js'
 export const openshift: Engine = {
   takesValues: true,
   async render({ src, values: given, namespace, kept, ctx, cluster }) {
-    const file = ctx.files.find(src)
-    const template = readTemplate(ctx.files.readSourceText(file), file)
+    const { file, text } = ctx.files.loadText(src)
+    const template = readTemplate(text, file)
     const texts = COERCIONS.strings(given, ctx.env) as Record<string, string>
     const settled = settleParameters(template, new Map(Object.entries(texts)))
     requireAll(settled.missing, 'values')

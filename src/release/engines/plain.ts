@@ -6,7 +6,7 @@ export const plain: Engine = {
   takesValues: false,
   render({ src, ctx: { files } }) {
     const { folder, names, notes } = listSource(files, src, /\.(ya?ml|json)$/i)
-    const read = (name: string): string => files.readSourceText(path.join(folder, name))
+    const read = (name: string): string => files.loadText(path.join(folder, name)).text
     return { files: new Map(names.map(name => [name, read(name)])), notes: notes && read(notes) }
   },
 }
