@@ -42,6 +42,9 @@ export const isOverBudget = (error: unknown): error is ApiError =>
 /** What the server reports as a 500, though the fault is the request's: a malformed patch, or overlapping budgets. */
 const LASTING = /^failed to create typed|declared merge key|more than one PodDisruptionBudget/
 
+/** Whether a write that failed so may have landed all the same. A 429 says that it did not. */
+export const leavesDoubt = (error: unknown): error is InputError => isTransient(error) && !hasStatus(error, 429)
+
 /** Whether the fault may pass by itself. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient

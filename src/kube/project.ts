@@ -2,8 +2,9 @@ import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { converge, type ConvergeOptions } from './converge.js'
-import { hasStatus, isAlreadyExists } from './errors.js'
+import { hasStatus, isAlreadyExists, leavesDoubt } from './errors.js'
 import type { Resource, Target } from './resource.js'
+import { retrying } from './retry.js'
 import type { Change } from './write-path.js'
 
 export const isProject = ({ group }: Resource): boolean => group === 'project.openshift.io'
@@ -27,11 +28,23 @@ export async function convergeProject(
   if (live || options.only === 'update') return { target: project, changed: false, before: live, after: live }
 
   const request = { ...target, resource: await cluster.require(apiVersion, 'ProjectRequest') }
+  let isInDoubt = false
   try {
-    const after = await cluster.write(request, { verb: 'create', body: { ...manifest, kind: 'ProjectRequest' } })
+    const after = await retrying(
+      () => cluster.write(request, { verb: 'create', body: { ...manifest, kind: 'ProjectRequest' } }),
+      error => leavesDoubt(error) && (isInDoubt = true),
+      cluster.signal,
+    )
     return { target: project, changed: true, after }
   } catch (error) {
     if (!isAlreadyExists(error)) throw error
+    // If it was our own request that landed, the project is ours to read.
+    const after = isInDoubt && (await cluster.store.get(project).catch(unlessForbidden))
+    if (after) return { target: project, changed: true, after }
     throw new InputError(`The project ${target.name} exists, and you have no access to it. Choose another name.`)
   }
+}
+
+function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error
 }

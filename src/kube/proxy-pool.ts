@@ -1,5 +1,5 @@
 import fs from 'node:fs'
-import type { OutgoingHttpHeaders } from 'node:http'
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pickBy from 'lodash/pickBy.js'
 import { InputError } from '../values/input-error.js'
@@ -8,7 +8,7 @@ import { readTextFile } from '../values/text-file.js'
 import type { Identity } from './identity.js'
 import { FILE_FIELDS } from './kubeconfig.js'
 import { Proxy } from './proxy.js'
-import type { Transport } from './transport.js'
+import type { HttpRequest, Transport } from './transport.js'
 
 /** Each takes some 50 MB. Another identity waits for its turn. */
 export const MAX_PROXIES = 8
@@ -34,13 +34,20 @@ export class ProxyPool {
       this.proxies.set(key, proxy)
       return proxy
     }
+    const send = async (request: HttpRequest, renewal?: OutgoingHttpHeaders): Promise<IncomingMessage> => {
+      while (!this.proxies.get(key)?.isAlive && this.isFull()) await sleep(10, undefined, { signal: request.signal })
+      const answer = use().send({ ...request, headers: { ...headers, ...renewal, ...request.headers } })
+      this.trim()
+      return answer
+    }
     return {
       startEarly: () => use().startEarly(),
       send: async request => {
-        while (!this.proxies.get(key)?.isAlive && this.isFull()) await sleep(10, undefined, { signal: request.signal })
-        const answer = use().send({ ...request, headers: { ...headers, ...request.headers } })
-        this.trim()
-        return answer
+        const answer = await send(request)
+        const renewal = answer.statusCode === 401 && renewalOf(identity)
+        if (!renewal) return answer
+        answer.resume()
+        return send(request, renewal)
       },
     }
   }
@@ -75,6 +82,15 @@ function splitOffHeaders(identity: Identity): { shared: Identity; headers: Outgo
   headers.authorization = `Bearer ${headerValue('The token', token.trim())}`
   // With no credentials of its own kubectl would ask for some. A request's header wins over these.
   return { shared: { ...shared, user: { token: 'none' } }, headers }
+}
+
+/** The headers for a second try after a 401, if the login is of a sort that renews itself. */
+function renewalOf({ user }: Identity): OutgoingHttpHeaders | undefined {
+  // On a 401 kubectl runs the plugin again, but passes the refusal on.
+  if (user.exec) return {}
+  // It rereads a token's file only once a minute.
+  const file = textAt(user, 'tokenFile')
+  return file ? { authorization: `Bearer ${headerValue('The token', readTextFile(file).trim())}` } : undefined
 }
 
 /** Node writes a header's characters as single bytes, and the server reads UTF-8. */

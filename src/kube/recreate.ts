@@ -44,7 +44,9 @@ export async function recreate(
 
   const uid = dig(before, 'metadata', 'uid')
   const preconditions = { uid, resourceVersion: dig(before, 'metadata', 'resourceVersion') }
-  await cluster.write(target, { verb: 'delete', body: { propagationPolicy: 'Background', preconditions } })
+  const deletion: Write = { verb: 'delete', body: { propagationPolicy: 'Background', preconditions } }
+  const isIntact = (live: JsonObject | undefined): boolean => dig(live, 'metadata', 'uid') === uid && !isGoing(live)
+  await readThenWrite(cluster, target, (live, doubted) => (!doubted || isIntact(live) ? deletion : undefined))
   try {
     const { settled } = await waitForObject(
       cluster,
@@ -65,9 +67,10 @@ export async function recreate(
   }
 }
 
+const isGoing = (live: JsonObject | undefined): boolean => Boolean(dig(live, 'metadata', 'deletionTimestamp'))
+
 /** An object that is being deleted cannot be kept, so this waits until it has gone and can be made again. */
 export async function outwaitDeletion(cluster: Cluster, target: Target): Promise<void> {
-  const isGoing = (live: JsonObject | undefined): boolean => Boolean(dig(live, 'metadata', 'deletionTimestamp'))
   if (!isGoing(await cluster.store.get(target))) return
   if (cluster.dryRun) return cluster.assumeGone(target)
   const { settled } = await waitForObject(cluster, target, live => !isGoing(live), GONE_TIMEOUT_MS)

@@ -3,7 +3,7 @@ import { dig, isObject, objectsAt, textAt, type JsonObject } from '../values/jso
 import type { Cluster } from './cluster.js'
 import { sameObject } from './compare.js'
 import { withValue, type Path } from './edit.js'
-import { hasStatus, isAlreadyExists, isTransient } from './errors.js'
+import { hasStatus, isAlreadyExists, leavesDoubt } from './errors.js'
 import { describe, targetOf, type Target } from './resource.js'
 import { retrying } from './retry.js'
 import type { Write } from './store.js'
@@ -57,8 +57,11 @@ export async function readThenWrite(
       const answer = await cluster.write(target, guarded && live ? withPrecondition(write, live) : write, { live })
       return await judge({ target, before, after: write.verb === 'delete' ? undefined : answer, answer }, ignored)
     } catch (error) {
-      // An object that the server names cannot be looked for, so trying again could make a second one.
-      if (isTransient(error) && !hasStatus(error, 429) && target.name) [doubt, lostAnswer] = [{ before }, error]
+      if (leavesDoubt(error)) {
+        // An object that the server names cannot be looked for, so trying again could make a second one.
+        if (target.name || cluster.dryRun || isReview(target)) [doubt, lostAnswer] = [{ before }, error]
+        else error.message = `${error.message.replace(/\.?$/, '.')} ${mayExist(target, write)}`
+      }
       throw isRace(error, write, live) ? new Race(error) : error
     }
   }
@@ -82,6 +85,12 @@ export async function readThenWrite(
 /** A new namespace gets its default ServiceAccount a moment later, and refuses Pods until then. */
 const awaitsDefaultAccount = (error: unknown): boolean =>
   hasStatus(error, 403) && error.message.includes('serviceaccount "default" not found')
+
+/** A review is answered, and never stored. */
+const isReview = ({ resource }: Target): boolean => resource.kind.endsWith('Review') && !resource.verbs.includes('get')
+
+const mayExist = ({ resource }: Target, { body }: Write): string =>
+  `It may have been created. Look for a ${resource.kind} named ${textAt(body, 'metadata', 'generateName') ?? ''}… before running this again.`
 
 class Race extends Error {
   constructor(cause: unknown) {
@@ -118,9 +127,7 @@ function withPrecondition(write: Write, live: JsonObject): Write {
 
 async function judge(change: Omit<Change, 'changed'>, ignored: Path[]): Promise<Change> {
   const { target, before, after } = change
-  // A review is answered, and never stored.
-  if (target.resource.kind.endsWith('Review') && !target.resource.verbs.includes('get'))
-    return { ...change, changed: false }
+  if (isReview(target)) return { ...change, changed: false }
   if (!before && after && !target.name) return { ...change, target: targetOf(target.resource, after), changed: true }
   if (!before || !after) return { ...change, changed: before !== after }
   // Where status is a subresource, only a write to that subresource can alter it.

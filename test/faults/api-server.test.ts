@@ -1,13 +1,10 @@
-import { text } from 'node:stream/consumers'
 import t from 'tap'
-import { api, kubeconfig } from '../support/cluster.js'
-import { TASKS, newEstate } from '../support/estate.js'
-import { directTo, startRelay } from '../support/relay.js'
+import { api, ownRelay } from '../support/cluster.js'
+import { TASKS, newEstate, undisturbed } from '../support/estate.js'
+import { loseAnswer, refusal } from '../support/relay.js'
 
-// helm talks to the server by itself, so its faults are met below.
+// helm talks to the server by itself, and has only the retries that it brings.
 const OURS = Object.keys(TASKS).filter(name => name !== 'helm')
-const refusal = status => ({ status, body: { kind: 'Status', code: status, message: `Injected ${status}.` } })
-const landing = async forward => text(await forward())
 
 async function rival({ method, url }) {
   if (method === 'PATCH' || method === 'PUT')
@@ -19,15 +16,9 @@ const FAULTS = {
   '500': () => refusal(500),
   '503': () => refusal(503),
   'a drop before the request lands': () => 'drop',
-  'a drop after it lands': (_request, forward) => landing(forward).then(() => 'drop'),
-  'a 504 after it lands': (_request, forward) => landing(forward).then(() => refusal(504)),
+  'a drop after it lands': loseAnswer,
+  'a 504 after it lands': (request, forward) => loseAnswer(request, forward).then(() => refusal(504)),
   'another writer': rival,
-}
-
-async function relayFor(t) {
-  const relay = await startRelay(directTo(kubeconfig))
-  t.teardown(() => relay.close())
-  return relay
 }
 
 /** Strikes each request the first time that it is made. A server that has never answered is not waited for. */
@@ -43,18 +34,12 @@ function striking(relay, fault) {
   return struck
 }
 
-async function undisturbed(names) {
-  const estate = await newEstate(names)
-  for (const v of ['one', 'two']) await estate.play(kubeconfig, v)
-  return estate.contents()
-}
-
 t.jobs = 4
-const expected = await undisturbed(OURS)
+const expected = await undisturbed(OURS, ['one', 'two'])
 
 for (const [name, fault] of Object.entries(FAULTS))
   t.test(`${name}: the run converges, and counts each change once`, async t => {
-    const [relay, estate] = [await relayFor(t), await newEstate(OURS)]
+    const [relay, estate] = [await ownRelay(t), await newEstate(OURS)]
     const all = { ok: OURS.length, changed: OURS.length }
     for (const [v, recap] of [
       ['one', all],

@@ -22,6 +22,13 @@ t.beforeEach(() => {
   relay.requests.length = 0
 })
 
+/** A relay for one test alone, so that tests can run side by side. */
+export async function ownRelay(t, options) {
+  const own = await startRelay(send, options)
+  t.teardown(() => own.close())
+  return own
+}
+
 /** Asks the server itself, with none of our client code. A 404 gives undefined. */
 export async function api(method, url, body) {
   const headers = {

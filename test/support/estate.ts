@@ -1,4 +1,5 @@
-import { api, newNamespace } from './cluster.js'
+import fs from 'node:fs'
+import { api, kubeconfig, newNamespace } from './cluster.js'
 import { folderWith, onLocalhost, recapOf, trueup } from './command.js'
 import { chartFiles, configMap, helmBinary, newHelmHome } from './helm.js'
 
@@ -40,18 +41,20 @@ node_templates:
   ...chartFiles({ 'map.yaml': configMap('charted', 'v: "{{ .Values.v }}"') }),
 }
 
+const playbookOf = (tasks, names = Object.keys(tasks)) =>
+  onLocalhost(names.map(name => `- name: ${name}\n  ${tasks[name]}`).join('\n'))
+
 /** A namespace and a play that fills it with the named tasks. */
-export async function newEstate(names = Object.keys(TASKS), { tasks = TASKS, files = {} } = {}) {
+export async function newEstate(names = Object.keys(TASKS), { tasks = TASKS, files = {}, env = {} } = {}) {
   const ns = await newNamespace()
-  const playbook = onLocalhost(names.map(name => `- name: ${name}\n  ${tasks[name]}`).join('\n'))
-  const cwd = folderWith({ 'play.yml': playbook, ...FILES, ...files })
+  const cwd = folderWith({ 'play.yml': playbookOf(tasks, names), ...FILES, ...files })
   const home = newHelmHome()
   return {
     ns,
-    cwd,
+    rewrite: others => fs.writeFileSync(`${cwd}/play.yml`, playbookOf(others)),
     async play(KUBECONFIG, v, ...flags) {
       const args = ['play', 'play.yml', '-e', `ns=${ns.name} v=${v}`, ...flags]
-      const { all, stdout, exitCode } = await trueup(args, { cwd, env: { KUBECONFIG, ...home } })
+      const { all, stdout, exitCode } = await trueup(args, { cwd, env: { KUBECONFIG, ...home, ...env } })
       return { output: all, status: exitCode, recap: recapOf(stdout).localhost }
     },
     /** What the play's objects hold, as the server itself has it. */
@@ -69,4 +72,11 @@ export async function newEstate(names = Object.keys(TASKS), { tasks = TASKS, fil
       )
     },
   }
+}
+
+/** What the objects hold after a run for each of `versions`, with no fault. */
+export async function undisturbed(names, versions) {
+  const estate = await newEstate(names)
+  for (const v of versions) await estate.play(kubeconfig, v)
+  return estate.contents()
 }

@@ -8,10 +8,10 @@ import { cleanEnv, root } from './command.js'
 const runtime = new ModuleRuntime(registry, [programFolder(process.env)])
 t.teardown(() => runtime.close())
 
-/** Calls a module in this process, with diffs on. A checked call leaves no forecast behind for the next. */
+/** Calls a module in this process, with diffs on. A checked call leaves no forecast behind for the next, unless `check` is 'forecast'. */
 export async function callModule(name, args, { check = false, env = {}, cwd = root, diff = true } = {}) {
   const invocation = {
-    checkMode: check ? 'isolated' : 'off',
+    checkMode: check === true ? 'isolated' : check || 'off',
     diffMode: diff,
     signal: new AbortController().signal,
     env: { ...cleanEnv, ...env },

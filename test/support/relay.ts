@@ -37,9 +37,10 @@ export function kubeconfigFor(server, user = {}) {
  * Stands in front of the real API server and notes each request. `intercept(request, forward)` may answer in its
  * place with `{status, body, headers}`, cut the connection with 'drop', or give nothing to let the request through.
  */
-export async function startRelay(send) {
+export async function startRelay(send, { tls } = {}) {
   const relay = { requests: [], intercept: undefined }
-  const server = http.createServer(
+  const server = (tls ? https : http).createServer(
+    { ...tls },
     (incoming, outgoing) => void handle(incoming, outgoing).catch(() => outgoing.destroy()),
   )
 
@@ -66,8 +67,18 @@ export async function startRelay(send) {
   }
 
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  relay.url = `http://127.0.0.1:${server.address().port}`
+  const { port } = server.address()
+  relay.url = `${tls ? 'https' : 'http'}://127.0.0.1:${port}`
   relay.kubeconfig = kubeconfigFor(relay.url)
   relay.close = () => server.close().closeAllConnections()
+  relay.reopen = () => once(server.listen(port, '127.0.0.1'), 'listening')
   return relay
+}
+
+export const refusal = status => ({ status, body: { kind: 'Status', code: status, message: `Injected ${status}.` } })
+
+/** For `intercept`: the server carries the request out, and the client never hears so. */
+export async function loseAnswer(_request, forward) {
+  await buffer(await forward())
+  return 'drop'
 }

@@ -29,6 +29,7 @@ function playOpenShift(objects = {}) {
     const key = `${plural.replace('request', '')}/${name ?? given.metadata.name}`
     if (plural === 'projects' && !objects[key]) return refusal(403, 'Forbidden')
     if (method === 'GET') return objects[key] ? { status: 200, body: objects[key] } : refusal(404, 'NotFound')
+    if (plural === 'projectrequests' && objects[key]) return refusal(409, 'AlreadyExists')
     const annotations = { 'openshift.io/display-name': given.displayName }
     const requested = {
       apiVersion: given.apiVersion,
@@ -59,6 +60,16 @@ t.test('a user who may only request projects manages one', async t => {
     t.equal(results.results[0].kind, 'Project')
     await converges(t, 'oc_process', { content: template([data]), state: 'absent' })
   }
+})
+
+t.test('a request for a project whose answer was lost still counts', async t => {
+  const [objects, name, serve] = [playOpenShift(), uniqueName(), relay.intercept]
+  relay.intercept = request => {
+    const answer = serve(request)
+    return request.stores && answer.status === 200 ? 'drop' : answer
+  }
+  t.match(await call('oc_project', { name }), { failed: undefined, changed: true })
+  t.ok(objects[`projects/${name}`])
 })
 
 t.test('check mode sees into a project that would be requested', async t => {
