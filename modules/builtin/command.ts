@@ -1,4 +1,3 @@
-import { expandPath } from '../../src/module/coerce.js'
 import { splitWords } from '../../src/module/command-line.js'
 import {
   COMMAND_ARGUMENTS,
@@ -8,6 +7,7 @@ import {
   runCommand,
 } from '../../src/module/commands.js'
 import { defineModule } from '../../src/module/define.js'
+import { expandPath } from '../../src/module/expand-path.js'
 
 export default defineModule({
   name: 'command',

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { quote } from 'shlex'
-import { expandPath } from '../../src/module/coerce.js'
 import { splitWords } from '../../src/module/command-line.js'
 import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf } from '../../src/module/commands.js'
 import { defineModule } from '../../src/module/define.js'
+import { expandPath } from '../../src/module/expand-path.js'
 import { withScratchFolder } from '../../src/module/scratch.js'
 import { InputError } from '../../src/values/input-error.js'
 

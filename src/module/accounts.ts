@@ -1,12 +1,15 @@
-import fs from 'node:fs'
 import os from 'node:os'
 import type { ModuleContext } from './define.js'
+import { readSystemFile } from './facts/system-files.js'
 
 export type AccountKind = 'user' | 'group'
 
 interface Account {
   name: string
   id: number
+  /** Only a user has these two. */
+  gecos?: string
+  home?: string
 }
 
 const DATABASES = { user: 'passwd', group: 'group' }
@@ -30,8 +33,7 @@ export async function findAccount(
 /** Node has no getpwnam. The local table answers nearly always, and getent knows the rest, such as LDAP's. */
 async function lookUp(ctx: ModuleContext, kind: AccountKind, key: string | number): Promise<Account | undefined> {
   const isWanted = ({ name, id }: Account): boolean => name === key || id === key
-  const table = await fs.promises.readFile(`/etc/${DATABASES[kind]}`, 'utf8').catch(() => '')
-  const local = parseTable(table).find(isWanted)
+  const local = localAccounts(kind).find(isWanted)
   if (local) return local
   try {
     // macOS has no getent, and keeps ordinary users out of the table.
@@ -44,5 +46,11 @@ async function lookUp(ctx: ModuleContext, kind: AccountKind, key: string | numbe
   }
 }
 
+/** Those of /etc/passwd or /etc/group, for what cannot wait for getent. */
+export const localAccounts = (kind: AccountKind): Account[] => parseTable(readSystemFile(`/etc/${DATABASES[kind]}`))
+
 const parseTable = (table: string): Account[] =>
-  Array.from(table.matchAll(/^([^:\n]+):[^:\n]*:(\d+):/gm), ([, name = '', id]) => ({ name, id: Number(id) }))
+  table.split('\n').flatMap(line => {
+    const [name, , id = '', , gecos, home] = line.split(':')
+    return name && /^\d+$/.test(id) ? [{ name, id: Number(id), gecos, home }] : []
+  })

@@ -1,9 +1,9 @@
-import os from 'node:os'
 import { readJsonValue } from '../values/json-reader.js'
 import { jsonKey, stringifyJson, toJson, type Json } from '../values/json.js'
 import { parseBoolean, toText } from '../values/text.js'
 import { Float, isDict, isInteger, type Dict, type Value } from '../values/value.js'
 import { readPlaybookYaml } from '../yaml/playbook.js'
+import { expandPath } from './expand-path.js'
 import type { ArgumentSpec } from './schema.js'
 
 type Coercion = (value: Value, env: NodeJS.ProcessEnv) => Json | Value | undefined
@@ -41,16 +41,6 @@ export const TYPE_WORDS: Record<ArgumentSpec['type'], string> = {
   raw: 'plain data',
   value: 'any value',
   templates: 'template files',
-}
-
-export const expandPath = (text: string, env: NodeJS.ProcessEnv): string =>
-  expandVariables(text, env).replace(/^~(?=\/|$)/, () => env.HOME ?? os.homedir())
-
-export function expandVariables(text: string, env: NodeJS.ProcessEnv): string {
-  return text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (whole, bare?: string, braced?: string) => {
-    const name = bare ?? braced ?? ''
-    return Object.hasOwn(env, name) ? (env[name] ?? whole) : whole
-  })
 }
 
 function asNumber(value: Value): number | undefined {

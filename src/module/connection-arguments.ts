@@ -3,8 +3,8 @@ import type { Connection, Impersonation } from '../kube/identity.js'
 import { readKubeconfig, type Kubeconfig } from '../kube/kubeconfig.js'
 import { InputError } from '../values/input-error.js'
 import { isObject, type Json } from '../values/json.js'
-import { expandPath } from './coerce.js'
 import type { ModuleContext } from './define.js'
+import { expandPath } from './expand-path.js'
 import type { ArgumentSchema, ArgumentSpec, Arguments } from './schema.js'
 
 /** How kubernetes.core's modules name a cluster. Each argument falls back on the variable K8S_AUTH_<its name>. */

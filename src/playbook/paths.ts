@@ -1,10 +1,8 @@
 import fs from 'node:fs'
-import os from 'node:os'
 import path from 'node:path'
+import { expandHome } from '../module/expand-path.js'
 import { statOf } from './lookups/glob.js'
 import { lineage, type Node, type Play } from './model.js'
-
-export const expandHome = (file: string): string => file.replace(/^~(?=\/|$)/, () => os.homedir())
 
 export const isFile = (file: string): boolean => statOf(file)?.isDirectory() === false
 export const isFolder = (file: string): boolean => statOf(file)?.isDirectory() === true

@@ -1,10 +1,11 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { expandHome, expandPath } from '../module/expand-path.js'
 import { InputError } from '../values/input-error.js'
 import { readTextFile } from '../values/text-file.js'
 import { parseBoolean } from '../values/text.js'
 import { readSections } from './lookups/ini-file.js'
-import { expandHome, isFile, isFolder } from './paths.js'
+import { isFile, isFolder } from './paths.js'
 
 /** Each setting is read from its ANSIBLE_* variable, else from ansible.cfg. docs/ansible.md lists them. */
 export type Settings = ReturnType<typeof loadSettings>
@@ -98,9 +99,7 @@ class Config {
   /** A path in the file starts from the file's own folder. */
   paths(name: string, separator: string, fallback = ''): string[] {
     const base = this.fromEnv(name) === undefined && this.file ? path.dirname(this.file) : this.cwd
-    const expand = (text: string): string =>
-      text.replace(/\$\{?(\w+)\}?/g, (whole, key: string) => this.env[key] ?? whole)
-    return split(this.text(name) ?? fallback, separator).map(each => path.resolve(base, expandHome(expand(each))))
+    return split(this.text(name) ?? fallback, separator).map(each => path.resolve(base, expandPath(each, this.env)))
   }
 
   private fromEnv(name: string, variable = name.replace(/^.*\./, '').toUpperCase()): string | undefined {

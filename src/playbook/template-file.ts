@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { localAccounts } from '../module/accounts.js'
 import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/delimiters.js'
 import type { Engine, FileOptions } from '../templating/engine.js'
 import { DateTime } from '../values/datetime.js'
@@ -43,7 +44,7 @@ export async function renderTemplateFile(
     template_path: name,
     template_fullpath: file,
     template_destpath: dest ?? null,
-    template_uid: new Computed(() => ownerName(uid)),
+    template_uid: new Computed(() => localAccounts('user').find(({ id }) => id === uid)?.name ?? uid),
     template_mtime: localTime(mtimeMs),
     template_run_date: localTime(Date.now()),
   })
@@ -86,8 +87,3 @@ async function notice(around: Surroundings, engine: Engine, modified: number): P
 
 const localTime = (millis: number): DateTime =>
   new DateTime(Math.round((millis - new Date(millis).getTimezoneOffset() * 60_000) * 1000))
-
-async function ownerName(uid: number): Promise<Value> {
-  const table = await fs.promises.readFile('/etc/passwd', 'utf8').catch(() => '')
-  return new RegExp(`^([^:\n]+):[^:\n]*:${uid}:`, 'm').exec(table)?.[1] ?? uid
-}

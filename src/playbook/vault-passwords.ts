@@ -1,7 +1,8 @@
 import { supervised } from '../lifetime/warden.js'
+import { expandHome } from '../module/expand-path.js'
 import { InputError } from '../values/input-error.js'
 import { readTextFile } from '../values/text-file.js'
-import { expandHome, isExecutable } from './paths.js'
+import { isExecutable } from './paths.js'
 import type { RunOptions } from './run/state.js'
 
 /** Each id is `[label@]source`, where the source is a file, a script that prints the password, or `prompt`. */

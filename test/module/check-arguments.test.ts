@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process'
 import t from 'tap'
 import { checkArguments } from '../../src/module/check-arguments.js'
 import { readPlaybookYaml } from '../../src/yaml/playbook.js'
@@ -42,6 +43,8 @@ t.strictSame(check(`params: {A: 1.0, B: true, C: [1], D: "it's", E: null}`).para
   D: "it's",
   E: '',
 })
+t.equal(check('{file: "~root/x"}').file, execSync('echo ~root/x').toString().trim(), "another user's home")
+t.equal(check('{file: "~no.such.user/x"}').file, '~no.such.user/x')
 t.throws(() => check('{nmae: a}'), /Unsupported parameters for \(demo\) module: nmae. Did you mean 'name'/)
 t.throws(() => check('{constructor: a}'), /Unsupported parameters/)
 t.throws(() => check('{count: 1.5}'), /'count' must be a whole number/)

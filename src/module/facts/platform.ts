@@ -3,6 +3,7 @@ import os from 'node:os'
 import path from 'node:path'
 import which from 'which'
 import type { JsonObject } from '../../values/json.js'
+import { localAccounts } from '../accounts.js'
 import { readSystemFile, readSystemTable } from './system-files.js'
 
 const PACKAGE_MANAGERS = {
@@ -43,14 +44,11 @@ export function platformFacts(): JsonObject {
 
 export function userFacts(env: NodeJS.ProcessEnv): JsonObject {
   const account = ownAccount()
-  const entry = readSystemFile('/etc/passwd')
-    .split('\n')
-    .find(line => line.startsWith(`${account?.username}:`))
   return {
     user_id: env.LOGNAME || env.USER || account?.username || String(process.getuid?.()),
     user_uid: process.getuid?.(),
     user_gid: account?.gid ?? process.getgid?.(),
-    user_gecos: entry?.split(':')[4] ?? '',
+    user_gecos: localAccounts('user').find(({ name }) => name === account?.username)?.gecos ?? '',
     user_dir: account?.homedir ?? env.HOME,
     user_shell: account?.shell ?? env.SHELL,
     real_user_id: process.getuid?.(),

@@ -1,6 +1,6 @@
+import { expandHome } from '../../module/expand-path.js'
 import { isDict, type Dict } from '../../values/value.js'
 import { EXIT, FatalError, fatally } from '../errors.js'
-import { expandHome } from '../paths.js'
 import type { Sources } from '../sources.js'
 import { combined } from '../variables/layers.js'
 import { splitWords } from './key-value.js'

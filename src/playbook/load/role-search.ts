@@ -1,7 +1,8 @@
 import path from 'node:path'
+import { expandHome } from '../../module/expand-path.js'
 import { EXIT, FatalError } from '../errors.js'
 import type { Node } from '../model.js'
-import { expandHome, isFolder } from '../paths.js'
+import { isFolder } from '../paths.js'
 import type { Stage } from '../run/state.js'
 import { qualifiedNames } from './collections.js'
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { expandPath } from '../../module/coerce.js'
+import { expandPath } from '../../module/expand-path.js'
 import { foldersFor, type Surroundings } from './define.js'
 
 /** kubernetes.core's lookups start a relative path where the command was run. Failing that, it is sought as a task's file is. */

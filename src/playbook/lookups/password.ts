@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { expandPath } from '../../module/coerce.js'
+import { expandPath } from '../../module/expand-path.js'
 import { asString, checkSize } from '../../templating/convert.js'
 import type { Engine } from '../../templating/engine.js'
 import { Random } from '../../templating/python-random.js'

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { expandPath } from '../../module/coerce.js'
+import { expandPath } from '../../module/expand-path.js'
 import { findFile } from '../../module/files.js'
 import { InputError } from '../../values/input-error.js'
 import { foldersFor, type Surroundings } from './define.js'

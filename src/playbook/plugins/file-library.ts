@@ -1,7 +1,7 @@
 import fs from 'node:fs'
-import os from 'node:os'
 import path from 'node:path'
-import { expandVariables } from '../../module/coerce.js'
+import { expandHome, expandVariables } from '../../module/expand-path.js'
+import { isSameFile } from '../../module/file-tree.js'
 import { Files } from '../../module/files.js'
 import { builtin, type Callable } from '../../templating/callable.js'
 import { asString } from '../../templating/convert.js'
@@ -23,21 +23,9 @@ const ofPath =
 /** These start from the folder that the command was run in, as Ansible's do, and not from the playbook's. */
 const here = (): Files => new Files({ cwd: process.cwd() }, true)
 
-function expandUser(name: string, { env }: Surroundings): string {
-  return name.replace(/^~([^/]*)/, (whole, user: string) => {
-    const home = user ? homeOf(user) : (env.HOME ?? os.homedir())
-    return home === undefined ? whole : home.replace(/\/+$/, '') || (name === whole ? '/' : '')
-  })
-}
-
-function homeOf(user: string): string | undefined {
-  const accounts = fs.readFileSync('/etc/passwd', 'utf8').split('\n')
-  return accounts.find(line => line.startsWith(`${user}:`))?.split(':')[5]
-}
-
 const FILTERS: Library = new Map([
   ['realpath', ofPath(name => here().realPath(name || '.'))],
-  ['expanduser', ofPath(expandUser)],
+  ['expanduser', ofPath((text, { env }) => expandHome(text, env))],
   ['expandvars', ofPath((text, { env }) => expandVariables(text, env))],
   ['fileglob', ofPath(pattern => globFiles(pattern, '.').map(file => file.replace(/^\.\//, '')))],
   [
@@ -59,8 +47,6 @@ const FILTERS: Library = new Map([
   ],
 ])
 
-const isSame = (a: fs.Stats, b: fs.Stats): boolean => a.dev === b.dev && a.ino === b.ino
-
 function mustStat(name: string): fs.Stats {
   try {
     return fs.statSync(name)
@@ -80,7 +66,7 @@ const ALSO_WITH_IS: Library = new Map([
   ['link', ofPath(name => statOf(name, { follow: false })?.isSymbolicLink() ?? false)],
   ['mount', ofPath(isMount)],
   ['abs', ofPath(name => path.isAbsolute(name))],
-  ['same_file', () => builtin('f1, f2', (a, b) => isSame(mustStat(asString(a)), mustStat(asString(b))))],
+  ['same_file', () => builtin('f1, f2', (a, b) => isSameFile(mustStat(asString(a)), mustStat(asString(b))))],
 ])
 
 const TESTS: Library = new Map([
