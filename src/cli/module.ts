@@ -1,4 +1,3 @@
-import { text } from 'node:stream/consumers'
 import type { CommandModule } from 'yargs'
 import { registry } from '../../modules/index.js'
 import { withRuntime } from '../api/runtime.js'
@@ -8,7 +7,7 @@ import { EXIT } from '../playbook/errors.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { readJsonValue } from '../values/json-reader.js'
 import { stringifyJson } from '../values/json.js'
-import { readTextFile } from '../values/text-file.js'
+import { readTextFile, readTextStream } from '../values/text-file.js'
 import { isDict, typeName, type Dict } from '../values/value.js'
 import { interruption } from './terminal.js'
 
@@ -64,7 +63,7 @@ async function refuseAction(name: string): Promise<void> {
 async function readArguments(file: string | undefined): Promise<Dict> {
   if (!file && process.stdin.isTTY)
     throw new InputError('Give the arguments as a JSON object, in a file or on standard input.')
-  const source = file ? readTextFile(file) : await text(process.stdin)
+  const source = file ? readTextFile(file) : await readTextStream(process.stdin, 'standard input')
   const value = source.trim() ? readJsonValue(source, file || 'stdin') : new Map()
   if (!isDict(value)) throw new InputError(`The arguments must be a JSON object, not a ${typeName(value)}.`)
   return [value.get('ANSIBLE_MODULE_ARGS'), value].find(isDict) ?? value

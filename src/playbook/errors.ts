@@ -1,4 +1,5 @@
 import { InputError, formatLocation, type Location } from '../values/input-error.js'
+import { LimitError } from '../values/limits.js'
 
 /** ansible-playbook's exit statuses, and `changed` for `--detailed-exitcode`. */
 export const EXIT = { ok: 0, error: 1, failed: 2, usage: 2, unreadable: 4, changed: 10, interrupted: 99 } as const
@@ -46,6 +47,8 @@ export class Problems {
     try {
       return await action()
     } catch (error) {
+      // Going on would only meet the same limit again, at every step that is left.
+      if (error instanceof LimitError) throw Object.assign(error, { location: error.location ?? location })
       this.add(error, location)
       return undefined
     }

@@ -1,5 +1,6 @@
 import { DateTime } from '../values/datetime.js'
 import { InputError } from '../values/input-error.js'
+import { isNarrow } from '../values/pieces.js'
 import { suggest } from '../values/suggest.js'
 import { repr } from '../values/text.js'
 import { Opaque, Tuple, Undefined, isDict, toKey, tuple, typeName, type Value } from '../values/value.js'
@@ -78,8 +79,8 @@ export function getPath(object: Value, path: Value): Value {
 export function slice(object: Value, [from = null, to = null, by = null]: Value[]): Value {
   if (object instanceof Undefined) return object
   if (!Array.isArray(object) && typeof object !== 'string') wrongType(object, 'a list or text to slice')
-  const items = iterate(object)
   const step = by === null ? 1 : asInteger(by)
+  const items = typeof object === 'string' && step === 1 && isNarrow(object) ? object : iterate(object)
   if (step === 0) throw new InputError('The step of a slice cannot be zero.')
 
   const [lowest, highest] = step > 0 ? [0, items.length] : [-1, items.length - 1]
@@ -89,6 +90,7 @@ export function slice(object: Value, [from = null, to = null, by = null]: Value[
     return Math.max(lowest, Math.min(highest, index < 0 ? index + items.length : index))
   }
   const [start, stop] = step > 0 ? [bound(from, lowest), bound(to, highest)] : [bound(from, highest), bound(to, lowest)]
+  if (typeof items === 'string') return items.slice(start, stop)
   const picked = Array.from(
     { length: Math.max(0, Math.ceil((stop - start) / step)) },
     (_, n) => items[start + n * step] ?? null,

@@ -1,9 +1,10 @@
 import { DateTime } from '../values/datetime.js'
 import { InputError } from '../values/input-error.js'
+import { LimitError, checkSize } from '../values/limits.js'
+import { bounded } from '../values/size.js'
 import { Float, Tuple, integer, isInteger, tuple, type Value } from '../values/value.js'
 import { mismatch } from './compare.js'
-import { asNumber, checkSize, isNumber } from './convert.js'
-import { LimitError } from './errors.js'
+import { asNumber, isNumber } from './convert.js'
 import { percentFormat } from './percent-format.js'
 import type { Arithmetic } from './syntax.js'
 import { TimeDelta } from './time-delta.js'
@@ -86,7 +87,7 @@ function repeat(what: Value, times: Value): Value | undefined {
     return undefined
   const count = what.length ? Math.max(0, Number(times)) : 0
   checkSize(what.length * count, typeof what === 'string' ? 'textLength' : 'items')
-  return typeof what === 'string' ? what.repeat(count) : Array.from({ length: count }, () => what).flat()
+  return typeof what === 'string' ? what.repeat(count) : bounded(Array.from({ length: count }, () => what).flat())
 }
 
 function onTimes(operator: Arithmetic, a: Value, b: Value): Value | undefined {

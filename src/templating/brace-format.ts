@@ -1,7 +1,9 @@
 import { InputError } from '../values/input-error.js'
+import { checkSize } from '../values/limits.js'
+import { charactersOf } from '../values/pieces.js'
 import { floatText, hexEscape, repr, toText } from '../values/text.js'
 import { Float, type Dict, type Value } from '../values/value.js'
-import { asNumber, checkSize, isNumber, wrongType } from './convert.js'
+import { asNumber, isNumber, wrongType } from './convert.js'
 import { formatFloat } from './float-format.js'
 import { pad } from './methods/string.js'
 
@@ -19,6 +21,8 @@ export interface FormatSources {
 }
 
 export const asciiRepr = (value: Value): string => repr(value).replace(/\P{ASCII}/gu, hexEscape)
+export const cutTo = (text: string, length: number | undefined): string =>
+  length === undefined ? text : charactersOf(text).slice(0, length).join('')
 const CONVERSIONS = new Map(Object.entries({ s: toText, r: repr, a: asciiRepr }))
 
 /** Python's `str.format`. */
@@ -64,7 +68,7 @@ function formatValue(value: Value, spec: string): string {
 
   if (typeof value === 'string') {
     if (sign || alternate || separator || side === '=' || (type && type !== 's')) throw invalid()
-    return align([...value].slice(0, precision).join(''), '<')
+    return align(cutTo(value, precision), '<')
   }
   if (!isNumber(value)) return wrongType(value, `text or a number for the format '${spec}'`)
   const radix = value instanceof Float ? undefined : RADIX.get(type || 'd')

@@ -1,5 +1,5 @@
 import { InputError } from '../values/input-error.js'
-import { LIMITS } from '../values/limits.js'
+import { charactersOf, isNarrow } from '../values/pieces.js'
 import {
   Float,
   Opaque,
@@ -11,7 +11,6 @@ import {
   type Dict,
   type Value,
 } from '../values/value.js'
-import { LimitError } from './errors.js'
 
 /** The error for a value of the wrong type; if the value is undefined, that is the error. */
 export function wrongType(value: Value, wanted: string): never {
@@ -47,21 +46,13 @@ export const asList = (value: Value): Value[] => (Array.isArray(value) ? value :
 /** What a `for` would go through: a list's items, a text's characters, a dictionary's keys. Do not alter it. */
 export function iterate(value: Value): Value[] {
   if (Array.isArray(value)) return value
-  if (typeof value === 'string') return [...value]
+  if (typeof value === 'string') return charactersOf(value)
   return isDict(value) ? Array.from(value.keys(), fromKey) : wrongType(value, 'a list, a dictionary or text')
 }
 
 export function lengthOf(value: Value): number {
-  if (typeof value === 'string' && !/[\ud800-\udbff]/.test(value)) return value.length
+  if (typeof value === 'string' && isNarrow(value)) return value.length
   return isDict(value) ? value.size : iterate(value).length
-}
-
-/** Call before making a list or text whose size the template chose. */
-export function checkSize(size: number, what: 'items' | 'textLength'): void {
-  if (size <= LIMITS[what]) return
-  throw new LimitError(
-    `The template would make more than ${LIMITS[what]} ${what === 'items' ? 'items' : 'characters'}.`,
-  )
 }
 
 /** The entry of a table that an argument names. */

@@ -10,7 +10,4 @@ export class TemplateSyntaxError extends InputError {
   }
 }
 
-/** A limit was passed. Unlike other errors it is never put off until a value is used. */
-export class LimitError extends InputError {}
-
 export const LEGACY_HINT = ' ansible-core 2.17 allowed this, and so does --legacy-templating.'

@@ -1,4 +1,6 @@
 import { InputError } from '../values/input-error.js'
+import { checkSize } from '../values/limits.js'
+import { bounded } from '../values/size.js'
 import { toText } from '../values/text.js'
 import { Float, Template, Undefined, isLazy, looksLikeTemplate, toKey, tuple, typeName } from '../values/value.js'
 import { Encrypted, type Dict, type Value } from '../values/value.js'
@@ -6,7 +8,7 @@ import { getAttribute, getItem, slice } from './access.js'
 import { calculate } from './arithmetic.js'
 import { Callable } from './callable.js'
 import { contains, equal, order } from './compare.js'
-import { asDict, asNumber, checkSize, iterate, truthy } from './convert.js'
+import { asDict, asNumber, iterate, truthy } from './convert.js'
 import { undefinedMember } from './legacy.js'
 import { invoke, shortName } from './library.js'
 import { NO_ELSE } from './output.js'
@@ -36,9 +38,9 @@ export async function evaluate(node: Expression, scope: Scope, rendering: Render
     case 'item':
       return rendering.templar.deep(await reach(node, scope, rendering))
     case 'list':
-      return evaluateAll(node.items, scope, rendering)
+      return bounded(await evaluateAll(node.items, scope, rendering))
     case 'tuple':
-      return tuple(await evaluateAll(node.items, scope, rendering))
+      return bounded(tuple(await evaluateAll(node.items, scope, rendering)))
     case 'concat': {
       const texts = (await evaluateAll(node.items, scope, rendering)).map(value =>
         value === NO_ELSE ? '' : toText(value),
@@ -52,7 +54,7 @@ export async function evaluate(node: Expression, scope: Scope, rendering: Render
     case 'dict': {
       const dict: Dict = new Map()
       for (const [key, value] of node.entries) dict.set(toKey(await of(key)), await of(value))
-      return dict
+      return bounded(dict)
     }
     case 'slice': {
       const bounds = node.bounds.map((bound): Expression => bound ?? { type: 'constant', value: null })

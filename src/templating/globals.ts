@@ -1,11 +1,11 @@
 import { DateTime } from '../values/datetime.js'
 import { InputError, messageOf } from '../values/input-error.js'
+import { LimitError, checkSize } from '../values/limits.js'
 import { toText } from '../values/text.js'
 import { OMIT, Undefined, UndefinedError, dictOf, type Value } from '../values/value.js'
 import { getAttribute } from './access.js'
 import { Callable, builtin, takingUndefined, withEngine } from './callable.js'
-import { asDict, asInteger, asString, checkSize, iterate, truthy } from './convert.js'
-import { LimitError } from './errors.js'
+import { asDict, asInteger, asString, iterate, truthy } from './convert.js'
 import { toDict } from './methods/dict.js'
 import { Namespace } from './scope.js'
 

@@ -1,5 +1,6 @@
 import escapeRegExp from 'lodash/escapeRegExp.js'
-import { Float, integer, type Value } from '../values/value.js'
+import { LIMITS } from '../values/limits.js'
+import { Float, integer, wholeNumber, type Value } from '../values/value.js'
 import type { SyntaxOptions } from './delimiters.js'
 import { TemplateSyntaxError } from './errors.js'
 
@@ -106,7 +107,8 @@ function lexCode(text: string, from: number, tokens: Token[], closer: RegExp | u
     if (offset >= text.length) return offset
     const close = closer && depth <= 0 && matchAt(closer, text, offset)
     const token: Token = close ? { type: 'close', text: close, offset } : nextToken(text, offset, escapes)
-    tokens.push(token)
+    if (tokens.push(token) > LIMITS.syntaxNodes)
+      throw new TemplateSyntaxError(`it has more than ${LIMITS.syntaxNodes} tokens. Split it into several.`, offset)
     offset += token.text.length
     if (close) return offset
     if (token.type === 'symbol') depth += Number('([{'.includes(token.text)) - Number(')]}'.includes(token.text))
@@ -124,7 +126,7 @@ function nextToken(source: string, offset: number, escapes: boolean): Token {
     return { type: 'number', text, value: new Float(Number(text.replaceAll('_', ''))), offset }
   }
   if ((text = matchAt(INTEGER, source, offset))) {
-    return { type: 'number', text, value: integer(BigInt(text.replaceAll('_', ''))), offset }
+    return { type: 'number', text, value: integer(wholeNumber(text.replaceAll('_', ''))), offset }
   }
   const char = source.charAt(offset)
   throw new TemplateSyntaxError(

@@ -1,9 +1,9 @@
 import { InputError, messageOf } from '../values/input-error.js'
+import { LimitError, asLimitError, checkSize } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
 import { Undefined, UndefinedError, type Value } from '../values/value.js'
 import { withEngine, type Call, type Callable } from './callable.js'
 import type { Host } from './engine.js'
-import { LimitError } from './errors.js'
 import { FILTERS } from './filters/index.js'
 import { TESTS } from './tests/index.js'
 
@@ -47,8 +47,11 @@ export async function invoke(callable: Callable, label: string, call: Call): Pro
     if (missing) return missing
   }
   try {
-    return await callable.call(call)
-  } catch (error) {
+    const result = await callable.call(call)
+    if (typeof result === 'string') checkSize(result.length, 'textLength')
+    return result
+  } catch (thrown) {
+    const error = asLimitError(thrown)
     if (error instanceof UndefinedError) return new Undefined(error.message, undefined, error.location)
     if (error instanceof LimitError || (error instanceof InputError && error.location) || !label) throw error
     throw new InputError(`${label} failed: ${messageOf(error)}`)

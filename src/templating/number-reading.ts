@@ -1,4 +1,4 @@
-import { Float, integer, type Value } from '../values/value.js'
+import { Float, MOST_DIGITS, integer, type Value } from '../values/value.js'
 import { asNumber, isNumber, wrongType } from './convert.js'
 
 const DECIMAL = /^[-+]?(\d+(_\d+)*\.?(\d+(_\d+)*)?|\.\d+(_\d+)*)(e[-+]?\d+(_\d+)*)?$/i
@@ -23,14 +23,16 @@ export function readFloat(value: Value): number | undefined {
 
 /** Python's `int(text, base)`; undefined where that fails. */
 export function readInteger(text: string, wanted: number): Value | undefined {
+  if (text.trim().length > 3 * MOST_DIGITS) return undefined
   const [, sign, body = ''] = /^([-+]?)([\da-z]+(?:_[\da-z]+)*)$/.exec(plainDigits(text).toLowerCase()) ?? []
   const implied = PREFIXES[body.slice(0, 2)]
   const base = wanted || (implied ?? 10)
   const digits = [...body.slice(implied === base ? 2 : 0).replaceAll('_', '')].map(digit => parseInt(digit, 36))
-  if (digits.length === 0 || digits.length > 4300 || digits.some(digit => digit >= base)) return undefined
+  if (digits.length === 0 || digits.length > MOST_DIGITS || digits.some(digit => digit >= base)) return undefined
   const size = digits.reduce((total, digit) => total * BigInt(base) + BigInt(digit), 0n)
   return integer(sign === '-' ? -size : size)
 }
+
 export function absolute(value: Value): Value {
   if (value instanceof Float) return new Float(Math.abs(value.value))
   if (!isNumber(value)) return wrongType(value, 'a number')

@@ -1,8 +1,9 @@
 import { InputError } from '../values/input-error.js'
+import { checkSize } from '../values/limits.js'
+import { bounded, isContainer, sizeOf } from '../values/size.js'
 import { toText } from '../values/text.js'
 import { OMIT, Opaque, Tuple, Undefined, isDict, type Dict, type Value } from '../values/value.js'
 import { Callable } from './callable.js'
-import { checkSize } from './convert.js'
 import { LEGACY_HINT } from './errors.js'
 import { Range } from './globals.js'
 
@@ -13,11 +14,13 @@ export const NO_ELSE = new Undefined('an inline if-expression was false and has 
 export class Output {
   private readonly pieces: Value[] = []
   private length = 0
+  private nodes = 0
 
   add(piece: Value): void {
     if (piece === null) return
     if (piece instanceof Undefined && piece !== NO_ELSE) piece.raise()
     if (typeof piece === 'string') checkSize((this.length += piece.length), 'textLength')
+    else if (this.pieces.length && isContainer(piece)) checkSize((this.nodes += sizeOf(piece).nodes), 'valueNodes')
     this.pieces.push(piece)
   }
 
@@ -35,7 +38,9 @@ export class Output {
 }
 
 /** A template's value as it leaves templating: plain lists for tuples, nothing omitted, and nothing undefined. */
-export function settle(value: Value, allowRanges: boolean): Value {
+export const settle = (value: Value, allowRanges: boolean): Value => settleWithin(bounded(value), allowRanges)
+
+function settleWithin(value: Value, allowRanges: boolean): Value {
   if (typeof value !== 'object' || value === null) return value
   if (value instanceof Undefined) value.raise()
   if (value instanceof Callable) {
@@ -48,14 +53,14 @@ export function settle(value: Value, allowRanges: boolean): Value {
 
   // Most values need no change, and large results pass through here; so they are copied only where they do.
   if (Array.isArray(value)) {
-    const items = value.filter(item => item !== OMIT).map(item => settle(item, allowRanges))
+    const items = value.filter(item => item !== OMIT).map(item => settleWithin(item, allowRanges))
     const isPlain = !(value instanceof Tuple || value instanceof Range) && items.length === value.length
     return isPlain && items.every((item, n) => item === value[n]) ? value : items
   }
   if (!isDict(value)) return value
   let settled: Dict | undefined
   for (const [key, item] of value) {
-    const next = settle(item, allowRanges)
+    const next = settleWithin(item, allowRanges)
     if (next === OMIT) (settled ??= new Map(value)).delete(key)
     else if (next !== item) (settled ??= new Map(value)).set(key, next)
   }

@@ -1,8 +1,9 @@
 import { InputError } from '../values/input-error.js'
+import { checkSize } from '../values/limits.js'
 import { repr, toText } from '../values/text.js'
 import { Tuple, isDict, isInteger, type Value } from '../values/value.js'
-import { asciiRepr } from './brace-format.js'
-import { asDict, asInteger, asNumber, checkSize, lengthOf } from './convert.js'
+import { asciiRepr, cutTo } from './brace-format.js'
+import { asDict, asInteger, asNumber, lengthOf } from './convert.js'
 import { formatFloat } from './float-format.js'
 
 const FIELD = /%(?:\(([^)]*)\))?([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?[hlL]?(.?)/gs
@@ -21,6 +22,7 @@ export function percentFormat(text: string, operand: Value): string {
     return value
   }
 
+  let length = 0
   const result = text.replace(
     FIELD,
     (_, key: string | undefined, flags: string, wide: string, precise: string | undefined, type: string) => {
@@ -30,6 +32,7 @@ export function percentFormat(text: string, operand: Value): string {
       checkSize(Math.max(width, precision ?? 0), 'textLength')
       const body = convert(key === undefined ? next() : named(key), type, flags, precision)
       const gap = Math.max(0, width - lengthOf(body))
+      checkSize((length += body.length + gap), 'textLength')
       if (flags.includes('-')) return body + ' '.repeat(gap)
       return flags.includes('0') && !'srac'.includes(type)
         ? body.replace(/^[-+ ]?(0[xXo])?/, lead => lead + '0'.repeat(gap))
@@ -43,7 +46,7 @@ export function percentFormat(text: string, operand: Value): string {
 
 function convert(value: Value, type: string, flags: string, precision: number | undefined): string {
   if (type === 's' || type === 'r' || type === 'a')
-    return [...(type === 's' ? toText : type === 'r' ? repr : asciiRepr)(value)].slice(0, precision).join('')
+    return cutTo((type === 's' ? toText : type === 'r' ? repr : asciiRepr)(value), precision)
   if (type === 'c') return typeof value === 'string' ? value : String.fromCodePoint(asInteger(value))
 
   const radix = RADIX[type]

@@ -1,4 +1,5 @@
 import { InputError, type Location } from '../values/input-error.js'
+import { asLimitError } from '../values/limits.js'
 import { Undefined, tuple, type Value } from '../values/value.js'
 import { Callable, builtin, type Call } from './callable.js'
 import { asString, iterate, truthy } from './convert.js'
@@ -31,7 +32,8 @@ const locate = ({ file, text }: TemplateFile, offset: number): Location => ({
 export function parseLocated(file: TemplateFile, syntax = DEFAULT_SYNTAX): ReturnType<typeof parseFile> {
   try {
     return parseFile(file.text, syntax)
-  } catch (error) {
+  } catch (thrown) {
+    const error = asLimitError(thrown)
     if (error instanceof InputError)
       error.location ??= locate(file, error instanceof TemplateSyntaxError ? error.offset : 0)
     throw error
@@ -80,7 +82,8 @@ async function run(body: Statement[], frame: Frame): Promise<void> {
     try {
       if (statement.type === 'text') frame.output.add(statement.text)
       else await execute(statement, frame)
-    } catch (error) {
+    } catch (thrown) {
+      const error = asLimitError(thrown)
       if (error instanceof InputError && frame.file && 'offset' in statement)
         error.location ??= locate(frame.file, statement.offset)
       throw error

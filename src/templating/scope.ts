@@ -1,4 +1,5 @@
 import { InputError } from '../values/input-error.js'
+import { bounded } from '../values/size.js'
 import { Opaque, type Dict, type Value } from '../values/value.js'
 import { iterate } from './convert.js'
 import type { Assignee } from './syntax.js'
@@ -46,7 +47,7 @@ export class Scope {
           `Cannot set ${target.name}.${target.attribute}: only a namespace() takes that. Use the combine filter.`,
         )
       }
-      namespace.members.set(target.attribute, value)
+      namespace.members.set(target.attribute, bounded(value))
     }
     return this
   }

@@ -1,9 +1,9 @@
 import { InputError } from '../values/input-error.js'
-import { LIMITS } from '../values/limits.js'
+import { LIMITS, LimitError, asLimitError } from '../values/limits.js'
+import { isContainer, sizeOf } from '../values/size.js'
 import { Computed, Template, Undefined, UndefinedError, isDict, isLazy } from '../values/value.js'
 import type { Dict, Lazy, Value } from '../values/value.js'
 import type { Engine, FileOptions, Host, TemplateFile, Variables } from './engine.js'
-import { LimitError } from './errors.js'
 import { evaluate } from './evaluate.js'
 import { legacyText, legacyValue } from './legacy.js'
 import { findCallable, invoke, unknownCallable, type Kind } from './library.js'
@@ -133,7 +133,8 @@ export class Templar implements Engine {
   private async located(source: Template, run: () => Promise<Value>): Promise<Value> {
     try {
       return await run()
-    } catch (error) {
+    } catch (thrown) {
+      const error = asLimitError(thrown)
       if (error instanceof InputError) error.location ??= source.location
       throw error
     }
@@ -146,21 +147,7 @@ function putOff(error: unknown): Undefined {
   return new Undefined(error.message, error)
 }
 
-/** Stored values never change, so each is searched once. A copy that a template may alter holds nothing lazy. */
-const searched = new WeakMap<object, boolean>()
-
-function holdsLazy(value: Value): value is Value[] | Dict {
-  if (!Array.isArray(value) && !isDict(value)) return false
-  let found = searched.get(value)
-  if (found === undefined) searched.set(value, (found = search(value)))
-  return found
-}
-
-function search(value: Value): boolean {
-  if (!Array.isArray(value) && !isDict(value)) return isLazy(value)
-  for (const member of value.values()) if (typeof member === 'object' && search(member)) return true
-  return false
-}
+const holdsLazy = (value: Value): value is Value[] | Dict => isContainer(value) && sizeOf(value).holdsLazy
 
 async function mapMembers(container: Value[] | Dict, convert: (member: Value) => Promise<Value>): Promise<Value> {
   const converted: Dict = new Map()

@@ -1,5 +1,5 @@
 import { LIMITS } from './limits.js'
-import { Float, integer, isDict, toKey, type Dict, type Value } from './value.js'
+import { Float, MOST_DIGITS, integer, isDict, toKey, type Dict, type Value } from './value.js'
 
 const TOKEN =
   /\s*(?:[ub]?('(?:[^'\\\n]|\\[^])*'|"(?:[^"\\\n]|\\[^])*")|([-+]?(?:0[xob][\da-f]+|(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d+)?))|(\w+|[^\s#]))/iy
@@ -71,7 +71,9 @@ function refuse(): never {
 function numberOf(text: string): Value {
   const digits = text.replace(/^[-+]/, '')
   if (!/^(0x[\da-f]+|0o[0-7]+|0b[01]+|\d+)$/i.test(digits)) return Number.isNaN(+text) ? refuse() : new Float(+text)
-  return /^0+[1-9]/.test(digits) ? refuse() : integer(text.startsWith('-') ? -BigInt(digits) : BigInt(digits))
+  return /^0+[1-9]/.test(digits) || digits.length > MOST_DIGITS
+    ? refuse()
+    : integer(text.startsWith('-') ? -BigInt(digits) : BigInt(digits))
 }
 
 /** The backslash escapes of a Python string. One that Python does not know stays as it is. */

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from './input-error.js'
-import { LIMITS } from './limits.js'
+import { checkSize } from './limits.js'
 import { translatePattern } from './python-regex-syntax.js'
 
 export interface PatternOptions {
@@ -34,9 +34,10 @@ export function compilePattern(pattern: string, { ignoreCase, multiline, dotAll 
 export const matchAtStart = (regex: RegExp, text: string): RegExpExecArray | null =>
   new RegExp(regex, `${regex.flags}y`).exec(text)
 
+export const everywhere = (regex: RegExp): RegExp => new RegExp(regex, `${regex.flags}g`)
+
 /** Python's `re.finditer`. */
-export const findMatches = (regex: RegExp, text: string): Iterable<RegExpExecArray> =>
-  text.matchAll(new RegExp(regex, `${regex.flags}g`))
+export const findMatches = (regex: RegExp, text: string): Iterable<RegExpExecArray> => text.matchAll(everywhere(regex))
 
 /** Python's `re.subn`. A count of zero replaces every match. */
 export function substitute(
@@ -48,8 +49,8 @@ export function substitute(
   let [result, position, made] = ['', 0, 0]
   for (const match of count < 0 ? [] : findMatches(regex, text)) {
     result += text.slice(position, match.index) + expandReplacement(match, replacement)
-    if (result.length > LIMITS.textLength)
-      throw new InputError(`The replacement would make more than ${LIMITS.textLength} characters.`)
+    checkSize(result.length, 'textLength')
+    checkSize(made, 'pieces')
     position = match.index + match[0].length
     if (++made === count) break
   }

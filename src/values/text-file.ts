@@ -7,9 +7,39 @@ export const readTextFile = (file: string): string => decodeText(readFile(file),
 
 export const readFile = (file: string): Buffer =>
   explained(file, () => {
-    if (fs.statSync(file).size > LIMITS.fileBytes) throw new Error(`it is over ${LIMITS.fileBytes / 2 ** 20} MiB`)
-    return fs.readFileSync(file)
+    const { size } = fs.statSync(file)
+    refuseOverLimit(size)
+    return size ? fs.readFileSync(file) : readToEnd(file)
   })
+
+/** A pipe or a device has no size to ask for, and may have no end. */
+function readToEnd(file: string): Buffer {
+  const descriptor = fs.openSync(file, 'r')
+  try {
+    const [space, chunks] = [Buffer.allocUnsafe(2 ** 16), [] as Buffer[]]
+    for (let size = 0, length; (length = fs.readSync(descriptor, space));) {
+      refuseOverLimit((size += length))
+      chunks.push(Buffer.from(space.subarray(0, length)))
+    }
+    return Buffer.concat(chunks)
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
+export async function readTextStream(stream: AsyncIterable<Buffer>, name: string): Promise<string> {
+  const chunks: Buffer[] = []
+  let size = 0
+  for await (const chunk of stream) {
+    explained(name, () => refuseOverLimit((size += chunk.length)))
+    chunks.push(chunk)
+  }
+  return decodeText(Buffer.concat(chunks), name)
+}
+
+function refuseOverLimit(size: number): void {
+  if (size > LIMITS.fileBytes) throw new Error(`it is over ${LIMITS.fileBytes / 2 ** 20} MiB`)
+}
 
 export const decodeText = (content: Buffer, file: string): string =>
   explained(file, () => new TextDecoder('utf-8', { fatal: true }).decode(content))

@@ -1,3 +1,4 @@
+import { bounded } from './size.js'
 import { Computed, Float, Opaque, Template, Tuple, Undefined, fromKey, isDict, type Value } from './value.js'
 
 /** Python's `str()`. */
@@ -8,7 +9,9 @@ export function toText(value: Value): string {
 }
 
 /** Python's `repr()`. */
-export function repr(value: Value): string {
+export const repr = (value: Value): string => represent(bounded(value))
+
+function represent(value: Value): string {
   if (value === null) return 'None'
   if (typeof value === 'boolean') return value ? 'True' : 'False'
   if (typeof value === 'string') return quote(value)
@@ -17,9 +20,10 @@ export function repr(value: Value): string {
   if (value instanceof Undefined) return value.raise()
   if (value instanceof Template) return quote(value.text)
   if (value instanceof Computed) return '<computed>'
-  if (value instanceof Tuple) return `(${value.map(repr).join(', ')}${value.length === 1 ? ',' : ''})`
-  if (Array.isArray(value)) return `[${value.map(repr).join(', ')}]`
-  if (isDict(value)) return `{${[...value].map(([key, item]) => `${repr(fromKey(key))}: ${repr(item)}`).join(', ')}}`
+  if (value instanceof Tuple) return `(${value.map(represent).join(', ')}${value.length === 1 ? ',' : ''})`
+  if (Array.isArray(value)) return `[${value.map(represent).join(', ')}]`
+  if (isDict(value))
+    return `{${[...value].map(([key, item]) => `${represent(fromKey(key))}: ${represent(item)}`).join(', ')}}`
   return value.repr() ?? repr(value.plain() ?? value.toString())
 }
 

@@ -109,6 +109,15 @@ export function integer(value: bigint): number | bigint {
   return Number.isSafeInteger(small) ? small : value
 }
 
+/** Python's own limit. Longer integers take very long to read and to print. */
+export const MOST_DIGITS = 4300
+
+/** Reads what `BigInt` does. */
+export function wholeNumber(digits: string): bigint {
+  if (digits.length <= MOST_DIGITS) return BigInt(digits)
+  throw new InputError(`An integer cannot have more than ${MOST_DIGITS} digits. Put it in quotes.`)
+}
+
 export function toKey(value: Value): Key {
   if (value instanceof Float) return value.value
   if (value === null || typeof value !== 'object') return value

@@ -2,6 +2,7 @@ import { EVENT_ID, SCALAR_STYLE, getScalarValue } from 'js-yaml'
 import type { MappingEvent, ScalarEvent, SequenceEvent } from 'js-yaml'
 import { InputError, type Location } from '../values/input-error.js'
 import { LIMITS } from '../values/limits.js'
+import { bounded } from '../values/size.js'
 import { isDict, type Dict, type Key, type Value } from '../values/value.js'
 import { QUOTE_TEMPLATES, parseLeniently } from './events.js'
 
@@ -119,8 +120,15 @@ export function buildDocuments(source: string, file: string, dialect: Dialect): 
   }
 
   const documents: Value[] = []
-  while (position++ < events.length) documents.push(...sequence())
-  return documents
+  try {
+    while (position++ < events.length) documents.push(...sequence())
+    // An alias of a long text, or of a deep value, adds few nodes.
+    return aliasedNodes ? bounded(documents) : documents
+  } catch (error) {
+    const last = events[position - 1]
+    if (error instanceof InputError) error.location ??= at(last?.type === EVENT_ID.SCALAR ? last.valueStart : 0)
+    throw error
+  }
 }
 
 function merge(into: Dict, sources: Value, location: Location): void {

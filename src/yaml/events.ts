@@ -3,25 +3,40 @@ import { InputError } from '../values/input-error.js'
 import { LIMITS } from '../values/limits.js'
 
 const MAX_REPAIRS = 500
+/** Each repair parses the text again up to the next, so a long one is given fewer. */
+const MAX_REPARSED = 32 * 2 ** 20
 
 /**
  * Parses YAML as leniently as Ansible and kubectl do. js-yaml holds to YAML 1.2 where they do not, so each such
  * refusal is met by an edit that changes no value and no line number. The events point into the returned text.
  */
 export function parseLeniently(original: string, file: string): { events: Event[]; text: string } {
-  let text = original
+  refuseTooManyNodes(original, file)
+  let [text, reparsed] = [original, 0]
   for (let repairs = 0; ; repairs++) {
     try {
       return { events: parseEvents(text, { maxDepth: LIMITS.nesting }), text }
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error
       const offset = error.mark?.position ?? 0
-      const repaired = repairs < MAX_REPAIRS ? repair(text, offset, error.reason) : undefined
+      const repaired =
+        repairs < MAX_REPAIRS && (reparsed += offset) < MAX_REPARSED ? repair(text, offset, error.reason) : undefined
       if (repaired === undefined) {
         throw new InputError(`Invalid YAML: ${error.reason}.${advice(text, offset)}`, { file, text, offset })
       }
       text = repaired
     }
+  }
+}
+
+/** The parser cannot be stopped part-way, so this counts the marks that can start a node. */
+function refuseTooManyNodes(text: string, file: string): void {
+  if (text.length <= LIMITS.syntaxNodes) return
+  const mark = /[\n,[{]|\r(?!\n)|[-?:]\s|["']:/g
+  for (let count = 1; mark.test(text); count++) {
+    if (count <= LIMITS.syntaxNodes) continue
+    const message = `The YAML has more than ${LIMITS.syntaxNodes} lines, keys and items. Split it into several files.`
+    throw new InputError(message, { file, text, offset: mark.lastIndex - 1 })
   }
 }
 

@@ -1,6 +1,6 @@
 import { InputError } from '../values/input-error.js'
 import { jsonKey, toJson, type Json } from '../values/json.js'
-import { Float, integer, toKey, type Value } from '../values/value.js'
+import { Float, MOST_DIGITS, integer, toKey, type Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
 import { standardTagged } from './standard-tags.js'
 
@@ -41,7 +41,7 @@ function readScalar(scalar: Scalar): Value {
 function resolve(text: string): Value {
   const word = WORDS.get(text)
   if (word !== undefined) return word
-  if (!/^[-+.\d]/.test(text)) return text
+  if (!/^[-+.\d]/.test(text) || text.length > MOST_DIGITS) return text
 
   const digits = text.replaceAll('_', '')
   if (/^[-+]?(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i.test(digits)) {

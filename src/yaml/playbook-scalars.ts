@@ -1,5 +1,5 @@
 import { DateTime } from '../values/datetime.js'
-import { Float, integer, type Value } from '../values/value.js'
+import { Float, integer, wholeNumber, type Value } from '../values/value.js'
 
 const WORDS = new Map<string, Value>([
   ...['', '~', 'null', 'Null', 'NULL'].map(word => [word, null] as const),
@@ -27,7 +27,7 @@ export function playbookScalar(text: string): Value {
 
 function readInteger(text: string): Value {
   const digits = text.replace(/^[-+]|_/g, '').replace(/^0(?=\d)/, '0o')
-  const size = digits.split(':').reduce((total, part) => total * 60n + BigInt(part), 0n)
+  const size = digits.split(':').reduce((total, part) => total * 60n + wholeNumber(part), 0n)
   return integer(text.startsWith('-') ? -size : size)
 }
 

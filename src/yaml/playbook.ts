@@ -23,6 +23,12 @@ export function locationOf(value: Value | undefined, key?: Key): Location | unde
   return (key !== undefined && isDict(value) && keyLocations.get(value)?.get(key)) || locations.get(value)
 }
 
+/** Gives a mapping that stands for a shorthand the place of that shorthand. */
+export function placedAt(dict: Dict, location: Location | undefined): Dict {
+  if (location) locations.set(dict, location)
+  return dict
+}
+
 /** Reads one YAML or JSON document as Ansible does. Empty documents around it do not count. */
 export function readPlaybookYaml(text: string, file: string, trust?: Trust, json?: boolean): Value {
   const [first = null, second] = readPlaybookDocuments(text, file, trust, json).filter(document => document !== null)
@@ -31,8 +37,10 @@ export function readPlaybookYaml(text: string, file: string, trust?: Trust, json
   throw new InputError('Expected one YAML document, but a second starts here. Remove the --- above it.', location)
 }
 
-export function readPlaybookDocuments(text: string, file: string, trust?: Trust, json = isJson(text)): Value[] {
-  const resolve = json ? (literal: string): Value => readJsonValue(literal, file) : playbookScalar
+export function readPlaybookDocuments(text: string, file: string, trust?: Trust, json?: boolean): Value[] {
+  // Asked only once the text is known to be within the limits.
+  const resolve = (literal: string): Value =>
+    (json ??= isJson(text)) ? readJsonValue(literal, file) : playbookScalar(literal)
 
   const read = (scalar: Scalar): Value => {
     if (scalar.tag === '' || scalar.tag === '!unsafe') return scalar.plain ? resolve(scalar.text) : scalar.text

@@ -6,7 +6,7 @@ import type { Sources } from '../sources.js'
 import { addHosts } from './host-names.js'
 import type { Inventory } from './inventory.js'
 
-const WORD = /\s*((?:[^\s'"\\#]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)/gy
+const WORD = /\s*((?:[^\s'"\\#]+|\\.|'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*")+)/gy
 
 export function readIniInventory(text: string, file: string, inventory: Inventory, sources: Sources): void {
   let [group, section] = ['ungrouped', 'hosts']
@@ -28,7 +28,7 @@ export function readIniInventory(text: string, file: string, inventory: Inventor
     } else if (/^\[.*\]$/.test(line)) {
       throw new InputError("A group's name cannot hold spaces.")
     } else if (section === 'children') {
-      const child = line.replace(/\s*#.*/, '')
+      const child = line.replace(/#.*/, '').trimEnd()
       inventory.addChild(group, child)
       mentioned.set(child, location)
     } else if (section === 'vars') {
@@ -42,7 +42,7 @@ export function readIniInventory(text: string, file: string, inventory: Inventor
     }
   }
 
-  for (const { 0: line, index: offset } of text.matchAll(/^.*$/gm)) {
+  for (const { 0: line, index: offset } of text.matchAll(/.+/g)) {
     const location = { file, text, offset }
     if (!/^\s*([#;]|$)/.test(line)) fatally(EXIT.error, () => readLine(line.trim(), location), location)
   }

@@ -1,4 +1,5 @@
 import { InputError } from '../../values/input-error.js'
+import { LIMITS } from '../../values/limits.js'
 import { dictOf, type Dict } from '../../values/value.js'
 
 export interface InventoryHost {
@@ -14,6 +15,8 @@ export interface Group {
   hosts: Set<InventoryHost>
   children: Set<Group>
   parents: Set<Group>
+  /** The longest way down from `all`. */
+  depth: number
 }
 
 export const LOCAL_NAMES = ['localhost', '127.0.0.1', '::1']
@@ -37,15 +40,18 @@ export class Inventory {
       hosts: new Set(),
       children: new Set(),
       parents: new Set(),
+      depth: name === 'all' ? 0 : 1,
     }
-    this.groups.set(name, group)
+    if (this.groups.set(name, group).size > LIMITS.hosts)
+      throw new InputError(`The inventory has more than ${LIMITS.hosts} groups. Split it, and run each part.`)
     this.revision++
     return group
   }
 
   addHost(name: string, groupName = 'all'): InventoryHost {
     const host = this.hosts.get(name) ?? { name, vars: new Map(), groups: new Set() }
-    this.hosts.set(name, host)
+    if (this.hosts.set(name, host).size > LIMITS.hosts)
+      throw new InputError(`The inventory has more than ${LIMITS.hosts} hosts. Split it, and run each part.`)
     this.join(host, groupName)
     return host
   }
@@ -62,6 +68,7 @@ export class Inventory {
       throw new InputError(`The group ${childName} cannot be a child of ${parentName}: it would contain itself.`)
     parent.children.add(child)
     child.parents.add(parent)
+    deepen(child, parent.depth + 1)
   }
 
   /** `localhost` is there without being listed, though it belongs to no group. */
@@ -88,12 +95,10 @@ export class Inventory {
   /** Every group of a host but `all`, in the order in which their variables apply: by depth, priority, then name. */
   groupsOf(host: InventoryHost): Group[] {
     if (host.groups.size === 0) return this.hosts.has(host.name) ? [this.ungrouped] : []
-    const depthOf = (group: Group): number =>
-      group === this.all ? 0 : 1 + Math.max(0, ...Array.from(group.parents, depthOf))
     const priorityOf = (group: Group): number => Number(group.vars.get('ansible_group_priority') ?? 1)
     return [...this.reach(host.groups, 'parents')]
       .filter(group => group !== this.all)
-      .sort((a, b) => depthOf(a) - depthOf(b) || priorityOf(a) - priorityOf(b) || (a.name < b.name ? -1 : 1))
+      .sort((a, b) => a.depth - b.depth || priorityOf(a) - priorityOf(b) || (a.name < b.name ? -1 : 1))
   }
 
   private reach(start: Iterable<Group>, way: 'children' | 'parents'): Set<Group> {
@@ -101,4 +106,11 @@ export class Inventory {
     for (const group of found) for (const next of group[way]) found.add(next)
     return found
   }
+}
+
+function deepen(group: Group, depth: number): void {
+  if (depth <= group.depth) return
+  if (depth > LIMITS.nesting) throw new InputError(`Groups nest more than ${LIMITS.nesting} deep at ${group.name}.`)
+  group.depth = depth
+  for (const child of group.children) deepen(child, depth + 1)
 }

@@ -1,7 +1,8 @@
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
-import { isDict, typeName, type Dict, type Value } from '../../values/value.js'
-import { locationOf } from '../../yaml/playbook.js'
+import { isDict, typeName, type Dict, type Key, type Value } from '../../values/value.js'
+import { locationOf, placedAt } from '../../yaml/playbook.js'
+import { EXIT, fatally } from '../errors.js'
 import { listed } from '../model.js'
 import { addHosts } from './host-names.js'
 import type { Inventory } from './inventory.js'
@@ -19,10 +20,11 @@ export function readYamlInventory(groups: Dict, inventory: Inventory): void {
       if (part === 'vars') assign(vars, members)
       else if (part === 'hosts') {
         for (const pattern of members.keys())
-          for (const host of addHosts(inventory, String(pattern), name)) assign(host.vars, mappingAt(members, pattern))
+          for (const host of at(members, pattern, () => addHosts(inventory, String(pattern), name)))
+            assign(host.vars, mappingAt(members, pattern))
       } else if (part === 'children') {
         readYamlInventory(members, inventory)
-        for (const child of members.keys()) inventory.addChild(name, String(child))
+        for (const child of members.keys()) at(members, child, () => inventory.addChild(name, String(child)))
       } else throw new InputError(`A group takes hosts, vars and children, not '${part}'.`, locationOf(group, part))
     }
   }
@@ -42,10 +44,13 @@ export function readScriptInventory(groups: Dict, inventory: Inventory): void {
   for (const [name, host] of inventory.hosts) assign(host.vars, mappingAt(hostVars, name))
 }
 
-function mappingAt(parent: Dict, key: Parameters<Dict['get']>[0]): Dict {
+const at = <T>(parent: Dict, key: Key, read: () => T): T => fatally(EXIT.error, read, locationOf(parent, key))
+
+function mappingAt(parent: Dict, key: Key): Dict {
   const value: Value = parent.get(key) ?? new Map()
   if (isDict(value)) return value
-  if (typeof value === 'string' && (key === 'hosts' || key === 'children')) return new Map([[value, null]])
+  if (typeof value === 'string' && (key === 'hosts' || key === 'children'))
+    return placedAt(new Map([[value, null]]), locationOf(parent, key))
   throw new InputError(`'${key}' must be a mapping, not a ${typeName(value)}.`, locationOf(parent, key))
 }
 

@@ -9,6 +9,8 @@ export interface Word {
   value?: string
 }
 
+/** Each part of the key is matched inside a lookahead, which is never tried again: else `{{a}}{{b}}…` takes exponential time. */
+const PAIR = /^((?:(?=([^=\\"'\s{]+|\{\{.*?\}\}+))\2)+)=([^]*)$/
 const JINJA_CLOSERS: Record<string, string> = { '{{': '}}', '{%': '%}', '{#': '#}' }
 
 /** Splits Ansible's shorthand at white space that lies outside quotes and outside `{{ }}`. */
@@ -18,7 +20,7 @@ export function splitWords(text: string): Word[] {
     if (/\s/.test(text.charAt(start))) continue
     const end = wordEnd(text, start)
     const word = text.slice(start, end)
-    const [, key, value] = /^((?:[^=\\"'\s{]|\{\{.*?\}\})+)=([^]*)$/.exec(word) ?? []
+    const [, key, , value] = PAIR.exec(word) ?? []
     words.push({ text: word, start, key, value: value === undefined ? undefined : unquote(decodeEscapes(value)) })
     start = end
   }

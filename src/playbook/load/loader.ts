@@ -1,5 +1,6 @@
 import path from 'node:path'
 import { InputError } from '../../values/input-error.js'
+import { LIMITS, LimitError } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { UndefinedError, type Value } from '../../values/value.js'
 import { EXIT, FatalError, type Problems } from '../errors.js'
@@ -13,6 +14,8 @@ export interface Loader {
   problems: Problems
   /** The files whose imports led here. */
   trail: string[]
+  /** Tasks and imported files so far. Files that each import the next twice would else never finish loading. */
+  loaded: { steps: number }
   /** Tasks hold roles, which hold tasks; this closes the circle. */
   loadSteps(list: Value | undefined, parent: Node, loader: Loader): Promise<Step[]>
 }
@@ -22,7 +25,15 @@ export function entering(loader: Loader, file: string): Loader {
     const circle = [...loader.trail.slice(loader.trail.indexOf(file)), file].map(each => path.relative('', each))
     throw new FatalError(`These import one another without end: ${circle.join(' -> ')}.`, undefined, EXIT.error)
   }
+  if (loader.trail.length >= LIMITS.includeDepth)
+    throw new LimitError(`Imports and roles nest more than ${LIMITS.includeDepth} deep.`)
+  countStep(loader)
   return { ...loader, trail: [...loader.trail, file] }
+}
+
+export function countStep({ loaded }: Loader): void {
+  if (++loaded.steps > LIMITS.steps)
+    throw new LimitError(`With its imports this comes to more than ${LIMITS.steps} tasks and files. Use a loop.`)
 }
 
 /** Renders the name of something that is imported, which happens before there is any host. */

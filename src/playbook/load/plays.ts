@@ -15,7 +15,7 @@ import { entering, renderEarly, type Loader } from './loader.js'
 import { loadRoleList } from './roles.js'
 import { loadSteps } from './steps.js'
 
-type Origin = Pick<Loader, 'problems' | 'trail'> & {
+type Origin = Pick<Loader, 'problems' | 'trail' | 'loaded'> & {
   run: Run
   /** The `import_playbook` that led here. */
   parent?: Node

@@ -4,7 +4,7 @@ import { locationOf } from '../../yaml/playbook.js'
 import { emptyBlock, nodeIn, type Block, type Node, type Step } from '../model.js'
 import { loadImport } from './includes.js'
 import { checkKeywords } from './keywords.js'
-import type { Loader } from './loader.js'
+import { countStep, type Loader } from './loader.js'
 import { loadTask } from './task.js'
 
 /** A step that has a fault is left out, and the fault is noted in `loader.problems`. */
@@ -24,6 +24,7 @@ export async function loadSteps(list: Value | undefined, parent: Node, loader: L
 }
 
 function loadStep(entry: Value, parent: Node, loader: Loader): Step | Promise<Step> {
+  countStep(loader)
   if (!isDict(entry)) throw new InputError(`A task must be a mapping, not a ${typeName(entry)}.`)
   if (['block', 'rescue', 'always'].some(key => entry.has(key))) return loadBlock(entry, parent, loader)
   const task = loadTask(entry, parent, loader)

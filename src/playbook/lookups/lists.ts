@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
-import { asDict, asString, checkSize, iterate } from '../../templating/convert.js'
+import { asDict, asString, iterate } from '../../templating/convert.js'
 import { InputError } from '../../values/input-error.js'
+import { checkSize } from '../../values/limits.js'
 import { parseBoolean } from '../../values/text.js'
 import { Undefined, dictOf, fromKey, isDict, tuple, typeName, type Dict, type Value } from '../../values/value.js'
 import type { Lookup } from './define.js'

@@ -1,6 +1,6 @@
-import { checkSize } from '../../templating/convert.js'
 import { percentFormat } from '../../templating/percent-format.js'
 import { InputError } from '../../values/input-error.js'
+import { checkSize } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { dictOf, type Dict } from '../../values/value.js'
 import type { Lookup } from './define.js'
@@ -40,5 +40,6 @@ function generate({ start, end, count, stride, format }: Options<typeof OPTIONS>
     )
   const length = count ?? Math.floor(steps) + 1
   checkSize(length, 'items')
+  checkSize(length * percentFormat(format, start).length, 'valueText')
   return Array.from({ length }, (_, n) => percentFormat(format, start + n * stride))
 }

@@ -14,7 +14,13 @@ export function include({ stage, task, started, loopVariables, position }: Attem
   const key = repr([args, position, [...loopVariables].filter(([name]) => name !== 'ansible_loop')])
   const load = async (): Promise<Inclusion> => {
     const problems = new Problems()
-    const inclusion = await loadInclusion(task, args, loopVariables, { stage, problems, trail: [], loadSteps })
+    const inclusion = await loadInclusion(task, args, loopVariables, {
+      stage,
+      problems,
+      trail: [],
+      loaded: { steps: 0 },
+      loadSteps,
+    })
     problems.raise()
     return inclusion
   }

@@ -33,7 +33,10 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, emit: Lis
     const problems = new Problems()
     const playbooks: [string, Play[]][] = []
     for (const file of options.playbooks)
-      playbooks.push([file, (await problems.attempt(() => loadPlaybook(file, { run, problems, trail: [] }))) ?? []])
+      playbooks.push([
+        file,
+        (await problems.attempt(() => loadPlaybook(file, { run, problems, trail: [], loaded: { steps: 0 } }))) ?? [],
+      ])
     if (options.inspect.length) return await (await import('../inspect/inspect.js')).inspect(run, playbooks, problems)
     problems.raise()
     return await runAll(

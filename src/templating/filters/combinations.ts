@@ -1,7 +1,8 @@
 import { InputError } from '../../values/input-error.js'
+import { checkSize } from '../../values/limits.js'
 import { tuple, type Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
-import { asInteger, checkSize, iterate, present, truthy } from '../convert.js'
+import { asInteger, iterate, present, truthy } from '../convert.js'
 
 function zip(lists: Value[][], length: number, filler: Value = null): Value[] {
   checkSize(length * lists.length, 'items')
@@ -16,13 +17,13 @@ function natural(value: Value): number {
   return asInteger(value)
 }
 
-/** Every row of `length` picks, where `choices` says what may follow the picks so far. */
-function rows<T>(length: number, choices: (picked: T[]) => T[]): T[][] {
+/** Every row of `length` picks, where `choices` says what may follow the picks so far, by a look at `scanned` items. */
+function rows<T>(length: number, choices: (picked: T[]) => T[], scanned = 0): T[][] {
   let made: T[][] = [[]]
   for (let n = 0, work = 0; n < length; n++) {
     made = made.flatMap(picked => {
       const next = choices(picked)
-      checkSize((work += next.length * Math.ceil((n + 1) / 8)), 'items')
+      checkSize((work += next.length * Math.ceil((n + 1) / 8) + scanned / 64), 'items')
       return next.map(choice => [...picked, choice])
     })
   }
@@ -36,7 +37,7 @@ function arrangements(
 ): Value[] {
   if (length > items.length) return []
   const indexes = [...items.keys()]
-  return rows<number>(length, picked => indexes.filter(index => mayFollow(picked, index))).map(row =>
+  return rows<number>(length, picked => indexes.filter(index => mayFollow(picked, index)), items.length).map(row =>
     tuple(row.map(index => items[index] ?? null)),
   )
 }

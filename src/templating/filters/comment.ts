@@ -1,5 +1,6 @@
+import { checkSize } from '../../values/limits.js'
 import { builtin, type Library } from '../callable.js'
-import { asDict, asInteger, asString, checkSize, choose } from '../convert.js'
+import { asDict, asInteger, asString, choose } from '../convert.js'
 import { joinTexts, replace } from '../methods/string.js'
 
 const STYLES = new Map<string, [beginning: string, decoration: string, end: string]>([

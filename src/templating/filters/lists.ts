@@ -1,4 +1,5 @@
 import { InputError } from '../../values/input-error.js'
+import { checkSize } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { Float, Undefined, type Value } from '../../values/value.js'
 import { Group, getPath } from '../access.js'
@@ -6,7 +7,7 @@ import { calculate } from '../arithmetic.js'
 import { Bytes } from '../bytes.js'
 import { builtin, type Callable, type Library } from '../callable.js'
 import { equal, extreme, sortedBy } from '../compare.js'
-import { asInteger, asNumber, checkSize, isNumber, iterate, lengthOf, present, truthy } from '../convert.js'
+import { asInteger, asNumber, isNumber, iterate, lengthOf, present, truthy } from '../convert.js'
 import { joinTexts, reversed } from '../methods/string.js'
 
 /** What to order or group an item by, given a filter's `attribute` and `case_sensitive`. */

@@ -1,5 +1,6 @@
 import { InputError } from '../../values/input-error.js'
-import { compilePattern, escapePattern, findMatches, groupOf, substitute } from '../../values/python-regex.js'
+import { matchesIn } from '../../values/pieces.js'
+import { compilePattern, escapePattern, everywhere, groupOf, substitute } from '../../values/python-regex.js'
 import { toText } from '../../values/text.js'
 import { tuple, type Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
@@ -36,7 +37,7 @@ export const REGEX_FILTERS: Library = {
     },
   ),
   regex_findall: builtin('value, regex, multiline=, ignorecase=', (value, pattern, multiline, ignoreCase) =>
-    Array.from(findMatches(patternOf(pattern, ignoreCase, multiline), toText(value)), ([whole, ...groups]) =>
+    matchesIn(toText(value), everywhere(patternOf(pattern, ignoreCase, multiline)), ([whole, ...groups]) =>
       groups.length > 1 ? tuple(groups.map(group => group ?? '')) : groups.length ? (groups[0] ?? '') : whole,
     ),
   ),

@@ -1,3 +1,4 @@
+import { checkSize } from '../../values/limits.js'
 import { Undefined, type Value } from '../../values/value.js'
 import { getPath } from '../access.js'
 import { withEngine, type Callable, type Library } from '../callable.js'
@@ -33,8 +34,13 @@ export const SELECTION_FILTERS: Library = {
       return picked.map(item => (item instanceof Undefined ? (kwargs.get('default') ?? item) : item))
     }
     const mapped: Value[] = []
-    for (const item of itemsOf(value))
-      mapped.push(await engine.apply('filter', asString(filter ?? null), [item, ...args], kwargs))
+    let [characters, nodes] = [0, 0]
+    for (const item of itemsOf(value)) {
+      const result = await engine.apply('filter', asString(filter ?? null), [item, ...args], kwargs)
+      if (typeof result === 'string') checkSize((characters += result.length), 'valueText')
+      else if (Array.isArray(result)) checkSize((nodes += result.length), 'valueNodes')
+      mapped.push(result)
+    }
     return mapped
   }),
 }

@@ -1,27 +1,30 @@
 import { InputError } from '../../values/input-error.js'
 import { readJsonValue } from '../../values/json-reader.js'
 import { writeJsonValue } from '../../values/json-writer.js'
+import { checkSize } from '../../values/limits.js'
+import { bounded, isContainer, sizeOf } from '../../values/size.js'
 import type { Value } from '../../values/value.js'
 import { readPlaybookDocuments, readPlaybookYaml } from '../../yaml/playbook.js'
 import type { ScalarStyle } from '../../yaml/scalar-style.js'
 import { builtin, type Callable, type Library } from '../callable.js'
-import { asInteger, asNumber, asString, checkSize, iterate, truthy } from '../convert.js'
+import { asInteger, asNumber, asString, iterate, truthy } from '../convert.js'
 
 /** Options of to_json that bear only on values which a template cannot hold. */
 const WITHOUT_EFFECT = 'vault_to_text=, preprocess_unsafe=, skipkeys=, check_circular='
 
-function margin(indent: Value): string | undefined {
-  if (indent === null || typeof indent === 'string') return indent ?? undefined
-  checkSize(asInteger(indent), 'items')
-  return ' '.repeat(Math.max(0, asInteger(indent)))
+function margin(indent: Value, value: Value): string | undefined {
+  if (indent === null) return undefined
+  const width = typeof indent === 'string' ? indent.length : Math.max(0, asInteger(indent))
+  checkSize(width * (isContainer(value) ? sizeOf(value).nodes + 1 : 1), 'textLength')
+  return typeof indent === 'string' ? indent : ' '.repeat(width)
 }
 
 const toJson = (nice: boolean): Callable =>
   builtin(
     `value, ${nice ? '' : '*, '}indent=, sort_keys=, ensure_ascii=, separators=, ${WITHOUT_EFFECT}`,
     (value, indent = nice ? 4 : null, sorted = nice, ascii = true, separators = null) =>
-      writeJsonValue(value, {
-        indent: margin(indent),
+      writeJsonValue(bounded(value), {
+        indent: margin(indent, value),
         sortKeys: truthy(sorted),
         asciiOnly: truthy(ascii),
         separators: nice
@@ -58,7 +61,7 @@ const toYaml = (nice: boolean): Callable =>
       if (truthy(canonical)) throw new InputError('canonical=true is not supported.')
       const indent = (nice ? first : second) ?? (nice && first !== null ? 4 : null)
       const { writeYaml } = await import('../../yaml/writer.js')
-      const text = writeYaml(value, {
+      const text = writeYaml(bounded(value), {
         indent: indent === null ? undefined : asNumber(indent),
         width: width === null ? undefined : asNumber(width),
         flow: flow === null ? undefined : truthy(flow),
@@ -75,7 +78,7 @@ export const SERIALISING_FILTERS: Library = {
   to_json: toJson(false),
   to_nice_json: toJson(true),
   tojson: builtin('value, indent=', (value, indent = null) =>
-    writeJsonValue(value, { indent: margin(indent), sortKeys: true, asciiOnly: true }).replace(
+    writeJsonValue(bounded(value), { indent: margin(indent, value), sortKeys: true, asciiOnly: true }).replace(
       /[<>&']/g,
       char => `\\u00${char.charCodeAt(0).toString(16)}`,
     ),

@@ -1,9 +1,11 @@
+import { checkSize } from '../../values/limits.js'
 import { splitLines } from '../../values/lines.js'
 import { InputError } from '../../values/input-error.js'
 import { repr, toText } from '../../values/text.js'
 import { tuple } from '../../values/value.js'
+import { slice } from '../access.js'
 import { builtin, type Library } from '../callable.js'
-import { asDict, asInteger, asString, checkSize, iterate, lengthOf, truthy } from '../convert.js'
+import { asDict, asInteger, asString, iterate, lengthOf, truthy } from '../convert.js'
 import { SPACE, capitalize } from '../methods/string-classes.js'
 import { center, joinTexts, replace, split, strip } from '../methods/string.js'
 import { percentFormat } from '../percent-format.js'
@@ -53,7 +55,7 @@ export const TEXT_FILTERS: Library = {
       if (room < 0 || asInteger(leeway ?? 5) < 0)
         throw new InputError('the length must leave room for the ending, and the leeway cannot be negative.')
       if (lengthOf(value) <= asInteger(length) + asInteger(leeway ?? 5)) return value
-      const kept = [...asString(value)].slice(0, room).join('')
+      const kept = asString(slice(asString(value), [0, room]))
       return (truthy(killWords) ? kept : kept.replace(/ [^ ]*$/, '')) + asString(end)
     },
   ),

@@ -1,5 +1,6 @@
 import { InputError } from '../../values/input-error.js'
 import { writeJsonValue } from '../../values/json-writer.js'
+import { charactersOf } from '../../values/pieces.js'
 import { suggest } from '../../values/suggest.js'
 import { Float, Undefined, integer, isDict, isInteger, typeName, type Value } from '../../values/value.js'
 import { calculate } from '../arithmetic.js'
@@ -58,7 +59,7 @@ const FUNCTIONS = new Map<string, [signature: string, run: (...args: never[]) =>
     'reverse',
     [
       'array|string',
-      (value: Value[] | string) => (Array.isArray(value) ? value.toReversed() : [...value].reverse().join('')),
+      (value: Value[] | string) => (Array.isArray(value) ? value.toReversed() : charactersOf(value).reverse().join('')),
     ],
   ],
   ['sort', ['[number]|[string]', (list: Value[]) => sortedBy(list)]],

@@ -37,6 +37,7 @@ export function parseQuery(text: string): Query {
     const root = (jmespath as unknown as { compile(text: string): QueryNode }).compile(numbered)
     return { root, literals }
   } catch (error) {
+    if (error instanceof RangeError) throw error
     throw new InputError(`invalid JMESPath '${text}': ${messageOf(error)}.`)
   }
 }

@@ -1,8 +1,10 @@
 import { InputError } from '../../values/input-error.js'
+import { checkSize } from '../../values/limits.js'
+import { bounded } from '../../values/size.js'
 import { Undefined, isDict, type Value } from '../../values/value.js'
 import { slice } from '../access.js'
 import { equal, order } from '../compare.js'
-import { checkSize, truthy } from '../convert.js'
+import { truthy } from '../convert.js'
 import { callFunction, queryType } from './functions.js'
 import { parseQuery, type QueryNode } from './parse.js'
 
@@ -57,9 +59,11 @@ export function search(data: Value, expression: string): Value {
       case 'Comparator':
         return compare(node.name, visit(node.children[0], value), visit(node.children[1], value))
       case 'MultiSelectList':
-        return value === null ? null : node.children.map(child => visit(child, value))
+        return value === null ? null : bounded(node.children.map(child => visit(child, value)))
       case 'MultiSelectHash':
-        return value === null ? null : new Map(node.children.map(pair => [pair.name, visit(pair.value, value)]))
+        return value === null
+          ? null
+          : bounded(new Map(node.children.map(pair => [pair.name, visit(pair.value, value)])))
       case 'Function':
         return callFunction(
           node.name,

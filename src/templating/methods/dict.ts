@@ -1,4 +1,5 @@
 import { InputError } from '../../values/input-error.js'
+import { didRemove, willAdd } from '../../values/size.js'
 import { repr } from '../../values/text.js'
 import { fromKey, isDict, toKey, tuple, type Dict, type Key, type Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
@@ -19,23 +20,37 @@ export function toPair(item: Value): [Key, Value] {
   return [toKey(key), value]
 }
 
+function put(dict: Dict, key: Key, item: Value): void {
+  const old = dict.get(key)
+  if (old === item) return
+  willAdd(dict, [item])
+  if (old !== undefined) didRemove(dict, [old])
+  dict.set(key, item)
+}
+
+function remove(dict: Dict, key: Key): void {
+  const old = dict.get(key)
+  if (old !== undefined) didRemove(dict, [old])
+  dict.delete(key)
+}
+
 export const DICT_METHODS: Library = {
   update: builtin('self, *sources, **keywords', (self, sources, keywords) => {
-    for (const [key, item] of toDict(sources, keywords)) asDict(self).set(key, item)
+    for (const [key, item] of toDict(sources, keywords)) put(asDict(self), key, item)
     return null
   }),
   setdefault: builtin('self, key, default=', (self, key, fallback = null) => {
-    if (!asDict(self).has(toKey(key))) asDict(self).set(toKey(key), fallback)
+    if (!asDict(self).has(toKey(key))) put(asDict(self), toKey(key), fallback)
     return asDict(self).get(toKey(key)) ?? null
   }),
   popitem: builtin('self', self => {
     const [key, item] = [...asDict(self)].at(-1) ?? []
     if (key === undefined) throw new InputError('the dictionary is empty.')
-    asDict(self).delete(key)
+    remove(asDict(self), key)
     return tuple([fromKey(key), item ?? null])
   }),
   clear: builtin('self', self => {
-    asDict(self).clear()
+    for (const key of asDict(self).keys()) remove(asDict(self), key)
     return null
   }),
   fromkeys: builtin(
@@ -53,7 +68,7 @@ export const DICT_METHODS: Library = {
   pop: builtin('self, key, default=', (self, key, fallback?: Value) => {
     const found = asDict(self).has(toKey(key)) ? asDict(self).get(toKey(key)) : fallback
     if (found === undefined) throw new InputError(`there is no key ${repr(key)}.`)
-    asDict(self).delete(toKey(key))
+    remove(asDict(self), toKey(key))
     return found
   }),
 }

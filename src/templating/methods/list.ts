@@ -1,9 +1,11 @@
 import { InputError } from '../../values/input-error.js'
+import { checkSize } from '../../values/limits.js'
+import { didRemove, willAdd } from '../../values/size.js'
 import { repr } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
 import { builtin, type Callable, type Library } from '../callable.js'
 import { equal, sortedBy } from '../compare.js'
-import { asInteger, checkSize, iterate, truthy } from '../convert.js'
+import { asInteger, iterate, truthy } from '../convert.js'
 
 /** A method that changes its list and returns nothing. */
 const changing = (signature: string, change: (list: Value[], ...values: Value[]) => unknown): Callable =>
@@ -28,15 +30,22 @@ export const TUPLE_METHODS: Library = {
 export const LIST_METHODS: Library = {
   ...TUPLE_METHODS,
   copy: builtin('self', self => [...iterate(self)]),
-  append: changing('item', (list, item) => list.push(item)),
+  append: changing('item', (list, item) => {
+    willAdd(list, [item])
+    list.push(item)
+  }),
   extend: changing('items', (list, items) => {
     const added = [...iterate(items)]
     checkSize(list.length + added.length, 'items')
+    willAdd(list, added)
     for (const item of added) list.push(item)
   }),
-  insert: changing('index, item', (list, index, item) => list.splice(asInteger(index), 0, item)),
-  remove: changing('item', (list, item) => list.splice(indexOf(list, item), 1)),
-  clear: changing('', list => list.splice(0)),
+  insert: changing('index, item', (list, index, item) => {
+    willAdd(list, [item])
+    list.splice(asInteger(index), 0, item)
+  }),
+  remove: changing('item', (list, item) => didRemove(list, list.splice(indexOf(list, item), 1))),
+  clear: changing('', list => didRemove(list, list.splice(0))),
   reverse: changing('', list => list.reverse()),
   sort: changing('*, reverse=', (list, reverse = false) =>
     Object.assign(list, sortedBy(list, undefined, truthy(reverse))),
@@ -44,7 +53,7 @@ export const LIST_METHODS: Library = {
   pop: builtin('self, index=', (self, index = -1) => {
     const item = iterate(self).at(asInteger(index))
     if (item === undefined) throw new InputError(`the list has no item ${repr(index)}.`)
-    iterate(self).splice(asInteger(index), 1)
+    didRemove(iterate(self), iterate(self).splice(asInteger(index), 1))
     return item
   }),
 }

@@ -1,3 +1,4 @@
+import { charactersOf } from '../../values/pieces.js'
 import { builtin, type Callable, type Library } from '../callable.js'
 import { asString } from '../convert.js'
 
@@ -24,8 +25,12 @@ const matches = (pattern: string): Callable => ofText(text => new RegExp(`^${pat
 export const STRING_CLASS_METHODS: Library = {
   lower: ofText(text => text.toLowerCase()),
   upper: ofText(text => text.toUpperCase()),
-  casefold: ofText(text => Array.from(text, char => char.toUpperCase().toLowerCase()).join('')),
-  swapcase: ofText(text => Array.from(text, swapCase).join('')),
+  casefold: ofText(text =>
+    charactersOf(text)
+      .map(char => char.toUpperCase().toLowerCase())
+      .join(''),
+  ),
+  swapcase: ofText(text => charactersOf(text).map(swapCase).join('')),
   capitalize: ofText(capitalize),
   title: ofText(title),
   islower: ofText(isLower),

@@ -1,39 +1,44 @@
 import { InputError } from '../../values/input-error.js'
+import { checkSize } from '../../values/limits.js'
 import { splitLines } from '../../values/lines.js'
+import { charactersOf, isNarrow, splitAt } from '../../values/pieces.js'
 import { repr } from '../../values/text.js'
 import { Tuple, isDict, toKey, tuple, type Dict, type Value } from '../../values/value.js'
 import { Bytes, encode } from '../bytes.js'
 import { builtin, type Callable, type Library } from '../callable.js'
-import { asDict, asInteger, asString, checkSize, iterate, lengthOf, truthy } from '../convert.js'
+import { asDict, asInteger, asString, iterate, lengthOf, truthy } from '../convert.js'
 import { SPACE, STRING_CLASS_METHODS } from './string-classes.js'
 
 const IS_SPACE = new RegExp(`[${SPACE}]`)
 const WORD = new RegExp(`[^${SPACE}]+`, 'g')
 
 export function strip(text: string, chars: Value, sides: { left: boolean; right: boolean }): string {
-  const letters = [...text]
-  const isKept = (letter: string): boolean =>
-    chars === null ? !IS_SPACE.test(letter) : !asString(chars).includes(letter)
-  const first = letters.findIndex(isKept)
-  return first < 0
-    ? ''
-    : letters.slice(sides.left ? first : 0, sides.right ? letters.findLastIndex(isKept) + 1 : undefined).join('')
+  const letters = chars === null || isNarrow(text) ? text : charactersOf(text)
+  const isDropped = (letter = ''): boolean =>
+    chars === null ? IS_SPACE.test(letter) : asString(chars).includes(letter)
+  let [start, end] = [0, letters.length]
+  if (sides.left) while (start < end && isDropped(letters[start])) start++
+  if (sides.right) while (start < end && isDropped(letters[end - 1])) end--
+  return typeof letters === 'string' ? letters.slice(start, end) : letters.slice(start, end).join('')
 }
 
 export function split(text: string, separator: Value, most: number): string[] {
   if (separator === '') throw new InputError('the separator cannot be empty.')
   if (separator !== null) {
-    const parts = text.split(asString(separator))
+    const parts = splitAt(text, asString(separator))
     return most < 0 || most >= parts.length
       ? parts
       : [...parts.slice(0, most), parts.slice(most).join(asString(separator))]
   }
-  const words = [...text.matchAll(WORD)]
-  const rest = most < 0 ? undefined : words[most]
-  return [...words.slice(0, rest ? most : undefined).map(([word]) => word), ...(rest ? [text.slice(rest.index)] : [])]
+  const words: string[] = []
+  for (const { 0: word, index } of text.matchAll(WORD)) {
+    if (words.length === most) return [...words, text.slice(index)]
+    checkSize(words.push(word), 'pieces')
+  }
+  return words
 }
 
-export const reversed = (text: string): string => [...text].reverse().join('')
+export const reversed = (text: string): string => charactersOf(text).reverse().join('')
 
 const splitFromRight = (text: string, separator: Value, most: number): string[] =>
   split(reversed(text), separator === null ? null : reversed(asString(separator)), most)
@@ -41,7 +46,7 @@ const splitFromRight = (text: string, separator: Value, most: number): string[] 
     .reverse()
 
 export function replace(text: string, old: string, replacement: string, most: number): string {
-  const parts = old ? text.split(old) : ['', ...text, '']
+  const parts = old ? splitAt(text, old) : ['', ...charactersOf(text), '']
   const count = most < 0 ? parts.length - 1 : Math.min(most, parts.length - 1)
   checkSize(text.length + count * replacement.length, 'textLength')
   return [parts.slice(0, count + 1).join(replacement), ...parts.slice(count + 1)].join(old)
@@ -73,7 +78,7 @@ const stripper = (left: boolean, right: boolean): Callable =>
 const within = (run: (part: string | undefined, sought: Value, start: number) => Value): Callable =>
   builtin('self, sub, start=, end=', (self, sought, from = null, to = null) => {
     if (from === null && to === null) return run(asString(self), sought, 0)
-    const letters = [...asString(self)]
+    const letters = charactersOf(asString(self))
     const place = (given: Value): number => Math.max(0, asInteger(given) + (asInteger(given) < 0 ? letters.length : 0))
     const [start, end] = [place(from ?? 0), Math.min(letters.length, place(to ?? letters.length))]
     return run(start > end ? undefined : letters.slice(start, end).join(''), sought, start)
@@ -101,7 +106,6 @@ const justifier = (share: (gap: number) => number): Callable =>
   )
 
 function expandTabs(line: string, size: number): string {
-  checkSize(line.split('\t').length * size, 'textLength')
   return line.replace(/([^\t]*)(\t|$)/g, (_, before: string, tab: string) =>
     tab && size > 0 ? before + ' '.repeat(size - (lengthOf(before) % size)) : before,
   )
@@ -150,7 +154,7 @@ export const STRING_METHODS: Library = {
   index: finder('indexOf', true),
   rindex: finder('lastIndexOf', true),
   count: within((part, sought) =>
-    part === undefined ? 0 : sought === '' ? lengthOf(part) + 1 : part.split(asString(sought)).length - 1,
+    part === undefined ? 0 : sought === '' ? lengthOf(part) + 1 : splitAt(part, asString(sought)).length - 1,
   ),
   removeprefix: builtin('self, prefix', (self, prefix) =>
     asString(self).startsWith(asString(prefix)) ? asString(self).slice(asString(prefix).length) : self,
@@ -169,13 +173,14 @@ export const STRING_METHODS: Library = {
     const [sign = ''] = /^[-+]/.exec(asString(self)) ?? []
     return sign + pad(asString(self).slice(sign.length), asInteger(width) - sign.length, '0', gap => gap)
   }),
-  expandtabs: builtin('self, tabsize=', (self, size = 8) =>
-    asString(self).replace(/[^\r\n]+/g, line => expandTabs(line, asInteger(size))),
-  ),
+  expandtabs: builtin('self, tabsize=', (self, size = 8) => {
+    checkSize(splitAt(asString(self), '\t').length * asInteger(size), 'textLength')
+    return asString(self).replace(/[^\r\n]+/g, line => expandTabs(line, asInteger(size)))
+  }),
   maketrans: builtin('self, x, y=, z=', (_, from, to = null, removed = '') => translationTable(from, to, removed)),
   translate: builtin('self, table', (self, table) =>
     joinTexts(
-      Array.from(asString(self), char => translate(char, asDict(table))),
+      charactersOf(asString(self)).map(char => translate(char, asDict(table))),
       '',
     ),
   ),
