@@ -7,7 +7,13 @@ export function wildcardPattern(wildcards: string): RegExp {
     if (set) return `[${negation ? '^' : ''}${set.replace(/(.)(?:-(.))?/gsu, (_, from, to = from) => range(from, to))}]`
     return piece.startsWith('*') ? '.*' : piece === '?' ? '.' : escapeRegExp(piece)
   })
-  return new RegExp(`^${source}$`, 'su')
+  // Between two stars the first fit will do. A lookahead is never tried again, so many stars cost no more than few.
+  let group = 0
+  const linear = source.replace(
+    /\.\*((?:\\.|[^\\])+?)(?=\.\*)/gsu,
+    (_, part: string) => `(?=(.*?${part}))(?:\\${++group})`,
+  )
+  return new RegExp(`^${linear}$`, 'su')
 }
 
 function range(from: string, to: string): string {

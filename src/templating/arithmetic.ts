@@ -87,7 +87,9 @@ function repeat(what: Value, times: Value): Value | undefined {
     return undefined
   const count = what.length ? Math.max(0, Number(times)) : 0
   checkSize(what.length * count, typeof what === 'string' ? 'textLength' : 'items')
-  return typeof what === 'string' ? what.repeat(count) : bounded(Array.from({ length: count }, () => what).flat())
+  if (typeof what === 'string') return what.repeat(count)
+  const items = bounded(Array.from({ length: count }, () => what).flat())
+  return what instanceof Tuple ? tuple(items) : items
 }
 
 function onTimes(operator: Arithmetic, a: Value, b: Value): Value | undefined {

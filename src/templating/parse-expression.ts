@@ -21,7 +21,7 @@ export function parseTuple(tokens: Tokens, parse = parseExpression): Expression 
 
 export function parseExpression(tokens: Tokens): Expression {
   let chosen = parseOr(tokens)
-  while (tokens.accept('if')) {
+  for (let links = 1; tokens.accept('if'); links = tokens.linked(links)) {
     const test = parseOr(tokens)
     const otherwise = tokens.accept('else') ? tokens.nested(() => parseExpression(tokens)) : undefined
     chosen = { type: 'conditional', test, chosen, otherwise }
@@ -32,13 +32,15 @@ export function parseExpression(tokens: Tokens): Expression {
 /** Everything but `a if b else c`, for where an `if` belongs to the statement. */
 export function parseOr(tokens: Tokens): Expression {
   let left = parseAnd(tokens)
-  while (tokens.accept('or')) left = { type: 'or', left, right: parseAnd(tokens) }
+  for (let links = 1; tokens.accept('or'); links = tokens.linked(links))
+    left = { type: 'or', left, right: parseAnd(tokens) }
   return left
 }
 
 function parseAnd(tokens: Tokens): Expression {
   let left = parseNot(tokens)
-  while (tokens.accept('and')) left = { type: 'and', left, right: parseNot(tokens) }
+  for (let links = 1; tokens.accept('and'); links = tokens.linked(links))
+    left = { type: 'and', left, right: parseNot(tokens) }
   return left
 }
 
@@ -57,7 +59,11 @@ const arithmetic =
   (operators: Arithmetic[], parseOperand: (tokens: Tokens) => Expression) =>
   (tokens: Tokens): Expression => {
     let left = parseOperand(tokens)
-    for (let operator; (operator = operators.find(each => tokens.accept(each)));) {
+    for (
+      let operator, links = 1;
+      (operator = operators.find(each => tokens.accept(each)));
+      links = tokens.linked(links)
+    ) {
       left = { type: 'arithmetic', operator, left, right: parseOperand(tokens) }
     }
     return left
@@ -122,7 +128,7 @@ export function parseSeparated<T>(tokens: Tokens, closer: string, parseItem: () 
 }
 
 function parsePostfix(tokens: Tokens, start: Expression): Expression {
-  for (let object = start; ;) {
+  for (let object = start, links = 1; ; links = tokens.linked(links)) {
     if (tokens.accept('.')) {
       if (MUTATORS.has(tokens.peek().text)) tokens.usage.mutates = true
       object =
@@ -176,7 +182,7 @@ function parseArguments(tokens: Tokens): CallArguments {
 }
 
 function parseFilters(tokens: Tokens, start: Expression): Expression {
-  for (let operand = start; ;) {
+  for (let operand = start, links = 1; ; links = tokens.linked(links)) {
     if (tokens.accept('|')) operand = { type: 'filter', operand, ...parseFilterCall(tokens) }
     else if (tokens.accept('is', 'not')) operand = { type: 'not', operand: parseTest(tokens, operand) }
     else if (tokens.accept('is')) operand = parseTest(tokens, operand)

@@ -7,6 +7,9 @@ import { GLOBALS } from './globals.js'
 import type { Statement, Usage } from './syntax.js'
 import type { Templar } from './templar.js'
 
+/** A call takes about as long as this many turns of a loop. */
+const TURNS_PER_CALL = 4
+
 /** The state of one template while it runs. */
 export class Rendering {
   /** Each block's bodies, from the template that extends to the one extended. */
@@ -38,7 +41,7 @@ export class Rendering {
   async inside<T>(run: () => Promise<T>): Promise<T> {
     if (++this.depth > LIMITS.templateDepth)
       throw new LimitError(`Macros or included templates nest more than ${LIMITS.templateDepth} deep.`)
-    this.templar.spend(1)
+    this.templar.spend(TURNS_PER_CALL)
     try {
       await this.giveWay()
       return await run()

@@ -125,7 +125,7 @@ export class Templar implements Engine {
     const depth = (parent?.depth ?? 0) + 1
     if (depth > LIMITS.templateDepth)
       throw new LimitError(`Variables or templates refer to one another more than ${LIMITS.templateDepth} deep.`)
-    this.spend(1)
+    this.spend(lazy instanceof Computed ? 1 : 2)
     const shared = { work: parent?.work ?? { steps: 0 }, members: parent?.members ?? new Map<Lazy, Value>() }
     return new Templar(variables, this.host, { active: { lazy, variables }, parent, depth, ...shared })
   }

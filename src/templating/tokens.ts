@@ -56,6 +56,12 @@ export class Tokens {
     return parsed
   }
 
+  /** `a + b + c` is parsed by a loop, but evaluated by recursion. Gives the count with one more link. */
+  linked(links: number): number {
+    if (links > LIMITS.chain) this.fail(`it chains more than ${LIMITS.chain} operations. Split it into several.`)
+    return links + 1
+  }
+
   unexpected(wanted: string): never {
     const { type, text } = this.peek()
     return this.fail(

@@ -4,6 +4,8 @@ import { InputError } from './input-error.js'
 export const LIMITS = {
   fileBytes: 64 * 2 ** 20,
   nesting: 200,
+  /** Operators, filters or attributes in a row. */
+  chain: 1000,
   /** Nodes of one YAML text, and tokens of one template. */
   syntaxNodes: 1_000_000,
   /** Nodes that a YAML file's aliases may add to it. */
@@ -22,7 +24,7 @@ export const LIMITS = {
   valueDepth: 500,
   includeDepth: 300,
   /** Tasks and roles of one playbook, or of one dynamic include, with all that they import. */
-  steps: 100_000,
+  steps: 50_000,
   hosts: 100_000,
   /** Node instances of one blueprint. */
   nodeInstances: 10_000,

@@ -1,5 +1,5 @@
 import fs from 'node:fs'
-import { InputError, reasonOf } from './input-error.js'
+import { InputError, errorCode, reasonOf } from './input-error.js'
 import { LIMITS } from './limits.js'
 
 /** Reads a user's UTF-8 file, less its byte order mark. */
@@ -48,6 +48,9 @@ function explained<T>(file: string, read: () => T): T {
   try {
     return read()
   } catch (error) {
-    throw new InputError(`Cannot read ${file}: ${reasonOf(error)}.`)
+    const isMisencoded = errorCode(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA'
+    throw new InputError(
+      `Cannot read ${file}: ${isMisencoded ? 'it is not UTF-8. Save it as UTF-8' : reasonOf(error)}.`,
+    )
   }
 }

@@ -4,7 +4,7 @@ import { LIMITS } from '../values/limits.js'
 
 const MAX_REPAIRS = 500
 /** Each repair parses the text again up to the next, so a long one is given fewer. */
-const MAX_REPARSED = 32 * 2 ** 20
+const MAX_REPARSED = 16 * 2 ** 20
 
 /**
  * Parses YAML as leniently as Ansible and kubectl do. js-yaml holds to YAML 1.2 where they do not, so each such
@@ -19,10 +19,17 @@ export function parseLeniently(original: string, file: string): { events: Event[
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error
       const offset = error.mark?.position ?? 0
-      const repaired =
-        repairs < MAX_REPAIRS && (reparsed += offset) < MAX_REPARSED ? repair(text, offset, error.reason) : undefined
+      const repaired = repair(text, offset, error.reason)
       if (repaired === undefined) {
         throw new InputError(`Invalid YAML: ${error.reason}.${advice(text, offset)}`, { file, text, offset })
+      }
+      if (repairs >= MAX_REPAIRS || (reparsed += offset) > MAX_REPARSED) {
+        const message = `Invalid YAML: ${error.reason}. ${repairs} such places above were let pass, which is the limit.`
+        throw new InputError(`${message} Indent continued lines, and put a space before each comment.`, {
+          file,
+          text,
+          offset,
+        })
       }
       text = repaired
     }

@@ -39,8 +39,10 @@ export function readPlaybookYaml(text: string, file: string, trust?: Trust, json
 
 export function readPlaybookDocuments(text: string, file: string, trust?: Trust, json?: boolean): Value[] {
   // Asked only once the text is known to be within the limits.
-  const resolve = (literal: string): Value =>
-    (json ??= isJson(text)) ? readJsonValue(literal, file) : playbookScalar(literal)
+  const resolve = (literal: string): Value => {
+    json ??= isJson(text)
+    return json ? readJsonValue(literal, file) : playbookScalar(literal)
+  }
 
   const read = (scalar: Scalar): Value => {
     if (scalar.tag === '' || scalar.tag === '!unsafe') return scalar.plain ? resolve(scalar.text) : scalar.text
