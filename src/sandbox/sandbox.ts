@@ -18,6 +18,8 @@ interface UpOptions {
 }
 
 const CONTROL_TIMEOUT_MS = 30_000
+/** The first file that a sandbox gets. */
+const LOG = 'supervisor.log'
 
 /** Starts a sandbox in `dir` unless one runs there, and gives its kubeconfig's path. */
 export async function sandboxUp({ dir, node, say, supervisor: [script, ...args] }: UpOptions): Promise<string> {
@@ -38,11 +40,12 @@ export async function sandboxUp({ dir, node, say, supervisor: [script, ...args] 
     )
     return files.kubeconfig
   }
+  requireOurs(files.home)
   const settings: SandboxSettings = { dir: path.resolve(dir), node, programs: await ensurePrograms(process.env, say) }
   makeHome(dir)
 
   say('Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1.')
-  const log = fs.openSync(path.join(files.home, 'supervisor.log'), 'a')
+  const log = fs.openSync(path.join(files.home, LOG), 'a')
   const child = fork(script, [...args, JSON.stringify(settings)], {
     cwd: files.home,
     detached: true,
@@ -63,8 +66,17 @@ export async function sandboxDown(dir: string): Promise<boolean> {
   const running = await isRunning(dir)
   if (running) await ask(dir, 'DELETE').catch(() => undefined)
   if (running && (await isRunning(dir))) throw new InputError(`The sandbox in ${dir} did not stop. Try again.`)
-  if (fs.existsSync(sandboxFiles(dir).home)) removeFiles(dir)
+  const { home } = sandboxFiles(dir)
+  requireOurs(home)
+  if (fs.existsSync(home)) removeFiles(dir)
   return running
+}
+
+/** The user may have a folder of the same name, and both `up` and `down` would remove it. */
+function requireOurs(home: string): void {
+  if (!fs.existsSync(home) || fs.existsSync(path.join(home, LOG))) return
+  if (!fs.statSync(home).isDirectory() || fs.readdirSync(home).length)
+    throw new InputError(`${home} exists, and is not a sandbox's folder. Move it away, or give another --dir.`)
 }
 
 function makeHome(dir: string): void {

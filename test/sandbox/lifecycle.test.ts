@@ -43,6 +43,13 @@ t.test('a folder that cannot serve is named', async t => {
   t.match(await sandbox('down', 'file'), { exitCode: 0, stderr: /No sandbox was running/ })
 })
 
+t.test("a user's own folder of the same name is left alone", async t => {
+  const dir = folderWith({ 'trueup-sandbox/site.yml': 'mine' })
+  for (const verb of ['up', 'down'])
+    t.match(await trueup(['sandbox', verb, '--dir', dir]), { exitCode: 1, stderr: /is not a sandbox's folder/ })
+  t.same(fs.readdirSync(sandboxFiles(dir).home), ['site.yml'])
+})
+
 t.test('a sandbox stops when a later one takes over its folder', async t => {
   const idle = '#!/bin/sh\nexec sleep 120'
   const dir = folderWith({ 'bin/etcd': idle, 'bin/kube-apiserver': idle })
