@@ -12,8 +12,9 @@ import {
 } from '../../src/module/file-attributes.js'
 import { checksumOf, describePath } from '../../src/module/file-facts.js'
 import { formatMode } from '../../src/module/file-mode.js'
+import type { Content } from '../../src/module/file-staging.js'
 import { joinPath, walkTree } from '../../src/module/file-tree.js'
-import { isAccessible, type Content } from '../../src/module/files.js'
+import { isAccessible } from '../../src/module/files.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
 import { writeJsonValue } from '../../src/values/json-writer.js'
@@ -79,21 +80,22 @@ export default defineModule({
     if (!dest) throw new InputError('dest is required')
     if (src && content !== null) throw new InputError('src and content are mutually exclusive')
     if (content !== null) {
-      if (isFolder(ctx, dest)) throw new InputError('can not use content with a dir as dest')
+      if (meansFolder(ctx, dest)) throw new InputError('can not use content with a dir as dest')
       return copyFile(ctx, { content: Buffer.from(textOf(content)), mode: 0o600 }, dest, args)
     }
     if (!src) throw new InputError('src (or content) is required')
     const file = args.remote_src ? ctx.files.locate(src) : ctx.files.find(src)
     const stats = ctx.files.stat(file)
     if (!stats) throw new InputError(`Source ${src} not found`)
-    const name = path.basename(src)
+    // Ansible tidies only an absolute path, so `{{ playbook_dir }}/..` goes by the name of the folder that it means.
+    const name = path.basename(path.isAbsolute(src) ? file : src)
     if (stats.isDirectory()) return copyTree(ctx, file, src.endsWith('/') ? '' : name, args)
     const source = openSource(ctx, file, stats, args)
-    return copyFile(ctx, source, isFolder(ctx, dest) ? joinPath(dest, name) : dest, args)
+    return copyFile(ctx, source, meansFolder(ctx, dest) ? joinPath(dest, name) : dest, args)
   },
 })
 
-const isFolder = (ctx: ModuleContext, dest: string): boolean =>
+const meansFolder = (ctx: ModuleContext, dest: string): boolean =>
   dest.endsWith('/') || Boolean(ctx.files.stat(dest)?.isDirectory())
 
 const textOf = (content: Value): string =>

@@ -1,5 +1,6 @@
 import path from 'node:path'
-import { newFileMode, type Files } from '../module/files.js'
+import { newFileMode } from '../module/file-staging.js'
+import type { Files } from '../module/files.js'
 import { InputError } from '../values/input-error.js'
 import { COLLECTION } from './contents.js'
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import type { JsonObject } from '../values/json.js'
-import type { Content } from './files.js'
+import type { Content } from './file-staging.js'
 
 /** Ansible's default for `max_diff_size`. */
 const LARGEST_SHOWN = 104_448

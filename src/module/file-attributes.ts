@@ -8,7 +8,7 @@ import type { ModuleContext } from './define.js'
 import { ModuleFailure } from './failure.js'
 import { setFlags } from './file-flags.js'
 import { formatMode, resolveMode } from './file-mode.js'
-import { newFileMode, type Content, type Ownership } from './files.js'
+import { newFileMode, type Content, type Ownership } from './file-staging.js'
 import type { ArgumentSchema, Arguments } from './schema.js'
 
 const SELINUX = {

@@ -4,7 +4,8 @@ import type { JsonObject } from '../values/json.js'
 import { findAccount } from './accounts.js'
 import type { ModuleContext } from './define.js'
 import { formatMode } from './file-mode.js'
-import type { Content, Files } from './files.js'
+import type { Content } from './file-staging.js'
+import type { Files } from './files.js'
 import type { ArgumentSpec } from './schema.js'
 
 export const CHECKSUM_ALGORITHM = {

@@ -1,11 +1,9 @@
-import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
-import os from 'node:os'
 import path from 'node:path'
-import { pipeline } from 'node:stream/promises'
 import { removeIfKilled } from '../lifetime/warden.js'
 import { InputError, errorCode, reasonOf } from '../values/input-error.js'
 import { decodeText, readFile } from '../values/text-file.js'
+import { beside, keepOwner, overwrite, stage, type Content, type Replacement } from './file-staging.js'
 
 export interface FileSettings {
   /** What relative paths start from. */
@@ -14,22 +12,6 @@ export interface FileSettings {
   searchFolders?: string[]
   /** Opens a vault; other content comes back as it is. */
   decrypt?: (content: Buffer, file: string) => Buffer
-}
-
-/** Bytes, or a file that is copied without being held in memory. */
-export type Content = Buffer | { file: string }
-
-export interface Ownership {
-  mode: number
-  uid: number
-  gid: number
-}
-
-export interface Replacement extends Partial<Ownership> {
-  /** Sees the finished temporary file, and may throw to leave the old one as it is. */
-  approve?: (staged: string) => Promise<void>
-  /** Write in place where a rename is impossible, as on a file that is mounted into a container. */
-  unsafe?: boolean
 }
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP']
@@ -197,7 +179,7 @@ export class Files {
         fs.renameSync(staged, file)
       } catch (error) {
         if (!options.unsafe) throw error
-        await pipeline(fs.createReadStream(staged), fs.createWriteStream(file))
+        await overwrite(file, staged, options)
       }
     } catch (error) {
       throw errorCode(error) ? refusal('write', name, error) : error
@@ -233,30 +215,6 @@ export function isAccessible(file: string, access: number): boolean {
     return true
   } catch {
     return false
-  }
-}
-
-export const newFileMode = (): number => 0o666 & ~process.umask()
-
-/** A temporary name. It keeps the extension, by which some validators tell a file's format. */
-const beside = (file: string, elsewhere = false): string =>
-  `${elsewhere ? os.tmpdir() : path.dirname(file)}/.trueup-${randomBytes(6).toString('hex')}${path.extname(file).slice(0, 32)}`
-
-/** The file is private until it has its final owner and mode. */
-async function stage(staged: string, content: Content, old: fs.Stats | undefined, wanted: Replacement): Promise<void> {
-  const data = Buffer.isBuffer(content) ? content : fs.createReadStream(content.file)
-  await fs.promises.writeFile(staged, data, { flag: 'wx', mode: 0o600 })
-  if (old) keepOwner(staged, old.uid, old.gid)
-  fs.chownSync(staged, wanted.uid ?? -1, wanted.gid ?? -1)
-  fs.chmodSync(staged, wanted.mode ?? old?.mode ?? newFileMode())
-}
-
-/** Only root may give a file away. Anyone else ends up owning it, as under Ansible. */
-function keepOwner(file: string, uid: number, gid: number): void {
-  try {
-    fs.chownSync(file, uid, gid)
-  } catch (error) {
-    if (errorCode(error) !== 'EPERM') throw error
   }
 }
 

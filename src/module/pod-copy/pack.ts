@@ -3,7 +3,7 @@ import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import tar from 'tar-stream'
 import { InputError, reasonOf } from '../../values/input-error.js'
-import type { Content, Ownership } from '../files.js'
+import type { Content, Ownership } from '../file-staging.js'
 
 /** A file, a symbolic link or, with neither `content` nor `link`, a folder. */
 export interface Entry extends Ownership {

@@ -108,3 +108,20 @@ t.test('refuses bad input', async t => {
   ])
     await space.refuses(t, 'copy', { dest: 'f', ...args }, message)
 })
+
+t.test('an absolute src that ends in .. stays inside dest', async t => {
+  const space = workspace({ 'project/play/site.yml': 'new', 'out/play/site.yml': 'mine' })
+  await space.converges(t, 'copy', { src: `${space.at('project/play')}/..`, dest: 'out/d' })
+  t.strictSame([space.read('out/d/project/play/site.yml'), space.read('out/play/site.yml')], ['new', 'mine'])
+})
+
+t.test('unsafe_writes gives the mode to a file that it writes in place', async t => {
+  const space = workspace({ f: 'old' })
+  // As the system answers for a file that is mounted into a container.
+  t.capture(fs, 'renameSync', () => {
+    throw Object.assign(new Error('busy'), { code: 'EBUSY' })
+  })
+  await space.refuses(t, 'copy', { content: 'secret', dest: 'f' }, /Cannot write f/)
+  await space.converges(t, 'copy', { content: 'secret', dest: 'f', mode: '0600', unsafe_writes: true })
+  t.strictSame([space.read('f'), space.mode('f'), space.list()], ['secret', '600', ['f']])
+})
