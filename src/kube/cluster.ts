@@ -89,7 +89,7 @@ export class Cluster {
 
   /** In check mode, says that the answer turns on what controllers would do. */
   cannotForecast(): void {
-    this.caller.unknown?.()
+    if (this.dryRun) this.caller.unknown?.()
   }
 
   /** The same cluster, whose warnings also go to `listener`. */

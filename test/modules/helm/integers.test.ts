@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import t from 'tap'
 import { call, converges, newNamespace } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
@@ -34,6 +35,9 @@ t.test('integers in set_values render as with --set, and stay out of argv', asyn
     t.equal(result.stdout?.trim() ?? result.msg, stdout.trim(), chart_ref)
   }
   t.notMatch(argv(), '87654321')
+  const output_dir = folderWith()
+  await call('helm_template', { ...args, chart_ref: 'chart', output_dir }, options)
+  t.same(fs.readdirSync(`${output_dir}/paint/templates`), ['dump.yaml', 'uses.yaml'])
 })
 
 t.test('a release that helm made with --set is no change, and one that differs converges', async t => {

@@ -42,7 +42,7 @@ t.test('a test fails the task when it ends the wrong way, and the record says so
       result: { forecast: 'unknown' },
       writes: { length: 0 },
     })
-    t.match(await to('tested'), { failed: true, msg })
+    t.match(await to('tested'), { failed: true, msg, forecast: undefined })
     t.match(await records(), [{ info: { status: 'deployed' }, hooks: [{ last_run: { phase: 'Failed' } }] }])
   }
 })

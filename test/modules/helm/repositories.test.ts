@@ -75,7 +75,7 @@ t.test('a checked play installs from a repository that it would add', async t =>
   const [env, { name }] = [newHelmHome(), await newNamespace()]
   const tasks = onLocalhost(`
 - helm_repository: {name: shop, url: "${url}"}
-- helm: {name: paint, namespace: ${name}, chart_ref: shop/paint, update_repo_cache: true, values_files: ["${url}/site.yml"]}`)
+- helm: {name: paint, namespace: ${name}, chart_ref: shop/paint, update_repo_cache: true, set_values: [{value: coats=2}], values_files: ["${url}/site.yml"]}`)
   const run = (...args) => play(tasks, { args, env: { ...env, KUBECONFIG: kubeconfig } })
   t.match(await run('--check', '--diff'), { recap: { localhost: { changed: 2 } }, stdout: '+   colour: teal' })
   t.same(contentsOf(homeOf(env)), [])
