@@ -1,9 +1,7 @@
-import readline from 'node:readline/promises'
-import { Writable } from 'node:stream'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
+import { ask } from '../../src/module/prompt.js'
 import { countDown } from '../../src/module/sleep.js'
 import { localNow } from '../../src/values/datetime.js'
-import { InputError } from '../../src/values/input-error.js'
 import { floatText } from '../../src/values/text.js'
 
 export default defineModule({
@@ -46,26 +44,12 @@ export default defineModule({
 let lastQuestion: Promise<unknown> = Promise.resolve()
 
 /** Hosts run at the same time, and there is one terminal. */
-function askInTurn(ctx: ModuleContext, prompt: string, echo: boolean): Promise<string> {
-  const answer = lastQuestion.then(() => ask(ctx, prompt, echo))
-  lastQuestion = answer.catch(() => {})
-  return answer
-}
-
-async function ask({ signal }: ModuleContext, prompt: string, echo: boolean): Promise<string> {
-  signal.throwIfAborted()
-  const output = echo ? process.stderr : new Writable({ write: (_chunk, _encoding, done) => done() })
-  const terminal = readline.createInterface({ input: process.stdin, output, terminal: true })
-  // In raw mode, Ctrl-C is a key and not a signal.
-  terminal.on('SIGINT', () => process.kill(process.pid, 'SIGINT'))
-  const closed = new Promise<string>(resolve => terminal.once('close', () => resolve('')))
-  process.stderr.write(`${prompt}${echo ? '' : ' (output is hidden)'}:\n`)
-  try {
-    return await Promise.race([terminal.question('', { signal }), closed])
-  } catch {
+async function askInTurn({ signal }: ModuleContext, prompt: string, echo: boolean): Promise<string> {
+  const answer = lastQuestion.then(() => {
     signal.throwIfAborted()
-    throw new InputError('The prompt was closed without an answer.')
-  } finally {
-    terminal.close()
-  }
+    process.stderr.write(`${prompt}${echo ? '' : ' (output is hidden)'}:\n`)
+    return ask('', { hidden: !echo, signal })
+  })
+  lastQuestion = answer.catch(() => {})
+  return (await answer) ?? ''
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { withRuntime } from '../api/runtime.js'
+import { ask } from '../module/prompt.js'
 import { EXIT } from '../playbook/errors.js'
 import type { Listener } from '../playbook/events.js'
 import { completeOptions } from '../playbook/options.js'
@@ -15,7 +16,7 @@ import { InputError, messageOf, reasonOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import type { PlayFlags } from './play-flags.js'
 import { gathered } from './gathered-output.js'
-import { ask, interruption } from './terminal.js'
+import { interruption } from './terminal.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
   const junit = new JunitReport()

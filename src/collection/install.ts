@@ -1,5 +1,6 @@
 import path from 'node:path'
 import { newFileMode } from '../module/file-staging.js'
+import { makeFolders } from '../module/file-tree.js'
 import type { Files } from '../module/files.js'
 import { InputError } from '../values/input-error.js'
 import { COLLECTION } from './contents.js'
@@ -45,10 +46,4 @@ function writtenBefore(files: Files, folder: string): string[] {
   const found = files.stat(folder, { follow: false })
   if (!found || (files.stat(folder)?.isDirectory() && files.list(folder).length === 0)) return []
   throw new InputError(`${folder} exists, and trueup did not write it. Move it away, or choose another --dest.`)
-}
-
-function makeFolders(files: Files, folder: string): void {
-  if (files.stat(folder)?.isDirectory()) return
-  makeFolders(files, path.dirname(folder))
-  files.makeDirectory(folder)
 }

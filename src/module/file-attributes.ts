@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { split } from 'shlex'
 import { InputError, reasonOf } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { findAccount, type AccountKind } from './accounts.js'
+import { splitWords } from './command-line.js'
 import type { ModuleContext } from './define.js'
 import { ModuleFailure } from './failure.js'
 import { setFlags } from './file-flags.js'
@@ -167,7 +167,7 @@ async function applyFlags(
 
 /** The path goes in after the command is split, so it stays one word whatever it holds. */
 async function runValidator(ctx: ModuleContext, command: string, staged: string): Promise<void> {
-  const words = split(command).map(word => word.replace(/%[s%]/g, mark => (mark === '%s' ? staged : '%')))
+  const words = splitWords(command).map(word => word.replace(/%[s%]/g, mark => (mark === '%s' ? staged : '%')))
   const [program = '', ...args] = words
   const { rc, stdout, stderr } = await ctx.processes.run(program, args).catch((error: unknown) => {
     throw new InputError(`Cannot run the validator ${program}: ${reasonOf(error)}.`)

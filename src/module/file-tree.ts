@@ -1,4 +1,5 @@
 import type { Stats } from 'node:fs'
+import path from 'node:path'
 import type { Files } from './files.js'
 
 export interface TreeEntry {
@@ -12,6 +13,15 @@ export const joinPath = (folder: string, name: string): string =>
   folder === '' || folder.endsWith('/') ? folder + name : `${folder}/${name}`
 
 export const isSameFile = (a: Stats, b: Stats): boolean => a.dev === b.dev && a.ino === b.ino
+
+/** Both must be real paths. */
+export const isOutside = (top: string, file: string): boolean => path.relative(top, file).split('/')[0] === '..'
+
+export function makeFolders(files: Files, folder: string): void {
+  if (files.stat(folder)?.isDirectory()) return
+  makeFolders(files, path.dirname(folder))
+  files.makeDirectory(folder)
+}
 
 /** All that is under a folder, parents first. A link that dangles or leads back up is never followed. */
 export function walkTree(files: Files, top: string, follow: boolean): TreeEntry[] {

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expandHome, expandPath } from '../module/expand-path.js'
+import { readSections } from '../values/ini.js'
 import { InputError } from '../values/input-error.js'
 import { readTextFile } from '../values/text-file.js'
 import { parseBoolean } from '../values/text.js'
-import { readSections } from './lookups/ini-file.js'
 import { isFile, isFolder } from './paths.js'
 
 /** Each setting is read from its ANSIBLE_* variable, else from ansible.cfg. docs/ansible.md lists them. */

@@ -3,9 +3,9 @@ import path from 'node:path'
 import { InputError } from '../../values/input-error.js'
 import type { ModuleContext } from '../define.js'
 import { setAttributes, writeFile, type FileAttributes } from '../file-attributes.js'
-import { checksumOf } from '../file-facts.js'
+import { hasContentOf } from '../file-facts.js'
 import { formatMode, resolveMode } from '../file-mode.js'
-import { isAccessible } from '../files.js'
+import { isOutside } from '../file-tree.js'
 
 /** Something that was unpacked into the scratch folder. */
 export interface Member {
@@ -74,8 +74,7 @@ function plan(job: Installation, member: Member, target: string): [Member, strin
   if (old && !files.stat(target)?.isDirectory())
     throw new InputError(`${target} is not a folder, but the archive has one there.`)
   const real = old?.isSymbolicLink() ? files.realPath(target) : target
-  if (path.relative(job.top, real).split('/')[0] === '..')
-    throw new InputError(`${target} is a link that leads out of dest.`)
+  if (isOutside(job.top, real)) throw new InputError(`${target} is a link that leads out of dest.`)
   return [
     [member, real],
     ...member.children.flatMap(child => plan(job, child, path.join(real, path.basename(child.name)))),
@@ -101,9 +100,7 @@ async function place(job: Installation, member: Member, target: string): Promise
     if (differs) files.link('symbolic', fs.readlinkSync(file), target)
     return (await setAttributes(ctx, target, attributes)) || differs
   }
-  const isComparable = old?.isFile() && old.size === stats.size && isAccessible(target, fs.constants.R_OK)
-  if (isComparable && (await checksumOf({ file })) === (await checksumOf({ file: target })))
-    return setAttributes(ctx, target, attributes)
+  if (old?.isFile() && (await hasContentOf(files, target, file))) return setAttributes(ctx, target, attributes)
   if (ctx.checkMode) return true
   if (old && !old.isFile()) files.remove(target)
   await writeFile(ctx, target, { file }, attributes)

@@ -1,3 +1,4 @@
+import { interpolate, readSections, withDefaults } from '../../values/ini.js'
 import { messageOf } from '../../values/input-error.js'
 import { parseJson, type Json, type JsonObject } from '../../values/json.js'
 import { readTextFile } from '../../values/text-file.js'
@@ -20,27 +21,28 @@ export async function localFacts(ctx: ModuleContext, folder: string): Promise<Js
 }
 
 async function load(ctx: ModuleContext, file: string): Promise<Json> {
-  if (!((ctx.files.stat(file)?.mode ?? 0) & 0o100)) return parse(readTextFile(file))
+  if (!((ctx.files.stat(file)?.mode ?? 0) & 0o100)) return parse(readTextFile(file), file)
   const { rc, stdout, stderr } = await ctx.processes.run(file, [], { readOnly: true })
   if (rc !== 0) throw new Error(`it ended with status ${rc}. ${stderr}`)
-  return parse(stdout)
+  return parse(stdout, file)
 }
 
-function parse(text: string): Json {
+function parse(text: string, file: string): Json {
   try {
     return parseJson(text)
   } catch {
-    const [preamble = '', ...sections] = text.replace(/^\s*[#;].*/gm, '').split(/^(?=\[.+\])/m)
-    const named = preamble.startsWith('[') ? [preamble, ...sections] : sections
-    if (named === sections && preamble.trim()) throw new Error('it is neither JSON nor INI.')
-    return Object.fromEntries(named.map(section => [section.slice(1, section.indexOf(']')), settingsOf(section)]))
+    return parseIni(text, file)
   }
 }
 
-const settingsOf = (section: string): JsonObject =>
-  Object.fromEntries(
-    Array.from(section.matchAll(/^([^[=:\n]+)[=:](.*)/gm), ([, key = '', value = '']) => [
-      key.trim().toLowerCase(),
-      value.trim(),
-    ]),
+function parseIni(text: string, file: string): JsonObject {
+  const fold = (key: string): string => key.toLowerCase()
+  const sections = readSections(text, file, { fold, advice: 'It is not JSON either.' })
+  const named = [...sections].filter(([name]) => name !== 'DEFAULT')
+  return Object.fromEntries(
+    named.map(([name, own]) => {
+      const section = withDefaults(sections, own)
+      return [name, Object.fromEntries(Array.from(section.keys(), key => [key, interpolate(key, section, fold)]))]
+    }),
   )
+}

@@ -1,11 +1,11 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import type { Container } from '../../kube/exec.js'
 import { download, type Download } from '../../kube/remote-download.js'
 import { InputError } from '../../values/input-error.js'
 import type { ModuleContext } from '../define.js'
-import { checksumOf } from '../file-facts.js'
-import { isAccessible, type Files } from '../files.js'
+import { hasContentOf } from '../file-facts.js'
+import { isOutside, makeFolders } from '../file-tree.js'
+import type { Files } from '../files.js'
 import { withScratchFolder } from '../scratch.js'
 import { nameToNestUnder } from './nesting.js'
 
@@ -29,11 +29,11 @@ export function copyFromPod(
     const differing: { file: string; target: string }[] = []
     for (const { name, file } of fetched.files) {
       const target = placeFor(files, top, name)
-      if (!(await isSame(files, file, target))) differing.push({ file, target })
+      if (!(await hasContentOf(files, target, file))) differing.push({ file, target })
     }
     for (const { file, target } of differing) {
       ctx.signal.throwIfAborted()
-      if (fetched.isFolder) makeFolder(files, path.dirname(target))
+      if (fetched.isFolder) makeFolders(files, path.dirname(target))
       await files.replace(target, { file })
     }
     return differing.map(({ target }) => target)
@@ -49,7 +49,8 @@ async function destinationOf(files: Files, fetched: Download, remote: string, lo
   }
   const nested = path.join(direct, nameToNestUnder(remote))
   const isCopy = async (): Promise<boolean> => {
-    for (const { name, file } of fetched.files) if (!(await isSame(files, file, path.join(direct, name)))) return false
+    for (const { name, file } of fetched.files)
+      if (!(await hasContentOf(files, path.join(direct, name), file))) return false
     return true
   }
   return fetched.isFolder && !files.stat(nested) && (await isCopy()) ? direct : files.realPath(nested)
@@ -59,7 +60,7 @@ async function destinationOf(files: Files, fetched: Download, remote: string, lo
 function placeFor(files: Files, top: string, name: string): string {
   const wanted = path.join(top, name)
   const target = files.realPath(wanted)
-  if (path.relative(top, target).split('/')[0] === '..')
+  if (isOutside(top, target))
     throw new InputError(`${wanted} leads out of ${top} through a link. Remove the link, or copy to another place.`)
   const old = files.stat(target)
   if (old && !old.isFile()) throw new InputError(`${target} is not a file, but the Pod has one there.`)
@@ -67,16 +68,4 @@ function placeFor(files: Files, top: string, name: string): string {
   while (!files.stat(parent)) parent = path.dirname(parent)
   if (!files.stat(parent)?.isDirectory()) throw new InputError(`${parent} is not a folder, but the Pod has one there.`)
   return target
-}
-
-async function isSame(files: Files, file: string, target: string): Promise<boolean> {
-  const old = files.stat(target)
-  if (!old?.isFile() || old.size !== fs.statSync(file).size || !isAccessible(target, fs.constants.R_OK)) return false
-  return (await checksumOf({ file }, 'sha256')) === (await checksumOf({ file: target }, 'sha256'))
-}
-
-function makeFolder(files: Files, folder: string): void {
-  if (files.stat(folder)) return
-  makeFolder(files, path.dirname(folder))
-  files.makeDirectory(folder)
 }

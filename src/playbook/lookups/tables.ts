@@ -1,11 +1,11 @@
 import { decodeFile } from '../../module/file-encoding.js'
 import { asString } from '../../templating/convert.js'
+import { interpolate, readSections, withDefaults } from '../../values/ini.js'
 import { InputError } from '../../values/input-error.js'
 import { compilePattern, matchAtStart } from '../../values/python-regex.js'
 import { toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
 import type { Lookup, Surroundings } from './define.js'
-import { interpolate, readSections } from './ini-file.js'
 import { readOptions, splitTerm } from './options.js'
 import { findOnPath } from './search.js'
 
@@ -56,10 +56,11 @@ export const ini: Lookup = async (terms, given, around, engine) => {
     const fold = (name: string): string => (options.case_sensitive ? name : name.toLowerCase())
     const [name, header] = options.type === 'ini' ? [options.section, ''] : ['java_properties', '[java_properties]\n']
     const text = header + (await readTable(options, around))
-    const sections = readSections(text, options.file, { fold, allowNoValue: options.allow_no_value })
+    const advice = 'For a file with none, give type=properties.'
+    const sections = readSections(text, options.file, { fold, allowNoValue: options.allow_no_value, advice })
     const own = sections.get(name)
     if (!own) throw new InputError(`No section '${name}' in ${options.file}.`)
-    const section = new Map([...(sections.get('DEFAULT') ?? []), ...own])
+    const section = withDefaults(sections, own)
     const valueOf = (each: string): Value =>
       options.interpolation ? interpolate(each, section, fold) : (section.get(each) ?? null)
     if (options.re) found.push([...section.keys()].filter(each => matchAtStart(compilePattern(key), each)).map(valueOf))

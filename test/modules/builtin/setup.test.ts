@@ -40,10 +40,12 @@ t.test('local facts', async t => {
     'b.fact': '# about\r\n[main]\r\nKey = a=b\r\n',
     'c.fact': '#!/bin/sh\necho [2]',
     'd.fact': 'nonsense',
+    'e.fact': '[DEFAULT]\nd=1\n[s]\nK = a\n  b\np=5%%\n',
   })
   const result = await setup({ fact_path })
   t.hasStrict(result, { ansible_facts: { ansible_local: { a: { n: 1 }, b: { main: { key: 'a=b' } }, c: [2] } } })
-  t.match(result, { warnings: [/d\.fact: it is neither JSON nor INI/] })
+  t.strictSame(result.ansible_facts.ansible_local.e, { s: { k: 'a\nb', p: '5%', d: '1' } }, 'as configparser reads it')
+  t.match(result, { warnings: [/d\.fact.*before any \[section\]\. It is not JSON either/] })
 })
 
 t.test('date_time is local, but for its ISO 8601 forms', async t => {

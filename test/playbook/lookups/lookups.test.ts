@@ -3,7 +3,7 @@ import http from 'node:http'
 import { once } from 'node:events'
 import fc from 'fast-check'
 import t from 'tap'
-import { readSections } from '../../../src/playbook/lookups/ini-file.js'
+import { readSections } from '../../../src/values/ini.js'
 import { expressions, project } from '../../support/surroundings.js'
 import { render, renders } from '../../support/templating.js'
 

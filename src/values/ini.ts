@@ -1,15 +1,21 @@
-import { InputError } from '../../values/input-error.js'
+import { InputError } from './input-error.js'
 
 export type Section = Map<string, string | null>
 
 export interface IniRules {
   /** Gives a key the form that it is stored in. */
   fold: (key: string) => string
-  allowNoValue: boolean
+  allowNoValue?: boolean
+  /** What to try for a file that has no [section]. */
+  advice?: string
 }
 
 /** Reads an INI file as Python's configparser does. A line that is indented further continues the value above it. */
-export function readSections(text: string, file: string, { fold, allowNoValue }: IniRules): Map<string, Section> {
+export function readSections(
+  text: string,
+  file: string,
+  { fold, allowNoValue, advice = 'Put one above it.' }: IniRules,
+): Map<string, Section> {
   const sections = new Map<string, Section>([['DEFAULT', new Map()]])
   let section: Section | undefined
   let open: { key: string; indent: number; lines: string[] } | undefined
@@ -30,7 +36,7 @@ export function readSections(text: string, file: string, { fold, allowNoValue }:
       sections.set(header, (section = sections.get(header) ?? new Map()))
       continue
     }
-    if (!section) throw fault('This line comes before any [section]. For a file with none, give type=properties.')
+    if (!section) throw fault(`This line comes before any [section]. ${advice}`)
     const cut = line.search(/[=:]/)
     if (cut === 0 || (cut < 0 && !allowNoValue)) throw fault('Expected key=value.')
     const key = fold(cut < 0 ? line : line.slice(0, cut).trimEnd())
@@ -42,12 +48,16 @@ export function readSections(text: string, file: string, { fold, allowNoValue }:
   return sections
 }
 
+/** A section as its readers see it: with the keys of [DEFAULT] that it lacks. */
+export const withDefaults = (sections: Map<string, Section>, own: Section): Section =>
+  new Map([...(sections.get('DEFAULT') ?? []), ...own])
+
 const DEEPEST_REFERENCE = 10
 
 /** A key's value, with `%(other)s` filled in and `%%` made `%`. */
 export function interpolate(key: string, section: Section, fold: IniRules['fold'], depth = 0): string | null {
   const fault = (reason: string): InputError =>
-    new InputError(`The value of '${key}' ${reason}. Give interpolation=false to take it as it is.`)
+    new InputError(`The value of '${key}' ${reason}. Write %% for a %, or give the ini lookup interpolation=false.`)
   if (depth > DEEPEST_REFERENCE) throw fault('refers to itself')
   const filled = section.get(key)?.replace(/%(?:%|\(([^)]+)\)s)?/g, (token, other?: string) => {
     if (token === '%%') return '%'
