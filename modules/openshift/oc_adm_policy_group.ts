@@ -1,7 +1,6 @@
 import { defineModule } from '../../src/module/define.js'
 import { POLICY_ARGUMENTS, ocReturns } from '../../src/module/oc-arguments.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
-import { setPolicy } from '../../src/openshift/policy.js'
+import { runPolicyTask } from '../../src/openshift/policy.js'
 import { groupSubject } from '../../src/openshift/subjects.js'
 
 export default defineModule({
@@ -14,8 +13,5 @@ export default defineModule({
   examples: `
 - oc_adm_policy_group: {group: auditors, resource_kind: cluster-role, resource_name: view}`,
 
-  async run(args, ctx) {
-    const result = await runOcTask(args, ctx, task => setPolicy(task, args, groupSubject(args.group)))
-    return args.state === 'present' && !result.changed && !result.failed ? { ...result, present: 'present' } : result
-  },
+  run: (args, ctx) => runPolicyTask(args, ctx, groupSubject(args.group)),
 })

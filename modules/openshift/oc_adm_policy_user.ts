@@ -1,7 +1,6 @@
 import { defineModule } from '../../src/module/define.js'
 import { POLICY_ARGUMENTS, ocReturns } from '../../src/module/oc-arguments.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
-import { setPolicy } from '../../src/openshift/policy.js'
+import { runPolicyTask } from '../../src/openshift/policy.js'
 import { userSubject } from '../../src/openshift/subjects.js'
 
 export default defineModule({
@@ -18,8 +17,5 @@ export default defineModule({
   examples: `
 - oc_adm_policy_user: {namespace: shop, user: ann, resource_kind: role, resource_name: edit}`,
 
-  async run(args, ctx) {
-    const result = await runOcTask(args, ctx, task => setPolicy(task, args, userSubject(args.user)))
-    return args.state === 'present' && !result.changed && !result.failed ? { ...result, present: 'present' } : result
-  },
+  run: (args, ctx) => runPolicyTask(args, ctx, userSubject(args.user)),
 })

@@ -55,7 +55,9 @@ export default defineModule({
 
   run: (args, ctx) =>
     runOcTask(args, ctx, async task => {
-      const { state, name, selector } = args
+      const { state, name } = args
+      // To the server, a blank selector means every object.
+      const selector = args.selector?.trim()
       if (state !== 'list' && !name && !selector)
         throw new InputError(`Param 'name' or 'selector' is required if state == '${state}'.`)
       if (state !== 'list' && !args.labels) throw new InputError(`Param 'labels' is required if state == '${state}'.`)

@@ -1,12 +1,20 @@
 import type { Cluster } from '../../src/kube/cluster.js'
 import { diffOf } from '../../src/kube/diff.js'
-import { describe } from '../../src/kube/resource.js'
 import type { Change } from '../../src/kube/write-path.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import { RECREATE_ARGUMENT, recreateOf } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, ocConnection, ocNamespace } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { envelope, listOf, notFound, ocCommand, payload, verbOf } from '../../src/openshift/envelope.js'
+import {
+  checkModeMessage,
+  envelope,
+  failedEnvelope,
+  listOf,
+  notFound,
+  ocCommand,
+  payload,
+  verbOf,
+} from '../../src/openshift/envelope.js'
 import {
   liveValues,
   manifestsOf,
@@ -16,8 +24,8 @@ import {
   type Instance,
 } from '../../src/openshift/instantiate.js'
 import { readParameterFile } from '../../src/openshift/parameter-file.js'
-import { requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
-import { processTemplate, type ParameterValues } from '../../src/openshift/process.js'
+import { conceal, requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
+import { processTemplate } from '../../src/openshift/process.js'
 import { applyAll, removeAll, type Outcome } from '../../src/openshift/roll-out.js'
 import { getStoredTemplate, listStoredTemplates, requireStoredTemplate } from '../../src/openshift/stored-template.js'
 import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
@@ -97,9 +105,7 @@ export default defineModule({
     const result = await (args.state === 'list' ? list(args, ctx) : instantiate(args, cmd, ctx)).catch(
       (error: unknown): ModuleResult => ({ failed: true, msg: messageOf(error) }),
     )
-    const failure = result.failed
-      ? payload(envelope(cmd, {}, { returncode: 1, stderr: ctx.mask(result.msg as string), stdout: '' }))
-      : {}
+    const failure = result.failed ? payload(failedEnvelope(cmd, ctx.mask(result.msg as string))) : {}
     return { ...failure, ...result, state: args.state }
   },
 })
@@ -126,9 +132,7 @@ async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise
   const template = await loadTemplate(args, ctx)
   const settled = settleParameters(template, givenValues(args, ctx))
   const secrets = secretParameters(template)
-  const conceal = (values: ParameterValues): void =>
-    secrets.forEach(({ name }) => ctx.markSecret(values.get(name) ?? ''))
-  conceal(settled.values)
+  conceal(ctx, secrets, settled.values)
 
   const offline = { ...settled, template, namespace: args.namespace }
   // To delete objects, only the parameters that name them are needed.
@@ -141,12 +145,12 @@ async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise
   const { cluster, namespace } = await connect(args, ctx)
   const instance: Instance = { ...offline, namespace }
   // A diff would show the values being replaced, and they are as secret as the new ones.
-  if (ctx.diffMode) conceal((await liveValues(cluster, instance, secrets)).values)
+  if (ctx.diffMode) conceal(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
   if (args.state === 'absent') {
     return report(await removeAll(cluster, manifestsOf(instance, settled.values), namespace), args, template, ctx)
   }
   const values = await stableValues(cluster, instance)
-  conceal(values)
+  conceal(ctx, secrets, values)
   const options = { namespace, createOnly: !args.reconcile, recreate: recreateOf(args.recreate) }
   return report(await applyAll(cluster, manifestsOf(instance, values), options), args, template, ctx)
 }
@@ -179,8 +183,7 @@ function report(
   const diff = changed && ctx.diffMode ? changes.map(change => diffOf(change)) : undefined
   if (failure) return { changed, diff, failed: true, msg: failure }
 
-  const steps = changes.map(change => `${verbOf(change)} ${describe(change.target)}`).join(', ')
-  const msg = changed && ctx.checkMode ? `CHECK_MODE: Would ${steps}.` : undefined
+  const msg = ctx.checkMode ? checkModeMessage(changes) : undefined
   if (args.state === 'present' && !args.reconcile) {
     return { changed, diff, msg, ...payload(envelope(ocCommand(ocNamespace(args.namespace), 'create -f -'), {})) }
   }

@@ -15,8 +15,8 @@ import {
   stableValues,
   type Instance,
 } from '../../src/openshift/instantiate.js'
-import { requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
-import { processTemplate, substituteText, type ParameterValues } from '../../src/openshift/process.js'
+import { conceal, requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
+import { processTemplate, substituteText } from '../../src/openshift/process.js'
 import { requireStoredTemplate } from '../../src/openshift/stored-template.js'
 import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
 import { InputError } from '../../src/values/input-error.js'
@@ -76,9 +76,7 @@ export default defineModule({
     const template = withValues(await loadTemplate(args, ctx), args, ctx)
     const instance = { ...settleParameters(template, new Map()), template, namespace: args.namespace_target ?? '' }
     const secrets = secretParameters(template)
-    const conceal = (values: ParameterValues): void =>
-      secrets.forEach(({ name }) => ctx.markSecret(values.get(name) ?? ''))
-    conceal(instance.values)
+    conceal(ctx, secrets, instance.values)
     const { missing, generated } = instance
     requireAll(args.state === 'absent' ? namingParameters(instance, missing) : missing, 'parameters')
     if (args.state === 'rendered') {
@@ -93,9 +91,9 @@ export default defineModule({
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     await requireNamespaces(cluster, instance)
     // A diff would show the values being replaced, and they are as secret as the new ones.
-    if (ctx.diffMode) conceal((await liveValues(cluster, instance, secrets)).values)
+    if (ctx.diffMode) conceal(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
     const values = args.state === 'present' ? await stableValues(cluster, instance, 'parameters') : instance.values
-    conceal(values)
+    conceal(ctx, secrets, values)
     return ctx.invoke('okd_k8s', {
       ...(pick(args, Object.keys(PASSED_ON)) as JsonObject),
       state: args.state,

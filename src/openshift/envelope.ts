@@ -1,4 +1,4 @@
-import type { Target } from '../kube/resource.js'
+import { describe, type Target } from '../kube/resource.js'
 import type { Change } from '../kube/write-path.js'
 import type { Json, JsonObject } from '../values/json.js'
 
@@ -12,6 +12,9 @@ export const envelope = (cmd: string, results: Json, extra: JsonObject = {}): Js
   results,
   ...extra,
 })
+
+export const failedEnvelope = (cmd: string, stderr: string): JsonObject =>
+  envelope(cmd, {}, { returncode: 1, stderr, stdout: '' })
 
 export const notFound = (what: string, name: string): JsonObject => ({
   stderr: `Error from server (NotFound): ${what} "${name}" not found\n`,
@@ -35,3 +38,9 @@ export function envelopeOfGet({ resource, namespace, name }: Target, object: Jso
 
 export const verbOf = ({ before, after, recreated }: Change): string =>
   recreated ? 'recreate' : before ? (after ? 'update' : 'delete') : 'create'
+
+/** What a check says in place of doing it. Undefined if nothing would change. */
+export function checkModeMessage(changes: Change[]): string | undefined {
+  const steps = changes.map(change => `${verbOf(change)} ${describe(change.target)}`)
+  return steps.length ? `CHECK_MODE: Would ${steps.join(', ')}.` : undefined
+}

@@ -4,12 +4,12 @@ import { withValue } from '../kube/edit.js'
 import { readLastApplied } from '../kube/last-applied.js'
 import type { Placed } from '../kube/manifests.js'
 import { isKind, nameOf } from '../kube/resource.js'
-import { dig, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { dig, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import { rulesFor, type Rule } from './owned-fields.js'
-import { TRIGGER_ANNOTATION, keepTriggeredImages } from './triggers.js'
+import { keepTheirItems } from './shared-list.js'
+import { TRIGGERS, TRIGGER_ANNOTATION, keepTriggeredImages } from './triggers.js'
 
 const TAGS = ['spec', 'tags']
-const TRIGGERS = ['spec', 'triggers']
 const SOURCE = ['imageChangeParams', 'from']
 
 /** What community.okd's k8s leaves alone. Unlike a template, such a task does set replicas and unlink secrets. */
@@ -68,11 +68,8 @@ const keepInjectedSecrets =
   (isWhole: boolean): Rule =>
   (manifest, live) =>
     ['secrets', 'imagePullSecrets'].reduce((adopted, key) => {
-      const isInjected = (link: JsonObject): boolean =>
+      const isInjected = (link: Json): boolean =>
         ['dockercfg', 'token'].some(sort => textAt(link, 'name')?.startsWith(`${nameOf(live)}-${sort}-`))
-      const has = (object: JsonObject, link: JsonObject): boolean =>
-        objectsAt(object, key).some(each => each.name === link.name)
       if (!objectsAt(live, key).some(isInjected) || (manifest[key] === undefined && !isWhole)) return adopted
-      const kept = objectsAt(live, key).filter(link => isInjected(link) || has(manifest, link))
-      return { ...adopted, [key]: [...kept, ...objectsAt(manifest, key).filter(link => !has(live, link))] }
+      return keepTheirItems(key, adopted, live, { isTheirs: isInjected })
     }, manifest)

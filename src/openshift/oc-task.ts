@@ -3,7 +3,7 @@ import { ApiError } from '../kube/errors.js'
 import { explainFailure } from '../kube/failure.js'
 import { HalfDone, outwaitDeletion, type Recreate } from '../kube/recreate.js'
 import { reshape, type Shape } from '../kube/reshape.js'
-import { describe, type Resource, type Target } from '../kube/resource.js'
+import type { Resource, Target } from '../kube/resource.js'
 import { mustExist } from '../kube/select.js'
 import type { Change } from '../kube/write-path.js'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
@@ -13,7 +13,7 @@ import type { Arguments } from '../module/schema.js'
 import { reportOf } from '../module/verb-results.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import type { Json, JsonObject } from '../values/json.js'
-import { envelope, ocCommand, payload, verbOf } from './envelope.js'
+import { checkModeMessage, envelope, failedEnvelope, ocCommand, payload } from './envelope.js'
 import { resolveKind } from './kinds.js'
 import { getVisible, removeObject } from './projects.js'
 import { applyAll } from './roll-out.js'
@@ -36,13 +36,12 @@ export async function runOcTask(
   try {
     task = new OcTask(await ctx.cluster(ocConnection(args)), args)
     const value = await work(task)
-    const steps = task.changes.map(change => `${verbOf(change)} ${describe(change.target)}`).join(', ')
-    const msg = steps && ctx.checkMode ? `CHECK_MODE: Would ${steps}.` : undefined
+    const msg = ctx.checkMode ? checkModeMessage(task.changes) : undefined
     return { ...reportOf(task.changes), msg, state, ...(value === undefined ? {} : payload(value)) }
   } catch (error) {
     const { changed, diff } = reportOf(task?.changes ?? [])
     const msg = messageOf(error)
-    const failure = envelope('oc', {}, { returncode: 1, stderr: ctx.mask(msg), stdout: '' })
+    const failure = failedEnvelope('oc', ctx.mask(msg))
     return { changed: changed || error instanceof HalfDone, diff, failed: true, msg, state, ...payload(failure) }
   }
 }

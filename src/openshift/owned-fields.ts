@@ -7,6 +7,7 @@ import { readLastApplied } from '../kube/last-applied.js'
 import type { Placed } from '../kube/manifests.js'
 import { describe, type Resource, type Target } from '../kube/resource.js'
 import { dig, listAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
+import { isListed, keepTheirItems } from './shared-list.js'
 import { keepOtherSubjects } from './subjects.js'
 import { keepTriggeredImages, keepTriggerState } from './triggers.js'
 
@@ -58,11 +59,7 @@ const keepLinked =
   (key: string): Rule =>
   (manifest, live, last) => {
     if (manifest[key] === undefined && last[key] === undefined) return manifest
-    const has = (object: JsonObject, link: JsonObject): boolean =>
-      objectsAt(object, key).some(each => each.name === link.name)
-    const kept = objectsAt(live, key).filter(link => has(manifest, link) || !has(last, link))
-    const links = [...kept, ...objectsAt(manifest, key).filter(link => !has(live, link))]
-    return links.length ? { ...manifest, [key]: links } : manifest
+    return keepTheirItems(key, manifest, live, { isTheirs: link => !isListed(last, key, link) })
   }
 
 /** The server sorts an ImageStream's tags, and counts each one's imports in `generation`. */

@@ -1,3 +1,4 @@
+import type { ModuleContext } from '../module/define.js'
 import { InputError } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
@@ -32,6 +33,11 @@ export function requireAll(missing: Parameter[], argument = 'params'): void {
   const names = missing.map(parameter => parameter.name).join(', ')
   if (missing.length === 1) throw new InputError(`The parameter ${names} is required. Give it in '${argument}'.`)
   if (missing.length) throw new InputError(`The parameters ${names} are required. Give them in '${argument}'.`)
+}
+
+/** Has the run mask what `values` gives to these parameters. */
+export function conceal(ctx: ModuleContext, secrets: Parameter[], values: ReadonlyMap<string, string>): void {
+  for (const { name } of secrets) ctx.markSecret(values.get(name) ?? '')
 }
 
 const SECRET_NAME = /pass|pwd|secret|token|credential|private|key(?!s?_?name)/i

@@ -1,9 +1,12 @@
 import { remove } from '../kube/converge.js'
 import { hasStatus } from '../kube/errors.js'
 import { describe, nameOf, type Resource } from '../kube/resource.js'
+import type { ModuleContext, ModuleResult } from '../module/define.js'
+import type { POLICY_ARGUMENTS } from '../module/oc-arguments.js'
+import type { Arguments } from '../module/schema.js'
 import { InputError } from '../values/input-error.js'
 import { dig, listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
-import type { OcTask } from './oc-task.js'
+import { runOcTask, type OcTask } from './oc-task.js'
 import { RBAC, identityOf, subjectKey } from './subjects.js'
 
 /** A role, given to one subject. */
@@ -16,20 +19,19 @@ export interface Grant {
   binding?: string
 }
 
-interface PolicyArguments {
-  state: 'present' | 'absent'
-  resource_kind: 'role' | 'cluster-role' | 'scc'
-  resource_name: string
-  rolebinding_name: string | undefined
-  role_namespace?: string | undefined
+type PolicyArguments = Arguments<typeof POLICY_ARGUMENTS> & { role_namespace?: string | undefined }
+
+export async function runPolicyTask(
+  args: PolicyArguments,
+  ctx: ModuleContext,
+  subject: JsonObject,
+): Promise<ModuleResult> {
+  const result = await runOcTask(args, ctx, task => setPolicy(task, args, subject))
+  return args.state === 'present' && !result.changed && !result.failed ? { ...result, present: 'present' } : result
 }
 
 /** `oc adm policy add-…` and `remove-…`. Gives the payload. */
-export async function setPolicy(
-  task: OcTask,
-  args: PolicyArguments,
-  subject: JsonObject,
-): Promise<JsonObject | undefined> {
+async function setPolicy(task: OcTask, args: PolicyArguments, subject: JsonObject): Promise<JsonObject | undefined> {
   const { state, resource_kind: kind, resource_name: name, role_namespace: home, rolebinding_name: binding } = args
   const who = identityOf(subject)
   const whom = who.kind.toLowerCase()

@@ -1,4 +1,5 @@
-import { listAt, textAt, type Json, type JsonObject } from '../values/json.js'
+import { textAt, type Json, type JsonObject } from '../values/json.js'
+import { isListed, keepTheirItems } from './shared-list.js'
 
 export const RBAC = 'rbac.authorization.k8s.io'
 
@@ -26,11 +27,10 @@ export function subjectKey(subject: Json, binding: JsonObject): string {
 /** The server replaces a binding's list whole, which would revoke what others have granted through it. */
 export function keepOtherSubjects(manifest: JsonObject, live: JsonObject, last: JsonObject): JsonObject {
   const lists = textAt(live, 'apiVersion')?.startsWith(RBAC) ? ['subjects'] : ['userNames', 'groupNames']
-  return lists.reduce((adopted, list) => {
-    const has = (object: JsonObject, subject: Json): boolean =>
-      listAt(object, list).some(each => subjectKey(each, live) === subjectKey(subject, live))
-    const kept = listAt(live, list).filter(subject => has(manifest, subject) || !has(last, subject))
-    const all = [...kept, ...listAt(manifest, list).filter(subject => !has(live, subject))]
-    return all.length ? { ...adopted, [list]: all } : adopted
-  }, manifest)
+  const keyOf = (subject: Json): string => subjectKey(subject, live)
+  return lists.reduce(
+    (adopted, list) =>
+      keepTheirItems(list, adopted, live, { keyOf, isTheirs: subject => !isListed(last, list, subject, keyOf) }),
+    manifest,
+  )
 }

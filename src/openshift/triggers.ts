@@ -1,7 +1,7 @@
 import { withValue, type Path } from '../kube/edit.js'
 import { dig, listAt, objectsAt, parseJson, textAt, type Json, type JsonObject } from '../values/json.js'
 
-const TRIGGERS = ['spec', 'triggers']
+export const TRIGGERS = ['spec', 'triggers']
 export const TRIGGER_ANNOTATION = ['metadata', 'annotations', 'image.openshift.io/triggers']
 export const POD_SPECS = [['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec'], ['spec']]
 

@@ -44,6 +44,7 @@ t.test('bad input fails clearly and writes nothing', async t => {
     ['oc_edit', { ...edit, content: { 'data.a': 'b', 'data.colour[0]': 'b' } }, /data.colour has no item \[0\]/],
     ['oc_env', { ...edit, env_vars: { A: 'b' } }, /has no containers/],
     ['oc_label', { labels: [{ key: 'a', value: 'b' }], selector: '' }, /'name' or 'selector' is required/],
+    ['oc_label', { kind: 'cm', labels: [{ key: 'a' }], selector: ' ' }, /'name' or 'selector' is required/],
     ['oc_label', edit, /'labels' is required/],
     ['oc_scale', { name: 'gone', replicas: 1 }, /"gone" not found/],
     ['oc_serviceaccount_secret', { service_account: 'gone', secret: 's' }, /"gone" not found/],
