@@ -4,6 +4,9 @@ import type { SandboxSettings } from '../sandbox/supervisor.js'
 
 const say = (line: string): void => void process.stderr.write(`${line}\n`)
 
+/** An empty `KUBECONFIG=$(trueup sandbox up)` would send the next command to the user's own cluster. */
+const DEAD_END = '/nonexistent/the-sandbox-did-not-start'
+
 export const DOWN_FLAGS = {
   dir: {
     type: 'string',
@@ -31,6 +34,9 @@ export const sandboxCommand: CommandModule = {
           node,
           say,
           supervisor: [process.argv[1] ?? '', 'sandbox', 'supervise'],
+        }).catch((error: unknown) => {
+          if (!process.stdout.isTTY) process.stdout.write(`${DEAD_END}\n`)
+          throw error
         })
         process.stdout.write(`${kubeconfig}\n`)
       })

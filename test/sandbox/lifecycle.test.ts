@@ -64,7 +64,9 @@ t.test('a program that fails is quoted, and the others are stopped', async t => 
   const dir = folderWith({ 'bin/etcd': '#!/bin/sh\necho disk is full >&2; exit 1' })
   const run = await trueup(['sandbox', 'up', '--dir', dir], { env: { PATH: `${dir}/bin:${process.env.PATH}` } })
   t.match(run, { exitCode: 1, stderr: /etcd ended.*disk is full/ })
-  t.equal(run.stdout, '')
+
+  const next = await trueup(['module', 'k8s_cluster_info'], { input: '{}', env: { KUBECONFIG: run.stdout, HOME: dir } })
+  t.match(next.stdout, /No kubeconfig was found at \S+did-not-start/, 'what it printed keeps ~/.kube/config out of use')
 })
 
 t.test(
