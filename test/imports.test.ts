@@ -11,7 +11,7 @@ const MAY_IMPORT = {
   templating: ['values', 'lifetime', 'yaml'],
   kube: ['values', 'lifetime', 'yaml'],
   gcp: ['values'],
-  sandbox: ['values', 'kube'],
+  sandbox: ['values', 'kube', 'module'],
   openshift: ['values', 'yaml', 'kube', 'module'],
   'pod-host': ['values', 'kube'],
   module: ['values', 'lifetime', 'yaml', 'kube', 'gcp'],

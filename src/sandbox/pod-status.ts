@@ -1,7 +1,7 @@
 import { dig, objectsAt, textAt, type JsonObject } from '../values/json.js'
 
 /** On a pod, `Failed` or `Succeeded` says how it ends. Without it a Job's pod succeeds, and any other keeps running. */
-export const OUTCOME_ANNOTATION = 'sandbox.trueup/outcome'
+const OUTCOME_ANNOTATION = 'sandbox.trueup/outcome'
 
 let addresses = 0
 

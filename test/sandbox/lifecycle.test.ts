@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers'
 import { execa } from 'execa'
 import t from 'tap'
 import which from 'which'
+import { freePorts } from '../../src/sandbox/control-plane.js'
 import { ETCD_VERSION } from '../../src/sandbox/download.js'
 import { sandboxFiles } from '../../src/sandbox/folders.js'
 import { ensureHelm, ensurePrograms } from '../../src/sandbox/programs.js'
@@ -124,6 +125,10 @@ t.test(
     t.same(saidAgain, [], 'and only once')
     t.notMatch(said.join('\n'), /helm/, 'the sandbox does not wait for helm')
     t.equal((await execa(await ensureHelm(env, () => {}))).stdout, 'helm')
+
+    const [closed] = await freePorts(1)
+    const proxied = { ...machine(), http_proxy: mirror, TRUEUP_HELM_MIRROR: `http://127.0.0.1:${closed}` }
+    t.equal((await execa(await ensureHelm(proxied, () => {}))).stdout, 'helm', 'through a proxy')
 
     const conda =
       '#!/bin/sh\nmkdir -p "$4/bin"; for p in etcd kube-apiserver kube-controller-manager kubectl; do cp "${0%/*}/stub" "$4/bin/$p"; done'
