@@ -1,11 +1,10 @@
 // The manual's JavaScript examples. package.test.ts runs the API's.
-import { execa } from 'execa'
 import { transform } from 'esbuild'
 import t from 'tap'
 import { registry } from '../../modules/index.js'
 import { converges, newNamespace, relay, uniqueName } from '../support/cluster.js'
 import { folderWith, onLocalhost, recapOf, root, trueup } from '../support/command.js'
-import { blocksOf } from '../support/docs.js'
+import { blocksOf, tsc } from '../support/docs.js'
 
 t.test("CONTRIBUTING's module takes ten lines, has sound types and converges", async t => {
   const [source] = blocksOf('CONTRIBUTING.md', 'ts')
@@ -16,10 +15,7 @@ t.test("CONTRIBUTING's module takes ten lines, has sound types and converges", a
     'example.mts': source.replace('../../src', `${root}/dist/types/src`),
     'tsconfig.json': JSON.stringify({ extends: `${root}/tsconfig.json`, compilerOptions: types, include: ['*.mts'] }),
   })
-  t.has(await execa('tsc', ['-p', folder], { cwd: root, preferLocal: true, reject: false }), {
-    exitCode: 0,
-    stdout: '',
-  })
+  t.has(await tsc([], folder), { exitCode: 0, all: '' })
 
   const { code } = await transform(source.replace('../../src', `${root}/build/src`), { loader: 'ts' })
   const { default: module } = await import(`${folderWith({ 'example.mjs': code })}/example.mjs`)

@@ -5,7 +5,7 @@ import { execa } from 'execa'
 import t from 'tap'
 import { relay, uniqueName } from '../support/cluster.js'
 import { cleanEnv, folderWith, recapOf, root } from '../support/command.js'
-import { blocksOf, read } from '../support/docs.js'
+import { blocksOf, read, tsc } from '../support/docs.js'
 
 const manifest = JSON.parse(read('package.json'))
 
@@ -47,8 +47,8 @@ t.test("the API's example type-checks, and prints what its page says", async t =
   fs.writeFileSync(`${app}/main.ts`, program.replaceAll('shop', uniqueName()))
   fs.writeFileSync(`${app}/wrong.ts`, program.replace('name.toLowerCase()', 'name.toFixed()'))
   const flags = ['--strict', '--module', 'nodenext', '--target', 'es2022']
-  const tsc = await execa(`${root}/node_modules/.bin/tsc`, [...flags, 'main.ts', 'wrong.ts'], options)
-  t.match(tsc.stdout, /^wrong\.ts.*'toFixed' does not exist on type 'string'.*$/, 'the planted fault is the only one')
+  const { all: faults } = await tsc([...flags, 'main.ts', 'wrong.ts'], app)
+  t.match(faults, /^wrong\.ts.*'toFixed' does not exist on type 'string'.*$/, 'the planted fault is the only one')
   const { stdout, stderr } = await execa(process.execPath, ['main.js'], options)
   t.same([`${stdout}\n`, stderr], [blocksOf('docs/api.md', 'text')[0], ''])
 })
