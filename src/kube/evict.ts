@@ -5,7 +5,7 @@ import type { Cluster } from './cluster.js'
 import { isUnderWay } from './converge.js'
 import { isSpent, isUnmanaged, podNames } from './drain-rules.js'
 import { ApiError, hasStatus } from './errors.js'
-import { nameOf, targetOf } from './resource.js'
+import { nameOf, targetOf, uidOf } from './resource.js'
 import { labelMatcher, selectorText } from './selector.js'
 import { readThenWrite, type Change, type Plan } from './write-path.js'
 
@@ -14,8 +14,6 @@ export interface Removal {
   evict: boolean
   gracePeriodSeconds?: number
 }
-
-export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid')
 
 /** Removes this very pod: never a successor of the same name, such as a StatefulSet makes. */
 export async function removePod(

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http'
-import { messageOf } from '../values/input-error.js'
+import { InputError, messageOf } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { ApiError } from './errors.js'
 import { PRECIOUS } from './recreate.js'
@@ -9,6 +9,15 @@ import { describe, type Target } from './resource.js'
 export function explainFailure(target: Target, error: unknown): string {
   if (!(error instanceof ApiError) || error.status === 401) return messageOf(error)
   return `${describe(target)}: ${briefMessage(error)}${adviceFor(target, error)}`
+}
+
+/** Names the object in whatever the server refuses. */
+export async function explaining<T>(target: Target, action: Promise<T>): Promise<T> {
+  try {
+    return await action
+  } catch (error) {
+    throw error instanceof ApiError ? new InputError(explainFailure(target, error)) : error
+  }
 }
 
 /** The server quotes the whole refused value, which can run to pages and hold credentials. */

@@ -2,7 +2,7 @@ import { InputError, messageOf } from '../values/input-error.js'
 import { dig, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { isAlreadyExists, type ApiError } from './errors.js'
-import { describe, type Target } from './resource.js'
+import { describe, isGoing, uidOf, type Target } from './resource.js'
 import { LiveStore, honoursDryRun, type Write } from './store.js'
 import { waitForObject } from './wait.js'
 import { readThenWrite, type Change } from './write-path.js'
@@ -42,18 +42,13 @@ export async function recreate(
     if (!isAlreadyExists(error)) throw error
   })
 
-  const uid = dig(before, 'metadata', 'uid')
+  const uid = uidOf(before)
   const preconditions = { uid, resourceVersion: dig(before, 'metadata', 'resourceVersion') }
   const deletion: Write = { verb: 'delete', body: { propagationPolicy: 'Background', preconditions } }
-  const isIntact = (live: JsonObject | undefined): boolean => dig(live, 'metadata', 'uid') === uid && !isGoing(live)
+  const isIntact = (live: JsonObject | undefined): boolean => uidOf(live) === uid && !isGoing(live)
   await readThenWrite(cluster, target, (live, doubted) => (!doubted || isIntact(live) ? deletion : undefined))
   try {
-    const { settled } = await waitForObject(
-      cluster,
-      target,
-      live => dig(live, 'metadata', 'uid') !== uid,
-      GONE_TIMEOUT_MS,
-    )
+    const { settled } = await waitForObject(cluster, target, live => uidOf(live) !== uid, GONE_TIMEOUT_MS)
     if (!settled) throw new InputError(`it was still there after ${GONE_TIMEOUT_MS / 1000} s`)
     const { after } = await readThenWrite(cluster, target, live => (live ? undefined : creation))
     cluster.announce(
@@ -66,8 +61,6 @@ export async function recreate(
     )
   }
 }
-
-const isGoing = (live: JsonObject | undefined): boolean => Boolean(dig(live, 'metadata', 'deletionTimestamp'))
 
 /** An object that is being deleted cannot be kept, so this waits until it has gone and can be made again. */
 export async function outwaitDeletion(cluster: Cluster, target: Target): Promise<void> {

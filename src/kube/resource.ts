@@ -25,6 +25,10 @@ export interface Target {
 export const groupOf = (apiVersion: string): string =>
   apiVersion.includes('/') ? (apiVersion.split('/')[0] ?? '') : ''
 export const nameOf = (object: JsonObject | undefined): string => textAt(object, 'metadata', 'name') ?? ''
+export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid')
+/** It has been deleted, and stays only until its finalizers or its grace period let it go. */
+export const isGoing = (object: JsonObject | undefined): boolean =>
+  Boolean(textAt(object, 'metadata', 'deletionTimestamp'))
 export const isKind = (resource: Resource, group: string, kind: string): boolean =>
   resource.group === group && resource.kind === kind
 export const isCrd = (resource: Resource): boolean =>

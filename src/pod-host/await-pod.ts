@@ -1,5 +1,6 @@
 import type { Cluster } from '../kube/cluster.js'
 import type { Verdict } from '../kube/readiness.js'
+import { isGoing } from '../kube/resource.js'
 import { awaitGone, awaitReady, type Settled, type WaitOptions } from '../kube/settle.js'
 import type { Change } from '../kube/write-path.js'
 import { InputError } from '../values/input-error.js'
@@ -24,7 +25,7 @@ function requireSuccess({ failure }: Settled): void {
 
 /** A finalizer keeps a deleted one in view for a while. */
 const isWantedBalancer = ({ after }: Change): boolean =>
-  textAt(after, 'spec', 'type') === 'LoadBalancer' && !textAt(after, 'metadata', 'deletionTimestamp')
+  textAt(after, 'spec', 'type') === 'LoadBalancer' && !isGoing(after)
 
 const balancerReadiness = (service: JsonObject | undefined): Verdict =>
   listAt(service, 'status', 'loadBalancer', 'ingress').length

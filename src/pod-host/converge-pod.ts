@@ -1,10 +1,10 @@
 import type { Cluster } from '../kube/cluster.js'
 import { remove } from '../kube/converge.js'
 import { mergePatchBetween, withoutNulls } from '../kube/edit.js'
-import { ApiError, hasStatus } from '../kube/errors.js'
-import { explainFailure } from '../kube/failure.js'
+import { hasStatus } from '../kube/errors.js'
+import { explaining } from '../kube/failure.js'
 import { madeUpPaths } from '../kube/made-up.js'
-import { nameOf, targetOf, type Target } from '../kube/resource.js'
+import { isGoing, nameOf, targetOf, type Target } from '../kube/resource.js'
 import { retrying } from '../kube/retry.js'
 import { readThenWrite, type Change } from '../kube/write-path.js'
 import { InputError } from '../values/input-error.js'
@@ -73,14 +73,13 @@ async function rewrite(
         const body = mergePatchBetween(live, withoutNulls(wanted))
         return Object.keys(body).length ? { verb: 'patch', type: 'merge', body } : undefined
       }
-      if (dig(live, 'metadata', 'deletionTimestamp')) return undefined
+      if (isGoing(live)) return undefined
       // Another task may be adding its container at this moment.
       return { verb: 'delete', body: { preconditions: { resourceVersion: dig(live, 'metadata', 'resourceVersion') } } }
     })
-  try {
-    const change = await retrying(attempt, error => hasStatus(error, 409), cluster.signal)
-    return cluster.dryRun && change.after ? { ...change, madeUp: madeUpPaths({}, change.before, change.after) } : change
-  } catch (error) {
-    throw error instanceof ApiError ? new InputError(explainFailure(target, error)) : error
-  }
+  const change = await explaining(
+    target,
+    retrying(attempt, error => hasStatus(error, 409), cluster.signal),
+  )
+  return cluster.dryRun && change.after ? { ...change, madeUp: madeUpPaths({}, change.before, change.after) } : change
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { manifestsIn } from '../kube/manifests.js'
 import { groupOf, nameOf } from '../kube/resource.js'
-import { canonicalJson, fromJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
-import { readManifests } from '../yaml/manifest.js'
+import { canonicalJson, fromJson, textAt, type JsonObject } from '../values/json.js'
+import { jsonAsYaml, readManifests } from '../yaml/manifest.js'
 import { writeYaml } from '../yaml/writer.js'
 
 /** One object of a release, with the file that it came from. */
@@ -37,12 +37,10 @@ export const readManifest = (text: string, origin: string): Document[] =>
   })
 
 export const writeManifest = (documents: Document[]): string =>
-  documents.map(({ source, object }) => `---\n# Source: ${source.replace(/\s/g, ' ')}\n${textOf(object)}`).join('')
+  documents.map(({ source, object }) => `---\n# Source: ${source.replace(/\s/g, ' ')}\n${yamlOf(object)}`).join('')
 
 /** YAML, for people to read. Our writer leaves texts such as `y` and `1e3` bare, which helm would take for other types. */
-export function textOf(object: JsonObject): string {
+export function yamlOf(object: JsonObject): string {
   const yaml = writeYaml(fromJson(object), { width: -1, flow: false, sortKeys: false })
-  if (canonicalJson(readManifests(yaml, 'manifest')) === canonicalJson([object])) return yaml
-  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return `${stringifyJson(object).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape)}\n`
+  return canonicalJson(readManifests(yaml, 'manifest')) === canonicalJson([object]) ? yaml : jsonAsYaml(object)
 }

@@ -7,7 +7,8 @@ import type { ModuleContext } from '../module/define.js'
 import { ModuleFailure } from '../module/failure.js'
 import type { Finished, ProcessOptions } from '../module/processes.js'
 import { InputError } from '../values/input-error.js'
-import { stringifyJson, type JsonObject } from '../values/json.js'
+import type { JsonObject } from '../values/json.js'
+import { jsonAsYaml } from '../yaml/manifest.js'
 
 export interface HelmSettings {
   /** The program. By default, helm on PATH. */
@@ -71,7 +72,7 @@ export class Helm {
   /** A failing exit status is the caller's to judge. */
   async attempt(args: string[], { values, ...options }: HelmOptions = {}): Promise<HelmOutput> {
     const argv = values ? withFlags(args, ['--values=-']) : args
-    const input = values ? asValuesFile(values) : options.input
+    const input = values ? jsonAsYaml(values) : options.input
     const inherited = Object.keys(this.ctx.env).filter(name => LOGIN_VARIABLES.test(name))
     const start = (login: NodeJS.ProcessEnv): Promise<Finished> => {
       const cleared = Object.fromEntries(inherited.map(name => [name, undefined]))
@@ -118,15 +119,9 @@ export function operand(text: string): string {
 }
 
 /** Adds flags at the end, or before a `--`. */
-export function withFlags(args: string[], flags: string[]): string[] {
+function withFlags(args: string[], flags: string[]): string[] {
   const end = args.includes('--') ? args.indexOf('--') : args.length
   return [...args.slice(0, end), ...flags, ...args.slice(end)]
-}
-
-/** Helm reads it as YAML, which forbids or folds some characters that JSON leaves bare. */
-function asValuesFile(values: JsonObject): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return `${stringifyJson(values).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape)}\n`
 }
 
 function findHelm({ env, files, processes }: ModuleContext, binary = 'helm'): string {

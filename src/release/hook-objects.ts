@@ -1,6 +1,7 @@
+import { explaining } from '../kube/failure.js'
 import type { Placed } from '../kube/manifests.js'
 import { readinessOf, type Verdict } from '../kube/readiness.js'
-import { isCrd, isKind, type Resource, type Target } from '../kube/resource.js'
+import { isCrd, isGoing, isKind, type Resource, type Target } from '../kube/resource.js'
 import { awaitReady, type Settled } from '../kube/settle.js'
 import { readThenWrite, type Change } from '../kube/write-path.js'
 import { dig, textAt, type JsonObject } from '../values/json.js'
@@ -9,7 +10,6 @@ import { HOOK_ANNOTATION, type Hook } from './hook-annotations.js'
 import { applyObject } from './objects.js'
 import { isNamespace } from './occupants.js'
 import { requireOwnership } from './ownership.js'
-import { explaining } from './placing.js'
 import { IN_BACKGROUND, awaitRemoval } from './removal.js'
 import type { Run } from './run.js'
 
@@ -35,7 +35,7 @@ export async function startHook(run: Run, hook: Hook, placed: Placed, resumes: b
   if (live) {
     requireOwnership(run, target, live, wasMadeAsHook(live))
     const runs = isRunnable(target.resource)
-    if (runs && resumes && outcomeOf(live).state === 'waiting' && !dig(live, 'metadata', 'deletionTimestamp'))
+    if (runs && resumes && outcomeOf(live).state === 'waiting' && !isGoing(live))
       return { target, changed: false, before: live, after: live }
     // A Job or Pod that stayed would report its old outcome and run nothing. A volume goes only if that was asked for.
     const isDefault = hook.deletePolicies.length === 0 && !target.resource.kind.startsWith('PersistentVolume')

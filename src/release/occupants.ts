@@ -1,8 +1,18 @@
 import pMap from 'p-map'
 import { resourcesOfCrd } from '../kube/crd.js'
 import { ApiError } from '../kube/errors.js'
-import { apiPath, describe, isCrd, isKind, nameOf, targetOf, type Resource, type Target } from '../kube/resource.js'
-import { dig, listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import {
+  apiPath,
+  describe,
+  isCrd,
+  isGoing,
+  isKind,
+  nameOf,
+  targetOf,
+  type Resource,
+  type Target,
+} from '../kube/resource.js'
+import { listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { annotationOf } from './documents.js'
 import { lockName } from './lock.js'
 import type { Run } from './run.js'
@@ -33,12 +43,11 @@ export async function collateralOf(run: Run, target: Target, live: JsonObject): 
   }
 }
 
-const isStaying = (object: JsonObject): boolean => !dig(object, 'metadata', 'deletionTimestamp')
-
 async function ofCrd({ cluster }: Run, crd: JsonObject): Promise<Target[]> {
   const [resource] = resourcesOfCrd(crd)
   if (!resource) return []
-  return (await cluster.store.list(resource, {})).filter(isStaying).map(object => targetOf(resource, object))
+  const objects = await cluster.store.list(resource, {})
+  return objects.filter(object => !isGoing(object)).map(object => targetOf(resource, object))
 }
 
 async function inNamespace(run: Run, namespace: string): Promise<Target[]> {
@@ -49,7 +58,7 @@ async function inNamespace(run: Run, namespace: string): Promise<Target[]> {
     namespace === run.namespace &&
     (nameOf(object) === lockName(run.name) || nameOf(object).startsWith(`sh.helm.release.v1.${run.name}.v`))
   const counts = (object: JsonObject): boolean =>
-    isStaying(object) &&
+    !isGoing(object) &&
     !isBookkeeping(object) &&
     // It goes or stays with its owner, which is judged in its own right.
     listAt(object, 'metadata', 'ownerReferences').length === 0 &&

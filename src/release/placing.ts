@@ -1,7 +1,5 @@
 import groupBy from 'lodash/groupBy.js'
 import pMap from 'p-map'
-import { ApiError } from '../kube/errors.js'
-import { explainFailure } from '../kube/failure.js'
 import { place, type Placed } from '../kube/manifests.js'
 import { groupOf, type Target } from '../kube/resource.js'
 import { InputError } from '../values/input-error.js'
@@ -30,15 +28,6 @@ export async function locateOld({ cluster, namespace }: Run, document: Document)
   const resource =
     (await cluster.find(apiVersion, kind)) ?? (await cluster.find(undefined, `${kind}.${groupOf(apiVersion)}`))
   return resource && place(resource, document.object, namespace).target
-}
-
-/** Names the object in whatever the server refuses. */
-export async function explaining<T>(target: Target, action: Promise<T>): Promise<T> {
-  try {
-    return await action
-  } catch (error) {
-    throw error instanceof ApiError ? new InputError(explainFailure(target, error)) : error
-  }
 }
 
 /** Kind after kind, and several of one kind at once. `note` hears of each success, in order, even if others fail. */

@@ -1,22 +1,21 @@
 import partition from 'lodash/partition.js'
 import uniqBy from 'lodash/uniqBy.js'
-import { describe, type Target } from '../kube/resource.js'
+import { explaining } from '../kube/failure.js'
+import { describe, isGoing, uidOf, type Target } from '../kube/resource.js'
 import { awaitGone } from '../kube/settle.js'
 import { readThenWrite, type Change } from '../kube/write-path.js'
 import { InputError } from '../values/input-error.js'
-import { dig, type JsonObject } from '../values/json.js'
+import type { JsonObject } from '../values/json.js'
 import { identityOf, type Document } from './documents.js'
 import { standing, type History } from './history.js'
 import { inUninstallOrder, isCustom } from './kind-order.js'
 import { collateralOf, isNamespace } from './occupants.js'
 import { isMarkedToKeep, isOwnedBy, ownerOf } from './ownership.js'
-import { explaining, kindByKind, locateOld } from './placing.js'
+import { kindByKind, locateOld } from './placing.js'
 import type { Step } from './plan.js'
 import type { Run } from './run.js'
 
 export const IN_BACKGROUND = { verb: 'delete', body: { propagationPolicy: 'Background' } } as const
-
-export const uidOf = (object: JsonObject | undefined): unknown => dig(object, 'metadata', 'uid')
 
 /** Every object that the release may have on the cluster, as it was last written. */
 export const objectsOf = (history: History, namespace: string): Document[] =>
@@ -64,8 +63,6 @@ export async function removeObjects(
   await kindByKind(builtIn, remove, note)
   return going
 }
-
-const isGoing = (live: JsonObject | undefined): boolean => Boolean(dig(live, 'metadata', 'deletionTimestamp'))
 
 async function mustStay(run: Run, target: Target, old: Document, live: JsonObject, action: string): Promise<boolean> {
   if (isMarkedToKeep(live) || isMarkedToKeep(old.object)) return true

@@ -2,7 +2,7 @@ import { manifestsIn } from '../kube/manifests.js'
 import { nameOf } from '../kube/resource.js'
 import { InputError } from '../values/input-error.js'
 import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
-import { kindOf, readManifest, textOf, writeManifest } from './documents.js'
+import { kindOf, readManifest, writeManifest, yamlOf } from './documents.js'
 import { hookOf, type Hook, type Phase } from './hook-annotations.js'
 import { chartOf, describeHolder, packRecord, recordIn } from './record.js'
 import type { Contents } from './sorting.js'
@@ -126,7 +126,7 @@ const hookRecord = (hook: Hook): JsonObject => ({
   name: nameOf(hook.object),
   kind: kindOf(hook),
   path: hook.source,
-  manifest: textOf(hook.object),
+  manifest: yamlOf(hook.object),
   events: hook.events,
   weight: hook.weight,
   delete_policies: hook.deletePolicies,

@@ -1,5 +1,5 @@
 import { InputError } from '../values/input-error.js'
-import { jsonKey, toJson, type Json } from '../values/json.js'
+import { jsonKey, stringifyJson, toJson, type Json } from '../values/json.js'
 import { Float, MOST_DIGITS, integer, toKey, type Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
 import { standardTagged } from './standard-tags.js'
@@ -50,4 +50,10 @@ function resolve(text: string): Value {
   }
   const isFloat = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i.test(digits) && Number.isFinite(Number(digits))
   return isFloat ? new Float(Number(digits)) : text
+}
+
+/** JSON for a reader of YAML, which forbids or folds some characters that JSON leaves bare. */
+export function jsonAsYaml(value: Json): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return `${stringifyJson(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape)}\n`
 }

@@ -1,4 +1,5 @@
 import type { Variables } from '../../templating/engine.js'
+import { mergeHashes } from '../../values/merge.js'
 import { isDict, type Dict, type Key, type Value } from '../../values/value.js'
 
 export interface Layer {
@@ -24,15 +25,6 @@ export function layered(layers: Layer[], merges: boolean): Variables {
     },
     names: () => new Set(layers.flatMap(layer => Array.from(layer.keys(), String))),
   }
-}
-
-export function mergeHashes(under: Dict, over: Dict): Dict {
-  const merged = new Map(under)
-  for (const [key, value] of over) {
-    const old = merged.get(key)
-    merged.set(key, isDict(old) && isDict(value) ? mergeHashes(old, value) : value)
-  }
-  return merged
 }
 
 /** Several files of variables as one. Later ones win. */

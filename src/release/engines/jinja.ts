@@ -1,7 +1,6 @@
 import path from 'node:path'
-import type { Host, TemplateFile } from '../../templating/engine.js'
-import { Templar } from '../../templating/templar.js'
-import { InputError } from '../../values/input-error.js'
+import type { TemplateFile } from '../../templating/engine.js'
+import { isolatedTemplar } from '../../templating/isolated.js'
 import { toJson, type Json } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import { dictOf, type Value } from '../../values/value.js'
@@ -22,22 +21,13 @@ export const jinja: Engine = {
       inputs.set(file, text)
       return { file: found, text }
     }
-    const host: Host = {
-      legacy: false,
-      brokenConditionals: false,
-      isAuthored: () => false,
-      lookup: lookup => {
-        throw new InputError(`A release's templates have no lookups. Call '${lookup}' in the task, under 'values'.`)
-      },
-      plugin: () => undefined,
+    const variables = new Map([...dictOf({ values, release: dictOf({ name, namespace }) }), ...values])
+    const templar = isolatedTemplar(variables, {
+      signal: ctx.signal,
       load,
       warn: message => ctx.warn(message),
-    }
-    const variables = new Map([...dictOf({ values, release: dictOf({ name, namespace }) }), ...values])
-    const templar = new Templar(
-      { get: key => variables.get(key), names: () => Array.from(variables.keys(), String) },
-      host,
-    )
+      noLookup: lookup => `A release's templates have no lookups. Call '${lookup}' in the task, under 'values'.`,
+    })
     const render = async (file: string): Promise<Value> => {
       const template = load(file)
       return template ? templar.renderFile(template, { load }) : null
