@@ -1,7 +1,7 @@
 import path from 'node:path'
 import mapValues from 'lodash/mapValues.js'
 import pick from 'lodash/pick.js'
-import { defineModule } from '../../src/module/define.js'
+import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { bytesOf, textOf } from '../../src/module/file-encoding.js'
 import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
@@ -72,7 +72,7 @@ export default defineModule({
         shape: secret => shape(secret, dataOf(args, files), args),
         report(get, secret) {
           if (args.state === 'list')
-            return { ...get, exists: Boolean(secret), decoded: args.decode ? decode(secret) : {} }
+            return { ...get, exists: Boolean(secret), decoded: args.decode ? decode(secret, ctx) : {} }
           return task.outcomeOf('apply -f -') ?? secret ?? {}
         },
       })
@@ -115,5 +115,9 @@ function shape(secret: JsonObject, data: JsonObject | undefined, args: Args): Js
   }
 }
 
-const decode = (secret: JsonObject | undefined): JsonObject =>
-  mapValues(objectAt(secret, 'data'), value => textOf(Buffer.from(textAt(value) ?? '', 'base64')))
+const decode = (secret: JsonObject | undefined, ctx: ModuleContext): JsonObject =>
+  mapValues(objectAt(secret, 'data'), value => {
+    const text = textOf(Buffer.from(textAt(value) ?? '', 'base64'))
+    ctx.markSecret(text)
+    return text
+  })

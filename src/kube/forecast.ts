@@ -6,7 +6,7 @@ import { sameObject } from './compare.js'
 import { applyMergePatch, mergePatchBetween, withValue } from './edit.js'
 import { ApiError, hasStatus, isAlreadyExists } from './errors.js'
 import { applyLocally } from './local-write.js'
-import { withoutMadeUp } from './made-up.js'
+import { withNodePortsKept, withoutMadeUp } from './made-up.js'
 import type { MergeRules } from './merge-rules.js'
 import type { Forecast, Overlay } from './overlay.js'
 import { ownershipOf } from './ownership.js'
@@ -197,7 +197,9 @@ export class ForecastStore implements Store {
     const normal = await this.dryRunCreate(target, { verb: 'create', body: nextIntent })
     if (!normal) return { object: next, intent: nextIntent }
     const patch = mergePatchBetween(withoutMadeUp(object, object, intent), withoutMadeUp(normal, normal, nextIntent))
-    return { object: objectAt(applyMergePatch(object, patch)), intent: nextIntent }
+    const ports = object.kind === 'Service' ? withNodePortsKept(normal, object, nextIntent) : []
+    const patched = objectAt(applyMergePatch(object, patch))
+    return { object: ports.length ? withValue(patched, ['spec', 'ports'], ports) : patched, intent: nextIntent }
   }
 
   private async dryRunReplace(target: Target, object: JsonObject): Promise<JsonObject> {

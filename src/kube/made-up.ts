@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dig, listAt, type Json, type JsonObject } from '../values/json.js'
+import { dig, listAt, objectsAt, type Json, type JsonObject } from '../values/json.js'
 import { without, type Path } from './edit.js'
 
 const UID = ['metadata', 'uid']
@@ -16,7 +16,25 @@ export const JOB_FIELDS: Path[] = [
 export function withoutMadeUp(object: JsonObject, answer: JsonObject, intent: JsonObject): JsonObject {
   const isMadeUp = (path: Path): boolean =>
     dig(intent, ...path) === undefined && isDeepStrictEqual(dig(object, ...path), dig(answer, ...path))
-  return without(object, allocatedPaths(answer).filter(isMadeUp))
+  // An update may have moved a port to another place in the list.
+  const has = (service: JsonObject, path: Path): boolean =>
+    portsOf(service).some(({ nodePort }) => nodePort === dig(object, ...path))
+  const isMadeUpPort = (path: Path): boolean => has(answer, path) && !has(intent, path)
+  const isPort = (path: Path): boolean => path.at(-1) === 'nodePort'
+  return without(
+    object,
+    allocatedPaths(object).filter(path => (isPort(path) ? isMadeUpPort(path) : isMadeUp(path))),
+  )
+}
+
+const portsOf = (object: JsonObject): JsonObject[] => objectsAt(object, 'spec', 'ports')
+
+/** A Service's ports as a dry-run create made them, but with the node ports that an update of `before` would keep. */
+export function withNodePortsKept(created: JsonObject, before: JsonObject, intent: JsonObject): JsonObject[] {
+  return portsOf(created).map((port, n) => {
+    const kept = portsOf(before).find(({ name }) => name === port.name)?.nodePort
+    return port.nodePort && kept && !portsOf(intent)[n]?.nodePort ? { ...port, nodePort: kept } : port
+  })
 }
 
 /** Where a dry run's answer holds a value that neither the manifest nor the stored object gave it. */

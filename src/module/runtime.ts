@@ -7,6 +7,7 @@ import { checkArguments } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import { detailsOf } from './failure.js'
 import { Files, type FileSettings } from './files.js'
+import { withoutFormerSecrets } from './former-secrets.js'
 import { Processes } from './processes.js'
 import type { Registry } from './registry.js'
 import type { RenderedTemplate } from './schema.js'
@@ -50,6 +51,7 @@ export class ModuleRuntime {
     if (notes.warnings.size) whole.warnings = [...notes.warnings]
     if (notes.grade && !whole.failed) whole.forecast = notes.grade
     if (!invocation.diffMode) delete whole.diff
+    if (whole.diff) whole.diff = withoutFormerSecrets(whole.diff, this.secrets)
     for (const key of SHOWN_KEYS) if (whole[key] !== undefined) whole[key] = this.secrets.maskJson(whole[key])
     return whole
   }

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import type { Secrets } from '../module/secrets.js'
-import { InputError, type Location } from '../values/input-error.js'
+import { InputError, lineAndColumn, type Location } from '../values/input-error.js'
 import { decodeText, readFile } from '../values/text-file.js'
 import { Template, isDict, looksLikeTemplate, typeName, type Dict, type Value } from '../values/value.js'
 import { locationOf, readPlaybookYaml, type Trust } from '../yaml/playbook.js'
@@ -78,9 +78,11 @@ export class Sources {
     return this.vaults.has(path.resolve(file))
   }
 
-  /** Blanks the text of a place that lies in a vault or on the command line, so that no error quotes it. */
+  /** Blanks the text of a place that lies in a vault, on the command line or on a secret's line, so that no error quotes it. */
   showable(location: Location | undefined): Location | undefined {
-    const isPrivate = location && (this.isSealed(location.file) || location.file.startsWith('--'))
+    if (!location) return undefined
+    const [line = ''] = location.text.slice(location.offset - lineAndColumn(location).column + 1).split('\n', 1)
+    const isPrivate = this.isSealed(location.file) || location.file.startsWith('--') || this.secrets.mask(line) !== line
     return isPrivate ? { ...location, text: location.text.replace(/./g, ' ') } : location
   }
 

@@ -1,5 +1,6 @@
 import { MASK, type Secrets } from '../../module/secrets.js'
 import { isDict, type Value } from '../../values/value.js'
+import type { Listener } from '../events.js'
 
 /** A copy that is fit to print: without marked secrets, and without the values of any Kubernetes Secret in it. */
 export function concealed(value: Value, secrets: Secrets, inSecret = false): Value {
@@ -14,7 +15,12 @@ export function concealed(value: Value, secrets: Secrets, inSecret = false): Val
         return [key, new Map(Array.from(item.keys(), name => [name, MASK]))]
       // An annotation that records what was applied holds the values again.
       if (inSecret && String(key).endsWith('last-applied-configuration')) return [key, MASK]
-      return [key, concealed(item, secrets, isSecret || inSecret)]
+      return [typeof key === 'string' ? secrets.maskKey(key) : key, concealed(item, secrets, isSecret || inSecret)]
     }),
   )
+}
+
+/** Warnings come from many places, and may quote a variable. */
+export function concealing(emit: Listener, secrets: Secrets): Listener {
+  return event => emit(event.event === 'warning' ? { ...event, message: secrets.mask(event.message) } : event)
 }

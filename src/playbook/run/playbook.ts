@@ -15,6 +15,7 @@ import { InventoryVars } from '../variables/inventory-vars.js'
 import { readVaultPasswords } from '../vault-passwords.js'
 import { limitedTo } from './play-hosts.js'
 import { runPlay } from './play.js'
+import { concealing } from './conceal.js'
 import type { Run, RunOptions } from './state.js'
 
 /** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws an InputError. */
@@ -28,7 +29,7 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, emit: Lis
   const sources = new Sources(await readVaultPasswords(options.vaultIds, options), modules.secrets)
   const plugins = new Plugins(options.env)
   try {
-    const run = await openRun({ options, sources, modules, plugins, emit })
+    const run = await openRun({ options, sources, modules, plugins, emit: concealing(emit, modules.secrets) })
     if (!options.inspect.length && usesUsualCluster(options.playbooks)) await modules.expectCluster(options.env)
     const problems = new Problems()
     const playbooks: [string, Play[]][] = []
