@@ -1,9 +1,9 @@
 import { defineModule } from '../../src/module/define.js'
 import { FILE_EDIT_ARGUMENTS, FILE_EDIT_NOTE, editFile, fileExists, missingFile } from '../../src/module/file-edit.js'
 import type { Splice } from '../../src/module/text-edit.js'
-import { InputError } from '../../src/values/input-error.js'
-import { LIMITS } from '../../src/values/limits.js'
-import { compilePattern, expandReplacement, findMatches } from '../../src/values/python-regex.js'
+import { checkSize } from '../../src/values/limits.js'
+import { matchesIn } from '../../src/values/pieces.js'
+import { compilePattern, everywhere, expandReplacement } from '../../src/values/python-regex.js'
 
 export default defineModule({
   name: 'replace',
@@ -56,10 +56,9 @@ function findSection(text: string, pattern: string): Splice | undefined {
 
 function replacementsIn(section: Splice, regex: RegExp, replacement: string): Splice[] {
   let length = 0
-  return Array.from(findMatches(regex, section.text), match => {
+  return matchesIn(section.text, everywhere(regex), match => {
     const [start, text] = [section.start + match.index, expandReplacement(match, replacement)]
-    if ((length += text.length) > LIMITS.textLength)
-      throw new InputError(`The replacement would make more than ${LIMITS.textLength} characters.`)
+    checkSize((length += text.length), 'textLength')
     return { start, end: start + match[0].length, text }
   })
 }

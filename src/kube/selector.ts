@@ -4,6 +4,8 @@ import { dig, listAt, objectAt, objectsAt, stringifyJson, textAt, type JsonObjec
 export type Matcher = (object: JsonObject) => boolean
 
 const KEY = String.raw`([\w./-]+)`
+/** Up to a comma outside brackets. */
+const REQUIREMENT = /(?:^|,)((?:\([^()]*\)|[^,(]+|\()*)/g
 const PRESENCE = new RegExp(String.raw`^(!?)\s*${KEY}$`)
 const COMPARISON = new RegExp(String.raw`^${KEY}\s*(==?|!=|[<>])\s*([\w.-]*)$`)
 const MEMBERSHIP = new RegExp(String.raw`^${KEY}\s+(in|notin)\s*\(([\w.,\s-]*)\)$`)
@@ -11,7 +13,7 @@ const MEMBERSHIP = new RegExp(String.raw`^${KEY}\s+(in|notin)\s*\(([\w.,\s-]*)\)
 /** Kubernetes' label selectors, for objects that the server does not have. */
 export function labelMatcher(selector = ''): Matcher {
   if (!selector.trim()) return () => true
-  const requirements = selector.split(/,(?![^()]*\))/).map(part => labelRequirement(part.trim()))
+  const requirements = Array.from(selector.matchAll(REQUIREMENT), ([, part = '']) => labelRequirement(part.trim()))
   return object => requirements.every(({ key, accepts }) => accepts(textAt(object, 'metadata', 'labels', key)))
 }
 

@@ -1,3 +1,5 @@
+import { matchesIn } from '../values/pieces.js'
+
 /** Puts `text` in the place of a stretch of the old text. Offsets count every line end as one character. */
 export interface Splice {
   start: number
@@ -11,11 +13,7 @@ export type Line = Splice
 export const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, '\n')
 
 export const linesOf = (text: string): Line[] =>
-  Array.from(text.matchAll(/[^\n]*\n|[^\n]+/g), ({ 0: line, index }) => ({
-    start: index,
-    end: index + line.length,
-    text: line,
-  }))
+  matchesIn(text, /[^\n]*\n|[^\n]+/g, ({ 0: line, index }) => ({ start: index, end: index + line.length, text: line }))
 
 export const terminated = (line: string): string => (line.endsWith('\n') ? line : `${line}\n`)
 

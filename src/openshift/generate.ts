@@ -14,6 +14,7 @@ const CLASSES: Record<string, string> = {
 const RUN = /\[([a-zA-Z\d\\-]+)\]\{(\d+)\}/
 const RANGE = /\\[wdaA]|[a-zA-Z\d]-[a-zA-Z\d]/g
 const LONGEST_RUN = 255
+const LONGEST_EXPRESSION = 10_000
 
 type Part = string | { alphabet: string; length: number }
 
@@ -38,6 +39,8 @@ function partsOf({ name, generate, from }: Parameter): Part[] {
   const refuse = (problem: string): InputError =>
     new InputError(`The parameter ${name} cannot be generated: ${problem}`)
   if (generate !== 'expression') throw refuse(`the only generator is 'expression', not '${generate}'.`)
+
+  if (from.length > LONGEST_EXPRESSION) throw refuse(`its 'from' is over ${LONGEST_EXPRESSION} characters.`)
 
   const parts: Part[] = []
   const pieces = from.split(RUN)

@@ -5,8 +5,8 @@ const NAME = /[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*/y
 
 /** The forms of a value, each up to the end of its line. The first that fits is taken. */
 const VALUES = [
-  /"(?<quoted>(?:[^"\\]|\\[^])*)"[ \t]*(?:#.*)?(?:\n|$)/y,
-  /'(?<quoted>(?:[^'\\]|\\[^])*)'[ \t]*(?:#.*)?(?:\n|$)/y,
+  /"(?<quoted>[^"\\]*(?:\\[^][^"\\]*)*)"[ \t]*(?:#.*)?(?:\n|$)/y,
+  /'(?<quoted>[^'\\]*(?:\\[^][^'\\]*)*)'[ \t]*(?:#.*)?(?:\n|$)/y,
   // As in oc, quotes inside quotes need no escape, and text after the closing quote makes both quotes text.
   /(["'])(?<quoted>.*?)\1(?:[ \t]+#.*|[ \t]*)(?:\n|$)/y,
   /(?!"[^"\n]*(?:\n|$)|'[^'\n]*(?:\n|$))(?<bare>.*?)(?:(?<=\s)#.*)?(?:\n|$)/y,

@@ -1,7 +1,8 @@
 import mapValues from 'lodash/mapValues.js'
 import { withValue } from '../kube/edit.js'
 import { InputError } from '../values/input-error.js'
-import { dig, isObject, objectAt, parseJson, type Json, type JsonObject } from '../values/json.js'
+import { dig, isObject, objectAt, parseJson, stringifyJson, type Json, type JsonObject } from '../values/json.js'
+import { checkSize } from '../values/limits.js'
 import { withModernGroup } from './legacy-kinds.js'
 import type { OpenShiftTemplate } from './template.js'
 
@@ -13,6 +14,7 @@ const NAMESPACE = ['metadata', 'namespace']
 
 /** A template's objects, as `oc process` renders them. */
 export function processTemplate(template: OpenShiftTemplate, values: ParameterValues): JsonObject[] {
+  checkExpansion(template, values)
   const asText = (text: string): string => typedValue(text, values) ?? substituteText(text, values)
   const labels = template.labels && Object.entries(template.labels).map(([key, value]) => [asText(key), asText(value)])
 
@@ -25,6 +27,13 @@ export function processTemplate(template: OpenShiftTemplate, values: ParameterVa
     const own = mapValues(objectAt(object, 'metadata', 'labels'), value => value ?? '')
     return withValue(object, ['metadata', 'labels'], { ...own, ...Object.fromEntries(labels) })
   })
+}
+
+/** A long value that is named many times multiplies. */
+function checkExpansion({ objects, labels }: OpenShiftTemplate, values: ParameterValues): void {
+  let added = 0
+  for (const [, name = ''] of stringifyJson([objects, labels ?? null]).matchAll(/\$\{\{?(\w+)\}/g))
+    checkSize((added += values.get(name)?.length ?? 0), 'textLength')
 }
 
 /** Objects go where the template is processed, unless a parameter chooses their namespace. */

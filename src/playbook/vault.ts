@@ -1,5 +1,6 @@
 import { createCipheriv, createHmac, pbkdf2Sync, randomBytes, timingSafeEqual } from 'node:crypto'
 import { InputError } from '../values/input-error.js'
+import { matchesIn } from '../values/pieces.js'
 
 const HEADER = /^\s*\$ANSIBLE_VAULT;(1\.[12]);(\w+)(?:;(.*))?/
 
@@ -17,8 +18,9 @@ function keysFor(password: string, salt: Buffer): { crypt: (data: Buffer) => Buf
 /** Opens a vault with the first password that fits. */
 export function openVault(text: string, passwords: string[]): Buffer {
   const [header = '', , cipher] = HEADER.exec(text) ?? []
-  const body = Buffer.from(text.slice(header.length).replace(/\s/g, ''), 'hex').toString('latin1')
-  const [salt, signature, sealed] = body.split('\n').map(part => Buffer.from(part, 'hex'))
+  const rows = matchesIn(text.slice(header.length), /\S+/g, ([row]) => row)
+  const body = Buffer.from(rows.join(''), 'hex').toString('latin1')
+  const [salt, signature, sealed] = body.split('\n', 3).map(part => Buffer.from(part, 'hex'))
   if (cipher !== 'AES256' || !salt || signature?.length !== 32 || !sealed) {
     throw new InputError('This vault is damaged. Encrypt the value again with ansible-vault.')
   }

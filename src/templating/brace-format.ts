@@ -25,6 +25,11 @@ export const cutTo = (text: string, length: number | undefined): string =>
   length === undefined ? text : charactersOf(text).slice(0, length).join('')
 const CONVERSIONS = new Map(Object.entries({ s: toText, r: repr, a: asciiRepr }))
 
+export function characterOf(code: number): string {
+  if (code < 0 || code > 0x10ffff) throw new InputError(`no character has the code ${code}.`)
+  return String.fromCodePoint(code)
+}
+
 /** Python's `str.format`. */
 export function braceFormat(template: string, sources: FormatSources): string {
   let [automatic, isNumbered, length] = [0, false, 0]
@@ -72,7 +77,7 @@ function formatValue(value: Value, spec: string): string {
   }
   if (!isNumber(value)) return wrongType(value, `text or a number for the format '${spec}'`)
   const radix = value instanceof Float ? undefined : RADIX.get(type || 'd')
-  if (type === 'c' && !(value instanceof Float)) return align(String.fromCodePoint(Number(value)), '>')
+  if (type === 'c' && !(value instanceof Float)) return align(characterOf(Number(value)), '>')
   if (separator === ',' && radix && radix !== 10) throw invalid()
   if (radix ? precision !== undefined : !/^[efgn%]?$/i.test(type)) throw invalid()
 

@@ -19,6 +19,7 @@ export function formatFloat(value: number, type: string, precision: number, alte
 }
 
 export function toFixed(value: number, places: number): string {
+  if (!Number.isFinite(value)) return floatText(value)
   if (Math.abs(value) >= 1e21) return `${BigInt(value)}${places ? '.' : ''}${'0'.repeat(places)}`
   if (places >= 100) return value.toFixed(100) + '0'.repeat(places - 100)
   return evenTie(value.toFixed(100), places) ?? value.toFixed(places)

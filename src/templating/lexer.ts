@@ -81,6 +81,7 @@ export function lexTemplate(text: string, start: number, options: SyntaxOptions,
     const isPrint = opener === options.variable_start_string
     takeText(open.index, isPrint ? control || '+' : control)
     offset = open.index + whole.length
+    refuseTooMany(tokens.length, offset)
 
     const raw = opener === options.block_start_string && matchAt(patterns.raw, text, offset)
     if (raw || opener === options.comment_start_string) {
@@ -98,6 +99,11 @@ export function lexTemplate(text: string, start: number, options: SyntaxOptions,
   return [...tokens, { type: 'end', text: '', offset: text.length }]
 }
 
+function refuseTooMany(count: number, offset: number): void {
+  if (count > LIMITS.syntaxNodes)
+    throw new TemplateSyntaxError(`it has more than ${LIMITS.syntaxNodes} tokens. Split it into several.`, offset)
+}
+
 const UNCLOSED_COMMENT = 'a comment is never closed. To keep {# as text, put it between {% raw %} and {% endraw %}.'
 
 function lexCode(text: string, from: number, tokens: Token[], closer: RegExp | undefined, escapes: boolean): number {
@@ -107,8 +113,7 @@ function lexCode(text: string, from: number, tokens: Token[], closer: RegExp | u
     if (offset >= text.length) return offset
     const close = closer && depth <= 0 && matchAt(closer, text, offset)
     const token: Token = close ? { type: 'close', text: close, offset } : nextToken(text, offset, escapes)
-    if (tokens.push(token) > LIMITS.syntaxNodes)
-      throw new TemplateSyntaxError(`it has more than ${LIMITS.syntaxNodes} tokens. Split it into several.`, offset)
+    refuseTooMany(tokens.push(token), offset)
     offset += token.text.length
     if (close) return offset
     if (token.type === 'symbol') depth += Number('([{'.includes(token.text)) - Number(')]}'.includes(token.text))

@@ -2,7 +2,7 @@ import { InputError } from '../values/input-error.js'
 import { checkSize } from '../values/limits.js'
 import { repr, toText } from '../values/text.js'
 import { Tuple, isDict, isInteger, type Value } from '../values/value.js'
-import { asciiRepr, cutTo } from './brace-format.js'
+import { asciiRepr, characterOf, cutTo } from './brace-format.js'
 import { asDict, asInteger, asNumber, lengthOf } from './convert.js'
 import { formatFloat } from './float-format.js'
 
@@ -47,11 +47,13 @@ export function percentFormat(text: string, operand: Value): string {
 function convert(value: Value, type: string, flags: string, precision: number | undefined): string {
   if (type === 's' || type === 'r' || type === 'a')
     return cutTo((type === 's' ? toText : type === 'r' ? repr : asciiRepr)(value), precision)
-  if (type === 'c') return typeof value === 'string' ? value : String.fromCodePoint(asInteger(value))
+  if (type === 'c') return typeof value === 'string' ? value : characterOf(asInteger(value))
 
   const radix = RADIX[type]
   if (!radix && !/^[efg]$/i.test(type)) throw new InputError(`Unsupported format character '${type}'.`)
   if (radix && radix !== 10) asInteger(value)
+  if (radix && !isInteger(value) && !Number.isFinite(asNumber(value)))
+    throw new InputError(`${repr(value)} cannot be formatted as an integer.`)
   const whole = (): bigint => (isInteger(value) ? BigInt(value) : BigInt(Math.trunc(asNumber(value))))
   const signed = radix
     ? whole().toString(radix)

@@ -1,4 +1,5 @@
 import { InputError } from './input-error.js'
+import { checkSize } from './limits.js'
 
 export type Section = Map<string, string | null>
 
@@ -18,15 +19,18 @@ export function readSections(
 ): Map<string, Section> {
   const sections = new Map<string, Section>([['DEFAULT', new Map()]])
   let section: Section | undefined
-  let open: { key: string; indent: number; lines: string[] } | undefined
+  /** The key whose value may go on, and the line ends since its last text. */
+  let open: { key: string; indent: number; breaks: number } | undefined
   for (const { 0: whole, index: offset } of text.matchAll(/[^\n]*\n|[^\n]+/g)) {
     const fault = (message: string): InputError => new InputError(message, { file, text, offset })
     const line = whole.trim()
     const indent = whole.search(/\S/)
     if (/^[#;]/.test(line)) continue
     if (!line || (open && indent > open.indent)) {
-      open?.lines.push(line)
-      if (open) section?.set(open.key, open.lines.join('\n').trimEnd())
+      if (open) open.breaks++
+      if (!open || !line) continue
+      section?.set(open.key, `${section.get(open.key)}${'\n'.repeat(open.breaks)}${line}`)
+      open.breaks = 0
       continue
     }
     open = undefined
@@ -43,7 +47,7 @@ export function readSections(
     if (section.has(key)) throw fault(`Duplicate option '${key}'.`)
     const value = cut < 0 ? null : line.slice(cut + 1).trimStart()
     section.set(key, value)
-    if (value !== null) open = { key, indent, lines: [value] }
+    if (value !== null) open = { key, indent, breaks: 0 }
   }
   return sections
 }
@@ -59,11 +63,14 @@ export function interpolate(key: string, section: Section, fold: IniRules['fold'
   const fault = (reason: string): InputError =>
     new InputError(`The value of '${key}' ${reason}. Write %% for a %, or give the ini lookup interpolation=false.`)
   if (depth > DEEPEST_REFERENCE) throw fault('refers to itself')
+  let length = 0
   const filled = section.get(key)?.replace(/%(?:%|\(([^)]+)\)s)?/g, (token, other?: string) => {
     if (token === '%%') return '%'
     if (other === undefined) throw fault('has a lone %')
     if (!section.has(fold(other))) throw fault(`refers to '${other}', which is missing`)
-    return interpolate(fold(other), section, fold, depth + 1) ?? ''
+    const text = interpolate(fold(other), section, fold, depth + 1) ?? ''
+    checkSize((length += text.length), 'textLength')
+    return text
   })
   return filled ?? null
 }

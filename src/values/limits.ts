@@ -25,9 +25,15 @@ export const LIMITS = {
   includeDepth: 300,
   /** Tasks and roles of one playbook, or of one dynamic include, with all that they import. */
   steps: 50_000,
+  loopItems: 100_000,
+  /** Hosts of an inventory, and likewise its groups. */
   hosts: 100_000,
+  /** Characters of a host's name or wildcard pattern. */
+  hostName: 1024,
   /** Node instances of one blueprint. */
   nodeInstances: 10_000,
+  /** Calls of a blueprint's functions for one value. */
+  functionCalls: 100_000,
 } as const
 
 /** A limit was passed. Unlike other errors it is never put off until a value is used. */

@@ -37,7 +37,14 @@ export function readPythonLiteral(text: string, { jsonWords = false } = {}): Val
     if (word === '[' || word === '(') {
       const items: Value[] = []
       each(word === '[' ? ']' : ')', () => items.push(value(depth + 1)))
-      return word === '(' && items.length === 1 && !/,\s*\)$/.test(text.slice(0, at)) ? (items[0] ?? null) : items
+      return word === '(' &&
+        items.length === 1 &&
+        !text
+          .slice(0, at - 1)
+          .trimEnd()
+          .endsWith(',')
+        ? (items[0] ?? null)
+        : items
     }
     if (word === '{') {
       const dict: Dict = new Map()

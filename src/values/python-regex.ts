@@ -34,10 +34,8 @@ export function compilePattern(pattern: string, { ignoreCase, multiline, dotAll 
 export const matchAtStart = (regex: RegExp, text: string): RegExpExecArray | null =>
   new RegExp(regex, `${regex.flags}y`).exec(text)
 
+/** For `matchAll`, which is Python's `re.finditer`. */
 export const everywhere = (regex: RegExp): RegExp => new RegExp(regex, `${regex.flags}g`)
-
-/** Python's `re.finditer`. */
-export const findMatches = (regex: RegExp, text: string): Iterable<RegExpExecArray> => text.matchAll(everywhere(regex))
 
 /** Python's `re.subn`. A count of zero replaces every match. */
 export function substitute(
@@ -47,7 +45,7 @@ export function substitute(
   count = 0,
 ): { text: string; count: number } {
   let [result, position, made] = ['', 0, 0]
-  for (const match of count < 0 ? [] : findMatches(regex, text)) {
+  for (const match of count < 0 ? [] : text.matchAll(everywhere(regex))) {
     result += text.slice(position, match.index) + expandReplacement(match, replacement)
     checkSize(result.length, 'textLength')
     checkSize(made, 'pieces')

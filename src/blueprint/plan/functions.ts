@@ -1,4 +1,6 @@
+import sumBy from 'lodash/sumBy.js'
 import { dig, fromJson, jsonKey, toJson, type JsonObject } from '../../values/json.js'
+import { LIMITS } from '../../values/limits.js'
 import { suggest } from '../../values/suggest.js'
 import { toText } from '../../values/text.js'
 import { isDict, toKey, type Dict, type Value } from '../../values/value.js'
@@ -35,6 +37,7 @@ export class Evaluator {
   /** Gathered, so that one error can name them all. */
   readonly missing = { inputs: new Map<string, Spot>(), secrets: new Map<string, Spot>() }
   private readonly active: { call: Value; self: Instance | undefined }[] = []
+  private calls = 0
 
   constructor(
     private readonly blueprint: Blueprint,
@@ -50,6 +53,11 @@ export class Evaluator {
     if (!name) return new Map(Array.from(value.keys(), key => [key, this.evaluate(spot.get(key), scope)]))
     if (this.active.some(({ call, self }) => call === value && self === scope.SELF))
       throw spot.error(`This ${name} needs its own value: the functions form a cycle.`)
+    if (this.active.length === 0) this.calls = 0
+    if (this.active.length >= LIMITS.templateDepth)
+      throw spot.error(`Functions refer to one another more than ${LIMITS.templateDepth} deep.`)
+    if (++this.calls > LIMITS.functionCalls)
+      throw spot.error(`One value takes more than ${LIMITS.functionCalls} calls of functions. Simplify it.`)
     this.active.push({ call: value, self: scope.SELF })
     try {
       return this.call(name, spot.get(name), scope)
@@ -102,7 +110,10 @@ export class Evaluator {
     if (holdsUnknown(toJson(args)) && name !== 'concat') return UNKNOWN
     if (name === 'concat') {
       if (!Array.isArray(given) && given !== UNKNOWN) throw spot.error('concat takes a list.')
-      return args.map(toText).join('')
+      const texts = args.map(toText)
+      if (sumBy(texts, text => text.length) > LIMITS.textLength)
+        throw spot.error(`concat would make more than ${LIMITS.textLength} characters.`)
+      return texts.join('')
     }
     const [first, ...path] = args
     const isOfNode = name === 'get_property' || name === 'get_attribute'

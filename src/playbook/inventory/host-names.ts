@@ -3,12 +3,12 @@ import { LIMITS } from '../../values/limits.js'
 import type { Inventory, InventoryHost } from './inventory.js'
 
 const RANGE = /^(.*?)\[(\w*):(\w+)(?::(\d+))?\](.*)$/
-const LONGEST_NAME = 1024
 const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ'
 
 /** Adds the hosts that `web[01:10]:2222` and the like stand for. */
 export function addHosts(inventory: Inventory, written: string, group?: string): InventoryHost[] {
-  if (written.length > LONGEST_NAME) throw new InputError(`A host's name cannot be over ${LONGEST_NAME} characters.`)
+  if (written.length > LIMITS.hostName)
+    throw new InputError(`A host's name cannot be over ${LIMITS.hostName} characters.`)
   const [, bracketed, plain, port] =
     /^(?:\[([\da-f:]+:[\da-f:]*)\]|((?:[^:[]|\[[^\]]*\])+)):(\d+)$/i.exec(written) ?? []
   return expandRanges(bracketed ?? plain ?? written).map(name => {

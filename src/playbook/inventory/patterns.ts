@@ -1,4 +1,6 @@
 import { wildcardPattern } from '../../module/wildcards.js'
+import { InputError } from '../../values/input-error.js'
+import { LIMITS } from '../../values/limits.js'
 import { compilePattern, matchAtStart } from '../../values/python-regex.js'
 import type { Inventory, InventoryHost } from './inventory.js'
 
@@ -27,6 +29,8 @@ export function matchHosts(inventory: Inventory, patterns: string[], warn: (mess
 }
 
 function matchOne(inventory: Inventory, term: string): InventoryHost[] | undefined {
+  if (term.length > LIMITS.hostName && !term.startsWith('~'))
+    throw new InputError(`A host pattern cannot be over ${LIMITS.hostName} characters. Put commas between hosts.`)
   const [, base, from = '', range, to] = /^([^~].*)\[(-?\d*)(:(\d*))?\]$/.exec(term) ?? []
   if (base && !inventory.hosts.has(term)) {
     const hosts = matchOne(inventory, base)

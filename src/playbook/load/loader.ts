@@ -31,8 +31,8 @@ export function entering(loader: Loader, file: string): Loader {
   return { ...loader, trail: [...loader.trail, file] }
 }
 
-export function countStep({ loaded }: Loader): void {
-  if (++loaded.steps > LIMITS.steps)
+export function countStep({ loaded }: Loader, weight = 1): void {
+  if ((loaded.steps += weight) > LIMITS.steps)
     throw new LimitError(`With its imports this comes to more than ${LIMITS.steps} tasks and files. Use a loop.`)
 }
 

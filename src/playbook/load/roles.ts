@@ -10,7 +10,7 @@ import { combined } from '../variables/layers.js'
 import { roleValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
-import { entering, renderEarly, type Loader } from './loader.js'
+import { countStep, entering, renderEarly, type Loader } from './loader.js'
 import { findRole } from './role-search.js'
 
 const PARTS = ['tasks', 'handlers', 'defaults', 'vars'] as const
@@ -57,6 +57,8 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
   const { run, play } = outer.stage
   const found = findRole(request.name, parent, outer.stage)
   const loader = entering(outer, path.join(found.path, 'tasks', request.tasks_from ?? 'main'))
+  // Each of its parts is a file to look for.
+  countStep(loader, PARTS.length)
   addPluginFolders(run.plugins, found.path)
 
   const filesOf = (part: Part): string[] => partFiles(found.path, part, request[`${part}_from`])

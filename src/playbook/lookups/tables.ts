@@ -27,8 +27,8 @@ export const csvfile: Lookup = async (terms, given, around, engine) => {
     const options = readOptions('csvfile', CSV_OPTIONS, inline, around, engine)
     const delimiter = options.delimiter === 'TAB' ? '\t' : options.delimiter
     if (delimiter.length !== 1) throw new InputError('The delimiter must be one character, or TAB.')
-    const rows = dsvFormat(delimiter).parseRows(await readTable(options, around))
-    const row = rows.find(each => each.at(options.keycol) === key)
+    const text = await readTable(options, around)
+    const [row] = dsvFormat(delimiter).parseRows(text, each => (each.at(options.keycol) === key ? each : null))
     const value = row ? row.at(options.col) : (options.default ?? [])
     if (value === undefined) throw new InputError(`The row '${key}' has no column ${options.col}. The first is 0.`)
     found.push(value)

@@ -1,5 +1,6 @@
 import { giveWay } from '../../lifetime/turns.js'
 import { InputError } from '../../values/input-error.js'
+import { LIMITS } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { Undefined, dictOf, isDict, typeName, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
@@ -50,6 +51,8 @@ export async function runLoop(
   runOnce: (attempt: Attempt) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { run, task } = attempt
+  if (items.length > LIMITS.loopItems)
+    throw new InputError(`A loop cannot have more than ${LIMITS.loopItems} items. Use a filter, or batch them.`)
   const written = task.keywords.get('loop_control')
   const control: Node = { keywords: isDict(written) ? written : new Map() }
   const variablesAt = await loopVariables(control, items, attempt)
