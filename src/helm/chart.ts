@@ -70,9 +70,8 @@ async function withDependencies(chart: Chart, flags: string[], ctx: ModuleContex
     ctx.warn(NO_DEPENDENCIES)
     return chart
   }
-  const ref = ctx.checkMode ? path.join(chart.scratch, 'chart') : chart.ref
+  const ref = ctx.checkMode ? await copyChart(chart, ctx) : chart.ref
   if (ctx.checkMode) {
-    copyWritable(folder, ref)
     // A dependency's relative path starts from the original.
     for (const { name, text } of lists)
       fs.writeFileSync(
@@ -82,13 +81,4 @@ async function withDependencies(chart: Chart, flags: string[], ctx: ModuleContex
   }
   await chart.helm.run(['dependency', 'update', ref, ...flags], { readOnly: ctx.checkMode })
   return { ...chart, ref }
-}
-
-/** Links are followed, so that nothing written to the copy can reach the original. */
-function copyWritable(from: string, to: string): void {
-  const stats = fs.statSync(from, { throwIfNoEntry: false })
-  if (stats?.isFile()) fs.writeFileSync(to, fs.readFileSync(from))
-  if (!stats?.isDirectory()) return
-  fs.mkdirSync(to)
-  for (const name of fs.readdirSync(from)) if (name !== '.git') copyWritable(path.join(from, name), path.join(to, name))
 }

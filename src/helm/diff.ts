@@ -4,10 +4,12 @@ import mapValues from 'lodash/mapValues.js'
 import { diffOf } from '../kube/diff.js'
 import { groupOf, nameOf, type Target } from '../kube/resource.js'
 import { foldStringData, isSecret } from '../kube/secret.js'
+import { kindOf, type Document } from '../release/documents.js'
+import { isHook } from '../release/hook-annotations.js'
 import { chartOf } from '../release/record.js'
 import { canonicalJson, isObject, objectAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import { differingKeys } from './compare.js'
-import { allOf, type Rendered } from './rendered.js'
+import { allOf } from './rendered.js'
 
 const PATCH_OPTIONS = { context: 3, timeout: 3000 }
 
@@ -30,8 +32,8 @@ export function releaseDiff(before: JsonObject | undefined, after: JsonObject | 
 }
 
 /** The lines of each object that differs. Secrets' values are masked. */
-export function objectDiffs(before: Rendered[], after: Rendered[]): string[] {
-  const byName = (all: Rendered[]): Map<string, JsonObject> =>
+export function objectDiffs(before: Document[], after: Document[]): string[] {
+  const byName = (all: Document[]): Map<string, JsonObject> =>
     new Map(all.map(each => [headerOf(each), withDataOnly(each.object)]))
   const [old, next] = [byName(before), byName(after)]
   return [...new Set([...next.keys(), ...old.keys()])].flatMap(header => {
@@ -52,9 +54,9 @@ const withoutBigints = (_: string, value: unknown): unknown => (typeof value ===
 const asYaml = (value: Json | undefined): string =>
   value ? dump(JSON.parse(JSON.stringify(value, withoutBigints)), { sortKeys: true, lineWidth: -1, noRefs: true }) : ''
 
-function headerOf({ object, isHook }: Rendered): string {
-  const name = [textAt(object, 'metadata', 'namespace'), nameOf(object)].filter(Boolean).join('/')
-  return `${textAt(object, 'kind')} ${name}${isHook ? ' (hook)' : ''}`
+function headerOf(document: Document): string {
+  const name = [textAt(document.object, 'metadata', 'namespace'), nameOf(document.object)].filter(Boolean).join('/')
+  return `${kindOf(document)} ${name}${isHook(document) ? ' (hook)' : ''}`
 }
 
 function targetFor(object: JsonObject): Target {

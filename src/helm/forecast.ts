@@ -1,13 +1,14 @@
 import type { Cluster } from '../kube/cluster.js'
 import { converge } from '../kube/converge.js'
-import { applyMergePatch, withoutNulls } from '../kube/edit.js'
+import { withoutNulls } from '../kube/edit.js'
 import { ApiError, hasStatus } from '../kube/errors.js'
 import { place, type Placed } from '../kube/manifests.js'
 import { describe } from '../kube/resource.js'
+import { isMarkedToKeep, withMarks } from '../release/ownership.js'
 import { InputError } from '../values/input-error.js'
-import { objectAt, textAt, type JsonObject } from '../values/json.js'
+import { textAt, type JsonObject } from '../values/json.js'
 import { manifestOf } from './rendered.js'
-import type { Revision, Revisions } from './revisions.js'
+import type { Revisions, StoredRevision } from './revisions.js'
 
 interface Deployment {
   planned: JsonObject
@@ -22,7 +23,7 @@ export async function forecastDeployment(
   revisions: Revisions,
   { planned, previous, crds, createsNamespace }: Deployment,
 ): Promise<void> {
-  const namespace = textAt(planned, 'namespace') ?? ''
+  const [name = '', namespace = ''] = [textAt(planned, 'name'), textAt(planned, 'namespace')]
   const home = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }
   for (const object of [...crds, ...(createsNamespace ? [home] : [])]) {
     const { target, manifest } = await placed(cluster, object, namespace)
@@ -31,18 +32,16 @@ export async function forecastDeployment(
   const record = await revisions.objectFor(planned)
   await converge(cluster, record.target, record.object, { method: 'replace' })
 
-  const annotations = { 'meta.helm.sh/release-name': planned.name, 'meta.helm.sh/release-namespace': namespace }
-  const marks = { metadata: { labels: { 'app.kubernetes.io/managed-by': 'Helm' }, annotations } }
   const kept = new Set<string>()
   for (const { object } of manifestOf(planned)) {
-    const each = await placed(cluster, objectAt(applyMergePatch(withoutNulls(object), marks)), namespace)
+    const each = await placed(cluster, withMarks(withoutNulls(object), { name, namespace }), namespace)
     kept.add(describe(each.target))
     await forecastObject(cluster, each)
   }
   if (previous) await forecastPruning(cluster, previous, kept)
 }
 
-export async function forecastUninstall(cluster: Cluster, history: Revision[]): Promise<void> {
+export async function forecastUninstall(cluster: Cluster, history: StoredRevision[]): Promise<void> {
   await forecastPruning(cluster, history[0]?.read() ?? {}, new Set())
   for (const { target } of history) cluster.assumeGone(target)
 }
@@ -63,7 +62,7 @@ async function forecastObject(cluster: Cluster, { target, manifest }: Placed): P
 async function forecastPruning(cluster: Cluster, release: JsonObject, kept: Set<string>): Promise<void> {
   for (const { object } of manifestOf(release)) {
     const resource = await cluster.find(textAt(object, 'apiVersion'), textAt(object, 'kind') ?? '')
-    if (!resource || textAt(object, 'metadata', 'annotations', 'helm.sh/resource-policy')) continue
+    if (!resource || isMarkedToKeep(object)) continue
     const { target } = place(resource, object, textAt(release, 'namespace'))
     if (!kept.has(describe(target))) cluster.assumeGone(target)
   }

@@ -1,6 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
+import { makeFolders } from '../module/file-tree.js'
+import type { Document } from '../release/documents.js'
 import { objectDiffs } from './diff.js'
 import { renderedIn } from './rendered.js'
 
@@ -14,7 +16,7 @@ export async function copyRendered(
   let changed = false
   const copy = async (source: string, target: string): Promise<void> => {
     if (fs.statSync(source).isDirectory()) {
-      makeFolder(target)
+      makeFolders(files, target)
       for (const name of files.list(source)) await copy(path.join(source, name), path.join(target, name))
       return
     }
@@ -24,17 +26,12 @@ export async function copyRendered(
     if (diffMode) lines.push(`@@ ${target}`, ...objectDiffs(objectsIn(old), objectsIn(content)))
     await files.replace(target, content)
   }
-  const makeFolder = (folder: string): void => {
-    if (files.stat(folder)) return
-    makeFolder(path.dirname(folder))
-    files.makeDirectory(folder)
-  }
   if (files.stat(from)) await copy(from, files.resolve(to))
   return { changed, diff: changed ? { prepared: lines.join('\n') } : undefined }
 }
 
 /** A file that was edited into something else is shown as new. */
-function objectsIn(content: Buffer | undefined): ReturnType<typeof renderedIn> {
+function objectsIn(content: Buffer | undefined): Document[] {
   try {
     return renderedIn(content?.toString() ?? '')
   } catch {

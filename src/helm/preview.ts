@@ -1,13 +1,16 @@
+import partition from 'lodash/partition.js'
 import type { Cluster } from '../kube/cluster.js'
 import { apiPath } from '../kube/resource.js'
 import { sleep } from '../module/sleep.js'
-import type { Chart } from '../release/charts/chart.js'
+import { isInCrdsFolder, type Chart } from '../release/charts/chart.js'
+import { writeManifest, yamlOf } from '../release/documents.js'
 import { helmFailure, type Helm, type HelmOutput } from '../release/helm-cli.js'
-import { objectAt, objectsAt, parseJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
+import { isHook } from '../release/hook-annotations.js'
+import { objectAt, objectsAt, parseJson, textAt, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
 import type { Commands } from './commands.js'
 import { needsUpgrade } from './compare.js'
-import { renderedIn, type Rendered } from './rendered.js'
+import { renderedIn } from './rendered.js'
 
 const UNSERVED_KIND = /no matches for kind|resource mapping not found/
 const CLOCK_TICK_MS = 1000
@@ -46,7 +49,7 @@ export class Preview {
   /** The contents of the crds folders, which no revision records. */
   async crds(): Promise<JsonObject[]> {
     const { stdout } = await this.helm.attempt(await this.offline(), { values: this.values, readOnly: true })
-    return renderedIn(stdout).flatMap(each => (isFromCrdFolder(each) ? [each.object] : []))
+    return renderedIn(stdout).flatMap(each => (isInCrdsFolder(each.source) ? [each.object] : []))
   }
 
   private async dryRun(command: string[], values: JsonObject): Promise<JsonObject> {
@@ -65,13 +68,13 @@ export class Preview {
       this.helm.run(['show', 'chart', this.chart.ref, ...this.chart.flags], { readOnly: true }),
     ])
     if (rendering.rc !== 0) throw helmFailure(refusal)
-    const all = renderedIn(rendering.stdout).filter(each => !isFromCrdFolder(each))
-    const asDocument = ({ source, object }: Rendered): string => `---\n# Source: ${source}\n${stringifyJson(object)}\n`
+    const all = renderedIn(rendering.stdout).filter(each => !isInCrdsFolder(each.source))
+    const [hooks, objects] = partition(all, isHook)
     return {
       chart: { metadata: readManifests(shown.stdout, 'Chart.yaml').at(-1) },
       config: values,
-      manifest: all.flatMap(each => (each.isHook ? [] : [asDocument(each)])).join(''),
-      hooks: all.flatMap(each => (each.isHook ? [{ path: each.source, manifest: stringifyJson(each.object) }] : [])),
+      manifest: writeManifest(objects),
+      hooks: hooks.map(({ source, object }) => ({ path: source, manifest: yamlOf(object) })),
     }
   }
 
@@ -96,5 +99,3 @@ export class Preview {
     ]
   }
 }
-
-const isFromCrdFolder = ({ source }: Rendered): boolean => /^([^/]+\/charts\/)*([^/]+\/)?crds\//.test(source)

@@ -10,7 +10,7 @@ import { commandsFor, uninstallCommand } from './commands.js'
 import { releaseDiff } from './diff.js'
 import { forecastDeployment, forecastUninstall } from './forecast.js'
 import { Preview } from './preview.js'
-import { Revisions, statusOf, type Revision } from './revisions.js'
+import { Revisions, statusOf, type StoredRevision } from './revisions.js'
 
 const SILENT = { stdout: '', stderr: '' }
 
@@ -96,7 +96,7 @@ export class HelmRelease {
     helm: Helm,
     command: string[],
     values: JsonObject | undefined,
-    before: Revision[],
+    before: StoredRevision[],
   ): Promise<ModuleResult & { stored?: JsonObject }> {
     this.ctx.progress(`helm ${command[0]} ${this.args.release_name}`)
     const { rc, ...output } = await helm.attempt(command, { values })

@@ -10,8 +10,8 @@ const DRIVER_KINDS = new Map([
   ...['configmap', 'configmaps'].map(driver => [driver, 'ConfigMap'] as const),
 ])
 
-/** One stored revision. Its content is decoded on demand. */
-export interface Revision {
+/** Its record is decoded on demand. */
+export interface StoredRevision {
   target: Target
   number: number
   status: string
@@ -31,7 +31,7 @@ export class Revisions {
   }
 
   /** Newest first. */
-  async list(): Promise<Revision[]> {
+  async list(): Promise<StoredRevision[]> {
     const resource = await this.resource()
     const selection = { namespace: this.namespace, labelSelector: `owner=helm,name=${this.name}` }
     const revisions = (await this.cluster.store.list(resource, selection)).map(object => ({

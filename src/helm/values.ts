@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { splitWords } from '../module/command-line.js'
 import type { ModuleContext } from '../module/define.js'
 import { withScratchFolder } from '../module/scratch.js'
-import { fetchWithLogin } from '../release/charts/logins.js'
+import { fetchWithLogin, withoutLogin } from '../release/charts/logins.js'
 import type { Helm } from '../release/helm-cli.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { isObject, type Json, type JsonObject } from '../values/json.js'
@@ -61,10 +61,7 @@ function unquoted(text: string): string {
 
 async function readValuesFile(name: string, helm: Helm, ctx: ModuleContext): Promise<JsonObject[]> {
   const { file, text } = /^[a-z][a-z\d+.-]*:\/\//i.test(name)
-    ? {
-        file: name.replace(/(?<=\/\/)[^/]*@/, ''),
-        text: String((await fetchWithLogin(name, ctx)) ?? (await fetchValues(name, helm))),
-      }
+    ? { file: withoutLogin(name), text: String((await fetchWithLogin(name, ctx)) ?? (await fetchValues(name, helm))) }
     : ctx.files.loadText(name)
   const documents = readManifests(text, file)
   if (documents.every(isObject)) return documents

@@ -8,7 +8,7 @@ import type { Settings } from './run.js'
 const [NAME, NAMESPACE] = ['meta.helm.sh/release-name', 'meta.helm.sh/release-namespace']
 
 /** Helm's own marks, without which it would not adopt the object. */
-export function withMarks(object: JsonObject, { name, namespace }: Settings): JsonObject {
+export function withMarks(object: JsonObject, { name, namespace }: Pick<Settings, 'name' | 'namespace'>): JsonObject {
   const labelled = withValue(object, ['metadata', 'labels', 'app.kubernetes.io/managed-by'], 'Helm')
   const named = withValue(labelled, ['metadata', 'annotations', NAME], name)
   return withValue(named, ['metadata', 'annotations', NAMESPACE], namespace)

@@ -14,7 +14,7 @@ const CLUSTER_SCOPE = 'https://www.googleapis.com/auth/cloud-platform'
 const LOGIN_MS = 60_000
 
 /** A service account's key, given as a mapping, as JSON text, or as the name of a file. */
-export function keyOf(auth: Json | undefined, { ctx, folder }: Site): JsonObject | undefined {
+export function serviceAccountKeyOf(auth: Json | undefined, { ctx, folder }: Site): JsonObject | undefined {
   if (auth === undefined) return undefined
   const isFile = typeof auth === 'string' && /^[^\n{]+\.json$/i.test(auth)
   const key = structureOf(isFile ? ctx.files.readSourceText(path.resolve(folder, auth)) : auth)
@@ -23,15 +23,15 @@ export function keyOf(auth: Json | undefined, { ctx, folder }: Site): JsonObject
 }
 
 /** With no `auth`, the modules fall back on their GCP_ variables. */
-export const credentialsOf = ({ auth }: JsonObject, site: Site): JsonObject =>
-  auth === undefined ? {} : { auth_kind: 'serviceaccount', service_account_contents: keyOf(auth, site) }
+export const loginArgumentsOf = ({ auth }: JsonObject, site: Site): JsonObject =>
+  auth === undefined ? {} : { auth_kind: 'serviceaccount', service_account_contents: serviceAccountKeyOf(auth, site) }
 
 const tokensOfTask = new WeakMap<ModuleContext, Tokens>()
 
 /** A bearer token for a GKE cluster. */
 export async function tokenFor(auth: Json, site: Site): Promise<string> {
   const { ctx } = site
-  const given = fromJson({ ...credentialsOf({ auth }, site), scopes: [CLUSTER_SCOPE] }) as Dict
+  const given = fromJson({ ...loginArgumentsOf({ auth }, site), scopes: [CLUSTER_SCOPE] }) as Dict
   const args = checkArguments({ name: 'blueprint', arguments: LOGIN_ARGUMENTS }, given, ctx)
   const { credentials, proxyFor, tokenUrl } = connectionOf(args, ctx)
   const { Tokens } = await import('../../gcp/credentials.js')

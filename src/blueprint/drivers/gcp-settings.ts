@@ -59,7 +59,7 @@ export const instanceSettings: Settings = (subject, name, site) => {
     network_interfaces: [
       {
         network: networkOf(subject),
-        subnetwork: linkOf(relativeOf(subject, 'SubNetwork'), 'selfLink'),
+        subnetwork: ofRelated(subject, 'SubNetwork', 'selfLink'),
         access_configs: properties.external_ip ? [{ name: 'External NAT', type: 'ONE_TO_ONE_NAT' }] : [],
       },
     ],
@@ -82,15 +82,15 @@ function startupScriptOf(given: Json | undefined, { ctx, folder }: Site): JsonOb
   return text ? { [textAt(given, 'key') ?? 'startup-script']: text } : {}
 }
 
-const relativeOf = (subject: Subject, type: string): Subject | undefined =>
-  subject.related().find(each => each.subject.lineage.includes(`cloudify.nodes.gcp.${type}`))?.subject
-
-const linkOf = (subject: Subject | undefined, field: string): string | undefined =>
-  subject && (textAt(subject.attributes, field) ?? UNKNOWN)
+/** An attribute of the related instance of that type, if there is one. */
+function ofRelated(subject: Subject, type: string, attribute: string): string | undefined {
+  const related = subject.related().find(each => each.subject.lineage.includes(`cloudify.nodes.gcp.${type}`))
+  return related && (textAt(related.subject.attributes, attribute) ?? UNKNOWN)
+}
 
 const networkOf = (subject: Subject): string =>
-  linkOf(relativeOf(subject, 'SubNetwork'), 'network') ??
-  linkOf(relativeOf(subject, 'Network'), 'selfLink') ??
+  ofRelated(subject, 'SubNetwork', 'network') ??
+  ofRelated(subject, 'Network', 'selfLink') ??
   (textAt(configOf(subject), 'network') || 'default')
 
 const wordsOf = (value: Json | undefined): string[] =>

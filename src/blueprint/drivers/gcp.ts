@@ -2,7 +2,7 @@ import omit from 'lodash/omit.js'
 import { InputError } from '../../values/input-error.js'
 import { canonicalJson, dig, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import type { Driver, Site, Subject } from './driver.js'
-import { credentialsOf, keyOf } from './gcp-login.js'
+import { loginArgumentsOf, serviceAccountKeyOf } from './gcp-login.js'
 import { cleanName, configOf, nameOf, textOf } from './gcp-names.js'
 import { invoke } from './invoke.js'
 
@@ -16,7 +16,7 @@ export function gcpDriver(kind: string, settingsOf: Settings, scope?: 'region' |
     wantedBy(subject, site) {
       const config = configOf(subject)
       const name = nameOf(subject)
-      const project = textAt(config, 'project') || textAt(keyOf(config.auth, site), 'project_id')
+      const project = textAt(config, 'project') || textAt(serviceAccountKeyOf(config.auth, site), 'project_id')
       const where: JsonObject = { project: project ?? site.ctx.env.GCP_PROJECT, name }
       if (!where.project) throw new InputError('It has no project. Set gcp_config.project.')
       if (scope) {
@@ -32,17 +32,17 @@ export function gcpDriver(kind: string, settingsOf: Settings, scope?: 'region' |
 
     async read({ name, ...place }, login, site) {
       const filters = [`name = ${textOf(name)}`]
-      const result = await invoke(site.ctx, `${module}_info`, { ...credentialsOf(login, site), ...place, filters })
+      const result = await invoke(site.ctx, `${module}_info`, { ...loginArgumentsOf(login, site), ...place, filters })
       return objectsAt(result, 'resources').find(resource => resource.name === name)
     },
 
     async write({ where, settings }, login, site) {
-      const result = await invoke(site.ctx, module, { ...credentialsOf(login, site), ...settings, ...where })
+      const result = await invoke(site.ctx, module, { ...loginArgumentsOf(login, site), ...settings, ...where })
       return { result, where, found: omit(result, 'changed', 'diff') }
     },
 
     remove: (where, login, site) =>
-      invoke(site.ctx, module, { ...credentialsOf(login, site), ...where, state: 'absent' }),
+      invoke(site.ctx, module, { ...loginArgumentsOf(login, site), ...where, state: 'absent' }),
 
     attributesOf: ([found]) =>
       found

@@ -2,7 +2,7 @@ import mapValues from 'lodash/mapValues.js'
 import { fromJson, type JsonObject } from '../../values/json.js'
 import { Spot } from './spot.js'
 
-export const LIFECYCLE = 'cloudify.interfaces.lifecycle'
+const LIFECYCLE = 'cloudify.interfaces.lifecycle'
 export const COMPUTE = 'cloudify.nodes.Compute'
 export const CONTAINED_IN = 'cloudify.relationships.contained_in'
 export const MASTER = 'cloudify.nodes.kubernetes.Master'

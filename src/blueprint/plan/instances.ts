@@ -73,6 +73,9 @@ function idOf(deployment: string, node: Node, copies: Copies): string {
 const agree = (copies: Map<string, number>, other: Instance, counts = (_group: string): boolean => true): boolean =>
   [...copies].every(([group, copy]) => !counts(group) || (other.copies.get(group) ?? copy) === copy)
 
+export const containerOf = ({ node, links }: Instance): Instance | undefined =>
+  links.find(({ target }) => target.node === node.container)?.target
+
 /** The instances of a node that an expression can mean. */
 export function nearestOf(node: Node, { population, SELF, SOURCE, TARGET }: Scope): Instance[] {
   const all = population.get(node) ?? []

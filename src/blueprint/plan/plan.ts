@@ -56,8 +56,8 @@ export function planOf(
   consulted = new Set()
   for (const [name, declaration] of blueprint.inputs) {
     // A default that names SELF has a value only in the nodes that use it.
-    const isRelative = !request.inputs.has(name) && /\b(SELF|SOURCE|TARGET)\b/.test(textOf(declaration.default))
-    if (!isRelative) evaluator.input(name, { population })
+    const isRelative = /\b(SELF|SOURCE|TARGET)\b/.test(repr(declaration.default?.value ?? null))
+    if (request.inputs.has(name) || !isRelative) evaluator.input(name, { population })
   }
   if (!request.isUninstall) for (const spot of blueprint.outputs.values()) evaluator.evaluate(spot, { population })
 
@@ -67,7 +67,6 @@ export function planOf(
   return { scaling, population, order: orderOf(needs) }
 }
 
-const textOf = (spot: Spot | undefined): string => repr(spot?.value ?? null)
 const placeOf = (spot: Spot | undefined): string => (spot?.location ? `${formatLocation(spot.location)}: ` : '')
 
 function faultsOfSteps(instance: Instance, evaluator: Evaluator, folder: string, files: Files): string[] {

@@ -6,7 +6,7 @@ import { Float } from '../../values/value.js'
 import { toText } from '../../values/text.js'
 import { COMPUTE, REMOVE, WRITE } from '../parse/built-in-types.js'
 import type { Evaluator } from './functions.js'
-import type { Instance } from './instances.js'
+import { containerOf, type Instance } from './instances.js'
 import type { Step } from './steps.js'
 import { UNKNOWN } from './unknown.js'
 
@@ -83,7 +83,7 @@ export function obstacleTo(step: Step, call: ScriptCall, evaluator: Evaluator): 
 
 function hostOf(instance: Instance): Instance | undefined {
   if (instance.node.type.lineage.includes(COMPUTE)) return instance
-  const container = instance.links.find(({ target }) => target.node === instance.node.container)?.target
+  const container = containerOf(instance)
   return container && hostOf(container)
 }
 

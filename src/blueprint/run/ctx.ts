@@ -12,6 +12,7 @@ import {
   type Json,
   type JsonObject,
 } from '../../values/json.js'
+import { containerOf } from '../plan/instances.js'
 import type { ScriptCall } from '../plan/scripts.js'
 import { renderFile } from '../render.js'
 import type { Deployment } from './deployment.js'
@@ -104,7 +105,7 @@ export class ScriptContext {
   private addressOf(id: string): Json {
     const { deployment } = this
     const instance = deployment.instances.get(id)
-    const container = instance?.links.find(({ target }) => target.node === instance.node.container)?.target
+    const container = instance && containerOf(instance)
     return (
       deployment.attributesOf(id).ip ||
       deployment.propertiesOf(id).ip ||

@@ -24,9 +24,10 @@ export async function install(instance: Instance, deployment: Deployment): Promi
   const seenBy = new Map<Step, JsonObject>()
   try {
     for (const step of steps) {
-      if (isScript(step)) seenBy.set(step, observed.get(id) ?? {})
-      if (isScript(step)) await runIfDue(id, record, step, deployment)
-      else stale = await writeResources(instance, record, deployment)
+      if (isScript(step)) {
+        seenBy.set(step, observed.get(id) ?? {})
+        await runIfDue(id, record, step, deployment)
+      } else stale = await writeResources(instance, record, deployment)
     }
   } finally {
     if (deployment.changed.has(id) && !deployment.ctx.checkMode) await absorbOwnWrites(id, record, seenBy, deployment)

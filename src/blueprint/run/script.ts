@@ -96,7 +96,7 @@ function launch(call: ScriptCall, context: ScriptContext, { ctx, folder }: Deplo
     ]
     const cwd = path.resolve(folder, textAt(settings, 'cwd') ?? '.')
     return withCtxCommand(context, scratch, ctx.env, own => {
-      const env = { ...environmentOf({ ...inputs, ...call.spellings, ...objectAt(settings, 'env') }) }
+      const env = environmentOf({ ...inputs, ...call.spellings, ...objectAt(settings, 'env') })
       // An input may be called PATH, and `ctx` has to be found all the same.
       const PATH = env.PATH ? `${own.PATH?.split(path.delimiter)[0]}${path.delimiter}${env.PATH}` : own.PATH
       return ctx.processes.run(program, args, { cwd, env: { ...env, ...own, PATH } }).catch((error: unknown) => {

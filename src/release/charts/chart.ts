@@ -21,6 +21,9 @@ export interface Chart {
 /** Helm renders the deepest path first, subcharts' included, so what this template sets holds in all the others. */
 export const PRELUDE = `templates/${'0/'.repeat(24)}trueup-prelude.yaml`
 
+/** Whether a rendered file is from the crds folder of the chart or of a subchart. */
+export const isInCrdsFolder = (source: string): boolean => /^([^/]+\/charts\/)*([^/]+\/)?crds\//.test(source)
+
 /** Puts a copy of the chart under its scratch folder, from a folder, an archive or a repository, and gives its folder. */
 export async function copyChart({ helm, ref, isLocal, flags, scratch }: Chart, ctx: ModuleContext): Promise<string> {
   const parent = fs.mkdtempSync(path.join(scratch, 'copy-'))

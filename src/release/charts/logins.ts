@@ -15,6 +15,8 @@ export interface Address {
 /** As long as helm itself waits. */
 const TIMEOUT_SECONDS = 120
 
+export const withoutLogin = (url: string): string => url.replace(/(?<=^[\w+.-]+:\/\/)[^/]*@/, '')
+
 /** Takes a login out of a URL, where it would show in argv. */
 export function addressOf(url: string, ctx: ModuleContext): Address {
   const [, scheme, user = '', password = '', rest] = /^([\w+.-]+:\/\/)([^/:]*):([^/]*)@(.*)$/.exec(url) ?? []
@@ -53,7 +55,7 @@ export async function locateChart(
 
 /** What lies at a URL that has a login in it, which helm could take only in argv. Undefined for any other. */
 export async function fetchWithLogin(url: string, ctx: ModuleContext, insecure = false): Promise<Buffer | undefined> {
-  const bare = url.replace(/(?<=^[\w+.-]+:\/\/)[^/]*@/, '')
+  const bare = withoutLogin(url)
   if (bare === url) return undefined
   const { password } = addressOf(url, ctx)
   if (!/^https?:/i.test(url)) {

@@ -4,8 +4,8 @@ import { withScratchFolder } from '../../module/scratch.js'
 import { InputError } from '../../values/input-error.js'
 import { fromJson, objectAt, textAt, toJson, type JsonObject } from '../../values/json.js'
 import { readManifests } from '../../yaml/manifest.js'
-import { PRELUDE, addTemplate, copyChart } from '../charts/chart.js'
-import { locateChart } from '../charts/logins.js'
+import { PRELUDE, addTemplate, copyChart, isInCrdsFolder } from '../charts/chart.js'
+import { locateChart, withoutLogin } from '../charts/logins.js'
 import { Helm, flagsIf } from '../helm-cli.js'
 import type { Engine, Rendered, Source } from './engine.js'
 import { filesUnder } from './folder.js'
@@ -16,7 +16,6 @@ const probe = (hasNotes: boolean): string => `kind: Probe
 chart: {{ toJson .Chart }}
 ${hasNotes ? 'notes: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}' : ''}
 `
-const CRD_FILE = /^[^/]+(\/charts\/[^/]+)*\/crds\//
 const CHART_FIELDS = ['apiVersion', 'name', 'version', 'appVersion', 'description', 'type', 'kubeVersion']
 
 export const helm: Engine = {
@@ -43,7 +42,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   const { rc, stderr } = await program.attempt(args, { readOnly: true, values: objectAt(toJson(source.values)) })
   if (rc !== 0) {
     const words = stderr.slice(Math.max(stderr.indexOf('Error: '), 0)).replace(/\s*Use --debug flag.*/, '')
-    const src = source.src.replace(/(?<=\/\/)[^/]*@/, '')
+    const src = withoutLogin(source.src)
     throw new InputError(`helm could not render ${src}: ${words.replaceAll(chart, src).trim()}`)
   }
   for (const [, events] of stderr.matchAll(/skipping unknown hooks?\W+(?:hookTypes=)?(.*)/g))
@@ -54,7 +53,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   for (const file of filesUnder(ctx.files, output)) {
     const text = fs.readFileSync(path.join(output, file), 'utf8')
     if (file.endsWith(PROBE)) probed = objectAt(readManifests(text, file)[0])
-    else (CRD_FILE.test(file) ? crds : files).set(file, text)
+    else (isInCrdsFolder(file) ? crds : files).set(file, text)
   }
   // `helm upgrade --reuse-values` takes the chart's defaults from the record.
   const [values] = readManifests(inputs.get('values.yaml')?.toString() ?? '', 'values.yaml')
