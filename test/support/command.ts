@@ -2,6 +2,10 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { execa } from 'execa'
+import processOnSpawn from 'process-on-spawn'
+
+// tap would put its loader into every child, which doubles the command's time to start and keeps tsc from starting.
+processOnSpawn.removeAllListeners()
 
 export const root = path.join(import.meta.dirname, '../../..')
 export const bin = path.join(root, 'dist/trueup.js')

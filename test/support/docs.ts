@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
-import { onLocalhost, root } from './command.js'
+import { cleanEnv, onLocalhost, root } from './command.js'
 
 export const read = file => fs.readFileSync(path.join(root, file), 'utf8')
 
@@ -20,6 +20,5 @@ export const blocksOf = (page, language) =>
 /** An example is plays, or only tasks. */
 export const asPlaybook = yaml => (/^[- ] hosts:|^- import_playbook/m.test(yaml) ? yaml : onLocalhost(yaml))
 
-/** tap puts its loader into every child's NODE_OPTIONS, and tsc does not start under that. */
 export const tsc = (args, cwd) =>
-  execa('env', ['-u', 'NODE_OPTIONS', `${root}/node_modules/.bin/tsc`, ...args], { cwd, reject: false, all: true })
+  execa(`${root}/node_modules/.bin/tsc`, args, { cwd, env: cleanEnv, extendEnv: false, reject: false, all: true })
