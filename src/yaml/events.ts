@@ -66,8 +66,12 @@ function repair(text: string, offset: number, reason: string): string | undefine
 export const QUOTE_TEMPLATES = ' A value that starts with {{ must be put in quotes.'
 
 function advice(text: string, offset: number): string {
-  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? ''
+  const start = text.lastIndexOf('\n', offset - 1) + 1
+  const line = text.slice(start).split('\n', 1)[0] ?? ''
+  const above = text.slice(text.lastIndexOf('\n', start - 2) + 1, start)
   if (/^ *\t/.test(line)) return ' Indent with spaces, not tabs.'
+  if (/(^|[:-]) *\u00a0/m.test(`${above}\n${line}`))
+    return ' This line or the one above has a no-break space, as text copied from a web page may. Type a plain one.'
   if (/[:-]\s+\{\{/.test(line)) return QUOTE_TEMPLATES
   if (/: [^'"]*: /.test(line)) return ' A value that contains ": " must be put in quotes.'
   return ' Check the indentation, quotes and brackets here and on the lines above.'

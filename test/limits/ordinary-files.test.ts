@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { sealVault } from '../../src/playbook/vault.js'
+import { readManifests } from '../../src/yaml/manifest.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { folderWith, trueup } from '../support/command.js'
 
@@ -93,4 +94,9 @@ t.test('JSON arguments, in a file or on standard input', async t => {
 t.test('a file in another encoding is refused by name', async t => {
   const cwd = folderWith({ 'play.yml': Buffer.from('\ufeff- hosts: all\n', 'utf16le') })
   t.match(await trueup(['play', 'play.yml'], { cwd }), { exitCode: 1, stderr: /play.yml: it is not UTF-8. Save it as/ })
+})
+
+t.test('a no-break space that breaks the YAML is named', async t => {
+  for (const text of ['a: 1\nb:\u00a02\nc: 3\n', 'a:\u00a01\nb: 2\n'])
+    t.throws(() => readManifests(text, 'a.yml'), /no-break space/)
 })
