@@ -10,7 +10,8 @@ import { uninstall } from './uninstall.js'
 
 /** Installs, upgrades or repairs. Until a revision has worked, each attempt is an install, with the install hooks. */
 export function deploy(history: History, rendering: Rendering): Operation {
-  const operation = bringAbout(history, { phase: lastWorking(history) ? 'upgrade' : 'install', draft: rendering })
+  const phase = lastWorking(history) ? 'upgrade' : 'install'
+  const operation = bringAbout(history, { phase, draft: rendering, crds: rendering.crds })
   return {
     ...operation,
     async prepare(run) {

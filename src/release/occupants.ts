@@ -15,6 +15,7 @@ import {
 import { listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { annotationOf } from './documents.js'
 import { lockName } from './lock.js'
+import { isRecordName } from './record.js'
 import type { Run } from './run.js'
 
 const MOST_NAMED = 3
@@ -29,6 +30,8 @@ export const isNamespace = (resource: Resource): boolean =>
 export async function collateralOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
   // Looking takes a request for each kind, and a trial loses nothing by keeping it.
   if (run.isTrial && (isNamespace(target.resource) || isCrd(target.resource))) return 'it has not been looked into'
+  if (isCrd(target.resource) && resourcesOfCrd(live).length === 0)
+    return 'it serves no version, so what it holds cannot be listed'
   try {
     const others = isNamespace(target.resource)
       ? await inNamespace(run, target.name)
@@ -55,13 +58,10 @@ async function inNamespace(run: Run, namespace: string): Promise<Target[]> {
   const groups = objectsAt(await cluster.api.json({ path: '/apis' }), 'groups')
   const versions = ['v1', ...groups.flatMap(group => textAt(group, 'preferredVersion', 'groupVersion') ?? [])]
   const isBookkeeping = (object: JsonObject): boolean =>
-    namespace === run.namespace &&
-    (nameOf(object) === lockName(run.name) || nameOf(object).startsWith(`sh.helm.release.v1.${run.name}.v`))
+    namespace === run.namespace && (nameOf(object) === lockName(run.name) || isRecordName(nameOf(object), run.name))
   const counts = (object: JsonObject): boolean =>
     !isGoing(object) &&
     !isBookkeeping(object) &&
-    // It goes or stays with its owner, which is judged in its own right.
-    listAt(object, 'metadata', 'ownerReferences').length === 0 &&
     !annotationOf(object, 'kubernetes.io/service-account.name') &&
     !FURNITURE.test(`${textAt(object, 'kind')} ${nameOf(object)}`)
 
@@ -71,10 +71,22 @@ async function inNamespace(run: Run, namespace: string): Promise<Target[]> {
       const isStored = entry.namespaced && ['list', 'delete'].every(verb => listAt(entry, 'verbs').includes(verb))
       const resource = isStored && (await cluster.find(apiVersion, textAt(entry, 'name') ?? ''))
       if (!resource) continue
-      const objects = await cluster.store.list(resource, { namespace })
-      found.push(...objects.filter(counts).map(object => targetOf(resource, object)))
+      for (const object of (await cluster.store.list(resource, { namespace })).filter(counts))
+        if (!(await goesWithOwners(run, object))) found.push(targetOf(resource, object))
     }
     return found
   }
   return (await pMap(versions, inVersion, { concurrency: 8 })).flat()
+}
+
+/** An owner in the namespace is judged in its own right. One outside it that stays would lose the object. */
+async function goesWithOwners({ cluster }: Run, object: JsonObject): Promise<boolean> {
+  const owners = objectsAt(object, 'metadata', 'ownerReferences')
+  for (const reference of owners) {
+    const resource = await cluster.find(textAt(reference, 'apiVersion'), textAt(reference, 'kind') ?? '')
+    if (!resource || resource.namespaced || isNamespace(resource)) continue
+    const owner = await cluster.store.get({ resource, name: textAt(reference, 'name') ?? '' })
+    if (owner && !isGoing(owner)) return false
+  }
+  return owners.length > 0
 }

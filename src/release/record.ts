@@ -14,6 +14,9 @@ export function checkReleaseName(name: string): void {
 export const recordName = (release: string, version: number | undefined): string =>
   `sh.helm.release.v1.${release}.v${version}`
 
+export const isRecordName = (name: string, release: string): boolean =>
+  name === recordName(release, Number(/\d+$/.exec(name)?.[0]))
+
 export const packRecord = (record: JsonObject): string => gzipSync(stringifyJson(record)).toString('base64')
 
 /** The Secret or ConfigMap in which Helm keeps one revision. */

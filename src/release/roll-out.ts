@@ -1,7 +1,7 @@
 import capitalize from 'lodash/capitalize.js'
 import { uidOf } from '../kube/resource.js'
 import { InputError, messageOf } from '../values/input-error.js'
-import { identityOf } from './documents.js'
+import { identityOf, type Document } from './documents.js'
 import { addRevision, removeRevisions, surplus, updateRevision, type History } from './history.js'
 import { HookRunner } from './hooks.js'
 import { applyObjects, awaitObjects, isFleeting } from './objects.js'
@@ -17,6 +17,8 @@ export interface RollOut {
   phase: 'install' | 'upgrade' | 'rollback'
   draft: Draft
   description?: string
+  /** Of a chart's crds folder. An earlier revision may have had one among its objects. */
+  crds?: Document[]
 }
 
 /** A new revision; or, if the deployed one has these very manifests, only the repair of any drift. */
@@ -33,7 +35,8 @@ export function bringAbout(history: History, rollOut: RollOut): Operation {
   }
 }
 
-async function makeRevision(run: Run, history: History, { phase, draft, description }: RollOut): Promise<void> {
+async function makeRevision(run: Run, history: History, rollOut: RollOut): Promise<void> {
+  const { phase, draft, description } = rollOut
   const latest = history.at(-1)
   const now = new Date().toISOString()
   const first_deployed = history[0]?.info('first_deployed') ?? now
@@ -45,7 +48,7 @@ async function makeRevision(run: Run, history: History, { phase, draft, descript
   try {
     await addRevision(run, pending)
     await hooks.fire(`pre-${phase}`)
-    await replaceObjects(run, history, draft)
+    await replaceObjects(run, history, rollOut)
     await hooks.fire(`post-${phase}`)
     // Hooks that run only later must be servable too.
     if (run.isTrial && run.runHooks) for (const hook of draft.hooks) await locate(run, hook)
@@ -69,9 +72,10 @@ async function makeRevision(run: Run, history: History, { phase, draft, descript
   })
 }
 
-async function replaceObjects(run: Run, history: History, { objects, hooks }: Draft): Promise<void> {
+async function replaceObjects(run: Run, history: History, { draft, crds = [] }: RollOut): Promise<void> {
+  const { objects, hooks } = draft
   const changes = await applyObjects(run, objects, history)
-  const wanted = new Set([...objects, ...hooks].map(each => identityOf(each, run.namespace)))
+  const wanted = new Set([...objects, ...hooks, ...crds].map(each => identityOf(each, run.namespace)))
   const left = objectsOf(history, run.namespace).filter(each => !wanted.has(identityOf(each, run.namespace)))
   await removeObjects(run, left, 'prune', new Set(changes.map(({ after }) => uidOf(after))))
   await awaitObjects(run, objects)

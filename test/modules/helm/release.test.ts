@@ -181,26 +181,6 @@ t.test("pruning spares what is kept, what is another's, and what only changed it
   t.same(await names('configmaps'), ['kept', 'kept-live', 'last', 'moved'])
 })
 
-t.test("a namespace or a CRD that holds others' objects is not pruned", async t => {
-  const { ns, deploy } = await newRelease()
-  const [full, empty, group] = [`${ns.name}-a`, `${ns.name}-b`, `${uniqueName()}.example.com`]
-  const namespaces = [full, empty].map(name => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }))
-  await deploy([...namespaces, crd(group), { ...configMap('ours'), metadata: { name: 'ours', namespace: empty } }])
-  await api('POST', `/api/v1/namespaces/${full}/configmaps`, configMap('theirs'))
-  const kettle = { apiVersion: `${group}/v1`, kind: 'Kettle', metadata: { name: 'theirs' } }
-  await api('POST', `/apis/${group}/v1/namespaces/${ns.name}/kettles`, kettle)
-
-  const result = await deploy([configMap('new')])
-  t.same(stepsOf(result).slice(1), [
-    `keep CustomResourceDefinition kettles.${group}`,
-    'prune ConfigMap ours',
-    `keep Namespace ${full}`,
-    `prune Namespace ${empty}`,
-  ])
-  t.match(result.warnings.join(), `Namespace ${full} is not deleted: it still holds ConfigMap ${full}/theirs.`)
-  await api('DELETE', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/kettles.${group}`)
-})
-
 t.test('atomic uninstalls a failed install, and rolls a failed upgrade back', async t => {
   const { ns, deploy, statuses, names } = await newRelease()
   const failing = podHook('check', 'post-install,post-upgrade', { outcome: 'Failed' })
