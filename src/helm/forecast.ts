@@ -2,6 +2,7 @@ import type { Cluster } from '../kube/cluster.js'
 import { converge } from '../kube/converge.js'
 import { withoutNulls } from '../kube/edit.js'
 import { ApiError, hasStatus } from '../kube/errors.js'
+import { briefMessage } from '../kube/failure.js'
 import { place, type Placed } from '../kube/manifests.js'
 import { describe } from '../kube/resource.js'
 import { isMarkedToKeep, withMarks } from '../release/ownership.js'
@@ -51,7 +52,7 @@ async function forecastObject(cluster: Cluster, { target, manifest }: Placed): P
     await converge(cluster, target, manifest, { method: 'merge' })
   } catch (error) {
     if (!(error instanceof ApiError)) throw error
-    const refusal = `The server refuses ${describe(target)}: ${error.message}`
+    const refusal = `The server refuses ${describe(target)}: ${briefMessage(error)}`
     // Helm's own patch differs from this one, and a hook may run first; only an invalid new object is sure to fail.
     if (hasStatus(error, 400, 422) && !(await cluster.store.get(target))) throw new InputError(refusal)
     cluster.warn(`Helm may fail. ${refusal}`)

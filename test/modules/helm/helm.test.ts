@@ -138,6 +138,17 @@ t.test('check mode refuses what the run would', async t => {
   t.match(await refusal({ binary_path: '/no/helm' }), /Install helm/)
 })
 
+t.test("check mode's warning does not quote what the server would refuse", async t => {
+  const container = '{name: c, image: c, env: [{name: PASSWORD, value: {{ .Values.password }} }]}'
+  const job = `apiVersion: batch/v1\nkind: Job\nmetadata: {name: once}
+spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [${container}]}}}`
+  const { run } = await releaseOf(chartFiles({ 'job.yaml': job }))
+  await run({ values: { password: 'hunter21' } })
+  const warnings = (await run({ values: { password: 'hunter22' } }, { check: true })).warnings.join()
+  t.match(warnings, /Helm may fail.* immutable/)
+  t.notMatch(warnings, /hunter/)
+})
+
 t.test('a first install is forecast for the tasks after it', async t => {
   const name = uniqueName()
   const tin = tinName => `{apiVersion: ${name}.example/v1, kind: Tin, metadata: {name: ${tinName}, namespace: ${name}}}`
