@@ -28,9 +28,9 @@ export function desiredDeployment(
   warn: (message: string) => void,
 ): JsonObject | undefined {
   const { name, labels, replicas, add, remove } = request
-  if (live && dig(live, 'spec', 'selector', 'matchLabels', 'id') !== name) {
+  if (live && !isDeepStrictEqual(dig(live, 'spec', 'selector'), { matchLabels: { id: name } })) {
     throw new InputError(
-      `The Deployment ${name} is not pod_host's: it does not select id=${name}. Choose another name.`,
+      `The Deployment ${name} is not pod_host's: its selector is not just id=${name}. Choose another name.`,
     )
   }
   if (remove === true) return undefined

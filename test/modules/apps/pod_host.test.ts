@@ -195,12 +195,11 @@ t.test('a container added while the last one is being removed survives', async t
 
 t.test('bad input writes nothing', async t => {
   const { ns, run } = await newPod()
-  const labels = { app: 'x' }
-  const template = { metadata: { labels }, spec: { containers: [{ name: 'x', image: 'x:1' }] } }
-  await ns.create('deployments', {
-    metadata: { name: 'theirs' },
-    spec: { replicas: 0, selector: { matchLabels: labels }, template },
-  })
+  for (const [name, labels] of Object.entries({ theirs: { app: 'x' }, alike: { id: 'alike', app: 'x' } })) {
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'x', image: 'x:1' }] } }
+    const spec = { replicas: 0, selector: { matchLabels: labels }, template }
+    await ns.create('deployments', { metadata: { name }, spec })
+  }
   await ns.create('resourcequotas', { metadata: { name: 'q' }, spec: { hard: { 'services.loadbalancers': 0 } } })
   const volumes = volume => ({ ...web, volumes: { '/a': volume } })
   for (const [container, more, message] of [
@@ -216,6 +215,7 @@ t.test('bad input writes nothing', async t => {
     [web, { labels: ['a'] }, /must be a mapping, or text/],
     [web, { name: 'theirs' }, /not pod_host's/],
     [undefined, { name: 'theirs', state: 'absent' }, /not pod_host's/],
+    [undefined, { name: 'alike', state: 'absent' }, /not pod_host's/],
   ]) {
     const { result, writes } = await storedBy(() => run(container, more))
     t.match(result, { failed: true, changed: false, msg: message })
