@@ -148,3 +148,36 @@ t.test('instances that would share a name are refused before anything runs', asy
     writes: { length: 0 },
   })
 })
+
+async function lone(t, type, properties) {
+  const compute = await startCompute(t)
+  const textOf = (as, more) =>
+    `node_templates:\n  it: {type: cloudify.nodes.gcp.${as}, properties: {name: shop, gcp_config: {auth: {get_secret: key}}, ${more}}}`
+  const app = blueprintWith(textOf(type, properties), { env: compute.env, args: { secrets: { key: compute.key } } })
+  return { compute, app, rewrite: (as, more) => app.rewrite(textOf(as, more)) }
+}
+
+t.test("a node that has changed its type does not touch its resource's namesake", async t => {
+  const { compute, app, rewrite } = await lone(t, 'Network', 'auto_subnets: false')
+  await app.run()
+  const network = compute.get('global/networks/shop').selfLink
+  compute.seed('global/firewalls', { name: 'shop', network, allowed: [{ IPProtocol: 'tcp', ports: ['22'] }] })
+  rewrite('FirewallRule', 'sources: [office], allowed: {tcp: [80]}')
+  const written = compute.writes().length
+  for (const state of ['present', 'absent'])
+    t.match((await app.run({ state })).msg, /app.yaml:3:3: The node 'it' .* the network shop\. Rename the node/)
+  t.strictSame(compute.writes().slice(written), [])
+})
+
+t.test('additional settings do not get a firewall rule with no source past the refusal', async t => {
+  const { compute, app, rewrite } = await lone(t, 'Network', '')
+  const rule = settings => {
+    rewrite('FirewallRule', `allowed: {tcp: [22]}, additional_settings: ${settings}`)
+    return app.check()
+  }
+  compute.seed('global/networks', { name: 'default' })
+  for (const settings of ['{}', '{direction: INGRESS}', '{sourceRanges: []}'])
+    t.match((await rule(settings)).msg, /It has no 'sources'/, settings)
+  for (const settings of ['{direction: EGRESS}', '{sourceServiceAccounts: [a@b.example]}'])
+    t.strictSame(actionsOf(await rule(settings)), ['it create'], settings)
+})

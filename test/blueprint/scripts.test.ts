@@ -135,3 +135,11 @@ outputs: {all: {value: [{get_attribute: [lb, pool]}, {get_attribute: [lb, tries]
   t.strictSame((await app.run()).outputs, { all: [[85, 85], 2] })
   t.equal((await app.run()).changed, false)
 })
+
+t.test("a shell's download goes where the script is, and not over its original", async t => {
+  const script = 'mkdir out; cd out; ctx download-resource-and-render motd motd'
+  const files = { 's.sh': script, motd: 'I am {{ ctx.node.id }}' }
+  const app = blueprintWith(`node_templates:\n${node('web', 'create: s.sh')}`, { files })
+  await app.run()
+  t.strictSame([app.read('out/motd'), app.read('motd')], ['I am web', files.motd])
+})

@@ -29,18 +29,18 @@ export const firewallSettings: Settings = subject => {
     ip_protocol: protocol,
     ports: wordsOf(ports).length ? wordsOf(ports) : undefined,
   }))
-  const extras = extrasOf(properties)
-  // Compute would take no source to mean the whole Internet.
-  if (sources.length === 0 && !Object.keys(extras).some(key => /^source_|^direction$/.test(key)))
-    throw new InputError("It has no 'sources'. To admit everyone, give 0.0.0.0/0.")
-  return {
+  const rule: JsonObject = {
     network: networkOf(subject),
     allowed,
     source_ranges: sources.filter(isRange),
     source_tags: sources.filter(source => !isRange(source)).map(cleanName),
     target_tags: wordsOf(properties.target_tags).map(cleanName),
-    ...extras,
+    ...extrasOf(properties),
   }
+  // Compute would take no source to mean the whole Internet.
+  const hasSource = Object.entries(rule).some(([key, value]) => key.startsWith('source_') && wordsOf(value).length > 0)
+  if (hasSource || rule.direction === 'EGRESS') return rule
+  throw new InputError("It has no 'sources'. To admit everyone, give 0.0.0.0/0.")
 }
 
 export const instanceSettings: Settings = (subject, name, site) => {

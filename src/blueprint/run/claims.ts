@@ -55,6 +55,19 @@ export function refuseRivals(claims: Claim[]): void {
   }
 }
 
+/** A record's resources are of its driver's kind. To another driver the same words would name somebody else's. */
+export function refuseChangedKinds({ state, instances }: Deployment): void {
+  for (const [id, { driver, resources }] of state.records) {
+    const node = instances.get(id)?.node
+    const made = resources.find(({ status }) => status !== 'external')
+    if (!node || !made || driver === moduleFor(node.type.lineage)) continue
+    throw node.spot.error(
+      `The node '${node.name}' is now a ${node.type.name}, and still has ${DRIVERS.get(driver)?.describe(made.where)}. ` +
+        'Rename the node to have that deleted, or give it back its former type.',
+    )
+  }
+}
+
 /** An error led by the place of the node that it happened to. */
 export const blamed = (label: string, instance: Instance | undefined, error: unknown): InputError =>
   new InputError(`${label}: ${messageOf(error)}`, instance?.node.spot.location)

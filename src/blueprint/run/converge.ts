@@ -2,7 +2,7 @@ import { ModuleFailure } from '../../module/failure.js'
 import type { Instance } from '../plan/instances.js'
 import type { Plan } from '../plan/plan.js'
 import type { InstanceRecord, Resource } from '../state/format.js'
-import { claimsOf, refuseRivals, type Claim } from './claims.js'
+import { claimsOf, refuseChangedKinds, refuseRivals, type Claim } from './claims.js'
 import type { Deployment } from './deployment.js'
 import { install } from './install.js'
 import { observe, removeResources, sparing } from './resources.js'
@@ -23,6 +23,7 @@ export async function converge(plan: Plan, deployment: Deployment): Promise<Prog
   const all = [...plan.order.keys()]
   const staying = new Map(request.isUninstall ? [] : all.map(instance => [instance.id, instance]))
 
+  refuseChangedKinds(deployment)
   for (const { id } of all) deployment.partial.add(id)
   const claims = request.isUninstall && state.stored ? [] : await claimsOf(all, deployment)
   deployment.partial.clear()

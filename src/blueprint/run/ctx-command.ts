@@ -3,7 +3,8 @@ import net from 'node:net'
 import { json } from 'node:stream/consumers'
 
 const socket = net.connect(process.env.TRUEUP_CTX ?? '')
-socket.write(`${JSON.stringify({ arguments: process.argv.slice(2) })}\n`)
+// The shell that starts this program has set PWD, and unlike process.cwd() it does not fail in a removed folder.
+socket.write(`${JSON.stringify({ arguments: process.argv.slice(2), cwd: process.env.PWD })}\n`)
 const answer = await json(socket).catch(() => ({ error: 'The operation has ended.' }))
 const { text = '', error } = answer as { text?: string; error?: string }
 process.stdout.write(text)

@@ -5,7 +5,7 @@ import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { quote } from 'shlex'
 import { InputError, messageOf, reasonOf } from '../../values/input-error.js'
-import { dig, listAt, parseJson, stringifyJson, type Json, type JsonObject } from '../../values/json.js'
+import { dig, listAt, parseJson, stringifyJson, textAt, type Json, type JsonObject } from '../../values/json.js'
 import type { ScriptContext } from './ctx.js'
 
 const CLIENT = fileURLToPath(new URL('ctx-command.js', import.meta.url))
@@ -48,7 +48,7 @@ async function answer(line: string, context: ScriptContext, scratch: string): Pr
     if (dig(request, 'words')) return { value: await context.answer(listAt(request, 'words'), scratch) }
     const given = listAt(request, 'arguments').map(String)
     const wantsJson = ['-j', '--json-output'].includes(given[0] ?? '')
-    const value = await context.answer(given.slice(wantsJson ? 1 : 0).map(decode), scratch)
+    const value = await context.answer(given.slice(wantsJson ? 1 : 0).map(decode), scratch, textAt(request, 'cwd'))
     return { text: wantsJson || (typeof value !== 'string' && value !== null) ? stringifyJson(value) : (value ?? '') }
   } catch (error) {
     return { error: messageOf(error) }

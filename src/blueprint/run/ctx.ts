@@ -36,7 +36,8 @@ export class ScriptContext {
     private readonly deployment: Deployment,
   ) {}
 
-  async answer(words: Json[], scratch: string): Promise<Json> {
+  /** A download's target is taken from `cwd`, where the script is by now. */
+  async answer(words: Json[], scratch: string, cwd = '.'): Promise<Json> {
     const [name, rest] = [asName(words[0]), words.slice(1)]
     const { deployment, call } = this
     if (name === 'node' || name === 'instance') return this.about('node', words)
@@ -54,7 +55,7 @@ export class ScriptContext {
       this.verdict = { kind: name === 'abort_operation' ? 'abort' : 'retry', message: asText(rest[0] ?? name), seconds }
       return null
     }
-    if (/^(get|download)_resource(_and_render)?$/.test(name)) return this.resource(name, rest, scratch)
+    if (/^(get|download)_resource(_and_render)?$/.test(name)) return this.resource(name, rest, scratch, cwd)
     // Only a manager's workflows read what an operation returns.
     if (name === 'returns') return null
     const facts = {
@@ -113,7 +114,7 @@ export class ScriptContext {
     )
   }
 
-  private async resource(verb: string, [name, options]: Json[], scratch: string): Promise<string> {
+  private async resource(verb: string, [name, options]: Json[], scratch: string, cwd: string): Promise<string> {
     const { ctx, folder } = this.deployment
     const file = path.resolve(folder, asText(name))
     this.reads.add(`file:${path.relative(folder, file)}`)
@@ -126,7 +127,7 @@ export class ScriptContext {
     if (verb.startsWith('get')) return content.toString()
     const given = typeof options === 'string' ? options : textAt(options, 'target_path')
     const target = given
-      ? path.resolve(folder, given)
+      ? path.resolve(folder, cwd, given)
       : path.join(fs.mkdtempSync(`${scratch}/file-`), path.basename(file))
     await ctx.files.replace(target, content)
     return target
