@@ -9,7 +9,7 @@ import { applyLocally } from './local-write.js'
 import { withNodePortsKept, withoutMadeUp } from './made-up.js'
 import type { MergeRules } from './merge-rules.js'
 import type { Forecast, Overlay } from './overlay.js'
-import { ownershipOf } from './ownership.js'
+import { ownershipOf, withOwnershipFrom } from './ownership.js'
 import { nameOf, targetOf, type Resource, type Target } from './resource.js'
 import { fieldMatcher, labelMatcher } from './selector.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from './store.js'
@@ -74,12 +74,14 @@ export class ForecastStore implements Store {
     const current = known ? known.object : read ? read.live : await this.stored(target)
     if (write.verb === 'create' || !current) return this.create(target, write)
     const judged = !known && honoursDryRun(target.resource)
-    const { object, intent } = judged
+    const { object: updated, intent } = judged
       ? { object: await this.options.server.write(target, write), intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
+    const object = judged ? updated : await this.withOwnership(target, updated, write)
     const isSame =
       (await sameObject(current, object, [])) && (!appliedBy(write) || ownershipOf(current) === ownershipOf(object))
-    if (known || !isSame) this.options.overlay.record({ target, object, intent, applied: appliedBy(write) })
+    const applied = appliedBy(write) ?? (known?.applied && { ...known.applied, isOverwritten: true })
+    if (known || !isSame) this.options.overlay.record({ target, object, intent, applied })
     return object
   }
 
@@ -112,7 +114,9 @@ export class ForecastStore implements Store {
     const intent = objectAt(write.body)
     // An apply would be merged into the object that is only forecast to go.
     const request: Write = this.options.overlay.find(target) ? asCreation(write, intent) : write
-    const object = (await this.dryRunCreate(target, request)) ?? intent
+    const created = (await this.dryRunCreate(target, request)) ?? intent
+    const isOwned = ownershipOf(created, write.query?.fieldManager) !== ''
+    const object = isOwned ? created : await this.withOwnership(target, created, write)
     // A review is answered and never stored.
     if (target.resource.verbs.includes('get') || !honoursDryRun(target.resource)) {
       this.options.overlay.record({
@@ -200,6 +204,25 @@ export class ForecastStore implements Store {
     const ports = object.kind === 'Service' ? withNodePortsKept(normal, object, nextIntent) : []
     const patched = objectAt(applyMergePatch(object, patch))
     return { object: ports.length ? withValue(patched, ['spec', 'ports'], ports) : patched, intent: nextIntent }
+  }
+
+  /** What a server-side apply comes to own turns only on its manifest, so the server can tell without the object. */
+  private async withOwnership(target: Target, object: JsonObject, write: Write): Promise<JsonObject> {
+    if (!appliedBy(write) || !honoursDryRun(target.resource)) return object
+    const namespace = this.options.overlay.isNewNamespace(target.namespace) ? STAND_IN_NAMESPACE : target.namespace
+    const body = withValue(withValue(objectAt(write.body), VERSION, undefined), NAMESPACE, namespace)
+    const query = { ...write.query, force: 'true' }
+    try {
+      const answer = await this.options.server.write(
+        { ...target, namespace },
+        { verb: 'patch', type: 'apply', body, query },
+      )
+      return withOwnershipFrom(answer, object, write.query?.fieldManager)
+    } catch (error) {
+      // A manifest that holds only a part of an object cannot stand alone.
+      if (!hasStatus(error, 400, 403, 404, 422)) throw error
+      return object
+    }
   }
 
   private async dryRunReplace(target: Target, object: JsonObject): Promise<JsonObject> {

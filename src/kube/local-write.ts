@@ -11,6 +11,7 @@ const BUILT_IN_GROUP = /^[^.]*$|\.(k8s|openshift)\.io$/
 const KEPT_BY_REPLACE = [
   ['metadata', 'uid'],
   ['metadata', 'creationTimestamp'],
+  ['metadata', 'managedFields'],
   ['spec', 'clusterIP'],
   ['spec', 'clusterIPs'],
 ]
@@ -46,7 +47,13 @@ async function updated(
   if (write.through) return write.through.outcome(write.body)
   if (write.type === 'json') return applyJsonPatch(live, objectsAt(write.body))
   if (write.type === 'merge') return objectAt(applyMergePatch(live, withoutNullsInLists(write.body)))
-  return withRulesOnDemand(loadRules, rules => threeWayMerge({ last, desired: objectAt(write.body), live }, rules))
+  const inPatchOrder = write.type === 'strategic-merge'
+  return withRulesOnDemand(loadRules, rules =>
+    threeWayMerge({ last, desired: objectAt(write.body), live }, path => {
+      const rule = rules(path)
+      return rule && { ...rule, inPatchOrder }
+    }),
+  )
 }
 
 /** When a Service stops being reachable from outside, the server drops the fields that were there for that. */

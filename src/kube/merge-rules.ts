@@ -5,6 +5,8 @@ import { apiPath, type Resource } from './resource.js'
 
 /** How one field merges, by the server's own schema. */
 export interface FieldRule {
+  /** The list is ordered as the server orders it after a strategic patch. */
+  inPatchOrder?: boolean
   /** For a list: the fields that identify an item, each with its default. Empty for a set of scalars. */
   keys?: [name: string, fallback: Json | undefined][]
   /** For a map or a list's items: it is a union, so a change keeps only the keys that were asked for. */

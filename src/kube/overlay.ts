@@ -8,8 +8,8 @@ export interface Forecast {
   object: JsonObject | undefined
   /** For an object that the cluster does not have: the writes' own sum, free of what a dry run made up. */
   intent?: JsonObject
-  /** The write that led to it, if that was a server-side apply. */
-  applied?: { manager?: string; manifest: JsonObject }
+  /** The last server-side apply, and whether another write has followed. */
+  applied?: { manager?: string; manifest: JsonObject; isOverwritten?: boolean }
 }
 
 /** What other objects need in order to exist. It alone carries over between lone check-mode tasks. */

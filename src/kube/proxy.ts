@@ -139,7 +139,10 @@ export class Proxy implements Transport {
       http: httpTransport({ socketPath: socketIn(process.folder), headers: { host: 'localhost' } }),
       stderr: () => tail.replace(/^E\d{4} .*\n/gm, '').trim(),
     }
-    void process.child.then(() => this.retire(running))
+    // The promise settles some turns after the exit, and a write sent meanwhile would meet a dead connection.
+    const retire = (): void => this.retire(running)
+    process.child.once('exit', retire)
+    void process.child.then(retire)
     return running
   }
 }

@@ -94,17 +94,31 @@ function covers(live: Json | undefined, desired: Json | undefined): boolean {
 /** Our items come in our order; each foreign one stays behind the item that it followed, unless it repeats our key. */
 function mergeKeyed(sides: Sides<Json[]>, rule: FieldRule, path: string[], rules: MergeRules): Json[] {
   const [last, desired, live] = [byKey(sides.last, rule), byKey(sides.desired, rule), byKey(sides.live, rule)]
+  const merged = (key: string): Json =>
+    mergeValues({ last: last.get(key), desired: desired.get(key), live: live.get(key) }, path, rules)
+  if (rule.inPatchOrder)
+    return patchOrder([...desired.keys()], [...live.keys()]).map(key =>
+      desired.has(key) ? merged(key) : (live.get(key) ?? null),
+    )
+
   const followers = new Map<string | undefined, Json[]>([[undefined, []]])
   let leader: string | undefined
   for (const [key, item] of live) {
     if (desired.has(key)) followers.set((leader = key), [])
     else if (!last.has(key) && !desired.has(key.replace(/\++$/, ''))) followers.get(leader)?.push(item)
   }
-  const ours = [...desired].flatMap(([key, item]) => [
-    mergeValues({ last: last.get(key), desired: item, live: live.get(key) }, path, rules),
-    ...(followers.get(key) ?? []),
-  ])
+  const ours = [...desired.keys()].flatMap(key => [merged(key), ...(followers.get(key) ?? [])])
   return [...(followers.get(undefined) ?? []), ...ours]
+}
+
+/** An item that the patch does not name goes before one that it does only if it stood before that one already. */
+function patchOrder(patch: string[], live: string[]): string[] {
+  const rest = live.filter(key => !patch.includes(key))
+  const ordered = patch.flatMap(key => {
+    const ahead = rest.filter(other => live.indexOf(other) < live.indexOf(key))
+    return [...rest.splice(0, ahead.length), key]
+  })
+  return [...ordered, ...rest]
 }
 
 /** Kubernetes allows a repeated key, as in `env`; repeats are told apart by their order. */

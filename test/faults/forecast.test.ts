@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import omit from 'lodash/omit.js'
 import t from 'tap'
 import { api, call, storedBy, uniqueName } from '../support/cluster.js'
+import { configMap, service } from '../support/objects.js'
 import { KINDS, anyTaskOn } from '../support/random-tasks.js'
 
 /** For a longer search: FORECAST_RUNS=500 FORECAST_SEED=2 */
@@ -50,8 +51,9 @@ async function holds({ history, tasks }) {
   }
 }
 
-const scenario = fc.subarray(Object.keys(KINDS), { minLength: 1, maxLength: 2 }).chain(kinds => {
-  const some = maxLength => fc.array(anyTaskOn(kinds), { maxLength, size: 'max' })
+const someKinds = fc.subarray(Object.keys(KINDS), { minLength: 1, maxLength: 2 })
+const scenario = fc.tuple(someKinds, fc.constantFrom(false, false, false, true)).chain(([kinds, isServerSide]) => {
+  const some = maxLength => fc.array(anyTaskOn(kinds, isServerSide), { maxLength, size: 'max' })
   // Doing a task twice is what most often finds nothing to change.
   const tasks = fc
     .tuple(some(8), fc.boolean())
@@ -63,3 +65,25 @@ t.test('the forecast equals the run, changed means that the object differs, and 
   await t.resolves(fc.assert(fc.asyncProperty(scenario, holds), { seed, numRuns, includeErrorInReport: true }))
   t.ok(tally.ok > numRuns && tally.changed > numRuns, `both outcomes were common: ${JSON.stringify(tally)}`)
 })
+
+const put = (definition, how) => ({ kind: definition.kind, name: 'it', module: 'k8s', args: { definition, ...how } })
+const [web, tls] = [
+  { name: 'web', port: 80 },
+  { name: 'tls', port: 443 },
+]
+const ported = (ports, type) => put(service('it', { ports, type }))
+const applied = data => put(configMap('it', data), { apply: true, server_side_apply: { field_manager: 'test' } })
+
+// What longer searches have found.
+for (const [name, tasks] of Object.entries({
+  'node ports go with their type': [ported([tls, web], 'NodePort'), ported([web], 'ClusterIP'), ported([web, tls])],
+  'a patch puts a new item first': [ported([web]), ported([tls]), ported([tls, web])],
+  'an apply that only takes ownership': [put(configMap('it', { a: '1' })), applied({ a: '1' }), applied({ a: '1' })],
+  'an apply prunes past another write': [
+    applied({ a: '1' }),
+    put(configMap('it', { b: '1' })),
+    applied({}),
+    put(configMap('it', { a: '1' })),
+  ],
+}))
+  t.test(name, t => t.resolves(holds({ history: null, tasks })))

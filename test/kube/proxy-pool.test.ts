@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { PassThrough } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
+import { setImmediate } from 'node:timers/promises'
 import { load } from 'js-yaml'
 import t from 'tap'
 import { Clusters } from '../../src/kube/clusters.js'
@@ -96,7 +97,8 @@ t.test('a proxy that has died is started again', async t => {
   const [{ pid, config }] = starts()
   t.equal(fs.statSync(config).mode & 0o777, 0o600)
   process.kill(pid, 'SIGKILL')
-  await eventually(() => !isAlive(pid))
+  // The next request comes in the very turn in which the death is noticed.
+  while (isAlive(pid)) await setImmediate()
   t.same(await whoAmI(cluster), before)
   t.equal(starts().length, 2)
   await t.resolves(eventually(() => !fs.existsSync(path.dirname(config))))

@@ -66,10 +66,11 @@ const METHODS = one(
   { force: true },
   { merge_type: ['merge'] },
   { state: 'patched' },
-  { apply: true, server_side_apply: { field_manager: 'test', force_conflicts: true } },
 )
 
-function tasksFor(kind) {
+const SERVER_SIDE = { apply: true, server_side_apply: { field_manager: 'test' } }
+
+function tasksFor(kind, isServerSide) {
   const definition = fc
     .tuple(BODIES[kind], some({ labels: pairs }))
     .map(([body, metadata]) => ({ apiVersion: apiVersionOf(kind), kind, metadata: { name, ...metadata }, ...body }))
@@ -78,7 +79,12 @@ function tasksFor(kind) {
   const template = objects => JSON.stringify({ apiVersion: 'v1', kind: 'Template', metadata: { name }, objects })
   const label = one('1', '2')
   const choices = [
-    [8, fc.tuple(definition, METHODS).map(([object, how]) => ['k8s', { definition: object, ...how }])],
+    [
+      8,
+      fc
+        .tuple(definition, isServerSide ? one(SERVER_SIDE) : METHODS)
+        .map(([object, how]) => ['k8s', { definition: object, ...how }]),
+    ],
     [2, one(['k8s', { ...versioned, state: 'absent' }])],
     [1, definition.map(object => ['oc_process', { content: template([object]) }])],
     [1, definition.map(data => ['oc_obj', { ...named, content: { path: 'unused', data } }])],
@@ -91,9 +97,9 @@ function tasksFor(kind) {
       [2, label.map(A => ['oc_env', { ...named, env_vars: { A } }])],
     )
   return fc
-    .oneof(...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })))
+    .oneof(...choices.slice(0, isServerSide ? 2 : undefined).map(([weight, arbitrary]) => ({ weight, arbitrary })))
     .map(([module, args]) => ({ kind, name, module, args }))
 }
 
-/** A task on an object of one of these kinds. */
-export const anyTaskOn = kinds => fc.oneof(...kinds.map(tasksFor))
+/** A task on one of these kinds. Server-side applies are kept apart: see the forecast's limits in docs/check-mode.md. */
+export const anyTaskOn = (kinds, isServerSide) => fc.oneof(...kinds.map(kind => tasksFor(kind, isServerSide)))
