@@ -41,7 +41,7 @@ async function main(): Promise<void> {
     .alias('help', 'h')
     .fail((message, error) => {
       throw message
-        ? new FatalError(`${message.replace(/\.$/, '')}. See 'trueup --help'.`, undefined, EXIT.usage)
+        ? new FatalError(`${message.replace(/[^.?]$/, '$&.')} See 'trueup --help'.`, undefined, EXIT.usage)
         : error
     })
     .parseAsync()

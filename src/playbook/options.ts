@@ -17,9 +17,11 @@ export function completeOptions(given: GivenOptions): RunOptions {
   const settings = loadSettings(env, process.cwd())
   settings.pluginFolders.module.unshift(...modulePath.flatMap(each => each.split(':')).map(each => path.resolve(each)))
   const tagList = (tags: string[]): string[] => tags.flatMap(each => each.split(',')).flatMap(tag => tag.trim() || [])
-  const tags = tagList([...settings.tags, ...(given.tags ?? [])])
+  const tags = [...settings.tags, ...(given.tags ?? [])]
   const forks = given.forks ?? settings.forks
   if (!Number.isInteger(forks) || forks < 1) throw new InputError('--forks must be a whole number, 1 or more.')
+  // It would stand for the current folder, and each script there would be run as an inventory.
+  if (given.inventory?.includes('')) throw new InputError('--inventory is blank. Name one, or leave the flag out.')
   // A bad one is refused before anything is loaded.
   shardMatcher(given.shard)
   return {
@@ -29,7 +31,8 @@ export function completeOptions(given: GivenOptions): RunOptions {
     shard: given.shard,
     extraVars: given.extraVars ?? [],
     vaultIds: [...(given.vaultIds ?? []), ...settings.vaultIds],
-    tags: tags.length ? tags : ['all'],
+    // As in Ansible, a blank `--tags` selects nothing.
+    tags: tags.length ? tagList(tags) : ['all'],
     skipTags: tagList([...settings.skipTags, ...(given.skipTags ?? [])]),
     startAtTask: given.startAtTask,
     connection: given.connection ?? settings.connection ?? 'ssh',

@@ -1,7 +1,8 @@
+import fs from 'node:fs'
 import t from 'tap'
 import { registry } from '../../modules/index.js'
 import { kubeconfig, newNamespace } from '../support/cluster.js'
-import { folderWith, trueup } from '../support/command.js'
+import { folderWith, onLocalhost, play, trueup } from '../support/command.js'
 import { configMap } from '../support/objects.js'
 
 t.test('trueup module prints exactly one JSON object, whatever goes wrong', async t => {
@@ -53,4 +54,18 @@ t.test('trueup doc lists and describes every module', async t => {
     /`state` \(present \| absent \| patched; default "present"\)/,
   )
   t.match(await trueup(['doc', 'oc_proces']), { exitCode: 1, stderr: /Did you mean 'oc_process'/ })
+})
+
+t.test('a mistyped command gets a suggestion', async t => {
+  t.match(await trueup(['dco']), { exitCode: 2, stderr: "Did you mean doc? See 'trueup --help'." })
+})
+
+t.test('a flag whose value came out blank does not widen the run', async t => {
+  const playbook = onLocalhost('- debug: {msg: plain}\n- {debug: {msg: regardless}, tags: always}')
+  const tagged = await play(playbook, { args: ['--tags', ''] })
+  t.strictSame([tagged.recap, tagged.output.includes('regardless')], [{ localhost: { ok: 1 } }, true])
+
+  const run = await play(playbook, { args: ['-i', ''], files: { 'deploy.sh': '#!/bin/sh\ntouch ran\n' } })
+  t.match(run, { status: 1, stderr: /--inventory is blank/ })
+  t.notOk(fs.existsSync(`${run.cwd}/ran`))
 })
