@@ -7,7 +7,12 @@ import { select } from '../../src/kube/select.js'
 import { awaitReady } from '../../src/kube/settle.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { OBJECT_ARGUMENTS, WAIT_ARGUMENTS } from '../../src/module/object-arguments.js'
+import {
+  OBJECT_ARGUMENTS,
+  WAIT_ARGUMENTS,
+  refuseBlank,
+  refuseBlankSelection,
+} from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/module/sole-definition.js'
 import { failureOf, reportOf } from '../../src/module/verb-results.js'
@@ -97,6 +102,8 @@ async function targetsOf(cluster: Cluster, definition: JsonObject, args: Args): 
   const resource = await cluster.require(textAt(definition, 'apiVersion') ?? args.api_version, kind)
   const metadata = { name: args.name, ...objectAt(definition, 'metadata') }
   const { target } = place(resource, { metadata }, args.namespace || undefined)
+  if (!target.name) refuseBlank({ src: args.src, definition: args.resource_definition })
+  refuseBlankSelection(target, args, metadata)
   const labelSelector = args.label_selectors.join(',')
   const objects = await select(cluster, resource, { namespace: target.namespace, name: target.name, labelSelector })
   if (objects.length === 0 && target.name && !labelSelector)

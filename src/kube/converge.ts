@@ -1,10 +1,12 @@
 import isEmpty from 'lodash/isEmpty.js'
+import { InputError } from '../values/input-error.js'
 import { dig, objectAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { differsBeyond } from './compare.js'
 import { isAggregatedRole, keepAggregatedRules, keepFilledIn, spareTheirAnnotations } from './controller-fields.js'
 import { mergePatchBetween, withValue, without, withoutNulls, type Path } from './edit.js'
 import { hasStatus } from './errors.js'
+import { briefMessage } from './failure.js'
 import { withoutFields } from './field-paths.js'
 import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
 import { madeUpPaths } from './made-up.js'
@@ -116,6 +118,11 @@ async function updateOrRecreate(
       : attempt('merge'))
   } catch (error) {
     if (!hasStatus(error, 422) || !mayRecreate(target, options.recreate)) throw error
+    // A patch is only a part of the object, and the rest would be lost.
+    if (options.only === 'update')
+      throw new InputError(
+        `${describe(target)}: ${briefMessage(error)}. To recreate it, give all of it with state: present.`,
+      )
     return recreate(cluster, target, { creation, trial: plainCreation }, error)
   }
 }

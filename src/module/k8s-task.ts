@@ -16,7 +16,7 @@ import { connectionOf } from './connection-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import type { K8sArguments as Args } from './k8s-arguments.js'
 import { manifestsAt } from './manifest-sources.js'
-import { pathsOf, waitOf } from './object-arguments.js'
+import { pathsOf, refuseBlank, refuseBlankSelection, waitOf } from './object-arguments.js'
 import { writeOptionsOf } from './write-arguments.js'
 import { InputError } from '../values/input-error.js'
 import { isObject, objectAt, textAt, type JsonObject } from '../values/json.js'
@@ -50,10 +50,11 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
   const cluster = await ctx.cluster(connectionOf(args, ctx))
   // A name or a source that came out empty must not turn delete_all loose.
   const isUnnamed = args.name === undefined && args.src === undefined && !given
-  const definitions =
-    args.delete_all && args.state === 'absent' && isUnnamed
-      ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
-      : (given ?? [{}]).map(definition => completed(definition, args))
+  const deletesAll = args.delete_all && args.state === 'absent' && isUnnamed
+  if (deletesAll) refuseBlank({ label_selectors: args.label_selectors })
+  const definitions = deletesAll
+    ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
+    : (given ?? [{}]).map(definition => completed(definition, args))
 
   const isMany = args.state === 'present' && definitions.length >= WORTH_TRYING_AHEAD
   const ahead = isMany ? await tryAll(cluster, definitions, args, options) : { cluster, settled: undefined }
@@ -124,6 +125,7 @@ async function perform(shared: Cluster, given: JsonObject, args: Args, options: 
     const resource = await (isAbsent ? cluster.find(apiVersion, kind) : cluster.require(apiVersion, kind))
     if (!resource) return { ...report, method: 'delete' }
     placed = placeIn(resource, definition, args)
+    if (isAbsent && options.labelSelector) refuseBlankSelection(placed.target, args, objectAt(definition, 'metadata'))
     await (isAbsent
       ? ensureAbsent(cluster, placed.target, options, report)
       : ensurePresent(cluster, placed, withAdopter(options, placed), report))

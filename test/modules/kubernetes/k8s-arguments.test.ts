@@ -133,3 +133,10 @@ t.test('server_side_apply takes a field from another owner only when told to', a
   t.match(await call('k8s', as('two', 'blue')), { failed: true, status: 409, msg: /force_conflicts/ })
   await converges(t, 'k8s', as('two', 'blue', true))
 })
+
+t.test('state: patched never recreates an object from its patch', async t => {
+  await put({ ...configMap('frozen', { a: '1', b: '2' }), immutable: true })
+  const result = await put(configMap('frozen', { a: '3' }), { state: 'patched', recreate: true })
+  t.match(result, { failed: true, changed: false, msg: /immutable.*state: present/ })
+  t.strictSame((await ns.get('configmaps', 'frozen')).data, { a: '1', b: '2' })
+})
