@@ -3,7 +3,7 @@ import { FILE_EDIT_ARGUMENTS, FILE_EDIT_NOTE, editFile, fileExists, missingFile 
 import type { Splice } from '../../src/module/text-edit.js'
 import { checkSize } from '../../src/values/limits.js'
 import { matchesIn } from '../../src/values/pieces.js'
-import { compilePattern, everywhere, expandReplacement } from '../../src/values/python-regex.js'
+import { compilePattern, everywhere, expandReplacement, withFlags } from '../../src/values/python-regex.js'
 
 export default defineModule({
   name: 'replace',
@@ -50,7 +50,7 @@ function findSection(text: string, pattern: string): Splice | undefined {
   const regex = compilePattern(pattern, { dotAll: true })
   // A pattern that starts with .* matches at the start or nowhere, and trying each later place takes quadratic time.
   const sticky = pattern.startsWith(sectionPattern()) ? 'y' : ''
-  const span = new RegExp(regex, `${regex.flags}d${sticky}`).exec(text)?.indices?.groups?.subsection
+  const span = withFlags(regex, `d${sticky}`).exec(text)?.indices?.groups?.subsection
   return span && { start: span[0], end: span[1], text: text.slice(...span) }
 }
 

@@ -22,6 +22,8 @@ export const LIMITS = {
   valueText: 128 * 2 ** 20,
   /** Above `nesting`, since results and templates wrap what was read. */
   valueDepth: 500,
+  /** One match of a regular expression that repeats a group. */
+  matchSeconds: 5,
   includeDepth: 300,
   /** Tasks and roles of one playbook, or of one dynamic include, with all that they import. */
   steps: 50_000,

@@ -1,3 +1,5 @@
+import { userRegExp } from './timed-regex.js'
+
 const ESCAPE = String.raw`\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|0[0-7]{0,2}|[0-3][0-7]{2}|\d\d?|.?)`
 const CLASS = String.raw`\[(?:\^|(?!\^))(?:\\.|[^\\])(?:\\.|[^\]\\])*\]`
 const OPENING = String.raw`\(\?(?:#[^)]*\)|P=\w+\)|P<\w+>|<?[=!]|[aimsux]+\)|[aimsux]*(?:-[imsx]+)?:|.?)`
@@ -36,7 +38,7 @@ export function translatePattern(pattern: string, given: string): RegExp {
       source += atom(token, flags, flags.includes('i') && !overall.includes('i'))
     }
   }
-  return new RegExp(source, overall.includes('i') ? 'iu' : 'u')
+  return userRegExp(source, overall.includes('i') ? 'iu' : 'u')
 }
 
 function quantifier(token: string): string {

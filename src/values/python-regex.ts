@@ -1,6 +1,7 @@
 import { InputError, messageOf } from './input-error.js'
 import { checkSize } from './limits.js'
 import { translatePattern } from './python-regex-syntax.js'
+import { userRegExp } from './timed-regex.js'
 
 export interface PatternOptions {
   ignoreCase?: boolean
@@ -30,12 +31,13 @@ export function compilePattern(pattern: string, { ignoreCase, multiline, dotAll 
   return regex
 }
 
+export const withFlags = (regex: RegExp, more: string): RegExp => userRegExp(regex.source, regex.flags + more)
+
 /** Python's `re.match`: a match at the very start. */
-export const matchAtStart = (regex: RegExp, text: string): RegExpExecArray | null =>
-  new RegExp(regex, `${regex.flags}y`).exec(text)
+export const matchAtStart = (regex: RegExp, text: string): RegExpExecArray | null => withFlags(regex, 'y').exec(text)
 
 /** For `matchAll`, which is Python's `re.finditer`. */
-export const everywhere = (regex: RegExp): RegExp => new RegExp(regex, `${regex.flags}g`)
+export const everywhere = (regex: RegExp): RegExp => withFlags(regex, 'g')
 
 /** Python's `re.subn`. A count of zero replaces every match. */
 export function substitute(

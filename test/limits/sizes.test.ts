@@ -144,6 +144,18 @@ for (const [what, playbook, options, message] of [
     /more than 50000 tasks/,
   ],
   [
+    'backtracking',
+    onLocalhost(`- debug: {msg: "{{ ('a' * 60 ~ 'b') | regex_replace('(a+)+$', '') }}"}`),
+    {},
+    /ran for more than 5 s/,
+  ],
+  [
+    'a loop, which ends at the first item past a limit',
+    onLocalhost(`- set_fact: {a: "{{ range(item) }}"}\n  loop: [1, 3000000, 4000000]`),
+    {},
+    /^(?![^]*item=4000000)[^]*item=3000000/,
+  ],
+  [
     "a blueprint's functions",
     onLocalhost('- blueprint: {src: b.yml, name: a}'),
     { files: { 'b.yml': BLUEPRINT } },

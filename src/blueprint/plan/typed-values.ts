@@ -6,6 +6,7 @@ import { Float, isDict, isInteger, typeName, type Dict, type Value } from '../..
 import type { Spot } from '../parse/spot.js'
 import { typeNamed, type Declaration } from '../parse/types.js'
 import { holdsUnknown } from './unknown.js'
+import { userRegExp } from '../../values/timed-regex.js'
 
 /** Each gives undefined for a misfit. Numbers and booleans may come as text, as they do from `-e`. */
 const TYPES = new Map<string, (value: Value) => Value | undefined>([
@@ -37,7 +38,7 @@ const CONSTRAINTS: Record<string, (value: Value, bound: Spot) => boolean> = {
   length: (value, bound) => lengthOf(value) === numberOf(bound.value),
   min_length: (value, bound) => lengthOf(value) >= numberOf(bound.value),
   max_length: (value, bound) => lengthOf(value) <= numberOf(bound.value),
-  pattern: (value, bound) => new RegExp(`^(?:${bound.text()})`).test(toText(value)),
+  pattern: (value, bound) => userRegExp(`^(?:${bound.text()})`, '').test(toText(value)),
 }
 
 export interface Typing {

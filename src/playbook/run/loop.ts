@@ -79,6 +79,7 @@ export async function runLoop(
     const label = await labelFor(control, item, turn)
     if (outcome.inclusions) outcome.inclusions = outcome.inclusions.map(each => ({ ...each, label }))
     else run.emit({ ...reported(turn, outcome), event: 'item', label, position: turn.position, count: items.length })
+    if (outcome.isPastLimit) break
     const mayBreak = listed(control.keywords.get('break_when')).length > 0
     if (mayBreak && (await firstFalse(control, 'break_when', seeing(turn, outcome.result))) === undefined) break
   }

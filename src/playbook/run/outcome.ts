@@ -1,5 +1,6 @@
 import { truthy } from '../../templating/convert.js'
 import { InputError, messageOf, type Location } from '../../values/input-error.js'
+import { LimitError } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { dictOf, type Dict } from '../../values/value.js'
 import type { Reported, Status } from '../events.js'
@@ -28,6 +29,8 @@ export interface Outcome {
   isCensored?: boolean
   /** It failed under `ignore_errors`. */
   isIgnored?: boolean
+  /** It passed a limit. The rest of a loop would too, each at the same cost. */
+  isPastLimit?: boolean
   delegate?: string
   /** The handlers to notify if the task changed anything. */
   notifies?: string[]
@@ -47,7 +50,11 @@ export const statusOf = (result: Dict): Status =>
 
 export function failure(error: unknown): Outcome {
   const origin = error instanceof InputError ? error.location : undefined
-  return { result: dictOf({ changed: false, failed: true, msg: messageOf(error) }), origin }
+  return {
+    result: dictOf({ changed: false, failed: true, msg: messageOf(error) }),
+    origin,
+    isPastLimit: error instanceof LimitError,
+  }
 }
 
 /** Tells of a result's warnings, counts its forecast, and gives the fields of its event. */
