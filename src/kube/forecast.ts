@@ -6,7 +6,7 @@ import { sameObject } from './compare.js'
 import { applyMergePatch, mergePatchBetween, withValue } from './edit.js'
 import { ApiError, hasStatus, isAlreadyExists } from './errors.js'
 import { applyLocally } from './local-write.js'
-import { withNodePortsKept, withoutMadeUp } from './made-up.js'
+import { PORTS, withNodePortsKept, withoutMadeUp, withoutWouldBePorts } from './made-up.js'
 import type { MergeRules } from './merge-rules.js'
 import type { Forecast, Overlay } from './overlay.js'
 import { ownershipOf, withOwnershipFrom } from './ownership.js'
@@ -194,16 +194,17 @@ export class ForecastStore implements Store {
     const next = await applyLocally(target, object, write, rules, last)
     if (await sameObject(object, next, [])) return known
     if (target.subresource || !honoursDryRun(target.resource)) return { object: next, intent }
-    if (!intent) return { object: await this.dryRunReplace(target, next) }
+    if (!intent) return { object: await this.dryRunReplace(target, next, object) }
 
     // A dry run makes up addresses and names, and would refuse them if sent back; so they are left out.
     const nextIntent = withoutMadeUp(next, object, intent)
     const normal = await this.dryRunCreate(target, { verb: 'create', body: nextIntent })
     if (!normal) return { object: next, intent: nextIntent }
     const patch = mergePatchBetween(withoutMadeUp(object, object, intent), withoutMadeUp(normal, normal, nextIntent))
-    const ports = object.kind === 'Service' ? withNodePortsKept(normal, object, nextIntent) : []
     const patched = objectAt(applyMergePatch(object, patch))
-    return { object: ports.length ? withValue(patched, ['spec', 'ports'], ports) : patched, intent: nextIntent }
+    // The patch was made with no node ports on either side, so it says nothing of them.
+    const whole = object.kind === 'Service' ? withValue(patched, PORTS, dig(normal, ...PORTS)) : patched
+    return { object: withNodePortsKept(whole, object, nextIntent), intent: nextIntent }
   }
 
   /** What a server-side apply comes to own turns only on its manifest, so the server can tell without the object. */
@@ -225,12 +226,13 @@ export class ForecastStore implements Store {
     }
   }
 
-  private async dryRunReplace(target: Target, object: JsonObject): Promise<JsonObject> {
+  private async dryRunReplace(target: Target, next: JsonObject, before: JsonObject): Promise<JsonObject> {
     const { server } = this.options
     for (let conflicts = 0; ; conflicts++) {
-      const body = withValue(object, VERSION, dig(await server.get(target), ...VERSION))
+      const stored = await server.get(target)
+      const body = withValue(withoutWouldBePorts(next, before, stored), VERSION, dig(stored, ...VERSION))
       try {
-        return await server.write(target, { verb: 'replace', body })
+        return withNodePortsKept(await server.write(target, { verb: 'replace', body }), before, body)
       } catch (error) {
         if (!hasStatus(error, 409) || conflicts >= 5) throw error
       }

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, listAt, objectsAt, type Json, type JsonObject } from '../values/json.js'
-import { without, type Path } from './edit.js'
+import { withValue, without, type Path } from './edit.js'
 
 const UID = ['metadata', 'uid']
+export const PORTS = ['spec', 'ports']
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap(name => [name, `batch.kubernetes.io/${name}`])
 
 /** What the server adds to a new Job, to tie its pods to it. */
@@ -27,14 +28,26 @@ export function withoutMadeUp(object: JsonObject, answer: JsonObject, intent: Js
   )
 }
 
-const portsOf = (object: JsonObject): JsonObject[] => objectsAt(object, 'spec', 'ports')
+const portsOf = (object: JsonObject): JsonObject[] => (object.kind === 'Service' ? objectsAt(object, ...PORTS) : [])
 
-/** A Service's ports as a dry-run create made them, but with the node ports that an update of `before` would keep. */
-export function withNodePortsKept(created: JsonObject, before: JsonObject, intent: JsonObject): JsonObject[] {
-  return portsOf(created).map((port, n) => {
+/** `next`, less the node ports that it has from the would-be Service `before`. The server never allocated those. */
+export function withoutWouldBePorts(next: JsonObject, before: JsonObject, stored: JsonObject = {}): JsonObject {
+  const isWouldBe = ({ name, nodePort }: JsonObject): boolean =>
+    portsOf(before).some(port => port.name === name && port.nodePort === nodePort) &&
+    !portsOf(stored).some(port => port.nodePort === nodePort)
+  return without(
+    next,
+    portsOf(next).flatMap((port, n) => (isWouldBe(port) ? [[...PORTS, n, 'nodePort']] : [])),
+  )
+}
+
+/** A dry run's answer to `intent`, but with the node ports that an update of `before` would keep. */
+export function withNodePortsKept(answer: JsonObject, before: JsonObject, intent: JsonObject): JsonObject {
+  const ports = portsOf(answer).map((port, n) => {
     const kept = portsOf(before).find(({ name }) => name === port.name)?.nodePort
     return port.nodePort && kept && !portsOf(intent)[n]?.nodePort ? { ...port, nodePort: kept } : port
   })
+  return ports.length ? withValue(answer, PORTS, ports) : answer
 }
 
 /** Where a dry run's answer holds a value that neither the manifest nor the stored object gave it. */

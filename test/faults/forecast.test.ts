@@ -87,3 +87,8 @@ for (const [name, tasks] of Object.entries({
   ],
 }))
   t.test(name, t => t.resolves(holds({ history: null, tasks })))
+
+t.test('a made-up node port is not sent back for a stored Service', t => {
+  const tasks = [ported([web], 'NodePort'), ported([tls, web], 'NodePort'), ported([tls, web], 'NodePort')]
+  return t.resolves(holds({ history: [ported([web])], tasks }))
+})
