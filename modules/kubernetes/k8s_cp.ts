@@ -1,5 +1,5 @@
 import type { Container } from '../../src/kube/exec.js'
-import { containerNames, isOnlyForecast, notFound, podTarget } from '../../src/kube/pod.js'
+import { containerNames, getExisting, isOnlyForecast, podTarget } from '../../src/kube/pod.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule } from '../../src/module/define.js'
 import { copyFromPod } from '../../src/module/pod-copy/from-pod.js'
@@ -68,8 +68,7 @@ export default defineModule({
 
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     const target = await podTarget(cluster, args.namespace, args.pod)
-    const pod = await cluster.store.get(target)
-    if (!pod) throw notFound(target)
+    const pod = await getExisting(cluster, target)
     const container: Container = { cluster, pod: target, container: chooseContainer(pod, args.container) }
     if (await isOnlyForecast(cluster, target)) {
       cluster.cannotForecast()

@@ -1,5 +1,5 @@
 import { execIn } from '../../src/kube/exec.js'
-import { containerNames, notFound, podTarget } from '../../src/kube/pod.js'
+import { containerNames, getExisting, podTarget } from '../../src/kube/pod.js'
 import { splitWords } from '../../src/module/command-line.js'
 import { resultOf } from '../../src/module/commands.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
@@ -44,8 +44,7 @@ export default defineModule({
       }
       const cluster = await ctx.cluster(connectionOf(args, ctx))
       const target = await podTarget(cluster, args.namespace, args.pod)
-      const pod = await cluster.store.get(target)
-      if (!pod) throw notFound(target)
+      const pod = await getExisting(cluster, target)
       const container = args.container || (containerNames(pod)[0] ?? '')
       const finished = await execIn({ cluster, pod: target, container }, command)
       return { ...resultOf(finished), return_code: finished.rc }

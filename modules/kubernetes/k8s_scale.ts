@@ -121,7 +121,7 @@ async function aftermath(
   try {
     if (deadline === undefined) return { result: await cluster.store.get(target) }
     const { objects, duration, failure } = await awaitReady(cluster, target, {
-      timeoutMs: Math.max(deadline - Date.now(), 0),
+      timeoutMs: deadline - Date.now(),
       progress: message => ctx.progress(message),
     })
     const ending = failure?.includes('Timed out') ? 'timed out' : 'failed'

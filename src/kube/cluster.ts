@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { InputError } from '../values/input-error.js'
-import { textAt, type JsonObject } from '../values/json.js'
+import type { JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import type { Api } from './api.js'
 import { resourcesOfCrd } from './crd.js'
@@ -10,7 +10,7 @@ import { ForecastStore } from './forecast.js'
 import type { CliOptions, CliResult, Login } from './login.js'
 import type { MergeRules, Schemas } from './merge-rules.js'
 import { Overlay } from './overlay.js'
-import { isCrd, type Resource, type Target } from './resource.js'
+import { isCrd, isGoing, type Resource, type Target } from './resource.js'
 import { LiveStore, type Snapshot, type Store, type Write } from './store.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
@@ -165,7 +165,7 @@ export class Cluster {
   private async followCrd({ name }: Target, crd: JsonObject): Promise<void> {
     this.known.discovery.forget(name.slice(name.indexOf('.') + 1))
     const deadline = Date.now() + CRD_TIMEOUT_MS
-    for (const { apiVersion, kind } of textAt(crd, 'metadata', 'deletionTimestamp') ? [] : resourcesOfCrd(crd)) {
+    for (const { apiVersion, kind } of isGoing(crd) ? [] : resourcesOfCrd(crd)) {
       this.known.schemas.forget(apiVersion)
       while (!(await this.find(apiVersion, kind))) {
         if (Date.now() > deadline)

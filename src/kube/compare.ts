@@ -1,6 +1,7 @@
 import { dig, isObject, objectAt, stringifyJson, type Json, type JsonObject } from '../values/json.js'
 import { without, type Path } from './edit.js'
 import { withoutFields } from './field-paths.js'
+import { unwritableStatus } from './server-fields.js'
 import type { Change } from './write-path.js'
 
 /** Skipped by path, never by name: a ConfigMap may well have a key called `generation`. */
@@ -18,8 +19,7 @@ export async function sameObject(before: JsonObject, after: JsonObject, ignored:
 /** Whether anything is left of a change once some fields are set aside. */
 export async function differsBeyond({ target, before, after, recreated }: Change, fields: Path[]): Promise<boolean> {
   if (!before || !after || recreated) return true
-  const status = target.resource.subresources.includes('status') ? [['status']] : []
-  return !(await sameObject(withoutFields(before, fields), withoutFields(after, fields), status))
+  return !(await sameObject(withoutFields(before, fields), withoutFields(after, fields), unwritableStatus(target)))
 }
 
 const steady = (object: JsonObject): JsonObject => ({

@@ -1,7 +1,7 @@
 import { dig, listAt, objectAt, type JsonObject } from '../values/json.js'
 import { withValue, type Path } from './edit.js'
 import { JOB_FIELDS } from './made-up.js'
-import { isKind, type Resource } from './resource.js'
+import { isGoing, isKind, type Resource } from './resource.js'
 
 export const isAggregatedRole = (resource: Resource, manifest: JsonObject): boolean =>
   isKind(resource, 'rbac.authorization.k8s.io', 'ClusterRole') && Boolean(manifest.aggregationRule)
@@ -33,8 +33,7 @@ export function keepFilledIn({ group, kind }: Resource, manifest: JsonObject, li
   const theirs = listAt(live, 'metadata', 'finalizers').filter(
     name => typeof name === 'string' && THEIR_FINALIZER.test(name) && !own.includes(name),
   )
-  const isGoing = dig(live, 'metadata', 'deletionTimestamp')
-  return theirs.length && !isGoing ? withValue(kept, ['metadata', 'finalizers'], [...own, ...theirs]) : kept
+  return theirs.length && !isGoing(live) ? withValue(kept, ['metadata', 'finalizers'], [...own, ...theirs]) : kept
 }
 
 const podLabelsOf = (job: JsonObject): Path[] =>

@@ -14,14 +14,13 @@ import { withRulesOnDemand } from './merge-rules.js'
 import { withFirstAccepted, withRepeatsMarked, type MergeType } from './merge-types.js'
 import { belongsToOthers, ownershipOf } from './ownership.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
-import { describe, type Target } from './resource.js'
+import { VERSION, describe, isGoing, type Target } from './resource.js'
 import { retrying } from './retry.js'
 import { foldStringData } from './secret.js'
+import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
 import type { Write } from './store.js'
 import { threeWayMerge } from './three-way.js'
 import { readThenWrite, type Change } from './write-path.js'
-
-const VERSION = ['metadata', 'resourceVersion']
 
 /** Copies into a manifest the live values of the fields that a controller owns. */
 export type Adopt = (manifest: JsonObject) => JsonObject
@@ -151,16 +150,6 @@ function keepIgnored(
     .reduce((kept, path) => withValue(kept, path, isLeftOut(path) ? undefined : dig(live, ...path)), manifest)
 }
 
-/** What a manifest exported from a cluster carries, and an apply must neither set nor remove. */
-export const SERVER_METADATA: Path[] = [
-  'uid',
-  'resourceVersion',
-  'generation',
-  'creationTimestamp',
-  'selfLink',
-  'managedFields',
-].map(key => ['metadata', key])
-
 async function applyPatch(
   cluster: Cluster,
   target: Target,
@@ -168,7 +157,7 @@ async function applyPatch(
   { ignored = [], earlier }: ConvergeOptions,
   adopt: Adopt,
 ): Promise<JsonObject | undefined> {
-  const theirs = [...SERVER_METADATA, ...(target.resource.subresources.includes('status') ? [['status']] : [])]
+  const theirs = [...SERVER_METADATA, ...unwritableStatus(target)]
   const side = (object: JsonObject): JsonObject => adopt(without(asRecorded(object), theirs))
   const lasts = (earlier?.length ? earlier.map(foldStringData) : [earlier ? {} : readLastApplied(live)]).map(last =>
     without(side(withoutFields(last, ignored)), [['metadata', 'namespace']]),
@@ -183,20 +172,7 @@ async function applyPatch(
 }
 
 function warnIfTerminating(cluster: Cluster, target: Target, manifest: JsonObject, live: JsonObject): void {
-  if (dig(live, 'metadata', 'deletionTimestamp') && !('finalizers' in objectAt(manifest, 'metadata'))) {
+  if (isGoing(live) && !('finalizers' in objectAt(manifest, 'metadata'))) {
     cluster.warn(`${describe(target)} is being deleted, and will go. Run this again once it has gone.`)
   }
-}
-
-/** Deletes one object. Asking again for a deletion that is under way changes nothing, unless it hurries it. */
-export async function remove(cluster: Cluster, target: Target, options: JsonObject = {}): Promise<Change> {
-  return readThenWrite(cluster, target, live =>
-    live && !isUnderWay(live, options) ? { verb: 'delete', body: options } : undefined,
-  )
-}
-
-/** Whether an object is already being deleted, and no later than these delete options ask. */
-export function isUnderWay(live: JsonObject, options: JsonObject): boolean {
-  const grace = Number(dig(live, 'metadata', 'deletionGracePeriodSeconds') ?? 0)
-  return Boolean(dig(live, 'metadata', 'deletionTimestamp')) && !(Number(options.gracePeriodSeconds ?? grace) < grace)
 }

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
 import mapValues from 'lodash/mapValues.js'
 import { dig, isObject, objectAt, type JsonObject } from '../values/json.js'
-import { SERVER_METADATA } from './converge.js'
 import { withValue, without, type Path } from './edit.js'
 import { withoutFields } from './field-paths.js'
 import { LAST_APPLIED } from './last-applied.js'
-import { describe } from './resource.js'
+import { describe, versionOf } from './resource.js'
 import { isSecret } from './secret.js'
+import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
 import type { Change } from './write-path.js'
 
 const ANNOTATIONS = ['metadata', 'annotations']
@@ -14,12 +14,15 @@ const ROUTE_KEY = ['spec', 'tls', 'key']
 
 /** One object's diff, in the shape that Ansible prints: headed by its name, without volatile keys or Secret values. */
 export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: Path[] = []): JsonObject {
-  const theirs = target.resource.subresources.includes('status') && !target.subresource ? [['status']] : []
   const tidy = (object: JsonObject | undefined): JsonObject => {
-    const rest = without(withoutFields(object ?? {}, hidden), [...SERVER_METADATA, ...theirs, LAST_APPLIED])
+    const rest = without(withoutFields(object ?? {}, hidden), [
+      ...SERVER_METADATA,
+      ...unwritableStatus(target),
+      LAST_APPLIED,
+    ])
     return Object.keys(objectAt(rest, ...ANNOTATIONS)).length ? rest : without(rest, [ANNOTATIONS])
   }
-  const isStored = dig(before, 'metadata', 'resourceVersion')
+  const isStored = versionOf(before)
   let [old, next] = [without(tidy(before), isStored ? [] : madeUp), without(tidy(after), madeUp)]
   // The annotation repeats the whole manifest, so it is mentioned only when it is the one thing that changed.
   const noteOf = (object: JsonObject = {}): unknown => dig(withoutFields(object, hidden), ...LAST_APPLIED)

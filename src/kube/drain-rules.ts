@@ -1,5 +1,5 @@
 import { dig, objectsAt, textAt, type JsonObject } from '../values/json.js'
-import { nameOf } from './resource.js'
+import { isGoing, nameOf, namespaceOf } from './resource.js'
 
 /** What a drain may do that loses something. */
 export interface Permissions {
@@ -28,11 +28,9 @@ export const isUnmanaged = (pod: JsonObject): boolean => ownersOf(pod).length ==
 
 /** A pod that has finished, or is being deleted, has nothing left to lose. */
 export const isSpent = (pod: JsonObject): boolean =>
-  ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '') ||
-  Boolean(dig(pod, 'metadata', 'deletionTimestamp'))
+  ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '') || isGoing(pod)
 
-export const podNames = (pods: JsonObject[]): string =>
-  pods.map(pod => `${textAt(pod, 'metadata', 'namespace')}/${nameOf(pod)}`).join(',')
+export const podNames = (pods: JsonObject[]): string => pods.map(pod => `${namespaceOf(pod)}/${nameOf(pod)}`).join(',')
 
 /** Sorts a node's pods as kubectl does, in kubernetes.core's words: playbooks match on them. */
 export function triage(pods: JsonObject[], may: Permissions): Triage {

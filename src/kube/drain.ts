@@ -113,13 +113,7 @@ async function untilGone(
     return count === 0
   }
   const resource = await cluster.require('v1', 'Pod')
-  const { settled, objects } = await waitForObjects(
-    cluster,
-    resource,
-    selection,
-    allGone,
-    Math.max(deadline - Date.now(), 0),
-  )
+  const { settled, objects } = await waitForObjects(cluster, resource, selection, allGone, deadline - Date.now())
   if (settled) return
   // kubernetes.core only warns here, and playbooks go on past it.
   cluster.warn('timeout reached while pods were still running.')

@@ -1,14 +1,13 @@
-import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
-import { remove } from './converge.js'
 import { diffOf } from './diff.js'
 import type { Report, ReportOptions } from './ensure.js'
 import { withoutFields } from './field-paths.js'
 import { requireNamespace } from './manifests.js'
+import { remove } from './remove.js'
 import { nameOf, targetOf, type Target } from './resource.js'
 import { labelMatcher } from './selector.js'
-import { awaitGone } from './settle.js'
+import { awaitAllGone } from './settle.js'
 import type { Selection } from './store.js'
 import type { Change } from './write-path.js'
 
@@ -39,13 +38,10 @@ export async function ensureAbsent(
   if (!wait || cluster.dryRun) return
 
   const started = Date.now()
-  report.duration = 0
-  for (const { target: each, before } of changes) {
-    if (!before) continue
-    const timeoutMs = wait.timeoutMs - (Date.now() - started)
-    const { failure } = await awaitGone(cluster, each, before, { ...wait, timeoutMs })
+  try {
+    await awaitAllGone(cluster, changes, wait)
+  } finally {
     report.duration = Math.round((Date.now() - started) / 1000)
-    if (failure) throw new InputError(failure)
   }
 }
 

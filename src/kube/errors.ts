@@ -50,3 +50,8 @@ export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient
   return hasStatus(error, 429, 500, 502, 503, 504) && !LASTING.test(error.message) && !isOverBudget(error)
 }
+
+/** For a `catch`: what the user may not read is undefined. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error
+}

@@ -2,10 +2,10 @@ import uniq from 'lodash/uniq.js'
 import { messageOf } from '../values/input-error.js'
 import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
-import { isUnderWay } from './converge.js'
 import { isSpent, isUnmanaged, podNames } from './drain-rules.js'
-import { ApiError, hasStatus } from './errors.js'
-import { nameOf, targetOf, uidOf } from './resource.js'
+import { ApiError, hasStatus, unlessForbidden } from './errors.js'
+import { isUnderWay } from './remove.js'
+import { nameOf, namespaceOf, targetOf, uidOf } from './resource.js'
 import { labelMatcher, selectorText } from './selector.js'
 import { readThenWrite, type Change, type Plan } from './write-path.js'
 
@@ -61,7 +61,6 @@ async function overdrawnBudgets(cluster: Cluster, pods: JsonObject[]): Promise<s
   const isReady = (pod: JsonObject): boolean =>
     objectsAt(pod, 'status', 'conditions').some(({ type, status }) => type === 'Ready' && status === 'True')
   const lost = pods.filter(pod => isUnmanaged(pod) && !isSpent(pod) && isReady(pod))
-  const namespaceOf = (object: JsonObject): string | undefined => textAt(object, 'metadata', 'namespace')
   const obstacles: string[] = []
   for (const namespace of uniq(lost.map(namespaceOf))) {
     for (const budget of await budgetsIn(cluster, namespace)) {
@@ -79,11 +78,7 @@ async function overdrawnBudgets(cluster: Cluster, pods: JsonObject[]): Promise<s
 
 /** The budgets that are in force. Draining needs no right to read them, and the server holds to them either way. */
 async function budgetsIn(cluster: Cluster, namespace: string | undefined): Promise<JsonObject[]> {
-  try {
-    const budgets = await cluster.store.list(await cluster.require('policy/v1', 'PodDisruptionBudget'), { namespace })
-    return budgets.filter(budget => dig(budget, 'spec', 'selector') && dig(budget, 'status', 'observedGeneration'))
-  } catch (error) {
-    if (hasStatus(error, 403)) return []
-    throw error
-  }
+  const resource = await cluster.require('policy/v1', 'PodDisruptionBudget')
+  const budgets = (await cluster.store.list(resource, { namespace }).catch(unlessForbidden)) ?? []
+  return budgets.filter(budget => dig(budget, 'spec', 'selector') && dig(budget, 'status', 'observedGeneration'))
 }

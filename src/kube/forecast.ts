@@ -10,7 +10,7 @@ import { PORTS, withNodePortsKept, withoutMadeUp, withoutWouldBePorts } from './
 import type { MergeRules } from './merge-rules.js'
 import type { Forecast, Overlay } from './overlay.js'
 import { ownershipOf, withOwnershipFrom } from './ownership.js'
-import { nameOf, targetOf, type Resource, type Target } from './resource.js'
+import { VERSION, nameOf, namespaceOf, targetOf, versionOf, type Resource, type Target } from './resource.js'
 import { fieldMatcher, labelMatcher } from './selector.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from './store.js'
 
@@ -30,7 +30,6 @@ const MAKERS =
   /^(Deployment(Config)?|(Stateful|Daemon|Replica)Set|ReplicationController|(Cron)?Job|Service|Build(Config)?)$/
 const MADE = /^(Pod|ReplicaSet|ReplicationController|Endpoints|EndpointSlice|Event)$/
 const NAMESPACE = ['metadata', 'namespace']
-const VERSION = ['metadata', 'resourceVersion']
 
 /** The cluster as it would be, had the dry runs so far been real. */
 export class ForecastStore implements Store {
@@ -62,7 +61,7 @@ export class ForecastStore implements Store {
 
     this.options.estimated()
     const selected = wouldBe.filter(labelMatcher(selection.labelSelector)).filter(fieldMatcher(selection.fieldSelector))
-    return sortBy([...untouched, ...selected], object => `${textAt(object, ...NAMESPACE)}/${nameOf(object)}`)
+    return sortBy([...untouched, ...selected], object => `${namespaceOf(object)}/${nameOf(object)}`)
   }
 
   async write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject> {
@@ -230,7 +229,7 @@ export class ForecastStore implements Store {
     const { server } = this.options
     for (let conflicts = 0; ; conflicts++) {
       const stored = await server.get(target)
-      const body = withValue(withoutWouldBePorts(next, before, stored), VERSION, dig(stored, ...VERSION))
+      const body = withValue(withoutWouldBePorts(next, before, stored), VERSION, versionOf(stored))
       try {
         return withNodePortsKept(await server.write(target, { verb: 'replace', body }), before, body)
       } catch (error) {

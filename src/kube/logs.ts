@@ -1,9 +1,10 @@
 import { InputError } from '../values/input-error.js'
-import { isObject, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { isObject, objectAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { hasStatus } from './errors.js'
-import { containerNames, isOnlyForecast, notFound, podTarget } from './pod.js'
-import { describe, objectPath, targetOf, type Target } from './resource.js'
+import { containerNames, getExisting, isOnlyForecast, notFound, podTarget } from './pod.js'
+import { describe, isGoing, objectPath, targetOf, type Target } from './resource.js'
+import { selectorText } from './selector.js'
 
 export interface LogOptions {
   container?: string
@@ -22,10 +23,15 @@ export async function readLog(cluster: Cluster, target: Target, options: LogOpti
     return ''
   }
   if (!target.resource.subresources.includes('log'))
-    return readSelectedLog(cluster, target.namespace, podSelectorOf(target, await fetch(cluster, target)), options)
+    return readSelectedLog(
+      cluster,
+      target.namespace,
+      podSelectorOf(target, await getExisting(cluster, target)),
+      options,
+    )
   if (!options.allContainers) return readContainerLog(cluster, target, options)
   let log = ''
-  for (const container of containerNames(await fetch(cluster, target)).sort())
+  for (const container of containerNames(await getExisting(cluster, target)).sort())
     log += await readContainerLog(cluster, target, { ...options, container })
   return log
 }
@@ -39,7 +45,7 @@ export async function readSelectedLog(
 ): Promise<string> {
   const { resource } = await podTarget(cluster, namespace, '')
   const pods = await cluster.store.list(resource, { namespace, labelSelector })
-  const pod = pods.find(each => !textAt(each, 'metadata', 'deletionTimestamp')) ?? pods[0]
+  const pod = pods.find(each => !isGoing(each)) ?? pods[0]
   if (!pod) throw new InputError(`No pods in namespace ${namespace} matched selector ${labelSelector}`)
   return readLog(cluster, targetOf(resource, pod), options)
 }
@@ -49,30 +55,10 @@ export function podSelectorOf(target: Target, object: JsonObject): string {
   const selector = objectAt(object, 'spec', 'selector')
   // A Service and a DeploymentConfig have the labels alone.
   const isStructured = isObject(selector.matchLabels) || Array.isArray(selector.matchExpressions)
-  const labels = isStructured ? objectAt(selector, 'matchLabels') : selector
-  const requirements = [
-    ...Object.keys(labels).map(key => `${key}=${textAt(labels, key) ?? ''}`),
-    ...objectsAt(selector, 'matchExpressions').map(requirementOf),
-  ]
-  if (requirements.length === 0)
+  const text = selectorText(isStructured ? selector : { matchLabels: selector })
+  if (!text)
     throw new InputError(`${describe(target)} has no log of its own, and no Pod selector. Name a Pod or a workload.`)
-  return requirements.join(',')
-}
-
-function requirementOf(expression: JsonObject): string {
-  const [key, operator] = [textAt(expression, 'key') ?? '', textAt(expression, 'operator')]
-  if (operator === 'Exists') return key
-  if (operator === 'DoesNotExist') return `!${key}`
-  if (operator !== 'In' && operator !== 'NotIn')
-    throw new InputError(`The selector's operator ${operator} is not supported. Use label_selectors.`)
-  const values = listAt(expression, 'values').filter(value => typeof value === 'string')
-  return `${key} ${operator.toLowerCase()} (${values.join(', ')})`
-}
-
-async function fetch(cluster: Cluster, target: Target): Promise<JsonObject> {
-  const object = await cluster.store.get(target)
-  if (!object) throw notFound(target)
-  return object
+  return text
 }
 
 async function readContainerLog(cluster: Cluster, target: Target, options: LogOptions): Promise<string> {

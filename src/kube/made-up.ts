@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, listAt, objectsAt, type Json, type JsonObject } from '../values/json.js'
 import { withValue, without, type Path } from './edit.js'
+import { uidOf, versionOf } from './resource.js'
 
-const UID = ['metadata', 'uid']
 export const PORTS = ['spec', 'ports']
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap(name => [name, `batch.kubernetes.io/${name}`])
 
@@ -53,7 +53,7 @@ export function withNodePortsKept(answer: JsonObject, before: JsonObject, intent
 /** Where a dry run's answer holds a value that neither the manifest nor the stored object gave it. */
 export function madeUpPaths(manifest: JsonObject, before: JsonObject | undefined, after: JsonObject): Path[] {
   // A would-be object has no version, and one that would be recreated has another uid.
-  const isStored = dig(before, 'metadata', 'resourceVersion') && dig(before, ...UID) === dig(after, ...UID)
+  const isStored = versionOf(before) && uidOf(before) === uidOf(after)
   const known = (isStored && before ? [manifest, before] : [manifest]).flatMap(object =>
     allocatedPaths(object).flatMap(path => dig(object, ...path) ?? []),
   )

@@ -2,7 +2,7 @@ import { InputError } from '../values/input-error.js'
 import { dig, isObject, objectAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
 import { withValue } from './edit.js'
-import { describe, targetOf, type Resource, type Target } from './resource.js'
+import { describe, namespaceOf, targetOf, type Resource, type Target } from './resource.js'
 
 /** The objects in YAML text, a mapping, or a list of either. Lists of objects are opened, however deep. */
 export function manifestsIn(source: Json | undefined, file: string): JsonObject[] {
@@ -36,7 +36,7 @@ export function place(resource: Resource, given: JsonObject, defaultNamespace: s
     if (typeof value !== 'string')
       throw new InputError(`The metadata.${key} of a ${resource.kind} must be text. Put it in quotes.`)
   }
-  const namespace = resource.namespaced ? textAt(given, 'metadata', 'namespace') || defaultNamespace : undefined
+  const namespace = resource.namespaced ? namespaceOf(given) || defaultNamespace : undefined
   const typed = {
     ...given,
     apiVersion: resource.apiVersion,

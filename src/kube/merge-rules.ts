@@ -51,7 +51,7 @@ async function fetchSchemas(api: Api, apiVersion: string): Promise<JsonObject> {
   }
 }
 
-export function rulesFrom(schemas: JsonObject, { apiVersion, group, kind }: Resource): MergeRules {
+function rulesFrom(schemas: JsonObject, { apiVersion, group, kind }: Resource): MergeRules {
   const version = apiVersion.split('/').at(-1)
   const describesKind = (schema: Json | undefined): boolean =>
     objectsAt(schema, 'x-kubernetes-group-version-kind').some(

@@ -13,6 +13,12 @@ export const containerNames = (pod: JsonObject, list: 'containers' | 'initContai
 
 export const notFound = (target: Target): InputError => new InputError(`${describe(target)} not found.`)
 
+export async function getExisting(cluster: Cluster, target: Target): Promise<JsonObject> {
+  const object = await cluster.store.get(target)
+  if (!object) throw notFound(target)
+  return object
+}
+
 /** Whether only an earlier task in check mode made the object, so that nothing runs for it. */
 export async function isOnlyForecast(cluster: Cluster, target: Target): Promise<boolean> {
   if (!cluster.dryRun || !(await cluster.store.get(target))) return false

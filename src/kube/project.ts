@@ -2,7 +2,7 @@ import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { converge, type ConvergeOptions } from './converge.js'
-import { hasStatus, isAlreadyExists, leavesDoubt } from './errors.js'
+import { hasStatus, isAlreadyExists, leavesDoubt, unlessForbidden } from './errors.js'
 import type { Resource, Target } from './resource.js'
 import { retrying } from './retry.js'
 import type { Change } from './write-path.js'
@@ -43,8 +43,4 @@ export async function convergeProject(
     if (after) return { target: project, changed: true, after }
     throw new InputError(`The project ${target.name} exists, and you have no access to it. Choose another name.`)
   }
-}
-
-function unlessForbidden(error: unknown): undefined {
-  if (!hasStatus(error, 403)) throw error
 }

@@ -1,4 +1,5 @@
 import { dig, numberAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { isGoing } from './resource.js'
 
 export interface Verdict {
   /** `failed` means that waiting longer cannot help. */
@@ -25,7 +26,7 @@ export function readinessOf(object: JsonObject | undefined, condition?: Conditio
 
   const verdict = condition ? conditionVerdict(object, condition) : (rule?.progress?.(object) ?? READY)
   // What is being deleted may give way to a sound replacement.
-  const end = verdict.state === 'waiting' && !dig(object, 'metadata', 'deletionTimestamp') && rule?.end?.(object)
+  const end = verdict.state === 'waiting' && !isGoing(object) && rule?.end?.(object)
   return end && (rule?.isFinal || !condition || condition.status === 'True')
     ? { state: 'failed', message: end }
     : verdict

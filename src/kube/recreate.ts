@@ -1,8 +1,8 @@
 import { InputError, messageOf } from '../values/input-error.js'
-import { dig, type JsonObject } from '../values/json.js'
+import type { JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { isAlreadyExists, type ApiError } from './errors.js'
-import { describe, isGoing, uidOf, type Target } from './resource.js'
+import { describe, isGoing, uidOf, versionOf, type Target } from './resource.js'
 import { LiveStore, honoursDryRun, type Write } from './store.js'
 import { waitForObject } from './wait.js'
 import { readThenWrite, type Change } from './write-path.js'
@@ -43,7 +43,7 @@ export async function recreate(
   })
 
   const uid = uidOf(before)
-  const preconditions = { uid, resourceVersion: dig(before, 'metadata', 'resourceVersion') }
+  const preconditions = { uid, resourceVersion: versionOf(before) }
   const deletion: Write = { verb: 'delete', body: { propagationPolicy: 'Background', preconditions } }
   const isIntact = (live: JsonObject | undefined): boolean => uidOf(live) === uid && !isGoing(live)
   await readThenWrite(cluster, target, (live, doubted) => (!doubted || isIntact(live) ? deletion : undefined))

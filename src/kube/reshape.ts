@@ -1,10 +1,10 @@
 import type { JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
-import { SERVER_METADATA } from './converge.js'
-import { mergePatchBetween, without, withoutNulls } from './edit.js'
+import { mergePatchBetween, withoutNulls } from './edit.js'
 import { hasStatus } from './errors.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
 import type { Target } from './resource.js'
+import { withoutExported } from './server-fields.js'
 import type { Write } from './store.js'
 import { readThenWrite, type Change } from './write-path.js'
 
@@ -28,7 +28,4 @@ export async function reshape(cluster: Cluster, target: Target, shape: Shape, al
   }
 }
 
-const creationOf = (object: JsonObject): Write => ({
-  verb: 'create',
-  body: withoutNulls(without(object, [...SERVER_METADATA, ['status']])),
-})
+const creationOf = (object: JsonObject): Write => ({ verb: 'create', body: withoutNulls(withoutExported(object)) })

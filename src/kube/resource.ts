@@ -25,7 +25,10 @@ export interface Target {
 export const groupOf = (apiVersion: string): string =>
   apiVersion.includes('/') ? (apiVersion.split('/')[0] ?? '') : ''
 export const nameOf = (object: JsonObject | undefined): string => textAt(object, 'metadata', 'name') ?? ''
+export const namespaceOf = (object: JsonObject): string | undefined => textAt(object, 'metadata', 'namespace')
 export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid')
+export const VERSION = ['metadata', 'resourceVersion']
+export const versionOf = (object: JsonObject | undefined): string | undefined => textAt(object, ...VERSION)
 /** It has been deleted, and stays only until its finalizers or its grace period let it go. */
 export const isGoing = (object: JsonObject | undefined): boolean =>
   Boolean(textAt(object, 'metadata', 'deletionTimestamp'))
@@ -35,7 +38,7 @@ export const isCrd = (resource: Resource): boolean =>
   isKind(resource, 'apiextensions.k8s.io', 'CustomResourceDefinition')
 
 export function targetOf(resource: Resource, object: JsonObject): Target {
-  const namespace = resource.namespaced ? textAt(object, 'metadata', 'namespace') || undefined : undefined
+  const namespace = resource.namespaced ? namespaceOf(object) || undefined : undefined
   return { resource, namespace, name: nameOf(object) }
 }
 

@@ -4,7 +4,7 @@ import { InputError } from '../values/input-error.js'
 import { dig, numberAt, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { withValue, without } from './edit.js'
-import { isKind, type Resource, type Target } from './resource.js'
+import { isKind, uidOf, type Resource, type Target } from './resource.js'
 import { mustExist } from './select.js'
 import { selectorText } from './selector.js'
 import type { Write } from './store.js'
@@ -88,7 +88,7 @@ async function previousRevision(
     labelSelector,
   })
   const isOwn = (revision: JsonObject): boolean =>
-    objectsAt(revision, 'metadata', 'ownerReferences').some(({ uid }) => uid === dig(live, 'metadata', 'uid'))
+    objectsAt(revision, 'metadata', 'ownerReferences').some(({ uid }) => uid === uidOf(live))
   // Older servers write a null timestamp into a template.
   const bare = (template: JsonObject): JsonObject => without(template, [['metadata', 'creationTimestamp']])
   const differs = (revision: JsonObject): boolean =>

@@ -2,8 +2,8 @@ import { InputError } from '../values/input-error.js'
 import { dig, numberAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { withValue, type Path } from './edit.js'
-import { hasStatus } from './errors.js'
-import { describe, isKind, type Resource, type Target } from './resource.js'
+import { unlessForbidden } from './errors.js'
+import { VERSION, describe, isKind, versionOf, type Resource, type Target } from './resource.js'
 import { mustExist } from './select.js'
 import type { Write } from './store.js'
 import { readThenWrite, type Change } from './write-path.js'
@@ -20,7 +20,6 @@ export interface Scaling extends Change {
 }
 
 const REPLICAS = ['spec', 'replicas']
-const VERSION = ['metadata', 'resourceVersion']
 
 export const isJob = (resource: Resource): boolean => isKind(resource, 'batch', 'Job')
 
@@ -58,7 +57,7 @@ function unmetOf(
   count: number,
   live: JsonObject,
 ): string | undefined {
-  const version = textAt(live, ...VERSION)
+  const version = versionOf(live)
   if (resourceVersion && resourceVersion !== version)
     return `expected resource version ${resourceVersion} does not match with actual ${version ?? 'none'}`
   if (currentReplicas !== undefined && currentReplicas !== count)
@@ -80,10 +79,7 @@ async function countPath(cluster: Cluster, resource: Resource, live: JsonObject)
   const crds = await cluster.require('apiextensions.k8s.io/v1', 'CustomResourceDefinition')
   const crd = await cluster.store
     .get({ resource: crds, name: `${resource.plural}.${resource.group}` })
-    .catch((error: unknown) => {
-      if (hasStatus(error, 403)) return undefined
-      throw error
-    })
+    .catch(unlessForbidden)
   const version = objectsAt(crd, 'spec', 'versions').find(({ name }) => name === resource.apiVersion.split('/')[1])
   return textAt(version, 'subresources', 'scale', 'specReplicasPath')?.split('.').slice(1) ?? REPLICAS
 }

@@ -50,12 +50,16 @@ export function fieldMatcher(selector = ''): Matcher {
 
 /** A selector as objects hold it, with matchLabels and matchExpressions, in the form that a query takes. */
 export function selectorText(selector: JsonObject): string {
-  const labels = Object.entries(objectAt(selector, 'matchLabels')).map(([key, value]) => `${key}=${value as string}`)
+  const labels = Object.entries(objectAt(selector, 'matchLabels')).map(
+    ([key, value]) => `${key}=${typeof value === 'string' ? value : ''}`,
+  )
   const expressions = objectsAt(selector, 'matchExpressions').map(expression => {
     const [key, operator = ''] = [textAt(expression, 'key'), textAt(expression, 'operator')]
     if (operator === 'Exists') return key
     if (operator === 'DoesNotExist') return `!${key}`
-    return `${key} ${operator.toLowerCase()} (${(listAt(expression, 'values') as string[]).join(',')})`
+    if (operator !== 'In' && operator !== 'NotIn')
+      throw new InputError(`The selector's operator ${operator} is not supported. Use label_selectors.`)
+    return `${key} ${operator.toLowerCase()} (${(listAt(expression, 'values') as string[]).join(', ')})`
   })
   return [...labels, ...expressions].join(',')
 }

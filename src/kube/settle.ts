@@ -1,10 +1,12 @@
-import { dig, listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { InputError } from '../values/input-error.js'
+import { listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { recentWarnings } from './events.js'
 import { readinessOf, type Condition, type Verdict } from './readiness.js'
-import { describe, targetOf, type Resource, type Target } from './resource.js'
+import { describe, targetOf, uidOf, type Resource, type Target } from './resource.js'
 import type { Selection } from './store.js'
 import { waitForObject, waitForObjects, type Waited } from './wait.js'
+import type { Change } from './write-path.js'
 
 export interface WaitOptions {
   timeoutMs: number
@@ -61,12 +63,22 @@ export function awaitAllReady(
 /** Waits until an object has gone. Another that has taken its name does not count. */
 export function awaitGone(cluster: Cluster, target: Target, old: JsonObject, options: WaitOptions): Promise<Settled> {
   const judge = ([object]: JsonObject[]): Finding =>
-    object && dig(object, 'metadata', 'uid') === dig(old, 'metadata', 'uid')
+    object && uidOf(object) === uidOf(old)
       ? { target, state: 'waiting', message: `it is still there${whatHolds(object)}` }
       : { target, state: 'ready', message: 'it has gone' }
   return settle(cluster, judge, options, isOver =>
     waitForObject(cluster, target, object => isOver(object ? [object] : []), options.timeoutMs),
   )
+}
+
+/** Waits, under one deadline, until the objects that were deleted have gone. It throws if one has not. */
+export async function awaitAllGone(cluster: Cluster, deletions: Change[], options: WaitOptions): Promise<void> {
+  const deadline = Date.now() + options.timeoutMs
+  for (const { target, before } of deletions) {
+    if (!before) continue
+    const { failure } = await awaitGone(cluster, target, before, { ...options, timeoutMs: deadline - Date.now() })
+    if (failure) throw new InputError(failure)
+  }
 }
 
 function whatHolds(object: JsonObject): string {

@@ -1,7 +1,7 @@
 import { objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import type { Api, ApiRequest } from './api.js'
 import { hasStatus } from './errors.js'
-import { collectionPath, keyOf, objectPath, type Resource, type Target } from './resource.js'
+import { collectionPath, keyOf, objectPath, versionOf, type Resource, type Target } from './resource.js'
 
 export type PatchType = 'strategic-merge' | 'merge' | 'json' | 'apply'
 
@@ -37,7 +37,7 @@ export interface Store {
 /** Objects that were read ahead, by `keyOf`. One that is missing is there as undefined. */
 export type Snapshot = Map<string, JsonObject | undefined>
 
-export const FIELD_MANAGER = 'trueup'
+const FIELD_MANAGER = 'trueup'
 const PAGE_SIZE = '500'
 
 export class LiveStore implements Store {
@@ -58,11 +58,11 @@ export class LiveStore implements Store {
   }
 
   async list(resource: Resource, selection: Selection): Promise<JsonObject[]> {
-    return (await this.snapshot(resource, selection)).items
+    return (await this.listWithVersion(resource, selection)).items
   }
 
   /** A list, with the version from which a watch can go on. */
-  async snapshot(
+  async listWithVersion(
     resource: Resource,
     selection: Selection,
     paged = true,
@@ -83,10 +83,10 @@ export class LiveStore implements Store {
       } while (textAt(page, 'metadata', 'continue'))
     } catch (error) {
       // The page token expired; one whole answer needs none.
-      if (paged && hasStatus(error, 410)) return this.snapshot(resource, selection, false)
+      if (paged && hasStatus(error, 410)) return this.listWithVersion(resource, selection, false)
       if (!hasStatus(error, 404)) throw error
     }
-    return { items, version: textAt(page, 'metadata', 'resourceVersion') }
+    return { items, version: versionOf(page) }
   }
 
   async write(target: Target, write: Write): Promise<JsonObject> {

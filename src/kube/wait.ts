@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import clamp from 'lodash/clamp.js'
 import type { JsonObject } from '../values/json.js'
 import type { Api } from './api.js'
 import type { Cluster } from './cluster.js'
@@ -56,7 +57,7 @@ async function follow(
   timeoutMs: number,
 ): Promise<Waited> {
   const deadline = new AbortController()
-  const timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, 2 ** 31 - 1))
+  const timer = setTimeout(() => deadline.abort(), clamp(timeoutMs, 0, 2 ** 31 - 1))
   let objects = first
   try {
     for await (objects of states(cluster.api.with({ signal: AbortSignal.any([cluster.signal, deadline.signal]) }))) {

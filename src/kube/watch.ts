@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { objectAt, textAt, type JsonObject } from '../values/json.js'
+import { objectAt, type JsonObject } from '../values/json.js'
 import type { Api } from './api.js'
 import { hasStatus, isTransient } from './errors.js'
-import { collectionPath, type Resource } from './resource.js'
+import { collectionPath, nameOf, namespaceOf, type Resource } from './resource.js'
 import { LiveStore, type Selection } from './store.js'
 
 const RESTART_PAUSE_MS = 200
@@ -11,12 +11,11 @@ const POLL_PAUSE_MS = 1000
 /** Yields the selected objects as they stand, at once and after each change, until the API's signal aborts. */
 export async function* watchObjects(api: Api, resource: Resource, selection: Selection): AsyncGenerator<JsonObject[]> {
   const { namespace, ...selectors } = selection
-  const keyOf = (object: JsonObject): string =>
-    `${textAt(object, 'metadata', 'namespace')}/${textAt(object, 'metadata', 'name')}`
+  const keyOf = (object: JsonObject): string => `${namespaceOf(object)}/${nameOf(object)}`
   for (;;) {
     let pause = RESTART_PAUSE_MS
     // The caller has a deadline, and until then a server that is down may come back.
-    const { items, version } = await new LiveStore(api).snapshot(resource, selection).catch((error: unknown) => {
+    const { items, version } = await new LiveStore(api).listWithVersion(resource, selection).catch((error: unknown) => {
       if (!isTransient(error)) throw error
       return { items: undefined, version: undefined }
     })

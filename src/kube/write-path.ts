@@ -4,8 +4,9 @@ import type { Cluster } from './cluster.js'
 import { sameObject } from './compare.js'
 import { withValue, type Path } from './edit.js'
 import { hasStatus, isAlreadyExists, leavesDoubt } from './errors.js'
-import { describe, targetOf, type Target } from './resource.js'
+import { VERSION, describe, nameOf, targetOf, uidOf, versionOf, type Target } from './resource.js'
 import { retrying } from './retry.js'
+import { unwritableStatus } from './server-fields.js'
 import type { Write } from './store.js'
 
 /** What one object went through. `before` is missing for a create, `after` for a delete. */
@@ -32,7 +33,6 @@ export type Plan = (
 ) => Write | undefined | Promise<Write | undefined>
 
 const MAX_CONFLICTS = 10
-const VERSION = ['metadata', 'resourceVersion']
 
 /**
  * The one write path: read, send one write that carries the resourceVersion just read, and compare the answer with
@@ -101,7 +101,7 @@ class Race extends Error {
 /** Whether someone else made, changed or removed the object since it was read. */
 function isRace(error: unknown, write: Write, live: JsonObject | undefined): boolean {
   if (!live) return isAlreadyExists(error)
-  if (hasStatus(error, 404)) return textAt(error.body, 'details', 'name') === textAt(live, 'metadata', 'name')
+  if (hasStatus(error, 404)) return textAt(error.body, 'details', 'name') === nameOf(live)
   if (!hasStatus(error, 409) || hasOwnPrecondition(write)) return false
   return !error.causes.some(cause => cause.reason === 'FieldManagerConflict')
 }
@@ -111,10 +111,10 @@ const hasOwnPrecondition = ({ body }: Write): boolean =>
   objectsAt(body).some(({ op, path }) => (op === 'add' || op === 'replace') && path === `/${VERSION.join('/')}`)
 
 function withPrecondition(write: Write, live: JsonObject): Write {
-  const version = textAt(live, ...VERSION)
+  const version = versionOf(live)
   if (!version || write.verb === 'create' || hasOwnPrecondition(write)) return write
   if (write.verb === 'delete') {
-    return { ...write, body: { ...write.body, preconditions: { uid: dig(live, 'metadata', 'uid') } } }
+    return { ...write, body: { ...write.body, preconditions: { uid: uidOf(live) } } }
   }
   if (isObject(write.body)) return { ...write, body: withValue(write.body, VERSION, version) }
   const operations = Array.isArray(write.body) ? write.body : []
@@ -130,7 +130,5 @@ async function judge(change: Omit<Change, 'changed'>, ignored: Path[]): Promise<
   if (isReview(target)) return { ...change, changed: false }
   if (!before && after && !target.name) return { ...change, target: targetOf(target.resource, after), changed: true }
   if (!before || !after) return { ...change, changed: before !== after }
-  // Where status is a subresource, only a write to that subresource can alter it.
-  const theirs = target.resource.subresources.includes('status') && target.subresource !== 'status' ? [['status']] : []
-  return { ...change, changed: !(await sameObject(before, after, [...theirs, ...ignored])) }
+  return { ...change, changed: !(await sameObject(before, after, [...unwritableStatus(target), ...ignored])) }
 }

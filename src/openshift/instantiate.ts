@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Cluster } from '../kube/cluster.js'
-import { SERVER_METADATA } from '../kube/converge.js'
-import { without } from '../kube/edit.js'
 import { manifestsIn, place, type Placed } from '../kube/manifests.js'
 import { describe, nameOf } from '../kube/resource.js'
+import { withoutExported } from '../kube/server-fields.js'
 import { InputError } from '../values/input-error.js'
 import { dig, textAt, type JsonObject } from '../values/json.js'
 import { inServedTerms } from './equivalents.js'
@@ -26,8 +25,6 @@ export function manifestsOf({ template }: Instance, values: ParameterValues): Js
   const objects = manifestsIn(processTemplate(template, values), 'The template')
   return objects.map(object => withoutExported(withModernGroup(object)))
 }
-
-export const withoutExported = (object: JsonObject): JsonObject => without(object, [...SERVER_METADATA, ['status']])
 
 const markedManifests = (instance: Instance, parameters: Parameter[]): JsonObject[] =>
   manifestsOf(instance, new Map([...instance.values, ...parameters.map(each => [each.name, markerFor(each)] as const)]))

@@ -1,5 +1,5 @@
-import { remove } from '../kube/converge.js'
 import { hasStatus } from '../kube/errors.js'
+import { remove } from '../kube/remove.js'
 import { describe, nameOf, type Resource } from '../kube/resource.js'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
 import type { POLICY_ARGUMENTS } from '../module/oc-arguments.js'

@@ -1,8 +1,16 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expandHome } from '../module/expand-path.js'
-import { statOf } from './lookups/glob.js'
 import { lineage, type Node, type Play } from './model.js'
+
+/** Undefined for whatever cannot be examined, as with Python's `os.path` tests. */
+export function statOf(file: string, { follow = true } = {}): fs.Stats | undefined {
+  try {
+    return (follow ? fs.statSync : fs.lstatSync)(file)
+  } catch {
+    return undefined
+  }
+}
 
 export const isFile = (file: string): boolean => statOf(file)?.isDirectory() === false
 export const isFolder = (file: string): boolean => statOf(file)?.isDirectory() === true

@@ -8,8 +8,8 @@ import { DateTime } from '../values/datetime.js'
 import { toText } from '../values/text.js'
 import { Computed, dictOf, type Dict, type Value } from '../values/value.js'
 import { foldersFor, type Surroundings } from './lookups/define.js'
-import { statOf } from './lookups/glob.js'
 import { findOnPath } from './lookups/search.js'
+import { statOf } from './paths.js'
 
 export interface TemplateFileOptions {
   syntax?: Partial<SyntaxOptions>

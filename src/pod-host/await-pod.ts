@@ -14,7 +14,7 @@ export async function awaitPod(cluster: Cluster, changes: Change[], options: Wai
   else if (before) requireSuccess(await awaitGone(cluster, target, before, options))
 
   for (const service of services.filter(isWantedBalancer)) {
-    const timeoutMs = Math.max(deadline - Date.now(), 0)
+    const timeoutMs = deadline - Date.now()
     requireSuccess(await awaitReady(cluster, service.target, { ...options, timeoutMs, readiness: balancerReadiness }))
   }
 }

@@ -1,6 +1,6 @@
 import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../kube/cluster.js'
-import { remove } from '../kube/converge.js'
+import { remove } from '../kube/remove.js'
 import type { Target } from '../kube/resource.js'
 import { readThenWrite } from '../kube/write-path.js'
 import { InputError } from '../values/input-error.js'

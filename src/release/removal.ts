@@ -2,9 +2,8 @@ import partition from 'lodash/partition.js'
 import uniqBy from 'lodash/uniqBy.js'
 import { explaining } from '../kube/failure.js'
 import { describe, isGoing, uidOf, type Target } from '../kube/resource.js'
-import { awaitGone } from '../kube/settle.js'
+import { awaitAllGone } from '../kube/settle.js'
 import { readThenWrite, type Change } from '../kube/write-path.js'
-import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { identityOf, type Document } from './documents.js'
 import { standing, type History } from './history.js'
@@ -78,10 +77,5 @@ async function mustStay(run: Run, target: Target, old: Document, live: JsonObjec
 
 export async function awaitRemoval(run: Run, going: Change[]): Promise<void> {
   if (run.cluster.dryRun) return
-  const deadline = Date.now() + run.timeoutMs
-  for (const { target, before = {} } of going) {
-    const timeoutMs = Math.max(deadline - Date.now(), 0)
-    const { failure } = await awaitGone(run.cluster, target, before, { timeoutMs, progress: run.progress })
-    if (failure) throw new InputError(failure)
-  }
+  await awaitAllGone(run.cluster, going, { timeoutMs: run.timeoutMs, progress: run.progress })
 }

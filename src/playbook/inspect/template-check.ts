@@ -49,10 +49,10 @@ export class TemplateCheck {
     }
   }
 
-  private async usage(parse: () => Usage, location: Location | undefined, isFile = false): Promise<void> {
+  private async usage(parse: () => Usage, location: Location | undefined, isWholeFile = false): Promise<void> {
     const { run, play } = this.stage
     const placeOf = (name: string): Location | undefined =>
-      location && isFile ? { ...location, offset: Math.max(0, location.text.indexOf(name)) } : location
+      location && isWholeFile ? { ...location, offset: Math.max(0, location.text.indexOf(name)) } : location
     try {
       const { filters, tests, lookups } = parse()
       const { host } = templarFor(this.stage, play)
@@ -66,7 +66,7 @@ export class TemplateCheck {
     } catch (error) {
       // Ansible too lets a broken template pass until it is used, and it may never be.
       if (!(error instanceof TemplateSyntaxError)) return this.problems.add(error, location)
-      const place = location && formatLocation(isFile ? { ...location, offset: error.offset } : location)
+      const place = location && formatLocation(isWholeFile ? { ...location, offset: error.offset } : location)
       run.emit({ event: 'warning', message: `${place}: ${error.message}` })
     }
   }

@@ -19,7 +19,7 @@ export interface Group {
   depth: number
 }
 
-export const LOCAL_NAMES = ['localhost', '127.0.0.1', '::1']
+const LOCAL_NAMES = ['localhost', '127.0.0.1', '::1']
 
 /** Hosts and groups, in the order in which they were named. */
 export class Inventory {

@@ -48,7 +48,7 @@ export class Collections {
 }
 
 /** The collection that a folder lies in. */
-export const collectionAt = (folder: string): string | undefined =>
+const collectionAt = (folder: string): string | undefined =>
   /\/ansible_collections\/(\w+)\/(\w+)(?:\/|$)/.exec(folder)?.slice(1).join('.')
 
 /** The full names that a short one may stand for here. A role does not inherit the play's `collections`. */

@@ -9,7 +9,8 @@ import { InputError, reasonOf } from '../../values/input-error.js'
 import { readFile } from '../../values/text-file.js'
 import type { Value } from '../../values/value.js'
 import type { Surroundings } from '../lookups/define.js'
-import { globFiles, statOf } from '../lookups/glob.js'
+import { globFiles } from '../lookups/glob.js'
+import { statOf } from '../paths.js'
 import { isVault, openVault, sealVault } from '../vault.js'
 
 /** Each is made only when a template names it. */

@@ -10,7 +10,7 @@ import type { Attempt } from './attempt.js'
 import { concealed } from './conceal.js'
 import type { HostState } from './state.js'
 
-export const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
 
 /** Variables that a task gives a host, which may be another than its own. */
 export interface Facts {

@@ -2,14 +2,13 @@ import { asDict } from '../../templating/convert.js'
 import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { parseBoolean, toText } from '../../values/text.js'
-import { isDict, type Dict, type Value } from '../../values/value.js'
-import { listed, type Play } from '../model.js'
+import type { Dict, Value } from '../../values/value.js'
+import { listed, varsOf, type Play } from '../model.js'
 import type { Run } from './state.js'
 
 /** Asks for each of `vars_prompt` that `-e` has not given, and adds the answers to the play's variables. */
 export async function askForVariables(run: Run, play: Play, templar: Templar): Promise<void> {
-  const own = play.keywords.get('vars')
-  const variables: Dict = new Map(isDict(own) ? own : [])
+  const variables: Dict = new Map(varsOf(play))
   for (const entry of listed(play.keywords.get('vars_prompt'))) {
     const question = asDict(await templar.resolve(entry))
     const name = toText(question.get('name') ?? '')

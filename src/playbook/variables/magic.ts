@@ -16,7 +16,8 @@ export interface Viewpoint {
 type Getters = Record<string, (view: Viewpoint) => Value | undefined>
 
 const names = (list: { name: string }[]): string[] => list.map(each => each.name)
-const alive = (hosts: HostState[]): string[] => names(hosts.filter(host => !host.failed))
+const stillIn = ({ ended }: Stage, hosts: HostState[]): string[] =>
+  names(hosts.filter(host => !host.failed && !ended.has(host)))
 const roleNames = ({ stage }: Viewpoint): string[] => names(stage.play.usedRoles)
 const allDependencies = (role: Role): Role[] => role.dependencies.flatMap(each => [...allDependencies(each), each])
 const dependencyNames = ({ stage }: Viewpoint): string[] => [
@@ -62,9 +63,9 @@ const IN_A_PLAY: Getters = {
   ...ANYWHERE,
   ansible_play_name: ({ stage }) => stage.name,
   ansible_play_hosts_all: ({ stage }) => names(stage.hosts),
-  ansible_play_hosts: ({ stage }) => alive(stage.hosts.filter(host => !stage.ended.has(host))),
-  ansible_play_batch: ({ stage }) => alive(stage.batch.filter(host => !stage.ended.has(host))),
-  play_hosts: ({ stage }) => alive(stage.batch.filter(host => !stage.ended.has(host))),
+  ansible_play_hosts: ({ stage }) => stillIn(stage, stage.hosts),
+  ansible_play_batch: ({ stage }) => stillIn(stage, stage.batch),
+  play_hosts: ({ stage }) => stillIn(stage, stage.batch),
   ansible_search_path: ({ stage, node }) => node && searchPathOf(stage.play, node),
   ansible_play_role_names: roleNames,
   role_names: roleNames,

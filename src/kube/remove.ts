@@ -1,0 +1,17 @@
+import { dig, type JsonObject } from '../values/json.js'
+import type { Cluster } from './cluster.js'
+import { isGoing, type Target } from './resource.js'
+import { readThenWrite, type Change } from './write-path.js'
+
+/** Deletes one object. Asking again for a deletion that is under way changes nothing, unless it hurries it. */
+export async function remove(cluster: Cluster, target: Target, options: JsonObject = {}): Promise<Change> {
+  return readThenWrite(cluster, target, live =>
+    live && !isUnderWay(live, options) ? { verb: 'delete', body: options } : undefined,
+  )
+}
+
+/** Whether an object is already being deleted, and no later than these delete options ask. */
+export function isUnderWay(live: JsonObject, options: JsonObject): boolean {
+  const grace = Number(dig(live, 'metadata', 'deletionGracePeriodSeconds') ?? 0)
+  return isGoing(live) && !(Number(options.gracePeriodSeconds ?? grace) < grace)
+}
