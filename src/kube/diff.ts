@@ -10,6 +10,8 @@ import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
 import type { Change } from './write-path.js'
 
 const ANNOTATIONS = ['metadata', 'annotations']
+/** OpenShift repeats a service account's token here, on its pull secret. */
+const PULL_TOKEN = [...ANNOTATIONS, 'openshift.io/token-secret.value']
 const ROUTE_KEY = ['spec', 'tls', 'key']
 
 /** One object's diff, in the shape that Ansible prints: headed by its name, without volatile keys or Secret values. */
@@ -29,21 +31,19 @@ export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: P
   if (isDeepStrictEqual(old, next) && noteOf(before) !== noteOf(after)) {
     next = withValue(next, LAST_APPLIED, '(updated)')
   }
-  if (isSecret(before ?? after))
-    [old, next] = [maskData(old, next, '(hidden: old)'), maskData(next, old, '(hidden: new)')]
-  if (target.resource.kind === 'Route') [old, next] = [maskKey(old, next, 'old'), maskKey(next, old, 'new')]
+  const { kind } = target.resource
+  if (isSecret(before ?? after) || kind === 'Route')
+    [old, next] = [masked(old, next, kind, 'old'), masked(next, old, kind, 'new')]
   return { before_header: describe(target), after_header: describe(target), before: old, after: next }
 }
 
-function maskData(secret: JsonObject, other: JsonObject, ifDifferent: string): JsonObject {
-  if (!isObject(secret.data)) return secret
-  const mask = (value: unknown, key: string): string =>
-    (dig(other, 'data', key) ?? value) === value ? '(hidden)' : ifDifferent
-  return { ...secret, data: mapValues(secret.data, mask) }
-}
-
-function maskKey(route: JsonObject, other: JsonObject, age: string): JsonObject {
-  const key = dig(route, ...ROUTE_KEY)
-  const isSame = (dig(other, ...ROUTE_KEY) ?? key) === key
-  return key ? withValue(route, ROUTE_KEY, isSame ? '(hidden)' : `(hidden: ${age})`) : route
+/** One side of a Secret's or a Route's diff. It shows which values differ from the other side's, and none of them. */
+function masked(side: JsonObject, other: JsonObject, kind: string, age: 'old' | 'new'): JsonObject {
+  const mask = (path: Path): string => {
+    const value = dig(side, ...path)
+    return (dig(other, ...path) ?? value) === value ? '(hidden)' : `(hidden: ${age})`
+  }
+  const field = kind === 'Route' ? ROUTE_KEY : PULL_TOKEN
+  const shown = dig(side, ...field) ? withValue(side, field, mask(field)) : side
+  return isObject(side.data) ? { ...shown, data: mapValues(side.data, (_, key) => mask(['data', key])) } : shown
 }

@@ -4,6 +4,7 @@ import { applyMergePatch, withValue, without, withoutNulls } from './edit.js'
 import { applyJsonPatch } from './json-patch.js'
 import { withRulesOnDemand, type MergeRules } from './merge-rules.js'
 import type { Target } from './resource.js'
+import { foldStringData } from './secret.js'
 import type { Write } from './store.js'
 import { isReplaceMark, threeWayMerge } from './three-way.js'
 
@@ -27,7 +28,7 @@ export async function applyLocally(
   // A custom resource would refuse a strategic patch, and get a plain one.
   const isPlain = write.verb === 'patch' && write.type === 'strategic-merge' && !BUILT_IN_GROUP.test(resource.group)
   const sent: Write = isPlain ? { ...write, type: 'merge' } : write
-  const next = withoutFormerType(await updated(object, sent, loadRules, last), object)
+  const next = withoutFormerType(foldStringData(await updated(object, sent, loadRules, last)), object)
   if (subresource === 'status') return withValue(object, ['status'], next.status)
   return resource.subresources.includes('status') ? withValue(next, ['status'], object.status) : next
 }

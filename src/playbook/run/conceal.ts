@@ -13,8 +13,8 @@ export function concealed(value: Value, secrets: Secrets, inSecret = false): Val
     Array.from(value, ([key, item]) => {
       if (isSecret && (key === 'data' || key === 'stringData') && isDict(item))
         return [key, new Map(Array.from(item.keys(), name => [name, MASK]))]
-      // An annotation that records what was applied holds the values again.
-      if (inSecret && String(key).endsWith('last-applied-configuration')) return [key, MASK]
+      // These annotations hold the values again.
+      if (inSecret && /(last-applied-configuration|token-secret\.value)$/.test(String(key))) return [key, MASK]
       return [typeof key === 'string' ? secrets.maskKey(key) : key, concealed(item, secrets, isSecret || inSecret)]
     }),
   )
