@@ -5,6 +5,10 @@ import type { Engine } from './engine.js'
 
 export type Awaitable<T> = T | Promise<T>
 
+/** `then` that waits only where it must. Most expressions wait for nothing, and promises would be most of their cost. */
+export const after = <T, U>(value: Awaitable<T>, next: (value: T) => Awaitable<U>): Awaitable<U> =>
+  value instanceof Promise ? value.then(next) : next(value)
+
 export interface Call {
   args: Value[]
   kwargs: Dict

@@ -1,5 +1,5 @@
 import type { Dict, Value } from '../values/value.js'
-import type { Callable } from './callable.js'
+import type { Awaitable, Callable } from './callable.js'
 import type { SyntaxOptions } from './delimiters.js'
 
 /** Variables as they were written: their values may still hold templates. */
@@ -37,7 +37,7 @@ export interface Host {
   isAuthored(text: string): boolean
   lookup(name: string, terms: Value[], options: Dict, engine: Engine): Promise<Value[]>
   /** Filters and tests that touch files, and the user's own. They come before the built-in ones. */
-  plugin(kind: 'filter' | 'test', name: string): Callable | undefined | Promise<Callable | undefined>
+  plugin(kind: 'filter' | 'test', name: string): Awaitable<Callable | undefined>
   /** Finds what an inline template includes or imports. */
   load(name: string): TemplateFile | undefined
   warn(message: string): void
@@ -55,5 +55,5 @@ export interface Engine {
   /** The same, with more variables laid over. */
   with(variables: Dict): Engine
   /** Calls a filter or a test by name. */
-  apply(kind: 'filter' | 'test', name: string, args: Value[], kwargs?: Dict): Promise<Value>
+  apply(kind: 'filter' | 'test', name: string, args: Value[], kwargs?: Dict): Awaitable<Value>
 }

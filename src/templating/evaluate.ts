@@ -1,16 +1,16 @@
 import { InputError } from '../values/input-error.js'
 import { checkSize } from '../values/limits.js'
-import { bounded } from '../values/size.js'
+import { bounded, isPlain } from '../values/size.js'
 import { toText } from '../values/text.js'
 import { Float, Template, Undefined, isLazy, looksLikeTemplate, toKey, tuple, typeName } from '../values/value.js'
 import { Encrypted, type Dict, type Value } from '../values/value.js'
 import { getAttribute, getItem, slice } from './access.js'
 import { calculate } from './arithmetic.js'
-import { Callable } from './callable.js'
+import { Callable, after, type Awaitable } from './callable.js'
 import { contains, equal, order } from './compare.js'
 import { asDict, asNumber, iterate, truthy } from './convert.js'
 import { undefinedMember } from './legacy.js'
-import { invoke, shortName } from './library.js'
+import { invoke, shortName, type Kind } from './library.js'
 import { NO_ELSE } from './output.js'
 import { LOOKUP_FUNCTIONS } from './parse-expression.js'
 import type { Rendering } from './rendering.js'
@@ -28,15 +28,29 @@ const COMPARE: Record<Comparison, (a: Value, b: Value) => boolean> = {
   'not in': (a, b) => !contains(b, a),
 }
 
-export async function evaluate(node: Expression, scope: Scope, rendering: Rendering): Promise<Value> {
-  const of = (inner: Expression): Promise<Value> => evaluate(inner, scope, rendering)
+export function evaluate(node: Expression, scope: Scope, rendering: Rendering): Awaitable<Value> {
   switch (node.type) {
     case 'constant':
       return rendering.expandsConstants ? expand(node.value, rendering) : node.value
     case 'name':
     case 'attribute':
     case 'item':
-      return rendering.templar.deep(await reach(node, scope, rendering))
+      return after(reach(node, scope, rendering), value => (isPlain(value) ? value : rendering.templar.deep(value)))
+    case 'call':
+      return call(node, scope, rendering)
+    case 'filter':
+    case 'test':
+      return applyNamed(node, scope, rendering)
+    default:
+      return operate(node, scope, rendering)
+  }
+}
+
+type Operation = Exclude<Expression, { type: 'constant' | 'name' | 'attribute' | 'item' | 'call' | Kind }>
+
+async function operate(node: Operation, scope: Scope, rendering: Rendering): Promise<Value> {
+  const of = (inner: Expression): Awaitable<Value> => evaluate(inner, scope, rendering)
+  switch (node.type) {
     case 'list':
       return bounded(await evaluateAll(node.items, scope, rendering))
     case 'tuple':
@@ -60,11 +74,6 @@ export async function evaluate(node: Expression, scope: Scope, rendering: Render
       const bounds = node.bounds.map((bound): Expression => bound ?? { type: 'constant', value: null })
       return slice(await of(node.object), await evaluateAll(bounds, scope, rendering))
     }
-    case 'call':
-      return call(node, scope, rendering)
-    case 'filter':
-    case 'test':
-      return applyNamed(node, scope, rendering)
     case 'not':
       return !truthy(await of(node.operand))
     case 'negative':
@@ -98,13 +107,21 @@ async function evaluateAll(nodes: Expression[], scope: Scope, rendering: Renderi
 }
 
 /** Follows a chain such as `a.b[0]` and renders only what lies on it, so that reading a key leaves its siblings alone. */
-async function reach(node: Expression, scope: Scope, rendering: Rendering): Promise<Value> {
+function reach(node: Expression, scope: Scope, rendering: Rendering): Awaitable<Value> {
   if (node.type === 'name') {
     const own = scope.find(node.name)
     return own === undefined ? rendering.variable(node.name, scope.seesVariables) : own
   }
-  if (node.type !== 'attribute' && node.type !== 'item') return evaluate(node, scope, rendering)
+  return node.type === 'attribute' || node.type === 'item'
+    ? reachMember(node, scope, rendering)
+    : evaluate(node, scope, rendering)
+}
 
+async function reachMember(
+  node: Expression & { type: 'attribute' | 'item' },
+  scope: Scope,
+  rendering: Rendering,
+): Promise<Value> {
   const object = await reach(node.object, scope, rendering)
   const key = node.type === 'attribute' ? node.name : await evaluate(node.key, scope, rendering)
   const pick = (from: Value): Value => (node.type === 'attribute' ? getAttribute(from, node.name) : getItem(from, key))
@@ -205,6 +222,8 @@ async function applyNamed(
   if (isEscaped && node.type === 'test' && name === 'escaped') return true
   if (isEscaped && node.type === 'filter' && (name === 'e' || name === 'escape')) return operand
 
+  if (node.args.positional.length + node.args.keyword.length === 0)
+    return templar.apply(node.type, node.name, [operand])
   const { args, kwargs } = await evaluateArguments(node.args, scope, rendering)
   return templar.apply(node.type, node.name, [operand, ...args], kwargs)
 }

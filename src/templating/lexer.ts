@@ -20,7 +20,7 @@ const SYMBOL = /\*\*|\/\/|[=!<>]=|[-+*/%~[\](){}<>=.:|,;]/y
 
 function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
   pattern.lastIndex = offset
-  return pattern.exec(text)?.[0]
+  return pattern.test(text) ? text.slice(offset, pattern.lastIndex) : undefined
 }
 
 /** The tokens of a bare expression, such as a condition. */

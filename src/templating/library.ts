@@ -2,7 +2,7 @@ import { InputError, messageOf } from '../values/input-error.js'
 import { LimitError, asLimitError, checkSize } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
 import { Undefined, UndefinedError, type Value } from '../values/value.js'
-import { withEngine, type Call, type Callable } from './callable.js'
+import { after, withEngine, type Awaitable, type Call, type Callable } from './callable.js'
 import type { Host } from './engine.js'
 import { FILTERS } from './filters/index.js'
 import { TESTS } from './tests/index.js'
@@ -24,38 +24,42 @@ const BUILT_IN: Record<Kind, Map<string, Callable>> = {
 const QUALIFIED =
   /^(ansible\.(builtin|legacy)\.|community\.general\.(?=(json_query|dict|dict_kv|lists_mergeby|version_sort|groupby_as_dict|counter)$)|(kubernetes\.core|community\.kubernetes)\.(?=k8s_))/
 
-export const shortName = (name: string): string => name.replace(QUALIFIED, '')
+export const shortName = (name: string): string => (name.includes('.') ? name.replace(QUALIFIED, '') : name)
 
 export const isBuiltIn = (kind: Kind, name: string): boolean => BUILT_IN[kind].has(shortName(name))
 
-export async function findCallable(
-  host: Pick<Host, 'plugin'>,
-  kind: Kind,
-  name: string,
-): Promise<Callable | undefined> {
-  return (await host.plugin(kind, name)) ?? BUILT_IN[kind].get(shortName(name))
+export function findCallable(host: Pick<Host, 'plugin'>, kind: Kind, name: string): Awaitable<Callable | undefined> {
+  return after(host.plugin(kind, name), own => own ?? BUILT_IN[kind].get(shortName(name)))
 }
 
 export const unknownCallable = (kind: Kind, name: string): InputError =>
   new InputError(`No ${kind} named '${name}'.${suggest(shortName(name), BUILT_IN[kind].keys())}`)
 
 /** An undefined value passes through a function, as in Ansible, so that a later `default` can still catch it. */
-export async function invoke(callable: Callable, label: string, call: Call): Promise<Value> {
+export function invoke(callable: Callable, label: string, call: Call): Awaitable<Value> {
   if (!callable.takesUndefined) {
     const missing =
       call.args.find(isUndefined) ?? (call.kwargs.size ? [...call.kwargs.values()].find(isUndefined) : undefined)
     if (missing) return missing
   }
   try {
-    const result = await callable.call(call)
-    if (typeof result === 'string') checkSize(result.length, 'textLength')
-    return result
-  } catch (thrown) {
-    const error = asLimitError(thrown)
-    if (error instanceof UndefinedError) return new Undefined(error.message, undefined, error.location)
-    if (error instanceof LimitError || (error instanceof InputError && error.location) || !label) throw error
-    throw new InputError(`${label} failed: ${messageOf(error)}`)
+    const result = after(callable.call(call), withinLimits)
+    return result instanceof Promise ? result.catch((error: unknown) => afterFailure(error, label)) : result
+  } catch (error) {
+    return afterFailure(error, label)
   }
+}
+
+function withinLimits(result: Value): Value {
+  if (typeof result === 'string') checkSize(result.length, 'textLength')
+  return result
+}
+
+function afterFailure(thrown: unknown, label: string): Undefined {
+  const error = asLimitError(thrown)
+  if (error instanceof UndefinedError) return new Undefined(error.message, undefined, error.location)
+  if (error instanceof LimitError || (error instanceof InputError && error.location) || !label) throw error
+  throw new InputError(`${label} failed: ${messageOf(error)}`)
 }
 
 const isUndefined = (value: Value): boolean => value instanceof Undefined

@@ -5,7 +5,7 @@ import type { Tokens } from './tokens.js'
 const CONSTANTS = new Map<string, Value>(
   Object.entries({ true: true, True: true, false: false, False: false, none: null, None: null }),
 )
-const COMPARISONS: Comparison[] = ['==', '!=', '<', '<=', '>', '>=', 'in', 'not in']
+const COMPARISONS: Comparison[] = ['==', '!=', '<', '<=', '>', '>=', 'in']
 const MUTATORS = new Set('append extend insert remove pop popitem clear sort reverse update setdefault'.split(' '))
 export const LOOKUP_FUNCTIONS = ['lookup', 'query', 'q']
 
@@ -49,7 +49,7 @@ function parseNot(tokens: Tokens): Expression {
   const first = parseSum(tokens)
   const rest: [Comparison, Expression][] = []
   for (;;) {
-    const operator = COMPARISONS.find(each => (each === 'not in' ? tokens.accept('not', 'in') : tokens.accept(each)))
+    const operator = tokens.accept('not', 'in') ? 'not in' : tokens.acceptOneOf(COMPARISONS)
     if (!operator) return rest.length ? { type: 'compare', first, rest } : first
     rest.push([operator, parseSum(tokens)])
   }
@@ -59,11 +59,7 @@ const arithmetic =
   (operators: Arithmetic[], parseOperand: (tokens: Tokens) => Expression) =>
   (tokens: Tokens): Expression => {
     let left = parseOperand(tokens)
-    for (
-      let operator, links = 1;
-      (operator = operators.find(each => tokens.accept(each)));
-      links = tokens.linked(links)
-    ) {
+    for (let operator, links = 1; (operator = tokens.acceptOneOf(operators)); links = tokens.linked(links)) {
       left = { type: 'arithmetic', operator, left, right: parseOperand(tokens) }
     }
     return left

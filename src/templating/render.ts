@@ -1,7 +1,7 @@
 import { InputError, type Location } from '../values/input-error.js'
 import { asLimitError } from '../values/limits.js'
 import { Undefined, tuple, type Value } from '../values/value.js'
-import { Callable, builtin, type Call } from './callable.js'
+import { Callable, builtin, type Awaitable, type Call } from './callable.js'
 import { asString, iterate, truthy } from './convert.js'
 import { DEFAULT_SYNTAX } from './delimiters.js'
 import type { TemplateFile } from './engine.js'
@@ -81,6 +81,8 @@ async function run(body: Statement[], frame: Frame): Promise<void> {
   for (const statement of body) {
     try {
       if (statement.type === 'text') frame.output.add(statement.text)
+      else if (statement.type === 'output')
+        frame.output.add(await evaluate(statement.value, frame.scope, frame.rendering))
       else await execute(statement, frame)
     } catch (thrown) {
       const error = asLimitError(thrown)
@@ -91,12 +93,10 @@ async function run(body: Statement[], frame: Frame): Promise<void> {
   }
 }
 
-async function execute(statement: Exclude<Statement, { type: 'text' }>, frame: Frame): Promise<unknown> {
+async function execute(statement: Exclude<Statement, { type: 'text' | 'output' }>, frame: Frame): Promise<unknown> {
   const { scope, rendering, output } = frame
-  const of = (expression: Expression): Promise<Value> => evaluate(expression, scope, rendering)
+  const of = (expression: Expression): Awaitable<Value> => evaluate(expression, scope, rendering)
   switch (statement.type) {
-    case 'output':
-      return output.add(await of(statement.value))
     case 'if':
       return run(truthy(await of(statement.test)) ? statement.body : statement.otherwise, frame)
     case 'for':

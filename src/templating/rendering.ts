@@ -2,6 +2,7 @@ import { giveWay } from '../lifetime/turns.js'
 import { LIMITS, LimitError } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
 import { Undefined, isDict, isLazy, type Value } from '../values/value.js'
+import { after, type Awaitable } from './callable.js'
 import type { FileOptions } from './engine.js'
 import { GLOBALS } from './globals.js'
 import type { Statement, Usage } from './syntax.js'
@@ -26,15 +27,20 @@ export class Rendering {
   ) {}
 
   /** Read once for the template. One that may alter it gets a copy, so that the change ends with the template. */
-  async variable(name: string, seesVariables: boolean): Promise<Value> {
+  variable(name: string, seesVariables: boolean): Awaitable<Value> {
     let value = seesVariables ? this.read.get(name) : undefined
     if (value !== undefined) return value
     value = seesVariables ? this.templar.variables.get(name) : undefined
     if (value === undefined) return GLOBALS.get(name) ?? this.unknown(name)
-    if (isLazy(value)) value = await this.templar.force(value)
-    if (this.usage.mutates) value = copy(await this.templar.deep(value))
-    this.read.set(name, value)
-    return value
+    const own = this.usage.mutates
+      ? this.templar.deep(value).then(copy)
+      : isLazy(value)
+        ? this.templar.force(value)
+        : value
+    return after(own, found => {
+      this.read.set(name, found)
+      return found
+    })
   }
 
   /** Runs a macro or another template. */

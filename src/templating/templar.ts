@@ -3,6 +3,7 @@ import { LIMITS, LimitError, asLimitError } from '../values/limits.js'
 import { isContainer, sizeOf } from '../values/size.js'
 import { Computed, Template, Undefined, UndefinedError, isDict, isLazy } from '../values/value.js'
 import type { Dict, Lazy, Value } from '../values/value.js'
+import { after, type Awaitable } from './callable.js'
 import type { Engine, FileOptions, Host, TemplateFile, Variables } from './engine.js'
 import { evaluate } from './evaluate.js'
 import { legacyText, legacyValue } from './legacy.js'
@@ -96,10 +97,11 @@ export class Templar implements Engine {
     )
   }
 
-  async apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Promise<Value> {
-    const callable = await findCallable(this.host, kind, name)
-    if (!callable) throw unknownCallable(kind, name)
-    return invoke(callable, `The ${kind} '${name}'`, { args, kwargs, engine: this })
+  apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Awaitable<Value> {
+    return after(findCallable(this.host, kind, name), callable => {
+      if (!callable) throw unknownCallable(kind, name)
+      return invoke(callable, `The ${kind} '${name}'`, { args, kwargs, engine: this })
+    })
   }
 
   /** Counts turns of loops and calls, so that no template runs for ever. */
@@ -130,7 +132,7 @@ export class Templar implements Engine {
     return new Templar(variables, this.host, { active: { lazy, variables }, parent, depth, ...shared })
   }
 
-  private async located(source: Template, run: () => Promise<Value>): Promise<Value> {
+  private async located(source: Template, run: () => Awaitable<Value>): Promise<Value> {
     try {
       return await run()
     } catch (thrown) {

@@ -12,7 +12,7 @@ export class Tokens {
   constructor(private readonly tokens: Token[]) {}
 
   peek(ahead = 0): Token {
-    return this.tokens[Math.min(this.position + ahead, this.tokens.length - 1)] as Token
+    return this.tokens[this.position + ahead] ?? (this.tokens.at(-1) as Token)
   }
 
   next(): Token {
@@ -32,6 +32,11 @@ export class Tokens {
     if (!this.at(first) || (second !== undefined && !this.at(second, 1))) return false
     this.position += second === undefined ? 1 : 2
     return true
+  }
+
+  acceptOneOf<T extends string>(texts: T[]): T | undefined {
+    const text = this.peek().text as T
+    return texts.includes(text) && this.accept(text) ? text : undefined
   }
 
   expect(text: string): void {

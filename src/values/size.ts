@@ -18,6 +18,10 @@ const WORTH_REMEMBERING = 64
 
 export const isContainer = (value: Value): value is Container => Array.isArray(value) || isDict(value)
 
+/** Nothing in it is left to render. */
+export const isPlain = (value: Value): boolean =>
+  typeof value !== 'object' || (isContainer(value) ? !sizeOf(value).holdsLazy : !isLazy(value))
+
 export function sizeOf(container: Container, level = 1): Size {
   let size = known.get(container)
   if (size) return size

@@ -36,7 +36,8 @@ export async function runForHosts(
   const isOnce = await flag(task, 'run_once', first)
   const runOn = async (host: HostState): Promise<[HostState, Outcome]> => {
     await giveWay()
-    if (varsFilesVary(play)) await readVarsFiles(stage, host, () => templarFor(stage, play, host))
+    const variesByHost = varsFilesVary(play)
+    if (variesByHost) await readVarsFiles(stage, host, () => templarFor(stage, play, host))
     const attempt: Attempt = {
       run,
       play,
@@ -46,7 +47,7 @@ export async function runForHosts(
       host,
       around,
       recipients: isOnce ? hosts : [host],
-      templar: templarFor(stage, task, host, around),
+      templar: host === hosts[0] && !variesByHost ? first : templarFor(stage, task, host, around),
       loopVariables: new Map(),
       position: 0,
       signal: run.options.signal,

@@ -6,34 +6,45 @@ import { OMIT, Template, isLazy, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { lineage, listed, writtenArguments, type Node, type Task } from '../model.js'
 
+interface Found {
+  value: Value
+  location?: Location
+}
+
+/** One answer serves for all that are unset: a task is asked for a dozen keywords, and has few of them. */
+const UNSET = Promise.resolve(undefined)
+
 /** A keyword's rendered value, from the node itself or the nearest one around it that sets it. */
-export async function inherited(
-  node: Node,
-  keyword: string,
-  templar: Templar,
-): Promise<{ value: Value; location?: Location } | undefined> {
-  for (let at: Node | undefined = node; at; at = at.parent) {
-    const written = at.keywords.get(keyword) ?? null
-    const value = written === null ? OMIT : await templar.resolve(written)
-    if (value !== OMIT) return { value, location: locationOf(at.keywords, keyword) }
+export function inherited(node: Node | undefined, keyword: string, templar: Templar): Promise<Found | undefined> {
+  while (node && node.keywords.get(keyword) == null) node = node.parent
+  if (!node) return UNSET
+  const { keywords, parent } = node
+  return templar
+    .resolve(keywords.get(keyword) ?? null)
+    .then(value =>
+      value === OMIT ? inherited(parent, keyword, templar) : { value, location: locationOf(keywords, keyword) },
+    )
+}
+
+const reading =
+  <T>(convert: (found: Found, keyword: string) => T) =>
+  (node: Node, keyword: string, templar: Templar): Promise<T | undefined> => {
+    const nearest = inherited(node, keyword, templar)
+    return nearest === UNSET ? UNSET : nearest.then(found => found && convert(found, keyword))
   }
-  return undefined
-}
 
-export async function flag(node: Node, keyword: string, templar: Templar): Promise<boolean | undefined> {
-  const found = await inherited(node, keyword, templar)
-  const value = found && parseBoolean(found.value ?? false)
-  if (found && value === undefined) throw new InputError(`'${keyword}' must be true or false.`, found.location)
-  return value
-}
+export const flag = reading(({ value, location }, keyword): boolean => {
+  const truth = parseBoolean(value ?? false)
+  if (truth === undefined) throw new InputError(`'${keyword}' must be true or false.`, location)
+  return truth
+})
 
-export async function amount(node: Node, keyword: string, templar: Templar): Promise<number | undefined> {
-  const found = await inherited(node, keyword, templar)
-  if (found?.value == null) return undefined
-  const value = Number(toText(found.value).replace(/%$/, '') || NaN)
-  if (Number.isNaN(value)) throw new InputError(`'${keyword}' must be a number.`, found.location)
-  return value
-}
+export const amount = reading(({ value, location }, keyword): number | undefined => {
+  if (value === null) return undefined
+  const number = Number(toText(value).replace(/%$/, '') || NaN)
+  if (Number.isNaN(number)) throw new InputError(`'${keyword}' must be a number.`, location)
+  return number
+})
 
 /** A keyword that adds up from the play inwards, as one flat list. */
 export async function accumulated(node: Node, keyword: string, templar: Templar): Promise<Value[]> {
