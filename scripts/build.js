@@ -1,6 +1,7 @@
-// Bundles the command into dist/, or with --tests compiles every file into build/ for tap.
+// Bundles the command into dist/, or with --tests the tests into build/.
 import fs from 'node:fs'
 import path from 'node:path'
+import { pathToFileURL } from 'node:url'
 import v8 from 'node:v8'
 import vm from 'node:vm'
 import { build } from 'esbuild'
@@ -86,17 +87,24 @@ async function buildPackage() {
 }
 
 async function buildTests() {
-  const entryPoints = ['src/**/*.ts', 'modules/**/*.ts', 'test/**/*.ts', 'package.json', ...pythonFiles]
-  await build({
-    ...shared,
-    entryPoints,
-    outdir: 'build',
-    sourcemap: 'inline',
-    supported: { 'import-attributes': true },
-    loader: { '.py': 'copy', '.json': 'copy' },
-  })
-  // build/ has a copy of package.json, so `import 'trueup'` looks there.
-  fs.symlinkSync('../dist', path.join(root, 'build/dist'))
+  await Promise.all([
+    // File by file, for scripts/reference.js and the manual's examples.
+    build({ ...shared, entryPoints: ['src/**/*.ts', 'modules/**/*.ts'], outdir: 'build' }),
+    // Bundled, since loading the parts one by one would take most of a short test's time.
+    build({
+      ...shared,
+      entryPoints: ['test/**/*.test.ts', 'test/tools/*.ts', 'test/run.ts'],
+      outdir: 'build/test',
+      chunkNames: 'chunks/[hash]',
+      bundle: true,
+      splitting: true,
+      mainFields: ['module', 'main'],
+      external: ['tap', 'trueup', 'esbuild', 'yargs', 'google-auth-library', 'iconv-lite'],
+      // The Python files lie there.
+      define: { 'import.meta.url': JSON.stringify(pathToFileURL(path.join(root, 'dist/index.js'))) },
+      banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    }),
+  ])
 }
 
 const forTests = process.argv.includes('--tests')

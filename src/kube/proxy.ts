@@ -3,6 +3,7 @@ import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import which from 'which'
+import { untilAborted } from '../lifetime/until-aborted.js'
 import { InputError, errorCode, messageOf } from '../values/input-error.js'
 import { ConnectionError } from './errors.js'
 import type { Identity } from './identity.js'
@@ -23,6 +24,7 @@ interface Running {
   process: Tethered
   /** Resolves once it serves, or with what went wrong. */
   failure: Promise<string | undefined>
+  isServing?: boolean
   http: HttpTransport
   stderr: () => string
 }
@@ -79,12 +81,13 @@ export class Proxy implements Transport {
 
   private async forward(request: HttpRequest, mayRestart = true): Promise<IncomingMessage> {
     const running = (this.running ??= this.start())
-    const failure = await running.failure
+    const failure = running.isServing ? undefined : await untilAborted(running.failure, request.signal)
     if (failure) {
       this.retire(running)
       await this.stopping
       throw new ConnectionError(`${path.basename(this.cli)} proxy ${failure}. ${running.stderr()}`.trim())
     }
+    running.isServing = true
     let response: IncomingMessage
     try {
       response = await running.http.send(request)

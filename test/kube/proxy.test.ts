@@ -29,6 +29,15 @@ for (const signal of ['SIGKILL', 'SIGTERM', 'SIGINT']) {
   })
 }
 
+t.test('an interruption does not wait for a proxy that is slow to start', async t => {
+  const cwd = folderWith({ kubectl: '#!/bin/sh\ntouch "$0.started"\nexec sleep 100' })
+  const env = { KUBECONFIG: kubeconfig, PATH: `${cwd}:${process.env.PATH}` }
+  const run = trueup(['module', 'k8s_info'], { input: '{"kind": "Namespace"}', env })
+  await eventually(() => fs.existsSync(`${cwd}/kubectl.started`))
+  run.kill('SIGTERM')
+  t.match(JSON.parse((await run).stdout), { failed: true, msg: 'Interrupted by SIGTERM.' })
+})
+
 t.test('each way of not getting in has one clear message', async t => {
   const closed = await startRelay()
   closed.close()

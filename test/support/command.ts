@@ -1,13 +1,11 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
-import processOnSpawn from 'process-on-spawn'
 
-// tap would put its loader into every child, which doubles the command's time to start and keeps tsc from starting.
-processOnSpawn.removeAllListeners()
-
-export const root = path.join(import.meta.dirname, '../../..')
+/** The build makes `import.meta.url` that of dist/index.js. */
+export const root = path.dirname(path.dirname(fileURLToPath(import.meta.url)))
 export const bin = path.join(root, 'dist/trueup.js')
 export const sandboxDir = path.join(root, '.tap/sandbox')
 

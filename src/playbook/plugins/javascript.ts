@@ -1,6 +1,7 @@
 import { register } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import once from 'lodash/once.js'
+import { untilAborted } from '../../lifetime/until-aborted.js'
 import type { ModuleDefinition } from '../../module/define.js'
 import { Callable } from '../../templating/callable.js'
 import { InputError, messageOf } from '../../values/input-error.js'
@@ -52,16 +53,6 @@ export class JavaScriptFile implements PluginFile {
       return fromJson(result)
     })
   }
-}
-
-function untilAborted<T>(work: T | Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => reject(signal.reason)
-    signal.addEventListener('abort', giveUp)
-    void Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', giveUp))
-  })
 }
 
 export async function loadJavaScriptModule(name: string, file: string): Promise<ModuleDefinition> {
