@@ -89,7 +89,13 @@ async function buildPackage() {
 async function buildTests() {
   await Promise.all([
     // File by file, for scripts/reference.js and the manual's examples.
-    build({ ...shared, entryPoints: ['src/**/*.ts', 'modules/**/*.ts'], outdir: 'build' }),
+    build({
+      ...shared,
+      entryPoints: ['src/**/*.ts', 'modules/**/*.ts', 'package.json'],
+      outdir: 'build',
+      supported: { 'import-attributes': true },
+      loader: { '.json': 'copy' },
+    }),
     // Bundled, since loading the parts one by one would take most of a short test's time.
     build({
       ...shared,
@@ -99,12 +105,14 @@ async function buildTests() {
       bundle: true,
       splitting: true,
       mainFields: ['module', 'main'],
-      external: ['tap', 'trueup', 'esbuild', 'yargs', 'google-auth-library', 'iconv-lite'],
+      external: ['tap', 'trueup', 'esbuild', 'yargs', 'https-proxy-agent', 'google-auth-library', 'iconv-lite'],
       // The Python files lie there.
       define: { 'import.meta.url': JSON.stringify(pathToFileURL(path.join(root, 'dist/index.js'))) },
       banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
     }),
   ])
+  // build/ has a copy of package.json, so `import 'trueup'` looks there.
+  fs.symlinkSync('../dist', path.join(root, 'build/dist'))
 }
 
 const forTests = process.argv.includes('--tests')
