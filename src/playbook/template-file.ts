@@ -49,7 +49,7 @@ export async function renderTemplateFile(
     template_run_date: localTime(Date.now()),
   })
   const folder = path.dirname(file)
-  const searched = foldersFor([...around.searchPath, around.cwd], 'templates')
+  const searched = foldersFor([...around.searchPath(), around.cwd], 'templates')
   // Ansible's lookup looks beside the template first, and its action last.
   const folders = dest === undefined ? [folder, ...searched] : [...searched, ...foldersFor([folder], 'templates')]
   return engine
@@ -65,7 +65,7 @@ function isPlainText(text: string, rules: SyntaxOptions): boolean {
 
 /** Finds what a template written in the playbook itself includes or imports. */
 export const templateLoader = (around: Surroundings): FileOptions['load'] =>
-  loaderIn(foldersFor([...around.searchPath, around.cwd], 'templates'), around)
+  loaderIn(foldersFor([...around.searchPath(), around.cwd], 'templates'), around)
 
 const loaderIn =
   (folders: string[], around: Surroundings): FileOptions['load'] =>

@@ -56,6 +56,7 @@ export function encode(value: Value, encoding: Value = 'utf8', errors: Value = '
   if (value instanceof Bytes) return value.content
   const [text, codec] = [toText(value), codecOf(encoding)]
   if (codec === 'utf8') {
+    if (text.isWellFormed()) return Buffer.from(text)
     const parts = text.split(ESCAPED_BYTE)
     return Buffer.concat(parts.map((part, n) => Buffer.from(part, n % 2 ? 'latin1' : 'utf8')))
   }

@@ -179,7 +179,7 @@ function parseArguments(tokens: Tokens): CallArguments {
 
 function parseFilters(tokens: Tokens, start: Expression): Expression {
   for (let operand = start, links = 1; ; links = tokens.linked(links)) {
-    if (tokens.accept('|')) operand = { type: 'filter', operand, ...parseFilterCall(tokens) }
+    if (tokens.accept('|')) operand = Object.assign(parseFilterCall(tokens), { type: 'filter' as const, operand })
     else if (tokens.accept('is', 'not')) operand = { type: 'not', operand: parseTest(tokens, operand) }
     else if (tokens.accept('is')) operand = parseTest(tokens, operand)
     else if (tokens.at('(')) operand = parseCall(tokens, operand)

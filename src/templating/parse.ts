@@ -31,7 +31,7 @@ function parse(source: string, base: SyntaxOptions, rawBackslashes: boolean): Pa
   const { options, start } = readHeader(text, base)
   const trimmed = text.endsWith('\n') && !options.keep_trailing_newline ? text.slice(0, -1) : text
   const tokens = new Tokens(lexTemplate(trimmed, start, options, rawBackslashes))
-  return { body: parseBody(tokens), ...tokens.usage }
+  return Object.assign(tokens.usage, { body: parseBody(tokens) })
 }
 
 /** A template written in a playbook or vars file. */
@@ -47,5 +47,5 @@ export const parseBare = cached((text): ParsedExpression => {
   const tokens = new Tokens(lexExpression(text))
   const expression = parseTuple(tokens)
   if (tokens.peek().type !== 'end') tokens.unexpected('the end of the expression')
-  return { expression, ...tokens.usage }
+  return Object.assign(tokens.usage, { expression })
 })

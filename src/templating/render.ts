@@ -69,7 +69,7 @@ const blocksIn = (body: Statement[]): (Statement & { type: 'block' })[] =>
 
 async function capture(body: Statement[], frame: Frame, scope = frame.scope): Promise<Value> {
   const output = new Output()
-  await run(body, { ...frame, scope, output })
+  await run(body, { scope, rendering: frame.rendering, output, file: frame.file })
   return output.value
 }
 

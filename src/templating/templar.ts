@@ -128,8 +128,8 @@ export class Templar implements Engine {
     if (depth > LIMITS.templateDepth)
       throw new LimitError(`Variables or templates refer to one another more than ${LIMITS.templateDepth} deep.`)
     this.spend(lazy instanceof Computed ? 1 : 2)
-    const shared = { work: parent?.work ?? { steps: 0 }, members: parent?.members ?? new Map<Lazy, Value>() }
-    return new Templar(variables, this.host, { active: { lazy, variables }, parent, depth, ...shared })
+    const { work = { steps: 0 }, members = new Map<Lazy, Value>() } = parent ?? {}
+    return new Templar(variables, this.host, { active: { lazy, variables }, parent, depth, work, members })
   }
 
   private async located(source: Template, run: () => Awaitable<Value>): Promise<Value> {

@@ -100,8 +100,11 @@ export const isInteger = (value: unknown): value is number | bigint =>
   typeof value === 'number' || typeof value === 'bigint'
 
 export const tuple = (items: Iterable<Value>): Tuple => Tuple.from(items)
-export const dictOf = (entries: Record<string, Value | undefined>): Dict =>
-  new Map(Object.entries(entries).filter((entry): entry is [string, Value] => entry[1] !== undefined))
+export function dictOf(entries: Record<string, Value | undefined>): Dict {
+  const dict: Dict = new Map()
+  for (const key of Object.keys(entries)) if (entries[key] !== undefined) dict.set(key, entries[key])
+  return dict
+}
 
 /** The canonical form of an integer: a number wherever that is exact. */
 export function integer(value: bigint): number | bigint {

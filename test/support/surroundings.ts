@@ -13,7 +13,7 @@ export function project(files = {}, { env = {}, ...settings } = {}) {
     env: { ...cleanEnv, ...env },
     signal: new AbortController().signal,
     checkMode: false,
-    searchPath: [`${cwd}/role`, cwd],
+    searchPath: () => [`${cwd}/role`, cwd],
     unstoredPasswords: new Map(),
     readText: readTextFile,
     readBytes: readFile,

@@ -44,7 +44,7 @@ export const includeVars = defineAction({
 
   run(args, attempt) {
     const { sources } = attempt.run
-    const folders = foldersFor(attempt.around.searchPath, 'vars')
+    const folders = foldersFor(attempt.around.searchPath(), 'vars')
     const wanted = (args.dir ?? args.file ?? '').trim()
     const found = args.dir
       ? folders.map(each => path.resolve(each, expandHome(wanted))).find(isFolder)

@@ -32,8 +32,10 @@ const known = new WeakMap<Dict, Defaults[]>()
 
 /** The arguments that `module_defaults` gives a task, weakest first. An inner entry replaces an outer one whole. */
 export function defaultsFor(task: Task, stage: Stage): Value[] {
+  const givers = lineage(task).filter(node => node.keywords.has('module_defaults'))
+  if (givers.length === 0) return []
   const entries = new Map(
-    lineage(task)
+    givers
       .reverse()
       .flatMap(node => defaultsOf(node, stage))
       .map(each => [each.key, each]),

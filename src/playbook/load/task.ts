@@ -16,7 +16,7 @@ import { findCallee, unknownModule } from './module-names.js'
 export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
   const { stage } = loader
   const node = nodeIn(parent, keywords, locationOf(keywords))
-  const keys = Array.from(keywords.keys(), String)
+  const keys = [...keywords.keys()].map(String)
   const loops = keys.filter(key => key.startsWith('with_'))
   const key = calleeKey(
     keys.filter(each => !loops.includes(each)),
@@ -37,7 +37,7 @@ export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
       if (!callee) throw unknownModule(spelling, stage)
       const own = given.map(value => readArguments(value, { ...reading, freeForm: callee.freeForm }))
       const argumentSources = [keywords.get('args') ?? null, ...own].filter(source => source !== null)
-      return { ...node, kind: 'task', spelling, action: callee.name, argumentSources }
+      return Object.assign(node, { kind: 'task' as const, spelling, action: callee.name, argumentSources })
     },
     location,
   )

@@ -12,7 +12,7 @@ export interface Surroundings {
   signal: AbortSignal
   checkMode: boolean
   /** Ansible's `ansible_search_path`: the role, the folder of the task's file, the playbook's folder. */
-  searchPath: string[]
+  searchPath: () => string[]
   /** The task's action, while a `with_*` keyword calls the lookup. */
   loopingAction?: string
   /** Reads a file's text, opening it if it is a vault. */

@@ -5,7 +5,7 @@ import { foldersFor, type Surroundings } from './define.js'
 
 /** kubernetes.core's lookups start a relative path where the command was run. Failing that, it is sought as a task's file is. */
 export function localPath(name: string, around: Surroundings): string {
-  const folders = [process.cwd(), ...foldersFor(around.searchPath, 'files')]
+  const folders = [process.cwd(), ...foldersFor(around.searchPath(), 'files')]
   const candidates = folders.map(folder => path.resolve(folder, expandPath(name, around.env)))
   return candidates.find(file => fs.existsSync(file)) ?? name
 }

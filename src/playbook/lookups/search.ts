@@ -10,7 +10,7 @@ export type FileSort = Parameters<typeof foldersFor>[1]
 const expanded = (name: string, { env }: Surroundings): string => (/^[~/]/.test(name) ? expandPath(name, env) : name)
 
 function foldersToSearch(sort: FileSort | undefined, { searchPath, cwd }: Surroundings): string[] {
-  return sort ? foldersFor([...searchPath, cwd], sort) : [...searchPath, cwd]
+  return sort ? foldersFor([...searchPath(), cwd], sort) : [...searchPath(), cwd]
 }
 
 /** The absolute path of a file that comes with the playbook. The error lists where it was looked for. */

@@ -57,7 +57,7 @@ export async function renderArguments(
 export function performAction(action: Action, given: Dict, attempt: Attempt): Dict | Promise<Dict> {
   const isOwn = (name: string): boolean =>
     Object.entries(action.arguments).some(([own, spec]) => own === name || spec.aliases?.includes(name))
-  const others: Dict = new Map(action.takesOthers ? [...given].filter(([name]) => !isOwn(String(name))) : [])
-  const args = new Map([...given].filter(([name]) => !others.has(name)))
+  const [args, others]: [Dict, Dict] = [new Map(), new Map()]
+  given.forEach((value, name) => (action.takesOthers && !isOwn(String(name)) ? others : args).set(name, value))
   return action.run(checkArguments(action, args, attempt.around), attempt, others)
 }

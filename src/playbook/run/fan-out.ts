@@ -100,7 +100,8 @@ async function record(
   for (const each of stops && canRescue ? recipients : [])
     each.setFacts.set('ansible_failed_task', describe(attempt)).set('ansible_failed_result', result)
 
-  run.emit({ ...reported(attempt, outcome), event: 'result', isLoop, ignored, rescued: stops && canRescue, seconds })
+  const verdict = { event: 'result' as const, isLoop, ignored, rescued: stops && canRescue, seconds }
+  run.emit(Object.assign(reported(attempt, outcome), verdict))
   for (const topic of new Set(status === 'changed' ? outcome.notifies : []))
     await notify(stage, topic, host, task, isHandler)
 }

@@ -20,7 +20,7 @@ export async function invokeModule(attempt: Attempt, name: string, args: Dict): 
     signal: attempt.signal,
     env: await environmentOf(attempt),
     cwd: play.folder,
-    searchFolders: foldersFor(around.searchPath, 'files'),
+    searchFolders: foldersFor(around.searchPath(), 'files'),
     decrypt: run.sources.decrypt,
     renderTemplates: given => renderTemplateArgument(given, around, templar),
     progress: message => {

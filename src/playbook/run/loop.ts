@@ -20,7 +20,7 @@ export async function itemsOf({
   templar,
   around,
 }: Attempt): Promise<Value[] | undefined> {
-  const key = Array.from(keywords.keys(), String).find(each => each === 'loop' || each.startsWith('with_'))
+  const key = [...keywords.keys()].map(String).find(each => each === 'loop' || each.startsWith('with_'))
   const written = key === undefined ? null : (keywords.get(key) ?? null)
   if (key === undefined || written === null) return undefined
   try {

@@ -75,11 +75,10 @@ export function reported({ run, host, started }: Attempt, outcome: Outcome): Rep
   if (isCensored)
     return { ...known, diffs: [], result: () => dictOf({ censored: CENSORED, changed: isSet(result, 'changed') }) }
   for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
-  return {
-    ...known,
+  return Object.assign(known, {
     diffs: listed(result.get('diff')),
     origin: run.sources.showable(origin),
     // Most results are never printed, so they are masked only on demand.
     result: () => (isOutput && status !== 'failed' ? result : (concealed(result, run.modules.secrets) as Dict)),
-  }
+  })
 }

@@ -35,9 +35,7 @@ export function surroundingsOf(stage: Stage, node: Node): Surroundings {
     env,
     signal,
     checkMode,
-    get searchPath() {
-      return (searchPath ??= searchPathOf(play, node))
-    },
+    searchPath: () => (searchPath ??= searchPathOf(play, node)),
     readText: run.sources.readText,
     readBytes: file => run.sources.decrypt(readFile(file), file),
     wasVaulted: text => run.sources.vaultedValues.has(text),

@@ -6,6 +6,7 @@ import type { RunOptions } from './state.js'
 
 export async function tagsOf(node: Node, templar: Templar): Promise<string[]> {
   const written = await accumulated(node, 'tags', templar)
+  if (written.length === 0) return []
   return [...new Set(written.flatMap(tag => toText(tag).split(',')).map(tag => tag.trim()))].sort()
 }
 

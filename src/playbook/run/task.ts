@@ -49,7 +49,7 @@ async function execute(attempt: Attempt): Promise<Outcome> {
   const notifies = listed((await inherited(task, 'notify', templar))?.value)
     .flat()
     .map(toText)
-  return { ...outcome, notifies, facts: await factsOf(attempt, outcome.result) }
+  return Object.assign(outcome, { notifies, facts: await factsOf(attempt, outcome.result) })
 }
 
 async function findDelegate(attempt: Attempt): Promise<void> {
@@ -102,7 +102,7 @@ function failureUnlessFatal({ task }: Attempt, error: unknown): Outcome {
 async function finished({ task, templar, isCensored, delegate }: Attempt, outcome: Outcome): Promise<Outcome> {
   const isIgnored =
     outcome.isIgnored ?? (hasFailed(outcome.result) && (await flag(task, 'ignore_errors', templar).catch(() => false)))
-  return { ...outcome, isCensored, isIgnored, delegate: delegate?.name }
+  return Object.assign(outcome, { isCensored, isIgnored, delegate: delegate?.name })
 }
 
 async function factsOf(attempt: Attempt, result: Dict): Promise<Facts[]> {

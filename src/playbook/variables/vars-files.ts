@@ -8,9 +8,7 @@ import type { HostState, Stage } from '../run/state.js'
 
 /** A name that holds a variable may lead to another file for each host, and after each task. */
 export const varsFilesVary = (play: Play): boolean =>
-  listed(play.keywords.get('vars_files'))
-    .flatMap(listed)
-    .some(name => name instanceof Template)
+  listed(play.keywords.get('vars_files')).some(entry => listed(entry).some(name => name instanceof Template))
 
 /** Reads the play's `vars_files`. Each name may use the files before it; a list of names means the first that exists. */
 export async function readVarsFiles(stage: Stage, host: HostState | undefined, templar: () => Templar): Promise<void> {
