@@ -2,8 +2,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
-import v8 from 'node:v8'
-import vm from 'node:vm'
 import { build } from 'esbuild'
 import { execa } from 'execa'
 import { noticesFor } from './notices.js'
@@ -24,9 +22,9 @@ const pythonFiles = fs
   .filter(file => file.endsWith('.py'))
   .map(file => `src/${file}`)
 
-const replacing = (filter, contents) => ({
-  name: 'replace',
-  setup: bundler => bundler.onLoad({ filter }, () => ({ contents })),
+const editing = (filter, edit) => ({
+  name: 'edit',
+  setup: bundler => bundler.onLoad({ filter }, file => ({ contents: edit(fs.readFileSync(file.path, 'utf8')) })),
 })
 
 /** The whole command as one function, which src/cli/launch.ts calls. A part is still set up only when it is used. */
@@ -49,17 +47,21 @@ async function buildCommand() {
     banner: { js: "(function (require, importMetaUrl, launcherImport) { 'use strict';" },
     footer: { js: '})' },
     plugins: [
-      replacing(/plugins\/import-url\.ts$/, 'export const importUrl = launcherImport'),
-      // yargs lays out its help on every run. Ours is ASCII, and measuring it as Unicode takes 100 ms.
-      replacing(/node_modules\/string-width\/index\.js$/, 'export default text => text.length'),
+      editing(/plugins\/import-url\.ts$/, () => 'export const importUrl = launcherImport'),
+      // yargs lays out its help on every run, for a failure that we report ourselves.
+      editing(/yargs\/build\/lib\/command\.js$/, text => text.replace(/yargs\S+\.cacheHelpMessage\(\)/, '')),
+      // Our help is ASCII, and measuring it as Unicode takes 100 ms.
+      editing(/node_modules\/string-width\/index\.js$/, () => 'export default text => text.length'),
     ],
   })
   fs.writeFileSync(path.join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, Object.keys(metafile.inputs)))
-  // V8 would compile, and so save, only the outermost function. It accepts bytecode only under the usual flags.
-  v8.setFlagsFromString('--no-lazy')
-  const script = new vm.Script(fs.readFileSync(outfile, 'utf8'), { filename: 'command.js' })
-  v8.setFlagsFromString('--lazy')
-  fs.writeFileSync(path.join(root, 'dist/command.cache'), script.createCachedData())
+  // None of the builder's own settings, and none of Node's flags: V8 accepts bytecode only under the usual ones.
+  await execa(process.execPath, ['warm-up.js'], {
+    cwd: import.meta.dirname,
+    env: { HOME: import.meta.dirname },
+    extendEnv: false,
+    stdin: 'ignore',
+  })
 }
 
 async function buildPackage() {

@@ -1,0 +1,12 @@
+// Runs the bundled command on a small play, then saves the bytecode of all that it compiled on the way.
+// Saving every function's would cost each run more to load than it spares.
+import fs from 'node:fs'
+import { createRequire } from 'node:module'
+import { fileURLToPath } from 'node:url'
+import vm from 'node:vm'
+
+const bundle = new URL('../dist/command.js', import.meta.url)
+const script = new vm.Script(fs.readFileSync(bundle, 'utf8'), { filename: 'command.js' })
+process.on('exit', () => fs.writeFileSync(new URL('command.cache', bundle), script.createCachedData()))
+process.argv.splice(2, Infinity, 'play', fileURLToPath(new URL('warm-up.yml', import.meta.url)))
+script.runInThisContext()(createRequire(bundle), bundle.href, url => import(url))
