@@ -58,7 +58,7 @@ async function buildCommand() {
   // None of the builder's own settings, and none of Node's flags: V8 accepts bytecode only under the usual ones.
   await execa(process.execPath, ['warm-up.js'], {
     cwd: import.meta.dirname,
-    env: { HOME: import.meta.dirname },
+    env: { HOME: import.meta.dirname, ANSIBLE_CONFIG: 'warm-up.cfg' },
     extendEnv: false,
     stdin: 'ignore',
   })

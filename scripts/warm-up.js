@@ -2,11 +2,10 @@
 // Saving every function's would cost each run more to load than it spares.
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
-import { fileURLToPath } from 'node:url'
 import vm from 'node:vm'
 
 const bundle = new URL('../dist/command.js', import.meta.url)
 const script = new vm.Script(fs.readFileSync(bundle, 'utf8'), { filename: 'command.js' })
 process.on('exit', () => fs.writeFileSync(new URL('command.cache', bundle), script.createCachedData()))
-process.argv.splice(2, Infinity, 'play', fileURLToPath(new URL('warm-up.yml', import.meta.url)))
+process.argv.splice(2, Infinity, 'play', 'warm-up.yml', '-i', 'localhost,', '-c', 'local')
 script.runInThisContext()(createRequire(bundle), bundle.href, url => import(url))

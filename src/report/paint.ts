@@ -14,4 +14,6 @@ export function painter(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): Pa
 
 /** Text from a cluster or a command must not steer the terminal. */
 export const printable = (text: string): string =>
-  text.replace(/[^\P{Cc}\n\t]/gu, char => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`)
+  /^[\n -~]*$/.test(text)
+    ? text
+    : text.replace(/[^\P{Cc}\n\t]/gu, char => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`)

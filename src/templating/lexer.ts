@@ -14,6 +14,8 @@ export interface Token {
 const SPACE = /\s*/y
 const FLOAT = /(?<!\.)(?:\d+_)*\d+(?:(?:\.(?:\d+_)*\d+)?e[+-]?(?:\d+_)*\d+|\.(?:\d+_)*\d+)/iy
 const INTEGER = /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9](?:_?\d)*|0(?:_?0)*/iy
+/** Tried first, since the whole rule is slow to compile and seldom needed. */
+const ASCII_NAME = /[A-Za-z_]\w*(?![\w\x80-\uffff])/y
 const NAME = /[\p{ID_Start}_]\p{ID_Continue}*/uy
 const STRING = /'[^'\\]*(?:\\[^][^'\\]*)*'|"[^"\\]*(?:\\[^][^"\\]*)*"/y
 const SYMBOL = /\*\*|\/\/|[=!<>]=|[-+*/%~[\](){}<>=.:|,;]/y
@@ -106,6 +108,8 @@ function refuseTooMany(count: number, offset: number): void {
 
 const UNCLOSED_COMMENT = 'a comment is never closed. To keep {# as text, put it between {% raw %} and {% endraw %}.'
 
+const BRACKETS = new Map(Object.entries({ '(': 1, '[': 1, '{': 1, ')': -1, ']': -1, '}': -1 }))
+
 function lexCode(text: string, from: number, tokens: Token[], closer: RegExp | undefined, escapes: boolean): number {
   let depth = 0
   for (let offset = from; ;) {
@@ -116,16 +120,21 @@ function lexCode(text: string, from: number, tokens: Token[], closer: RegExp | u
     refuseTooMany(tokens.push(token), offset)
     offset += token.text.length
     if (close) return offset
-    if (token.type === 'symbol') depth += Number('([{'.includes(token.text)) - Number(')]}'.includes(token.text))
+    if (token.type === 'symbol') depth += BRACKETS.get(token.text) ?? 0
   }
 }
 
 function nextToken(source: string, offset: number, escapes: boolean): Token {
   let text: string | undefined
-  if ((text = matchAt(NAME, source, offset))) return { type: 'name', text, offset }
+  if ((text = matchAt(ASCII_NAME, source, offset))) return { type: 'name', text, offset }
   if ((text = matchAt(SYMBOL, source, offset))) return { type: 'symbol', text, offset }
   if ((text = matchAt(STRING, source, offset))) {
-    return { type: 'string', text, value: escapes ? unescape(text.slice(1, -1)) : text.slice(1, -1), offset }
+    return {
+      type: 'string',
+      text,
+      value: escapes && text.includes('\\') ? unescape(text.slice(1, -1)) : text.slice(1, -1),
+      offset,
+    }
   }
   if ((text = matchAt(FLOAT, source, offset))) {
     return { type: 'number', text, value: new Float(Number(text.replaceAll('_', ''))), offset }
@@ -133,6 +142,7 @@ function nextToken(source: string, offset: number, escapes: boolean): Token {
   if ((text = matchAt(INTEGER, source, offset))) {
     return { type: 'number', text, value: integer(wholeNumber(text.replaceAll('_', ''))), offset }
   }
+  if ((text = matchAt(NAME, source, offset))) return { type: 'name', text, offset }
   const char = source.charAt(offset)
   throw new TemplateSyntaxError(
     `'"`.includes(char) ? 'a string is never closed.' : `unexpected character '${char}'.`,

@@ -20,6 +20,8 @@ export function parseTuple(tokens: Tokens, parse = parseExpression): Expression 
 }
 
 export function parseExpression(tokens: Tokens): Expression {
+  // A lone value, as most arguments are, need not pass down through every operator's rule.
+  if (tokens.peek().value !== undefined && (tokens.at(',', 1) || tokens.at(')', 1))) return parsePrimary(tokens)
   let chosen = parseOr(tokens)
   for (let links = 1; tokens.accept('if'); links = tokens.linked(links)) {
     const test = parseOr(tokens)

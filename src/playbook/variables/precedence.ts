@@ -16,24 +16,20 @@ export function variablesFor(stage: Stage, node: Node, host?: HostState): Variab
   const family = role ? withDependencies(role) : []
   const shared = play.roles.toReversed().flatMap(withDependencies)
   const view = { stage, node, host }
-  const layers = [
-    magicVariables(view),
-    run.extraVars,
-    ...inner.map(each => each.params),
-    ...chain.map(each => each.params),
-    host?.setFacts,
-    host?.includedVars,
-    ...inner.map(each => (each.keywords.has('vars') ? varsOf(each) : undefined)),
-    role?.entryVars,
-    ...family.map(each => each.vars),
-    ...chain.slice(1).flatMap(each => [each.vars, each.entryVars]),
-    ...shared.map(each => each.vars),
-    ...(stage.varsFiles.get(host) ?? stage.varsFiles.get(undefined) ?? []).toReversed(),
-    varsOf(play),
-    ...(host ? ownLayers(stage, host) : []),
-    ...[...chain, ...family, ...shared].map(each => each.defaults),
-    fallbackVariables(view),
-  ].filter(layer => layer !== undefined)
+  // Every task builds this, so it is filled in place: spreading takes several times as long.
+  const layers: Layer[] = [magicVariables(view), run.extraVars]
+  for (const { params } of inner) if (params) layers.push(params)
+  for (const { params } of chain) layers.push(params)
+  if (host) layers.push(host.setFacts, host.includedVars)
+  for (const each of inner) if (each.keywords.has('vars')) layers.push(varsOf(each))
+  if (role) layers.push(role.entryVars)
+  for (const { vars } of family) layers.push(vars)
+  for (const { vars, entryVars } of chain.slice(1)) layers.push(vars, entryVars)
+  for (const { vars } of shared) layers.push(vars)
+  layers.push(...(stage.varsFiles.get(host) ?? stage.varsFiles.get(undefined) ?? []).toReversed(), varsOf(play))
+  if (host) layers.push(...ownLayers(stage, host))
+  for (const { defaults } of chain.concat(family, shared)) layers.push(defaults)
+  layers.push(fallbackVariables(view))
 
   const { mergesHashes } = run.options.settings
   const plain = layered(layers, mergesHashes)

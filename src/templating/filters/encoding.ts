@@ -7,6 +7,8 @@ import { builtin, type Library } from '../callable.js'
 import { asString, truthy } from '../convert.js'
 
 const ANSIBLE_NAMESPACE = '361e6d51-faec-444a-9079-341386da8e2e'
+/** Asking OpenSSL for its list takes some milliseconds. */
+const USUAL_HASHES = ['md5', 'sha1', 'sha256', 'sha512']
 const OPENSSL_NAMES = new Map([
   ['blake2b', 'blake2b512'],
   ['blake2s', 'blake2s256'],
@@ -14,7 +16,8 @@ const OPENSSL_NAMES = new Map([
 
 function digest(value: Value, algorithm: string): string {
   const name = OPENSSL_NAMES.get(algorithm) ?? algorithm.toLowerCase().replace('_', '-').replace(/^sha-/, 'sha')
-  if (!getHashes().includes(name)) throw new InputError(`there is no hash '${algorithm}'. Try sha256, sha1 or md5.`)
+  if (!USUAL_HASHES.includes(name) && !getHashes().includes(name))
+    throw new InputError(`there is no hash '${algorithm}'. Try sha256, sha1 or md5.`)
   return hash(name, encode(value))
 }
 
