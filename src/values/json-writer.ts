@@ -42,7 +42,7 @@ export function writeJsonValue(value: Value, style: JsonStyle = {}): string {
   return write(value, style.indent === undefined ? '' : '\n')
 }
 
-export function compareKeys(a: Key, b: Key): number {
+function compareKeys(a: Key, b: Key): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b
   return String(a) < String(b) ? -1 : Number(String(a) > String(b))
 }
