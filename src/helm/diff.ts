@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff'
 import { dump } from 'js-yaml'
 import mapValues from 'lodash/mapValues.js'
 import { diffOf } from '../kube/diff.js'
-import { groupOf, nameOf, type Target } from '../kube/resource.js'
+import { groupOf, nameOf, namespaceOf, type Target } from '../kube/resource.js'
 import { foldStringData, isSecret } from '../kube/secret.js'
 import { kindOf, type Document } from '../release/documents.js'
 import { isHook } from '../release/hook-annotations.js'
@@ -55,7 +55,7 @@ const asYaml = (value: Json | undefined): string =>
   value ? dump(JSON.parse(JSON.stringify(value, withoutBigints)), { sortKeys: true, lineWidth: -1, noRefs: true }) : ''
 
 function headerOf(document: Document): string {
-  const name = [textAt(document.object, 'metadata', 'namespace'), nameOf(document.object)].filter(Boolean).join('/')
+  const name = [namespaceOf(document.object), nameOf(document.object)].filter(Boolean).join('/')
   return `${kindOf(document)} ${name}${isHook(document) ? ' (hook)' : ''}`
 }
 

@@ -1,3 +1,5 @@
+import { escapeNonAscii } from '../values/json-writer.js'
+
 /** A shorter part of a secret, such as a line, is too likely to be ordinary text as well. */
 const SHORTEST_PART = 12
 const PEM_ARMOUR = /^-----.*-----$/
@@ -15,7 +17,7 @@ export function formsOf(secret: string): string[] {
     text,
     Buffer.from(secret).toString('base64'),
     json,
-    json.replace(/[^ -~]/g, unit => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    escapeNonAscii(json),
     url,
     url.replaceAll('/', '%2F'),
     // Quoted for a shell, for YAML and by Python.

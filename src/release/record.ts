@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib'
-import { nameOf } from '../kube/resource.js'
+import { nameOf, namespaceOf } from '../kube/resource.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { numberAt, objectAt, parseJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
 import { LIMITS } from '../values/limits.js'
@@ -46,7 +46,7 @@ export function recordIn(holder: JsonObject, kind: string): JsonObject {
 }
 
 export const describeHolder = (holder: JsonObject, kind: string): string =>
-  `The ${kind} ${textAt(holder, 'metadata', 'namespace')}/${nameOf(holder)}`
+  `The ${kind} ${namespaceOf(holder)}/${nameOf(holder)}`
 
 export const chartOf = (record: JsonObject): string =>
   ['name', 'version'].map(key => textAt(record, 'chart', 'metadata', key)).join('-')

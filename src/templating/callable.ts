@@ -5,7 +5,7 @@ import type { Engine } from './engine.js'
 
 export type Awaitable<T> = T | Promise<T>
 
-/** `then` that waits only where it must. Most expressions wait for nothing, and promises would be most of their cost. */
+/** `then` that waits only where it must. Most expressions wait for nothing, and so need no promise. */
 export const after = <T, U>(value: Awaitable<T>, use: (value: T) => Awaitable<U>): Awaitable<U> =>
   value instanceof Promise ? value.then(use) : use(value)
 

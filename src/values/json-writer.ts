@@ -47,5 +47,6 @@ function compareKeys(a: Key, b: Key): number {
   return String(a) < String(b) ? -1 : Number(String(a) > String(b))
 }
 
-const escapeNonAscii = (text: string): string =>
-  text.replace(/[\u007f-\uffff]/g, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+
+export const escapeNonAscii = (text: string): string => text.replace(/[\u007f-\uffff]/g, unicodeEscape)

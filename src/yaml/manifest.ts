@@ -3,6 +3,7 @@ import { jsonKey, stringifyJson, toJson, type Json } from '../values/json.js'
 import { Float, MOST_DIGITS, integer, toKey, type Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
 import { standardTagged } from './standard-tags.js'
+import { unicodeEscape } from '../values/json-writer.js'
 
 const WORDS = new Map<string, Value>([
   ...['', '~', 'null', 'Null', 'NULL'].map(word => [word, null] as const),
@@ -54,6 +55,5 @@ function resolve(text: string): Value {
 
 /** JSON for a reader of YAML, which forbids or folds some characters that JSON leaves bare. */
 export function jsonAsYaml(value: Json): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return `${stringifyJson(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape)}\n`
+  return `${stringifyJson(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape)}\n`
 }

@@ -16,7 +16,7 @@ export function variablesFor(stage: Stage, node: Node, host?: HostState): Variab
   const family = role ? withDependencies(role) : []
   const shared = play.roles.toReversed().flatMap(withDependencies)
   const view = { stage, node, host }
-  // Every task builds this, so it is filled in place: spreading takes several times as long.
+  // Every task builds this, so it is filled in place, with no lists in between.
   const layers: Layer[] = [magicVariables(view), run.extraVars]
   for (const { params } of inner) if (params) layers.push(params)
   for (const { params } of chain) layers.push(params)
