@@ -14,4 +14,4 @@ COPY --from=build /source/package.json /opt/trueup/
 COPY --from=build /source/dist /opt/trueup/dist
 COPY --from=build /source/node_modules /opt/trueup/node_modules
 USER 1000
-ENTRYPOINT ["node", "/opt/trueup/dist/trueup.js"]
+ENTRYPOINT ["node", "/opt/trueup/dist/trueup.cjs"]

@@ -54,6 +54,11 @@ async function buildCommand() {
       editing(/node_modules\/string-width\/index\.js$/, () => 'export default text => text.length'),
     ],
   })
+  // esbuild wraps each file in an object keyed by its path. With one key for all, V8 needs one shape and not a thousand.
+  fs.writeFileSync(
+    outfile,
+    fs.readFileSync(outfile, 'utf8').replace(/(__esm|__commonJS)\(\{\s*"[^"]+"\(/g, '$1({setUp('),
+  )
   fs.writeFileSync(path.join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, Object.keys(metafile.inputs)))
   // None of the builder's own settings, and none of Node's flags: V8 accepts bytecode only under the usual ones.
   await execa(process.execPath, ['warm-up.js'], {
@@ -66,7 +71,6 @@ async function buildCommand() {
 
 async function buildPackage() {
   const entryPoints = [
-    { in: 'src/cli/launch.ts', out: 'trueup' },
     { in: 'src/index.ts', out: 'index' },
     { in: 'src/blueprint/run/ctx-command.ts', out: 'ctx-command' },
     ...pythonFiles.map(file => ({ in: file, out: path.basename(file, '.py') })),
@@ -82,6 +86,7 @@ async function buildPackage() {
       splitting: true,
       packages: 'external',
     }),
+    build({ ...shared, entryPoints: ['src/cli/launch.ts'], outfile: 'dist/trueup.cjs', format: 'cjs', bundle: true }),
     buildCommand(),
     // The types that users' own code is written against.
     execa('tsc', ['-p', 'tsconfig.types.json'], { cwd: root, preferLocal: true, stdio: 'inherit' }),

@@ -7,7 +7,7 @@ import { execa } from 'execa'
 const root = path.join(import.meta.dirname, '..')
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-quickstart-'))
 const trueup = (args, options) =>
-  execa(process.execPath, ['dist/trueup.js', ...args], { cwd: root, stdio: 'inherit', ...options })
+  execa(process.execPath, ['dist/trueup.cjs', ...args], { cwd: root, stdio: 'inherit', ...options })
 
 const RUNS = [
   ['Forecast the first install. Nothing is stored.', ['--check', '--diff']],
@@ -44,7 +44,7 @@ if (!process.exitCode) {
   console.log(`
 Try next:
 
-  alias trueup="node '${path.join(root, 'dist/trueup.js')}'"
+  alias trueup="node '${path.join(root, 'dist/trueup.cjs')}'"
   export KUBECONFIG=$(trueup sandbox up)
   trueup play playbooks/quickstart.yml
   trueup play playbooks/quickstart.yml -e replicas=3 --check --diff

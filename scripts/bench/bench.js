@@ -29,7 +29,7 @@ if (missing.length) {
 
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-bench-'))
 const sandbox = (...args) =>
-  execa(process.execPath, [path.join(import.meta.dirname, '../../dist/trueup.js'), 'sandbox', ...args, '--dir', dir])
+  execa(process.execPath, [path.join(import.meta.dirname, '../../dist/trueup.cjs'), 'sandbox', ...args, '--dir', dir])
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`)
 const figures = ({ seconds, megabytes }) => [`${seconds.toPrecision(3)} s`, `${Math.round(megabytes)} MB`]
 const keeping = (workload, isKept) => ({

@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { TEMPLATE, factsPlay, objectsOf, playOf } from './objects.js'
 
-const TRUEUP = [process.execPath, path.join(import.meta.dirname, '../../dist/trueup.js')]
+const TRUEUP = [process.execPath, path.join(import.meta.dirname, '../../dist/trueup.cjs')]
 const FLOOR = [process.execPath, path.join(import.meta.dirname, 'floor.js')]
 
 const players = (playFor, ...flags) => ({

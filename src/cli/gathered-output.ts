@@ -1,24 +1,31 @@
 import type { Writable } from 'node:stream'
 
-type Write = (text: string) => void
-
 /**
  * Sends what a pipe is given in one turn of the event loop as one write. Waking the reader for each line takes a
  * fifth of the time of a play that only works out variables.
  */
-export function gathered(stdout: Writable & { isTTY?: boolean }, stderr: Writable): { out: Write; err: Write } {
-  return {
-    out(text) {
-      if (!stdout.isTTY && !stdout.writableCorked) {
-        stdout.cork()
-        setImmediate(() => stdout.uncork())
-      }
-      stdout.write(text)
-    },
-    err(text) {
-      // Both may lead to one log, where a warning belongs under its task.
-      stdout.uncork()
-      stderr.write(text)
-    },
+export class GatheredOutput {
+  private waiting = ''
+
+  constructor(
+    private readonly stdout: Writable & { isTTY?: boolean },
+    private readonly stderr: Writable,
+  ) {}
+
+  readonly out = (text: string): void => {
+    if (this.stdout.isTTY) return void this.stdout.write(text)
+    if (!this.waiting) setImmediate(() => this.flush())
+    this.waiting += text
+  }
+
+  readonly err = (text: string): void => {
+    // Both may lead to one log, where a warning belongs under its task.
+    this.flush()
+    this.stderr.write(text)
+  }
+
+  flush(): void {
+    if (this.waiting) this.stdout.write(this.waiting)
+    this.waiting = ''
   }
 }

@@ -15,26 +15,26 @@ import { hiddenBy, textReport, type TextOptions } from '../report/text.js'
 import { InputError, messageOf, reasonOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import type { PlayFlags } from './play-flags.js'
-import { gathered } from './gathered-output.js'
+import { GatheredOutput } from './gathered-output.js'
 import { interruption } from './terminal.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
+  const output = new GatheredOutput(process.stdout, process.stderr)
   const junit = new JunitReport()
   // Opened first, so that a wrong path is known before anything changes.
   const junitFile = flags.junit === undefined ? undefined : openReport(flags.junit, 'w')
   try {
     const options = optionsFrom(flags)
-    const listeners = [...reportsFor(flags, options), ...(junitFile ? [junit.listen] : [])]
+    const listeners = [...reportsFor(flags, options, output), ...(junitFile ? [junit.listen] : [])]
     process.exitCode = await withRuntime(modules =>
       runPlaybooks(options, modules, event => listeners.forEach(each => each(event))),
     )
   } catch (error) {
     junit.addFault(messageOf(error))
-    if (flags.output === 'json')
-      process.stdout.write(`${stringifyJson({ event: 'error', message: messageOf(error) })}\n`)
+    if (flags.output === 'json') output.out(`${stringifyJson({ event: 'error', message: messageOf(error) })}\n`)
     throw error
   } finally {
-    process.stdout.uncork()
+    output.flush()
     junitFile?.(junit.toString())
   }
 }
@@ -62,9 +62,12 @@ function optionsFrom(flags: PlayFlags): RunOptions {
   })
 }
 
-function reportsFor(flags: PlayFlags, { settings, verbosity, env }: RunOptions): Listener[] {
+function reportsFor(
+  flags: PlayFlags,
+  { settings, verbosity, env }: RunOptions,
+  { out, err }: GatheredOutput,
+): Listener[] {
   const { stdout, stderr } = process
-  const { out, err } = gathered(stdout, stderr)
   const text: TextOptions = {
     out,
     err,

@@ -49,6 +49,11 @@ export const checkArgumentNames = (signature: Signature, given: Dict): void => v
 
 const moduleOf = ({ name }: { name: string }): string => name.split('.')[0] ?? name
 
+export const canonicalName = (schema: ArgumentSchema, spelling: string): string | undefined =>
+  Object.hasOwn(schema, spelling)
+    ? spelling
+    : Object.keys(schema).find(each => schema[each]?.aliases?.includes(spelling))
+
 function byCanonicalName(
   { name: owner, arguments: schema }: { name: string; arguments: ArgumentSchema },
   given: Dict,
@@ -56,9 +61,7 @@ function byCanonicalName(
   const values = new Map<string, Value>()
   for (const [key, value] of given) {
     const spelling = String(key)
-    const name = Object.hasOwn(schema, spelling)
-      ? spelling
-      : Object.keys(schema).find(each => schema[each]?.aliases?.includes(spelling))
+    const name = canonicalName(schema, spelling)
     if (!name) {
       const known = Object.entries(schema).flatMap(([each, spec]) => [each, ...(spec.aliases ?? [])])
       const advice =

@@ -19,6 +19,8 @@ export interface Task extends Node {
   spelling: string
   /** Mappings of arguments, or templates that give one; later ones win. */
   argumentSources: Value[]
+  /** `loop`, or such as `with_items`. */
+  loopKey?: string
 }
 
 /** A block as written, or an import or a role, which behave as one. */
@@ -77,6 +79,12 @@ export function lineage(node: Node): Node[] {
   const nodes: Node[] = []
   for (let at: Node | undefined = node; at; at = at.parent) nodes.push(at)
   return nodes
+}
+
+/** Those of a node's lineage that have a keyword, outermost first. */
+export function settersOf(node: Node, keyword: string): Node[] {
+  const outer = node.parent ? settersOf(node.parent, keyword) : []
+  return node.keywords.has(keyword) ? outer.concat(node) : outer
 }
 
 /** The tasks of some steps, in the order of writing. */

@@ -1,13 +1,8 @@
 import { InputError } from '../values/input-error.js'
 import { suggest } from '../values/suggest.js'
 import { Opaque, type Dict, type Value } from '../values/value.js'
+import type { Awaitable } from './awaitable.js'
 import type { Engine } from './engine.js'
-
-export type Awaitable<T> = T | Promise<T>
-
-/** `then` that waits only where it must. Most expressions wait for nothing, and so need no promise. */
-export const after = <T, U>(value: Awaitable<T>, use: (value: T) => Awaitable<U>): Awaitable<U> =>
-  value instanceof Promise ? value.then(use) : use(value)
 
 export interface Call {
   args: Value[]
@@ -36,16 +31,30 @@ export type Library = Record<string, Callable>
  * What follows a lone `*` can be given only by name.
  */
 export function builtin(signature: string, run: (...values: Value[]) => Awaitable<Value>): Callable {
-  return withEngine(signature, (_, ...values) => run(...values))
+  const valuesOf = binder(signature)
+  return new Callable(call => run(...valuesOf(call)))
 }
 
 /** As `builtin`, for a function that needs other filters, variables, files or settings. */
 export function withEngine(signature: string, run: (engine: Engine, ...values: Value[]) => Awaitable<Value>): Callable {
-  let parameters: string[] | undefined
-  return new Callable(call => run(call.engine, ...bind((parameters ??= signature.split(/,\s*/).filter(Boolean)), call)))
+  const valuesOf = binder(signature)
+  return new Callable(call => run(call.engine, ...valuesOf(call)))
 }
 
 export const takingUndefined = (callable: Callable): Callable => new Callable(callable.call, true)
+
+function binder(signature: string): (call: Call) => Value[] {
+  let parameters: string[] | undefined
+  /** A number of positional arguments that is known to fit as it is. */
+  let fitting = -1
+  return call => {
+    const { args, kwargs } = call
+    if (args.length === fitting && kwargs.size === 0) return args
+    const values = bind((parameters ??= signature.split(/,\s*/).filter(Boolean)), call)
+    if (kwargs.size === 0 && !signature.includes('*')) fitting = args.length
+    return values
+  }
+}
 
 function bind(parameters: string[], { args, kwargs }: Call): Value[] {
   const unused = kwargs.size ? new Map(kwargs) : kwargs

@@ -1,5 +1,6 @@
 import type { Dict, Value } from '../values/value.js'
-import type { Awaitable, Callable } from './callable.js'
+import type { Awaitable } from './awaitable.js'
+import type { Callable } from './callable.js'
 import type { SyntaxOptions } from './delimiters.js'
 
 /** Variables as they were written: their values may still hold templates. */

@@ -6,7 +6,8 @@ import { Float, Template, Undefined, isLazy, looksLikeTemplate, toKey, tuple, ty
 import { Encrypted, type Dict, type Value } from '../values/value.js'
 import { getAttribute, getItem, slice } from './access.js'
 import { calculate } from './arithmetic.js'
-import { Callable, after, type Awaitable } from './callable.js'
+import { after, inTurn, type Awaitable } from './awaitable.js'
+import { Callable } from './callable.js'
 import { contains, equal, order } from './compare.js'
 import { asDict, asNumber, iterate, truthy } from './convert.js'
 import { undefinedMember } from './legacy.js'
@@ -15,7 +16,7 @@ import { NO_ELSE } from './output.js'
 import { LOOKUP_FUNCTIONS } from './parse-expression.js'
 import type { Rendering } from './rendering.js'
 import type { Scope } from './scope.js'
-import type { CallArguments, Comparison, Expression } from './syntax.js'
+import type { Argument, CallArguments, Comparison, Expression } from './syntax.js'
 
 const COMPARE: Record<Comparison, (a: Value, b: Value) => boolean> = {
   '==': equal,
@@ -48,62 +49,65 @@ export function evaluate(node: Expression, scope: Scope, rendering: Rendering): 
 
 type Operation = Exclude<Expression, { type: 'constant' | 'name' | 'attribute' | 'item' | 'call' | Kind }>
 
-async function operate(node: Operation, scope: Scope, rendering: Rendering): Promise<Value> {
+function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable<Value> {
   const of = (inner: Expression): Awaitable<Value> => evaluate(inner, scope, rendering)
   switch (node.type) {
     case 'list':
-      return bounded(await evaluateAll(node.items, scope, rendering))
+      return after(inTurn(node.items, of), bounded)
     case 'tuple':
-      return bounded(tuple(await evaluateAll(node.items, scope, rendering)))
-    case 'concat': {
-      const texts = (await evaluateAll(node.items, scope, rendering)).map(value =>
-        value === NO_ELSE ? '' : toText(value),
-      )
-      checkSize(
-        texts.reduce((total, text) => total + text.length, 0),
-        'textLength',
-      )
-      return texts.join('')
-    }
+      return after(inTurn(node.items, of), items => bounded(tuple(items)))
+    case 'concat':
+      return after(inTurn(node.items, of), concatenate)
     case 'dict': {
-      const dict: Dict = new Map()
-      for (const [key, value] of node.entries) dict.set(toKey(await of(key)), await of(value))
-      return bounded(dict)
+      const entries = inTurn(node.entries, ([key, value]) =>
+        after(after(of(key), toKey), name => after(of(value), item => [name, item] as const)),
+      )
+      return after(entries, pairs => bounded(new Map(pairs)))
     }
-    case 'slice': {
-      const bounds = node.bounds.map((bound): Expression => bound ?? { type: 'constant', value: null })
-      return slice(await of(node.object), await evaluateAll(bounds, scope, rendering))
-    }
+    case 'slice':
+      return after(of(node.object), object =>
+        after(
+          inTurn(node.bounds, bound => (bound ? of(bound) : null)),
+          bounds => slice(object, bounds),
+        ),
+      )
     case 'not':
-      return !truthy(await of(node.operand))
+      return after(of(node.operand), value => !truthy(value))
     case 'negative':
     case 'positive': {
-      const value = await of(node.operand)
       const sign = node.type === 'negative' ? -1 : 1
-      return value instanceof Float ? new Float(sign * asNumber(value)) : calculate(sign < 0 ? '-' : '+', 0, value)
+      return after(of(node.operand), value =>
+        value instanceof Float ? new Float(sign * asNumber(value)) : calculate(sign < 0 ? '-' : '+', 0, value),
+      )
     }
     case 'and':
-    case 'or': {
-      const left = await of(node.left)
-      return truthy(left) === (node.type === 'and') ? of(node.right) : left
-    }
+    case 'or':
+      return after(of(node.left), left => (truthy(left) === (node.type === 'and') ? of(node.right) : left))
     case 'arithmetic':
-      return calculate(node.operator, await of(node.left), await of(node.right))
+      return after(of(node.left), left => after(of(node.right), right => calculate(node.operator, left, right)))
     case 'compare': {
-      let left = await of(node.first)
-      for (const [operator, operand] of node.rest)
-        if (!COMPARE[operator](left, (left = await of(operand)))) return false
-      return true
+      const holdsFrom = (left: Value, position: number): Awaitable<boolean> => {
+        const link = node.rest[position]
+        return (
+          !link || after(of(link.right), right => COMPARE[link.operator](left, right) && holdsFrom(right, position + 1))
+        )
+      }
+      return after(of(node.first), first => holdsFrom(first, 0))
     }
     case 'conditional':
-      return truthy(await of(node.test)) ? of(node.chosen) : node.otherwise ? of(node.otherwise) : NO_ELSE
+      return after(of(node.test), test =>
+        truthy(test) ? of(node.chosen) : node.otherwise ? of(node.otherwise) : NO_ELSE,
+      )
   }
 }
 
-async function evaluateAll(nodes: Expression[], scope: Scope, rendering: Rendering): Promise<Value[]> {
-  const values: Value[] = []
-  for (const node of nodes) values.push(await evaluate(node, scope, rendering))
-  return values
+function concatenate(values: Value[]): string {
+  const texts = values.map(value => (value === NO_ELSE ? '' : toText(value)))
+  checkSize(
+    texts.reduce((total, text) => total + text.length, 0),
+    'textLength',
+  )
+  return texts.join('')
 }
 
 /** Follows a chain such as `a.b[0]` and renders only what lies on it, so that reading a key leaves its siblings alone. */
@@ -117,18 +121,20 @@ function reach(node: Expression, scope: Scope, rendering: Rendering): Awaitable<
     : evaluate(node, scope, rendering)
 }
 
-async function reachMember(
+function reachMember(
   node: Expression & { type: 'attribute' | 'item' },
   scope: Scope,
   rendering: Rendering,
-): Promise<Value> {
-  const object = await reach(node.object, scope, rendering)
-  const key = node.type === 'attribute' ? node.name : await evaluate(node.key, scope, rendering)
-  const pick = (from: Value): Value => (node.type === 'attribute' ? getAttribute(from, node.name) : getItem(from, key))
-  const member = pick(object)
-  // A method works on the whole of its object.
-  if (member instanceof Callable) return pick(await rendering.templar.deep(object))
-  return isLazy(member) ? rendering.templar.force(member) : member
+): Awaitable<Value> {
+  const pick = node.type === 'attribute' ? (from: Value): Value => getAttribute(from, node.name) : getItem
+  return after(reach(node.object, scope, rendering), object =>
+    after(node.type === 'attribute' ? node.name : evaluate(node.key, scope, rendering), key => {
+      const member = pick(object, key)
+      // A method works on the whole of its object.
+      if (member instanceof Callable) return rendering.templar.deep(object).then(whole => pick(whole, key))
+      return isLazy(member) ? rendering.templar.force(member) : member
+    }),
+  )
 }
 
 /** In a condition or a lookup's argument, Ansible still renders `{{ }}` inside a quoted string. */
@@ -137,23 +143,20 @@ const expand = (value: Value, rendering: Rendering): Value | Promise<Value> =>
     ? rendering.templar.force(new Template(value))
     : value
 
-export async function evaluateArguments(
-  syntax: CallArguments,
+export function evaluateArguments(
+  { positional, keyword }: CallArguments,
   scope: Scope,
   rendering: Rendering,
-): Promise<{ args: Value[]; kwargs: Dict }> {
-  let args: Value[] = []
-  const kwargs: Dict = new Map()
-  for (const { value, spread } of syntax.positional) {
-    const given = await evaluate(value, scope, rendering)
-    if (spread) args = args.concat(iterate(given))
-    else args.push(given)
-  }
-  for (const { name, value } of syntax.keyword) {
-    const given = await evaluate(value, scope, rendering)
-    for (const [key, item] of name === undefined ? asDict(given) : [[name, given] as const]) kwargs.set(key, item)
-  }
-  return { args, kwargs }
+): Awaitable<{ args: Value[]; kwargs: Dict }> {
+  const given = { args: [] as Value[], kwargs: new Map() as Dict }
+  const take = ({ name, spread, value }: Argument): Awaitable<void> =>
+    after(evaluate(value, scope, rendering), found => {
+      if (spread === '*') given.args = given.args.concat(iterate(found))
+      else if (spread === '**') for (const [key, item] of asDict(found)) given.kwargs.set(key, item)
+      else if (name) given.kwargs.set(name, found)
+      else given.args.push(found)
+    })
+  return after(inTurn(keyword.length ? [...positional, ...keyword] : positional, take), () => given)
 }
 
 export async function call(
@@ -171,8 +174,7 @@ export async function call(
   const name = node.callee.type === 'name' || node.callee.type === 'attribute' ? node.callee.name : 'The call'
   const isLookup = node.callee.type === 'name' && LOOKUP_FUNCTIONS.includes(name)
   if (isLookup && !rendering.expandsConstants) {
-    const isWritten = (each: { value: Expression; spread?: boolean }): boolean =>
-      each.value.type === 'constant' && !each.spread
+    const isWritten = (each: Argument): boolean => each.value.type === 'constant' && !each.spread
     for (const [n, each] of node.args.positional.entries()) {
       if (isWritten(each) && !node.args.positional.some(other => other.spread))
         args[n] = await expand(args[n] ?? null, rendering)
@@ -204,26 +206,33 @@ const isWholeVariable = (node: Expression): boolean => node.type === 'name' && !
 
 const ESCAPING_FILTERS = new Set(['e', 'escape', 'forceescape', 'safe', 'tojson'])
 
-async function applyNamed(
-  node: Expression & { type: 'filter' | 'test' },
-  scope: Scope,
-  rendering: Rendering,
-): Promise<Value> {
+/** Text carries no mark of having been escaped, so that is read off the expression that made it. */
+const isEscaped = (node: Expression): boolean => node.type === 'filter' && ESCAPING_FILTERS.has(shortName(node.name))
+
+function applyNamed(node: Expression & { type: Kind }, scope: Scope, rendering: Rendering): Awaitable<Value> {
   const name = shortName(node.name)
   if (node.type === 'test' && name === 'vault_encrypted') return isEncrypted(node.operand, scope, rendering)
-  const asksOnlyExistence = node.type === 'test' && (name === 'defined' || name === 'undefined')
-  let operand = await (asksOnlyExistence ? reach : evaluate)(node.operand, scope, rendering)
+  return after(operandOf(node, name, scope, rendering), operand => {
+    if (node.type === 'test' && name === 'escaped' && isEscaped(node.operand)) return true
+    if (node.type === 'filter' && (name === 'e' || name === 'escape') && isEscaped(node.operand)) return operand
+    if (node.args.positional.length + node.args.keyword.length === 0)
+      return rendering.templar.apply(node.type, node.name, [operand])
+    return after(evaluateArguments(node.args, scope, rendering), ({ args, kwargs }) =>
+      rendering.templar.apply(node.type, node.name, [operand, ...args], kwargs),
+    )
+  })
+}
+
+function operandOf(
+  { type, operand }: Expression & { type: Kind },
+  name: string,
+  scope: Scope,
+  rendering: Rendering,
+): Awaitable<Value> {
   const { templar } = rendering
-  if (templar.host.legacy && (asksOnlyExistence || name === 'default' || name === 'd') && isWholeVariable(node.operand))
-    operand = undefinedMember(await templar.deep(operand)) ?? operand
-
-  // Text carries no mark of having been escaped, so that is read off the expression that made it.
-  const isEscaped = node.operand.type === 'filter' && ESCAPING_FILTERS.has(shortName(node.operand.name))
-  if (isEscaped && node.type === 'test' && name === 'escaped') return true
-  if (isEscaped && node.type === 'filter' && (name === 'e' || name === 'escape')) return operand
-
-  if (node.args.positional.length + node.args.keyword.length === 0)
-    return templar.apply(node.type, node.name, [operand])
-  const { args, kwargs } = await evaluateArguments(node.args, scope, rendering)
-  return templar.apply(node.type, node.name, [operand, ...args], kwargs)
+  const asksOnlyExistence = type === 'test' && (name === 'defined' || name === 'undefined')
+  const value = (asksOnlyExistence ? reach : evaluate)(operand, scope, rendering)
+  if (templar.host.legacy && (asksOnlyExistence || name === 'default' || name === 'd') && isWholeVariable(operand))
+    return after(value, async found => undefinedMember(await templar.deep(found)) ?? found)
+  return value
 }

@@ -29,7 +29,8 @@ function matchAt(pattern: RegExp, text: string, offset: number): string | undefi
 export function lexExpression(text: string): Token[] {
   const tokens: Token[] = []
   const end = lexCode(text, 0, tokens, undefined, true)
-  return [...tokens, { type: 'end', text: '', offset: end }]
+  tokens.push({ type: 'end', text: '', offset: end })
+  return tokens
 }
 
 const patternsFor = new WeakMap<SyntaxOptions, ReturnType<typeof compile>>()
@@ -98,7 +99,8 @@ export function lexTemplate(text: string, start: number, options: SyntaxOptions,
     }
   }
   takeText(text.length)
-  return [...tokens, { type: 'end', text: '', offset: text.length }]
+  tokens.push({ type: 'end', text: '', offset: text.length })
+  return tokens
 }
 
 function refuseTooMany(count: number, offset: number): void {

@@ -1,5 +1,6 @@
 import { Undefined, type Value } from '../values/value.js'
-import { Callable, builtin, type Awaitable, type Call } from './callable.js'
+import type { Awaitable } from './awaitable.js'
+import { Callable, builtin, type Call } from './callable.js'
 import { equal } from './compare.js'
 import { iterate } from './convert.js'
 

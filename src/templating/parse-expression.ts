@@ -5,7 +5,10 @@ import type { Tokens } from './tokens.js'
 const CONSTANTS = new Map<string, Value>(
   Object.entries({ true: true, True: true, false: false, False: false, none: null, None: null }),
 )
-const COMPARISONS: Comparison[] = ['==', '!=', '<', '<=', '>', '>=', 'in']
+/** The operators, from the loosest to the tightest. The `not` here is the one before an operand. */
+const LEVELS = ['or', 'and', 'not', '==,!=,<,<=,>,>=,in,not in', '+,-', '~', '*,/,//,%', '**']
+const PRECEDENCE = new Map(LEVELS.flatMap((level, n) => level.split(',').map(operator => [operator, n])))
+const [NOT, COMPARISON] = [2, 3]
 const MUTATORS = new Set('append extend insert remove pop popitem clear sort reverse update setdefault'.split(' '))
 export const LOOKUP_FUNCTIONS = ['lookup', 'query', 'q']
 
@@ -20,8 +23,6 @@ export function parseTuple(tokens: Tokens, parse = parseExpression): Expression 
 }
 
 export function parseExpression(tokens: Tokens): Expression {
-  // A lone value, as most arguments are, need not pass down through every operator's rule.
-  if (tokens.peek().value !== undefined && (tokens.at(',', 1) || tokens.at(')', 1))) return parsePrimary(tokens)
   let chosen = parseOr(tokens)
   for (let links = 1; tokens.accept('if'); links = tokens.linked(links)) {
     const test = parseOr(tokens)
@@ -32,49 +33,34 @@ export function parseExpression(tokens: Tokens): Expression {
 }
 
 /** Everything but `a if b else c`, for where an `if` belongs to the statement. */
-export function parseOr(tokens: Tokens): Expression {
-  let left = parseAnd(tokens)
-  for (let links = 1; tokens.accept('or'); links = tokens.linked(links))
-    left = { type: 'or', left, right: parseAnd(tokens) }
-  return left
-}
+export const parseOr = (tokens: Tokens): Expression => parseOperators(tokens, 0)
 
-function parseAnd(tokens: Tokens): Expression {
-  let left = parseNot(tokens)
-  for (let links = 1; tokens.accept('and'); links = tokens.linked(links))
-    left = { type: 'and', left, right: parseNot(tokens) }
-  return left
-}
-
-function parseNot(tokens: Tokens): Expression {
-  if (tokens.accept('not')) return { type: 'not', operand: tokens.nested(() => parseNot(tokens)) }
-  const first = parseSum(tokens)
-  const rest: [Comparison, Expression][] = []
-  for (;;) {
-    const operator = tokens.accept('not', 'in') ? 'not in' : tokens.acceptOneOf(COMPARISONS)
-    if (!operator) return rest.length ? { type: 'compare', first, rest } : first
-    rest.push([operator, parseSum(tokens)])
+/** An operand, and the operators after it that are of the level `loosest` or tighter. */
+function parseOperators(tokens: Tokens, loosest: number): Expression {
+  let left: Expression =
+    loosest <= NOT && tokens.accept('not')
+      ? { type: 'not', operand: tokens.nested(() => parseOperators(tokens, NOT)) }
+      : parseFilters(tokens, parseUnary(tokens))
+  // `a < b < c` and `a ~ b ~ c` are one node each, but `(a < b) < c` is two.
+  let made: Expression | undefined
+  for (let links = 1; ; links = tokens.linked(links)) {
+    const operator = tokens.at('not', 'in') ? 'not in' : tokens.word
+    const level = PRECEDENCE.get(operator)
+    if (level === undefined || level < loosest || level === NOT) return left
+    tokens.next()
+    if (operator === 'not in') tokens.next()
+    const right = parseOperators(tokens, level + 1)
+    if (operator === 'or' || operator === 'and') made = { type: operator, left, right }
+    else if (operator === '~') {
+      if (made?.type !== 'concat') made = { type: 'concat', items: [left] }
+      made.items.push(right)
+    } else if (level === COMPARISON) {
+      if (made?.type !== 'compare') made = { type: 'compare', first: left, rest: [] }
+      made.rest.push({ operator: operator as Comparison, right })
+    } else made = { type: 'arithmetic', operator: operator as Arithmetic, left, right }
+    left = made
   }
 }
-
-const arithmetic =
-  (operators: Arithmetic[], parseOperand: (tokens: Tokens) => Expression) =>
-  (tokens: Tokens): Expression => {
-    let left = parseOperand(tokens)
-    for (let operator, links = 1; (operator = tokens.acceptOneOf(operators)); links = tokens.linked(links)) {
-      left = { type: 'arithmetic', operator, left, right: parseOperand(tokens) }
-    }
-    return left
-  }
-
-const parsePower = arithmetic(['**'], tokens => parseFilters(tokens, parseUnary(tokens)))
-const parseProduct = arithmetic(['*', '/', '//', '%'], parsePower)
-const parseSum = arithmetic(['+', '-'], tokens => {
-  const first = parseProduct(tokens)
-  const items = [first]
-  while (tokens.accept('~')) items.push(parseProduct(tokens))
-  return items.length > 1 ? { type: 'concat', items } : first
-})
 
 function parseUnary(tokens: Tokens): Expression {
   return tokens.nested(() => {
@@ -87,7 +73,7 @@ function parseUnary(tokens: Tokens): Expression {
 function parsePrimary(tokens: Tokens): Expression {
   const { type, text, value = null } = tokens.peek()
   if (type === 'name') {
-    tokens.usage.names.add(tokens.next().text)
+    tokens.next()
     return CONSTANTS.has(text) ? { type: 'constant', value: CONSTANTS.get(text) ?? null } : { type: 'name', name: text }
   }
   if (type === 'number') {
@@ -157,7 +143,7 @@ function parseCall(tokens: Tokens, callee: Expression): Expression {
     first?.type === 'constant' &&
     typeof first.value === 'string'
   ) {
-    tokens.usage.lookups.add(first.value)
+    tokens.usage.lookups.push(first.value)
   }
   return { type: 'call', callee, args }
 }
@@ -167,10 +153,10 @@ function parseArguments(tokens: Tokens): CallArguments {
   if (!tokens.accept('(')) return args
   tokens.nested(() =>
     parseSeparated(tokens, ')', () => {
-      if (tokens.accept('**')) return args.keyword.push({ value: parseExpression(tokens) })
-      if (tokens.peek().type !== 'name' || !tokens.at('=', 1)) {
-        return args.positional.push({ spread: tokens.accept('*'), value: parseExpression(tokens) })
-      }
+      if (tokens.accept('**')) return args.keyword.push({ value: parseExpression(tokens), spread: '**' })
+      if (tokens.accept('*')) return args.positional.push({ value: parseExpression(tokens), spread: '*' })
+      if (tokens.peek().type !== 'name' || !tokens.at(tokens.word, '='))
+        return args.positional.push({ value: parseExpression(tokens) })
       const name = tokens.name()
       tokens.expect('=')
       return args.keyword.push({ name, value: parseExpression(tokens) })
@@ -181,8 +167,10 @@ function parseArguments(tokens: Tokens): CallArguments {
 
 function parseFilters(tokens: Tokens, start: Expression): Expression {
   for (let operand = start, links = 1; ; links = tokens.linked(links)) {
-    if (tokens.accept('|')) operand = Object.assign(parseFilterCall(tokens), { type: 'filter' as const, operand })
-    else if (tokens.accept('is', 'not')) operand = { type: 'not', operand: parseTest(tokens, operand) }
+    if (tokens.accept('|')) {
+      const { name, args } = parseFilterCall(tokens)
+      operand = { type: 'filter', operand, name, args }
+    } else if (tokens.accept('is', 'not')) operand = { type: 'not', operand: parseTest(tokens, operand) }
     else if (tokens.accept('is')) operand = parseTest(tokens, operand)
     else if (tokens.at('(')) operand = parseCall(tokens, operand)
     else return operand
@@ -197,19 +185,19 @@ function parseDottedName(tokens: Tokens): string {
 
 export function parseFilterCall(tokens: Tokens): FilterCall {
   const name = parseDottedName(tokens)
-  tokens.usage.filters.add(name)
+  tokens.usage.filters.push(name)
   return { name, args: parseArguments(tokens) }
 }
 
 /** A test takes one argument with no brackets, as in `is divisibleby 3`. */
 function parseTest(tokens: Tokens, operand: Expression): Expression {
   const name = parseDottedName(tokens)
-  tokens.usage.tests.add(name)
+  tokens.usage.tests.push(name)
   const { type, text } = tokens.peek()
   const isWord = type === 'name' && !['else', 'or', 'and', 'if', 'is'].includes(text)
   if (!isWord && type !== 'string' && type !== 'number' && !tokens.at('[') && !tokens.at('{')) {
     return { type: 'test', operand, name, args: parseArguments(tokens) }
   }
   const value = parsePostfix(tokens, parsePrimary(tokens))
-  return { type: 'test', operand, name, args: { positional: [{ value, spread: false }], keyword: [] } }
+  return { type: 'test', operand, name, args: { positional: [{ value }], keyword: [] } }
 }

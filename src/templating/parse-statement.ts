@@ -163,7 +163,7 @@ function parseFrom(tokens: Tokens, offset: number): Statement {
   tokens.expect('import')
   const names: [string, string][] = []
   do {
-    if (tokens.at('context', 1)) break
+    if (tokens.at(tokens.word, 'context')) break
     const name = tokens.name()
     names.push([name, tokens.accept('as') ? tokens.name() : name])
   } while (tokens.accept(','))

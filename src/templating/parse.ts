@@ -11,15 +11,18 @@ export interface ParsedExpression extends Usage {
 
 const CACHE_SIZE = 20_000
 
-/** Parses each text once; a loop or a second host meets the same ones again. */
+/**
+ * Keeps the tree of a text that is met a second time, as in a loop or for another host. Most are met once, and their
+ * trees would only burden the garbage collector.
+ */
 function cached<T>(parse: (text: string) => T): (text: string) => T {
-  const cache = new Map<string, T>()
+  const cache = new Map<string, T | null>()
   return text => {
-    let parsed = cache.get(text)
-    if (parsed === undefined) {
-      if (cache.size >= CACHE_SIZE) cache.clear()
-      cache.set(text, (parsed = parse(text)))
-    }
+    const known = cache.get(text)
+    if (known) return known
+    const parsed = parse(text)
+    if (cache.size >= CACHE_SIZE) cache.clear()
+    cache.set(text, known === null ? parsed : null)
     return parsed
   }
 }

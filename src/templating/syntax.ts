@@ -1,9 +1,14 @@
 import type { Value } from '../values/value.js'
 
+export interface Argument {
+  value: Expression
+  name?: string
+  spread?: '*' | '**'
+}
+
 export interface CallArguments {
-  positional: { value: Expression; spread: boolean }[]
-  /** One with no name is a `**mapping`. */
-  keyword: { name?: string; value: Expression }[]
+  positional: Argument[]
+  keyword: Argument[]
 }
 
 export interface FilterCall {
@@ -27,7 +32,7 @@ export type Expression =
   | { type: 'not' | 'negative' | 'positive'; operand: Expression }
   | { type: 'and' | 'or'; left: Expression; right: Expression }
   | { type: 'arithmetic'; operator: Arithmetic; left: Expression; right: Expression }
-  | { type: 'compare'; first: Expression; rest: [Comparison, Expression][] }
+  | { type: 'compare'; first: Expression; rest: { operator: Comparison; right: Expression }[] }
   | { type: 'conditional'; test: Expression; chosen: Expression; otherwise?: Expression }
 
 /** What `set` and `for` assign to: a name, a namespace's attribute, or several to unpack into. */
@@ -68,11 +73,10 @@ export type Statement =
 export interface Usage {
   /** It may alter a list or mapping in place, so it must be given copies. */
   mutates: boolean
-  filters: Set<string>
-  tests: Set<string>
+  filters: string[]
+  tests: string[]
   /** The lookups that it names with a constant. */
-  lookups: Set<string>
-  names: Set<string>
+  lookups: string[]
 }
 
 export interface ParsedTemplate extends Usage {

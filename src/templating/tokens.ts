@@ -5,11 +5,15 @@ import type { Usage } from './syntax.js'
 
 /** The parsers' cursor over a template's tokens. */
 export class Tokens {
-  readonly usage: Usage = { mutates: false, filters: new Set(), tests: new Set(), lookups: new Set(), names: new Set() }
+  readonly usage: Usage = { mutates: false, filters: [], tests: [], lookups: [] }
+  /** The name or symbol that comes next. Empty before any other token. */
+  word = ''
   private position = 0
   private depth = 0
 
-  constructor(private readonly tokens: Token[]) {}
+  constructor(private readonly tokens: Token[]) {
+    this.skip(0)
+  }
 
   peek(ahead = 0): Token {
     return this.tokens[this.position + ahead] ?? (this.tokens.at(-1) as Token)
@@ -17,26 +21,20 @@ export class Tokens {
 
   next(): Token {
     const token = this.peek()
-    this.position++
+    this.skip(1)
     return token
   }
 
-  /** Whether a name or symbol comes next. */
-  at(text: string, ahead = 0): boolean {
-    const token = this.peek(ahead)
-    return token.text === text && (token.type === 'name' || token.type === 'symbol')
+  /** Whether a name or symbol comes next, or two in a row. */
+  at(first: string, second?: string): boolean {
+    return this.word === first && (second === undefined || wordOf(this.peek(1)) === second)
   }
 
   /** Takes a name or symbol, or two in a row, if they come next. */
   accept(first: string, second?: string): boolean {
-    if (!this.at(first) || (second !== undefined && !this.at(second, 1))) return false
-    this.position += second === undefined ? 1 : 2
+    if (this.word !== first || !this.at(first, second)) return false
+    this.skip(second === undefined ? 1 : 2)
     return true
-  }
-
-  acceptOneOf<T extends string>(texts: T[]): T | undefined {
-    const text = this.peek().text as T
-    return texts.includes(text) && this.accept(text) ? text : undefined
   }
 
   expect(text: string): void {
@@ -48,9 +46,8 @@ export class Tokens {
   }
 
   close(): void {
-    if (this.next().type === 'close') return
-    this.position--
-    this.unexpected('the end of the tag')
+    if (this.peek().type !== 'close') this.unexpected('the end of the tag')
+    this.skip(1)
   }
 
   /** Guards the call stack against input that nests without end. */
@@ -77,4 +74,11 @@ export class Tokens {
   fail(message: string): never {
     throw new TemplateSyntaxError(message, this.peek().offset)
   }
+
+  private skip(count: number): void {
+    this.position += count
+    this.word = wordOf(this.peek())
+  }
 }
+
+const wordOf = ({ type, text }: Token): string => (type === 'name' || type === 'symbol' ? text : '')

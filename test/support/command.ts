@@ -6,7 +6,7 @@ import { execa } from 'execa'
 
 /** The build makes `import.meta.url` that of dist/index.js. */
 export const root = path.dirname(path.dirname(fileURLToPath(import.meta.url)))
-export const bin = path.join(root, 'dist/trueup.js')
+export const bin = path.join(root, 'dist/trueup.cjs')
 export const sandboxDir = path.join(root, '.tap/sandbox')
 
 /** Nothing in it leads to a cluster or a setting of the person who runs the tests. */

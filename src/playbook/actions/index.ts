@@ -27,7 +27,8 @@ export const ACTIONS: Action[] = [
   ...INCLUDES,
 ]
 
-const BY_NAME = new Map(ACTIONS.map(action => [action.name, action]))
+const BY_NAME = new Map(
+  ['', 'ansible.builtin.', 'ansible.legacy.'].flatMap(prefix => ACTIONS.map(action => [prefix + action.name, action])),
+)
 
-export const findAction = (name: string): Action | undefined =>
-  BY_NAME.get(name.replace(/^ansible\.(builtin|legacy)\./, ''))
+export const findAction = (name: string): Action | undefined => BY_NAME.get(name)

@@ -60,9 +60,9 @@ export class TemplateCheck {
         ['filter', filters],
         ['test', tests],
       ] as const)
-        for (const name of names)
+        for (const name of new Set(names))
           if (!(await findCallable(host, kind, name))) this.problems.add(unknownCallable(kind, name), placeOf(name))
-      for (const name of lookups) await this.problems.attempt(() => lookupNamed(name, run), placeOf(name))
+      for (const name of new Set(lookups)) await this.problems.attempt(() => lookupNamed(name, run), placeOf(name))
     } catch (error) {
       // Ansible too lets a broken template pass until it is used, and it may never be.
       if (!(error instanceof TemplateSyntaxError)) return this.problems.add(error, location)

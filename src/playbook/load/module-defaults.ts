@@ -7,7 +7,7 @@ import { locationOf } from '../../yaml/playbook.js'
 import { EXIT, fatally } from '../errors.js'
 import { qualifiedNames } from './collections.js'
 import { findCallee, unknownModule } from './module-names.js'
-import { lineage, listed, type Node, type Task } from '../model.js'
+import { listed, settersOf, type Node, type Task } from '../model.js'
 import { isFile } from '../paths.js'
 import type { Stage } from '../run/state.js'
 
@@ -32,14 +32,9 @@ const known = new WeakMap<Dict, Defaults[]>()
 
 /** The arguments that `module_defaults` gives a task, weakest first. An inner entry replaces an outer one whole. */
 export function defaultsFor(task: Task, stage: Stage): Value[] {
-  const givers = lineage(task).filter(node => node.keywords.has('module_defaults'))
+  const givers = settersOf(task, 'module_defaults')
   if (givers.length === 0) return []
-  const entries = new Map(
-    givers
-      .reverse()
-      .flatMap(node => defaultsOf(node, stage))
-      .map(each => [each.key, each]),
-  )
+  const entries = new Map(givers.flatMap(node => defaultsOf(node, stage)).map(each => [each.key, each]))
   return [...entries.values()]
     .filter(each => each.covers(task.action))
     .sort((a, b) => Number(b.isGroup) - Number(a.isGroup))

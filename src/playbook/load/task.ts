@@ -37,7 +37,8 @@ export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
       if (!callee) throw unknownModule(spelling, stage)
       const own = given.map(value => readArguments(value, { ...reading, freeForm: callee.freeForm }))
       const argumentSources = [keywords.get('args') ?? null, ...own].filter(source => source !== null)
-      return Object.assign(node, { kind: 'task' as const, spelling, action: callee.name, argumentSources })
+      const loopKey = keywords.has('loop') ? 'loop' : loops[0]
+      return Object.assign(node, { kind: 'task' as const, spelling, action: callee.name, argumentSources, loopKey })
     },
     location,
   )

@@ -1,5 +1,5 @@
 import type { ModuleResult } from '../../module/define.js'
-import type { Awaitable } from '../../templating/callable.js'
+import type { Awaitable } from '../../templating/awaitable.js'
 import type { Dict, Value } from '../../values/value.js'
 import type { Engine } from '../../templating/engine.js'
 

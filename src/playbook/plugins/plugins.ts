@@ -1,7 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { RegistryEntry } from '../../module/registry.js'
-import type { Awaitable, Callable } from '../../templating/callable.js'
+import { after, type Awaitable } from '../../templating/awaitable.js'
+import type { Callable } from '../../templating/callable.js'
 import { isBuiltIn, shortName } from '../../templating/library.js'
 import { InputError } from '../../values/input-error.js'
 import type { Surroundings } from '../lookups/define.js'
@@ -81,16 +82,14 @@ export class Plugins {
 
   /** The user's own come first, except for a name that begins with `ansible.builtin`. */
   findCallable(kind: Kind, name: string, around: Surroundings): Awaitable<Callable | undefined> {
-    const choose = (own: UserFunction | undefined): Callable | undefined =>
-      own ? own.source.callable(own.name, around.signal) : FILE_LIBRARY[kind].get(shortName(name))?.(around)
-    const found = this.findOwn(kind, name, around.signal)
-    return found instanceof Promise ? found.then(choose) : choose(found)
+    return after(this.findOwn(kind, name, around.signal), own =>
+      own ? own.source.callable(own.name, around.signal) : FILE_LIBRARY[kind].get(shortName(name))?.(around),
+    )
   }
 
   /** Whether `findCallable` would find the name. Rejects if a plugin that might define it cannot be loaded. */
   mayProvide(kind: Kind, name: string): Awaitable<boolean> {
-    const found = FILE_LIBRARY[kind].has(shortName(name)) || this.findOwn(kind, name)
-    return found instanceof Promise ? found.then(Boolean) : Boolean(found)
+    return FILE_LIBRARY[kind].has(shortName(name)) || after(this.findOwn(kind, name), Boolean)
   }
 
   close(): Promise<void> {
@@ -98,6 +97,7 @@ export class Plugins {
   }
 
   private findOwn(kind: Kind, name: string, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
+    if (this.functions[kind].isEmpty) return undefined
     const isOurs = (): boolean => isBuiltIn(kind, name) || FILE_LIBRARY[kind].has(shortName(name))
     return this.functions[kind].find(withoutLegacy(name), isOurs, signal)
   }

@@ -1,4 +1,4 @@
-import type { Awaitable } from '../../templating/callable.js'
+import type { Awaitable } from '../../templating/awaitable.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import type { PluginFile } from './plugin-file.js'
 
@@ -14,13 +14,16 @@ export class UserFunctions {
   /** Null for a name that no file defines. */
   private readonly settled = new Map<string, UserFunction | null>()
 
+  get isEmpty(): boolean {
+    return this.files.length === 0
+  }
+
   add(file: PluginFile): void {
     this.files.push(file)
     this.settled.clear()
   }
 
   find(name: string, isBuiltIn: () => boolean, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
-    if (this.files.length === 0) return undefined
     const known = this.settled.get(name)
     if (known !== undefined) return known ?? undefined
 

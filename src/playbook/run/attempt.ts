@@ -1,4 +1,4 @@
-import { checkArguments } from '../../module/check-arguments.js'
+import { canonicalName, checkArguments } from '../../module/check-arguments.js'
 import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { OMIT, isDict, typeName, type Dict, type Value } from '../../values/value.js'
@@ -55,9 +55,9 @@ export async function renderArguments(
 }
 
 export function performAction(action: Action, given: Dict, attempt: Attempt): Dict | Promise<Dict> {
-  const isOwn = (name: string): boolean =>
-    Object.entries(action.arguments).some(([own, spec]) => own === name || spec.aliases?.includes(name))
   const [args, others]: [Dict, Dict] = [new Map(), new Map()]
-  given.forEach((value, name) => (action.takesOthers && !isOwn(String(name)) ? others : args).set(name, value))
+  given.forEach((value, name) =>
+    (action.takesOthers && !canonicalName(action.arguments, String(name)) ? others : args).set(name, value),
+  )
   return action.run(checkArguments(action, args, attempt.around), attempt, others)
 }

@@ -8,10 +8,15 @@ import { amount, firstFalse, flag } from './keywords.js'
 import { isSet, type Outcome } from './outcome.js'
 import { pause, perform } from './perform.js'
 
+const JUDGING = ['changed_when', 'failed_when', 'until', 'retries']
+
 const has = (task: Task, keyword: string): boolean => listed(task.keywords.get(keyword)).length > 0
 
 /** Performs a task, applies `changed_when` and `failed_when`, and tries again as `until` and `retries` ask. */
-export async function performUntilDone(attempt: Attempt, args: Dict): Promise<Outcome> {
+export const performUntilDone = (attempt: Attempt, args: Dict): Promise<Outcome> =>
+  JUDGING.some(keyword => attempt.task.keywords.has(keyword)) ? performAndJudge(attempt, args) : perform(attempt, args)
+
+async function performAndJudge(attempt: Attempt, args: Dict): Promise<Outcome> {
   const { run, task, host, started } = attempt
   const retries = (await amount(task, 'retries', attempt.templar)) ?? (has(task, 'until') ? 3 : 0)
   for (let tries = 1; ; tries++) {

@@ -4,7 +4,7 @@ import { InputError, messageOf, type Location } from '../../values/input-error.j
 import { parseBoolean, toText } from '../../values/text.js'
 import { OMIT, Template, isLazy, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import { lineage, listed, writtenArguments, type Node, type Task } from '../model.js'
+import { listed, settersOf, writtenArguments, type Node, type Task } from '../model.js'
 
 interface Found {
   value: Value
@@ -49,8 +49,8 @@ export const amount = reading(({ value, location }, keyword): number | undefined
 /** A keyword that adds up from the play inwards, as one flat list. */
 export async function accumulated(node: Node, keyword: string, templar: Templar): Promise<Value[]> {
   const values: Value[] = []
-  for (const { keywords } of lineage(node).reverse())
-    if (keywords.has(keyword)) values.push(...listed(await templar.resolve(keywords.get(keyword) ?? null)).flat())
+  for (const { keywords } of settersOf(node, keyword))
+    values.push(...listed(await templar.resolve(keywords.get(keyword) ?? null)).flat())
   return values.filter(value => value !== OMIT && value !== null)
 }
 
@@ -68,8 +68,8 @@ export async function firstFalse(
 
 /** The first `when` that does not hold, from the outermost block inwards. */
 export async function unmetCondition(node: Node, templar: Templar): Promise<Value | undefined> {
-  for (const each of lineage(node).reverse()) {
-    const unmet = each.keywords.has('when') ? await firstFalse(each, 'when', templar) : undefined
+  for (const each of settersOf(node, 'when')) {
+    const unmet = await firstFalse(each, 'when', templar)
     if (unmet !== undefined) return unmet
   }
   return undefined

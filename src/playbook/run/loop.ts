@@ -16,11 +16,10 @@ import { lookupNamed } from './surroundings.js'
 /** The items of `loop` or `with_*`, or undefined for a task with neither. */
 export async function itemsOf({
   run,
-  task: { keywords, action },
+  task: { keywords, action, loopKey: key },
   templar,
   around,
 }: Attempt): Promise<Value[] | undefined> {
-  const key = [...keywords.keys()].map(String).find(each => each === 'loop' || each.startsWith('with_'))
   const written = key === undefined ? null : (keywords.get(key) ?? null)
   if (key === undefined || written === null) return undefined
   try {

@@ -14,6 +14,8 @@ import { isSelected, tagsOf } from './tags.js'
 const without = (hosts: HostState[], others: HostState[]): HostState[] =>
   others.length ? hosts.filter(host => !others.includes(host)) : hosts
 
+const isAny = (hosts: HostState[]): hosts is [HostState, ...HostState[]] => hosts.length > 0
+
 /** Takes hosts through steps together. This and the functions below it give the hosts that failed on the way. */
 export async function runSteps(steps: Step[], hosts: HostState[], frame: Frame): Promise<HostState[]> {
   const { run, ended } = frame.stage
@@ -23,15 +25,10 @@ export async function runSteps(steps: Step[], hosts: HostState[], frame: Frame):
     if (run.options.signal.aborted) break
     const hasLeft = (host: HostState): boolean =>
       ended.has(host) || (!frame.isHandler && !!step.role && host.roles.left.has(step.role))
-    const [first, ...rest] = without(hosts, failed).filter(
-      host => !hasLeft(host) && (!host.failed || frame.despiteFailure),
-    )
-    if (first)
-      failed.push(
-        ...(await (step.kind === 'block'
-          ? runBlock(step, [first, ...rest], frame)
-          : runStep(step, [first, ...rest], frame))),
-      )
+    const going = without(hosts, failed).filter(host => !hasLeft(host) && (!host.failed || frame.despiteFailure))
+    if (!isAny(going)) continue
+    for (const host of await (step.kind === 'block' ? runBlock(step, going, frame) : runStep(step, going, frame)))
+      failed.push(host)
   }
   return failed
 }
@@ -86,14 +83,8 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], frame: Fr
   if (task.action === 'meta') return runHandlers(await runMeta(task, started, hosts, stage), frame)
 
   const { outcomes, failed } = await runForHosts({ task, started, around, templar }, hosts, frame)
-  return [
-    ...failed,
-    ...(await runInclusions(
-      outcomes.filter(([host]) => !failed.includes(host)),
-      started,
-      frame,
-    )),
-  ]
+  const including = outcomes.filter(([host, { inclusions }]) => inclusions && !failed.includes(host))
+  return including.length ? [...failed, ...(await runInclusions(including, started, frame))] : failed
 }
 
 async function runInclusions(outcomes: [HostState, Outcome][], task: Started, frame: Frame): Promise<HostState[]> {

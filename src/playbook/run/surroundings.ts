@@ -8,7 +8,7 @@ import { toText } from '../../values/text.js'
 import { matchHosts } from '../inventory/patterns.js'
 import type { Lookup, Surroundings } from '../lookups/define.js'
 import { LOOKUPS, findLookup } from '../lookups/index.js'
-import { lineage, type Node } from '../model.js'
+import { settersOf, type Node } from '../model.js'
 import { searchPathOf } from '../paths.js'
 import { templateLoader } from '../template-file.js'
 import { variablesFor } from '../variables/precedence.js'
@@ -25,9 +25,9 @@ export function surroundingsOf(stage: Stage, node: Node): Surroundings {
   const { env, signal } = run.options
   const cwd = play.folder
   // Only a plain value can be known here, since rendering needs these surroundings.
-  const written = lineage(node)
+  const written = settersOf(node, 'check_mode')
     .map(each => each.keywords.get('check_mode'))
-    .find(value => typeof value === 'boolean')
+    .findLast(value => typeof value === 'boolean')
   const checkMode = written ?? stage.isChecked
   let searchPath: string[] | undefined
   return {

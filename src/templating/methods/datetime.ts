@@ -1,7 +1,8 @@
 import { DateTime } from '../../values/datetime.js'
 import { InputError } from '../../values/input-error.js'
 import { Float, tuple, type Value } from '../../values/value.js'
-import { builtin, type Awaitable, type Callable, type Library } from '../callable.js'
+import type { Awaitable } from '../awaitable.js'
+import { builtin, type Callable, type Library } from '../callable.js'
 import { asInteger, asString, choose, wrongType } from '../convert.js'
 
 const ofTime = (signature: string, run: (time: DateTime, ...values: Value[]) => Awaitable<Value>): Callable =>
