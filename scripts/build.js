@@ -61,9 +61,15 @@ async function buildCommand() {
   )
   fs.writeFileSync(path.join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, Object.keys(metafile.inputs)))
   // None of the builder's own settings, and none of Node's flags: V8 accepts bytecode only under the usual ones.
-  await execa(process.execPath, ['warm-up.js'], {
-    cwd: import.meta.dirname,
-    env: { HOME: import.meta.dirname, ANSIBLE_CONFIG: 'warm-up.cfg' },
+  const folder = path.join(import.meta.dirname, 'warm-up')
+  await execa(process.execPath, ['run.js'], {
+    cwd: folder,
+    env: {
+      HOME: folder,
+      PATH: [folder, process.env.PATH].join(path.delimiter),
+      KUBECONFIG: 'cluster.yml',
+      ANSIBLE_CONFIG: 'ansible.cfg',
+    },
     extendEnv: false,
     stdin: 'ignore',
   })

@@ -11,13 +11,15 @@ import type { CliOptions, CliResult, Login } from './login.js'
 import type { MergeRules, Schemas } from './merge-rules.js'
 import { Overlay } from './overlay.js'
 import { isCrd, isGoing, type Resource, type Target } from './resource.js'
-import { LiveStore, type Snapshot, type Store, type Write } from './store.js'
+import { LiveStore, honoursDryRun, type Snapshot, type Store, type Write } from './store.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
 export interface ClusterKnowledge {
   discovery: Discovery
   schemas: Schemas
   overlay: Overlay
+  /** The last object to be converged needed no change, as in a rerun. */
+  wasLastSettled: boolean
 }
 
 /** The task on whose behalf a cluster is used. */
@@ -128,6 +130,19 @@ export class Cluster {
       ...(this.dryRun ? {} : { estimated: () => undefined, unknown: undefined }),
     }
     return new Cluster(this.api, this.login, this.known, caller, this.overlay?.fork() ?? new Overlay())
+  }
+
+  noteConverged(changed: boolean): void {
+    if (!this.caller.rehearsing) this.known.wasLastSettled = !changed
+  }
+
+  /** Whether the object will be read from the server, and is likely to need no change. */
+  expectsSettled(target: Target): boolean {
+    const { wasLastSettled, overlay } = this.known
+    if (!wasLastSettled || this.caller.rehearsing || this.caller.snapshot) return false
+    // `write` has more to do for these than to send the request.
+    if (isCrd(target.resource) || overlay.find(target) || this.overlay?.find(target)) return false
+    return Boolean(target.name) && target.resource.verbs.includes('get') && honoursDryRun(target.resource)
   }
 
   /** The resource for a kind, or undefined if the cluster does not serve it. */

@@ -38,6 +38,7 @@ export class Clusters {
       discovery: new Discovery(),
       schemas: new Schemas(),
       overlay: new Overlay(),
+      wasLastSettled: false,
     }
     this.servers.set(identity.server, known)
     return new Cluster(

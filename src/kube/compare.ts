@@ -9,6 +9,7 @@ const VOLATILE = { resourceVersion: undefined, generation: undefined, managedFie
 
 /** Whether two answers of the server hold the same object, apart from what moves by itself and from `ignored`. */
 export async function sameObject(before: JsonObject, after: JsonObject, ignored: Path[]): Promise<boolean> {
+  if (before === after) return true
   const parts = differingParts(steady(without(before, ignored)), steady(without(after, ignored)))
   if (parts.length === 0) return true
   // deep-equal is slow to load and to run, so it gets only the parts whose text differs.

@@ -20,7 +20,8 @@ import { foldStringData } from './secret.js'
 import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
 import type { Write } from './store.js'
 import { threeWayMerge } from './three-way.js'
-import { readThenWrite, type Change } from './write-path.js'
+import { tryAlongside } from './try-alongside.js'
+import { readThenWrite, type Change, type Plan } from './write-path.js'
 
 /** Copies into a manifest the live values of the fields that a controller owns. */
 export type Adopt = (manifest: JsonObject) => JsonObject
@@ -64,6 +65,7 @@ export async function converge(
       /Precondition failed|might have been modified/.test(error.message),
     cluster.signal,
   )
+  cluster.noteConverged(change.changed)
   const { before, after } = change
   return cluster.dryRun && after && change.changed
     ? { ...change, madeUp: madeUpPaths(manifest, before, after) }
@@ -102,8 +104,12 @@ async function updateOrRecreate(
     const patch = await applyPatch(cluster, target, { manifest: body, recorded, live }, options, adopt)
     return patch && { verb: 'patch', type: 'merge', body: patch, query }
   }
+  // Otherwise the write turns on the live object.
+  const isForeseeable = method !== 'apply' && !options.adopter && ignored.length === 0
   const attempt = async (type: MergeType): Promise<Change> => {
-    const change = await readThenWrite(cluster, target, live => plan(live, type))
+    const usual: Plan = live => plan(live, type)
+    const likely = isForeseeable && cluster.expectsSettled(target) ? await usual({}) : undefined
+    const change = await readThenWrite(cluster, target, likely ? tryAlongside(cluster, target, likely, usual) : usual)
     const { before, after } = change
     const manager = method === 'server-side' ? query?.fieldManager : undefined
     // A server-side apply of equal content still stores who owns it.

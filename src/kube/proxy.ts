@@ -139,7 +139,8 @@ export class Proxy implements Transport {
     const running = {
       process,
       failure: readiness(process),
-      http: httpTransport({ socketPath: socketIn(process.folder), headers: { host: 'localhost' } }),
+      // With no `servername`, Node would spend 8 ms compiling its pattern for IPv6 addresses.
+      http: httpTransport({ socketPath: socketIn(process.folder), headers: { host: 'localhost' }, servername: '' }),
       stderr: () => tail.replace(/^E\d{4} .*\n/gm, '').trim(),
     }
     // The promise settles some turns after the exit, and a write sent meanwhile would meet a dead connection.

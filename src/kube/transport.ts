@@ -1,5 +1,5 @@
 import http from 'node:http'
-import https from 'node:https'
+import type https from 'node:https'
 
 export interface HttpRequest {
   method: string
@@ -18,9 +18,11 @@ export interface HttpTransport extends Transport {
   close(): void
 }
 
-/** Keeps connections open to a Unix socket or, given `ca`, to a TLS port. */
-export function httpTransport(server: https.RequestOptions): HttpTransport {
-  const protocol = server.ca ? https : http
+/** Keeps connections open to a Unix socket or, given `https`, to a TLS port. */
+export function httpTransport(
+  server: https.RequestOptions,
+  protocol: typeof http | typeof https = http,
+): HttpTransport {
   const agent = new protocol.Agent({ keepAlive: true })
   return {
     send: ({ body, headers, ...request }) =>

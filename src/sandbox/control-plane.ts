@@ -1,6 +1,7 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import fs from 'node:fs'
+import https from 'node:https'
 import net from 'node:net'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -124,7 +125,7 @@ export class ControlPlane {
 }
 
 const connect = (port: number | undefined, ca: Buffer, token: string): Api =>
-  new Api(httpTransport({ host: LOOPBACK, port, ca, headers: { authorization: `Bearer ${token}` } }))
+  new Api(httpTransport({ host: LOOPBACK, port, ca, headers: { authorization: `Bearer ${token}` } }, https))
 
 function kubeconfigFor(server: string, ca: Buffer, token: string): object {
   const name = 'trueup-sandbox'

@@ -17,7 +17,7 @@ export const bypassesProxy = (url: URL, list: string): boolean =>
 
 function isInNetwork(address: string, entry: string): boolean {
   const [, start = '', bits] = /^(.+)\/(\d+)$/.exec(entry) ?? []
-  const version = net.isIP(address)
+  const version = start && net.isIP(address)
   if (!version || net.isIP(start) !== version || Number(bits) > (version === 4 ? 32 : 128)) return false
   const family = version === 4 ? 'ipv4' : 'ipv6'
   const network = new net.BlockList()

@@ -1,4 +1,4 @@
-# What most plays use. The build gives it no kubeconfig, so the last task fails before it reaches any cluster.
+# What most plays use. The last task fails at the stand-in for kubectl.
 - hosts: localhost
   gather_facts: false
   vars: { names: [a, b] }
@@ -9,7 +9,7 @@
       when: names | length > 1 and item in names
       loop: '{{ names }}'
     - debug: { msg: 'It is {{ joined }}.' }
-    - kubernetes.core.k8s: { kind: Namespace, name: a, kubeconfig: no-such-file }
+    - kubernetes.core.k8s: { definition: { kind: Namespace, metadata: { name: a } } }
       check_mode: true
       register: result
       ignore_errors: true

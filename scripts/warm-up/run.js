@@ -4,8 +4,8 @@ import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import vm from 'node:vm'
 
-const bundle = new URL('../dist/command.js', import.meta.url)
+const bundle = new URL('../../dist/command.js', import.meta.url)
 const script = new vm.Script(fs.readFileSync(bundle, 'utf8'), { filename: 'command.js' })
 process.on('exit', () => fs.writeFileSync(new URL('command.cache', bundle), script.createCachedData()))
-process.argv.splice(2, Infinity, 'play', 'warm-up.yml', '-i', 'localhost,', '-c', 'local')
+process.argv.splice(2, Infinity, 'play', 'play.yml', '-i', 'localhost,', '-c', 'local')
 script.runInThisContext()(createRequire(bundle), bundle.href, url => import(url))
