@@ -3,7 +3,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
-import { ensureHelm } from '../src/sandbox/programs.js'
+import { ensurePrograms } from '../src/sandbox/programs.js'
 import { root, sandboxDir, trueup } from './support/command.js'
 
 const words = process.argv.slice(2)
@@ -17,7 +17,7 @@ const sandbox = verb => trueup(['sandbox', verb, '--dir', sandboxDir], { stderr:
 
 t.setTimeout(0)
 t.jobs = 4
-await ensureHelm(process.env, console.error)
+await ensurePrograms(['helm'], process.env, console.error)
 await sandbox('down')
 await sandbox('up')
 t.teardown(() => sandbox('down'))

@@ -6,7 +6,7 @@ import { InputError, messageOf } from '../values/input-error.js'
 import { KUBERNETES_VERSION, downloadPrograms } from './download.js'
 import { cacheFolder, programFolder } from './folders.js'
 
-const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'] as const
+export const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'] as const
 export type Program = (typeof PROGRAMS)[number]
 /** The sandbox runs without helm, so only those who need it wait for it. */
 type Fetchable = Program | 'helm'
@@ -21,14 +21,8 @@ const CONDA_PACKAGES: Record<Fetchable, string> = {
   helm: 'kubernetes-helm',
 }
 
-export const ensurePrograms = (env: NodeJS.ProcessEnv, say: Say): Promise<Record<Program, string>> =>
-  ensure(PROGRAMS, env, say)
-
-export const ensureHelm = async (env: NodeJS.ProcessEnv, say: Say): Promise<string> =>
-  (await ensure(['helm'], env, say)).helm
-
 /** Finds programs on PATH or in the cache, and fetches into the cache those that are in neither. */
-async function ensure<Name extends Fetchable>(
+export async function ensurePrograms<Name extends Fetchable>(
   wanted: readonly Name[],
   env: NodeJS.ProcessEnv,
   say: Say,

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers'
 import { httpTransport } from '../kube/transport.js'
 import { InputError, reasonOf } from '../values/input-error.js'
 import { sandboxFiles } from './folders.js'
-import { ensurePrograms, type Say } from './programs.js'
+import { PROGRAMS, ensurePrograms, type Say } from './programs.js'
 import type { Control, SandboxSettings } from './supervisor.js'
 
 interface UpOptions {
@@ -41,7 +41,8 @@ export async function sandboxUp({ dir, node, say, supervisor: [script, ...args] 
     return files.kubeconfig
   }
   requireOurs(files.home)
-  const settings: SandboxSettings = { dir: path.resolve(dir), node, programs: await ensurePrograms(process.env, say) }
+  const programs = await ensurePrograms(PROGRAMS, process.env, say)
+  const settings: SandboxSettings = { dir: path.resolve(dir), node, programs }
   makeHome(dir)
 
   say('Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1.')

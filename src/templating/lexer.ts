@@ -1,5 +1,6 @@
 import escapeRegExp from 'lodash/escapeRegExp.js'
 import { LIMITS } from '../values/limits.js'
+import { decodeEscapes } from '../values/python-literal.js'
 import { Float, integer, wholeNumber, type Value } from '../values/value.js'
 import type { SyntaxOptions } from './delimiters.js'
 import { TemplateSyntaxError } from './errors.js'
@@ -134,7 +135,7 @@ function nextToken(source: string, offset: number, escapes: boolean): Token {
     return {
       type: 'string',
       text,
-      value: escapes && text.includes('\\') ? unescape(text.slice(1, -1)) : text.slice(1, -1),
+      value: escapes && text.includes('\\') ? decodeEscapes(text.slice(1, -1)) : text.slice(1, -1),
       offset,
     }
   }
@@ -149,18 +150,5 @@ function nextToken(source: string, offset: number, escapes: boolean): Token {
   throw new TemplateSyntaxError(
     `'"`.includes(char) ? 'a string is never closed.' : `unexpected character '${char}'.`,
     offset,
-  )
-}
-
-const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', a: '\x07', b: '\b', f: '\f', v: '\v', '\n': '' }
-
-/** Python's escapes. One that it does not know keeps its backslash. */
-function unescape(text: string): string {
-  return text.replace(
-    /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|([0-7]{1,3})|([ntrabfv\n\\'"]))/g,
-    (_, hex?: string, octal?: string, char = '') => {
-      if (hex) return String.fromCodePoint(parseInt(hex.slice(1), 16))
-      return octal ? String.fromCodePoint(parseInt(octal, 8)) : (ESCAPES[char as string] ?? (char as string))
-    },
   )
 }

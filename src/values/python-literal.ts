@@ -5,6 +5,8 @@ const TOKEN =
   /\s*(?:[ub]?('(?:[^'\\\n]|\\[^])*'|"(?:[^"\\\n]|\\[^])*")|([-+]?(?:0[xob][\da-f]+|(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d+)?))|(\w+|[^\s#]))/iy
 const WORDS = new Map(Object.entries({ True: true, False: false, None: null }))
 const JSON_WORDS = new Map([...WORDS, ...Object.entries({ true: true, false: false, null: null })])
+const ESCAPE =
+  /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|([0-7]{1,3})|([ntrabfv\n\\'"]))/g
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', a: '\x07', b: '\b', f: '\f', v: '\v', '\n': '' }
 
 class NotLiteral extends Error {}
@@ -84,9 +86,9 @@ function numberOf(text: string): Value {
 }
 
 /** The backslash escapes of a Python string. One that Python does not know stays as it is. */
-export const decodeEscapes = (text: string): string =>
-  text.replace(
-    /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[ntrabfv\\'"\n])/g,
-    (_, code: string) =>
-      code.length > 1 ? String.fromCodePoint(parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
-  )
+export const decodeEscapes = (text: string, { octal = true } = {}): string =>
+  text.replace(ESCAPE, (escape, hex?: string, digits?: string, char: string = '') => {
+    if (hex) return String.fromCodePoint(parseInt(hex.slice(1), 16))
+    if (digits) return octal ? String.fromCodePoint(parseInt(digits, 8)) : escape
+    return ESCAPES[char] ?? char
+  })

@@ -10,7 +10,7 @@ import which from 'which'
 import { freePorts } from '../../src/sandbox/control-plane.js'
 import { ETCD_VERSION } from '../../src/sandbox/download.js'
 import { sandboxFiles } from '../../src/sandbox/folders.js'
-import { ensureHelm, ensurePrograms } from '../../src/sandbox/programs.js'
+import { PROGRAMS, ensurePrograms } from '../../src/sandbox/programs.js'
 import { eventually, folderWith, processesNaming, trueup } from '../support/command.js'
 import { directTo } from '../support/relay.js'
 
@@ -110,7 +110,7 @@ t.test(
       }
     }
     const fetchFor = async (env, said = []) => {
-      const programs = await ensurePrograms(env, line => said.push(line))
+      const programs = await ensurePrograms(PROGRAMS, env, line => said.push(line))
       return Promise.all(Object.values(programs).map(async file => (await execa(file)).stdout))
     }
 
@@ -124,11 +124,11 @@ t.test(
     await fetchFor(env, saidAgain)
     t.same(saidAgain, [], 'and only once')
     t.notMatch(said.join('\n'), /helm/, 'the sandbox does not wait for helm')
-    t.equal((await execa(await ensureHelm(env, () => {}))).stdout, 'helm')
+    t.equal((await execa((await ensurePrograms(['helm'], env, () => {})).helm)).stdout, 'helm')
 
     const [closed] = await freePorts(1)
     const proxied = { ...machine(), http_proxy: mirror, TRUEUP_HELM_MIRROR: `http://127.0.0.1:${closed}` }
-    t.equal((await execa(await ensureHelm(proxied, () => {}))).stdout, 'helm', 'through a proxy')
+    t.equal((await execa((await ensurePrograms(['helm'], proxied, () => {})).helm)).stdout, 'helm', 'through a proxy')
 
     const conda =
       '#!/bin/sh\nmkdir -p "$4/bin"; for p in etcd kube-apiserver kube-controller-manager kubectl; do cp "${0%/*}/stub" "$4/bin/$p"; done'

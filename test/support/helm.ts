@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { execa } from 'execa'
-import { ensureHelm } from '../../src/sandbox/programs.js'
+import { ensurePrograms } from '../../src/sandbox/programs.js'
 import { kubeconfig } from './cluster.js'
 import { cleanEnv, folderWith } from './command.js'
 
@@ -10,7 +10,7 @@ export function newHelmHome() {
   return { HELM_CONFIG_HOME: `${home}/config`, HELM_CACHE_HOME: `${home}/cache`, HELM_DATA_HOME: `${home}/data` }
 }
 
-export const helmBinary = await ensureHelm(process.env, console.error)
+export const { helm: helmBinary } = await ensurePrograms(['helm'], process.env, console.error)
 const home = newHelmHome()
 
 /** Runs the real helm against the sandbox, with none of our code. */

@@ -7,7 +7,7 @@ import { isDynamicInclude } from '../actions/include.js'
 import { findAction } from '../actions/index.js'
 import { EXIT, FatalError, type Problems } from '../errors.js'
 import { loadInclusion } from '../load/includes.js'
-import type { Loader } from '../load/loader.js'
+import { nothingLoaded, type Loader } from '../load/loader.js'
 import { loadSteps } from '../load/steps.js'
 import { lineage, tasksIn, writtenArguments, type Role, type Step, type Task } from '../model.js'
 import { isFile, isFolder } from '../paths.js'
@@ -21,7 +21,7 @@ const HOLDS_TASKS = ['tasks', 'pre_tasks', 'post_tasks', 'handlers', 'block', 'r
 /** Notes all that a play uses and that is not supported: in its tasks, its dynamic includes, its roles and their templates. */
 export async function checkPlay(stage: Stage, problems: Problems): Promise<void> {
   const { run, play } = stage
-  const loader: Loader = { stage, problems, trail: [], loaded: { steps: 0 }, loadSteps }
+  const loader: Loader = { stage, problems, ...nothingLoaded(), loadSteps }
   const tasks = tasksIn(play.sections.flat())
   const followed = new Set<string>()
   const follow = (key: string, steps: Step[]): void => {

@@ -21,7 +21,8 @@ export function splitWords(text: string): Word[] {
     const end = wordEnd(text, start)
     const word = text.slice(start, end)
     const [, key, , value] = PAIR.exec(word) ?? []
-    words.push({ text: word, start, key, value: value === undefined ? undefined : unquote(decodeEscapes(value)) })
+    // Ansible leaves `\1` alone here, for a regular expression's sake.
+    words.push({ text: word, start, key, value: value && unquote(decodeEscapes(value, { octal: false })) })
     start = end
   }
   return words

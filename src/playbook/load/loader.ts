@@ -20,6 +20,9 @@ export interface Loader {
   loadSteps(list: Value | undefined, parent: Node, loader: Loader): Promise<Step[]>
 }
 
+/** Where each load starts: nothing imported, and nothing counted. */
+export const nothingLoaded = (): Pick<Loader, 'trail' | 'loaded'> => ({ trail: [], loaded: { steps: 0 } })
+
 export function entering(loader: Loader, file: string): Loader {
   if (loader.trail.includes(file)) {
     const circle = [...loader.trail.slice(loader.trail.indexOf(file)), file].map(each => path.relative('', each))

@@ -3,6 +3,7 @@ import type { Dict } from '../../values/value.js'
 import { Problems } from '../errors.js'
 import type { Started } from '../events.js'
 import { loadInclusion, type Inclusion } from '../load/includes.js'
+import { nothingLoaded } from '../load/loader.js'
 import { loadSteps } from '../load/steps.js'
 import type { Attempt } from './attempt.js'
 
@@ -14,13 +15,7 @@ export function include({ stage, task, started, loopVariables, position }: Attem
   const key = repr([args, position, [...loopVariables].filter(([name]) => name !== 'ansible_loop')])
   const load = async (): Promise<Inclusion> => {
     const problems = new Problems()
-    const inclusion = await loadInclusion(task, args, loopVariables, {
-      stage,
-      problems,
-      trail: [],
-      loaded: { steps: 0 },
-      loadSteps,
-    })
+    const inclusion = await loadInclusion(task, args, loopVariables, { stage, problems, loadSteps, ...nothingLoaded() })
     problems.raise()
     return inclusion
   }

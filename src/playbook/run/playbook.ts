@@ -7,6 +7,7 @@ import type { Listener } from '../events.js'
 import { loadInventory } from '../inventory/load.js'
 import { Collections } from '../load/collections.js'
 import { loadExtraVars } from '../load/extra-vars.js'
+import { nothingLoaded } from '../load/loader.js'
 import { loadPlaybook } from '../load/plays.js'
 import type { Play } from '../model.js'
 import { Plugins } from '../plugins/plugins.js'
@@ -36,7 +37,7 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, emit: Lis
     for (const file of options.playbooks)
       playbooks.push([
         file,
-        (await problems.attempt(() => loadPlaybook(file, { run, problems, trail: [], loaded: { steps: 0 } }))) ?? [],
+        (await problems.attempt(() => loadPlaybook(file, { run, problems, ...nothingLoaded() }))) ?? [],
       ])
     if (options.inspect.length) return await (await import('../inspect/inspect.js')).inspect(run, playbooks, problems)
     problems.raise()
