@@ -43,6 +43,13 @@ export interface ConvergeOptions {
   earlier?: JsonObject[]
 }
 
+/**
+ * Replacing an object with itself stores it afresh: under a new encryption key, or in a CRD's new storage version.
+ * A dry run cannot show whether that is due.
+ */
+export const isAlwaysSent = (cluster: Cluster, { method }: ConvergeOptions): boolean =>
+  method === 'replace' && !cluster.dryRun
+
 /** Makes one object match its manifest. */
 export async function converge(
   cluster: Cluster,
@@ -106,10 +113,11 @@ async function updateOrRecreate(
   }
   // Otherwise the write turns on the live object.
   const isForeseeable = method !== 'apply' && !options.adopter && ignored.length === 0
+  const mayBeLeftOut = isForeseeable && !isAlwaysSent(cluster, options)
   const attempt = async (type: MergeType): Promise<Change> => {
     const usual: Plan = live => plan(live, type)
-    const likely = isForeseeable && cluster.expectsSettled(target) ? await usual({}) : undefined
-    const change = await readThenWrite(cluster, target, likely ? tryAlongside(cluster, target, likely, usual) : usual)
+    const likely = mayBeLeftOut && cluster.expectsSettled(target) ? await usual({}) : undefined
+    const change = await (likely ? tryAlongside(cluster, target, likely, usual) : readThenWrite(cluster, target, usual))
     const { before, after } = change
     const manager = method === 'server-side' ? query?.fieldManager : undefined
     // A server-side apply of equal content still stores who owns it.

@@ -24,6 +24,7 @@ const BEARS_ON_LOGIN = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|GODEBUG|DISABLE_
 export class ProxyPool {
   /** The least recently used comes first. */
   private readonly proxies = new Map<string, Proxy>()
+  private isClosed = false
 
   transportFor(cli: string, identity: Identity, env: NodeJS.ProcessEnv): Transport & { startEarly(): void } {
     const { shared, headers } = splitOffHeaders(identity)
@@ -36,6 +37,8 @@ export class ProxyPool {
     }
     const send = async (request: HttpRequest, renewal?: OutgoingHttpHeaders): Promise<IncomingMessage> => {
       while (!this.proxies.get(key)?.isAlive && this.isFull()) await sleep(10, undefined, { signal: request.signal })
+      // A request that has outlived its task would start a proxy that nothing stops, and the process would never end.
+      if (this.isClosed) throw new Error('The run has ended.')
       const answer = use().send({ ...request, headers: { ...headers, ...renewal, ...request.headers } })
       this.trim()
       return answer
@@ -53,6 +56,7 @@ export class ProxyPool {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true
     await Promise.all([...this.proxies.values()].map(proxy => proxy.close()))
   }
 

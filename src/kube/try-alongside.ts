@@ -3,22 +3,30 @@ import { stringifyJson } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import type { Target } from './resource.js'
 import { LiveStore, type Write } from './store.js'
-import type { Plan } from './write-path.js'
+import { readThenWrite, type Change, type Plan } from './write-path.js'
 
 /**
- * Sends the write that `plan` is likely to choose as a dry run, to travel alongside the read. The plan that this gives
- * leaves the write out if the answer is the very object that was read, `resourceVersion` and all. An object that needs
- * no change then takes one round trip. Whatever else comes of the dry run is ignored.
+ * As `readThenWrite`, but the write that `plan` is likely to choose travels alongside the read, as a dry run. The write
+ * is left out if the answer is the very object that was read, `resourceVersion` and all. An object that needs no change
+ * then takes one round trip. Whatever else comes of the dry run is ignored.
  */
-export function tryAlongside(cluster: Cluster, target: Target, likely: Write, plan: Plan): Plan {
+export async function tryAlongside(cluster: Cluster, target: Target, likely: Write, plan: Plan): Promise<Change> {
   const warnings: string[] = []
-  const server = new LiveStore(cluster.api.with({ dryRun: true, warn: message => void warnings.push(message) }))
-  const trial = server.write(target, likely).catch(() => undefined)
-
-  return async live => {
-    const [write, answer] = [await plan(live), await trial]
-    if (!live || !isDeepStrictEqual(write, likely) || stringifyJson(answer) !== stringifyJson(live)) return write
-    for (const warning of warnings) cluster.warn(warning)
-    return undefined
+  const trying = new AbortController()
+  const api = cluster.api.with({ dryRun: true, signal: trying.signal, warn: message => void warnings.push(message) })
+  const trial = new LiveStore(api).write(target, likely).catch(() => undefined)
+  const abandon = (): void => trying.abort()
+  cluster.signal.addEventListener('abort', abandon)
+  try {
+    return await readThenWrite(cluster, target, async live => {
+      const write = await plan(live)
+      if (!live || !isDeepStrictEqual(write, likely) || stringifyJson(await trial) !== stringifyJson(live)) return write
+      for (const warning of warnings) cluster.warn(warning)
+      return undefined
+    })
+  } finally {
+    cluster.signal.removeEventListener('abort', abandon)
+    // It may still be under way, or be waiting to try again.
+    abandon()
   }
 }

@@ -1,7 +1,7 @@
 import memoize from 'lodash/memoize.js'
 import pMap from 'p-map'
 import type { Cluster } from '../kube/cluster.js'
-import { converge, type Adopt, type ConvergeOptions } from '../kube/converge.js'
+import { converge, isAlwaysSent, type Adopt, type ConvergeOptions } from '../kube/converge.js'
 import { ensureAbsent, everyOne, type RemovalOptions } from '../kube/ensure-absent.js'
 import { ensurePresent, withHashedName, type Report } from '../kube/ensure.js'
 import { failureReport } from '../kube/failure.js'
@@ -56,7 +56,7 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
     ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
     : (given ?? [{}]).map(definition => completed(definition, args))
 
-  const isMany = args.state === 'present' && definitions.length >= WORTH_TRYING_AHEAD
+  const isMany = args.state === 'present' && definitions.length >= WORTH_TRYING_AHEAD && !isAlwaysSent(cluster, options)
   const ahead = isMany ? await tryAll(cluster, definitions, args, options) : { cluster, settled: undefined }
   const reports: Report[] = []
   for (const definition of definitions) {

@@ -37,6 +37,7 @@ function watched(t) {
   return {
     open: (connection = {}, variables = {}, mode = 'off') =>
       clusters.open(connection, { ...env, ...variables }, mode, caller),
+    close: () => clusters.close(),
     starts: () => lines().map(line => ({ line, pid: Number.parseInt(line), config: line.split(' ')[1] })),
   }
 }
@@ -123,4 +124,13 @@ t.test('other programs get the same identity, in a file that goes with them', as
   ])
   t.equal(bytes.toString(), 'namespace/default\n')
   t.match(await open().cli(['get', 'namespace', 'no-such-one']), { rc: 1, stderr: /NotFound/ })
+})
+
+t.test('a request that comes after the end of the run starts no proxy', async t => {
+  const { open, close, starts } = watched(t)
+  const cluster = open()
+  await whoAmI(cluster)
+  await close()
+  await t.rejects(whoAmI(cluster), /The run has ended/)
+  t.equal(starts().length, 1)
 })

@@ -14,7 +14,7 @@ async function converged(count, more = {}) {
   return { ns, run }
 }
 
-for (const more of [{}, { apply: true }, { force: true }, { apply: true, server_side_apply: { field_manager: 'm' } }]) {
+for (const more of [{}, { apply: true }, { apply: true, server_side_apply: { field_manager: 'm' } }]) {
   t.test(`one list reads many objects, and only what differs is written: ${JSON.stringify(more)}`, async t => {
     const { ns, run } = await converged(12, more)
     const again = await storedBy(() => run(maps(12)))

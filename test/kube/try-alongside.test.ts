@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers'
 import t from 'tap'
 import { call, converges, newNamespace, relay, storedBy } from '../support/cluster.js'
+import { folderWith, recapOf, trueup } from '../support/command.js'
 import { refusal } from '../support/relay.js'
 
 const map = (data, name = 'map') => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data })
@@ -29,7 +30,7 @@ function editingBetween(isFirst, edit) {
   const edited = new Promise(resolve => (done = resolve))
   let isPast = false
   return async (request, forward) => {
-    if (isPast || !isFirst(request)) return void (await edited)
+    if (isPast || !isFirst(request)) return edited.then(() => undefined)
     isPast = true
     const response = await forward()
     const body = JSON.parse(await buffer(response))
@@ -38,7 +39,7 @@ function editingBetween(isFirst, edit) {
   }
 }
 
-for (const more of [{}, { force: true }, { apply: true, server_side_apply: { field_manager: 'm' } }]) {
+for (const more of [{}, { apply: true, server_side_apply: { field_manager: 'm' } }]) {
   t.test(`an object that needs no change takes one round trip: ${JSON.stringify(more)}`, async t => {
     const { ns, run, argsFor } = await rerunning(more)
     for (const check of [false, true]) {
@@ -105,4 +106,32 @@ t.test("the server's warnings about a write that is left out are still shown", a
   const { result, writes } = await run({ ...map({ n: '1' }), dataa: {} })
   t.strictSame(writes, [])
   t.match(result.warnings, [/unknown field "dataa"/])
+})
+
+t.test('force always writes, since that is how objects are stored afresh under a new key or version', async t => {
+  const { run } = await rerunning({ force: true })
+  const many = Array.from({ length: 10 }, (_, n) => map({}, `map-${n}`))
+  await run(many)
+  for (const definition of [many.slice(0, 1), many]) {
+    const { result, writes } = await run(definition)
+    t.strictSame([result.changed, writes.length], [false, definition.length])
+  }
+})
+
+t.test('a dry run whose answer cannot matter holds up neither its task nor the end of the run', async t => {
+  const { ns } = await rerunning()
+  const never = new Promise(() => {})
+  relay.intercept = request => {
+    if (request.url.includes('/new')) return isTrial(request) ? never : undefined
+    if (request.url.includes('/refused'))
+      return isTrial(request) ? { ...refusal(429), headers: { 'retry-after': '30' } } : refusal(403)
+    return undefined
+  }
+  const tasks = ['other', 'new', 'other', 'refused'].map(name => ({
+    k8s: { namespace: ns.name, definition: map({}, name) },
+  }))
+  const cwd = folderWith({ 'play.yml': JSON.stringify([{ hosts: 'localhost', gather_facts: false, tasks }]) })
+  const env = { KUBECONFIG: relay.kubeconfig }
+  const run = await trueup(['play', 'play.yml'], { cwd, env, timeout: 25_000, killSignal: 'SIGKILL' })
+  t.strictSame([run.exitCode, recapOf(run.stdout)], [2, { localhost: { ok: 3, changed: 1, failed: 1 } }])
 })
