@@ -45,11 +45,8 @@ let lastQuestion: Promise<unknown> = Promise.resolve()
 
 /** Hosts run at the same time, and there is one terminal. */
 async function askInTurn({ signal }: ModuleContext, prompt: string, echo: boolean): Promise<string> {
-  const answer = lastQuestion.then(() => {
-    signal.throwIfAborted()
-    process.stderr.write(`${prompt}${echo ? '' : ' (output is hidden)'}:\n`)
-    return ask('', { hidden: !echo, signal })
-  })
+  const heading = `${prompt}${echo ? '' : ' (output is hidden)'}:`
+  const answer = lastQuestion.then(() => ask('', { heading, hidden: !echo, signal }))
   lastQuestion = answer.catch(() => {})
   return (await answer) ?? ''
 }

@@ -20,6 +20,8 @@ import { interruption } from './terminal.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
   const output = new GatheredOutput(process.stdout, process.stderr)
+  // A crash or a second Ctrl-C does not wait for the end of the turn.
+  process.on('exit', () => output.flush())
   const junit = new JunitReport()
   // Opened first, so that a wrong path is known before anything changes.
   const junitFile = flags.junit === undefined ? undefined : openReport(flags.junit, 'w')

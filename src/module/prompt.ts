@@ -1,12 +1,22 @@
+import { setImmediate } from 'node:timers/promises'
+
+interface Asking {
+  hidden: boolean
+  fromPipe?: boolean
+  /** A line to show above the prompt. */
+  heading?: string
+  signal: AbortSignal
+}
+
 /** Reads one line from the user. Undefined if there is no terminal, or the input ends first. */
-export async function ask(
-  prompt: string,
-  { hidden, fromPipe, signal }: { hidden: boolean; fromPipe?: boolean; signal: AbortSignal },
-): Promise<string | undefined> {
+export async function ask(prompt: string, { hidden, fromPipe, heading, signal }: Asking): Promise<string | undefined> {
   const { stdin, stderr } = process
   if (!stdin.isTTY && !fromPipe) return undefined
   const { createInterface } = await import('node:readline')
+  // Output for a pipe is gathered until the end of the turn, and the question may be about it.
+  await setImmediate()
   signal.throwIfAborted()
+  if (heading) stderr.write(`${heading}\n`)
   if (hidden) stderr.write(prompt)
   // With no output stream, nothing that is typed is echoed.
   const lines = createInterface({

@@ -4,13 +4,12 @@ import { execa } from 'execa'
 import t from 'tap'
 import { bin, cleanEnv, folderWith, onLocalhost } from '../support/command.js'
 
-const throughOnePipe = cwd =>
+const throughOnePipe = (cwd, env = {}) =>
   execa('sh', ['-c', '"$0" "$1" play play.yml 2>&1', process.execPath, bin], {
     cwd,
-    env: cleanEnv,
+    env: { ...cleanEnv, ...env },
     extendEnv: false,
     reject: false,
-    stdin: 'ignore',
   })
 
 t.test('a warning and an error keep their places in a log of both streams', async t => {
@@ -34,4 +33,32 @@ t.test('what was printed reaches the reader while a later task still runs', asyn
   const run = throughOnePipe(cwd)
   run.stdout.on('data', text => String(text).includes('TASK [waiting]') && fs.writeFileSync(path.join(cwd, 'seen'), ''))
   t.equal((await run).exitCode, 0)
+})
+
+t.test('a question comes after all that was printed before it', async t => {
+  const cwd = folderWith({
+    'terminal.cjs': 'process.stdin.isTTY = true',
+    'play.yml':
+      onLocalhost(`
+- pause: {prompt: First}
+- debug: {msg: the plan}
+- pause: {prompt: Second}
+- debug: {msg: the outcome}
+`) + onLocalhost('- meta: noop', 'vars_prompt: [{name: a, prompt: Third, default: x}]'),
+  })
+  const run = throughOnePipe(cwd, { NODE_OPTIONS: '--require ./terminal.cjs' })
+  run.stdout.on('data', text => /First|Second|Third/.test(text) && run.stdin.write('\n'))
+  run.stdout.on('data', text => String(text).includes('RECAP') && run.stdin.end())
+  t.match((await run).stdout, /First[^]*the plan[^]*Second[^]*the outcome[^]*Third/)
+})
+
+t.test('a crash loses nothing that was printed', async t => {
+  const cwd = folderWith({
+    'filter_plugins/crash.mjs': 'export const crash = now => now && process.exit(7)',
+    'play.yml': onLocalhost(`
+- {name: first, set_fact: {a: "{{ false | crash }}"}}
+- {name: second, set_fact: {a: "{{ true | crash }}"}}
+`),
+  })
+  t.match(await throughOnePipe(cwd), { exitCode: 7, stdout: /TASK \[first\].*\nok: [^]*TASK \[second\]/ })
 })
