@@ -1,8 +1,8 @@
 import { drain, setUnschedulable, type DrainOptions, type DrainRecord } from '../../src/kube/drain.js'
 import { hasStatus } from '../../src/kube/errors.js'
+import { refuseBlank } from '../../src/module/blank-arguments.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { refuseBlank } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { failureOf, reportOf } from '../../src/module/verb-results.js'
 
@@ -58,7 +58,7 @@ export default defineModule({
 - k8s_drain: {name: worker-1, state: uncordon}`,
 
   async run(args, ctx) {
-    if (args.state === 'drain') refuseBlank({ pod_selectors: args.pod_selectors })
+    if (args.state === 'drain') refuseBlank(ctx, 'state', 'pod_selectors')
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     const node = { resource: await cluster.require('v1', 'Node'), name: args.name }
     const record: DrainRecord = { removals: [] }

@@ -2,9 +2,10 @@ import { requireNamespace } from '../../src/kube/manifests.js'
 import { targetOf } from '../../src/kube/resource.js'
 import { historyOf, rollBack, type Rollback } from '../../src/kube/rollback.js'
 import { select } from '../../src/kube/select.js'
+import { refuseBlank } from '../../src/module/blank-arguments.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleResult } from '../../src/module/define.js'
-import { OBJECT_ARGUMENTS, refuseBlank } from '../../src/module/object-arguments.js'
+import { OBJECT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import { failureOf, reportOf } from '../../src/module/verb-results.js'
 import { InputError } from '../../src/values/input-error.js'
 
@@ -38,7 +39,7 @@ export default defineModule({
     requireNamespace({ resource, namespace, name: name ?? '' })
     if (!name && !labelSelector.trim() && !fieldSelector.trim())
       throw new InputError(`Say which ${resource.kind} to roll back, with name, label_selectors or field_selectors.`)
-    if (!name) refuseBlank({ name, label_selectors: args.label_selectors, field_selectors: args.field_selectors })
+    if (!name) refuseBlank(ctx, 'name', 'label_selectors', 'field_selectors')
 
     const rollbacks: Rollback[] = []
     const total = (): ModuleResult => ({ ...reportOf(rollbacks), rollback_info: rollbacks.map(infoOf) })

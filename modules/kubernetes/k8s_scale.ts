@@ -5,14 +5,10 @@ import { describe, targetOf, type Target } from '../../src/kube/resource.js'
 import { isJob, scale, type Scaling } from '../../src/kube/scale.js'
 import { select } from '../../src/kube/select.js'
 import { awaitReady } from '../../src/kube/settle.js'
+import { refuseBlank, refuseBlankSelection, refuseBlankValue } from '../../src/module/blank-arguments.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import {
-  OBJECT_ARGUMENTS,
-  WAIT_ARGUMENTS,
-  refuseBlank,
-  refuseBlankSelection,
-} from '../../src/module/object-arguments.js'
+import { OBJECT_ARGUMENTS, WAIT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/module/sole-definition.js'
 import { failureOf, reportOf } from '../../src/module/verb-results.js'
@@ -61,7 +57,7 @@ export default defineModule({
   async run(args, ctx) {
     const definition = await soleDefinitionOf(args, ctx)
     const cluster = await ctx.cluster(connectionOf(args, ctx))
-    const targets = await targetsOf(cluster, definition, args)
+    const targets = await targetsOf(cluster, definition, args, ctx)
     const preconditions = { currentReplicas: args.current_replicas, resourceVersion: args.resource_version }
     const scalings: Scaling[] = []
     const errors: JsonObject[] = []
@@ -96,14 +92,15 @@ export default defineModule({
   },
 })
 
-async function targetsOf(cluster: Cluster, definition: JsonObject, args: Args): Promise<Target[]> {
+async function targetsOf(cluster: Cluster, definition: JsonObject, args: Args, ctx: ModuleContext): Promise<Target[]> {
   const kind = textAt(definition, 'kind') ?? args.kind
   if (!kind) throw new InputError("Nothing says what to scale. Set the 'kind' argument, or give a definition.")
   const resource = await cluster.require(textAt(definition, 'apiVersion') ?? args.api_version, kind)
   const metadata = { name: args.name, ...objectAt(definition, 'metadata') }
   const { target } = place(resource, { metadata }, args.namespace || undefined)
-  if (!target.name) refuseBlank({ src: args.src, definition: args.resource_definition })
-  refuseBlankSelection(target, args, metadata)
+  if (!target.name) refuseBlank(ctx, 'current_replicas', 'resource_version')
+  if (!target.name && args.resource_definition) refuseBlankValue('resource_definition', definition)
+  refuseBlankSelection(ctx, target, definition)
   const labelSelector = args.label_selectors.join(',')
   const objects = await select(cluster, resource, { namespace: target.namespace, name: target.name, labelSelector })
   if (objects.length === 0 && target.name && !labelSelector)

@@ -1,5 +1,6 @@
 import { hasStatus } from '../../src/kube/errors.js'
 import { taint } from '../../src/kube/taints.js'
+import { refuseBlankValue } from '../../src/module/blank-arguments.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule } from '../../src/module/define.js'
 import { failureOf, reportOf } from '../../src/module/verb-results.js'
@@ -31,9 +32,14 @@ export default defineModule({
     taints: [{key: dedicated, value: gpu, effect: NoSchedule}]`,
 
   async run(args, ctx) {
+    if (args.state === 'present' && args.replace && args.taints.length === 0)
+      throw new InputError(
+        "'taints' is blank, so replace would remove them all. To do that, list them with state: absent.",
+      )
     // The server never sees a taint that is to be removed, so a slip in one would pass as nothing to do.
     for (const each of args.taints) {
       if (!textAt(each, 'key')) throw new InputError("Each taint needs a 'key', as text.")
+      refuseBlankValue('effect', each.effect)
       if (each.effect && !EFFECTS.includes(each.effect))
         throw new InputError(`The effect of the taint ${textAt(each, 'key')} must be one of: ${EFFECTS.join(', ')}.`)
     }

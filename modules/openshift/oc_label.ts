@@ -1,6 +1,7 @@
 import { withValue } from '../../src/kube/edit.js'
 import { targetOf } from '../../src/kube/resource.js'
 import { mustExist, select } from '../../src/kube/select.js'
+import { refuseBlank } from '../../src/module/blank-arguments.js'
 import { defineModule } from '../../src/module/define.js'
 import { OC_ARGUMENTS, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
@@ -61,8 +62,10 @@ export default defineModule({
       if (state !== 'list' && !name && !selector)
         throw new InputError(`Param 'name' or 'selector' is required if state == '${state}'.`)
       if (state !== 'list' && !args.labels) throw new InputError(`Param 'labels' is required if state == '${state}'.`)
+      if (state !== 'list') refuseBlank(ctx, 'state', 'kind')
       const target = task.at(await resolveKind(task.cluster, args.kind), name)
       const { resource, namespace } = target
+      if (state !== 'list' && !name && resource.namespaced) refuseBlank(ctx, 'namespace')
       const found = await select(task.cluster, resource, { name, namespace, labelSelector: selector })
       if (state === 'list') return summaryOf(name ? [found[0] ?? {}] : found)
       if (name && state !== 'absent') mustExist(target, found[0])

@@ -2,6 +2,7 @@ import { manifestsIn } from '../../src/kube/manifests.js'
 import { isProject } from '../../src/kube/project.js'
 import { describe, targetOf, type Resource, type Target } from '../../src/kube/resource.js'
 import { withoutExported } from '../../src/kube/server-fields.js'
+import { refuseBlank } from '../../src/module/blank-arguments.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocNamespace, ocReturns } from '../../src/module/oc-arguments.js'
@@ -57,23 +58,25 @@ export default defineModule({
   register: pods`,
 
   run: (args, ctx) =>
-    runOcTask(args, ctx, task => (args.state === 'present' ? apply(task, args, ctx) : listOrDelete(task, args))),
+    runOcTask(args, ctx, task => (args.state === 'present' ? apply(task, args, ctx) : listOrDelete(task, args, ctx))),
 })
 
-async function listOrDelete(task: OcTask, args: Args): Promise<JsonObject | undefined> {
+async function listOrDelete(task: OcTask, args: Args, ctx: ModuleContext): Promise<JsonObject | undefined> {
   const { kind, name } = args
   const [labelSelector, fieldSelector] = [args.selector?.trim(), args.field_selector?.trim()]
   if (args.state === 'absent' && !name && !labelSelector && !fieldSelector)
     throw new InputError('Give name, selector or field_selector, to say what to delete.')
+  if (args.state === 'absent' && !name) refuseBlank(ctx, 'selector', 'field_selector')
   const resources = await resolveKinds(task.cluster, kind)
   if (name && args.all_namespaces && resources.some(resource => resource.namespaced))
     throw new InputError('A name is for one namespace. With all_namespaces, use field_selector: metadata.name=NAME.')
 
-  const namespace = args.all_namespaces ? undefined : task.namespace
+  const scopeOf = (resource: Resource): string | undefined =>
+    args.all_namespaces ? undefined : task.at(resource).namespace
   const find = async (resource: Resource): Promise<{ target: Target; object: JsonObject }[]> => {
     const found = await (name
       ? task.get(task.at(resource, name))
-      : task.cluster.store.list(resource, { namespace, labelSelector, fieldSelector }))
+      : task.cluster.store.list(resource, { namespace: scopeOf(resource), labelSelector, fieldSelector }))
     return [found ?? []].flat().map(object => ({ target: targetOf(resource, object), object }))
   }
   const found = (await Promise.all(resources.map(find))).flat()
@@ -82,6 +85,7 @@ async function listOrDelete(task: OcTask, args: Args): Promise<JsonObject | unde
     return task.outcomeOf('delete', kind, name)
   }
   if (name && resources.length === 1) return envelopeOfGet(task.at(resources[0], name), found[0]?.object)
+  const namespace = args.all_namespaces ? undefined : task.namespace
   return envelope(ocCommand(namespace, 'get', kind, name, '-o json'), [listOf(found.map(({ object }) => object))])
 }
 

@@ -1,6 +1,7 @@
 import type { Cluster } from '../../src/kube/cluster.js'
 import { diffOf } from '../../src/kube/diff.js'
 import type { Change } from '../../src/kube/write-path.js'
+import { refuseBlank } from '../../src/module/blank-arguments.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import { RECREATE_ARGUMENT, recreateOf } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, ocConnection, ocNamespace } from '../../src/module/oc-arguments.js'
@@ -129,6 +130,7 @@ async function list(args: Args, ctx: ModuleContext): Promise<ModuleResult> {
 }
 
 async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise<ModuleResult> {
+  if (args.state === 'absent') refuseBlank(ctx, 'namespace')
   const template = await loadTemplate(args, ctx)
   const settled = settleParameters(template, givenValues(args, ctx))
   const secrets = secretParameters(template)

@@ -1,5 +1,5 @@
 import { InputError } from '../values/input-error.js'
-import { fromJson, type Json } from '../values/json.js'
+import { fromJson, toJson, type Json } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import { parseBoolean, repr, toText } from '../values/text.js'
 import { typeName, type Dict, type Value } from '../values/value.js'
@@ -46,6 +46,12 @@ export function checkArguments<Schema extends ArgumentSchema>(
 
 /** Refuses a name that the module does not have, whatever the values. */
 export const checkArgumentNames = (signature: Signature, given: Dict): void => void byCanonicalName(signature, given)
+
+export function givenArgument(signature: Signature, given: Dict, name: string): Json | undefined {
+  const value = byCanonicalName(signature, given).get(name)
+  if (value !== undefined) return toJson(value)
+  return [...given.keys()].some(key => canonicalName(signature.arguments, String(key)) === name) ? null : undefined
+}
 
 const moduleOf = ({ name }: { name: string }): string => name.split('.')[0] ?? name
 

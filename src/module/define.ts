@@ -23,6 +23,8 @@ export interface ModuleContext {
   signal: AbortSignal
   /** The process's environment with the task's `environment` laid over it. */
   env: NodeJS.ProcessEnv
+  /** An argument as the task gave it, under any alias. Unlike `args`, this tells a null from one that was left out. */
+  given(argument: string): Json | undefined
   /** In check mode, nothing written through it is stored. */
   cluster(connection?: Connection): Promise<Cluster>
   /** Google's Compute Engine. In check mode it sends no write. */

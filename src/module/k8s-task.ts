@@ -12,11 +12,12 @@ import { HalfDone } from '../kube/recreate.js'
 import type { Resource } from '../kube/resource.js'
 import { labelMatcher } from '../kube/selector.js'
 import { tryAhead, type Ahead } from '../kube/try-ahead.js'
+import { NAMING_ARGUMENTS, refuseBlank, refuseBlankSelection, refuseBlankValue } from './blank-arguments.js'
 import { connectionOf } from './connection-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import type { K8sArguments as Args } from './k8s-arguments.js'
 import { manifestsAt } from './manifest-sources.js'
-import { pathsOf, refuseBlank, refuseBlankSelection, waitOf } from './object-arguments.js'
+import { pathsOf, waitOf } from './object-arguments.js'
 import { writeOptionsOf } from './write-arguments.js'
 import { InputError } from '../values/input-error.js'
 import { isObject, objectAt, textAt, type JsonObject } from '../values/json.js'
@@ -51,7 +52,8 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
   // A name or a source that came out empty must not turn delete_all loose.
   const isUnnamed = args.name === undefined && args.src === undefined && !given
   const deletesAll = args.delete_all && args.state === 'absent' && isUnnamed
-  if (deletesAll) refuseBlank({ label_selectors: args.label_selectors })
+  if (deletesAll) refuseBlank(ctx, ...NAMING_ARGUMENTS, 'label_selectors')
+  if (args.state !== 'present' && given && given.length > 1) refuseBlank(ctx, 'label_selectors')
   const definitions = deletesAll
     ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
     : (given ?? [{}]).map(definition => completed(definition, args))
@@ -60,7 +62,13 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
   const ahead = isMany ? await tryAll(cluster, definitions, args, options) : { cluster, settled: undefined }
   const reports: Report[] = []
   for (const definition of definitions) {
-    const { error, ...report } = await perform(ahead.cluster, definition, args, { ...options, settled: ahead.settled })
+    const { error, ...report } = await perform(
+      ahead.cluster,
+      definition,
+      args,
+      { ...options, settled: ahead.settled },
+      ctx,
+    )
     // A CRD or an admission policy bears on what other writes do, and during a wait anything may happen.
     if (report.changed && (options.wait || !textAt(report.result, 'metadata', 'namespace'))) ahead.settled?.clear()
     reports.push({ ...report, error })
@@ -76,7 +84,9 @@ async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject
   if (args.src) return manifestsAt(args.src, ctx)
   if (args.resource_definition === undefined) return undefined
   const objects = manifestsIn(args.resource_definition, 'definition')
-  return objects.length === 0 && args.kind && (args.name || args.label_selectors) ? [{}] : objects
+  if (objects.length || !args.kind || !(args.name || args.label_selectors)) return objects
+  if (args.state === 'absent' && !args.name) refuseBlankValue('resource_definition', objects)
+  return [{}]
 }
 
 function completed(definition: JsonObject, args: Args): JsonObject {
@@ -88,7 +98,9 @@ function completed(definition: JsonObject, args: Args): JsonObject {
     ...(args.generate_name && { generateName: args.generate_name }),
     ...objectAt(definition, 'metadata'),
   }
-  return { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind, metadata }
+  const typed = { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind }
+  // Metadata that was left out must stay distinct from metadata that came out blank.
+  return Object.keys(metadata).length ? { ...typed, metadata } : typed
 }
 
 function placeIn(resource: Resource, definition: JsonObject, args: Args): Placed {
@@ -112,7 +124,13 @@ async function tryAll(cluster: Cluster, definitions: JsonObject[], args: Args, o
   )
 }
 
-async function perform(shared: Cluster, given: JsonObject, args: Args, options: Options): Promise<Report> {
+async function perform(
+  shared: Cluster,
+  given: JsonObject,
+  args: Args,
+  options: Options,
+  ctx: ModuleContext,
+): Promise<Report> {
   const report: Report = { changed: false, result: {} }
   const warnings = new Set<string>()
   const cluster = shared.overheardBy(message => warnings.add(message))
@@ -125,7 +143,7 @@ async function perform(shared: Cluster, given: JsonObject, args: Args, options: 
     const resource = await (isAbsent ? cluster.find(apiVersion, kind) : cluster.require(apiVersion, kind))
     if (!resource) return { ...report, method: 'delete' }
     placed = placeIn(resource, definition, args)
-    if (isAbsent && options.labelSelector) refuseBlankSelection(placed.target, args, objectAt(definition, 'metadata'))
+    if (isAbsent && options.labelSelector) refuseBlankSelection(ctx, placed.target, given)
     await (isAbsent
       ? ensureAbsent(cluster, placed.target, options, report)
       : ensurePresent(cluster, placed, withAdopter(options, placed), report))

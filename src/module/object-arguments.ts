@@ -1,10 +1,8 @@
 import type { Path } from '../kube/edit.js'
 import { parseFieldPath } from '../kube/field-paths.js'
 import type { Recreate } from '../kube/recreate.js'
-import type { Target } from '../kube/resource.js'
 import type { WaitOptions } from '../kube/settle.js'
-import { InputError } from '../values/input-error.js'
-import { fromJson, type Json, type JsonObject } from '../values/json.js'
+import { fromJson, type Json } from '../values/json.js'
 import { parseBoolean, toText } from '../values/text.js'
 import { asList } from './coerce.js'
 import type { ModuleContext } from './define.js'
@@ -17,28 +15,6 @@ export const OBJECT_ARGUMENTS = {
   name: { type: 'str', description: "The object's name." },
   namespace: { type: 'str', description: "The object's namespace." },
 } as const satisfies ArgumentSchema
-
-/** For the arguments that narrow what a task deletes or alters. A variable that came out blank would select everything. */
-export function refuseBlank(narrowing: JsonObject): void {
-  const isBlank = (value: Json | undefined): boolean => typeof value === 'string' && !value.trim()
-  const name = Object.keys(narrowing).find(key => [narrowing[key]].flat().some(isBlank))
-  if (name) throw new InputError(`'${name}' is blank, which would select more objects. Fill it in, or leave it out.`)
-}
-
-/** The same, where a target with no name stands for all that match. A definition's `metadata` wins over `args`. */
-export function refuseBlankSelection(
-  target: Target,
-  args: { name?: string; namespace?: string; label_selectors?: string[] },
-  metadata: JsonObject = {},
-): void {
-  if (target.name) return
-  const spansNamespaces = target.resource.namespaced && !target.namespace
-  refuseBlank({
-    name: metadata.name ?? args.name,
-    namespace: spansNamespaces ? (metadata.namespace ?? args.namespace) : undefined,
-    label_selectors: args.label_selectors,
-  })
-}
 
 export const RECREATE_ARGUMENT = {
   recreate: {

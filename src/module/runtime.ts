@@ -3,7 +3,7 @@ import type { CheckMode, Clusters } from '../kube/clusters.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { fromJson, type Json, type JsonObject } from '../values/json.js'
 import type { Dict } from '../values/value.js'
-import { checkArguments } from './check-arguments.js'
+import { checkArguments, givenArgument } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import { detailsOf } from './failure.js'
 import { Files, type FileSettings } from './files.js'
@@ -75,12 +75,13 @@ export class ModuleRuntime {
   private async run(
     name: string,
     args: Dict,
-    ctx: ModuleContext,
+    ctx: TaskContext,
     { renderTemplates }: Invocation,
   ): Promise<ModuleResult> {
     const definition = await this.registry.load(name)
     const { gathersArgumentsIn: gatherer } = definition
-    const checked = checkArguments(definition, gatherer ? new Map([[gatherer, args]]) : args, ctx)
+    const given: Dict = gatherer ? new Map([[gatherer, args]]) : args
+    const checked = checkArguments(definition, given, ctx)
     if (ctx.checkMode && !definition.supportsCheckMode)
       return { skipped: true, msg: `${name} does not support check mode.` }
     for (const [key, { type }] of Object.entries(definition.arguments)) {
@@ -91,15 +92,15 @@ export class ModuleRuntime {
         )
       Object.assign(checked, { [key]: await renderTemplates(checked[key] as Json) })
     }
-    return definition.run(checked, ctx)
+    return definition.run(checked, { ...ctx, given: argument => givenArgument(definition, given, argument) })
   }
 
-  private contextFor(invocation: Invocation, notes: Notes): ModuleContext {
+  private contextFor(invocation: Invocation, notes: Notes): TaskContext {
     const { checkMode, diffMode, signal, env } = invocation
     const warn = (message: string): void => void notes.warnings.add(message)
     const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
     const unknown = (): void => void (notes.grade = 'unknown')
-    const ctx: ModuleContext = {
+    const ctx: TaskContext = {
       checkMode: checkMode !== 'off',
       diffMode,
       signal,
@@ -127,6 +128,9 @@ export class ModuleRuntime {
     return ctx
   }
 }
+
+/** What a module shares with those that it invokes. */
+type TaskContext = Omit<ModuleContext, 'given'>
 
 interface Notes {
   warnings: Set<string>

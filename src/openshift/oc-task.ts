@@ -6,6 +6,7 @@ import { reshape, type Shape } from '../kube/reshape.js'
 import type { Resource, Target } from '../kube/resource.js'
 import { mustExist } from '../kube/select.js'
 import type { Change } from '../kube/write-path.js'
+import { refuseBlank } from '../module/blank-arguments.js'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
 import { recreateOf } from '../module/object-arguments.js'
 import { ocConnection, ocNamespace, type OC_ARGUMENTS } from '../module/oc-arguments.js'
@@ -34,7 +35,7 @@ export async function runOcTask(
   const { state } = args
   let task: OcTask | undefined
   try {
-    task = new OcTask(await ctx.cluster(ocConnection(args)), args)
+    task = new OcTask(await ctx.cluster(ocConnection(args)), args, ctx)
     const value = await work(task)
     const msg = ctx.checkMode ? checkModeMessage(task.changes) : undefined
     return { ...reportOf(task.changes), msg, state, ...(value === undefined ? {} : payload(value)) }
@@ -49,15 +50,20 @@ export async function runOcTask(
 /** One task's reads and writes. It notes each change, so that a failure halfway still reports them. */
 export class OcTask {
   readonly changes: Change[] = []
-  readonly namespace: string
   private readonly recreate: Recreate
 
   constructor(
     readonly cluster: Cluster,
     private readonly args: TaskArguments,
+    private readonly ctx: ModuleContext,
   ) {
-    this.namespace = ocNamespace(args.namespace ?? '') ?? cluster.ownNamespace
     this.recreate = recreateOf(args.recreate ?? false) || Boolean(args.force)
+  }
+
+  /** A blank one falls back on a default, which is no place to remove things from. */
+  get namespace(): string {
+    if (this.args.state === 'absent') refuseBlank(this.ctx, 'namespace')
+    return ocNamespace(this.args.namespace ?? '') ?? this.cluster.ownNamespace
   }
 
   get changed(): boolean {

@@ -1,6 +1,7 @@
 import { hasStatus } from '../kube/errors.js'
 import { remove } from '../kube/remove.js'
 import { describe, nameOf, type Resource } from '../kube/resource.js'
+import { refuseBlank } from '../module/blank-arguments.js'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
 import type { POLICY_ARGUMENTS } from '../module/oc-arguments.js'
 import type { Arguments } from '../module/schema.js'
@@ -26,7 +27,10 @@ export async function runPolicyTask(
   ctx: ModuleContext,
   subject: JsonObject,
 ): Promise<ModuleResult> {
-  const result = await runOcTask(args, ctx, task => setPolicy(task, args, subject))
+  const result = await runOcTask(args, ctx, task => {
+    if (args.state === 'absent') refuseBlank(ctx, 'rolebinding_name')
+    return setPolicy(task, args, subject)
+  })
   return args.state === 'present' && !result.changed && !result.failed ? { ...result, present: 'present' } : result
 }
 

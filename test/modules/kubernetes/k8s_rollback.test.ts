@@ -50,7 +50,7 @@ for (const kind of ['Deployment', 'DaemonSet']) {
 t.test('selectors pick several, and one with no history is warned of', async t => {
   const { args, get } = await withHistory('Deployment', 'set-old', ['old:1', 'old:2'])
   await withHistory('Deployment', 'set-new', ['new:1'])
-  const run = await call('k8s_rollback', { ...args, name: null, label_selectors: ['group=set'] })
+  const run = await call('k8s_rollback', { ...args, name: undefined, label_selectors: ['group=set'] })
   t.match(run, {
     changed: true,
     rollback_info: [{ changed: false }, { changed: true }],
