@@ -36,7 +36,10 @@ export async function scale(
     const live = mustExist(target, found)
     const path = await countPath(cluster, resource, live)
     const count = numberAt(live, ...path)
-    if (count === undefined) {
+    // The server has not applied the defaults of a CRD that is only forecast.
+    const mayHaveDefault = cluster.wouldBeKinds.some(kind => isKind(kind, resource.group, resource.kind))
+    if (count === undefined && mayHaveDefault) cluster.cannotForecast()
+    else if (count === undefined) {
       throw new InputError(
         `Failed to retrieve the available count for ${describe(target)}: it has no ${path.join('.')}.`,
       )
@@ -54,13 +57,13 @@ export async function scale(
 
 function unmetOf(
   { currentReplicas, resourceVersion }: Preconditions,
-  count: number,
+  count: number | undefined,
   live: JsonObject,
 ): string | undefined {
   const version = versionOf(live)
   if (resourceVersion && resourceVersion !== version)
     return `expected resource version ${resourceVersion} does not match with actual ${version ?? 'none'}`
-  if (currentReplicas !== undefined && currentReplicas !== count)
+  if (currentReplicas !== undefined && count !== undefined && currentReplicas !== count)
     return `current replicas ${currentReplicas} does not match with actual ${count}`
   return undefined
 }

@@ -2,7 +2,7 @@ import t from 'tap'
 import { api, call, relay, storedBy, uniqueName } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
 import { KEEP_OFF } from '../support/nodes.js'
-import { deployment, podTemplate } from '../support/objects.js'
+import { crd, deployment, podTemplate } from '../support/objects.js'
 
 const verdicts = output => output.match(/^(ok|changed|fatal)(?=:)/gm)
 const twice = task => [task, task]
@@ -65,5 +65,22 @@ t.test('a would-be update of a live workload is rolled back', async t => {
       "found.resources[0].spec.template.spec.containers[0].image == 'app:1'",
       'found.resources[0].spec.replicas == 1',
     ]),
+  ])
+})
+
+t.test('an object of a would-be CRD is scaled, though only a default gives it a count', async t => {
+  const [namespace, group] = [uniqueName(), `${uniqueName()}.example`]
+  t.teardown(() => api('DELETE', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/kettles.${group}`))
+  const definition = crd(group)
+  const spec = { type: 'object', properties: { cups: { type: 'integer', default: 1 } } }
+  Object.assign(definition.spec.versions[0], {
+    schema: { openAPIV3Schema: { type: 'object', properties: { spec } } },
+    subresources: { scale: { specReplicasPath: '.spec.cups', statusReplicasPath: '.status.cups' } },
+  })
+  const kettle = { apiVersion: `${group}/v1`, kind: 'Kettle', metadata: { name: 'tea', namespace }, spec: {} }
+  await isForecast(t, [
+    { k8s: { kind: 'Namespace', name: namespace } },
+    { k8s: { definition: [definition, kettle] } },
+    ...twice({ k8s_scale: { definition: kettle, replicas: 3, current_replicas: 1, wait: false } }),
   ])
 })
