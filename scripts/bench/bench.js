@@ -17,6 +17,8 @@ const flags = yargs(process.argv.slice(2))
     delay: { type: 'number', default: 0, describe: 'Milliseconds to add to each round trip' },
     scale: { type: 'boolean', describe: 'Compare trueup with itself at ten times the size' },
   })
+  .check(({ runs }) => (Number.isInteger(runs) && runs > 0) || '--runs takes a whole number, from 1 up.')
+  .check(({ without }) => !without.includes('trueup') || '--without takes only peers.')
   .strict()
   .parseSync()
 
@@ -30,7 +32,7 @@ if (missing.length) {
 const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-bench-'))
 const sandbox = (...args) =>
   execa(process.execPath, [path.join(import.meta.dirname, '../../dist/trueup.cjs'), 'sandbox', ...args, '--dir', dir])
-const row = (...cells) => console.log(`| ${cells.join(' | ')} |`)
+const row = (...cells) => console.log(`| ${cells.map(cell => String(cell).replaceAll('|', '\\|')).join(' | ')} |`)
 const figures = ({ seconds, megabytes }) => [`${seconds.toPrecision(3)} s`, `${Math.round(megabytes)} MB`]
 const keeping = (workload, isKept) => ({
   ...workload,
