@@ -1,9 +1,11 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { kubernetes } from '../../src/blueprint/drivers/kubernetes.js'
 import { actionsOf, blueprintWith } from '../support/blueprint.js'
-import { api, newNamespace, relay, storedBy, uniqueName } from '../support/cluster.js'
+import { api, call, newNamespace, relay, storedBy, uniqueName } from '../support/cluster.js'
 import { folderWith, recapOf, root, trueup } from '../support/command.js'
 import { startCompute } from '../support/compute.js'
+import { crd } from '../support/objects.js'
 
 const env = { KUBECONFIG: relay.kubeconfig }
 const configMap = (node, name, { data = '{a: b}', more = '' } = {}) => `
@@ -74,6 +76,47 @@ t.test('a cluster-wide object survives a change of options.namespace', async t =
   t.strictSame(actionsOf(await app.run({ inputs: { ns: 'other' } })), ['role keep'])
   t.equal((await app.run({ state: 'absent' })).changed, true)
   t.equal(await api('GET', `/apis/rbac.authorization.k8s.io/v1/clusterroles/${name}`), undefined)
+})
+
+t.test('one kind and name in two API groups are two objects', async t => {
+  const [one, two] = [`${uniqueName()}.example`, `${uniqueName()}.example`]
+  for (const group of [one, two]) await call('k8s', { definition: crd(group) })
+  const kettles = (node, groups, more = '') => `
+  ${node}:
+    type: cloudify.kubernetes.resources.CustomBlueprintDefinedResource
+    properties:
+      options: {namespace: {get_input: ns}}
+      definition: [${groups.map(group => `{apiVersion: ${group}/v1, kind: Kettle, metadata: {name: k}}`).join(', ')}]
+      ${more}`
+  const { ns, app } = await installable(withNodes(kettles('a', [one, two])))
+  const urlOf = group => `/apis/${group}/v1/namespaces/${ns.name}/kettles`
+  const after = async (nodes, args) => {
+    app.rewrite(withNodes(...nodes))
+    await app.run(args)
+    return Promise.all([one, two].map(async group => (await api('GET', urlOf(group))).items.length))
+  }
+  t.strictSame(await after([kettles('a', [one, two])]), [1, 1])
+  t.strictSame(await after([kettles('a', [one, two])], { state: 'absent' }), [0, 0], 'both are remembered')
+  await after([kettles('a', [one]), kettles('b', [two])])
+  t.strictSame(await after([kettles('a', [one])]), [1, 0], 'neither keeps the other from going')
+
+  await api('POST', urlOf(two), { apiVersion: `${two}/v1`, kind: 'Kettle', metadata: { name: 'k' } })
+  const picky = [kettles('a', [two], 'use_if_exists: false')]
+  t.strictSame(await after(picky), [1, 1])
+  t.strictSame(await after(picky, { state: 'absent' }), [0, 1], "another's is not taken for ours")
+})
+
+t.test('groups that may serve the same object', async t => {
+  for (const [kind, a, b, expected] of [
+    ['Service', 'v1', 'serving.knative.dev/v1', false],
+    ['Network', 'config.openshift.io/v1', 'operator.openshift.io/v1', false],
+    ['Job', 'batch/v1', 'batch/v2', true],
+    ['Route', 'v1', 'route.openshift.io/v1', true],
+    ['Ingress', 'extensions/v1beta1', 'networking.k8s.io/v1', true],
+    ['Event', 'v1', 'events.k8s.io/v1', true],
+    ['Role', 'authorization.openshift.io/v1', 'rbac.authorization.k8s.io/v1', true],
+  ])
+    t.equal(kubernetes.maybeSame({ kind, api_version: a }, { kind, api_version: b }), expected, `${a} and ${b}`)
 })
 
 t.test("what is external, or another's, is never changed or deleted", async t => {

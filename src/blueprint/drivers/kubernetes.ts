@@ -7,6 +7,7 @@ import { KINDS, MASTER, RESOURCES } from '../parse/built-in-types.js'
 import { renderFile } from '../render.js'
 import type { Driver, Site, Subject } from './driver.js'
 import { invoke } from './invoke.js'
+import { mayShareGroup } from './kubernetes-groups.js'
 import { connectionOf } from './kubernetes-login.js'
 
 export const kubernetes: Driver = {
@@ -34,10 +35,11 @@ export const kubernetes: Driver = {
     })
   },
 
-  // One object may be served under several versions and groups, and a cluster-wide one ignores its namespace.
+  // A cluster-wide object ignores its namespace.
   maybeSame: (a, b) =>
     textAt(a, 'kind')?.toLowerCase() === textAt(b, 'kind')?.toLowerCase() &&
     a.name === b.name &&
+    mayShareGroup(a, b) &&
     (!a.namespace || !b.namespace || a.namespace === b.namespace),
 
   describe: where => `the ${textAt(where, 'kind')} ${textAt(where, 'name')}`,
