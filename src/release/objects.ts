@@ -5,6 +5,7 @@ import { converge, type Adopt } from '../kube/converge.js'
 import { explaining } from '../kube/failure.js'
 import type { Placed } from '../kube/manifests.js'
 import { outwaitDeletion } from '../kube/recreate.js'
+import { uidOf } from '../kube/resource.js'
 import { awaitReady } from '../kube/settle.js'
 import type { Change } from '../kube/write-path.js'
 import { adoptOwnedFields } from '../openshift/owned-fields.js'
@@ -58,7 +59,9 @@ export async function applyObjects(
     const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
     const isKnown = (live: JsonObject): boolean =>
       installed.has(identity(document)) || (earlier.length > 0 && annotationOf(live, HOOK_ANNOTATION) !== undefined)
-    return applyObject(run, { target, manifest: withMarks(manifest, run) }, earlier, isKnown)
+    const change = await applyObject(run, { target, manifest: withMarks(manifest, run) }, earlier, isKnown)
+    if (change.before && earlier.length === 0 && uidOf(change.after)) run.plan.adopted.add(uidOf(change.after))
+    return change
   }
   await kindByKind(objects, apply, change => {
     changes.push(change)

@@ -18,6 +18,8 @@ export interface Step {
 /** What a run did, or would do, in order. */
 export class Plan {
   readonly steps: Step[] = []
+  /** The uids of objects that were there before the run, and in none of the release's revisions. */
+  readonly adopted = new Set<unknown>()
   wroteHistory = false
   /** The release's newest revision, as far as the run knows. */
   latest: Revision | undefined

@@ -65,14 +65,19 @@ export async function removeObjects(
 
 async function mustStay(run: Run, target: Target, old: Document, live: JsonObject, action: string): Promise<boolean> {
   if (isMarkedToKeep(live) || isMarkedToKeep(old.object)) return true
-  const holdsHistory = action === 'prune' && isNamespace(target.resource) && target.name === run.namespace
-  const reason = !isOwnedBy(live, run)
-    ? `it ${ownerOf(live) ? `now belongs to the release ${ownerOf(live)}` : "does not bear the release's marks"}`
-    : holdsHistory
-      ? 'it holds the release itself'
-      : await collateralOf(run, target, live)
+  const reason = await reasonToStay(run, target, live, action)
   if (reason) run.cluster.announce(`${describe(target)} is not deleted: ${reason}.`)
   return reason !== undefined
+}
+
+async function reasonToStay(run: Run, target: Target, live: JsonObject, action: string): Promise<string | undefined> {
+  if (!isOwnedBy(live, run))
+    return `it ${ownerOf(live) ? `now belongs to the release ${ownerOf(live)}` : "does not bear the release's marks"}`
+  // Only the undoing of an atomic run comes to delete what the same run applied.
+  if (run.plan.adopted.has(uidOf(live))) return 'it was there before this run'
+  if (action === 'prune' && isNamespace(target.resource) && target.name === run.namespace)
+    return 'it holds the release itself'
+  return collateralOf(run, target, live)
 }
 
 export async function awaitRemoval(run: Run, going: Change[]): Promise<void> {

@@ -4,7 +4,7 @@ import { api, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, helmBinary, newHelmHome } from '../../support/helm.js'
 import { configMap, crd } from '../../support/objects.js'
-import { newRelease, stepsOf, yamlOf } from '../../support/release.js'
+import { newRelease, podHook, stepsOf, yamlOf } from '../../support/release.js'
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
 const ROLES = '/apis/rbac.authorization.k8s.io/v1/clusterroles'
@@ -75,4 +75,18 @@ t.test("a CRD that moves from a chart's templates to its crds folder stays", asy
   const moved = await deployFrom('crds')
   t.same([moved.revision, stepsOf(moved)], [2, []])
   await api('DELETE', `${CRDS}/kettles.${group}`)
+})
+
+t.test('undoing an atomic run spares what that run took over', async t => {
+  const { ns, deploy, names } = await newRelease()
+  const failing = podHook('check', 'post-install,post-upgrade', { outcome: 'Failed' })
+  const attempt = async name => {
+    await ns.create('configmaps', configMap(name))
+    return deploy([configMap(name), configMap('new'), failing], { atomic: true, take_ownership: true })
+  }
+  t.match(await attempt('first'), { msg: /was uninstalled/, warnings: [/first.* is not deleted/] })
+  t.same(await names('configmaps'), ['first'])
+  await deploy([configMap('own')])
+  t.match(await attempt('second'), { msg: /rolled back/ })
+  t.same(await names('configmaps'), ['first', 'own', 'second'])
 })
