@@ -10,12 +10,13 @@ import {
 } from '../../src/module/file-attributes.js'
 import { checksumOf, describePath } from '../../src/module/file-facts.js'
 import { joinPath } from '../../src/module/file-tree.js'
-import { fetchText, openUrl, statusMessage, withoutPassword, type HttpResponse } from '../../src/module/http.js'
+import { fetchText, openUrl, statusMessage, type HttpResponse } from '../../src/module/http.js'
 import { HTTP_ARGUMENTS, httpOptions } from '../../src/module/http/arguments.js'
 import { checksumAt, download, fileNameOf, unlessModified } from '../../src/module/http/download.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { withScratchFolder } from '../../src/module/scratch.js'
 import { InputError } from '../../src/values/input-error.js'
+import { withoutPassword } from '../../src/values/url-login.js'
 
 const ARGUMENTS = {
   ...HTTP_ARGUMENTS,

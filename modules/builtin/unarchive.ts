@@ -5,13 +5,14 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../src/m
 import { FILE_ATTRIBUTE_ARGUMENTS } from '../../src/module/file-attributes.js'
 import { describePath } from '../../src/module/file-facts.js'
 import { isAccessible } from '../../src/module/files.js'
-import { openUrl, statusMessage, withoutPassword } from '../../src/module/http.js'
+import { openUrl, statusMessage } from '../../src/module/http.js'
 import { contextOptions } from '../../src/module/http/arguments.js'
 import { download } from '../../src/module/http/download.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { withScratchFolder } from '../../src/module/scratch.js'
 import { InputError } from '../../src/values/input-error.js'
 import { LIMITS } from '../../src/values/limits.js'
+import { withoutPassword } from '../../src/values/url-login.js'
 
 const ARGUMENTS = {
   src: {

@@ -9,7 +9,6 @@ import {
   openUrl,
   readBody,
   statusMessage,
-  withoutPassword,
   type HttpOptions,
   type HttpResponse,
 } from '../../src/module/http.js'
@@ -20,6 +19,7 @@ import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { withScratchFolder } from '../../src/module/scratch.js'
 import { InputError } from '../../src/values/input-error.js'
 import { parseJson, type Json } from '../../src/values/json.js'
+import { withoutPassword } from '../../src/values/url-login.js'
 
 const ARGUMENTS = {
   ...HTTP_ARGUMENTS,

@@ -3,7 +3,7 @@ import { hooksOf, manifestOf } from '../../src/helm/rendered.js'
 import { Revisions, statusOf } from '../../src/helm/revisions.js'
 import { mergeValues } from '../../src/helm/set-values.js'
 import { defineModule } from '../../src/module/define.js'
-import { Helm, helmFailure } from '../../src/release/helm-cli.js'
+import { Helm } from '../../src/release/helm-cli.js'
 import { objectAt, parseJson, textAt, type JsonObject } from '../../src/values/json.js'
 
 const STATES = ['all', 'deployed', 'failed', 'pending', 'superseded', 'uninstalled', 'uninstalling']
@@ -44,13 +44,14 @@ export default defineModule({
     const release = found.read()
 
     const allValues = async (): Promise<JsonObject> => {
-      const output = await new Helm(ctx, { binary: args.binary_path, cluster }).attempt(
+      const helm = new Helm(ctx, { binary: args.binary_path, cluster })
+      const output = await helm.attempt(
         ['get', 'values', name, `--namespace=${namespace}`, `--revision=${found.number}`, '--all', '--output=json'],
         { readOnly: true },
       )
       if (output.rc === 0) return objectAt(parseJson(output.stdout))
       // Helm cannot see a revision that is only forecast.
-      if (!cluster.dryRun || !output.stderr.includes('not found')) throw helmFailure(output)
+      if (!cluster.dryRun || !output.stderr.includes('not found')) throw helm.failure(output)
       return mergeValues(objectAt(release, 'chart', 'values'), objectAt(release, 'config'))
     }
     const notes = textAt(release, 'info', 'notes')

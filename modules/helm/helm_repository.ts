@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util'
 import { LOGIN_ARGUMENTS, flag } from '../../src/helm/arguments.js'
 import { Repositories } from '../../src/helm/repositories.js'
 import { defineModule, type ModuleResult } from '../../src/module/define.js'
 import { addressOf } from '../../src/release/charts/logins.js'
-import { Helm, flagsIf, helmFailure, type HelmOutput } from '../../src/release/helm-cli.js'
+import { Helm, type HelmOutput } from '../../src/release/helm-cli.js'
 import { InputError } from '../../src/values/input-error.js'
 import { textAt } from '../../src/values/json.js'
 
@@ -38,17 +39,18 @@ export default defineModule({
       throw new InputError('parameters are required together: repo_username, repo_password')
     if (args.repo_state === 'present' && !url)
       throw new InputError('repo_state is present but all of the following are missing: repo_url')
-    const address = { ...addressOf(url, ctx), ...(username ? { username, password } : {}) }
+    const address = { ...addressOf(url, ctx), ...(username ? { login: { username, password: password ?? '' } } : {}) }
     const named = { repo_name: name, repo_url: address.url || null }
 
     return Repositories.open(new Helm(ctx, { binary: args.binary_path }), ctx, async repositories => {
       const known = repositories.list().find(entry => entry.name === name)
       const knownAt = addressOf(textAt(known, 'url') ?? '', ctx)
-      const report = ({ rc, ...output }: HelmOutput, after: string | undefined): ModuleResult => {
+      const report = (finished: HelmOutput, after: string | undefined): ModuleResult => {
+        const { rc, ...output } = repositories.helm.shown(finished)
+        const words = `${output.stdout}${output.stderr}`.trim()
         // An earlier task may be the one that starts the server, and check mode has skipped it.
-        if (rc !== 0 && ctx.checkMode && /dial tcp/.test(output.stderr))
-          ctx.warn(`Helm may fail. ${output.stderr.trim()}`)
-        else if (rc !== 0) throw helmFailure({ rc, ...output })
+        if (rc !== 0 && ctx.checkMode && /dial tcp/.test(words)) ctx.warn(`Helm may fail. ${words}`)
+        else if (rc !== 0) throw repositories.helm.failure(finished)
         const diff = { before: known ? { name, url: knownAt.url } : {}, after: after ? { name, url: after } : {} }
         return { ...named, ...output, changed: true, diff }
       }
@@ -59,15 +61,16 @@ export default defineModule({
           throw new InputError(
             `Repository already have a repository named ${name}, at ${knownAt.url}. Set force_update to replace it.`,
           )
-        const login = known.username ? known : knownAt
-        if (!address.username || (login.username === address.username && login.password === address.password))
-          return named
+        const login = known.username ? { username: known.username, password: known.password } : knownAt.login
+        if (!address.login || isDeepStrictEqual(login, address.login)) return named
       }
-      const added = await repositories.add(name, address, [
-        ...flagsIf(args.pass_credentials, '--pass-credentials'),
-        ...flagsIf(known ?? args.force_update, '--force-update'),
-        ...flagsIf(args.insecure_skip_tls_verify, '--insecure-skip-tls-verify'),
-      ])
+      const { pass_credentials: passCredentials, force_update: force, insecure_skip_tls_verify: insecure } = args
+      const added = await repositories.add(
+        name,
+        address,
+        { passCredentials, force, insecure },
+        force ? undefined : known,
+      )
       return report(added, address.url)
     })
   },

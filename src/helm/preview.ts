@@ -4,7 +4,7 @@ import { apiPath } from '../kube/resource.js'
 import { sleep } from '../module/sleep.js'
 import { isInCrdsFolder, type Chart } from '../release/charts/chart.js'
 import { writeManifest, yamlOf } from '../release/documents.js'
-import { helmFailure, type Helm, type HelmOutput } from '../release/helm-cli.js'
+import type { Helm, HelmOutput } from '../release/helm-cli.js'
 import { isHook } from '../release/hook-annotations.js'
 import { objectAt, objectsAt, parseJson, textAt, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
@@ -57,7 +57,7 @@ export class Preview {
     // Pulling from a registry may print a few lines first.
     if (output.rc === 0) return objectAt(parseJson(output.stdout.slice(output.stdout.search(/^\{/m))))
     if (this.cluster.dryRun && UNSERVED_KIND.test(output.stderr)) return this.estimate(values, output)
-    throw helmFailure(output)
+    throw this.helm.failure(output)
   }
 
   /** Helm's dry run refuses kinds that are only forecast. The forecast of each object judges them instead. */
@@ -67,7 +67,7 @@ export class Preview {
       this.helm.attempt(template, { values, readOnly: true }),
       this.helm.run(['show', 'chart', this.chart.ref, ...this.chart.flags], { readOnly: true }),
     ])
-    if (rendering.rc !== 0) throw helmFailure(refusal)
+    if (rendering.rc !== 0) throw this.helm.failure(refusal)
     const all = renderedIn(rendering.stdout).filter(each => !isInCrdsFolder(each.source))
     const [hooks, objects] = partition(all, isHook)
     return {

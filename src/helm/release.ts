@@ -2,7 +2,7 @@ import type { Cluster } from '../kube/cluster.js'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
 import { ModuleFailure } from '../module/failure.js'
 import type { Chart } from '../release/charts/chart.js'
-import { helmFailure, type Helm } from '../release/helm-cli.js'
+import type { Helm } from '../release/helm-cli.js'
 import { objectAt, type JsonObject } from '../values/json.js'
 import type { DeployArguments } from './arguments.js'
 import { withChart } from './chart.js'
@@ -99,12 +99,12 @@ export class HelmRelease {
     before: StoredRevision[],
   ): Promise<ModuleResult & { stored?: JsonObject }> {
     this.ctx.progress(`helm ${command[0]} ${this.args.release_name}`)
-    const { rc, ...output } = await helm.attempt(command, { values })
+    const { rc, ...output } = helm.shown(await helm.attempt(command, { values }))
     const [latest] = await this.revisions.list()
     const stored = latest?.read()
     const status = stored ? statusOf(stored) : null
     if (rc === 0) return { ...output, changed: true, status, stored: values && stored }
-    const { message, details } = helmFailure({ rc, ...output })
+    const { message, details } = helm.failure({ rc, ...output })
     const changed = latest?.number !== before[0]?.number || latest?.status !== before[0]?.status
     throw new ModuleFailure(message, { ...details, changed, status })
   }

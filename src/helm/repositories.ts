@@ -2,12 +2,20 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { ModuleContext } from '../module/define.js'
 import { withScratchFolder } from '../module/scratch.js'
-import { addRepository, type Address } from '../release/charts/logins.js'
-import { operand, type Helm, type HelmOutput } from '../release/helm-cli.js'
-import { objectsAt, type JsonObject } from '../values/json.js'
+import { entryFor, fetchIndex, type Address } from '../release/charts/logins.js'
+import { yamlOf } from '../release/documents.js'
+import { flagsIf, operand, type Helm, type HelmOutput } from '../release/helm-cli.js'
+import { InputError } from '../values/input-error.js'
+import { objectAt, objectsAt, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
 
 const INDEX = /-index\.yaml$/
+
+interface AddOptions {
+  passCredentials: boolean
+  force: boolean
+  insecure: boolean
+}
 
 /** Helm's list of repositories, and their indexes. In check mode, helm works on a copy that later tasks inherit. */
 export class Repositories {
@@ -50,13 +58,29 @@ export class Repositories {
   }
 
   list(): JsonObject[] {
-    const { files } = this.ctx
-    const [content] = files.stat(this.config) ? readManifests(files.readSourceText(this.config), this.config) : []
-    return objectsAt(content, 'repositories')
+    return objectsAt(this.read(), 'repositories')
   }
 
-  add(name: string, address: Address, flags: string[]): Promise<HelmOutput> {
-    return addRepository(this.helm, name, address, flags)
+  /** `kept` is the entry whose other settings, such as certificates, are to stay. */
+  async add(name: string, address: Address, options: AddOptions, kept?: JsonObject): Promise<HelmOutput> {
+    if (operand(name).includes('/')) throw new InputError(`The repository's name ${name} contains '/'. Choose another.`)
+    if (!address.login) {
+      const flags = [
+        ...flagsIf(options.passCredentials, '--pass-credentials'),
+        ...flagsIf(options.force, '--force-update'),
+        ...flagsIf(options.insecure, '--insecure-skip-tls-verify'),
+      ]
+      return this.helm.attempt(['repo', 'add', name, operand(address.url), ...flags], { readOnly: true })
+    }
+    const entry = {
+      ...kept,
+      ...entryFor(name, address),
+      ...(options.passCredentials && { pass_credentials_all: true }),
+      ...(options.insecure && { insecure_skip_tls_verify: true }),
+    }
+    const fetched = await withScratchFolder(folder => fetchIndex(this.helm, entry, folder))
+    if (fetched.rc === 0) this.store(entry)
+    return fetched
   }
 
   remove(name: string): Promise<HelmOutput> {
@@ -65,5 +89,19 @@ export class Repositories {
 
   async update(): Promise<void> {
     if (this.list().length) await this.helm.run(['repo', 'update'], { readOnly: true })
+  }
+
+  private read(): JsonObject {
+    const { files } = this.ctx
+    return files.stat(this.config) ? objectAt(readManifests(files.readSourceText(this.config), this.config)[0]) : {}
+  }
+
+  /** With no wait between the read and the write, so that hosts which add at the same time lose nothing. */
+  private store(entry: JsonObject): void {
+    const known = this.list()
+    const at = known.findIndex(({ name }) => name === entry.name)
+    const repositories = at < 0 ? [...known, entry] : known.with(at, entry)
+    fs.mkdirSync(path.dirname(this.config), { recursive: true })
+    fs.writeFileSync(this.config, yamlOf({ ...this.read(), repositories }), { mode: 0o600 })
   }
 }

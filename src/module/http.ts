@@ -5,6 +5,7 @@ import zlib from 'node:zlib'
 import omitBy from 'lodash/omitBy.js'
 import { InputError, messageOf, reasonOf } from '../values/input-error.js'
 import { LIMITS } from '../values/limits.js'
+import { withoutLogin, withoutPassword } from '../values/url-login.js'
 import { answerChallenge, basicAuthorization, credentialsIn, netrcCredentials } from './http/authentication.js'
 import { send, type ConnectionOptions, type Exchange } from './http/connection.js'
 
@@ -148,10 +149,6 @@ export const statusMessage = ({ status, reason, headers }: HttpResponse): string
 
 export const cookieHeader = (cookies: Map<string, string>): string =>
   Array.from(cookies, pair => pair.join('=')).join('; ')
-
-export const withoutPassword = (url: string): string => url.replace(/(\/\/[^/:@]*:)[^/]*@/, '$1********@')
-
-const withoutLogin = (url: string): string => url.replace(/^(\w+:\/\/)[^/?#]*@/, '$1')
 
 const isWeb = (url: URL): boolean => /^https?:$/.test(url.protocol)
 

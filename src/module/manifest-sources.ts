@@ -2,6 +2,7 @@ import path from 'node:path'
 import { manifestsIn } from '../kube/manifests.js'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
+import { withoutLogin } from '../values/url-login.js'
 import type { ModuleContext } from './define.js'
 
 /** The objects in a file, at a URL, or in a folder's .yaml, .yml and .json files by order of name. */
@@ -9,7 +10,7 @@ export async function manifestsAt(src: string, ctx: ModuleContext): Promise<Json
   if (/^[a-z]+:\/\//i.test(src)) {
     const [{ fetchText }, { contextOptions }] = await Promise.all([import('./http.js'), import('./http/arguments.js')])
     // The name is for messages, so it leaves out the parts that may hold credentials.
-    return manifestsIn(await fetchText(src, contextOptions(ctx)), src.replace(/(?<=\/\/)[^/]*@|\?.*/g, ''))
+    return manifestsIn(await fetchText(src, contextOptions(ctx)), withoutLogin(src).replace(/\?.*/, ''))
   }
   const found = ctx.files.findAhead(src)
   const files = ctx.files.isFolder(found) ? filesIn(found, ctx) : [found]

@@ -1,4 +1,4 @@
-import { escapeNonAscii } from '../values/json-writer.js'
+import { escapeNonAscii, unicodeEscape } from '../values/json-writer.js'
 
 /** A shorter part of a secret, such as a line, is too likely to be ordinary text as well. */
 const SHORTEST_PART = 12
@@ -18,6 +18,8 @@ export function formsOf(secret: string): string[] {
     Buffer.from(secret).toString('base64'),
     json,
     escapeNonAscii(json),
+    // As Go writes JSON, in helm's and the server's errors.
+    json.replace(/[<>&]/g, unicodeEscape),
     url,
     url.replaceAll('/', '%2F'),
     // Quoted for a shell, for YAML and by Python.

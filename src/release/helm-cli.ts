@@ -8,6 +8,7 @@ import { ModuleFailure } from '../module/failure.js'
 import type { Finished, ProcessOptions } from '../module/processes.js'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
+import { withoutPasswords } from '../values/url-login.js'
 import { jsonAsYaml } from '../yaml/manifest.js'
 
 export interface HelmSettings {
@@ -65,8 +66,24 @@ export class Helm {
   /** Throws a ModuleFailure, with helm's own words, unless helm succeeds. Check mode runs only what is `readOnly`. */
   async run(args: string[], options: HelmOptions = {}): Promise<HelmOutput> {
     const output = await this.attempt(args, options)
-    if (output.rc === 0) return output
-    throw helmFailure(output)
+    if (output.rc === 0) return this.shown(output)
+    throw this.failure(output)
+  }
+
+  /** Fit for a result: helm's warnings and errors quote values and URLs. What a success prints is data, and stays. */
+  shown(output: HelmOutput): HelmOutput {
+    const { rc, stdout, stderr } = output
+    return { ...output, stdout: rc === 0 ? stdout : this.mask(stdout), stderr: this.mask(stderr) }
+  }
+
+  failure(output: HelmOutput): ModuleFailure {
+    const { rc, stdout, stderr, command } = this.shown(output)
+    const message = `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`
+    return new ModuleFailure(message, { rc, stdout, stderr, command })
+  }
+
+  private mask(text: string): string {
+    return this.ctx.mask(withoutPasswords(text))
   }
 
   /** A failing exit status is the caller's to judge. */
@@ -85,7 +102,7 @@ export class Helm {
   }
 
   commandLine(args: string[]): string {
-    return shlex.join([this.binary, ...args]).replace(/(\w:\/\/[^/:@\s]*:)[^/@\s]*@/g, '$1********@')
+    return shlex.join([this.binary, ...args.map(arg => this.mask(arg))])
   }
 
   /** Such as 3.19.0. Helm is asked once for each program file. */
@@ -104,11 +121,6 @@ export class Helm {
   async isAtLeast(version: string): Promise<boolean> {
     return (await this.version()).localeCompare(version, 'en', { numeric: true }) >= 0
   }
-}
-
-export function helmFailure({ rc, stdout, stderr, command }: HelmOutput): ModuleFailure {
-  const message = `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`
-  return new ModuleFailure(message, { rc, stdout, stderr, command })
 }
 
 export const flagsIf = (condition: unknown, ...flags: string[]): string[] => (condition ? flags : [])

@@ -1,38 +1,46 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { unescape } from 'node:querystring'
 import type { ModuleContext } from '../../module/define.js'
 import { InputError, messageOf } from '../../values/input-error.js'
-import { flagsIf, helmFailure, operand, type Helm, type HelmOutput } from '../helm-cli.js'
+import type { JsonObject } from '../../values/json.js'
+import { loginIn, withLogin, withoutLogin, type Login } from '../../values/url-login.js'
+import { jsonAsYaml } from '../../yaml/manifest.js'
+import { flagsIf, type Helm, type HelmOutput } from '../helm-cli.js'
 import type { Chart } from './chart.js'
 
+/** A repository's URL, and apart from it any login. */
 export interface Address {
   url: string
-  username?: string
-  password?: string
+  login?: Login
 }
 
 /** As long as helm itself waits. */
 const TIMEOUT_SECONDS = 120
 
-export const withoutLogin = (url: string): string => url.replace(/(?<=^[\w+.-]+:\/\/)[^/]*@/, '')
-
-/** Takes a login out of a URL, where it would show in argv. */
+/** Takes a login out of a URL, where it would show in argv. A lone user name is a token, except for the likes of ssh. */
 export function addressOf(url: string, ctx: ModuleContext): Address {
-  const [, scheme, user = '', password = '', rest] = /^([\w+.-]+:\/\/)([^/:]*):([^/]*)@(.*)$/.exec(url) ?? []
-  if (!scheme) return { url }
-  for (const form of [password, unescape(password)]) ctx.markSecret(form)
-  return { url: scheme + rest, username: unescape(user), password: unescape(password) }
+  const found = loginIn(url)
+  if (!found || (!found.password && !/^(\w+\+)?(https?|oci):/i.test(url))) return { url }
+  const { secret, ...login } = found
+  for (const form of [secret, login.password || login.username]) ctx.markSecret(form)
+  return { url: withoutLogin(url), login }
 }
 
-/** Helm takes a password on standard input only when it adds a repository. */
-export function addRepository(helm: Helm, name: string, address: Address, flags: string[]): Promise<HelmOutput> {
-  const login = flagsIf(address.username, `--username=${address.username}`, '--password-stdin')
-  const args = ['repo', 'add', operand(name), operand(address.url), ...login, ...flags]
-  return helm.attempt(args, { input: address.password, readOnly: true })
+/** An entry of helm's repositories.yaml. Helm sends its two fields only if both are set, so a token stays in the URL. */
+export function entryFor(name: string, { url, login }: Address): JsonObject {
+  const isWhole = !login || (login.username && login.password)
+  return isWhole ? { name, url, ...login } : { name, url: withLogin(url, login), username: '', password: '' }
 }
 
-/** Names the chart's repository, if it has one, in a way that leaves no password in its reference or its flags. */
+/** Lists the one repository in `folder` and has helm fetch its index: `helm repo add` takes a user name only in argv. */
+export async function fetchIndex(helm: Helm, entry: JsonObject, folder: string): Promise<HelmOutput> {
+  const list = path.join(folder, 'repositories.yaml')
+  fs.writeFileSync(list, jsonAsYaml({ repositories: [entry] }), { mode: 0o600 })
+  const args = ['repo', 'update', ...flagsIf(!(await helm.isAtLeast('4')), '--fail-on-repo-update-fail')]
+  return helm.attempt(args, { env: { HELM_REPOSITORY_CONFIG: list }, readOnly: true })
+}
+
+/** Names the chart's repository, if it has one, in a way that leaves no login in its reference or its flags. */
 export async function locateChart(
   chart: Chart,
   { repository, insecure }: { repository?: string; insecure?: boolean },
@@ -46,22 +54,21 @@ export async function locateChart(
   }
   if (!repository) return chart
   const address = addressOf(repository, ctx)
-  if (!address.password) return { ...chart, isLocal: false, flags: [...chart.flags, `--repo=${repository}`] }
+  if (!address.login) return { ...chart, isLocal: false, flags: [...chart.flags, `--repo=${repository}`] }
   const helm = chart.helm.confinedTo(chart.scratch)
-  const added = await addRepository(helm, 'chart_repo_url', address, flagsIf(insecure, '--insecure-skip-tls-verify'))
-  if (added.rc !== 0) throw helmFailure(added)
+  const entry = { ...entryFor('chart_repo_url', address), insecure_skip_tls_verify: insecure }
+  const fetched = await fetchIndex(helm, entry, chart.scratch)
+  if (fetched.rc !== 0) throw helm.failure(fetched)
   return { ...chart, helm, isLocal: false, ref: `chart_repo_url/${chart.ref}` }
 }
 
 /** What lies at a URL that has a login in it, which helm could take only in argv. Undefined for any other. */
 export async function fetchWithLogin(url: string, ctx: ModuleContext, insecure = false): Promise<Buffer | undefined> {
-  const bare = withoutLogin(url)
-  if (bare === url) return undefined
-  const { password } = addressOf(url, ctx)
+  const { url: bare, login } = addressOf(url, ctx)
+  if (!login) return undefined
   if (!/^https?:/i.test(url)) {
-    if (!password) return undefined
     throw new InputError(
-      `The password for ${bare} would show in helm's command line. Take it out of the URL, and log in beforehand.`,
+      `The login for ${bare} would show in helm's command line. Take it out of the URL, and log in beforehand.`,
     )
   }
   const [{ openUrl, readBody, statusMessage }, { contextOptions }] = await Promise.all([
@@ -76,7 +83,6 @@ export async function fetchWithLogin(url: string, ctx: ModuleContext, insecure =
     return content
   } catch (error) {
     ctx.signal.throwIfAborted()
-    // A user name that stands alone is a token.
-    throw new InputError(`Cannot fetch ${bare}: ${messageOf(error).replaceAll(url, bare)}`)
+    throw new InputError(`Cannot fetch ${bare}: ${messageOf(error)}`)
   }
 }

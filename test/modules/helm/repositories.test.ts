@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import http from 'node:http'
 import path from 'node:path'
 import t from 'tap'
+import { readManifests } from '../../../src/yaml/manifest.js'
 import { call, converges, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -13,8 +14,9 @@ await helm(['package', 'chart'], { cwd: served })
 await helm(['repo', 'index', '.'], { cwd: served })
 
 const PASSWORDS = ['open sesame', 'p@ss/word']
+const LOGINS = [...PASSWORDS.map(password => `ali:${password}`), 'lone-token:', ':lone-token']
 const server = http.createServer(({ url, headers }, response) => {
-  const isKnown = PASSWORDS.some(password => headers.authorization === `Basic ${btoa(`ali:${password}`)}`)
+  const isKnown = LOGINS.some(login => headers.authorization === `Basic ${btoa(login)}`)
   if (url.startsWith('/private') && !isKnown) return response.writeHead(401).end()
   return fs
     .createReadStream(path.join(served, path.basename(url)))
@@ -42,7 +44,7 @@ t.test('helm_repository', async t => {
   const chart_repo_url = `${url.replace('//', `//ali:${encodeURIComponent(PASSWORDS[1])}@`)}/private`
   const rendered = await call('helm_template', { binary_path, chart_ref: 'paint', chart_repo_url }, { env })
   t.match(rendered.stdout, 'colour: "white"')
-  t.notMatch(argv(), /sesame|word\b(?!-stdin)/)
+  t.notMatch(argv(), /sesame|word\b|\bali\b/)
 })
 
 t.test('a login in the URL of a chart, a repository or a values file stays out of argv', async t => {
@@ -69,6 +71,41 @@ t.test('a login in the URL of a chart, a repository or a values file stays out o
   ])
   t.match(argv(), /^pull /m)
   t.notMatch(argv() + JSON.stringify(results), /(%2F|\/|%20)word/)
+})
+
+t.test('so does a token that stands alone, and it is in no result', async t => {
+  const [env, { binary_path, argv }] = [newHelmHome(), watchedHelm()]
+  const inside = login => `${url.replace('//', `//${login}@`)}/private`
+  const render = args => call('helm_template', { binary_path, chart_ref: 'paint', ...args }, { env })
+  const add = login => ({ binary_path, name: 'shop', url: inside(login) })
+  const results = [
+    await render({ chart_repo_url: inside('lone-token') }),
+    await render({ chart_repo_url: inside(':lone-token') }),
+    await render({ chart_repo_url: inside('wrong-token:') }),
+    await render({ chart_ref: `${inside('lone-token').replace('http', 'oci')}/paint` }),
+    await converges(t, 'helm_repository', add('lone-token'), { env }),
+    await call('helm_repository', add('wrong-token'), { env }),
+    await render({ chart_ref: 'shop/paint' }),
+  ]
+  const [white, refused] = [{ stdout: 'colour: "white"' }, { failed: true, msg: /401/ }]
+  t.match(results, [white, white, refused, { msg: /would show/ }, { repo_url: `${url}/private` }, refused, white])
+  t.notMatch(argv() + JSON.stringify(results), '-token')
+})
+
+t.test("a new password leaves the other repositories, and this one's other settings", async t => {
+  const env = newHelmHome()
+  const login = ['--username=ali', `--password=${PASSWORDS[0]}`]
+  await helm(['repo', 'add', 'shop', `${url}/private`, ...login, '--pass-credentials'], { env })
+  await helm(['repo', 'add', 'other', url], { env })
+  const stored = () => readManifests(fs.readFileSync(`${env.HELM_CONFIG_HOME}/repositories.yaml`, 'utf8'), '')[0]
+  const [shop, other] = stored().repositories
+  const args = { name: 'shop', url: `${url}/private`, username: 'ali', password: PASSWORDS[1] }
+  await call('helm_repository', args, { env })
+  t.strictSame(stored().repositories, [{ ...shop, password: PASSWORDS[1] }, other])
+  t.match((await helm(['repo', 'list'], { env })).stdout, /shop.*\nother/, 'helm can read the file')
+  await call('helm_repository', { ...args, force_update: true }, { env })
+  t.notOk(stored().repositories[0].pass_credentials_all, 'unless it is added afresh')
+  t.match(await call('helm_repository', { ...args, name: '../shop' }, { env }), { failed: true, msg: /contains '.'/ })
 })
 
 t.test('a checked play installs from a repository that it would add', async t => {
