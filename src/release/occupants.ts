@@ -1,6 +1,6 @@
 import pMap from 'p-map'
 import { resourcesOfCrd } from '../kube/crd.js'
-import { ApiError } from '../kube/errors.js'
+import { ApiError, hasStatus } from '../kube/errors.js'
 import {
   apiPath,
   describe,
@@ -12,6 +12,7 @@ import {
   type Resource,
   type Target,
 } from '../kube/resource.js'
+import { retrying } from '../kube/retry.js'
 import { listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { annotationOf } from './documents.js'
 import { lockName } from './lock.js'
@@ -26,6 +27,9 @@ const FURNITURE =
 export const isNamespace = (resource: Resource): boolean =>
   isKind(resource, '', 'Namespace') || isKind(resource, 'project.openshift.io', 'Project')
 
+/** Someone has deleted a CRD since the groups were listed. */
+const isGroupGone = (error: unknown): boolean => hasStatus(error, 404)
+
 /** Deleting a namespace or a CRD deletes all that is in it. Says what that would be, once the release's own have gone. */
 export async function collateralOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
   // Looking takes a request for each kind, and a trial loses nothing by keeping it.
@@ -34,7 +38,7 @@ export async function collateralOf(run: Run, target: Target, live: JsonObject): 
     return 'it serves no version, so what it holds cannot be listed'
   try {
     const others = isNamespace(target.resource)
-      ? await inNamespace(run, target.name)
+      ? await retrying(() => inNamespace(run, target.name), isGroupGone, run.cluster.signal)
       : isCrd(target.resource)
         ? await ofCrd(run, live)
         : []

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import t from 'tap'
-import { api, uniqueName } from '../../support/cluster.js'
+import { api, relay, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, helmBinary, newHelmHome } from '../../support/helm.js'
 import { configMap, crd } from '../../support/objects.js'
@@ -28,6 +28,16 @@ t.test("a namespace or a CRD that holds others' objects is not pruned", async t 
   ])
   t.match(result.warnings.join(), `Namespace ${full} is not deleted: it still holds ConfigMap ${full}/theirs.`)
   await api('DELETE', `${CRDS}/kettles.${group}`)
+})
+
+t.test('an API group that goes while a namespace is looked into does not keep it', async t => {
+  const { ns, deploy } = await newRelease()
+  const name = `${ns.name}-a`
+  await deploy([namespace(name)])
+  const stale = [{ groups: [{ preferredVersion: { groupVersion: 'gone.example.com/v1' } }] }]
+  relay.intercept = ({ url, headers }) =>
+    url === '/apis' && headers.accept === 'application/json' && stale.length && { status: 200, body: stale.pop() }
+  t.strictSame([stepsOf(await deploy([configMap('new')])).at(-1), stale], [`prune Namespace ${name}`, []])
 })
 
 t.test('an object whose owner is outside the namespace keeps it, for as long as that owner lasts', async t => {
