@@ -98,10 +98,11 @@ export class Repositories {
 
   /** With no wait between the read and the write, so that hosts which add at the same time lose nothing. */
   private store(entry: JsonObject): void {
-    const known = this.list()
+    const content = this.read()
+    const known = objectsAt(content, 'repositories')
     const at = known.findIndex(({ name }) => name === entry.name)
     const repositories = at < 0 ? [...known, entry] : known.with(at, entry)
     fs.mkdirSync(path.dirname(this.config), { recursive: true })
-    fs.writeFileSync(this.config, yamlOf({ ...this.read(), repositories }), { mode: 0o600 })
+    fs.writeFileSync(this.config, yamlOf({ ...content, repositories }), { mode: 0o600 })
   }
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { untilAborted } from '../lifetime/until-aborted.js'
 import { stringifyJson } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import type { Target } from './resource.js'
@@ -15,18 +16,16 @@ export async function tryAlongside(cluster: Cluster, target: Target, likely: Wri
   const trying = new AbortController()
   const api = cluster.api.with({ dryRun: true, signal: trying.signal, warn: message => void warnings.push(message) })
   const trial = new LiveStore(api).write(target, likely).catch(() => undefined)
-  const abandon = (): void => trying.abort()
-  cluster.signal.addEventListener('abort', abandon)
   try {
     return await readThenWrite(cluster, target, async live => {
       const write = await plan(live)
-      if (!live || !isDeepStrictEqual(write, likely) || stringifyJson(await trial) !== stringifyJson(live)) return write
+      if (!live || !isDeepStrictEqual(write, likely)) return write
+      if (stringifyJson(await untilAborted(trial, cluster.signal)) !== stringifyJson(live)) return write
       for (const warning of warnings) cluster.warn(warning)
       return undefined
     })
   } finally {
-    cluster.signal.removeEventListener('abort', abandon)
     // It may still be under way, or be waiting to try again.
-    abandon()
+    trying.abort()
   }
 }

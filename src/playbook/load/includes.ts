@@ -30,7 +30,7 @@ export interface Inclusion {
 
 /** An import is a block: its keywords reach every task in it. */
 export async function loadImport(task: Task, loader: Loader): Promise<Block> {
-  if ([...task.keywords.keys()].some(key => /^(loop$|with_)/.test(String(key))))
+  if (task.loopKey)
     throw new InputError(`${task.action} cannot have a loop. Use ${task.action.replace('import', 'include')}.`)
   const args = writtenArguments(task)
   if (args.has('apply'))

@@ -28,7 +28,7 @@ t.test(
     })
     const result = await put(stuck('stuck'), { wait_timeout: 1, wait_sleep: 600 })
     t.match(result, { failed: true, changed: true, msg: /Timed out.*0 of 1 pods are.*Pod stuck-abc: NoRoom: full/s })
-    t.ok(relay.requests.filter(({ method, url }) => method === 'GET' && url.includes('/deployments')).length <= 4)
+    t.ok(relay.requests.filter(({ url }) => url.includes('/deployments') && !url.includes('dryRun')).length <= 5)
   },
 )
 
