@@ -96,15 +96,15 @@ export default defineModule({
   async run(args, ctx) {
     const asked = requestOf(args, ctx)
     const cluster = await ctx.cluster(connectionOf(args, ctx))
-    const request = { ...asked, namespace: args.namespace || cluster.ownNamespace }
+    const timeoutMs = args.wait_timeout * 1000
+    const request = { ...asked, namespace: args.namespace || cluster.ownNamespace, goneTimeoutMs: timeoutMs }
     const changes: Change[] = []
     try {
       // A trial first, so that a Service which the server refuses leaves the Deployment as it was.
       if (!ctx.checkMode) for await (const _ of convergePod(cluster.rehearsal(), request));
       for await (const change of convergePod(cluster, request)) changes.push(change)
       const [deployment] = changes as [Change]
-      if (args.wait)
-        await awaitPod(cluster, changes, { timeoutMs: args.wait_timeout * 1000, progress: text => ctx.progress(text) })
+      if (args.wait) await awaitPod(cluster, changes, { timeoutMs, progress: text => ctx.progress(text) })
       if (!deployment.after && !request.remove) ctx.warn(`The pod ${request.name} has no container, so it is not made.`)
       const endpoints = deployment.after && !request.remove ? await endpointsOf(cluster, request, deployment.after) : []
       return { ...reportOf(changes), endpoints }

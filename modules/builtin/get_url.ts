@@ -62,6 +62,7 @@ export default defineModule({
     checksum: sha256:https://example.com/SHA256SUMS`,
 
   async run(args, ctx) {
+    await ctx.awaitControllers()
     const start = performance.now()
     const result = await fetchFile(ctx, args).catch((error: unknown): ModuleResult => {
       if (!(error instanceof InputError) || ctx.signal.aborted) throw error

@@ -78,6 +78,7 @@ export default defineModule({
   until: health.status == 200`,
 
   async run(args, ctx) {
+    await ctx.awaitControllers()
     const { creates, removes, status_code: accepted } = args
     const options = requestFor(ctx, args)
     if (creates && ctx.files.stat(creates)) return notSent(`'${creates}' exists`)

@@ -18,6 +18,7 @@ export default defineModule({
   supportsCheckMode: true,
   returns: {
     apis: 'By API version, then by kind: name, singular_name, short_names, categories, namespaced and preferred.',
+    unavailable_apis: 'The API versions that are registered but do not answer.',
     connection: 'host, cert_file, ssl_ca_cert, verify_ssl, proxy, username, and password (masked).',
     version: "client is trueup's version, and server.kubernetes what the server says of its own.",
   },
@@ -32,7 +33,7 @@ export default defineModule({
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     const [kubernetes, apis] = await Promise.all([cluster.api.json({ path: '/version' }), describeApis(cluster)])
     const version = { client: packageJson.version, server: { kubernetes } }
-    return { apis, connection: describeConnection(cluster.login.identity), version }
+    return { ...apis, connection: describeConnection(cluster.login.identity), version }
   },
 })
 
@@ -40,28 +41,34 @@ async function describeApis(cluster: Cluster): Promise<JsonObject> {
   const groups = objectsAt(await cluster.api.json({ path: '/apis' }), 'groups')
   const preferred = new Set(['v1', ...groups.map(group => textAt(group, 'preferredVersion', 'groupVersion'))])
   const versions = groups.flatMap(group => objectsAt(group, 'versions').map(each => textAt(each, 'groupVersion') ?? ''))
-  const apis = new Map(
-    await Promise.all(['v1', ...versions].map(async version => [version, await entriesOf(cluster, version)] as const)),
+  const answers = await Promise.all(
+    ['v1', ...versions].map(async version => [version, await entriesOf(cluster, version)] as const),
   )
+  const apis = new Map(answers.map(([version, entries = []]) => [version, entries]))
   for (const { apiVersion, kind, plural: name, namespaced } of cluster.wouldBeKinds) {
     if (!apis.has(apiVersion)) preferred.add(apiVersion)
     apis.set(apiVersion, [{ kind, name, namespaced }, ...(apis.get(apiVersion) ?? [])])
   }
   const served = [...apis].filter(([, entries]) => entries.length)
-  return Object.fromEntries(served.map(([version, entries]) => [version, byKind(entries, preferred.has(version))]))
+  return {
+    apis: Object.fromEntries(served.map(([version, entries]) => [version, byKind(entries, preferred.has(version))])),
+    unavailable_apis: answers.filter(([, entries]) => !entries).map(([version]) => version),
+  }
 }
 
 /** An aggregated API whose backend is down, as metrics often is, must not hide the others, nor be waited for. */
-async function entriesOf(cluster: Cluster, apiVersion: string): Promise<JsonObject[]> {
+async function entriesOf(cluster: Cluster, apiVersion: string): Promise<JsonObject[] | undefined> {
   const request = { path: apiPath(apiVersion) }
   const isDown = (error: unknown): boolean =>
     apiVersion !== 'v1' && error instanceof ApiError && [403, 404, 503].includes(error.status)
   const list = await cluster.api.once(request).then(parseJson, (error: unknown) => {
     if (!isDown(error)) return cluster.api.json(request)
     cluster.warn(`The API ${apiVersion} is registered but does not answer, so it is left out.`)
-    return {}
+    return undefined
   })
-  return objectsAt(list, 'resources').filter(entry => !textAt(entry, 'name')?.includes('/'))
+  return list === undefined
+    ? undefined
+    : objectsAt(list, 'resources').filter(entry => !textAt(entry, 'name')?.includes('/'))
 }
 
 function byKind(entries: JsonObject[], preferred: boolean): JsonObject {

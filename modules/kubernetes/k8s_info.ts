@@ -48,6 +48,9 @@ export default defineModule({
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     const resource = await cluster.find(args.api_version, args.kind)
     if (!resource) {
+      // Playbooks ask like this to learn what a cluster serves, so a near miss is no failure here.
+      const doubt = await cluster.nearMiss(args.api_version, args.kind)
+      if (doubt) ctx.warn(doubt)
       const msg = `Failed to find API for resource with apiVersion "${args.api_version}" and kind "${args.kind}"`
       return { api_found: false, resources: [], msg }
     }

@@ -1,7 +1,7 @@
 import { withoutNulls } from '../../src/kube/edit.js'
 import { place } from '../../src/kube/manifests.js'
 import { isProject } from '../../src/kube/project.js'
-import { describe, type Target } from '../../src/kube/resource.js'
+import { isGoing, type Target } from '../../src/kube/resource.js'
 import { defineModule } from '../../src/module/define.js'
 import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
@@ -11,7 +11,6 @@ import { runOcTask, type OcTask } from '../../src/openshift/oc-task.js'
 import { grant } from '../../src/openshift/policy.js'
 import { DESCRIPTION, DISPLAY_NAME, NODE_SELECTOR, ensureProject } from '../../src/openshift/projects.js'
 import { userSubject } from '../../src/openshift/subjects.js'
-import { InputError } from '../../src/values/input-error.js'
 import { dig, type JsonObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {
@@ -67,9 +66,8 @@ export default defineModule({
 
 async function ensureOnOpenShift(task: OcTask, target: Target, annotations: JsonObject): Promise<JsonObject> {
   const annotate = (object: JsonObject): JsonObject => withMetadata(object, { annotations })
-  const live = await task.get(target)
-  const isGoing = dig(live, 'metadata', 'deletionTimestamp')
-  if (isGoing) throw new InputError(`${describe(target)} is being deleted. Run this again once it has gone.`)
+  const found = await task.get(target)
+  const live = isGoing(found) ? undefined : found
   const placed = place(target.resource, annotate({ metadata: { name: target.name } }), undefined)
   const project = live ?? (await task.write(target, () => ensureProject(task.cluster, placed, 'create'))).after ?? {}
 

@@ -86,7 +86,9 @@ export default defineModule({
     const tls = isPresent ? tlsOf(args, ctx) : null
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     const report: Report = { changed: false, result: {} }
-    const resource = await (isPresent ? cluster.require(API_VERSION, 'Route') : cluster.find(API_VERSION, 'Route'))
+    const resource = await (isPresent
+      ? cluster.require(API_VERSION, 'Route')
+      : cluster.findToDelete(API_VERSION, 'Route'))
     if (!resource) return { ...report, method: 'delete' }
 
     const spec = isPresent ? { ...(await routingOf(cluster, args)), tls } : {}
@@ -97,6 +99,7 @@ export default defineModule({
     const options: ConvergeOptions & ReportOptions = {
       method: args.force ? 'replace' : 'merge',
       adopter: live => Promise.resolve(adoptInjectedFields(placed, live, options)),
+      goneTimeoutMs: args.wait_timeout * 1000,
       hidden: [],
       showDiff: ctx.diffMode,
       wait,

@@ -1,10 +1,12 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import { createInterface } from 'node:readline'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../values/input-error.js'
 import { isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../values/json.js'
 import { withValue } from './edit.js'
-import { ApiError, ConnectionError, hasStatus, isTransient } from './errors.js'
+import { ApiError, ConnectionError, hasStatus, isTransient, markIfTimedOut } from './errors.js'
 import { retrying } from './retry.js'
+import { ANSWER_TIMEOUT_MS, type TimeOuts } from './time-outs.js'
 import type { Transport } from './transport.js'
 
 export interface ApiRequest {
@@ -22,10 +24,19 @@ export interface ApiOptions {
   headers?: OutgoingHttpHeaders
   signal?: AbortSignal
   warn?: (message: string) => void
+  gate?: Gate
+  timeOuts?: TimeOuts
 }
 
-/** The API server gives up on a request after a minute, so silence past that is a dead connection. */
-const ANSWER_TIMEOUT_MS = 75_000
+/** Keeps requests from overtaking what the control plane is doing about earlier writes. */
+export interface Gate {
+  before(request: ApiRequest, signal: AbortSignal | undefined): Promise<void> | undefined
+  /** Whether a read's answer shows that it came too soon. */
+  isEarly(answer: JsonObject): boolean
+  mayCure(refusal: ApiError): boolean
+}
+
+const TOO_EARLY_PAUSE_MS = 25
 
 /** Requests to one API server, as one user. */
 export class Api {
@@ -39,11 +50,18 @@ export class Api {
   }
 
   async json(request: ApiRequest): Promise<JsonObject> {
-    const body = await this.text(request)
-    const answer = parseAnswer(body)
-    if (!answer)
-      throw new ConnectionError(`${request.path} gave no JSON. Check that the kubeconfig names an API server.`)
-    return answer
+    const { gate, signal } = this.options
+    for (let pause = TOO_EARLY_PAUSE_MS; ; pause *= 1.5) {
+      try {
+        const answer = parseAnswer(await this.text(request))
+        if (!answer)
+          throw new ConnectionError(`${request.path} gave no JSON. Check that the kubeconfig names an API server.`)
+        if (!isRead(request) || !gate?.isEarly(answer)) return answer
+      } catch (error) {
+        if (!hasStatus(error, 403) || !gate?.mayCure(error)) throw error
+      }
+      await sleep(pause, undefined, { signal })
+    }
   }
 
   /** Reads are retried on any passing fault. A write is retried here only on a 429, which says that it did not land. */
@@ -66,18 +84,22 @@ export class Api {
 
   /** One request, never retried. */
   async once(request: ApiRequest): Promise<string> {
-    const { signal } = this.options
+    const { signal, gate, timeOuts } = this.options
+    await gate?.before(request, signal)
     signal?.throwIfAborted()
+    const limit = timeOuts?.limitFor(request) ?? ANSWER_TIMEOUT_MS
+    const started = performance.now()
     const controller = new AbortController()
     const abort = (): void => controller.abort()
-    const timer = setTimeout(abort, ANSWER_TIMEOUT_MS)
+    const timer = setTimeout(abort, limit)
     signal?.addEventListener('abort', abort)
     try {
       return await readBody(await this.open(request, controller.signal))
-    } catch (error) {
+    } catch (caught) {
       signal?.throwIfAborted()
-      if (!controller.signal.aborted) throw error
-      throw new ConnectionError(`The API server gave no answer within ${ANSWER_TIMEOUT_MS / 1000} s.`)
+      const error = controller.signal.aborted ? noAnswer(limit) : caught
+      if (markIfTimedOut(error, performance.now() - started)) timeOuts?.note(request, error)
+      throw error
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
@@ -122,6 +144,12 @@ async function readBody(response: IncomingMessage): Promise<string> {
     throw cutOff(error)
   }
   return body
+}
+
+function noAnswer(limit: number): ConnectionError {
+  const reason = limit < ANSWER_TIMEOUT_MS ? ', after another request of this task had timed out' : ''
+  const error = new ConnectionError(`The API server gave no answer within ${limit / 1000} s${reason}.`, true)
+  return Object.assign(error, { timedOut: true })
 }
 
 const cutOff = (error: unknown): ConnectionError =>

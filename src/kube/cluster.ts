@@ -1,23 +1,27 @@
 import { setMaxListeners } from 'node:events'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import type { Api } from './api.js'
-import { resourcesOfCrd } from './crd.js'
 import { matching, type Discovery } from './discovery.js'
 import { ForecastStore } from './forecast.js'
 import type { CliOptions, CliResult, Login } from './login.js'
 import type { MergeRules, Schemas } from './merge-rules.js'
+import { nearMiss } from './near-miss.js'
 import { Overlay } from './overlay.js'
-import { isCrd, isGoing, type Resource, type Target } from './resource.js'
+import { groupDefinedBy } from './reactions/apis.js'
+import type { PendingReactions } from './reactions/pending.js'
+import { reactionsTo } from './reactions/rules.js'
+import { isCrd, type Resource, type Target } from './resource.js'
 import { LiveStore, honoursDryRun, type Snapshot, type Store, type Write } from './store.js'
+import type { Change } from './write-path.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
 export interface ClusterKnowledge {
   discovery: Discovery
   schemas: Schemas
   overlay: Overlay
+  reactions: PendingReactions
   /** The last object to be converged needed no change, as in a rerun. */
   wasLastSettled: boolean
 }
@@ -26,6 +30,7 @@ export interface ClusterKnowledge {
 export interface Caller {
   signal: AbortSignal
   warn(message: string): void
+  progress?(message: string): void
   estimated(): void
   /** The answer turns on what check mode cannot know. */
   unknown?(): void
@@ -34,8 +39,6 @@ export interface Caller {
   /** What it has read ahead. */
   snapshot?: Snapshot
 }
-
-const CRD_TIMEOUT_MS = 30_000
 
 /** One task's handle on a cluster. With an overlay it is in check mode, and nothing that it writes is stored. */
 export class Cluster {
@@ -69,6 +72,7 @@ export class Cluster {
   /** Runs kubectl or oc as this task's user. */
   async cli(args: string[], options: CliOptions = {}): Promise<CliResult> {
     if (this.dryRun && !options.readOnly) throw new Error(`Refusing to run kubectl ${args[0]} in check mode.`)
+    await this.known.reactions.awaitAll(this.signal)
     return this.login.run(args, options, this.signal)
   }
 
@@ -82,6 +86,10 @@ export class Cluster {
 
   warn(message: string): void {
     this.caller.warn(message)
+  }
+
+  progress(message: string): void {
+    this.caller.progress?.(message)
   }
 
   /** Warns of something that was done. A rehearsal does nothing, and says nothing. */
@@ -164,29 +172,38 @@ export class Cluster {
     )
   }
 
+  /** For a kind that is not served: says which served kind the task probably meant, if there is one. */
+  async nearMiss(apiVersion: string | undefined, kind: string): Promise<string | undefined> {
+    const served = (await this.known.discovery.everything(this.api)).filter(each => !this.overlay?.isDeletedKind(each))
+    const near = nearMiss([...served, ...this.wouldBeKinds], apiVersion, kind)
+    const asked = [apiVersion, kind].filter(Boolean).join(' ')
+    return near && `The cluster does not serve ${asked}, but it does serve ${near.apiVersion} ${near.kind}.`
+  }
+
+  /** As `find`, for a deletion: a near miss is no proof that the object is absent, and fails. */
+  async findToDelete(apiVersion: string | undefined, kind: string): Promise<Resource | undefined> {
+    const resource = await this.find(apiVersion, kind)
+    const doubt = resource ? undefined : await this.nearMiss(apiVersion, kind)
+    if (!doubt) return resource
+    throw new InputError(`${doubt} Correct the kind or its API version, or skip the task where it is not served.`)
+  }
+
   mergeRules(resource: Resource): Promise<MergeRules> {
     return this.known.schemas.rules(this.api, resource)
   }
 
   async write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject> {
     const answer = await this.store.write(target, write, read)
-    if (this.dryRun) return answer
-    this.known.overlay.evict(target)
-    if (isCrd(target.resource)) await this.followCrd(target, write.verb === 'delete' ? {} : answer)
+    if (!this.dryRun) this.known.overlay.evict(target)
     return answer
   }
 
-  /** A new kind is served a moment after its CRD is stored. Waiting here makes it usable by the very next write. */
-  private async followCrd({ name }: Target, crd: JsonObject): Promise<void> {
-    this.known.discovery.forget(name.slice(name.indexOf('.') + 1))
-    const deadline = Date.now() + CRD_TIMEOUT_MS
-    for (const { apiVersion, kind } of isGoing(crd) ? [] : resourcesOfCrd(crd)) {
-      this.known.schemas.forget(apiVersion)
-      while (!(await this.find(apiVersion, kind))) {
-        if (Date.now() > deadline)
-          return this.warn(`The CRD ${name} is stored, but ${kind} is not served. See its status.`)
-        await sleep(20, undefined, { signal: this.signal })
-      }
-    }
+  /** Notes what the control plane will do about a change, so that nothing later looks before it has. */
+  expectReactions(change: Change): void {
+    if (this.dryRun || !change.changed) return
+    const { discovery, schemas, reactions } = this.known
+    const group = groupDefinedBy(change.target)
+    if (group) for (const cache of [discovery, schemas]) cache.forget(group)
+    reactions.expect(reactionsTo(change), { identity: this.login.identity, api: this.api })
   }
 }

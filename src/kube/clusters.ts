@@ -10,6 +10,8 @@ import { Schemas } from './merge-rules.js'
 import { Overlay } from './overlay.js'
 import { ProxyPool } from './proxy-pool.js'
 import { findCli } from './proxy.js'
+import { PendingReactions } from './reactions/pending.js'
+import { TimeOuts } from './time-outs.js'
 
 /**
  * How a task relates to the forecast. `off`: it really writes. `forecast`: it sees all that earlier checked tasks
@@ -20,16 +22,26 @@ export type CheckMode = 'off' | 'forecast' | 'lone' | 'isolated'
 /** The clusters of one run: the proxies that lead to them, and what is known of each server. */
 export class Clusters {
   private readonly proxies = new ProxyPool()
-  private readonly servers = new Map<string, ClusterKnowledge>()
+  private readonly servers = new Map<string, ClusterKnowledge & { timeOuts: WeakMap<object, TimeOuts> }>()
 
   private readonly cliOn = memoize((searchPath: string) =>
     findCli([searchPath, ...this.programFolders].join(path.delimiter)),
   )
 
   /** `programFolders` are searched for kubectl after PATH. */
-  constructor(private readonly programFolders: string[] = []) {}
+  constructor(
+    private readonly programFolders: string[] = [],
+    private readonly reactions = new PendingReactions(),
+  ) {}
 
-  open(connection: Connection, env: NodeJS.ProcessEnv, checkMode: CheckMode, caller: Caller): Cluster {
+  /** `task` is the same for calls that share their time-outs, as the items of a loop do. */
+  open(
+    connection: Connection,
+    env: NodeJS.ProcessEnv,
+    checkMode: CheckMode,
+    caller: Caller,
+    task: object = caller,
+  ): Cluster {
     // Each request under way listens to it, and a task may have dozens.
     setMaxListeners(0, caller.signal)
     const identity = resolveIdentity(connection, env)
@@ -38,11 +50,15 @@ export class Clusters {
       discovery: new Discovery(),
       schemas: new Schemas(),
       overlay: new Overlay(),
+      reactions: this.reactions,
+      timeOuts: new WeakMap(),
       wasLastSettled: false,
     }
     this.servers.set(identity.server, known)
+    const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()
+    known.timeOuts.set(task, timeOuts)
     return new Cluster(
-      new Api(this.proxies.transportFor(cli, identity, env)),
+      new Api(this.proxies.transportFor(cli, identity, env), { gate: this.reactions.gateFor(identity), timeOuts }),
       new Login(identity, cli, env),
       known,
       caller,

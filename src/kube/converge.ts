@@ -1,6 +1,6 @@
 import isEmpty from 'lodash/isEmpty.js'
 import { InputError } from '../values/input-error.js'
-import { dig, objectAt, type JsonObject } from '../values/json.js'
+import { dig, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { differsBeyond } from './compare.js'
 import { isAggregatedRole, keepAggregatedRules, keepFilledIn, spareTheirAnnotations } from './controller-fields.js'
@@ -19,9 +19,10 @@ import { retrying } from './retry.js'
 import { foldStringData } from './secret.js'
 import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
 import type { Write } from './store.js'
+import { removesFinalizers } from './terminating.js'
 import { threeWayMerge } from './three-way.js'
 import { tryAlongside } from './try-alongside.js'
-import { readThenWrite, type Change, type Plan } from './write-path.js'
+import { readThenWrite, type Change, type Plan, type Step } from './write-path.js'
 
 /** Copies into a manifest the live values of the fields that a controller owns. */
 export type Adopt = (manifest: JsonObject) => JsonObject
@@ -41,6 +42,8 @@ export interface ConvergeOptions {
   ignored?: Path[]
   /** For an apply whose caller keeps its own record: the manifests applied before. No annotation is read or written. */
   earlier?: JsonObject[]
+  /** How long an object that is being deleted gets to go, before it is made again. */
+  goneTimeoutMs?: number
 }
 
 /**
@@ -95,10 +98,13 @@ async function updateOrRecreate(
   const plainCreation: Write = { verb: 'create', body: initial, query }
   const creation = method === 'server-side' && target.name ? serverSideApply(target, fresh, options) : plainCreation
 
-  const plan = async (live: JsonObject | undefined, type: MergeType): Promise<Write | undefined> => {
+  const plan = async (live: JsonObject | undefined, type: MergeType): Promise<Step | undefined> => {
     if (!live) return options.only === 'update' ? undefined : creation
+    if (isGoing(live) && !removesFinalizers(manifest, live)) {
+      if (options.only !== 'update') return { verb: 'await deletion', timeoutMs: options.goneTimeoutMs }
+      cluster.warn(`${describe(target)} is being deleted, and will go.`)
+    }
     if (options.only === 'create') return undefined
-    warnIfTerminating(cluster, target, manifest, live)
     const theirs = await options.adopter?.(live)
     const adopt: Adopt = object => keepAggregatedRules(target.resource, theirs?.(object) ?? object, live)
     const body = keepIgnored(manifest, live, options)
@@ -117,7 +123,9 @@ async function updateOrRecreate(
   const attempt = async (type: MergeType): Promise<Change> => {
     const usual: Plan = live => plan(live, type)
     const likely = mayBeLeftOut && cluster.expectsSettled(target) ? await usual({}) : undefined
-    const change = await (likely ? tryAlongside(cluster, target, likely, usual) : readThenWrite(cluster, target, usual))
+    const change = await (likely && likely.verb !== 'await deletion'
+      ? tryAlongside(cluster, target, likely, usual)
+      : readThenWrite(cluster, target, usual))
     const { before, after } = change
     const manager = method === 'server-side' ? query?.fieldManager : undefined
     // A server-side apply of equal content still stores who owns it.
@@ -183,10 +191,4 @@ async function applyPatch(
   )
   const patch = mergePatchBetween(live, earlier ? merged : withLastApplied(merged, recorded))
   return Object.keys(patch).length ? withValue(patch, VERSION, dig(manifest, ...VERSION)) : undefined
-}
-
-function warnIfTerminating(cluster: Cluster, target: Target, manifest: JsonObject, live: JsonObject): void {
-  if (isGoing(live) && !('finalizers' in objectAt(manifest, 'metadata'))) {
-    cluster.warn(`${describe(target)} is being deleted, and will go. Run this again once it has gone.`)
-  }
 }

@@ -10,7 +10,7 @@ import { withoutFields } from './field-paths.js'
 import { requireNamespace, type Placed } from './manifests.js'
 import { ownershipOf } from './ownership.js'
 import { convergeProject, isProject } from './project.js'
-import { describe, keyOf } from './resource.js'
+import { describe, isGoing, keyOf } from './resource.js'
 import { labelMatcher } from './selector.js'
 import { awaitReady, type WaitOptions } from './settle.js'
 import type { Ahead } from './try-ahead.js'
@@ -60,7 +60,8 @@ export async function ensurePresent(
   report.changed = change.changed && !(await isOnlyHidden(cluster, change, hidden))
   report.result = withoutFields(change.after, hidden)
   if (report.changed && options.showDiff) report.diff = diffOf(change, hidden)
-  if (!wait || !change.target.resource.verbs.includes('get')) return
+  // An object whose finalizers were just removed will never be ready.
+  if (!wait || isGoing(change.after) || !change.target.resource.verbs.includes('get')) return
 
   const { objects, duration, failure } = await awaitReady(cluster, change.target, wait)
   if (!cluster.dryRun) Object.assign(report, { duration, result: withoutFields(objects[0] ?? {}, hidden) })

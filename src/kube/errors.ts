@@ -1,8 +1,13 @@
 import { InputError } from '../values/input-error.js'
 import { objectsAt, textAt, type JsonObject } from '../values/json.js'
 
+abstract class RequestError extends InputError {
+  /** Something hung until its time was up. Trying again would cost as long again. */
+  timedOut = false
+}
+
 /** The API server answered, and refused. */
-export class ApiError extends InputError {
+export class ApiError extends RequestError {
   readonly reason: string
   readonly causes: JsonObject[]
 
@@ -20,7 +25,7 @@ export class ApiError extends InputError {
 }
 
 /** No answer came from the API server, so a write may or may not have landed. */
-export class ConnectionError extends InputError {
+export class ConnectionError extends RequestError {
   constructor(
     message: string,
     /** Whether trying again can help: only where the server has answered before. */
@@ -49,6 +54,18 @@ export const leavesDoubt = (error: unknown): error is InputError => isTransient(
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient
   return hasStatus(error, 429, 500, 502, 503, 504) && !LASTING.test(error.message) && !isOverBudget(error)
+}
+
+/** The shortest time-out on the way is the 10 s that kubectl gives a TLS handshake. */
+const HUNG_MS = 9000
+const HUNG_WEBHOOK = /(failed calling webhook|conversion webhook).*(deadline exceeded|timeout)/is
+
+export const hasTimedOut = (error: unknown): boolean => error instanceof RequestError && error.timedOut
+
+/** Tells a time-out from a fault that came at once. */
+export function markIfTimedOut(error: unknown, elapsedMs: number): error is Error {
+  if (!(error instanceof ConnectionError) && !hasStatus(error, 500, 502, 503, 504)) return false
+  return (error.timedOut ||= elapsedMs >= HUNG_MS || HUNG_WEBHOOK.test(error.message))
 }
 
 /** For a `catch`: what the user may not read is undefined. */

@@ -1,7 +1,7 @@
 import { dig, listAt, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import type { Api } from './api.js'
 import { hasStatus } from './errors.js'
-import { apiPath, type Resource } from './resource.js'
+import { apiPath, groupOf, type Resource } from './resource.js'
 
 /** How one field merges, by the server's own schema. */
 export interface FieldRule {
@@ -25,13 +25,13 @@ export class Schemas {
     if (!schemas) {
       schemas = fetchSchemas(api, resource.apiVersion)
       this.documents.set(resource.apiVersion, schemas)
-      schemas.catch(() => this.forget(resource.apiVersion))
+      schemas.catch(() => this.documents.delete(resource.apiVersion))
     }
     return rulesFrom(await schemas, resource)
   }
 
-  forget(apiVersion: string): void {
-    this.documents.delete(apiVersion)
+  forget(group: string): void {
+    for (const apiVersion of this.documents.keys()) if (groupOf(apiVersion) === group) this.documents.delete(apiVersion)
   }
 }
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../values/json.js'
 import { resourcesOfCrd } from './crd.js'
-import { isCrd, isKind, keyOf, type Resource, type Target } from './resource.js'
+import { isCrd, keyOf, makesNamespace, type Resource, type Target } from './resource.js'
 
 export interface Forecast {
   target: Target
@@ -17,9 +17,6 @@ interface Scaffolding {
   namespaces: Set<string>
   kinds: Map<string, Resource[]>
 }
-
-const makesNamespace = (resource: Resource): boolean =>
-  isKind(resource, '', 'Namespace') || resource.group === 'project.openshift.io'
 
 /** What check mode would have written to one cluster. */
 export class Overlay {

@@ -3,8 +3,10 @@ import type { JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { converge, type ConvergeOptions } from './converge.js'
 import { hasStatus, isAlreadyExists, leavesDoubt, unlessForbidden } from './errors.js'
-import type { Resource, Target } from './resource.js'
+import { isGoing, type Resource, type Target } from './resource.js'
 import { retrying } from './retry.js'
+import { awaitDeletion } from './settle.js'
+import { removesFinalizers } from './terminating.js'
 import type { Change } from './write-path.js'
 
 export const isProject = ({ group }: Resource): boolean => group === 'project.openshift.io'
@@ -21,6 +23,12 @@ export async function convergeProject(
   let live: JsonObject | undefined
   try {
     live = await cluster.store.get(project)
+    if (live && isGoing(live) && options.only !== 'update' && !removesFinalizers(manifest, live)) {
+      const terminating = live
+      live = undefined
+      // Its owner's right to see it goes with it, so a refusal ends this wait too.
+      await awaitDeletion(cluster, project, terminating, options.goneTimeoutMs)
+    }
     if (kind === 'Project') return await converge(cluster, target, manifest, options)
   } catch (error) {
     if (live || !hasStatus(error, 403)) throw error
@@ -28,6 +36,11 @@ export async function convergeProject(
   if (live || options.only === 'update') return { target: project, changed: false, before: live, after: live }
 
   const request = { ...target, resource: await cluster.require(apiVersion, 'ProjectRequest') }
+  const created = (after: JsonObject): Change => {
+    const change = { target: project, changed: true, after }
+    cluster.expectReactions(change)
+    return change
+  }
   let isInDoubt = false
   try {
     const after = await retrying(
@@ -35,12 +48,12 @@ export async function convergeProject(
       error => leavesDoubt(error) && (isInDoubt = true),
       cluster.signal,
     )
-    return { target: project, changed: true, after }
+    return created(after)
   } catch (error) {
     if (!isAlreadyExists(error)) throw error
     // If it was our own request that landed, the project is ours to read.
     const after = isInDoubt && (await cluster.store.get(project).catch(unlessForbidden))
-    if (after) return { target: project, changed: true, after }
+    if (after) return created(after)
     throw new InputError(`The project ${target.name} exists, and you have no access to it. Choose another name.`)
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { dig, numberAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { isGoing } from './resource.js'
 
@@ -17,16 +18,31 @@ export interface Condition {
 const READY: Verdict = { state: 'ready', message: 'it is ready' }
 const waiting = (message: string): Verdict => ({ state: 'waiting', message })
 
+/** What a wait knows beside the object itself. */
+export interface Circumstances {
+  /** The object as the wait first saw it. */
+  first?: JsonObject
+  /** Its kind has no status subresource, so writing the status raises the generation, which is never caught up with. */
+  isGenerationRestless?: boolean
+}
+
 /** Whether an object has the condition or, with none given, is ready. A kind with no rule is ready once it exists. */
-export function readinessOf(object: JsonObject | undefined, condition?: Condition): Verdict {
+export function readinessOf(
+  object: JsonObject | undefined,
+  condition?: Condition,
+  { first, isGenerationRestless }: Circumstances = {},
+): Verdict {
   if (!object) return waiting('it does not exist')
   const rule = RULES.get(`${textAt(object, 'apiVersion')?.replace(/\/?[^/]*$/, '')}/${textAt(object, 'kind')}`)
-  const isStale = (numberAt(object, 'metadata', 'generation') ?? 0) > count(object, 'observedGeneration')
+  if (isGoing(object) && !outlastsDeletion(condition)) return waiting('it is being deleted')
+  const isStale = generationOf(object) > count(object, 'observedGeneration')
   if (rule?.observes && isStale) return waiting('its controller has not yet seen the latest change')
+  if (condition && !isGenerationRestless && isOutdated(object, condition.type))
+    return waiting(`its condition ${condition.type} is from before the latest change`)
 
   const verdict = condition ? conditionVerdict(object, condition) : (rule?.progress?.(object) ?? READY)
   // What is being deleted may give way to a sound replacement.
-  const end = verdict.state === 'waiting' && !isGoing(object) && rule?.end?.(object)
+  const end = verdict.state === 'waiting' && !isGoing(object) && rule?.end?.(object, first)
   return end && (rule?.isFinal || !condition || condition.status === 'True')
     ? { state: 'failed', message: end }
     : verdict
@@ -37,7 +53,7 @@ interface Rule {
   observes?: true
   progress?: (object: JsonObject) => Verdict
   /** Why it will go no further, if that is so. */
-  end?: (object: JsonObject) => string | undefined
+  end?: (object: JsonObject, first?: JsonObject) => string | undefined
   /** After its end, no condition of it moves again. */
   isFinal?: true
 }
@@ -52,8 +68,9 @@ const RULES = new Map<string, Rule>([
 ])
 
 const count = (object: JsonObject, field: string): number => numberAt(object, 'status', field) ?? 0
+const generationOf = (object: JsonObject): number => numberAt(object, 'metadata', 'generation') ?? 0
 const replicasOf = (object: JsonObject): number => numberAt(object, 'spec', 'replicas') ?? 1
-const conditionOf = (object: JsonObject, type: string): JsonObject | undefined =>
+const conditionOf = (object: JsonObject | undefined, type: string): JsonObject | undefined =>
   objectsAt(object, 'status', 'conditions').find(each => each.type === type)
 
 /** ` (Reason: message)`, as far as a condition or a container's state gives them. */
@@ -62,12 +79,24 @@ function explanation(state: JsonObject | undefined): string {
   return words && ` (${words})`
 }
 
+/** Conditions that a wait may rightly seek on an object that is being deleted: of its end, or of the deletion itself. */
+const OF_THE_END = /^(Complete|Failed|Succeeded)$|Terminat|Delet|Remaining|Disruption|Finaliz/
+
+const outlastsDeletion = (condition: Condition | undefined): boolean =>
+  condition !== undefined && (condition.status !== 'True' || OF_THE_END.test(condition.type))
+
+/** Some controllers note the generation in each condition, and others once, in the status. A kubelet may do neither. */
+function isOutdated(object: JsonObject, type: string): boolean {
+  const found = conditionOf(object, type)
+  if (!found || object.kind === 'Pod') return false
+  const observed = Number(found.observedGeneration) || Number(dig(object, 'status', 'observedGeneration'))
+  return observed > 0 && observed < generationOf(object)
+}
+
 function conditionVerdict(object: JsonObject, { type, status, reason }: Condition): Verdict {
   const found = conditionOf(object, type)
   if (!found) return waiting(`it has no condition ${type}`)
   const actual = found.status === true ? 'True' : found.status === false ? 'False' : textAt(found, 'status')
-  const isOld = (numberAt(found, 'observedGeneration') || Infinity) < (numberAt(object, 'metadata', 'generation') ?? 0)
-  if (isOld && object.kind !== 'Pod') return waiting(`its condition ${type} is from before the latest change`)
   if (actual === status && (!reason || found.reason === reason)) return READY
   return waiting(`its condition ${type} is ${actual}${explanation(found)}`)
 }
@@ -89,9 +118,11 @@ function deploymentProgress(object: JsonObject): Verdict {
   )
 }
 
-function deploymentEnd(object: JsonObject): string | undefined {
+function deploymentEnd(object: JsonObject, first?: JsonObject): string | undefined {
   const progressing = conditionOf(object, 'Progressing')
   if (progressing?.reason !== 'ProgressDeadlineExceeded') return undefined
+  // The condition stays until a pod gets further, although its cause may just have been cured.
+  if (isDeepStrictEqual(progressing, conditionOf(first, 'Progressing'))) return undefined
   return `its rollout has stalled${explanation(progressing)}, and ${deploymentProgress(object).message}`
 }
 
@@ -104,7 +135,7 @@ function daemonSetProgress(object: JsonObject): Verdict {
 function statefulSetProgress(object: JsonObject): Verdict {
   const wanted = replicasOf(object)
   if (textAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete')
-    return shortOf(object, wanted, { replicas: 'there' }) ?? surplusOf(object) ?? READY
+    return shortOf(object, wanted, { readyReplicas: 'ready' }) ?? surplusOf(object) ?? READY
   const held = numberAt(object, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0
   return (
     shortOf(object, wanted - held, { updatedReplicas: 'up to date' }) ??
@@ -132,8 +163,13 @@ function podProgress(pod: JsonObject): Verdict {
   return waiting(`its container ${textAt(late, 'name')} is not ready${explanation(state as JsonObject | undefined)}`)
 }
 
+/** These controllers remove a pod that has ended, and make its successor only once it has gone. */
+export const isReplacedInPlace = (pod: JsonObject): boolean =>
+  objectsAt(pod, 'metadata', 'ownerReferences').some(({ kind }) => kind === 'StatefulSet' || kind === 'DaemonSet')
+
 function podEnd(pod: JsonObject): string | undefined {
   const phase = textAt(pod, 'status', 'phase')
+  if (isReplacedInPlace(pod)) return undefined
   if (phase === 'Failed') return `it has failed${explanation(pod.status as JsonObject)}: ${podProgress(pod).message}`
   return phase === 'Succeeded' ? 'it has completed' : undefined
 }

@@ -3,6 +3,7 @@ import type { JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { isAlreadyExists, type ApiError } from './errors.js'
 import { describe, isGoing, uidOf, versionOf, type Target } from './resource.js'
+import { GONE_TIMEOUT_MS } from './settle.js'
 import { LiveStore, honoursDryRun, type Write } from './store.js'
 import { waitForObject } from './wait.js'
 import { readThenWrite, type Change } from './write-path.js'
@@ -19,7 +20,6 @@ export const PRECIOUS = [
   'PersistentVolume',
 ]
 const CONSEQUENCES: Record<string, string> = { Job: ' It runs again.', Service: ' Its address may change.' }
-const GONE_TIMEOUT_MS = 120_000
 
 export function mayRecreate({ resource }: Target, allowed: Recreate = false): boolean {
   if (!honoursDryRun(resource)) return false
@@ -58,18 +58,6 @@ export async function recreate(
   } catch (error) {
     throw new HalfDone(
       `${describe(target)} was deleted but not made again: ${messageOf(error)}. Run this again to finish.`,
-    )
-  }
-}
-
-/** An object that is being deleted cannot be kept, so this waits until it has gone and can be made again. */
-export async function outwaitDeletion(cluster: Cluster, target: Target): Promise<void> {
-  if (!isGoing(await cluster.store.get(target))) return
-  if (cluster.dryRun) return cluster.assumeGone(target)
-  const { settled } = await waitForObject(cluster, target, live => !isGoing(live), GONE_TIMEOUT_MS)
-  if (!settled) {
-    throw new InputError(
-      `${describe(target)} is still being deleted after ${GONE_TIMEOUT_MS / 1000} s. See its finalizers, and run this again.`,
     )
   }
 }

@@ -36,6 +36,8 @@ export const isKind = (resource: Resource, group: string, kind: string): boolean
   resource.group === group && resource.kind === kind
 export const isCrd = (resource: Resource): boolean =>
   isKind(resource, 'apiextensions.k8s.io', 'CustomResourceDefinition')
+export const makesNamespace = (resource: Resource): boolean =>
+  isKind(resource, '', 'Namespace') || resource.group === 'project.openshift.io'
 
 export function targetOf(resource: Resource, object: JsonObject): Target {
   const namespace = resource.namespaced ? namespaceOf(object) || undefined : undefined

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { ApiError } from './errors.js'
+import { ApiError, hasTimedOut } from './errors.js'
 
 /** About 12 seconds in all: long enough for an API server to restart. */
 const PAUSES_MS = [50, 200, 750, 2000, 4000, 5000]
 const LONGEST_RETRY_AFTER_S = 30
 
-/** Runs an action again after each error that `worthRetrying` accepts, a bounded number of times. */
+/** Runs an action again after each error that `worthRetrying` accepts, a bounded number of times. Never after a time-out. */
 export async function retrying<T>(
   action: () => Promise<T>,
   worthRetrying: (error: unknown) => boolean,
@@ -15,7 +15,7 @@ export async function retrying<T>(
     try {
       return await action()
     } catch (error) {
-      if (!worthRetrying(error)) throw error
+      if (hasTimedOut(error) || !worthRetrying(error)) throw error
       const asked = error instanceof ApiError ? error.retryAfterSeconds : undefined
       await sleep(asked ? Math.min(asked, LONGEST_RETRY_AFTER_S) * 1000 : pause, undefined, { signal })
     }

@@ -1,5 +1,6 @@
 import { InputError } from '../values/input-error.js'
 import { dig, listAt, objectAt, objectsAt, stringifyJson, textAt, type JsonObject } from '../values/json.js'
+import type { Resource } from './resource.js'
 
 export type Matcher = (object: JsonObject) => boolean
 
@@ -32,19 +33,36 @@ function labelRequirement(text: string): { key: string; accepts: (value: string 
 
 export const nameSelector = (name: string): string => `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`
 
+const termsOf = (selector = ''): string[] => selector.split(/(?<!\\),/).filter(part => part.trim())
+
+/**
+ * The part of a selection to check again here. OpenShift's list of Projects ignores field selectors, and other
+ * aggregated APIs may; a name means the same in every kind.
+ */
+export function ignoredSelectors(
+  { group }: Resource,
+  { labelSelector, fieldSelector }: { labelSelector?: string; fieldSelector?: string },
+): Matcher {
+  const terms = termsOf(fieldSelector)
+  if (group !== 'project.openshift.io')
+    return fieldMatcher(terms.filter(term => /^\s*metadata\.name(space)?\s*[!=]/.test(term)).join(','))
+  // With != a misspelt field would match every project.
+  const unknown = terms.find(term => !/^\s*(metadata\.name|status\.phase)\s*[!=]/.test(term))
+  if (unknown) throw new InputError(`Projects cannot be selected by '${unknown}'. Use metadata.name or status.phase.`)
+  const matchers = [fieldMatcher(fieldSelector), labelMatcher(labelSelector)]
+  return object => matchers.every(matches => matches(object))
+}
+
 export function fieldMatcher(selector = ''): Matcher {
-  const requirements = selector
-    .split(/(?<!\\),/)
-    .filter(part => part.trim())
-    .map((part): Matcher => {
-      const [, path, operator, operand = ''] = /^\s*([\w.]+)\s*(==?|!=)(.*)$/.exec(part) ?? []
-      if (!path) throw new InputError(`'${part}' is not a field selector. Write one such as status.phase=Running.`)
-      return object => {
-        const value = dig(object, ...path.split('.')) ?? ''
-        const text = typeof value === 'string' ? value : stringifyJson(value)
-        return (text === operand.trim().replace(/\\(.)/g, '$1')) !== (operator === '!=')
-      }
-    })
+  const requirements = termsOf(selector).map((part): Matcher => {
+    const [, path, operator, operand = ''] = /^\s*([\w.]+)\s*(==?|!=)(.*)$/.exec(part) ?? []
+    if (!path) throw new InputError(`'${part}' is not a field selector. Write one such as status.phase=Running.`)
+    return object => {
+      const value = dig(object, ...path.split('.')) ?? ''
+      const text = typeof value === 'string' ? value : stringifyJson(value)
+      return (text === operand.trim().replace(/\\(.)/g, '$1')) !== (operator === '!=')
+    }
+  })
   return object => requirements.every(matches => matches(object))
 }
 

@@ -2,8 +2,8 @@ import { InputError } from '../values/input-error.js'
 import { listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { recentWarnings } from './events.js'
-import { readinessOf, type Condition, type Verdict } from './readiness.js'
-import { describe, targetOf, uidOf, type Resource, type Target } from './resource.js'
+import { isReplacedInPlace, readinessOf, type Condition, type Verdict } from './readiness.js'
+import { describe, isGoing, targetOf, uidOf, type Resource, type Target } from './resource.js'
 import type { Selection } from './store.js'
 import { waitForObject, waitForObjects, type Waited } from './wait.js'
 import type { Change } from './write-path.js'
@@ -30,10 +30,8 @@ type Finding = Verdict & { target: Target }
 
 /** Waits until one object is ready. */
 export function awaitReady(cluster: Cluster, target: Target, options: WaitOptions): Promise<Settled> {
-  const judge = ([object]: JsonObject[]): Finding => ({
-    target,
-    ...(options.readiness ?? readinessOf)(object, options.condition),
-  })
+  const verdictOn = judgeOf(target.resource, options)
+  const judge = ([object]: JsonObject[]): Finding => ({ target, ...verdictOn(object) })
   return settle(cluster, judge, options, isOver =>
     waitForObject(cluster, target, object => isOver(object ? [object] : []), options.timeoutMs),
   )
@@ -46,17 +44,56 @@ export function awaitAllReady(
   selection: Selection,
   options: WaitOptions,
 ): Promise<Settled> {
+  const verdictOn = judgeOf(resource, options)
   const judge = (objects: JsonObject[]): Finding => {
-    const findings = objects.map(each => ({
-      target: targetOf(resource, each),
-      ...readinessOf(each, options.condition),
-    }))
+    const findings = objects.map(each => ({ target: targetOf(resource, each), ...verdictOn(each) }))
     const worst = ['failed', 'waiting', 'ready'].flatMap(state => findings.find(each => each.state === state) ?? [])
     const target = { resource, namespace: selection.namespace, name: '' }
     return worst[0] ?? { target, state: 'waiting', message: 'nothing matches' }
   }
   return settle(cluster, judge, options, isOver =>
-    waitForObjects(cluster, resource, selection, isOver, options.timeoutMs),
+    waitForObjects(cluster, resource, selection, objects => isOver(withoutReplaced(objects)), options.timeoutMs).then(
+      waited => ({ ...waited, objects: withoutReplaced(waited.objects) }),
+    ),
+  )
+}
+
+/** An object that is being deleted may linger, as on a dead node. Where others have taken over, it no longer counts. */
+function withoutReplaced(objects: JsonObject[]): JsonObject[] {
+  const rest = objects.filter(object => !isGoing(object) || isReplacedInPlace(object))
+  return rest.length ? rest : objects
+}
+
+/** Judges objects for one wait, remembering how it first saw each. */
+function judgeOf(resource: Resource, options: WaitOptions): (object: JsonObject | undefined) => Verdict {
+  const { readiness = readinessOf, condition } = options
+  const isGenerationRestless = !resource.subresources.includes('status')
+  const firsts = new Map<string | undefined, JsonObject | undefined>()
+  return object => {
+    if (!firsts.has(uidOf(object))) firsts.set(uidOf(object), object)
+    return readiness(object, condition, { first: firsts.get(uidOf(object)), isGenerationRestless })
+  }
+}
+
+/** How long an object gets to go, where the task sets no time of its own. */
+export const GONE_TIMEOUT_MS = 120_000
+
+/** An object that is being deleted cannot be kept, so this waits until it has gone and can be made again. */
+export async function awaitDeletion(
+  cluster: Cluster,
+  target: Target,
+  live: JsonObject,
+  timeoutMs = GONE_TIMEOUT_MS,
+): Promise<void> {
+  if (cluster.dryRun) return cluster.assumeGone(target)
+  const { objects, duration, failure } = await awaitGone(cluster, target, live, {
+    timeoutMs,
+    progress: message => cluster.progress(message),
+  })
+  if (!failure) return
+  throw new InputError(
+    `${describe(target)} is being deleted, so it cannot be kept, and after ${duration} s it is still there` +
+      `${whatHolds(objects[0] ?? live)}. Run this again once it has gone.`,
   )
 }
 

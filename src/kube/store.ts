@@ -1,7 +1,10 @@
 import { objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 import type { Api, ApiRequest } from './api.js'
-import { hasStatus } from './errors.js'
+import { isUnserved } from './discovery.js'
+import { ConnectionError, hasStatus, type ApiError } from './errors.js'
 import { collectionPath, keyOf, objectPath, versionOf, type Resource, type Target } from './resource.js'
+import { retrying } from './retry.js'
+import { ignoredSelectors } from './selector.js'
 
 export type PatchType = 'strategic-merge' | 'merge' | 'json' | 'apply'
 
@@ -49,12 +52,7 @@ export class LiveStore implements Store {
   async get(target: Target): Promise<JsonObject | undefined> {
     if (!target.name || !target.resource.verbs.includes('get')) return undefined
     if (!target.subresource && this.known?.has(keyOf(target))) return this.known.get(keyOf(target))
-    try {
-      return await this.api.json({ path: objectPath(target) })
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined
-      throw error
-    }
+    return this.read({ path: objectPath(target) }, target)
   }
 
   async list(resource: Resource, selection: Selection): Promise<JsonObject[]> {
@@ -69,6 +67,7 @@ export class LiveStore implements Store {
   ): Promise<{ items: JsonObject[]; version?: string }> {
     const { namespace, ...selectors } = selection
     const path = collectionPath(resource, namespace)
+    const isSelected = ignoredSelectors(resource, selection)
     const items: JsonObject[] = []
     let page: JsonObject = {}
     try {
@@ -78,13 +77,13 @@ export class LiveStore implements Store {
           limit: paged ? PAGE_SIZE : undefined,
           continue: textAt(page, 'metadata', 'continue'),
         }
-        page = await this.api.json({ path, query })
-        for (const item of itemsOf(resource, page)) items.push(item)
+        page = (await this.read({ path, query }, { resource, namespace, name: '' })) ?? {}
+        for (const item of itemsOf(resource, page)) if (isSelected(item)) items.push(item)
       } while (textAt(page, 'metadata', 'continue'))
     } catch (error) {
       // The page token expired; one whole answer needs none.
       if (paged && hasStatus(error, 410)) return this.listWithVersion(resource, selection, false)
-      if (!hasStatus(error, 404)) throw error
+      throw error
     }
     return { items, version: versionOf(page) }
   }
@@ -99,7 +98,27 @@ export class LiveStore implements Store {
     const answer = await this.api.json(requestFor(view ? { ...target, subresource: view.subresource } : target, write))
     return view ? view.outcome(answer) : answer
   }
+
+  /** Undefined only with proof: the server names what is missing, or no longer serves its kind. */
+  private read(request: ApiRequest, target: Target): Promise<JsonObject | undefined> {
+    let unproven: ConnectionError | undefined
+    const attempt = (): Promise<JsonObject | undefined> =>
+      this.api.json(request).catch(async (error: unknown) => {
+        if (!hasStatus(error, 404)) throw error
+        if (namesTarget(error, target) || (await isUnserved(this.api, target.resource))) return undefined
+        throw (unproven = new ConnectionError(
+          `The cluster serves ${target.resource.kind}, but ${request.path} was answered with a 404 that is not the ` +
+            `API server's (${error.message}). Check any gateway in front of it.`,
+        ))
+      })
+    // Discovery keeps a kind for a moment after its CRD has gone.
+    return retrying(attempt, error => error === unproven, this.api.options.signal)
+  }
 }
+
+const namesTarget = ({ body, message }: ApiError, { name, namespace }: Target): boolean =>
+  body.kind === 'Status' &&
+  [name, namespace].some(each => each && (textAt(body, 'details', 'name') === each || message.includes(`"${each}"`)))
 
 /** The server leaves apiVersion and kind out of a list's items. */
 export const itemsOf = ({ apiVersion, kind }: Resource, page: JsonObject): JsonObject[] =>

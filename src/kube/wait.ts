@@ -6,7 +6,7 @@ import type { Cluster } from './cluster.js'
 import { hasStatus } from './errors.js'
 import type { Resource, Target } from './resource.js'
 import { nameSelector } from './selector.js'
-import { LiveStore, type Selection } from './store.js'
+import { LiveStore, type Selection, type Store } from './store.js'
 import { watchObjects } from './watch.js'
 
 export interface Waited {
@@ -16,6 +16,7 @@ export interface Waited {
 }
 
 const POLL_PAUSE_MS = 500
+const LAST_READ_TIMEOUT_MS = 2000
 
 /** Waits until `settled` accepts one object, which is undefined while it does not exist. */
 export async function waitForObject(
@@ -24,16 +25,8 @@ export async function waitForObject(
   settled: (object: JsonObject | undefined) => boolean,
   timeoutMs: number,
 ): Promise<Waited> {
-  const first = await cluster.store.get(target)
-  const objects = first ? [first] : []
-  if (settled(first) || cluster.dryRun) return { settled: settled(first), objects }
-  return follow(
-    cluster,
-    api => statesOf(api, target),
-    ([object]) => settled(object),
-    objects,
-    timeoutMs,
-  )
+  const read = async (store: Store): Promise<JsonObject[]> => [(await store.get(target)) ?? []].flat()
+  return follow(cluster, { read, states: api => statesOf(api, target) }, ([object]) => settled(object), timeoutMs)
 }
 
 /** Waits until `settled` accepts the objects of a selection. */
@@ -44,23 +37,33 @@ export async function waitForObjects(
   settled: (objects: JsonObject[]) => boolean,
   timeoutMs: number,
 ): Promise<Waited> {
-  const objects = await cluster.store.list(resource, selection)
-  if (settled(objects) || cluster.dryRun) return { settled: settled(objects), objects }
-  return follow(cluster, api => watchObjects(api, resource, selection), settled, objects, timeoutMs)
+  const source: Source = {
+    read: store => store.list(resource, selection),
+    states: api => watchObjects(api, resource, selection),
+  }
+  return follow(cluster, source, settled, timeoutMs)
+}
+
+interface Source {
+  read(store: Store): Promise<JsonObject[]>
+  states(api: Api): AsyncGenerator<JsonObject[]>
 }
 
 async function follow(
   cluster: Cluster,
-  states: (api: Api) => AsyncGenerator<JsonObject[]>,
+  source: Source,
   settled: (objects: JsonObject[]) => boolean,
-  first: JsonObject[],
   timeoutMs: number,
 ): Promise<Waited> {
+  let objects = await source.read(cluster.store)
+  if (settled(objects)) return { settled: true, objects }
+  if (cluster.dryRun) return { settled: false, objects }
+
+  const until = (signal: AbortSignal): Api => cluster.api.with({ signal: AbortSignal.any([cluster.signal, signal]) })
   const deadline = new AbortController()
   const timer = setTimeout(() => deadline.abort(), clamp(timeoutMs, 0, 2 ** 31 - 1))
-  let objects = first
   try {
-    for await (objects of states(cluster.api.with({ signal: AbortSignal.any([cluster.signal, deadline.signal]) }))) {
+    for await (objects of source.states(until(deadline.signal))) {
       if (settled(objects)) return { settled: true, objects }
     }
   } catch (error) {
@@ -68,7 +71,10 @@ async function follow(
   } finally {
     clearTimeout(timer)
   }
-  return { settled: false, objects }
+  // The watch may have missed the last change. If this read fails too, what was last seen stands.
+  objects = await source.read(new LiveStore(until(AbortSignal.timeout(LAST_READ_TIMEOUT_MS)))).catch(() => objects)
+  cluster.signal.throwIfAborted()
+  return { settled: settled(objects), objects }
 }
 
 async function* statesOf(api: Api, target: Target): AsyncGenerator<JsonObject[]> {

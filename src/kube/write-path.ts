@@ -7,6 +7,7 @@ import { hasStatus, isAlreadyExists, leavesDoubt } from './errors.js'
 import { VERSION, describe, nameOf, targetOf, uidOf, versionOf, type Target } from './resource.js'
 import { retrying } from './retry.js'
 import { unwritableStatus } from './server-fields.js'
+import { awaitDeletion } from './settle.js'
 import type { Write } from './store.js'
 
 /** What one object went through. `before` is missing for a create, `after` for a delete. */
@@ -27,10 +28,10 @@ export interface Change {
  * Decides the write from the live object; undefined if none is needed. It is asked again after a conflict, and after
  * a write whose answer was lost: `doubted` is then the object as it was before that write.
  */
-export type Plan = (
-  live: JsonObject | undefined,
-  doubted?: JsonObject,
-) => Write | undefined | Promise<Write | undefined>
+export type Plan = (live: JsonObject | undefined, doubted?: JsonObject) => Step | undefined | Promise<Step | undefined>
+
+/** A write, or for an object that is being deleted, a wait until it has gone. The plan is then asked again. */
+export type Step = Write | { verb: 'await deletion'; timeoutMs?: number }
 
 const MAX_CONFLICTS = 10
 
@@ -53,6 +54,10 @@ export async function readThenWrite(
     const write = await plan(live, doubt?.before)
     const before = doubt ? doubt.before : live
     if (!write) return judge({ target, before, after: live }, ignored)
+    if (write.verb === 'await deletion') {
+      await awaitDeletion(cluster, target, live ?? {}, write.timeoutMs)
+      return attempt(guarded)
+    }
     try {
       const answer = await cluster.write(target, guarded && live ? withPrecondition(write, live) : write, { live })
       return await judge({ target, before, after: write.verb === 'delete' ? undefined : answer, answer }, ignored)
@@ -70,11 +75,13 @@ export async function readThenWrite(
     const guarded = conflicts < MAX_CONFLICTS
     if (!guarded) cluster.warn(`${describe(target)} kept changing, so 'changed' may count another writer's edit.`)
     try {
-      return await retrying(
+      const change = await retrying(
         () => attempt(guarded),
         error => error === lostAnswer || awaitsDefaultAccount(error),
         cluster.signal,
       )
+      cluster.expectReactions(change)
+      return change
     } catch (error) {
       if (!(error instanceof Race)) throw error
       if (!guarded) throw error.cause

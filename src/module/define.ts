@@ -29,6 +29,8 @@ export interface ModuleContext {
   cluster(connection?: Connection): Promise<Cluster>
   /** Google's Compute Engine. In check mode it sends no write. */
   compute(connection: GoogleConnection): Promise<Compute>
+  /** Waits for what Kubernetes' controllers do about earlier writes. `cluster` and `processes` need no call of it. */
+  awaitControllers(): Promise<void> | undefined
   files: Files
   processes: Processes
   /** By path, the files that earlier tasks of a checked play would have written, where their modules say so. */

@@ -45,6 +45,7 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
     hidden: pathsOf(args.hidden_fields),
     showDiff: ctx.diffMode,
     wait: waitOf(args, ctx),
+    goneTimeoutMs: args.wait_timeout * 1000,
   }
   const { kind = '', namespace } = args
   if (!given && !kind) throw new InputError("'kind' option is required to specify the resource type.")
@@ -140,7 +141,7 @@ async function perform(
     const [apiVersion, kind = ''] = [textAt(definition, 'apiVersion'), textAt(definition, 'kind')]
     const isAbsent = args.state === 'absent'
     // What the cluster does not serve cannot exist.
-    const resource = await (isAbsent ? cluster.find(apiVersion, kind) : cluster.require(apiVersion, kind))
+    const resource = await (isAbsent ? cluster.findToDelete(apiVersion, kind) : cluster.require(apiVersion, kind))
     if (!resource) return { ...report, method: 'delete' }
     placed = placeIn(resource, definition, args)
     if (isAbsent && options.labelSelector) refuseBlankSelection(ctx, placed.target, given)

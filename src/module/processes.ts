@@ -10,6 +10,10 @@ export interface ProcessSettings {
   cwd: string
   env: NodeJS.ProcessEnv
   signal: AbortSignal
+  /** Waits until a program would see what the control plane does about the run's writes. */
+  awaitControllers?: () => Promise<void> | undefined
+  /** Hears of each program that may have altered something. */
+  afterProgram?: (commandLine: string[], finished: Finished) => void
 }
 
 export interface ProcessOptions {
@@ -44,7 +48,8 @@ export class Processes {
   /** Throws if the program cannot be started; a failing exit status is the caller's to judge. */
   async run(program: string, args: string[], { readOnly, cwd, input, env }: ProcessOptions = {}): Promise<Finished> {
     if (this.checkMode && !readOnly) throw new Error(`Refusing to run ${program} in check mode.`)
-    const { signal } = this.settings
+    const { signal, awaitControllers, afterProgram } = this.settings
+    await awaitControllers?.()
     const pipes = await openPipes(input)
     try {
       signal.throwIfAborted()
@@ -56,7 +61,9 @@ export class Processes {
         detached: true,
       })
       pipes.releaseChildEnds()
-      return await finish(child, pipes, signal)
+      const finished = await finish(child, pipes, signal)
+      if (!readOnly) afterProgram?.([program, ...args], finished)
+      return finished
     } finally {
       pipes.close()
     }

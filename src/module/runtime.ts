@@ -1,5 +1,7 @@
 import type { Cloud } from '../gcp/cloud.js'
 import type { CheckMode, Clusters } from '../kube/clusters.js'
+import { PendingReactions } from '../kube/reactions/pending.js'
+import { AFTER_PROGRAM, hasWrittenToCluster } from '../kube/reactions/programs.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { fromJson, type Json, type JsonObject } from '../values/json.js'
 import type { Dict } from '../values/value.js'
@@ -8,7 +10,7 @@ import type { ModuleContext, ModuleResult } from './define.js'
 import { detailsOf } from './failure.js'
 import { Files, type FileSettings } from './files.js'
 import { withoutFormerSecrets } from './former-secrets.js'
-import { Processes } from './processes.js'
+import { Processes, type Finished } from './processes.js'
 import type { Registry } from './registry.js'
 import type { RenderedTemplate } from './schema.js'
 import { Secrets } from './secrets.js'
@@ -22,6 +24,8 @@ export interface Invocation extends FileSettings {
   signal: AbortSignal
   env: NodeJS.ProcessEnv
   progress?: (message: string) => void
+  /** The same for the calls of one loop, which then share what has timed out. */
+  task?: object
   /** Only a playbook has the variables for this. */
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
@@ -32,6 +36,7 @@ const SHOWN_KEYS = ['msg', 'diff', 'warnings']
 /** Runs modules, and holds what they share for one run. Close it when the run ends. */
 export class ModuleRuntime {
   readonly secrets = new Secrets()
+  readonly reactions = new PendingReactions()
   private readonly wouldBeFiles = new Map<string, Buffer>()
   private clusters: Promise<Clusters> | undefined
   private cloud: Promise<Cloud> | undefined
@@ -47,6 +52,8 @@ export class ModuleRuntime {
     const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
       (error: unknown): ModuleResult => ({ ...detailsOf(error), failed: true, msg: messageOf(error) }),
     )
+    // Only now, so that a module's own look at what helm has done is not held up.
+    if (notes.hasWrittenByProgram) this.reactions.expect([AFTER_PROGRAM])
     const whole: ModuleResult = { ...result, changed: result.changed ?? false }
     if (notes.warnings.size) whole.warnings = [...notes.warnings]
     if (notes.grade && !whole.failed) whole.forecast = notes.grade
@@ -69,7 +76,9 @@ export class ModuleRuntime {
 
   /** On demand: a play that touches no cluster does not pay for the client. */
   private loadClusters(): Promise<Clusters> {
-    return (this.clusters ??= import('../kube/clusters.js').then(({ Clusters }) => new Clusters(this.programFolders)))
+    return (this.clusters ??= import('../kube/clusters.js').then(
+      ({ Clusters }) => new Clusters(this.programFolders, this.reactions),
+    ))
   }
 
   private async run(
@@ -100,16 +109,24 @@ export class ModuleRuntime {
     const warn = (message: string): void => void notes.warnings.add(message)
     const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
     const unknown = (): void => void (notes.grade = 'unknown')
+    const awaitControllers = (): Promise<void> | undefined => this.reactions.awaitAll(signal)
+    const afterProgram = (commandLine: string[], { stdout }: Finished): void =>
+      void (notes.hasWrittenByProgram ||= hasWrittenToCluster(commandLine, stdout))
     const ctx: TaskContext = {
       checkMode: checkMode !== 'off',
       diffMode,
       signal,
       env,
       warn,
+      awaitControllers,
       markSecret: text => this.secrets.add(text),
       mask: text => this.secrets.mask(text),
       files: new Files(invocation, checkMode !== 'off', checkMode === 'forecast' ? this.wouldBeFiles : undefined),
-      processes: new Processes(invocation, checkMode !== 'off', this.programFolders),
+      processes: new Processes(
+        { ...invocation, awaitControllers, afterProgram },
+        checkMode !== 'off',
+        this.programFolders,
+      ),
       wouldBeFiles: checkMode === 'forecast' ? this.wouldBeFiles : new Map(),
       progress: message => invocation.progress?.(this.secrets.mask(message)),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
@@ -122,7 +139,8 @@ export class ModuleRuntime {
       },
       cluster: async (connection = {}) => {
         if (ctx.checkMode) notes.grade ??= 'verified'
-        return (await this.loadClusters()).open(connection, env, checkMode, { signal, warn, estimated, unknown })
+        const caller = { signal, warn, estimated, unknown, progress: (message: string) => ctx.progress(message) }
+        return (await this.loadClusters()).open(connection, env, checkMode, caller, invocation.task ?? ctx)
       },
     }
     return ctx
@@ -134,6 +152,7 @@ type TaskContext = Omit<ModuleContext, 'given'>
 
 interface Notes {
   warnings: Set<string>
+  hasWrittenByProgram?: boolean
   /** How sure a check-mode result is. */
   grade?: 'verified' | 'estimated' | 'unknown'
 }

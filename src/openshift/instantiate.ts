@@ -57,9 +57,14 @@ export function requireStableNames(instance: Instance): void {
 }
 
 /** Pairs each manifest with its address. One whose kind is not served has none. */
-export async function locate(cluster: Cluster, given: JsonObject, namespace: string): Promise<Placed | undefined> {
+export async function locate(
+  cluster: Cluster,
+  given: JsonObject,
+  namespace: string,
+  find: 'find' | 'findToDelete' = 'find',
+): Promise<Placed | undefined> {
   const manifest = await inServedTerms(cluster, given, namespace)
-  const resource = await cluster.find(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '')
+  const resource = await cluster[find](textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '')
   return resource && place(resource, manifest, namespace)
 }
 

@@ -1,7 +1,7 @@
 import type { Cluster } from '../kube/cluster.js'
 import { ApiError } from '../kube/errors.js'
 import { explainFailure } from '../kube/failure.js'
-import { HalfDone, outwaitDeletion, type Recreate } from '../kube/recreate.js'
+import { HalfDone, type Recreate } from '../kube/recreate.js'
 import { reshape, type Shape } from '../kube/reshape.js'
 import type { Resource, Target } from '../kube/resource.js'
 import { mustExist } from '../kube/select.js'
@@ -96,8 +96,7 @@ export class OcTask {
   async ensure(target: Target, shape: (object: JsonObject) => JsonObject): Promise<JsonObject> {
     const { resource, name, namespace } = target
     const blank = { apiVersion: resource.apiVersion, kind: resource.kind, metadata: { name, namespace } }
-    await outwaitDeletion(this.cluster, target)
-    return this.reshape(target, live => shape(live ?? blank))
+    return this.reshape(target, live => shape(live ?? blank), { awaitsDeletion: true })
   }
 
   /** Alters an object, which must exist. */
@@ -105,8 +104,9 @@ export class OcTask {
     return this.reshape(target, live => shape(mustExist(target, live)))
   }
 
-  async reshape(target: Target, shape: Shape): Promise<JsonObject> {
-    return (await this.write(target, () => reshape(this.cluster, target, shape, this.recreate))).after ?? {}
+  async reshape(target: Target, shape: Shape, { awaitsDeletion = false } = {}): Promise<JsonObject> {
+    const options = { recreate: this.recreate, awaitsDeletion }
+    return (await this.write(target, () => reshape(this.cluster, target, shape, options))).after ?? {}
   }
 
   /** Whole manifests, as oc_process applies them. */

@@ -7,7 +7,7 @@ import { explainFailure } from '../kube/failure.js'
 import { place, type Placed } from '../kube/manifests.js'
 import { isProject } from '../kube/project.js'
 import { AT_ONCE, readAhead } from '../kube/read-ahead.js'
-import { HalfDone, outwaitDeletion, type Recreate } from '../kube/recreate.js'
+import { HalfDone, type Recreate } from '../kube/recreate.js'
 import type { Change } from '../kube/write-path.js'
 import { messageOf } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
@@ -49,7 +49,6 @@ export async function applyAll(
   const only = createOnly ? 'create' : undefined
   return rehearseThenRun(cluster, inInstallOrder(manifests), find, async (on, placed) => {
     if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
-    await outwaitDeletion(on, placed.target)
     return converge(on, placed.target, placed.manifest, {
       method: 'apply',
       only,
@@ -63,7 +62,7 @@ export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: 
   return rehearseThenRun(
     cluster,
     inInstallOrder(manifests).reverse(),
-    (on, manifest) => locate(on, manifest, namespace),
+    (on, manifest) => locate(on, manifest, namespace, 'findToDelete'),
     (on, { target }) => removeObject(on, target),
   )
 }

@@ -24,7 +24,7 @@ import {
 export async function* convergePod(cluster: Cluster, request: PodRequest): AsyncGenerator<Change> {
   const { name, namespace, add } = request
   const target = { resource: await cluster.require('apps/v1', 'Deployment'), namespace, name }
-  const deployment = await rewrite(cluster, target, live =>
+  const deployment = await rewrite(cluster, target, request, live =>
     desiredDeployment(live, request, text => cluster.announce(text)),
   )
   yield deployment
@@ -37,7 +37,7 @@ export async function* convergePod(cluster: Cluster, request: PodRequest): Async
     const container = add as Container
     const old = own.find(each => scopeOfService(each) === scope)
     const name = old ? nameOf(old) : await freeName(cluster, { ...target, resource }, container, scope)
-    yield rewrite(cluster, { resource, namespace, name }, live =>
+    yield rewrite(cluster, { resource, namespace, name }, request, live =>
       desiredService(live, request, { container, scope, name }),
     )
   }
@@ -63,10 +63,12 @@ async function freeName(cluster: Cluster, pod: Target, container: Container, sco
 async function rewrite(
   cluster: Cluster,
   target: Target,
+  request: PodRequest,
   desired: (live: JsonObject | undefined) => JsonObject | undefined,
 ): Promise<Change> {
   const attempt = (): Promise<Change> =>
     readThenWrite(cluster, target, live => {
+      if (!request.remove && isGoing(live)) return { verb: 'await deletion', timeoutMs: request.goneTimeoutMs }
       const wanted = desired(live)
       if (!live) return wanted && { verb: 'create', body: withoutNulls(wanted) }
       if (wanted) {

@@ -14,6 +14,8 @@ export interface PodRequest {
   add?: Container
   /** A container's name, or true for the whole pod. */
   remove?: string | true
+  /** How long an object that is being deleted gets to go, before it is made again. */
+  goneTimeoutMs?: number
 }
 
 const POD = ['spec', 'template', 'spec']

@@ -4,7 +4,6 @@ import uniqWith from 'lodash/uniqWith.js'
 import { converge, type Adopt } from '../kube/converge.js'
 import { explaining } from '../kube/failure.js'
 import type { Placed } from '../kube/manifests.js'
-import { outwaitDeletion } from '../kube/recreate.js'
 import { uidOf } from '../kube/resource.js'
 import { awaitReady } from '../kube/settle.js'
 import type { Change } from '../kube/write-path.js'
@@ -29,15 +28,14 @@ export async function applyObject(
   earlier: JsonObject[],
   isKnown: (live: JsonObject) => boolean,
 ): Promise<Change> {
-  const { cluster, recreate, ignored } = run
+  const { cluster, recreate, ignored, timeoutMs: goneTimeoutMs } = run
   const { target, manifest } = placed
-  await explaining(target, outwaitDeletion(cluster, target))
   const adopter = async (live: JsonObject): Promise<Adopt> => {
     requireOwnership(run, target, live, isKnown(live))
     const adopt = await adoptOwnedFields(cluster, placed, live, earlier.at(-1) ?? {})
     return object => keepCertificates(adopt(object), live)
   }
-  const options = { method: 'apply', query: AS_HELM, earlier, recreate, ignored, adopter } as const
+  const options = { method: 'apply', query: AS_HELM, earlier, recreate, ignored, adopter, goneTimeoutMs } as const
   return explaining(target, converge(cluster, target, manifest, options))
 }
 

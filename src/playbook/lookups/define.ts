@@ -29,6 +29,8 @@ export interface Surroundings {
   /** The names of the inventory's hosts that match. */
   matchHosts(patterns: Value[]): string[]
   markSecret(text: string): void
+  /** Waits until a program or a URL would show what the control plane does about the run's writes. */
+  awaitControllers(): Promise<void> | undefined
   /** Runs a module that only reads, seeing the forecast if the task would. */
   invoke(name: string, args: Dict): Promise<ModuleResult>
 }

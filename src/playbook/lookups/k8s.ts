@@ -3,7 +3,7 @@ import { CONNECTION_ARGUMENTS } from '../../module/connection-arguments.js'
 import type { ModuleResult } from '../../module/define.js'
 import type { ArgumentSchema } from '../../module/schema.js'
 import { InputError } from '../../values/input-error.js'
-import { fromJson, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
+import { fromJson, listAt, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
 import { readManifests } from '../../yaml/manifest.js'
@@ -65,7 +65,9 @@ function splitOffConnection(given: Dict, around: Surroundings): { connection: Di
 
 function clusterInfo(topic: 'api_groups' | 'version', info: ModuleResult): Json {
   if (topic === 'version') return objectAt(info, 'version', 'server')
-  return [...new Set(Object.keys(objectAt(info, 'apis')).map(version => version.replace(/\/?[^/]*$/, '')))]
+  // A group that is down is installed all the same.
+  const versions = [...Object.keys(objectAt(info, 'apis')), ...(listAt(info, 'unavailable_apis') as string[])]
+  return [...new Set(versions.map(version => version.replace(/\/?[^/]*$/, '')))]
 }
 
 async function findObjects(options: Options<typeof OPTIONS>, around: Surroundings, read: Read): Promise<JsonObject[]> {

@@ -46,6 +46,7 @@ export const url: Lookup = async (terms, given, around, engine) => {
   const settings = await settingsIn(engine, around.env)
   const options = readOptions('url', OPTIONS, new Map([...settings, ...given]), around, engine)
   if (options.use_gssapi) throw new InputError('use_gssapi is not supported. Give a token in headers instead.')
+  await around.awaitControllers()
   const found: Value[] = []
   for (const address of terms.map(asString)) {
     const text = await fetchText(address, {

@@ -18,6 +18,8 @@ export async function invokeModule(attempt: Attempt, name: string, args: Dict): 
     checkMode: checkModeFor(stage, (await flag(task, 'check_mode', templar)) ?? run.options.check),
     diffMode: (await flag(task, 'diff', templar)) ?? run.options.diff,
     signal: attempt.signal,
+    // A task that retries is waiting for whatever hung to recover.
+    task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : attempt.started,
     env: await environmentOf(attempt),
     cwd: play.folder,
     searchFolders: foldersFor(around.searchPath(), 'files'),

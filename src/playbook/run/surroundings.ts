@@ -43,6 +43,7 @@ export function surroundingsOf(stage: Stage, node: Node): Surroundings {
     managedNotice: run.options.settings.managedNotice,
     author: text => run.sources.author(text),
     markSecret: text => run.modules.secrets.add(text),
+    awaitControllers: () => run.modules.reactions.awaitAll(signal),
     invoke: (name, args) =>
       run.modules.invoke(name, args, { checkMode: checkModeFor(stage, checkMode), diffMode: false, signal, env, cwd }),
     matchHosts: patterns => matchHosts(run.inventory, patterns.map(toText), () => undefined).map(host => host.name),

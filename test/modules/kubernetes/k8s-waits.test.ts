@@ -7,6 +7,7 @@ const put = (definition, rest, options) => call('k8s', { namespace: ns.name, def
 const stuck = name =>
   deployment(name, {}, { replicas: 1, template: podTemplate(name, {}, { nodeSelector: { no: 'where' } }) })
 const isWatch = ({ url }) => url.includes('watch=true')
+const NEVER = new Promise(() => undefined)
 const held = name => ({ ...configMap(), metadata: { name, finalizers: ['example.com/hold'] } })
 
 t.test('a wait returns the object as it became, and is itself no change', async t => {
@@ -28,12 +29,16 @@ t.test(
     })
     const result = await put(stuck('stuck'), { wait_timeout: 1, wait_sleep: 600 })
     t.match(result, { failed: true, changed: true, msg: /Timed out.*0 of 1 pods are.*Pod stuck-abc: NoRoom: full/s })
-    t.ok(relay.requests.filter(({ url }) => url.includes('/deployments') && !url.includes('dryRun')).length <= 5)
+    // The watch, and the one last read.
+    t.equal(
+      relay.requests.slice(relay.requests.findIndex(isWatch)).filter(({ url }) => url.includes('/deployments')).length,
+      2,
+    )
   },
 )
 
 t.test('the deadline holds when the server stops answering', async t => {
-  relay.intercept = request => (isWatch(request) ? new Promise(() => undefined) : undefined)
+  relay.intercept = request => (isWatch(request) ? NEVER : undefined)
   t.match(await put(stuck('silent'), { wait_timeout: 1 }), { failed: true, msg: /Timed out/ })
 })
 
@@ -72,4 +77,47 @@ t.test('check mode does not wait, and says that it cannot know', async t => {
     changed: true,
     forecast: 'unknown',
   })
+})
+
+t.test('a stall from before the wait does not end it', async t => {
+  const template = podTemplate('cured', {}, { serviceAccountName: 'cured' })
+  const web = deployment('cured', {}, { replicas: 1, progressDeadlineSeconds: 1, template })
+  t.match((await put(web)).msg, /Stopped waiting.*stalled/)
+  t.match((await put(web, { wait_timeout: 1 })).msg, /Timed out/)
+})
+
+for (const [name, timeout] of Object.entries({ 'when its time is up': 1, 'while its watch is silent': 3600 }))
+  t.test(`a wait reads again ${name}`, async t => {
+    const object = held(`silent-${timeout}`)
+    await put(object)
+    relay.intercept = request =>
+      isWatch(request)
+        ? ns.patch('configmaps', object.metadata.name, { metadata: { finalizers: null } }).then(() => NEVER)
+        : undefined
+    t.equal((await put(object, { state: 'absent', wait_timeout: timeout })).failed, undefined)
+  })
+
+t.test('a wait judges the object that it names, whatever the server lists', async t => {
+  await put([configMap('aaa'), held('named')])
+  relay.intercept = async ({ url }) =>
+    /configmaps\?.*fieldSelector/.test(url) && !isWatch({ url }) && { status: 200, body: await ns.get('configmaps') }
+  t.match((await put(held('named'), { state: 'absent', wait_timeout: 1 })).msg, /still there/)
+})
+
+t.test('a terminating pod meets no wait, and holds up none once it is replaced', async t => {
+  const pod = (name, finalizers) => ({
+    kind: 'Pod',
+    metadata: { name, finalizers, labels: { app: 'db' } },
+    spec: podTemplate('db').spec,
+  })
+  await put(pod('db-old', ['example.com/hold']))
+  await ns.delete('pods', 'db-old')
+  const question = { kind: 'Pod', namespace: ns.name, label_selectors: ['app=db'], wait: true }
+  t.match((await call('k8s_info', { ...question, wait_timeout: 0 })).msg, /it is being deleted/)
+  await put(pod('db-new'), { wait: false })
+  const { resources } = await call('k8s_info', question)
+  t.strictSame(
+    resources.map(each => each.metadata.name),
+    ['db-new'],
+  )
 })

@@ -1,0 +1,19 @@
+import { distance } from 'fastest-levenshtein'
+import { matching } from './discovery.js'
+import { groupOf, type Resource } from './resource.js'
+
+/** The served kind that a task probably meant: the same one under another group or version, or one spelt nearly so. */
+export function nearMiss(served: Resource[], apiVersion: string | undefined, kind: string): Resource | undefined {
+  const group = groupOf(apiVersion ?? '')
+  const inGroup = served.filter(resource => !group || resource.group === group)
+  const isMisspelt = (resource: Resource): boolean =>
+    [resource.kind.toLowerCase(), resource.plural].some(name => isSlipFor(kind.toLowerCase(), name))
+  return matching(inGroup, kind)[0] ?? matching(served, kind)[0] ?? inGroup.find(isMisspelt)
+}
+
+/** Real kinds can be two letters apart, as TCPRoute and TLSRoute are, so a short name may differ by one slip only. */
+function isSlipFor(given: string, name: string): boolean {
+  const letters = (word: string): string => word.split('').sort().join('')
+  const isSwap = letters(given) === letters(name)
+  return given.length > 2 && distance(given, name) <= (name.length >= 10 || isSwap ? 2 : 1)
+}

@@ -1,0 +1,44 @@
+import { dig, listAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { isGoing, isKind, nameOf, namespaceOf, uidOf, type Target } from '../resource.js'
+import { isBuiltInFinalizer } from '../terminating.js'
+import type { Change } from '../write-path.js'
+import { LIKELY_MS, isIn, pauseBefore, untilObject, type Access, type Reaction } from './reaction.js'
+import { isForEndpoints } from './workloads.js'
+
+/** What follows a deletion: finalizers are cleared, dependents are collected, and quota is given back. */
+export function deletionReactions({ target, before, answer }: Change): Reaction[] {
+  const finalizers = listAt(answer, 'metadata', 'finalizers')
+  if (!before || !finalizers.every(isBuiltInFinalizer)) return []
+  const { resource, namespace } = target
+  const isPod = isKind(resource, '', 'Pod')
+  const isReplaced = isPod && objectsAt(before, 'metadata', 'ownerReferences').some(owner => owner.controller)
+  const seesAftermath = (access: Access): boolean =>
+    (isIn(access, namespace) && access.plural === 'resourcequotas' && resource.plural !== 'resourcequotas') ||
+    (isIn(access, namespace) && isReplaced && access.plural === 'pods' && !access.name) ||
+    (isPod && isForEndpoints(access, namespace))
+  const isFinalized = (object: JsonObject): boolean =>
+    uidOf(object) !== uidOf(before) || listAt(object, 'metadata', 'finalizers').length === 0
+  return [
+    ...(finalizers.length ? [untilObject(target, isFinalized)] : []),
+    pauseBefore(access => !access.isWrite && seesAftermath(access)),
+    {
+      timeoutMs: LIKELY_MS,
+      isPendingIn: object => !isGoing(object) && goesWith(object, target, before),
+      cures: /exceeded quota/,
+    },
+  ]
+}
+
+/** The kinds whose pods belong to something in between, which is named after them. */
+const IN_BETWEEN: Record<string, string> = { Deployment: 'ReplicaSet', CronJob: 'Job' }
+
+function goesWith(object: JsonObject, { resource, namespace, name }: Target, deleted: JsonObject): boolean {
+  if (namespace && namespaceOf(object) !== namespace) return false
+  const uid = uidOf(deleted)
+  const isDeleted = (owner: JsonObject): boolean =>
+    owner.uid === uid ||
+    (owner.kind === IN_BETWEEN[resource.kind] && textAt(owner, 'name')?.replace(/-\w+$/, '') === name)
+  if (objectsAt(object, 'metadata', 'ownerReferences').some(isDeleted)) return true
+  if (resource.kind === 'Service') return object.kind === 'Endpoints' && nameOf(object) === name
+  return uid !== undefined && dig(object, 'metadata', 'annotations', 'kubernetes.io/service-account.uid') === uid
+}

@@ -1,0 +1,137 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
+import pMap from 'p-map'
+import { untilAborted } from '../../lifetime/until-aborted.js'
+import { objectAt, objectsAt, parseJson, type JsonObject } from '../../values/json.js'
+import type { Api, Gate } from '../api.js'
+import { hasStatus } from '../errors.js'
+import type { Identity } from '../identity.js'
+import { subjectOf } from '../request-subject.js'
+import { PAUSE_MS, type Reaction, type Read } from './reaction.js'
+
+/** Who wrote. With none it was another program, which may have written to any cluster. */
+interface Writer {
+  identity: Identity
+  api: Api
+}
+
+interface Pending {
+  reaction: Reaction
+  writer?: Writer
+  since: number
+  /** Set by the first to wait for it. */
+  outcome?: Promise<void>
+}
+
+const AT_ONCE = 16
+const [FIRST_POLL_MS, LONGEST_POLL_MS] = [4, 100]
+
+const timeLeft = ({ reaction, since }: Pending): number => since + reaction.timeoutMs - performance.now()
+
+/**
+ * What the control plane has yet to do about a run's writes. Ansible needs no such thing: a second passes between its
+ * tasks. Nothing is asked or waited for until something would look.
+ */
+export class PendingReactions {
+  private readonly pending = new Set<Pending>()
+
+  expect(reactions: Reaction[], writer?: Writer): void {
+    for (const reaction of reactions) this.pending.add({ reaction, writer, since: performance.now() })
+  }
+
+  /** For another program, which may look at anything. */
+  awaitAll(signal: AbortSignal): Promise<void> | undefined {
+    return this.awaitEach(
+      this.current().filter(({ reaction }) => reaction.delays),
+      signal,
+    )
+  }
+
+  /** For the requests of one user to one server. */
+  gateFor(identity: Identity): Gate {
+    const here = (): Pending[] => this.current().filter(({ writer }) => !writer || isSameServer(writer, identity))
+    return {
+      before: ({ method = 'GET', path }, signal) => {
+        if (this.pending.size === 0) return undefined
+        const request = { ...subjectOf(path), isWrite: method !== 'GET' }
+        const delays = ({ reaction, writer }: Pending): boolean | undefined =>
+          reaction.delays?.({
+            ...request,
+            get isByAnother() {
+              return !writer || !isSameUser(writer.identity, identity)
+            },
+          })
+        return this.awaitEach(here().filter(delays), signal)
+      },
+      isEarly: answer => {
+        const watchful = here().filter(({ reaction }) => reaction.isPendingIn)
+        return (
+          watchful.length > 0 &&
+          objectsIn(answer).some(object => watchful.some(({ reaction }) => reaction.isPendingIn?.(object)))
+        )
+      },
+      mayCure: ({ message }) => here().some(({ reaction }) => reaction.cures?.test(message)),
+    }
+  }
+
+  private current(): Pending[] {
+    for (const each of this.pending) if (timeLeft(each) <= 0) this.pending.delete(each)
+    return [...this.pending]
+  }
+
+  private awaitEach(due: Pending[], signal: AbortSignal | undefined): Promise<void> | undefined {
+    if (due.length === 0) return undefined
+    const reads: Reads = new Map()
+    const awaitOne = (each: Pending): Promise<void> =>
+      (each.outcome ??= observe(each, reads).then(() => void this.pending.delete(each)))
+    return untilAborted(
+      pMap(due, awaitOne, { concurrency: AT_ONCE }).then(() => undefined),
+      signal,
+    )
+  }
+}
+
+const isSameServer = ({ identity }: Writer, { server }: Identity): boolean => identity.server === server
+const isSameUser = (a: Identity, b: Identity): boolean =>
+  isDeepStrictEqual([a.user, a.impersonate], [b.user, b.impersonate])
+
+/** The server leaves the kind out of a list's items. */
+function objectsIn(answer: JsonObject): JsonObject[] {
+  if (!Array.isArray(answer.items) || typeof answer.kind !== 'string') return [answer]
+  const kind = answer.kind.replace(/List$/, '')
+  return objectsAt(answer, 'items').map(item => ({ kind, ...item }))
+}
+
+/** Ends once the reaction is seen or its time is up. It never fails. */
+async function observe(pending: Pending, reads: Reads): Promise<void> {
+  const { reaction, writer, since } = pending
+  if (!reaction.isDone || !writer) return sleep(Math.max(timeLeft(pending), 0))
+  const read = readerFor(writer, AbortSignal.timeout(Math.max(Math.ceil(timeLeft(pending)), 0)), reads)
+  try {
+    for (let pause = FIRST_POLL_MS; timeLeft(pending) > 0; pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
+      if (await reaction.isDone(read)) return
+      await sleep(pause)
+    }
+  } catch {
+    // The writer may have no right to look, and then only time will tell.
+    await sleep(Math.max(since + PAUSE_MS - performance.now(), 0))
+  }
+}
+
+/** The reads under way: many reactions ask the same thing. */
+type Reads = Map<string, ReturnType<Read>>
+
+function readerFor({ api, identity }: Writer, signal: AbortSignal, reads: Reads): Read {
+  const bare = api.with({ signal, gate: undefined, warn: undefined, timeOuts: undefined })
+  const fetch: Read = (path, accept) =>
+    bare.once({ path, accept }).then(
+      text => objectAt(parseJson(text)),
+      (error: unknown) => (hasStatus(error, 404) ? undefined : Promise.reject(error)),
+    )
+  return (path, accept) => {
+    const key = identity.server + path
+    const answer = reads.get(key) ?? fetch(path, accept).finally(() => reads.delete(key))
+    reads.set(key, answer)
+    return answer
+  }
+}

@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from 'node:util'
+import { dig, numberAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { namespaceOf } from '../resource.js'
+import type { Change } from '../write-path.js'
+import { PAUSE_MS, isIn, pauseBefore, untilObject, type Access, type Reaction } from './reaction.js'
+
+const count = (object: JsonObject, field: string): number => numberAt(object, 'status', field) ?? 0
+const wanted = (object: JsonObject): number => numberAt(object, 'spec', 'replicas') ?? 1
+const isObserved = (object: JsonObject): boolean =>
+  count(object, 'observedGeneration') >= (numberAt(object, 'metadata', 'generation') ?? 0)
+const hasCondition = (object: JsonObject, type: string): boolean =>
+  objectsAt(object, 'status', 'conditions').some(each => each.type === type)
+
+const hasReplicas = (object: JsonObject): boolean =>
+  isObserved(object) && (count(object, 'replicas') === wanted(object) || hasCondition(object, 'ReplicaFailure'))
+
+function hasBegunRollout(object: JsonObject): boolean {
+  if (!isObserved(object)) return false
+  if (dig(object, 'spec', 'paused') || hasCondition(object, 'ReplicaFailure')) return true
+  const [updated, all] = [count(object, 'updatedReplicas'), wanted(object)]
+  return count(object, 'replicas') >= all && updated >= Math.min(all, 1) && updated <= all
+}
+
+/** Whether the controller has made its first pods. That they run is for `wait` to see to. */
+const HAS_BEGUN = new Map<string, (object: JsonObject) => boolean>([
+  ['apps/Deployment', hasBegunRollout],
+  ['apps/ReplicaSet', hasReplicas],
+  ['/ReplicationController', hasReplicas],
+  ['apps/StatefulSet', object => isObserved(object) && count(object, 'replicas') >= Math.min(wanted(object), 1)],
+  [
+    'apps/DaemonSet',
+    object => isObserved(object) && count(object, 'currentNumberScheduled') >= count(object, 'desiredNumberScheduled'),
+  ],
+  [
+    'batch/Job',
+    object =>
+      ['active', 'succeeded', 'failed'].some(field => count(object, field) > 0) ||
+      (Boolean(dig(object, 'spec', 'suspend')) && hasCondition(object, 'Suspended')),
+  ],
+])
+
+const OFFSPRING = /^(pods|replicasets|controllerrevisions|persistentvolumeclaims)$/
+
+/** What the controllers of workloads, Services, volumes and nodes do about a new spec. */
+export function workloadReactions({ target, before }: Change, after: JsonObject): Reaction[] {
+  if (before && isDeepStrictEqual(before.spec, after.spec)) return []
+  const { resource, namespace, name } = target
+  const kind = `${resource.group}/${resource.kind}`
+  const hasBegun = HAS_BEGUN.get(kind)
+  if (hasBegun) {
+    // What a controller makes has its owner's name in its own.
+    const isForOffspring = (access: Access): boolean =>
+      OFFSPRING.test(access.plural ?? '') &&
+      isIn(access, namespace) &&
+      (access.name ? access.name.includes(`${name}-`) : !access.isWrite)
+    return [untilObject(target, hasBegun, { delays: isForOffspring })]
+  }
+  switch (kind) {
+    case 'policy/PodDisruptionBudget':
+      return [
+        untilObject(target, isObserved, {
+          delays: access => access.subresource === 'eviction' && isIn(access, namespace),
+        }),
+      ]
+    case '/Pod':
+      return [
+        untilObject(target, pod => dig(pod, 'spec', 'nodeName') ?? hasCondition(pod, 'PodScheduled'), {
+          timeoutMs: PAUSE_MS,
+        }),
+      ]
+    case '/Node':
+      return [untilObject(target, isTaintedIfCordoned)]
+    case '/Service':
+      return dig(after, 'spec', 'selector') ? [pauseBefore(access => isForEndpoints(access, namespace))] : []
+    case '/PersistentVolume':
+    case '/PersistentVolumeClaim':
+      return [{ ...pauseBefore(() => false), isPendingIn: object => isUnbound(object, namespace) }]
+    default:
+      return []
+  }
+}
+
+export const isForEndpoints = (access: Access, namespace: string | undefined): boolean =>
+  /^endpoints(lices)?$/.test(access.plural ?? '') && isIn(access, namespace)
+
+const isTaintedIfCordoned = (node: JsonObject): boolean =>
+  Boolean(dig(node, 'spec', 'unschedulable')) ===
+  objectsAt(node, 'spec', 'taints').some(({ key }) => key === 'node.kubernetes.io/unschedulable')
+
+const isUnbound = (object: JsonObject, namespace: string | undefined): boolean =>
+  /^PersistentVolume(Claim)?$/.test(textAt(object, 'kind') ?? '') &&
+  /^(Pending|Available)$/.test(textAt(object, 'status', 'phase') ?? '') &&
+  (!namespace || (namespaceOf(object) ?? namespace) === namespace)
