@@ -24,7 +24,7 @@ const isMirror = (pod: JsonObject): boolean =>
   dig(pod, 'metadata', 'annotations', 'kubernetes.io/config.mirror') !== undefined
 const hasEmptyDir = (pod: JsonObject): boolean => objectsAt(pod, 'spec', 'volumes').some(volume => volume.emptyDir)
 const isDaemon = (pod: JsonObject): boolean => ownersOf(pod).some(owner => owner.kind === 'DaemonSet')
-export const isUnmanaged = (pod: JsonObject): boolean => ownersOf(pod).length === 0
+const isUnmanaged = (pod: JsonObject): boolean => ownersOf(pod).length === 0
 
 /** A pod that has finished, or is being deleted, has nothing left to lose. */
 export const isSpent = (pod: JsonObject): boolean =>

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import partition from 'lodash/partition.js'
 import { InputError } from '../values/input-error.js'
 import { dig, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { podNames, triage, type Permissions, type Triage } from './drain-rules.js'
-import { isOverBudget } from './errors.js'
-import { explainRefusal, obstaclesTo, removePod, type Removal } from './evict.js'
-import { uidOf, type Target } from './resource.js'
+import { hasStatus } from './errors.js'
+import { explainRefusal, overdrawnBudgets, removePod, type Removal } from './evict.js'
+import { targetOf, uidOf, type Target } from './resource.js'
 import { mustExist } from './select.js'
 import type { Selection } from './store.js'
 import { waitForObjects } from './wait.js'
@@ -13,9 +14,9 @@ import { readThenWrite, type Change } from './write-path.js'
 
 export interface DrainOptions extends Permissions, Removal {
   labelSelector?: string
-  /** How long the whole drain may wait, for budgets and for pods to go. Without it, pods are not waited for. */
+  /** How long refused evictions are tried again, and then how long pods get to go. Without it, pods are not waited for. */
   timeoutMs?: number
-  /** The pause before asking a spent budget again. */
+  /** The pause before a refused eviction is tried again. */
   pauseMs: number
   progress(message: string): void
 }
@@ -26,8 +27,8 @@ export interface DrainRecord {
   removals: Change[]
 }
 
-/** How long a budget gets to recover when the drain has no deadline of its own. */
-const BUDGET_TIMEOUT_MS = 120_000
+/** How long refused evictions are tried again when the drain has no limit of its own. */
+const EVICTION_TIMEOUT_MS = 120_000
 const SHORTEST_PAUSE_MS = 100
 
 export function setUnschedulable(cluster: Cluster, node: Target, unschedulable: boolean): Promise<Change> {
@@ -37,20 +38,14 @@ export function setUnschedulable(cluster: Cluster, node: Target, unschedulable: 
   })
 }
 
-/** Cordons a node and removes its pods. If some pod cannot be removed, the node is left as it was. */
+/** Cordons a node and removes its pods. If the options do not let some pod go, the node is left as it was. */
 export async function drain(cluster: Cluster, node: Target, options: DrainOptions, record: DrainRecord): Promise<void> {
-  const deadline = Date.now() + (options.timeoutMs ?? Infinity)
   mustExist(node, await cluster.store.get(node))
   const pods = await cluster.require('v1', 'Pod')
   const selection = { fieldSelector: `spec.nodeName=${node.name}`, labelSelector: options.labelSelector }
-  const vetted = new Set<string | undefined>()
   const vet = async (): Promise<Triage> => {
     const verdict = triage(await cluster.store.list(pods, selection), options)
-    const { leaving, errors } = verdict
-    if (errors.length) throw new InputError(`Pod deletion errors: ${errors.join(' ')}`)
-    const obstacles = leaving.every(pod => vetted.has(uidOf(pod))) ? [] : await obstaclesTo(cluster, leaving, options)
-    if (obstacles.length) throw new InputError(`${obstacles.join(' ')} No pod was removed.`)
-    for (const pod of leaving) vetted.add(uidOf(pod))
+    if (verdict.errors.length) throw new InputError(`Pod deletion errors: ${verdict.errors.join(' ')}`)
     return verdict
   }
 
@@ -63,39 +58,87 @@ export async function drain(cluster: Cluster, node: Target, options: DrainOption
     throw error
   })
   for (const warning of warnings) cluster.warn(warning)
-  await removeAll(cluster, leaving, options, deadline < Infinity ? deadline : Date.now() + BUDGET_TIMEOUT_MS, record)
+  await (cluster.dryRun ? forecastRemovals : removeAll)(cluster, leaving, options, record)
   if (options.timeoutMs !== undefined && !cluster.dryRun)
-    await untilGone(cluster, selection, leaving, options, deadline)
+    await untilGone(cluster, selection, leaving, options, Date.now() + options.timeoutMs)
 }
 
-/** A budget that one eviction has spent recovers once the replacement is ready, so those it refuses are tried again. */
+interface Refusal {
+  pod: JsonObject
+  reason: string
+  /** A 429, with which a disruption budget or a webhook says "not yet". */
+  mayLift: boolean
+}
+
+/** All at once, so that a pod which is refused, or slow to get an answer, holds up no other. */
+async function tryEach(
+  cluster: Cluster,
+  pods: JsonObject[],
+  removal: Removal,
+  record: DrainRecord,
+): Promise<Refusal[]> {
+  const outcomes = await Promise.all(
+    pods.map(pod =>
+      removePod(cluster, pod, removal).catch((error: unknown): Refusal => ({
+        pod,
+        reason: explainRefusal(pod, error),
+        mayLift: hasStatus(error, 429),
+      })),
+    ),
+  )
+  record.removals.push(...outcomes.filter(outcome => 'changed' in outcome))
+  cluster.signal.throwIfAborted()
+  return outcomes.filter(outcome => 'reason' in outcome)
+}
+
+/** A budget recovers once a replacement is ready, and operators lift theirs once the node is cordoned. */
 async function removeAll(
   cluster: Cluster,
   pods: JsonObject[],
   options: DrainOptions,
-  deadline: number,
   record: DrainRecord,
 ): Promise<void> {
-  for (let pending = pods; ;) {
-    const refused = new Map<JsonObject, string>()
-    for (const pod of pending) {
-      try {
-        record.removals.push(await removePod(cluster, pod, options))
-      } catch (error) {
-        if (!isOverBudget(error)) throw new InputError(explainRefusal(pod, error))
-        refused.set(pod, explainRefusal(pod, error))
-      }
-    }
-    pending = [...refused.keys()]
-    if (pending.length === 0) return
-    if (cluster.dryRun || Date.now() >= deadline) {
-      const advice = 'The node stays cordoned. Drain it again once the replacements are ready.'
-      throw new InputError([...refused.values(), advice].join(' '))
-    }
-    options.progress(`Waiting for a disruption budget to let ${podNames(pending)} go`)
+  const { timeoutMs = Infinity } = options
+  const deadline = Date.now() + (timeoutMs < Infinity ? timeoutMs : EVICTION_TIMEOUT_MS)
+  let refusals = await tryEach(cluster, pods, options, record)
+  while (refusals.some(each => each.mayLift) && Date.now() < deadline) {
+    const [passing, lasting] = partition(refusals, each => each.mayLift)
+    const pending = passing.map(each => each.pod)
+    options.progress(`Waiting to evict ${podNames(pending)}. ${passing[0]?.reason}`)
     const pause = Math.min(Math.max(options.pauseMs, SHORTEST_PAUSE_MS), deadline - Date.now())
     await sleep(Math.max(pause, 0), undefined, { signal: cluster.signal })
+    refusals = [...lasting, ...(await tryEach(cluster, pending, options, record))]
   }
+  failIfAny(refusals)
+}
+
+/** Whether a refusal lifts in time is up to controllers, so the forecast goes on as if it did, and says so. */
+async function forecastRemovals(
+  cluster: Cluster,
+  pods: JsonObject[],
+  options: DrainOptions,
+  record: DrainRecord,
+): Promise<void> {
+  const [passing, lasting] = partition(await tryEach(cluster, pods, options, record), each => each.mayLift)
+  const resource = await cluster.require('v1', 'Pod')
+  for (const { pod } of passing) {
+    const target = targetOf(resource, pod)
+    cluster.assumeGone(target)
+    record.removals.push({ target, changed: true, before: pod })
+  }
+  const accepted = pods.filter(pod => ![...passing, ...lasting].some(each => each.pod === pod))
+  const overdrawn = options.evict ? await overdrawnBudgets(cluster, accepted) : []
+  for (const doubt of [...passing.map(each => each.reason), ...overdrawn]) {
+    cluster.cannotForecast()
+    cluster.warn(`${doubt} A real drain keeps trying, and fails if that does not change in time.`)
+  }
+  failIfAny(lasting)
+}
+
+function failIfAny(refusals: Refusal[]): void {
+  if (refusals.length === 0) return
+  const advice = 'The node stays cordoned. Drain it again once these pods may go, or uncordon it.'
+  throw new InputError([...refusals.map(each => each.reason), advice].join(' '))
 }
 
 async function untilGone(

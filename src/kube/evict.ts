@@ -2,7 +2,7 @@ import uniq from 'lodash/uniq.js'
 import { messageOf } from '../values/input-error.js'
 import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
-import { isSpent, isUnmanaged, podNames } from './drain-rules.js'
+import { isSpent, podNames } from './drain-rules.js'
 import { ApiError, hasStatus, unlessForbidden } from './errors.js'
 import { isUnderWay } from './remove.js'
 import { nameOf, namespaceOf, targetOf, uidOf } from './resource.js'
@@ -43,33 +43,20 @@ export function explainRefusal(pod: JsonObject, error: unknown): string {
     .replace(/\.?$/, '.')
 }
 
-/** Why some of these pods could not be removed, found by trying each as a dry run. */
-export async function obstaclesTo(cluster: Cluster, pods: JsonObject[], removal: Removal): Promise<string[]> {
-  const trial = cluster.rehearsal()
-  const obstacles: string[] = []
-  for (const pod of pods) {
-    await removePod(trial, pod, removal).catch((error: unknown) => {
-      if (!(error instanceof ApiError)) throw error
-      obstacles.push(explainRefusal(pod, error))
-    })
-  }
-  return obstacles.length || !removal.evict ? obstacles : overdrawnBudgets(cluster, pods)
-}
-
-/** A dry run spends no budget, so each pod passes alone. Pods that nothing replaces never give back what they spend. */
-async function overdrawnBudgets(cluster: Cluster, pods: JsonObject[]): Promise<string[]> {
+/** The budgets that these evictions together would overspend. A dry run spends nothing, so each passes alone. */
+export async function overdrawnBudgets(cluster: Cluster, pods: JsonObject[]): Promise<string[]> {
   const isReady = (pod: JsonObject): boolean =>
     objectsAt(pod, 'status', 'conditions').some(({ type, status }) => type === 'Ready' && status === 'True')
-  const lost = pods.filter(pod => isUnmanaged(pod) && !isSpent(pod) && isReady(pod))
+  const healthy = pods.filter(pod => !isSpent(pod) && isReady(pod))
   const obstacles: string[] = []
-  for (const namespace of uniq(lost.map(namespaceOf))) {
+  for (const namespace of uniq(healthy.map(namespaceOf))) {
     for (const budget of await budgetsIn(cluster, namespace)) {
       const covers = labelMatcher(selectorText(objectAt(budget, 'spec', 'selector')))
-      const covered = lost.filter(pod => namespaceOf(pod) === namespace && covers(pod))
+      const covered = healthy.filter(pod => namespaceOf(pod) === namespace && covers(pod))
       const allowed = numberAt(budget, 'status', 'disruptionsAllowed') ?? 0
       if (covered.length <= allowed) continue
       obstacles.push(
-        `The disruption budget ${nameOf(budget)} lets only ${allowed} of these Pods go, and nothing would replace them: ${podNames(covered)}.`,
+        `The disruption budget ${nameOf(budget)} lets only ${allowed} of these Pods go at once: ${podNames(covered)}.`,
       )
     }
   }

@@ -91,17 +91,91 @@ t.test('selectors, grace periods and the wait', async t => {
   t.same([await node.namespace.get('pods', 'a'), await isLeaving(node, 'kept')], [undefined, false])
 })
 
-t.test('a budget that cannot be met stops the drain before it starts', async t => {
+t.test('a pod that is held back stops neither the cordon nor the other evictions', async t => {
   const node = await newNode(t)
-  await node.addPod('a-free', { metadata: { labels: {} } })
-  for (const pod of ['b', 'c']) await node.addPod(pod)
-  await addBudget(node, 1, 2)
-  await isRefused(t, drain(node, { force: true }), /budget web lets only 1 of these Pods go/)
-  await addBudget(node, 2, 2, 'second')
-  await isRefused(t, drain(node, { force: true }), /more than one PodDisruptionBudget/)
-  await api('DELETE', `/apis/policy/v1/namespaces/${node.namespace.name}/poddisruptionbudgets/web`)
-  await isRefused(t, drain(node, { force: true }), /\/b due to: .*disruption budget second needs 2 healthy/)
+  await node.addPod('a')
+  await node.addPod('free', { metadata: { labels: {} } })
+  await addBudget(node, 1, 1)
+  const args = drain(node, { force: true, wait_timeout: 1 })
+  const check = await storedBy(() => call('k8s_drain', args, { check: true }))
+  t.strictSame([check.writes, check.result.failed, check.result.diff.length], [[], undefined, 3])
+  t.match(check.result, { forecast: 'unknown', warnings: [/not managed/, /budget web needs 1 .* keeps trying/] })
+
+  t.match(await call('k8s_drain', args), { failed: true, changed: true, msg: /\/a due to: .*budget web needs 1/ })
+  t.strictSame(
+    [(await node.get()).spec.unschedulable, await isLeaving(node, 'a'), await isLeaving(node, 'free')],
+    [true, false, true],
+  )
   await converges(t, 'k8s_drain', drain(node, { force: true, disable_eviction: true }))
+})
+
+t.test('a lasting refusal fails the drain, once the other pods are evicted', async t => {
+  const node = await newNode(t)
+  await node.addPod('a')
+  await node.addPod('free', { metadata: { labels: {} } })
+  for (const name of ['web', 'second']) await addBudget(node, 0, 1, name)
+  for (const check of [true, false]) {
+    const result = await call('k8s_drain', drain(node, { force: true }), { check })
+    t.match(result, { failed: true, changed: true, msg: /more than one PodDisruptionBudget/, diff: { length: 2 } })
+  }
+  t.strictSame([await isLeaving(node, 'a'), await isLeaving(node, 'free')], [false, true])
+})
+
+/** Calls `action` before the second eviction of a pod is passed on. */
+function onRetry(pod, action) {
+  let tries = 0
+  relay.intercept = async ({ url, stores }) => {
+    if (stores && url.includes(`/${pod}/eviction`) && ++tries === 2) await action()
+  }
+}
+
+t.test('a budget that is lifted after the cordon and the other evictions lets the drain finish', async t => {
+  const node = await newNode(t)
+  await node.addPod('a')
+  await node.addPod('user', { metadata: { labels: {} } })
+  await addBudget(node, 1, 1)
+  let seen
+  onRetry('a', async () => {
+    seen = [(await node.get()).spec.unschedulable, await isLeaving(node, 'user')]
+    await api('DELETE', `/apis/policy/v1/namespaces/${node.namespace.name}/poddisruptionbudgets/web`)
+  })
+  const result = await call('k8s_drain', drain(node, { force: true, wait_sleep: 0 }))
+  t.strictSame([result.msg, seen, await isLeaving(node, 'a')], [undefined, [true, true], true])
+})
+
+t.test('a pod that moves to another node under its old name is not pursued', async t => {
+  const [node, other] = [await newNode(t), await newNode(t)]
+  await node.addPod('a', { spec: { terminationGracePeriodSeconds: 0 } })
+  await addBudget(node, 1, 1)
+  onRetry('a', async () => {
+    await node.namespace.delete('pods', 'a')
+    await node.addPod('a', { spec: { nodeName: other.name } })
+  })
+  const result = await call('k8s_drain', drain(node, { force: true, wait_sleep: 0, wait_timeout: 30 }))
+  t.strictSame([result.msg, result.warnings.length, await isLeaving(node, 'a')], [undefined, 1, false])
+})
+
+t.test("a webhook's 429 is tried again for as long as a budget's", async t => {
+  const node = await newNode(t)
+  await node.addPod('vm')
+  let denials = 0
+  const message = 'admission webhook "migrate.example.com" denied the request: evacuation has begun'
+  relay.intercept = ({ url }) =>
+    url.includes('/eviction') && ++denials <= 8 ? { status: 429, body: { message } } : undefined
+  const result = await call('k8s_drain', drain(node, { force: true, wait_sleep: 0 }))
+  t.strictSame([result.msg, await isLeaving(node, 'vm')], [undefined, true])
+})
+
+t.test('check mode says when evictions together would overspend a budget', async t => {
+  const node = await newNode(t)
+  const metadata = await anOwner(node)
+  for (const pod of ['a', 'b']) await node.addPod(pod, { metadata })
+  await addBudget(node, 1, 2)
+  t.match(await call('k8s_drain', drain(node), { check: true }), {
+    failed: undefined,
+    forecast: 'unknown',
+    warnings: [/budget web lets only 1 of these Pods go/],
+  })
 })
 
 t.test('a budget that the drain spends is given time to recover', async t => {
@@ -128,8 +202,8 @@ t.test('if it does not recover, what was done is reported', async t => {
   for (const pod of ['a', 'b']) await node.addPod(pod, { metadata })
   await addBudget(node, 1, 2)
   const result = await call('k8s_drain', drain(node, { wait_timeout: 1 }))
-  t.match(result, { failed: true, changed: true, msg: /\/b due to: .*stays cordoned/, diff: { length: 2 } })
-  t.same([await isLeaving(node, 'a'), await isLeaving(node, 'b')], [true, false])
+  t.match(result, { failed: true, changed: true, msg: /\/[ab] due to: .*stays cordoned/, diff: { length: 2 } })
+  t.not(await isLeaving(node, 'a'), await isLeaving(node, 'b'))
 })
 
 t.test('a pod that arrives before the cordon and cannot go lifts the cordon again', async t => {
@@ -141,4 +215,19 @@ t.test('a pod that arrives before the cordon and cannot go lifts the cordon agai
   }
   t.match(await call('k8s_drain', drain(node)), { failed: true, changed: false, msg: /\/late/ })
   t.equal((await node.get()).spec.unschedulable, undefined)
+})
+
+t.test('a pod that is already going needs no leave from its budget', async t => {
+  const node = await newNode(t)
+  await node.addPod('a')
+  await addBudget(node, 1, 1)
+  await node.namespace.delete('pods', 'a')
+  t.equal((await converges(t, 'k8s_drain', drain(node))).result, `node ${node.name} marked unschedulable.`)
+})
+
+t.test('a pod in a namespace that is being deleted does not fail the drain', async t => {
+  const node = await newNode(t)
+  await node.addPod('a')
+  await api('DELETE', `/api/v1/namespaces/${node.namespace.name}`)
+  t.match(await call('k8s_drain', drain(node, { force: true })), { failed: undefined, changed: true })
 })
