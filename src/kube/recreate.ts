@@ -1,6 +1,7 @@
 import { InputError, messageOf } from '../values/input-error.js'
-import type { JsonObject } from '../values/json.js'
+import { objectAt, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
+import { awaitController, planHandover } from './dependents.js'
 import { isAlreadyExists, type ApiError } from './errors.js'
 import { describe, isGoing, uidOf, versionOf, type Target } from './resource.js'
 import { GONE_TIMEOUT_MS } from './settle.js'
@@ -35,6 +36,7 @@ export async function recreate(
   { creation, trial }: Record<'creation' | 'trial', Write>,
   refusal: ApiError,
 ): Promise<Change> {
+  await awaitController(cluster, target)
   const before = await cluster.store.get(target)
   if (!before) throw refusal
   // Immutable fields and typos both give a 422. A dry-run create tells them apart: the name clash is checked last.
@@ -42,15 +44,25 @@ export async function recreate(
     if (!isAlreadyExists(error)) throw error
   })
 
+  const handover = await planHandover(cluster, target, before, objectAt(creation.body))
   const uid = uidOf(before)
   const preconditions = { uid, resourceVersion: versionOf(before) }
-  const deletion: Write = { verb: 'delete', body: { propagationPolicy: 'Background', preconditions } }
+  const deletion: Write = { verb: 'delete', body: { propagationPolicy: handover.propagationPolicy, preconditions } }
   const isIntact = (live: JsonObject | undefined): boolean => uidOf(live) === uid && !isGoing(live)
-  await readThenWrite(cluster, target, (live, doubted) => (!doubted || isIntact(live) ? deletion : undefined))
+  try {
+    await handover.release()
+    await readThenWrite(cluster, target, (live, doubted) => (!doubted || isIntact(live) ? deletion : undefined))
+  } catch (error) {
+    // Only an object that is known to stay may own them again: otherwise they would go with it.
+    if (isIntact(await cluster.store.get(target))) await handover.giveTo(before)
+    throw error
+  }
   try {
     const { settled } = await waitForObject(cluster, target, live => uidOf(live) !== uid, GONE_TIMEOUT_MS)
     if (!settled) throw new InputError(`it was still there after ${GONE_TIMEOUT_MS / 1000} s`)
+    await handover.clearWay()
     const { after } = await readThenWrite(cluster, target, live => (live ? undefined : creation))
+    if (after) await handover.giveTo(after)
     cluster.announce(
       `${describe(target)} cannot be updated in place, so it is recreated.${CONSEQUENCES[target.resource.kind] ?? ''}`,
     )
