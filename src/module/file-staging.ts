@@ -2,8 +2,10 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { removeIfKilled } from '../lifetime/warden.js'
 import { errorCode } from '../values/input-error.js'
 import { PERMISSION_BITS } from './file-mode.js'
+import { copyExtendedAttributes } from './file-xattrs.js'
 
 /** Bytes, or a file that is copied without being held in memory. */
 export type Content = Buffer | { file: string }
@@ -31,14 +33,26 @@ export const beside = (file: string, elsewhere = false): string =>
 export async function stage(
   staged: string,
   content: Content,
-  old: fs.Stats | undefined,
+  old: { file: string; stats: fs.Stats } | undefined,
   wanted: Replacement,
 ): Promise<void> {
-  const data = Buffer.isBuffer(content) ? content : fs.createReadStream(content.file)
-  await fs.promises.writeFile(staged, data, { flag: 'wx', mode: 0o600 })
-  if (old) keepOwner(staged, old.uid, old.gid)
-  fs.chownSync(staged, wanted.uid ?? -1, wanted.gid ?? -1)
-  fs.chmodSync(staged, wanted.mode ?? old?.mode ?? newFileMode())
+  // The old file's ACL comes with its mode, which may be wider than the one wanted. A private folder covers that moment.
+  const folder = `${staged}.d`
+  const file = path.join(folder, 'new')
+  const release = removeIfKilled(folder)
+  try {
+    fs.mkdirSync(folder, { mode: 0o700 })
+    const data = Buffer.isBuffer(content) ? content : fs.createReadStream(content.file)
+    await fs.promises.writeFile(file, data, { flag: 'wx', mode: 0o600 })
+    if (old) keepOwner(file, old.stats.uid, old.stats.gid)
+    fs.chownSync(file, wanted.uid ?? -1, wanted.gid ?? -1)
+    if (old) copyExtendedAttributes(old.file, file)
+    fs.chmodSync(file, wanted.mode ?? old?.stats.mode ?? newFileMode())
+    fs.renameSync(file, staged)
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true })
+    release()
+  }
 }
 
 /** As in `stage`, the owner and the mode come before any content. Only the owner may set a mode, even to what it is. */

@@ -4,6 +4,7 @@ import { removeIfKilled } from '../lifetime/warden.js'
 import { InputError, errorCode, reasonOf } from '../values/input-error.js'
 import { decodeText, readFile } from '../values/text-file.js'
 import { beside, keepOwner, overwrite, stage, type Content, type Replacement } from './file-staging.js'
+import { copyExtendedAttributes } from './file-xattrs.js'
 
 export interface FileSettings {
   /** What relative paths start from. */
@@ -159,6 +160,7 @@ export class Files {
       const { uid, gid, atime, mtime } = fs.statSync(file)
       fs.copyFileSync(file, this.locate(backup), fs.constants.COPYFILE_EXCL)
       keepOwner(this.locate(backup), uid, gid)
+      copyExtendedAttributes(file, this.locate(backup))
       fs.utimesSync(this.locate(backup), atime, mtime)
     })
     return backup
@@ -173,7 +175,7 @@ export class Files {
     const staged = beside(file, options.unsafe && !isAccessible(path.dirname(file), fs.constants.W_OK))
     const release = removeIfKilled(staged)
     try {
-      await stage(staged, content, old, options)
+      await stage(staged, content, old && { file, stats: old }, options)
       await options.approve?.(staged)
       try {
         fs.renameSync(staged, file)

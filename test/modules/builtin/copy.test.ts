@@ -118,7 +118,9 @@ t.test('an absolute src that ends in .. stays inside dest', async t => {
 t.test('unsafe_writes gives the mode to a file that it writes in place', async t => {
   const space = workspace({ f: 'old' })
   // As the system answers for a file that is mounted into a container.
-  t.capture(fs, 'renameSync', () => {
+  const { renameSync } = fs
+  t.capture(fs, 'renameSync', (from, to) => {
+    if (!to.endsWith('/f')) return renameSync(from, to)
     throw Object.assign(new Error('busy'), { code: 'EBUSY' })
   })
   await space.refuses(t, 'copy', { content: 'secret', dest: 'f' }, /Cannot write f/)
