@@ -59,5 +59,10 @@ export default defineModule({
     service_account_file: key.json`,
 
   run: (args, ctx) =>
-    manage(args, ctx, { scope: 'global', collection: 'firewalls', fields: FIELDS, goal: firewallGoal }),
+    manage(args, ctx, {
+      scope: 'global',
+      collection: 'firewalls',
+      fields: FIELDS,
+      goal: (fields, target) => firewallGoal(fields, target, message => ctx.warn(message)),
+    }),
 })

@@ -3,7 +3,7 @@ import { instanceGoal } from '../../src/gcp/kinds/instance.js'
 import { zoneScope } from '../../src/gcp/links.js'
 import { defineModule } from '../../src/module/define.js'
 import { LOGIN_ARGUMENTS } from '../../src/module/gcp/login.js'
-import { REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/module/gcp/resource.js'
+import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/module/gcp/resource.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
 
 const RAW_KEY = { raw_key: { type: 'str', secret: true, description: '256 bits, in base64.' } } as const
@@ -43,7 +43,7 @@ const INTERFACE = {
   access_configs: {
     type: 'list',
     elements: 'dict',
-    description: 'One gives it an external address; [] takes that away.',
+    description: 'One gives it an external address; [] with empty_removes takes that away.',
     options: {
       name: { type: 'str', required: true, description: 'Usually External NAT.' },
       type: { type: 'str', required: true, choices: ['ONE_TO_ONE_NAT'], description: 'The kind of access.' },
@@ -148,6 +148,7 @@ export default defineModule({
     ...RESOURCE_ARGUMENTS,
     zone: { type: 'str', required: true, description: 'Such as us-east1-b.' },
     ...FIELDS,
+    ...EMPTY_ARGUMENT,
     allow_stopping_for_update: {
       type: 'bool',
       default: false,
@@ -192,6 +193,7 @@ export default defineModule({
       scope: zoneScope(args.zone),
       collection: 'instances',
       fields: FIELDS,
+      skipsEmpty: !args.empty_removes,
       goal: (fields, target) => instanceGoal(fields, target, options),
       present: instance => ({ ...instance, metadata: metadataOf(instance) }),
     })

@@ -2,7 +2,7 @@ import { subnetworkGoal } from '../../src/gcp/kinds/subnetwork.js'
 import { regionScope } from '../../src/gcp/links.js'
 import { defineModule } from '../../src/module/define.js'
 import { LOGIN_ARGUMENTS } from '../../src/module/gcp/login.js'
-import { REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/module/gcp/resource.js'
+import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/module/gcp/resource.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
 
 const FIELDS = {
@@ -33,6 +33,7 @@ export default defineModule({
     ...RESOURCE_ARGUMENTS,
     region: { type: 'str', required: true, description: 'Such as us-east1.' },
     ...FIELDS,
+    ...EMPTY_ARGUMENT,
     ...LOGIN_ARGUMENTS,
   },
   supportsCheckMode: true,
@@ -52,6 +53,7 @@ export default defineModule({
       scope: regionScope(args.region),
       collection: 'subnetworks',
       fields: FIELDS,
+      skipsEmpty: !args.empty_removes,
       goal: subnetworkGoal,
     }),
 })

@@ -57,6 +57,14 @@ export class Compute {
     )
   }
 
+  /** The same for a list. */
+  peekAll(where: Collection, filter: string): Promise<JsonObject[] | undefined> {
+    return this.list(where, [filter]).catch((error: unknown) => {
+      if (hasStatus(error, 403, 404)) return undefined
+      throw error
+    })
+  }
+
   /** Reads a resource once it is gone or `isSettled`. */
   async settled(target: Target, isSettled: (resource: JsonObject) => boolean): Promise<JsonObject | undefined> {
     return this.api.poll(`${describe(target)} to finish starting or stopping`, await this.get(target), {

@@ -33,7 +33,13 @@ export async function ensurePresent(compute: Compute, target: Target, goal: Goal
       outcome.after = live
       if (!hasWritten) outcome.before = live
       doing = live ? 'update' : 'create'
-      const related = live && (await goal.survey?.(live, link => compute.peek(link)))
+      const related =
+        live &&
+        (await goal.survey?.(
+          live,
+          link => compute.peek(link),
+          (where, filter) => compute.peekAll(where, filter),
+        ))
       const steps = live ? goal.update(live, related ?? new Map()) : await create(compute, target, goal)
       await takeSteps(compute, target, steps, live ?? (await written()), written)
       return outcome
@@ -80,10 +86,18 @@ async function takeSteps(
     await compute.change(target, { ...step, body: step.body?.(current), outcome: step.outcome(current) })
     current = await written()
   }
+  const restore = async ([first, ...others]: Step[], cause: unknown): Promise<never> => {
+    if (first)
+      await take(first).catch((second: unknown) => {
+        if (others.length) return restore(others, cause)
+        throw new InputError(`${messageOf(cause)} Then putting back what it had failed too: ${messageOf(second)}`)
+      })
+    throw cause
+  }
   const undoing: Step[] = []
   try {
     for (const step of steps) {
-      await take(step)
+      await take(step).catch((error: unknown) => restore(step.restore ?? [], error))
       // A plan that takes a step back by itself leaves nothing to undo.
       if (undoing.includes(step)) undoing.splice(undoing.indexOf(step), 1)
       if (step.undo) undoing.unshift(step.undo)

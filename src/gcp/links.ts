@@ -34,6 +34,7 @@ export function checkName(name: string, what: string): string {
 
 export const regionScope = (region: string): string => `regions/${checkName(lastPart(region), 'region')}`
 export const zoneScope = (zone: string): string => `zones/${checkName(lastPart(zone), 'zone')}`
+export const regionOf = ({ scope }: Collection): string => scope.replace(/^zones\/(.*)-[^-]+$/, 'regions/$1')
 
 /** The full link for a registered result, a URL, a partial URL, or a name in `home`. */
 export function linkOf(reference: Json | undefined, home: Collection): string | undefined {

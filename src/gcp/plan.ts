@@ -2,6 +2,7 @@ import pick from 'lodash/pick.js'
 import { InputError } from '../values/input-error.js'
 import { canonicalJson, listAt, type Json, type JsonObject } from '../values/json.js'
 import type { Write } from './compute.js'
+import type { Collection } from './links.js'
 
 /** Stands in a forecast for an address that Google would pick, so that later tasks can read it. It is never routed. */
 export const MADE_UP_ADDRESS = '192.0.2.0'
@@ -12,17 +13,21 @@ export interface Step extends Pick<Write, 'method' | 'verb' | 'query' | 'needs'>
   outcome: (current: JsonObject) => JsonObject
   /** What takes it back, if a later step fails. */
   undo?: Step
+  /** If this step fails, ways to put back what the one before removed to make room for it. The first that works counts. */
+  restore?: Step[]
 }
 
 /** Undefined for a resource that is missing, or that this login may not read. */
 export type Read = (link: string) => Promise<JsonObject | undefined>
+/** The same for a collection, with a filter. */
+export type List = (where: Collection, filter: string) => Promise<JsonObject[] | undefined>
 export type Related = Map<string, JsonObject | undefined>
 
 /** What a task wants of one resource, as pure functions. Each throws for what cannot be done. */
 export interface Goal {
   create(): { body: JsonObject; outcome: JsonObject; needs?: string[]; afterwards?: Step[] }
   /** Reads the other resources that `update` needs, by their links. */
-  survey?(live: JsonObject, read: Read): Promise<Related>
+  survey?(live: JsonObject, read: Read, list: List): Promise<Related>
   update(live: JsonObject, related: Related): Step[]
   isSettled?: (live: JsonObject) => boolean
 }

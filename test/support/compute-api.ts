@@ -3,8 +3,16 @@ import { firewalls, networks, subnetworks } from './compute-networks.js'
 import { ROUTES, Refusal, invalid, validate } from './compute-schema.js'
 import { LINK_ROOT, Store, withoutEmptyLists } from './compute-store.js'
 
-const KINDS = { networks, subnetworks, firewalls, instances, disks }
-const SCOPES = { networks: 'global', firewalls: 'global', subnetworks: 'regions', instances: 'zones', disks: 'zones' }
+const addresses = { insert: body => ({ status: 'RESERVED', ...body }) }
+const KINDS = { networks, subnetworks, firewalls, instances, disks, addresses }
+const SCOPES = {
+  addresses: 'regions',
+  networks: 'global',
+  firewalls: 'global',
+  subnetworks: 'regions',
+  instances: 'zones',
+  disks: 'zones',
+}
 const PATH = /^projects\/([^/]+)\/(global|(?:regions|zones)\/[^/]+)\/(\w+)(?:\/([^/]+))?(?:\/(\w+))?$/
 /** Small, so that every list of a few resources has pages. */
 const PAGE_SIZE = 2

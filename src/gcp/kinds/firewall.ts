@@ -1,9 +1,12 @@
+import omit from 'lodash/omit.js'
+import snakeCase from 'lodash/snakeCase.js'
 import { InputError } from '../../values/input-error.js'
 import { listAt, objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { isSameLink, linkOf, type Target } from '../links.js'
 import { Refusals, given, holds, isSameSet, isSameValue, setting, textsAt, type Goal } from '../plan.js'
 
 const SOURCES = ['sourceRanges', 'sourceTags', 'sourceServiceAccounts']
+const TARGETS = ['targetTags', 'targetServiceAccounts']
 const EVERYWHERE = ['0.0.0.0/0']
 const DEFAULTS = { description: '', direction: 'INGRESS', disabled: false, logConfig: { enable: false } }
 const PROTOCOLS: Record<string, string> = {
@@ -16,9 +19,10 @@ const PROTOCOLS: Record<string, string> = {
   132: 'sctp',
 }
 
-export function firewallGoal(fields: JsonObject, target: Target): Goal {
+export function firewallGoal(fields: JsonObject, target: Target, warn: (message: string) => void): Goal {
   const networks = { ...target, collection: 'networks' }
-  const wanted = given({ ...fields, network: linkOf(fields.network, networks) })
+  const blanks = Object.keys(fields).filter(field => isBlank(fields, field))
+  const wanted = given({ ...omit(fields, blanks), network: linkOf(fields.network, networks) })
   if (has(wanted, 'allowed') && has(wanted, 'denied'))
     throw new InputError('A firewall rule either allows or denies. Give only one of allowed and denied.')
 
@@ -31,22 +35,19 @@ export function firewallGoal(fields: JsonObject, target: Target): Goal {
     },
 
     update(live) {
-      const merged = { ...live, ...wanted }
       const refusals = new Refusals()
       refusals.fixed('network', wanted.network, live.network, isSameLink)
       refusals.fixed('direction', wanted.direction, live.direction)
-      refusals.fixed('the action', actionOf(wanted) ?? actionOf(merged) ?? 'none', actionOf(live))
+      refusals.fixed('the action', actionOf(wanted), actionOf(live))
       refusals.raise()
+      refuseAllPorts(wanted, live)
+      for (const field of blanks.filter(each => has(live, each)))
+        warn(`${snakeCase(field)} is empty, so the rule keeps what it has. To be rid of that, delete the rule first.`)
 
-      const goal = { ...wanted, ...implied(merged) }
       const changes = given(
-        goal,
-        Object.keys(goal).filter(field => !isMet(field, goal, live)),
+        wanted,
+        Object.keys(wanted).filter(field => !isMet(field, wanted, live)),
       )
-      if (Object.keys(implied(merged)).some(field => changes[field]))
-        throw new InputError(
-          `With no source or destination left, it would cover every address. If that is meant, name ${EVERYWHERE[0]}.`,
-        )
       if (changes.logConfig) changes.logConfig = { ...objectAt(changes, 'logConfig'), enable: loggingOf(wanted, live) }
       return Object.keys(changes).length ? [setting('PATCH', undefined, changes)] : []
     },
@@ -57,6 +58,25 @@ const has = (rule: JsonObject, field: string): boolean => listAt(rule, field).le
 const actionOf = (rule: JsonObject): string | undefined => ['allowed', 'denied'].find(field => has(rule, field))
 const loggingOf = (wanted: JsonObject, live: JsonObject): boolean =>
   (objectAt(wanted, 'logConfig').enable ?? objectAt(live, 'logConfig').enable) === true
+
+/** To Google an empty list means everything. It counts only where another list of the task takes its place. */
+function isBlank(rule: JsonObject, field: string): boolean {
+  const alternatives = [SOURCES, TARGETS].find(group => group.includes(field)) ?? [field]
+  return Array.isArray(rule[field]) && !alternatives.some(each => has(rule, each))
+}
+
+function refuseAllPorts(wanted: JsonObject, live: JsonObject): void {
+  const action = actionOf(live) ?? ''
+  const present = openings(live, action)
+  const emptied = objectsAt(wanted, action).filter(entry => entry.ports && !has(entry, 'ports'))
+  const widened = openings({ emptied }, 'emptied').find(
+    each => /^(tcp|udp|sctp):/.test(each) && !present.includes(each),
+  )
+  if (widened)
+    throw new InputError(
+      `ports is empty, so the rule would cover every ${widened.split(':')[0]} port. If that is meant, leave ports out.`,
+    )
+}
 
 /** The range that Google fills in for a rule that names none. */
 function implied(rule: JsonObject): JsonObject {

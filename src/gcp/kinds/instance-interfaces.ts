@@ -1,14 +1,14 @@
+import { isIPv4 } from 'node:net'
 import { InputError } from '../../values/input-error.js'
 import { dig, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
-import { isSameLink, linkOf, type Target } from '../links.js'
+import { isSameLink, linkOf, regionOf, type Target } from '../links.js'
 import { MADE_UP_ADDRESS, given, holds, isSameValue, type Refusals, type Step } from '../plan.js'
 
 export function interfaceRequest(nic: JsonObject, target: Target): JsonObject {
-  const region = target.scope.replace(/^zones\/(.*)-[^-]+$/, 'regions/$1')
   return given({
     ...nic,
     network: linkOf(nic.network, { ...target, scope: 'global', collection: 'networks' }),
-    subnetwork: linkOf(nic.subnetwork, { ...target, scope: region, collection: 'subnetworks' }),
+    subnetwork: linkOf(nic.subnetwork, { ...target, scope: regionOf(target), collection: 'subnetworks' }),
     accessConfigs:
       nic.accessConfigs &&
       objectsAt(nic, 'accessConfigs').map(each => given({ ...each, natIP: addressOf(each.natIP) })),
@@ -16,10 +16,10 @@ export function interfaceRequest(nic: JsonObject, target: Target): JsonObject {
 }
 
 function addressOf(address: Json | undefined): string | undefined {
-  if (address === undefined || typeof address === 'string') return address || undefined
-  const inside = textAt(address, 'address')
-  if (!inside) throw new InputError('nat_ip must be an IP address, or a mapping with one under address.')
-  return inside
+  if (address === undefined || address === '') return undefined
+  const text = textAt(address) ?? textAt(address, 'address')
+  if (text && isIPv4(text)) return text
+  throw new InputError('nat_ip must be an IPv4 address, or a mapping with one under address.')
 }
 
 export const wouldBeInterface = (nic: JsonObject, index: number): JsonObject =>
@@ -106,7 +106,11 @@ function accessSteps(nic: JsonObject, existing: JsonObject, step: StepMaker, war
   const name = textAt(theirs, 'name')
   const remove = step('deleteAccessConfig', undefined, { accessConfigs: undefined }, { accessConfig: name })
   if (!ours) return [remove]
-  if (!holds(given(ours, ['natIP', 'networkTier']), { networkTier: 'PREMIUM', ...theirs })) return [remove, add(ours)]
+  if (!holds(given(ours, ['natIP', 'networkTier']), { networkTier: 'PREMIUM', ...theirs })) {
+    // An ephemeral address cannot be had again, so the instance then gets another.
+    const restore = [add(theirs), add(given({ ...theirs, natIP: undefined }))]
+    return [remove, { ...add(ours), restore }]
+  }
   if (ours.name !== name) warn(`The access config keeps its name, '${name}': renaming it would release its address.`)
   const record = given(ours, ['setPublicPtr', 'publicPtrDomainName'])
   const updated = { ...theirs, ...record }

@@ -1,5 +1,14 @@
 import pickBy from 'lodash/pickBy.js'
-import { canonicalJson, dig, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import {
+  canonicalJson,
+  dig,
+  listAt,
+  objectAt,
+  objectsAt,
+  textAt,
+  type Json,
+  type JsonObject,
+} from '../../values/json.js'
 import { isSameLink, lastPart } from '../links.js'
 import { given, holds, isSameSet, setting, type Step } from '../plan.js'
 
@@ -57,12 +66,17 @@ export function liveSteps(wanted: JsonObject, live: JsonObject): Step[] {
 export function stoppedSteps(wanted: JsonObject, live: JsonObject): Map<string, Step> {
   const steps = new Map<string, Step>()
   const { machineType, minCpuPlatform, guestAccelerators, serviceAccounts } = wanted
+  // A zone that lacks the new hardware says so only when the instance is started, so these can be taken back.
+  const hardware = (verb: string, field: string, standard?: Json): Step => ({
+    ...setting('POST', verb, { [field]: wanted[field] }),
+    undo: setting('POST', verb, { [field]: live[field] ?? standard }),
+  })
   if (machineType && !isSameLink(machineType, live.machineType))
-    steps.set('machine_type', setting('POST', 'setMachineType', { machineType }))
+    steps.set('machine_type', hardware('setMachineType', 'machineType'))
   if (minCpuPlatform && platformOf(wanted) !== platformOf(live))
-    steps.set('min_cpu_platform', setting('POST', 'setMinCpuPlatform', { minCpuPlatform }))
+    steps.set('min_cpu_platform', hardware('setMinCpuPlatform', 'minCpuPlatform', 'Automatic'))
   if (guestAccelerators && !isSameSet(cardsOf(wanted), cardsOf(live)))
-    steps.set('guest_accelerators', setting('POST', 'setMachineResources', { guestAccelerators }))
+    steps.set('guest_accelerators', hardware('setMachineResources', 'guestAccelerators', []))
 
   for (const [argument, field, method, verb] of [
     ['scheduling', 'scheduling', 'POST', 'setScheduling'],

@@ -4,6 +4,7 @@ import { objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.
 import { linkOf, linkTo, scopePath, type Target } from '../links.js'
 import { Refusals, given, holds, requireForCreation, setting, type Goal, type Step } from '../plan.js'
 import { refuseOtherOrigins, surveyDisks } from './disk-origins.js'
+import { refuseUnusableAddresses, surveyAddresses } from './external-addresses.js'
 import { diskRequest, diskSteps, wouldBeDisk } from './instance-disks.js'
 import { interfaceRequest, interfaceSteps, networksOf, wouldBeInterface } from './instance-interfaces.js'
 import { liveSteps, metadataItems, stoppedSteps } from './instance-settings.js'
@@ -43,7 +44,8 @@ export function instanceGoal(fields: JsonObject, target: Target, options: Instan
       return { body, outcome, afterwards, needs: [...interfaces.flatMap(each => networksOf(each, target)), ...sources] }
     },
 
-    survey: (live, read) => surveyDisks(wanted, live, read),
+    survey: async (live, read, list) =>
+      new Map([...(await surveyDisks(wanted, live, read)), ...(await surveyAddresses(wanted, live, target, list))]),
 
     update(live, related) {
       const refusals = new Refusals()
@@ -56,6 +58,7 @@ export function instanceGoal(fields: JsonObject, target: Target, options: Instan
       if (!holds(objectAt(wanted, 'confidentialInstanceConfig'), objectAt(live, 'confidentialInstanceConfig')))
         refusals.add('confidential_instance_config cannot change')
       refuseOtherOrigins(wanted, live, related, target, refusals)
+      refuseUnusableAddresses(wanted, live, related, refusals)
       const anyTime = [
         ...liveSteps(wanted, live),
         ...diskSteps(wanted, live, target, refusals, options.warn),

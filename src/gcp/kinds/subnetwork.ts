@@ -55,10 +55,9 @@ function secondarySteps(wanted: JsonObject, live: JsonObject, refusals: Refusals
       namesake(range, ours)?.ipCidrRange,
       range.ipCidrRange,
     )
-  return [
-    ...(kept.length < theirs.length ? [patch({ secondaryIpRanges: kept })] : []),
-    ...(added.length ? [patch({ secondaryIpRanges: [...kept, ...added] })] : []),
-  ]
+  const removal = kept.length < theirs.length ? [patch({ secondaryIpRanges: kept })] : []
+  const restore = removal.map(() => patch({ secondaryIpRanges: theirs }))
+  return [...removal, ...(added.length ? [{ ...patch({ secondaryIpRanges: [...kept, ...added] }), restore }] : [])]
 }
 
 const patch = (fields: JsonObject): Step => ({

@@ -84,12 +84,10 @@ t.test('what a running instance takes', async t => {
   t.same(result.metadata, { 'ssh-keys': 'me:key', a: '' })
   t.same(result.labels, { 'goog-ops-agent': 'v2', b: 'c' })
   await refuses({ ...web, state: 'absent' }, 'Set deletion_protection: false first')
-  await converges({ ...web, tags: { items: [] }, metadata: {}, labels: {}, deletion_protection: false }, [
-    'setTags',
-    'setMetadata',
-    'setLabels',
-    'setDeletionProtection',
-  ])
+  await converges(
+    { ...web, empty_removes: true, tags: { items: [] }, metadata: {}, labels: {}, deletion_protection: false },
+    ['setTags', 'setMetadata', 'setLabels', 'setDeletionProtection'],
+  )
 })
 
 t.test('it is stopped only when that is asked for', async t => {
@@ -191,7 +189,8 @@ t.test('disks and addresses', async t => {
   const resized = await call({ ...web, disks: [{ boot: true, initialize_params: { disk_size_gb: 99 } }] })
   t.match(resized, { changed: false, warnings: [/has 10 GB, not 99/], disks: { length: 2 } })
 
-  const nic = fields => ({ ...web, network_interfaces: [fields] })
+  compute.seed('regions/us-east1/addresses', { name: 'free', address: '198.51.100.7' })
+  const nic = fields => ({ ...web, empty_removes: true, network_interfaces: [fields] })
   await converges(nic({ access_configs: [NAT] }), ['addAccessConfig'])
   await unchanged(nic({}))
   await unchanged(nic({ access_configs: [{ ...NAT, name: 'external-nat' }] }))
@@ -205,4 +204,48 @@ t.test('disks and addresses', async t => {
     'deleteAccessConfig',
   ])
   await converges(nic({ alias_ip_ranges: [] }), ['updateNetworkInterface'])
+})
+
+t.test('an empty list or mapping removes nothing', async t => {
+  const full = {
+    tags: { items: ['web'] },
+    labels: { a: 'b' },
+    metadata: { a: 'b' },
+    service_accounts: [{ email: 'default', scopes: ['a'] }],
+    guest_accelerators: [{ accelerator_type: 'nvidia-l4', accelerator_count: 1 }],
+    network_interfaces: [{ access_configs: [NAT], alias_ip_ranges: [{ ip_cidr_range: '/24' }] }],
+  }
+  const { call, unchanged } = await withInstance(t, full)
+  const empty = { ...web, tags: { items: [] }, labels: {}, metadata: {}, service_accounts: [], guest_accelerators: [] }
+  const args = { ...empty, network_interfaces: [{ access_configs: [], alias_ip_ranges: [] }] }
+  await unchanged(args)
+  await unchanged({ ...web, service_accounts: [{ scopes: [] }] })
+  t.equal((await call(args)).warnings.filter(each => each.includes('empty_removes')).length, 7)
+})
+
+t.test('a bad nat_ip leaves the instance an address', async t => {
+  const { compute, call, refuses } = await withInstance(t, { network_interfaces: [{ access_configs: [NAT] }] })
+  const to = nat_ip => ({ ...web, network_interfaces: [{ access_configs: [{ ...NAT, nat_ip }] }] })
+  const address = () => compute.get(PATH).networkInterfaces[0].accessConfigs[0].natIP
+  const first = address()
+  compute.seed('regions/us-east1/addresses', { name: 'taken', address: '198.51.100.8', status: 'IN_USE' })
+  await refuses(to('my-address'), 'nat_ip must be an IPv4 address')
+  await refuses(to('198.51.100.7'), 'is not reserved')
+  await refuses(to('198.51.100.8'), 'is in use')
+
+  compute.fail({ path: /addresses$/, status: 403, reason: 'forbidden', times: 2 })
+  compute.fail({ path: /addAccessConfig$/, status: 400, reason: 'invalid' })
+  t.match(await call(to('198.51.100.7')), { failed: true, changed: false })
+  t.equal(address(), first, 'a reserved address is taken back')
+  compute.fail({ path: /addAccessConfig$/, status: 400, reason: 'invalid', times: 2 })
+  t.match(await call(to('198.51.100.7')), { failed: true, changed: true })
+  t.match(address(), /^203\./, 'an ephemeral one is replaced')
+})
+
+t.test('an instance that will not start on its new machine type gets the old one back', async t => {
+  const { compute, call } = await withInstance(t)
+  compute.fail({ path: /start$/, operationError: 'ZONE_RESOURCE_POOL_EXHAUSTED' })
+  const result = await call({ ...web, machine_type: 'n2-standard-96', allow_stopping_for_update: true })
+  t.match(result, { failed: true, msg: /EXHAUSTED/ })
+  t.match(compute.get(PATH), { status: 'RUNNING', machineType: /e2-small$/ })
 })

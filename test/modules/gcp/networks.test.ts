@@ -73,7 +73,11 @@ t.test('a subnetwork', async t => {
     ['PATCH', 'PATCH', 'expandIpCidrRange', 'setPrivateIpGoogleAccess', 'PATCH'],
   )
   t.same(update.checked.diff, update.result.diff)
-  await converges({ ...east, secondary_ip_ranges: [] }, ['PATCH'])
+  compute.fail({ method: 'PATCH', skip: 1, status: 400, reason: 'invalid' })
+  t.match(await call({ ...east, secondary_ip_ranges: [pods] }), { failed: true, changed: false })
+  await unchanged({ ...east, secondary_ip_ranges: [{ ...pods, range_name: 'services' }] })
+  await unchanged({ ...east, secondary_ip_ranges: [] })
+  await converges({ ...east, secondary_ip_ranges: [], empty_removes: true }, ['PATCH'])
   await converges({ ...east, state: 'absent' }, ['DELETE'])
 })
 
@@ -113,16 +117,16 @@ t.test('a firewall rule', async t => {
   })
 
   await refuses({ name, denied: [tcp(80)] }, 'the action cannot change from "allowed" to "denied"')
-  await refuses({ name, allowed: [] }, 'the action cannot change')
+  await unchanged({ name, allowed: [] })
   await refuses({ name, direction: 'EGRESS', network: 'other' }, /network cannot change.*direction cannot change/)
-  await refuses({ name, source_ranges: [] }, 'it would cover every address')
+  await unchanged({ name, source_ranges: [] })
   const update = await converges(
     { name, allowed: [tcp(80)], priority: 0, source_ranges: [], source_tags: ['lb'], log_config: { enable: true } },
     ['PATCH'],
   )
   t.same(update.checked.diff, update.result.diff)
   t.match(update.result, { priority: 0, sourceRanges: undefined, sourceTags: ['lb'] })
-  await refuses({ name, source_tags: [] }, 'it would cover every address')
+  await unchanged({ name, priority: 0, source_tags: [] })
   await converges({ name, state: 'absent' }, ['DELETE'])
 
   const open = await converges(
@@ -130,4 +134,17 @@ t.test('a firewall rule', async t => {
     ['POST'],
   )
   t.same(open.checked.diff, open.result.diff, 'the range that Google fills in is forecast')
+})
+
+t.test('an empty list does not widen a firewall rule', async t => {
+  const { call, converges, unchanged, refuses } = await computeFor(t, 'firewall')
+  const name = 'ssh'
+  const allowed = [{ ip_protocol: 'tcp', ports: [22] }]
+  await converges({ name, allowed, target_tags: ['bastion'], destination_ranges: ['10.0.0.0/24'] }, ['POST'])
+  await unchanged({ name, target_tags: [], target_service_accounts: [], destination_ranges: [] })
+  t.match((await call({ name, target_tags: [] })).warnings, [/target_tags is empty/])
+  await refuses({ name, allowed: [{ ip_protocol: 'tcp', ports: [] }] }, 'every tcp port')
+  await converges({ name, allowed: [...allowed, { ip_protocol: 'icmp', ports: [] }] }, ['PATCH'])
+  const { result } = await converges({ name, target_tags: [], target_service_accounts: ['a@example.com'] }, ['PATCH'])
+  t.strictSame([result.targetTags, result.targetServiceAccounts], [undefined, ['a@example.com']])
 })

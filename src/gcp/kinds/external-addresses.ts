@@ -1,0 +1,46 @@
+import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { regionOf, targetAt, type Target } from '../links.js'
+import type { List, Refusals, Related } from '../plan.js'
+
+/** The addresses for which an interface would give up the one it has. */
+function replacements(wanted: JsonObject, live: JsonObject): { argument: string; ip: string; nic: JsonObject }[] {
+  const addressOf = (nic: JsonObject | undefined): string | undefined => textAt(nic, 'accessConfigs', 0, 'natIP')
+  return objectsAt(live, 'networkInterfaces').flatMap((nic, index) => {
+    const ip = addressOf(objectsAt(wanted, 'networkInterfaces')[index])
+    const argument = `network_interfaces[${index}].access_configs[0].nat_ip`
+    return ip && addressOf(nic) && ip !== addressOf(nic) ? [{ argument, ip, nic }] : []
+  })
+}
+
+/** Each one's reservation, by its address: undefined if it has none, and left out if that cannot be known. */
+export async function surveyAddresses(
+  wanted: JsonObject,
+  live: JsonObject,
+  target: Target,
+  list: List,
+): Promise<Related> {
+  const related: Related = new Map()
+  for (const { ip, nic } of replacements(wanted, live)) {
+    const found = await list({ ...target, scope: regionOf(target), collection: 'addresses' }, `address = "${ip}"`)
+    // In a shared network, the host project may hold it.
+    const isShared =
+      targetAt(textAt(nic, 'network') ?? '')?.project !== targetAt(textAt(live, 'selfLink') ?? '')?.project
+    if (found && (found.length || !isShared)) related.set(ip, found[0])
+  }
+  return related
+}
+
+/** Google judges the new address only after the old one is released, and an ephemeral one is then lost. */
+export function refuseUnusableAddresses(
+  wanted: JsonObject,
+  live: JsonObject,
+  related: Related,
+  refusals: Refusals,
+): void {
+  for (const { argument, ip } of replacements(wanted, live)) {
+    if (!related.has(ip)) continue
+    const reservation = related.get(ip)
+    if (!reservation) refusals.add(`${argument} ${ip} is not reserved in the instance's region`)
+    else if (reservation.status === 'IN_USE') refusals.add(`${argument} ${ip} is in use`)
+  }
+}
