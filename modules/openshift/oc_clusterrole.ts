@@ -1,3 +1,4 @@
+import { refuseStripping } from '../../src/module/blank-arguments.js'
 import { defineModule } from '../../src/module/define.js'
 import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
 import { rbacRules } from '../../src/openshift/legacy-roles.js'
@@ -30,6 +31,7 @@ export default defineModule({
           if (!args.rules) return role
           if (role.aggregationRule)
             throw new InputError(`The control plane writes the rules of ${args.name}. Aggregate another role to it.`)
+          refuseStripping('rules', args.rules, role.rules)
           return { ...role, rules: rbacRules(args.rules) }
         },
         report: (get, role) => (role ? { ...get, results: role } : get),

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer'
+import isEmpty from 'lodash/isEmpty.js'
 import mapValues from 'lodash/mapValues.js'
 import partition from 'lodash/partition.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
@@ -24,7 +25,7 @@ const ARGUMENTS = {
 export default defineModule({
   name: 'oc_configmap',
   summary: 'Manage a ConfigMap made of files and literal values',
-  notes: ['from_file and from_literal together give all its keys. With neither, it keeps those that it has.'],
+  notes: ['from_file and from_literal together give all its keys. If they give none, it keeps those that it has.'],
   arguments: ARGUMENTS,
   supportsCheckMode: true,
   returns: ocReturns('{returncode, cmd, results}, whose results is [the ConfigMap], or [{}] if it is missing.'),
@@ -39,7 +40,8 @@ export default defineModule({
     runOcTask(args, ctx, task =>
       manageObject(task, args, {
         kind: 'ConfigMap',
-        shape: object => (args.from_file || args.from_literal ? { ...object, ...contentOf(args, ctx) } : object),
+        shape: object =>
+          isEmpty({ ...args.from_file, ...args.from_literal }) ? object : { ...object, ...contentOf(args, ctx) },
       }),
     ),
 })

@@ -63,6 +63,8 @@ export default defineModule({
         throw new InputError(`Param 'name' or 'selector' is required if state == '${state}'.`)
       if (state !== 'list' && !args.labels) throw new InputError(`Param 'labels' is required if state == '${state}'.`)
       if (state !== 'list') refuseBlank(ctx, 'state', 'kind')
+      if (state === 'present' && args.labels?.length === 0)
+        throw new InputError("'labels' is empty, so every label would go. Fill it in, or name them with state: absent.")
       const target = task.at(await resolveKind(task.cluster, args.kind), name)
       const { resource, namespace } = target
       if (state !== 'list' && !name && resource.namespaced) refuseBlank(ctx, 'namespace')

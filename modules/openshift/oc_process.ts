@@ -16,12 +16,12 @@ import {
   payload,
   verbOf,
 } from '../../src/openshift/envelope.js'
+import { withStableValues } from '../../src/openshift/first-draw.js'
 import {
   liveValues,
   manifestsOf,
   namingParameters,
   requireStableNames,
-  stableValues,
   type Instance,
 } from '../../src/openshift/instantiate.js'
 import { readParameterFile } from '../../src/openshift/parameter-file.js'
@@ -151,10 +151,13 @@ async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise
   if (args.state === 'absent') {
     return report(await removeAll(cluster, manifestsOf(instance, settled.values), namespace), args, template, ctx)
   }
-  const values = await stableValues(cluster, instance)
-  conceal(ctx, secrets, values)
   const options = { namespace, createOnly: !args.reconcile, recreate: recreateOf(args.recreate) }
-  return report(await applyAll(cluster, manifestsOf(instance, values), options), args, template, ctx)
+  const tries = await withStableValues(cluster, instance, 'params', (values, guard) => {
+    conceal(ctx, secrets, values)
+    return applyAll(cluster, manifestsOf(instance, values), { ...options, guard })
+  })
+  const [changes, changed] = [tries.flatMap(each => each.changes), tries.some(each => each.changed)]
+  return report({ changes, changed, failure: tries.at(-1)?.failure }, args, template, ctx)
 }
 
 async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTemplate> {

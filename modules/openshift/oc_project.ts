@@ -21,7 +21,7 @@ const ARGUMENTS = {
   node_selector: {
     type: 'list',
     elements: 'str',
-    description: "Labels of the nodes for its pods. [''] allows any node.",
+    description: "Labels of the nodes for its pods. [''] allows any node, and [] alters nothing.",
   },
   admin: { type: 'str', description: 'A user who is granted admin_role in it.' },
   admin_role: { type: 'str', default: 'admin', description: 'A ClusterRole.' },
@@ -51,7 +51,7 @@ export default defineModule({
       const annotations = withoutNulls({
         [DISPLAY_NAME]: args.display_name,
         [DESCRIPTION]: args.description,
-        [NODE_SELECTOR]: args.node_selector?.join(','),
+        [NODE_SELECTOR]: args.node_selector?.length ? args.node_selector.join(',') : undefined,
       })
       const project = await (isProject(target.resource)
         ? ensureOnOpenShift(task, target, annotations)

@@ -1,3 +1,4 @@
+import { refuseStripping } from '../../src/module/blank-arguments.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
@@ -94,6 +95,7 @@ const PEMS_OF_TERMINATION = new Map<string, Pem[]>([
 ])
 
 function tlsOf(args: Args, live: JsonObject, ctx: ModuleContext): JsonObject | undefined {
+  refuseStripping('tls_termination', ctx.given('tls_termination'), live)
   const termination = args.tls_termination?.toLowerCase() ?? ''
   const used = PEMS_OF_TERMINATION.get(termination)
   if (!used)

@@ -1,6 +1,7 @@
 import mapValues from 'lodash/mapValues.js'
 import { withoutNulls } from '../../src/kube/edit.js'
-import { defineModule } from '../../src/module/define.js'
+import { refuseStripping } from '../../src/module/blank-arguments.js'
+import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
@@ -47,14 +48,17 @@ export default defineModule({
         kind: 'Service',
         shape: service => ({
           ...withMetadata(service, { labels: args.labels, annotations: args.annotations }),
-          spec: specOf(args, objectAt(service, 'spec')),
+          spec: specOf(args, objectAt(service, 'spec'), ctx),
         }),
         report: (get, service) => ({ ...get, clusterip: textAt(service, 'spec', 'clusterIP') ?? '' }),
       }),
     ),
 })
 
-function specOf(args: Arguments<typeof ARGUMENTS>, live: JsonObject): JsonObject {
+function specOf(args: Arguments<typeof ARGUMENTS>, live: JsonObject, ctx: ModuleContext): JsonObject {
+  refuseStripping('selector', ctx.given('selector'), live.selector)
+  refuseStripping('ports', args.ports, live.ports)
+  refuseStripping('external_ips', args.external_ips, live.externalIPs)
   const type = args.service_type || 'ClusterIP'
   const clusterIP = args.clusterip || args.portalip || live.clusterIP
   const exposed = type === 'NodePort' || type === 'LoadBalancer' ? objectsAt(live, 'ports') : []

@@ -1,11 +1,6 @@
-import type { Cluster } from '../../src/kube/cluster.js'
-import { without } from '../../src/kube/edit.js'
 import { defineModule } from '../../src/module/define.js'
 import { K8S_SIGNATURE } from '../../src/module/k8s-arguments.js'
-import { runK8sTask } from '../../src/module/k8s-task.js'
-import { inServedTerms } from '../../src/openshift/equivalents.js'
-import { adoptInjectedFields } from '../../src/openshift/injected-fields.js'
-import type { JsonObject } from '../../src/values/json.js'
+import { runOkdTask } from '../../src/openshift/okd-task.js'
 
 export default defineModule({
   name: 'okd_k8s',
@@ -20,13 +15,5 @@ export default defineModule({
     namespace: shop
     src: deployment-config.yml`,
 
-  run: (args, ctx) => runK8sTask(args, ctx, { translate, adopt: adoptInjectedFields }),
+  run: (args, ctx) => runOkdTask(args, ctx),
 })
-
-/** A definition may be a patch, so what it leaves out of a binding must stay out. */
-async function translate(cluster: Cluster, given: JsonObject, namespace: string): Promise<JsonObject> {
-  const served = await inServedTerms(cluster, given, namespace)
-  if (served.apiVersion === given.apiVersion) return served
-  const hasSubjects = given.subjects ?? given.userNames ?? given.groupNames
-  return without(served, [...(hasSubjects ? [] : [['subjects']]), ...(given.roleRef ? [] : [['roleRef']])])
-}

@@ -1,27 +1,25 @@
 import pick from 'lodash/pick.js'
 import type { Cluster } from '../../src/kube/cluster.js'
 import { describe } from '../../src/kube/resource.js'
+import { checkArguments } from '../../src/module/check-arguments.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
-import { defineModule, type ModuleContext } from '../../src/module/define.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
+import { K8S_SIGNATURE } from '../../src/module/k8s-arguments.js'
 import { manifestsAt } from '../../src/module/manifest-sources.js'
 import { WAIT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { readEnvFile } from '../../src/openshift/env-file.js'
-import {
-  liveValues,
-  locate,
-  manifestsOf,
-  namingParameters,
-  stableValues,
-  type Instance,
-} from '../../src/openshift/instantiate.js'
+import { withStableValues, type Guard } from '../../src/openshift/first-draw.js'
+import { liveValues, locate, manifestsOf, namingParameters, type Instance } from '../../src/openshift/instantiate.js'
+import { runOkdTask } from '../../src/openshift/okd-task.js'
 import { conceal, requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
-import { processTemplate, substituteText } from '../../src/openshift/process.js'
+import { processTemplate, substituteText, type ParameterValues } from '../../src/openshift/process.js'
 import { requireStoredTemplate } from '../../src/openshift/stored-template.js'
 import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
 import { InputError } from '../../src/values/input-error.js'
-import { textAt, type JsonObject } from '../../src/values/json.js'
+import { fromJson, textAt, type Json, type JsonObject } from '../../src/values/json.js'
 import { suggest } from '../../src/values/suggest.js'
+import type { Dict } from '../../src/values/value.js'
 
 const PASSED_ON = { ...WAIT_ARGUMENTS, ...CONNECTION_ARGUMENTS }
 
@@ -92,14 +90,25 @@ export default defineModule({
     await requireNamespaces(cluster, instance)
     // A diff would show the values being replaced, and they are as secret as the new ones.
     if (ctx.diffMode) conceal(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
-    const values = args.state === 'present' ? await stableValues(cluster, instance, 'parameters') : instance.values
-    conceal(ctx, secrets, values)
-    return ctx.invoke('okd_k8s', {
-      ...(pick(args, Object.keys(PASSED_ON)) as JsonObject),
-      state: args.state,
-      namespace: args.namespace_target,
-      definition: manifestsOf(instance, values),
-    })
+    const write = (values: ParameterValues, guard?: Guard): Promise<ModuleResult> => {
+      conceal(ctx, secrets, values)
+      const given = fromJson({
+        ...(pick(args, Object.keys(PASSED_ON)) as JsonObject),
+        state: args.state,
+        namespace: args.namespace_target,
+        definition: manifestsOf(instance, values),
+      })
+      return runOkdTask(checkArguments({ name: 'okd_k8s', ...K8S_SIGNATURE }, given as Dict, ctx), ctx, guard)
+    }
+    if (args.state === 'absent') return write(instance.values)
+    const tries = await withStableValues(cluster, instance, 'parameters', write)
+    const diffs = tries.flatMap(({ diff }): Json[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
+    const last = tries.at(-1)
+    return {
+      ...last,
+      changed: tries.some(each => each.changed),
+      diff: tries.length > 1 && diffs.length ? diffs : last?.diff,
+    }
   },
 })
 

@@ -25,6 +25,14 @@ export function refuseBlankSelection(ctx: ModuleContext, target: Target, definit
   refuseBlankValue('metadata.namespace', dig(definition, 'metadata', 'namespace'))
 }
 
+/** For an argument that sets a field whole: a blank one may leave it empty, but may not empty it. */
+export function refuseStripping(name: string, value: Json | undefined, live: Json | undefined): void {
+  if (!isBlank(value, false) || isBlank(live ?? null, false)) return
+  throw new InputError(
+    `'${name}' is blank, so the task would remove what the object has there. Fill it in, or use omit to leave it out on purpose.`,
+  )
+}
+
 export function refuseBlankValue(name: string, value: Json | undefined): void {
   if (!isBlank(value, name.includes('selector'))) return
   throw new InputError(

@@ -52,7 +52,7 @@ const keepSourceNamespaces: Rule = (manifest, live) =>
 /** Merges tags by name, so that those of `oc tag` and of imports stay even where the server has no strategic merge. */
 const keepOtherTags: Rule = (manifest, live) => {
   const [given, present] = [objectsAt(manifest, ...TAGS), objectsAt(live, ...TAGS)]
-  if (given.length === 0 || given.some(tag => tag.$patch)) return manifest
+  if (!Array.isArray(dig(manifest, ...TAGS)) || present.length === 0 || given.some(tag => tag.$patch)) return manifest
   const kept = present.map(tag =>
     merge(
       {},

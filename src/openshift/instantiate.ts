@@ -7,10 +7,11 @@ import { InputError } from '../values/input-error.js'
 import { dig, textAt, type JsonObject } from '../values/json.js'
 import { inServedTerms } from './equivalents.js'
 import { withModernGroup } from './legacy-kinds.js'
+import { findMoved } from './moved-values.js'
 import type { Settled } from './parameters.js'
 import { processTemplate, type ParameterValues } from './process.js'
 import { getVisible } from './projects.js'
-import { readBack, type Recovered } from './read-back.js'
+import { readBack, type Pair, type Recovered } from './read-back.js'
 import { markedIn, markerFor } from './sighting.js'
 import type { OpenShiftTemplate, Parameter } from './template.js'
 
@@ -26,7 +27,7 @@ export function manifestsOf({ template }: Instance, values: ParameterValues): Js
   return objects.map(object => withoutExported(withModernGroup(object)))
 }
 
-const markedManifests = (instance: Instance, parameters: Parameter[]): JsonObject[] =>
+export const markedManifests = (instance: Instance, parameters: Parameter[]): JsonObject[] =>
   manifestsOf(instance, new Map([...instance.values, ...parameters.map(each => [each.name, markerFor(each)] as const)]))
 
 /** Those of `parameters` that say which object is meant. */
@@ -71,12 +72,21 @@ export async function locate(
 /** The values that `parameters` have on the cluster now. */
 export async function liveValues(cluster: Cluster, instance: Instance, parameters: Parameter[]): Promise<Recovered> {
   if (parameters.length === 0) return { values: new Map(), unreadable: [], doubtful: [] }
+  return readBack(parameters, await pairsOf(cluster, instance, parameters, marked => markedIn(marked).length > 0))
+}
+
+async function pairsOf(
+  cluster: Cluster,
+  instance: Instance,
+  parameters: Parameter[],
+  isWanted: (marked: JsonObject) => boolean,
+): Promise<Pair[]> {
   const manifests = manifestsOf(instance, instance.values)
   const pairs = markedManifests(instance, parameters).map(async (marked, n) => {
-    const placed = markedIn(marked).length ? await locate(cluster, manifests[n] ?? {}, instance.namespace) : undefined
+    const placed = isWanted(marked) ? await locate(cluster, manifests[n] ?? {}, instance.namespace) : undefined
     return { marked, live: placed && (await getVisible(cluster, placed.target)) }
   })
-  return readBack(parameters, await Promise.all(pairs))
+  return Promise.all(pairs)
 }
 
 /** The template's values, with each generated one as it already is on the cluster. */
@@ -98,7 +108,39 @@ export async function stableValues(
         `If the template once had other text in that field, give the value in '${argument}' for one run.`,
     )
   }
-  return new Map([...instance.values, ...values])
+  const stable = new Map([...instance.values, ...values])
+  const unseen = instance.generated.filter(({ name }) => !values.has(name))
+  return new Map([...stable, ...(await movedValues(cluster, { ...instance, values: stable }, unseen, argument))])
+}
+
+/** The values of those `parameters` that the template had under another key. */
+async function movedValues(
+  cluster: Cluster,
+  instance: Instance,
+  parameters: Parameter[],
+  argument: string,
+): Promise<Map<string, string>> {
+  const inUse = parameters.length ? markedIn(markedManifests(instance, parameters)) : []
+  const sought = parameters.filter(({ name }) => inUse.includes(name))
+  if (sought.length === 0) return new Map()
+  const pairs = await pairsOf(
+    cluster,
+    instance,
+    sought,
+    marked => Boolean(nameOf(marked)) && !markedIn(nameOf(marked)).length,
+  )
+  // Another run may have stored them since the first look.
+  const late = readBack(sought, pairs).values
+  const unseen = sought.filter(({ name }) => !late.has(name))
+  const { values, suspects } = findMoved(unseen, pairs, [...instance.values.values(), ...late.values()])
+  for (const [name, fields] of suspects)
+    throw new InputError(
+      `The generated parameter ${name} is not where the template has it, and may be in ${fields.join(' or ')}, which ` +
+        `the template no longer has. Give its value in '${argument}' for this run; a new one is never drawn in its place.`,
+    )
+  for (const name of values.keys())
+    cluster.warn(`The generated parameter ${name} keeps the value of a key that the template no longer has.`)
+  return new Map([...late, ...values])
 }
 
 /** Two different manifests for one object would undo each other on every run. */

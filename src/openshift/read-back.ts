@@ -13,10 +13,13 @@ export interface Recovered {
   doubtful: string[]
 }
 
-export function readBack(
-  parameters: Parameter[],
-  pairs: { marked: JsonObject; live: JsonObject | undefined }[],
-): Recovered {
+/** A manifest with markers in place of some parameters, and its object on the cluster. */
+export interface Pair {
+  marked: JsonObject
+  live: JsonObject | undefined
+}
+
+export function readBack(parameters: Parameter[], pairs: Pair[]): Recovered {
   // Secrets first: where copies disagree, that is the one that someone rotated on purpose.
   const sightings = pairs
     .toSorted((a, b) => Number(isSecret(b.marked)) - Number(isSecret(a.marked)))

@@ -12,6 +12,7 @@ import type { Change } from '../kube/write-path.js'
 import { messageOf } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
 import { inServedTerms } from './equivalents.js'
+import type { Guard } from './first-draw.js'
 import { locate, requireDistinct } from './instantiate.js'
 import { adoptOwnedFields } from './owned-fields.js'
 import { ensureProject, removeObject } from './projects.js'
@@ -39,9 +40,9 @@ const inInstallOrder = (manifests: JsonObject[]): JsonObject[] =>
 export async function applyAll(
   cluster: Cluster,
   manifests: JsonObject[],
-  options: { namespace: string; createOnly: boolean; recreate: Recreate },
+  options: { namespace: string; createOnly: boolean; recreate: Recreate; guard?: Guard },
 ): Promise<Outcome> {
-  const { namespace, createOnly, recreate } = options
+  const { namespace, createOnly, recreate, guard } = options
   const find = async (on: Cluster, given: JsonObject): Promise<Placed> => {
     const manifest = await inServedTerms(on, given, namespace)
     return place(await on.require(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? ''), manifest, namespace)
@@ -49,12 +50,17 @@ export async function applyAll(
   const only = createOnly ? 'create' : undefined
   return rehearseThenRun(cluster, inInstallOrder(manifests), find, async (on, placed) => {
     if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
-    return converge(on, placed.target, placed.manifest, {
+    const change = await converge(on, placed.target, placed.manifest, {
       method: 'apply',
       only,
       recreate,
-      adopter: live => adoptOwnedFields(on, placed, live),
+      adopter: live => {
+        guard?.(live)
+        return adoptOwnedFields(on, placed, live)
+      },
     })
+    if (createOnly && change.before) guard?.(change.before)
+    return change
   })
 }
 

@@ -5,17 +5,41 @@ export const TRIGGERS = ['spec', 'triggers']
 export const TRIGGER_ANNOTATION = ['metadata', 'annotations', 'image.openshift.io/triggers']
 export const POD_SPECS = [['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec'], ['spec']]
 
+/** One container under an image trigger. */
+interface Trigger {
+  container: string
+  /** The ImageStreamTag that it follows. */
+  source: string
+  /** Paused, or for a DeploymentConfig not automatic. */
+  isPaused: boolean
+  lastImage?: Json
+}
+
 /** An image trigger overwrites its containers' images; writing the template's placeholder back would fight it. */
 export function keepTriggeredImages(manifest: JsonObject, live: JsonObject, last: JsonObject): JsonObject {
   let adopted = manifest
-  for (const name of triggeredContainers(manifest)) {
-    const imageIn = (object: JsonObject): Json | undefined => dig(object, ...(imagePath(object, name) ?? ['']))
-    const path = imagePath(manifest, name)
+  for (const trigger of triggersOf(manifest)) {
+    const [path, image] = [imagePath(manifest, trigger.container), imageOf(live, trigger)]
     // While the image is still the one applied, no trigger has fired, and the template has the say.
-    if (path && imageIn(live) && imageIn(live) !== imageIn(last)) adopted = withValue(adopted, path, imageIn(live))
+    if (path && image && image !== imageOf(last, trigger) && !isPinned(trigger, manifest, live, last))
+      adopted = withValue(adopted, path, image)
   }
   return adopted
 }
+
+/** Under a paused trigger, the template's image counts, unless it only stands for the trigger's. */
+function isPinned(trigger: Trigger, manifest: JsonObject, live: JsonObject, last: JsonObject): boolean {
+  const image = imageOf(manifest, trigger)
+  if (!trigger.isPaused || ['', trigger.source, trigger.source.split(':')[0]].includes(image.trim())) return false
+  // `oc rollout latest` fires even a trigger that is not automatic. That stands until the template names another image.
+  const isRolledOut = triggersOf(live).some(
+    each => each.container === trigger.container && each.isPaused && each.lastImage === imageOf(live, trigger),
+  )
+  return !isRolledOut || image !== (imageOf(last, trigger) || image)
+}
+
+const imageOf = (object: JsonObject, { container }: Trigger): string =>
+  textAt(object, ...(imagePath(object, container) ?? [''])) ?? ''
 
 function imagePath(object: JsonObject, container: string): Path | undefined {
   for (const list of POD_SPECS.flatMap(spec => [
@@ -29,16 +53,25 @@ function imagePath(object: JsonObject, container: string): Path | undefined {
 }
 
 /** From a DeploymentConfig's triggers, and from the annotation that other workloads use. */
-function triggeredContainers(manifest: JsonObject): string[] {
-  const named = objectsAt(manifest, ...TRIGGERS).flatMap(trigger =>
-    listAt(trigger, 'imageChangeParams', 'containerNames'),
+function triggersOf(manifest: JsonObject): Trigger[] {
+  const named = objectsAt(manifest, ...TRIGGERS).flatMap(({ imageChangeParams: params }) =>
+    listAt(params, 'containerNames').map(name => ({
+      container: textAt(name) ?? '',
+      source: textAt(params, 'from', 'name') ?? '',
+      isPaused: dig(params, 'automatic') !== true,
+      lastImage: dig(params, 'lastTriggeredImage'),
+    })),
   )
   const annotated = annotatedTriggers(manifest).map(trigger => {
     const fieldPath = textAt(trigger, 'fieldPath') ?? ''
     const byName = /@\.name\s*==\s*['"]([^'"]+)/.exec(fieldPath)?.[1]
-    return byName ?? textAt(manifest, ...fieldPath.replace(/image$/, 'name').split(/[.[\]]+/))
+    return {
+      container: byName ?? textAt(manifest, ...fieldPath.replace(/image$/, 'name').split(/[.[\]]+/)) ?? '',
+      source: textAt(trigger, 'from', 'name') ?? '',
+      isPaused: trigger.paused === true,
+    }
   })
-  return [...named, ...annotated].filter(name => typeof name === 'string')
+  return [...named, ...annotated]
 }
 
 function annotatedTriggers(manifest: JsonObject): JsonObject[] {

@@ -221,3 +221,35 @@ t.test('secrets stay out of diffs, messages and cmd', async t => {
     }
   }
 })
+
+t.test('a blank argument strips nothing', async t => {
+  const name = `${namespace}-blank`
+  const web = { ports: [{ port: 80 }], selector: { app: 'web' }, external_ips: ['192.0.2.1'] }
+  const role = { rules: [{ resources: ['pods'], verbs: ['get'] }] }
+  for (const [module, full, blanks, fails] of [
+    [
+      'oc_configmap',
+      { namespace, from_literal: { a: 'b' } },
+      [{ from_literal: {} }, { from_literal: null, from_file: {} }],
+    ],
+    ['oc_secret', { namespace, contents: [{ path: 'a', data: 'b' }] }, [{ contents: [] }]],
+    ['oc_project', { node_selector: ['zone=east'] }, [{ node_selector: [] }]],
+    ['oc_label', { namespace, kind: 'cm', labels: [{ key: 'a', value: 'b' }] }, [{ labels: [] }], true],
+    ['oc_clusterrole', role, [{ rules: [] }], true],
+    [
+      'oc_service',
+      { namespace, ...web },
+      [{ selector: {} }, { selector: null }, { external_ips: [] }, { ports: [] }],
+      true,
+    ],
+    ['oc_route', { namespace, service_name: 'web', tls_termination: 'edge' }, [{ tls_termination: '' }], true],
+  ]) {
+    t.match(await call(module, { name, ...full }), { changed: true, failed: undefined })
+    for (const blank of blanks) {
+      const { result, writes } = await storedBy(() => call(module, { name, ...full, ...blank }))
+      t.strictSame([result.changed, result.failed, writes], [false, fails, []], JSON.stringify([module, blank]))
+      if (fails) t.match(result.msg, /is (blank|empty)/)
+    }
+  }
+  await converges(t, 'oc_service', { namespace, name: 'unselected', ports: web.ports, selector: {}, external_ips: [] })
+})

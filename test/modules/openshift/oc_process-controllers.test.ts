@@ -106,3 +106,41 @@ t.test("an ImageStream's and a BuildConfig's bookkeeping stays", async t => {
   await ns.patch('buildconfigs', 'app', [add('/spec/triggers/0/imageChange/lastTriggeredImageID', 'base@sha256:1')])
   await isSettled(t, 'oc_process', args)
 })
+
+const imageOf = async (plural, name) => (await ns.get(plural, name)).spec.template.spec.containers[0].image
+
+t.test('a paused trigger yields to the template', async t => {
+  const args = (image, paused) => {
+    const trigger = { from: { name: 'app:latest' }, fieldPath: 'spec.template.spec.containers[0].image', paused }
+    const annotations = { 'image.openshift.io/triggers': JSON.stringify([trigger]) }
+    return argsFor({ ...deployment('paused', { image }), metadata: { name: 'paused', annotations } })
+  }
+  await call('oc_process', args('app:latest', false))
+  await ns.patch('deployments', 'paused', [add(IMAGE, 'app@sha256:1')])
+  await converges(t, 'oc_process', args('app:latest', true))
+  t.equal(await imageOf('deployments', 'paused'), 'app@sha256:1', "the trigger's own source pins nothing")
+  await converges(t, 'oc_process', args('app:good', true))
+  t.equal(await imageOf('deployments', 'paused'), 'app:good')
+})
+
+t.test('a trigger that is not automatic yields to the template, and keeps a rollout by hand', async t => {
+  const args = (image, automatic) => {
+    const imageChangeParams = { automatic, containerNames: ['app'], from: { name: 'app:latest' } }
+    const spec = { triggers: [{ type: 'ImageChange', imageChangeParams }], template: podTemplate('app', { image }) }
+    return argsFor({ ...legacy('DeploymentConfig', spec), metadata: { name: 'manual' } })
+  }
+  const fire = image =>
+    ns.patch('deploymentconfigs', 'manual', [
+      add(IMAGE, image),
+      add('/spec/triggers/0/imageChangeParams/lastTriggeredImage', image),
+    ])
+  await call('oc_process', args('app:good', true))
+  await fire('app@sha256:1')
+  await isSettled(t, 'oc_process', args('app:good', true))
+  await converges(t, 'oc_process', args('app:good', false))
+  t.equal(await imageOf('deploymentconfigs', 'manual'), 'app:good')
+  await fire('app@sha256:2')
+  await isSettled(t, 'oc_process', args('app:good', false))
+  await converges(t, 'oc_process', args('app:better', false))
+  t.equal(await imageOf('deploymentconfigs', 'manual'), 'app:better')
+})

@@ -91,3 +91,79 @@ t.test('fault 8: no secret value, old or new, is in a result, a diff or a URL', 
   t.notMatch(JSON.stringify(shown), /canary|Y2FuYXJ5/)
   await isSettled(t, 'oc_process', args('new'))
 })
+
+const MODULES = {
+  oc_process: (namespace, content) => ['oc_process', { namespace, content }],
+  'oc_process that only creates': (namespace, content) => [
+    'oc_process',
+    { namespace, content, reconcile: false, create: true },
+  ],
+  openshift_process: (namespace_target, definition) => [
+    'openshift_process',
+    { namespace_target, definition, state: 'present' },
+  ],
+}
+
+for (const [title, task] of Object.entries(MODULES))
+  t.test(`${title}: the later of two first runs takes the stored value`, async t => {
+    const ns = await newNamespace()
+    const content = template([secret('s', { p: '${P}' }), configMap('c', { url: 'db://me:${P}@x' })], [generated('P')])
+    relay.intercept = async ({ stores }) => {
+      if (!stores) return
+      relay.intercept = undefined
+      await ns.create('secrets', secret('s', { p: 'DrawnByTheOther1' }))
+    }
+    const { failed, changed } = await call(...task(ns.name, content))
+    t.strictSame(
+      [failed, changed, decode((await ns.get('secrets', 's')).data.p), (await ns.get('configmaps', 'c')).data.url],
+      [undefined, true, 'DrawnByTheOther1', 'db://me:DrawnByTheOther1@x'],
+    )
+    await isSettled(t, ...task(ns.name, content))
+  })
+
+t.test('a value follows its key when the template renames it', async t => {
+  const ns = await newNamespace()
+  const args = key => ({
+    namespace: ns.name,
+    content: template(
+      [
+        secret('s', { [key]: '${P}', [`${key}-user`]: 'ann' }),
+        configMap('c', { [key]: 'db://me:${Q}@x' }),
+        deployment('web', { env: [{ name: key, value: '${R}' }] }),
+      ],
+      [generated('P'), { ...generated('Q'), from: '[0-9]{9}' }, { ...generated('R'), from: '[a-z]{7}' }],
+    ),
+  })
+  const held = async key => [
+    (await ns.get('secrets', 's')).data[key],
+    (await ns.get('configmaps', 'c')).data[key],
+    (await ns.get('deployments', 'web')).spec.template.spec.containers[0].env.find(({ name }) => name === key).value,
+  ]
+  await call('oc_process', args('old'))
+  const first = await held('old')
+  t.match((await converges(t, 'oc_process', args('new'))).warnings, [/P keeps the value/, /Q keeps/, /R keeps/])
+  t.strictSame(await held('new'), first)
+})
+
+t.test('a value that may have moved is asked for, and a new parameter is drawn', async t => {
+  const both = [generated('P'), generated('Q')]
+  const { oc_process: applied, openshift_process: patched } = MODULES
+  for (const [task, before, after, rotated] of [
+    [applied, [secret('s', { a: '${P}', b: '${Q}' })], [secret('s', { c: '${P}', d: '${Q}' })]],
+    [applied, [configMap('c', { a: '${P}' })], [configMap('c'), secret('s', { a: '${P}' })]],
+    [applied, [secret('s', { a: '${P}' })], [secret('s', { b: '${P}' })], { a: 'rotated by hand' }],
+    [patched, [secret('s', { a: '${P}' })], [secret('s', { b: '${P}' })]],
+  ]) {
+    const ns = await newNamespace()
+    await call(...task(ns.name, template(before, both)))
+    if (rotated) await ns.patch('secrets', 's', { stringData: rotated })
+    const result = await call(...task(ns.name, template(after, both)))
+    t.match(result, { failed: true, changed: false, msg: /parameter P .* may be in a of the/ })
+  }
+
+  const ns = await newNamespace()
+  await call(...applied(ns.name, template([secret('s', { a: '${P}' })], both)))
+  await ns.patch('secrets', 's', { stringData: { theirs: 'AddedBySomeone12' } })
+  await converges(t, ...applied(ns.name, template([secret('s', { a: '${P}', b: '${Q}' })], both)))
+  t.equal(new Set(Object.values((await ns.get('secrets', 's')).data)).size, 3)
+})

@@ -103,3 +103,10 @@ module_defaults: {group/community.okd.okd: {kubeconfig: ${kubeconfig}, namespace
   const { recap, output } = await play(onLocalhost(tasks, header), { files })
   t.same(recap, { localhost: { ok: 2, changed: 1 } }, output)
 })
+
+t.test("an empty list of tags removes none of an ImageStream's", async t => {
+  const ns = await newNamespace()
+  const args = tags => ({ namespace: ns.name, definition: object('image', 'ImageStream', { tags }) })
+  await converges(t, K8S, args([{ name: 'latest' }]))
+  await isSettled(t, K8S, args([]))
+})
