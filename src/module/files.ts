@@ -157,10 +157,13 @@ export class Files {
     while (this.stat(`${name}.${serial}.${stamp}~`)) serial++
     const backup = `${name}.${serial}.${stamp}~`
     this.write('back up', name, file => {
-      const { uid, gid, atime, mtime } = fs.statSync(file)
+      const { uid, gid, mode, atime, mtime } = fs.statSync(file)
       fs.copyFileSync(file, this.locate(backup), fs.constants.COPYFILE_EXCL)
       keepOwner(this.locate(backup), uid, gid)
+      // Even its owner cannot give attributes to a read-only file.
+      fs.chmodSync(this.locate(backup), 0o600)
       copyExtendedAttributes(file, this.locate(backup))
+      fs.chmodSync(this.locate(backup), mode)
       fs.utimesSync(this.locate(backup), atime, mtime)
     })
     return backup
