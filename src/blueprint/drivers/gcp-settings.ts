@@ -53,6 +53,8 @@ export const instanceSettings: Settings = (subject, name, site) => {
   const keys = [...new Set([attributes.ssh_keys ?? []].flat().map(textOf))].join('\n')
   const scopes = wordsOf(properties.scopes)
   return {
+    // The settings are whole, so an empty list is meant.
+    empty_removes: true,
     machine_type: properties.instance_type,
     can_ip_forward: properties.can_ip_forward,
     disks: [{ boot: true, auto_delete: true, initialize_params: { source_image: properties.image_id } }],
