@@ -1,9 +1,8 @@
-import isEmpty from 'lodash/isEmpty.js'
 import { InputError } from '../values/input-error.js'
 import { dig, type JsonObject } from '../values/json.js'
 import type { Cluster } from './cluster.js'
 import { differsBeyond } from './compare.js'
-import { isAggregatedRole, keepAggregatedRules, keepFilledIn, spareTheirAnnotations } from './controller-fields.js'
+import { keepAggregatedRules, keepFilledIn, spareTheirAnnotations } from './controller-fields.js'
 import { mergePatchBetween, withValue, without, withoutNulls, type Path } from './edit.js'
 import { hasStatus } from './errors.js'
 import { briefMessage } from './failure.js'
@@ -11,18 +10,20 @@ import { withoutFields } from './field-paths.js'
 import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
 import { madeUpPaths } from './made-up.js'
 import { withRulesOnDemand } from './merge-rules.js'
-import { withFirstAccepted, withRepeatsMarked, type MergeType } from './merge-types.js'
+import { withFirstAccepted, type MergeType } from './merge-types.js'
 import { belongsToOthers, ownershipOf } from './ownership.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
 import { VERSION, describe, isGoing, type Target } from './resource.js'
 import { retrying } from './retry.js'
 import { foldStringData } from './secret.js'
 import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
+import { needsPreparing, prepareAndApply, serverSideApply } from './server-side.js'
 import type { Write } from './store.js'
+import { strategicPatch } from './strategic-patch.js'
 import { removesFinalizers } from './terminating.js'
 import { threeWayMerge } from './three-way.js'
 import { tryAlongside } from './try-alongside.js'
-import { readThenWrite, type Change, type Plan, type Step } from './write-path.js'
+import { readThenWrite, type Change, type Plan } from './write-path.js'
 
 /** Copies into a manifest the live values of the fields that a controller owns. */
 export type Adopt = (manifest: JsonObject) => JsonObject
@@ -98,12 +99,8 @@ async function updateOrRecreate(
   const plainCreation: Write = { verb: 'create', body: initial, query }
   const creation = method === 'server-side' && target.name ? serverSideApply(target, fresh, options) : plainCreation
 
-  const plan = async (live: JsonObject | undefined, type: MergeType): Promise<Step | undefined> => {
+  const plan = async (live: JsonObject | undefined, type: MergeType): Promise<Write | undefined> => {
     if (!live) return options.only === 'update' ? undefined : creation
-    if (isGoing(live) && !removesFinalizers(manifest, live)) {
-      if (options.only !== 'update') return { verb: 'await deletion', timeoutMs: options.goneTimeoutMs }
-      cluster.warn(`${describe(target)} is being deleted, and will go.`)
-    }
     if (options.only === 'create') return undefined
     const theirs = await options.adopter?.(live)
     const adopt: Adopt = object => keepAggregatedRules(target.resource, theirs?.(object) ?? object, live)
@@ -112,7 +109,11 @@ async function updateOrRecreate(
     if (method === 'replace') return { verb: 'replace', body: keepFilledIn(target.resource, adopt(body), live), query }
     if (method === 'merge') {
       const patch = spareTheirAnnotations(adopt(body), live)
-      return { verb: 'patch', type, body: type === 'merge' ? patch : withRepeatsMarked(patch), query }
+      const sent =
+        type === 'merge'
+          ? { type, body: patch }
+          : await strategicPatch(patch, live, () => cluster.mergeRules(target.resource))
+      return sent && { verb: 'patch', ...sent, query }
     }
     const patch = await applyPatch(cluster, target, { manifest: body, recorded, live }, options, adopt)
     return patch && { verb: 'patch', type: 'merge', body: patch, query }
@@ -120,12 +121,23 @@ async function updateOrRecreate(
   // Otherwise the write turns on the live object.
   const isForeseeable = method !== 'apply' && !options.adopter && ignored.length === 0
   const mayBeLeftOut = isForeseeable && !isAlwaysSent(cluster, options)
-  const attempt = async (type: MergeType): Promise<Change> => {
-    const usual: Plan = live => plan(live, type)
-    const likely = mayBeLeftOut && cluster.expectsSettled(target) ? await usual({}) : undefined
-    const change = await (likely && likely.verb !== 'await deletion'
-      ? tryAlongside(cluster, target, likely, usual)
-      : readThenWrite(cluster, target, usual))
+  const attempt = async (type: MergeType, on = cluster): Promise<Change> => {
+    let deferred: Write | undefined
+    const usual: Plan = async live => {
+      if (live && isGoing(live) && !removesFinalizers(manifest, live)) {
+        if (options.only !== 'update') return { verb: 'await deletion', timeoutMs: options.goneTimeoutMs }
+        cluster.warn(`${describe(target)} is being deleted, and will go.`)
+      }
+      const write = await plan(live, type)
+      deferred = method === 'server-side' && live && write && needsPreparing(live, write, options) ? write : undefined
+      return deferred ? undefined : write
+    }
+    const likely = mayBeLeftOut && on.expectsSettled(target) ? await plan({}, type) : undefined
+    const first = await (likely ? tryAlongside(on, target, likely, usual) : readThenWrite(on, target, usual))
+    const change =
+      deferred && first.after
+        ? await prepareAndApply(on, target, { live: first.after, apply: deferred }, options)
+        : first
     const { before, after } = change
     const manager = method === 'server-side' ? query?.fieldManager : undefined
     // A server-side apply of equal content still stores who owns it.
@@ -146,14 +158,6 @@ async function updateOrRecreate(
       )
     return recreate(cluster, target, { creation, trial: plainCreation }, error)
   }
-}
-
-function serverSideApply(target: Target, manifest: JsonObject, { query, forceConflicts }: ConvergeOptions): Write {
-  const theirs = [...SERVER_METADATA, ...(isAggregatedRole(target.resource, manifest) ? [['rules']] : [])]
-  // An empty map would be claimed whole, lost to the controller that adds a key, and claimed again on the next run.
-  const empty = ['labels', 'annotations'].map(key => ['metadata', key]).filter(path => isEmpty(dig(manifest, ...path)))
-  const body = withValue(without(manifest, [...theirs, ...empty]), VERSION, dig(manifest, ...VERSION))
-  return { verb: 'patch', type: 'apply', body, query: { ...query, ...(forceConflicts && { force: 'true' }) } }
 }
 
 function keepIgnored(

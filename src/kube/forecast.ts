@@ -9,7 +9,7 @@ import { applyLocally } from './local-write.js'
 import { PORTS, withNodePortsKept, withoutMadeUp, withoutWouldBePorts } from './made-up.js'
 import type { MergeRules } from './merge-rules.js'
 import type { Forecast, Overlay } from './overlay.js'
-import { ownershipOf, withOwnershipFrom } from './ownership.js'
+import { MANAGED, appliedAlone, ownershipOf, withOwnershipFrom } from './ownership.js'
 import { VERSION, nameOf, namespaceOf, targetOf, versionOf, type Resource, type Target } from './resource.js'
 import { fieldMatcher, labelMatcher } from './selector.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from './store.js'
@@ -189,18 +189,19 @@ export class ForecastStore implements Store {
     const rules = (): Promise<MergeRules> => this.options.rules(target.resource)
     const applied = appliedBy(write)
     if (applied && isDeepStrictEqual(applied, known.applied)) return known
-    const last = applied && applied.manager === known.applied?.manager ? known.applied?.manifest : undefined
+    const earlier = applied?.manager === known.applied?.manager ? known.applied?.manifest : undefined
+    const last = applied && (earlier ?? appliedAlone(object, applied.manager, applied.manifest))
     const next = await applyLocally(target, object, write, rules, last)
     if (await sameObject(object, next, [])) return known
     if (target.subresource || !honoursDryRun(target.resource)) return { object: next, intent }
     if (!intent) return { object: await this.dryRunReplace(target, next, object) }
 
     // A dry run makes up addresses and names, and would refuse them if sent back; so they are left out.
-    const nextIntent = withoutMadeUp(next, object, intent)
+    const nextIntent = withoutMadeUp(withValue(next, MANAGED, undefined), object, intent)
     const normal = await this.dryRunCreate(target, { verb: 'create', body: nextIntent })
     if (!normal) return { object: next, intent: nextIntent }
     const patch = mergePatchBetween(withoutMadeUp(object, object, intent), withoutMadeUp(normal, normal, nextIntent))
-    const patched = objectAt(applyMergePatch(object, patch))
+    const patched = withValue(objectAt(applyMergePatch(object, patch)), MANAGED, dig(next, ...MANAGED))
     // The patch was made with no node ports on either side, so it says nothing of them.
     const whole = object.kind === 'Service' ? withValue(patched, PORTS, dig(normal, ...PORTS)) : patched
     return { object: withNodePortsKept(whole, object, nextIntent), intent: nextIntent }

@@ -1,14 +1,15 @@
 import mapValues from 'lodash/mapValues.js'
 import { dig, isObject, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
+import { builtInKindOf } from './built-in-rules.js'
 import { applyMergePatch, withValue, without, withoutNulls } from './edit.js'
 import { applyJsonPatch } from './json-patch.js'
 import { withRulesOnDemand, type MergeRules } from './merge-rules.js'
 import type { Target } from './resource.js'
 import { foldStringData } from './secret.js'
 import type { Write } from './store.js'
-import { isReplaceMark, threeWayMerge } from './three-way.js'
+import { strategicMerge } from './strategic-merge.js'
+import { threeWayMerge } from './three-way.js'
 
-const BUILT_IN_GROUP = /^[^.]*$|\.(k8s|openshift)\.io$/
 const KEPT_BY_REPLACE = [
   ['metadata', 'uid'],
   ['metadata', 'creationTimestamp'],
@@ -26,7 +27,7 @@ export async function applyLocally(
   last: JsonObject = {},
 ): Promise<JsonObject> {
   // A custom resource would refuse a strategic patch, and get a plain one.
-  const isPlain = write.verb === 'patch' && write.type === 'strategic-merge' && !BUILT_IN_GROUP.test(resource.group)
+  const isPlain = write.verb === 'patch' && write.type === 'strategic-merge' && !builtInKindOf(object)
   const sent: Write = isPlain ? { ...write, type: 'merge' } : write
   const next = withoutFormerType(foldStringData(await updated(object, sent, loadRules, last)), object)
   if (subresource === 'status') return withValue(object, ['status'], next.status)
@@ -48,30 +49,35 @@ async function updated(
   if (write.through) return write.through.outcome(write.body)
   if (write.type === 'json') return applyJsonPatch(live, objectsAt(write.body))
   if (write.type === 'merge') return objectAt(applyMergePatch(live, withoutNullsInLists(write.body)))
-  const inPatchOrder = write.type === 'strategic-merge'
+  const desired = objectAt(write.body)
   return withRulesOnDemand(loadRules, rules =>
-    threeWayMerge({ last, desired: objectAt(write.body), live }, path => {
-      const rule = rules(path)
-      return rule && { ...rule, inPatchOrder }
-    }),
+    write.type === 'apply'
+      ? threeWayMerge({ last, desired, live }, rules)
+      : strategicMerge(live, desired, { kind: builtInKindOf(live), rules }),
   )
 }
 
-/** When a Service stops being reachable from outside, the server drops the fields that were there for that. */
+/** The fields of a Service that only some types have. */
+const BY_TYPE: [RegExp, string[]][] = [
+  [/^LoadBalancer$/, ['allocateLoadBalancerNodePorts', 'healthCheckNodePort', 'loadBalancerClass']],
+  [/^(NodePort|LoadBalancer)$/, ['externalTrafficPolicy', 'nodePort']],
+  [/^(?!ExternalName)/, ['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy', 'internalTrafficPolicy']],
+]
+
+/** When a Service changes its type, the server drops the fields that were there for the former one. */
 function withoutFormerType(next: JsonObject, live: JsonObject): JsonObject {
-  const isOpen = (service: JsonObject): boolean =>
-    /^(NodePort|LoadBalancer)$/.test(textAt(service, 'spec', 'type') ?? '')
-  if (live.apiVersion !== 'v1' || live.kind !== 'Service' || !isOpen(live) || isOpen(next)) return next
-  const fields = ['externalTrafficPolicy', 'allocateLoadBalancerNodePorts', 'healthCheckNodePort'].map(key => [
-    'spec',
-    key,
-  ])
-  return without(next, [...fields, ...objectsAt(next, 'spec', 'ports').map((_, n) => ['spec', 'ports', n, 'nodePort'])])
+  if (live.apiVersion !== 'v1' || live.kind !== 'Service') return next
+  const [was = '', is = ''] = [live, next].map(service => textAt(service, 'spec', 'type'))
+  const fields = BY_TYPE.flatMap(([types, keys]) => (types.test(was) && !types.test(is) ? keys : []))
+  const nodePorts = objectsAt(next, 'spec', 'ports').map((_, n) => ['spec', 'ports', n, 'nodePort'])
+  return without(
+    next,
+    fields.flatMap(key => (key === 'nodePort' ? nodePorts : [['spec', key]])),
+  )
 }
 
 /** Unlike RFC 7386, the server takes a null inside a merge patch's list to mean absent too. */
 function withoutNullsInLists(patch: Json): Json {
-  if (Array.isArray(patch))
-    return patch.filter(item => !isReplaceMark(item)).map(item => (isObject(item) ? withoutNulls(item) : item))
+  if (Array.isArray(patch)) return patch.map(item => (isObject(item) ? withoutNulls(item) : item))
   return isObject(patch) ? mapValues(patch, value => value && withoutNullsInLists(value)) : patch
 }

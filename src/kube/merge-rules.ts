@@ -5,8 +5,8 @@ import { apiPath, groupOf, type Resource } from './resource.js'
 
 /** How one field merges, by the server's own schema. */
 export interface FieldRule {
-  /** The list is ordered as the server orders it after a strategic patch. */
-  inPatchOrder?: boolean
+  /** For a list with keys: a strategic patch replaces it whole, though an apply may merge it. */
+  patchReplaces?: boolean
   /** For a list: the fields that identify an item, each with its default. Empty for a set of scalars. */
   keys?: [name: string, fallback: Json | undefined][]
   /** For a map or a list's items: it is a union, so a change keeps only the keys that were asked for. */
@@ -78,7 +78,11 @@ function rulesFrom(schemas: JsonObject, { apiVersion, group, kind }: Resource): 
     const names = mapKeys.length ? mapKeys : [dig(field, 'x-kubernetes-patch-merge-key')]
     const defaultOf = (name: string): Json | undefined =>
       dig(contentOf(field), 'properties', name, 'default') ?? (name === 'protocol' ? 'TCP' : undefined)
-    return { retainKeys, keys: names.filter(name => typeof name === 'string').map(name => [name, defaultOf(name)]) }
+    return {
+      retainKeys,
+      patchReplaces: !strategy.includes('merge'),
+      keys: names.filter(name => typeof name === 'string').map(name => [name, defaultOf(name)]),
+    }
   }
 }
 

@@ -1,6 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import { canonicalJson, dig, isObject, objectAt, type Json, type JsonObject } from '../values/json.js'
+import { builtInKindOf, fieldName, type Shape } from './built-in-rules.js'
+import { covers, isSameByMark } from './list-items.js'
 import type { FieldRule, MergeRules } from './merge-rules.js'
+import { isReplaceMark } from './strategic-merge.js'
+import { displacedByApply } from './unions.js'
 
 interface Sides<T> {
   /** What was applied before. */
@@ -11,114 +15,107 @@ interface Sides<T> {
 
 /**
  * The live object with what is desired set, and with what was applied before and is no longer desired taken out.
- * Whatever neither names belongs to someone else, and stays.
+ * Whatever neither names belongs to someone else, and stays, unless it cannot stand beside what is desired.
  */
-export const threeWayMerge = (sides: Sides<JsonObject>, rules: MergeRules): JsonObject => mergeMaps(sides, [], rules)
+export const threeWayMerge = (sides: Sides<JsonObject>, rules: MergeRules, { displaces = true } = {}): JsonObject =>
+  mergeMaps(sides, [], { kind: displaces ? builtInKindOf(sides.live) : undefined, rules })
 
-function mergeMaps({ last, desired, live }: Sides<JsonObject>, path: string[], rules: MergeRules): JsonObject {
+function mergeMaps({ last, desired, live }: Sides<JsonObject>, path: string[], shape: Shape): JsonObject {
   const merged = new Map(Object.entries(live))
   for (const [key, applied] of Object.entries(last)) {
     if (applied === null || dig(desired, key) !== undefined) continue
-    const rest = withoutApplied(applied, merged.get(key), [...path, key], rules)
+    const rest = withoutApplied(applied, merged.get(key), [...path, key], shape)
     if (rest === undefined) merged.delete(key)
     else merged.set(key, rest)
   }
-  for (const [key, wanted] of Object.entries(desired)) {
+  for (const [key, value] of Object.entries(desired)) {
     // A null that was applied before has done its work; what is there now is a default or someone else's.
-    if (wanted === undefined || (wanted === null && dig(last, key) === null)) continue
-    if (wanted === null) merged.delete(key)
+    if (value === undefined || (value === null && dig(last, key) === null)) continue
+    if (value === null) merged.delete(key)
     else
       merged.set(
         key,
-        mergeValues({ last: dig(last, key), desired: wanted, live: merged.get(key) }, [...path, key], rules),
+        mergeValues({ last: dig(last, key), desired: value, live: merged.get(key) }, [...path, key], shape),
       )
   }
+
+  // A field that has just gone counts as one that is set to null.
+  const wanted = Object.fromEntries([
+    ...Object.keys(live).flatMap(key => (merged.has(key) ? [] : [[key, null] as const])),
+    ...Object.entries(desired).filter(([, value]) => value != null),
+  ])
+  for (const key of displacedByApply(fieldName(shape.kind, path), wanted, live)) merged.delete(key)
 
   const result = Object.fromEntries(merged)
   const foreign = Object.keys(result).filter(key => dig(desired, key) === undefined)
   const mayBeUnion = path[0] === 'spec' && path.length > 1 && foreign.length > 0
-  if (mayBeUnion && !isDeepStrictEqual(result, live) && rules(path)?.retainKeys)
+  if (mayBeUnion && !isDeepStrictEqual(result, live) && shape.rules(path)?.retainKeys)
     foreign.forEach(key => delete result[key])
   return result
 }
 
 /** Others add to labels, annotations and data, so dropping the whole map takes out only our own keys. */
-const SHARED_MAPS = new Set(['labels', 'annotations', 'data', 'binaryData'])
+export const isSharedMap = (field = ''): boolean => /^(metadata|labels|annotations|data|binaryData)$/.test(field)
 
 function withoutApplied(
   applied: Json | undefined,
   live: Json | undefined,
   path: string[],
-  rules: MergeRules,
+  shape: Shape,
 ): Json | undefined {
   let rest: Json = []
   if (Array.isArray(applied) && Array.isArray(live)) {
-    rest = mergeLists({ last: applied, desired: [], live }, path, rules)
-  } else if (
-    isObject(applied) &&
-    isObject(live) &&
-    (SHARED_MAPS.has(path.at(-1) ?? '') || path.at(-1) === 'metadata')
-  ) {
-    rest = mergeMaps({ last: applied, desired: {}, live }, path, rules)
+    rest = mergeLists({ last: applied, desired: [], live }, path, shape)
+  } else if (isObject(applied) && isObject(live) && isSharedMap(path.at(-1))) {
+    rest = mergeMaps({ last: applied, desired: {}, live }, path, shape)
   }
   return Object.keys(rest).length ? rest : undefined
 }
 
-function mergeValues(sides: Sides<Json | undefined>, path: string[], rules: MergeRules): Json {
+function mergeValues(sides: Sides<Json | undefined>, path: string[], shape: Shape): Json {
   const { last, desired = null, live } = sides
-  if (isObject(desired)) return mergeMaps({ last: objectAt(last), desired, live: objectAt(live) }, path, rules)
+  if (isObject(desired)) return mergeMaps({ last: objectAt(last), desired, live: objectAt(live) }, path, shape)
   // A strategic patch may say that a list is replaced, not merged.
   if (Array.isArray(desired) && desired.some(isReplaceMark)) return desired.filter(item => !isReplaceMark(item))
   if (!Array.isArray(desired) || !Array.isArray(live)) return desired
-  return mergeLists({ last: Array.isArray(last) ? last : [], desired, live }, path, rules)
+  return mergeLists({ last: Array.isArray(last) ? last : [], desired, live }, path, shape)
 }
 
-export const isReplaceMark = (item: Json): boolean => isDeepStrictEqual(item, { $patch: 'replace' })
-
-function mergeLists(sides: Sides<Json[]>, path: string[], rules: MergeRules): Json[] {
+function mergeLists(sides: Sides<Json[]>, path: string[], shape: Shape): Json[] {
   const { last, desired, live } = sides
   if (live.length === 0 || isDeepStrictEqual(desired, live)) return desired
-  const rule = rules(path)
-  if (rule?.keys) return mergeKeyed(sides, rule, path, rules)
+  const rule = shape.rules(path)
+  if (rule?.keys) return mergeKeyed(sides, rule, path, shape)
   // With no schema, fields added to the items of an unchanged list are taken for a controller's defaults.
   return !rule && isDeepStrictEqual(last, desired) && covers(live, desired) ? live : desired
 }
 
-function covers(live: Json | undefined, desired: Json | undefined): boolean {
-  if (isObject(desired))
-    return isObject(live) && Object.keys(desired).every(key => covers(dig(live, key), desired[key]))
-  if (!Array.isArray(desired)) return (live ?? null) === desired
-  return Array.isArray(live) && live.length === desired.length && desired.every((item, n) => covers(live[n], item))
-}
-
 /** Our items come in our order; each foreign one stays behind the item that it followed, unless it repeats our key. */
-function mergeKeyed(sides: Sides<Json[]>, rule: FieldRule, path: string[], rules: MergeRules): Json[] {
+function mergeKeyed(sides: Sides<Json[]>, rule: FieldRule, path: string[], shape: Shape): Json[] {
   const [last, desired, live] = [byKey(sides.last, rule), byKey(sides.desired, rule), byKey(sides.live, rule)]
-  const merged = (key: string): Json =>
-    mergeValues({ last: last.get(key), desired: desired.get(key), live: live.get(key) }, path, rules)
-  if (rule.inPatchOrder)
-    return patchOrder([...desired.keys()], [...live.keys()]).map(key =>
-      desired.has(key) ? merged(key) : (live.get(key) ?? null),
-    )
+  const ours = new Map(
+    [...desired].map(([key, item]) => [
+      key,
+      mergeValues({ last: last.get(key), desired: item, live: live.get(key) }, path, shape),
+    ]),
+  )
+  const field = fieldName(shape.kind, path)
+  // A Service's port may go without a name only while it is the only one. On a first apply, the manifest's ports win.
+  const isNameless = (item: Json): boolean => field === 'Service.spec.ports' && last.size === 0 && !dig(item, 'name')
+  const clashes = (item: Json): boolean =>
+    [...ours.values()].some(own => isSameByMark(own, item, field) || isNameless(own) || isNameless(item))
 
   const followers = new Map<string | undefined, Json[]>([[undefined, []]])
   let leader: string | undefined
   for (const [key, item] of live) {
     if (desired.has(key)) followers.set((leader = key), [])
-    else if (!last.has(key) && !desired.has(key.replace(/\++$/, ''))) followers.get(leader)?.push(item)
+    else if (!last.has(key) && !desired.has(key.replace(/\++$/, '')) && !clashes(item))
+      followers.get(leader)?.push(item)
   }
-  const ours = [...desired.keys()].flatMap(key => [merged(key), ...(followers.get(key) ?? [])])
-  return [...(followers.get(undefined) ?? []), ...ours]
-}
-
-/** An item that the patch does not name goes before one that it does only if it stood before that one already. */
-function patchOrder(patch: string[], live: string[]): string[] {
-  const rest = live.filter(key => !patch.includes(key))
-  const ordered = patch.flatMap(key => {
-    const ahead = rest.filter(other => live.indexOf(other) < live.indexOf(key))
-    return [...rest.splice(0, ahead.length), key]
-  })
-  return [...ordered, ...rest]
+  return [
+    ...(followers.get(undefined) ?? []),
+    ...[...ours].flatMap(([key, item]) => [item, ...(followers.get(key) ?? [])]),
+  ]
 }
 
 /** Kubernetes allows a repeated key, as in `env`; repeats are told apart by their order. */

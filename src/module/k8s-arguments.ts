@@ -33,7 +33,7 @@ const ARGUMENTS = {
   append_hash: {
     type: 'bool',
     default: false,
-    description: "End a ConfigMap's or Secret's name with a hash of its data.",
+    description: "End a ConfigMap's or Secret's name with a hash of its data, stringData and binaryData.",
   },
   label_selectors: { type: 'list', elements: 'str', description: 'Act only on the objects that match all of these.' },
   ...WRITE_ARGUMENTS,

@@ -23,7 +23,8 @@ export const WRITE_ARGUMENTS = {
     type: 'list',
     elements: 'str',
     choices: ['merge', 'strategic-merge'],
-    description: 'The types of patch to try, in order. The default is strategic-merge, then merge.',
+    description:
+      'The types of patch to try, in order. The default is strategic-merge, or merge for a kind that has no such patch.',
   },
   ...RECREATE_ARGUMENT,
   ignore_paths: {

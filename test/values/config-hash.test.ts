@@ -10,6 +10,7 @@ t.test('names are those that kubernetes.core 6.3 gives', async t => {
     [named('ConfigMap', { data: null }), 'a-52gkcgmmch'],
     [named('Secret', { data: { b: 'eA==' } }), 'a-99hbh9d557'],
     [named('Secret', { type: 'Opaque', data: { b: 'eA==' } }), 'a-6mc75t8c2h'],
+    [named('Secret', { data: { b: 'eA==' }, stringData: {} }), 'a-99hbh9d557'],
     [named('Pod'), /Only a ConfigMap or a Secret/],
     [{ kind: 'Secret' }, /metadata.name/],
   ]) {

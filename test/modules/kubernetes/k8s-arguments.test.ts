@@ -114,15 +114,12 @@ t.test('validate turns an unknown field from a warning into a failure', async t 
     t.match(await put(odd, { validate: { fail_on_error: true }, ...rest }), { failed: true, msg: /"extra"/ })
 })
 
-t.test('merge_type decides whether a list is merged or replaced, and a fall-back warns', async t => {
+t.test('merge_type decides whether a list is merged or replaced', async t => {
   const withEnv = (...env) => deployment('merged', { env })
   const envOf = ({ result }) => result.spec.template.spec.containers[0].env.map(each => each.name)
   await put(withEnv({ name: 'A', value: '1' }))
   t.strictSame(envOf(await put(withEnv({ name: 'B', value: '1' }))), ['B', 'A'])
   t.strictSame(envOf(await put(withEnv({ name: 'B', value: '1' }), { merge_type: 'merge' })), ['B'])
-  const indirect = withEnv({ name: 'B', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } })
-  t.match(await put(indirect, { merge_type: 'strategic-merge' }), { failed: true, status: 422 })
-  t.match(await converges(t, 'k8s', args(indirect)), { warnings: [/lists were replaced/] })
 })
 
 t.test('server_side_apply takes a field from another owner only when told to', async t => {
