@@ -66,7 +66,7 @@ const SWITCHES = [
 
 for (const [method, how] of Object.entries({ apply: APPLY, 'server-side apply': SERVER_SIDE })) {
   for (const [title, before, after, view, expected] of SWITCHES)
-    t.test(`${method} moves ${title}`, t =>
+    t.test(`${method} moves ${title as string}`, t =>
       endsAs(
         t,
         [
@@ -79,7 +79,7 @@ for (const [method, how] of Object.entries({ apply: APPLY, 'server-side apply': 
     )
 
   for (const [title, before, after, view, expected] of SWITCHES)
-    t.test(`a first ${method} moves ${title}`, t => {
+    t.test(`a first ${method} moves ${title as string}`, t => {
       const forced = how.server_side_apply
         ? { ...how, server_side_apply: { ...how.server_side_apply, force_conflicts: true } }
         : how
@@ -214,7 +214,7 @@ for (const [title, steps, view, expected] of [
     [],
   ],
 ])
-  t.test(`after a move to server-side apply, ${title}`, t => endsAs(t, steps, view, expected))
+  t.test(`after a move to server-side apply, ${title as string}`, t => endsAs(t, steps, view, expected))
 
 t.test("a move from kubectl's apply leaves what a controller has taken, and no trace", async t => {
   const moved = deployment('moved', { args: ['a'] }, { paused: true })
