@@ -2,11 +2,11 @@ import { textAt, type JsonObject } from '../values/json.js'
 import type { FieldRule, MergeRules } from './merge-rules.js'
 import { groupOf } from './resource.js'
 
-const BUILT_IN_GROUP = /^[^.]*$|\.(k8s|openshift)\.io$/
+export const isBuiltInGroup = (group: string): boolean => /^[^.]*$|\.(k8s|openshift)\.io$/.test(group)
 
 /** The object's kind; undefined for a custom resource, whose fields may mean anything. */
 export const builtInKindOf = (object: JsonObject): string | undefined =>
-  BUILT_IN_GROUP.test(groupOf(textAt(object, 'apiVersion') ?? '')) ? textAt(object, 'kind') : undefined
+  isBuiltInGroup(groupOf(textAt(object, 'apiVersion') ?? '')) ? textAt(object, 'kind') : undefined
 
 /** What a merge knows of an object. */
 export interface Shape {

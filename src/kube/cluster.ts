@@ -4,6 +4,7 @@ import type { JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import type { Api } from './api.js'
 import { matching, type Discovery } from './discovery.js'
+import { unlessForbidden } from './errors.js'
 import { ForecastStore } from './forecast.js'
 import type { CliOptions, CliResult, Login } from './login.js'
 import type { MergeRules, Schemas } from './merge-rules.js'
@@ -39,6 +40,8 @@ export interface Caller {
   /** What it has read ahead. */
   snapshot?: Snapshot
 }
+
+type Sought = Pick<Target, 'name' | 'namespace'>
 
 /** One task's handle on a cluster. With an overlay it is in check mode, and nothing that it writes is stored. */
 export class Cluster {
@@ -172,18 +175,25 @@ export class Cluster {
     )
   }
 
-  /** For a kind that is not served: says which served kind the task probably meant, if there is one. */
-  async nearMiss(apiVersion: string | undefined, kind: string): Promise<string | undefined> {
+  /**
+   * For a kind that is not served: says which served kind the task probably meant, if there is one. With `sought`, that
+   * includes any kind of the same name that has such an object.
+   */
+  async nearMiss(apiVersion: string | undefined, kind: string, sought?: Sought): Promise<string | undefined> {
     const served = (await this.known.discovery.everything(this.api)).filter(each => !this.overlay?.isDeletedKind(each))
-    const near = nearMiss([...served, ...this.wouldBeKinds], apiVersion, kind)
+    let near = nearMiss([...served, ...this.wouldBeKinds], apiVersion, kind)
+    for (const resource of sought && !near ? matching(served, kind) : []) {
+      const target = { resource, name: sought?.name ?? '', namespace: sought?.namespace }
+      if (await this.store.get(target).catch(unlessForbidden)) near ??= resource
+    }
     const asked = [apiVersion, kind].filter(Boolean).join(' ')
     return near && `The cluster does not serve ${asked}, but it does serve ${near.apiVersion} ${near.kind}.`
   }
 
   /** As `find`, for a deletion: a near miss is no proof that the object is absent, and fails. */
-  async findToDelete(apiVersion: string | undefined, kind: string): Promise<Resource | undefined> {
+  async findToDelete(apiVersion: string | undefined, kind: string, sought?: Sought): Promise<Resource | undefined> {
     const resource = await this.find(apiVersion, kind)
-    const doubt = resource ? undefined : await this.nearMiss(apiVersion, kind)
+    const doubt = resource ? undefined : await this.nearMiss(apiVersion, kind, sought)
     if (!doubt) return resource
     throw new InputError(`${doubt} Correct the kind or its API version, or skip the task where it is not served.`)
   }

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein'
+import { isBuiltInGroup } from './built-in-rules.js'
 import { matching } from './discovery.js'
 import { groupOf, type Resource } from './resource.js'
 
@@ -8,7 +9,14 @@ export function nearMiss(served: Resource[], apiVersion: string | undefined, kin
   const inGroup = served.filter(resource => !group || resource.group === group)
   const isMisspelt = (resource: Resource): boolean =>
     [resource.kind.toLowerCase(), resource.plural].some(name => isSlipFor(kind.toLowerCase(), name))
-  return matching(inGroup, kind)[0] ?? matching(served, kind)[0] ?? inGroup.find(isMisspelt)
+  const elsewhere = matching(served, kind).filter(resource => mayBeMeant(group, resource.group))
+  return matching(inGroup, kind)[0] ?? elsewhere[0] ?? inGroup.find(isMisspelt)
+}
+
+/** Unrelated operators often give their kinds the same name, such as Cluster. That alone is no near miss. */
+function mayBeMeant(asked: string, served: string): boolean {
+  const firstWord = (group: string): string | undefined => group.replaceAll('-', '').split('.')[0]
+  return [asked, served].some(isBuiltInGroup) || firstWord(asked) === firstWord(served) || distance(asked, served) <= 2
 }
 
 /** Real kinds can be two letters apart, as TCPRoute and TLSRoute are, so a short name may differ by one slip only. */

@@ -106,6 +106,8 @@ export class LiveStore implements Store {
       this.api.json(request).catch(async (error: unknown) => {
         if (!hasStatus(error, 404)) throw error
         if (namesTarget(error, target) || (await isUnserved(this.api, target.resource))) return undefined
+        // An aggregated API need not name what is missing. Its discovery has just shown that the way to it is open.
+        if (isPlainNotFound(error)) return undefined
         throw (unproven = new ConnectionError(
           `The cluster serves ${target.resource.kind}, but ${request.path} was answered with a 404 that is not the ` +
             `API server's (${error.message}). Check any gateway in front of it.`,
@@ -115,6 +117,11 @@ export class LiveStore implements Store {
     return retrying(attempt, error => error === unproven, this.api.options.signal)
   }
 }
+
+const isPlainNotFound = ({ body, message }: ApiError): boolean =>
+  body.kind === 'Status' &&
+  !textAt(body, 'details', 'name') &&
+  !message.includes('could not find the requested resource')
 
 const namesTarget = ({ body, message }: ApiError, { name, namespace }: Target): boolean =>
   body.kind === 'Status' &&

@@ -9,7 +9,7 @@ import { manifestsIn, place, type Placed } from '../kube/manifests.js'
 import { isProject } from '../kube/project.js'
 import { AT_ONCE } from '../kube/read-ahead.js'
 import { HalfDone } from '../kube/recreate.js'
-import type { Resource } from '../kube/resource.js'
+import { nameOf, namespaceOf, type Resource } from '../kube/resource.js'
 import { labelMatcher } from '../kube/selector.js'
 import { tryAhead, type Ahead } from '../kube/try-ahead.js'
 import { NAMING_ARGUMENTS, refuseBlank, refuseBlankSelection, refuseBlankValue } from './blank-arguments.js'
@@ -141,7 +141,10 @@ async function perform(
     const [apiVersion, kind = ''] = [textAt(definition, 'apiVersion'), textAt(definition, 'kind')]
     const isAbsent = args.state === 'absent'
     // What the cluster does not serve cannot exist.
-    const resource = await (isAbsent ? cluster.findToDelete(apiVersion, kind) : cluster.require(apiVersion, kind))
+    const sought = { name: nameOf(definition), namespace: namespaceOf(definition) ?? args.namespace }
+    const resource = await (isAbsent
+      ? cluster.findToDelete(apiVersion, kind, sought)
+      : cluster.require(apiVersion, kind))
     if (!resource) return { ...report, method: 'delete' }
     placed = placeIn(resource, definition, args)
     if (isAbsent && options.labelSelector) refuseBlankSelection(ctx, placed.target, given)

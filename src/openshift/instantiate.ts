@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Cluster } from '../kube/cluster.js'
 import { manifestsIn, place, type Placed } from '../kube/manifests.js'
-import { describe, nameOf } from '../kube/resource.js'
+import { describe, nameOf, namespaceOf } from '../kube/resource.js'
 import { withoutExported } from '../kube/server-fields.js'
 import { InputError } from '../values/input-error.js'
 import { dig, textAt, type JsonObject } from '../values/json.js'
@@ -65,7 +65,10 @@ export async function locate(
   find: 'find' | 'findToDelete' = 'find',
 ): Promise<Placed | undefined> {
   const manifest = await inServedTerms(cluster, given, namespace)
-  const resource = await cluster[find](textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '')
+  const resource = await cluster[find](textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '', {
+    name: nameOf(manifest),
+    namespace: namespaceOf(manifest) ?? namespace,
+  })
   return resource && place(resource, manifest, namespace)
 }
 

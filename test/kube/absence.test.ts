@@ -104,6 +104,16 @@ t.test('a near miss fails a deletion, and warns a reader', async t => {
   t.match((await call('oc_process', { content, namespace: ns.name, state: 'absent' })).msg, /does serve v1 ConfigMap/)
 })
 
+t.test("another operator's kind of the same name is a near miss only if it has the object", async t => {
+  const group = `${uniqueName()}.example.com`
+  const kettle = { api_version: `${group}/v1`, kind: 'Kettle', namespace: ns.name, name: 'mine' }
+  await call('k8s', { definition: crd(group) })
+  await call('k8s', kettle)
+  t.match((await remove({ ...kettle, api_version: 'kitchen.test/v1' })).msg, `does serve ${group}/v1 Kettle`)
+  t.equal((await remove({ ...kettle, api_version: 'kitchen.test/v1', name: 'other' })).failed, undefined)
+  t.match((await remove({ ...kettle, api_version: `${group}.au/v1`, name: 'other' })).msg, /does serve/)
+})
+
 t.test('kinds that are merely alike are no near miss', async t => {
   const served = [
     ['rbac.authorization.k8s.io', 'Role'],

@@ -18,6 +18,7 @@ export function project(files = {}, { env = {}, ...settings } = {}) {
     readText: readTextFile,
     readBytes: readFile,
     markSecret: () => undefined,
+    awaitControllers: () => undefined,
     ...settings,
   }
   const plugins = new Plugins(around.env)

@@ -124,11 +124,14 @@ t.test("a bare annotations key does not fight the controller's own", async t => 
   }
 })
 
-t.test('a deletion that is under way is no change, and a write to such an object warns', async t => {
+t.test('a deletion that is under way is no change, and a patch to such an object warns', async t => {
   const held = { ...configMap(), metadata: { name: 'held', finalizers: ['example.com/hold'] } }
   await put(held)
   await converges(t, 'k8s', args(held, { state: 'absent' }))
-  t.match(await put(configMap('held')), { changed: false, warnings: [/is being deleted/] })
+  t.match(await call('k8s', args(configMap('held'), { state: 'patched' })), {
+    changed: false,
+    warnings: [/is being deleted/],
+  })
   await converges(
     t,
     'k8s',
