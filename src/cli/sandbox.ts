@@ -20,6 +20,7 @@ export const DOWN_FLAGS = {
 export const UP_FLAGS = {
   ...DOWN_FLAGS,
   node: { type: 'boolean', default: true, describe: 'Simulate a node; --no-node leaves pods Pending' },
+  openshift: { type: 'boolean', default: true, describe: "Serve OpenShift's kinds; --no-openshift leaves them out" },
 } as const
 
 export const sandboxCommand: CommandModule = {
@@ -27,11 +28,12 @@ export const sandboxCommand: CommandModule = {
   describe: 'Start or stop a local cluster',
   builder: yargs =>
     yargs
-      .command('up', "Start it, and print its kubeconfig's path", UP_FLAGS, async ({ dir, node }) => {
+      .command('up', "Start it, and print its kubeconfig's path", UP_FLAGS, async ({ dir, node, openshift }) => {
         const { sandboxUp } = await import('../sandbox/sandbox.js')
         const kubeconfig = await sandboxUp({
           dir,
           node,
+          openshift,
           say,
           supervisor: [process.argv[1] ?? '', 'sandbox', 'supervise'],
         }).catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto'
-import { once } from 'node:events'
+import { once, setMaxListeners } from 'node:events'
 import fs from 'node:fs'
 import https from 'node:https'
 import net from 'node:net'
@@ -16,8 +16,10 @@ const LOOPBACK = '127.0.0.1'
 const START_TIMEOUT_MS = 90_000
 const CERTIFICATE = 'certs/apiserver.crt'
 
-/** etcd, kube-apiserver and kube-controller-manager on loopback, with their files in `home`. */
+/** etcd, kube-apiserver and kube-controller-manager, with their files in `home`. */
 export class ControlPlane {
+  /** The API server's URL, once it has started. */
+  server = ''
   private readonly running: Tethered[] = []
   private readonly broken = new AbortController()
 
@@ -31,16 +33,28 @@ export class ControlPlane {
     return this.broken.signal
   }
 
+  /** The API server's own certificate, which serves for anything else on loopback. */
+  get tls(): { cert: Buffer; key: Buffer } {
+    const read = (file: string): Buffer => fs.readFileSync(path.join(this.home, file))
+    return { cert: read(CERTIFICATE), key: read('certs/apiserver.key') }
+  }
+
   /** Resolves with an administrator's API once the server answers; the controllers start a moment later. */
   async start(kubeconfig: string): Promise<Api> {
-    const [port, clientPort, peerPort] = await freePorts(3)
-    const [etcd, peer] = [clientPort, peerPort].map(each => `http://${LOOPBACK}:${each}`)
+    // Each request under way listens to it.
+    setMaxListeners(0, this.signal)
+    const [port] = await freePorts(1)
+    this.server = `https://${LOOPBACK}:${port}`
+    // etcd asks for no login, so it listens only on sockets in our private folder. It wants their names as host:port.
+    const [etcd, peer] = ['unix://etcd-client:0', 'unix://etcd-peer:0']
     const token = randomBytes(24).toString('hex')
     const key = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' })
     this.write('signing.key', key)
     this.write('tokens.csv', `${token},admin,1,system:masters\n`)
 
     this.run('etcd', {
+      // It tells one sandbox's etcd from another's in a list of processes.
+      name: `etcd-${port}`,
       'data-dir': 'etcd',
       'unsafe-no-fsync': true,
       // A lone member waits out one election before it serves.
@@ -50,7 +64,7 @@ export class ControlPlane {
       'advertise-client-urls': etcd,
       'listen-peer-urls': peer,
       'initial-advertise-peer-urls': peer,
-      'initial-cluster': `default=${peer}`,
+      'initial-cluster': `etcd-${port}=${peer}`,
     })
     this.run('kube-apiserver', {
       'etcd-servers': etcd,
@@ -69,11 +83,11 @@ export class ControlPlane {
     })
 
     const ca = await this.until(async () => {
-      const certificate = fs.readFileSync(path.join(this.home, CERTIFICATE))
+      const certificate = this.tls.cert
       await connect(port, certificate, token).once({ path: '/readyz' })
       return certificate
     })
-    this.write(kubeconfig, dump(kubeconfigFor(`https://${LOOPBACK}:${port}`, ca, token)))
+    this.write(kubeconfig, dump(kubeconfigFor(this.server, ca, token)))
     this.run('kube-controller-manager', {
       kubeconfig,
       'secure-port': 0,

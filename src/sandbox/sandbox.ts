@@ -12,6 +12,7 @@ import type { Control, SandboxSettings } from './supervisor.js'
 interface UpOptions {
   dir: string
   node: boolean
+  openshift: boolean
   say: Say
   /** The script and arguments that call `supervise` with the settings that are appended to them. */
   supervisor: [script: string, ...args: string[]]
@@ -22,7 +23,13 @@ const CONTROL_TIMEOUT_MS = 30_000
 const LOG = 'supervisor.log'
 
 /** Starts a sandbox in `dir` unless one runs there, and gives its kubeconfig's path. */
-export async function sandboxUp({ dir, node, say, supervisor: [script, ...args] }: UpOptions): Promise<string> {
+export async function sandboxUp({
+  dir,
+  node,
+  openshift,
+  say,
+  supervisor: [script, ...args],
+}: UpOptions): Promise<string> {
   const files = sandboxFiles(dir)
   if (files.kubeconfig.includes(path.delimiter)) {
     throw new InputError(
@@ -32,17 +39,21 @@ export async function sandboxUp({ dir, node, say, supervisor: [script, ...args] 
   if (await isRunning(dir)) {
     if (!fs.existsSync(files.kubeconfig))
       throw new InputError(`A sandbox is still starting in ${dir}. Try again in a moment.`)
-    const other = node ? 'with no node' : 'with its node'
+    const running = readControl(dir)
+    const others = [
+      running.node === !node && (node ? 'with no node' : 'with its node'),
+      running.openshift === !openshift && `${openshift ? 'without' : 'with'} OpenShift's kinds`,
+    ].filter(Boolean)
     say(
-      readControl(dir).node === !node
-        ? `The sandbox is already running, ${other}. Take it down to change that.`
+      others.length
+        ? `The sandbox is already running, ${others.join(' and ')}. Take it down to change that.`
         : 'The sandbox is already running.',
     )
     return files.kubeconfig
   }
   requireOurs(files.home)
   const programs = await ensurePrograms(PROGRAMS, process.env, say)
-  const settings: SandboxSettings = { dir: path.resolve(dir), node, programs }
+  const settings: SandboxSettings = { dir: path.resolve(dir), node, openshift, programs }
   makeHome(dir)
 
   say('Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1.')

@@ -2,7 +2,16 @@ import type { JsonObject } from '../values/json.js'
 
 const SCALE = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' }
 
-/** OpenShift's commonest kinds under their real names. They store anything, default nothing and have no controller. */
+const IRREGULAR_PLURALS: Record<string, string> = {
+  DNS: 'dnses',
+  Ingress: 'ingresses',
+  Proxy: 'proxies',
+  SecurityContextConstraints: 'securitycontextconstraints',
+}
+
+export const pluralOf = (kind: string): string => IRREGULAR_PLURALS[kind] ?? `${kind.toLowerCase()}s`
+
+/** OpenShift's commonest kinds under their real names. They store anything, and have no controller. */
 export const STAND_IN_CRDS: JsonObject[] = [
   standIn('template', 'Template', [], {}),
   standIn('apps', 'DeploymentConfig', ['dc'], { status: {}, scale: SCALE }),
@@ -13,6 +22,8 @@ export const STAND_IN_CRDS: JsonObject[] = [
   standIn('oauth', 'OAuthClient', [], {}, 'Cluster'),
 ]
 
+export const configCrd = (kind: string): JsonObject => standIn('config', kind, [], { status: {} }, 'Cluster')
+
 function standIn(
   area: string,
   kind: string,
@@ -21,7 +32,7 @@ function standIn(
   scope = 'Namespaced',
 ): JsonObject {
   const group = `${area}.openshift.io`
-  const plural = kind.toLowerCase().replace(/s?$/, 's')
+  const plural = pluralOf(kind)
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } }
   return {
     apiVersion: 'apiextensions.k8s.io/v1',

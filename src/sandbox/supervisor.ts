@@ -3,19 +3,17 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import http from 'node:http'
 import type { AddressInfo } from 'node:net'
-import type { Api } from '../kube/api.js'
-import { resourcesOfCrd } from '../kube/crd.js'
-import { apiPath } from '../kube/resource.js'
 import { messageOf } from '../values/input-error.js'
 import { ControlPlane } from './control-plane.js'
 import { sandboxFiles } from './folders.js'
 import { startNode } from './node.js'
+import { installOpenShift } from './openshift.js'
 import type { Program } from './programs.js'
-import { STAND_IN_CRDS } from './stand-ins.js'
 
 export interface SandboxSettings {
   dir: string
   node: boolean
+  openshift: boolean
   programs: Record<Program, string>
 }
 
@@ -24,13 +22,14 @@ export interface Control {
   port: number
   token: string
   node: boolean
+  openshift: boolean
 }
 
 /**
  * The process that owns a sandbox: the programs are tethered to it, and it plays the node. It reports once to the
  * command that started it, and returns when the sandbox has stopped.
  */
-export async function supervise({ dir, node, programs }: SandboxSettings): Promise<void> {
+export async function supervise({ dir, node, openshift, programs }: SandboxSettings): Promise<void> {
   const files = sandboxFiles(dir)
   const plane = new ControlPlane(files.home, programs)
   const report = (message: { error?: string }): Promise<unknown> => new Promise(sent => process.send?.(message, sent))
@@ -44,7 +43,7 @@ export async function supervise({ dir, node, programs }: SandboxSettings): Promi
     else response.end(token)
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  const control: Control = { port: (server.address() as AddressInfo).port, token, node }
+  const control: Control = { port: (server.address() as AddressInfo).port, token, node, openshift }
   fs.writeFileSync(files.control, JSON.stringify(control), { mode: 0o600 })
   // With its folder gone, or taken over by a later sandbox, nothing could ask it to stop.
   const isOurs = (): Promise<boolean> =>
@@ -58,7 +57,7 @@ export async function supervise({ dir, node, programs }: SandboxSettings): Promi
     process.once('disconnect', stop)
     const api = await plane.start(files.kubeconfig)
     await Promise.all([
-      installStandIns(api, plane),
+      openshift && installOpenShift(api, plane),
       node && plane.until(() => api.once({ path: '/api/v1/namespaces/kube-node-lease' })).then(() => startNode(api)),
     ])
     await plane.until(() => api.once({ path: '/api/v1/namespaces/default/serviceaccounts/default' }))
@@ -70,11 +69,4 @@ export async function supervise({ dir, node, programs }: SandboxSettings): Promi
     await report({ error: messageOf(error) })
   }
   await plane.stop()
-}
-
-async function installStandIns(api: Api, plane: ControlPlane): Promise<void> {
-  for (const body of STAND_IN_CRDS)
-    await api.json({ method: 'POST', path: '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', body })
-  for (const { apiVersion } of STAND_IN_CRDS.flatMap(resourcesOfCrd))
-    await plane.until(() => api.once({ path: apiPath(apiVersion) }))
 }

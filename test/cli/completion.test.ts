@@ -25,7 +25,7 @@ const CASES = [
   ['module set_f', ''],
   ['doc set_f', 'set_fact'],
   ['sandbox ', 'up down'],
-  ['sandbox up --n', '--no-node'],
+  ['sandbox up --n', '--no-node --no-openshift'],
   ['sandbox down --dir ', 'FILES'],
   ['collection --d', '--dest'],
   ['completion ', 'bash zsh'],

@@ -19,19 +19,24 @@ t.test('up and down touch nothing else, and leave no process', async t => {
   const sandbox = (...args) =>
     trueup(['sandbox', ...args, '--dir', dir], { env: { KUBECONFIG: path.join(dir, 'kubeconfig') } })
   t.teardown(() => sandbox('down'))
-  const { stdout: kubeconfig } = await sandbox('up', '--no-node')
+  const { stdout: kubeconfig } = await sandbox('up', '--no-node', '--no-openshift')
   const second = await sandbox('up')
   t.equal(second.stdout, kubeconfig, 'a second up gives the same one')
-  t.match(second.stderr, /already running, with no node/)
+  t.match(second.stderr, /already running, with no node and without OpenShift's kinds/)
   t.equal(fs.statSync(kubeconfig).mode & 0o077, 0)
   t.same(JSON.parse(await text(await directTo(kubeconfig)('/api/v1/nodes'))).items, [])
-  for (const url of ['security.openshift.io/v1/securitycontextconstraints', 'oauth.openshift.io/v1/oauthclients'])
-    t.strictSame(JSON.parse(await text(await directTo(kubeconfig)(`/apis/${url}`))).items, [], `${url} is served`)
+  for (const url of ['/apis', '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations'])
+    t.notMatch(await text(await directTo(kubeconfig)(url)), /openshift/)
 
   const apiServer = `--secure-port=${/127.0.0.1:(\d+)/.exec(fs.readFileSync(kubeconfig, 'utf8'))[1]}`
-  const etcd = /--etcd-servers=(\S+)/.exec((await processesNaming(apiServer))[0])[1]
+  const { home } = sandboxFiles(dir)
+  const socket = /--etcd-servers=unix:\/\/(\S+)/.exec((await processesNaming(apiServer))[0])[1]
+  t.ok(fs.statSync(path.join(home, socket)).isSocket(), 'etcd is behind a socket')
+  t.equal(fs.statSync(home).mode & 0o077, 0, 'in a folder that only its owner can enter')
+  const etcd = `--name=etcd-${apiServer.split('=')[1]}`
+  t.notMatch((await processesNaming(etcd))[0], /http|tcp/, 'and has no port')
   t.equal((await sandbox('down')).exitCode, 0)
-  t.same([...(await processesNaming(dir)), ...(await processesNaming(etcd))], [])
+  t.same([...(await processesNaming(dir)), ...(await processesNaming(etcd)), ...(await processesNaming(apiServer))], [])
   t.strictSame([fs.readdirSync(dir), fs.readFileSync(path.join(dir, 'kubeconfig'), 'utf8')], [['kubeconfig'], 'mine'])
   t.match(await sandbox('down'), { exitCode: 0, stderr: /No sandbox was running/ })
 })

@@ -19,6 +19,7 @@ function playOpenShift(objects = {}) {
   relay.intercept = ({ method, url, body, stores }) => {
     const { pathname } = new URL(url, relay.url)
     if (pathname === '/version/openshift') return { status: 200, body: { gitVersion: 'v3.11.0+abc' } }
+    if (pathname.endsWith('/clusterversions/version')) return refusal(404, 'NotFound')
     if (pathname.startsWith('/api/v1/namespaces')) return refusal(403, 'Forbidden')
     const [, area, plural, name] =
       /^\/apis\/(\w+)\.openshift\.io\/v1(?:\/namespaces\/[^/]+)?(?:\/(\w+))?(?:\/(.+))?$/.exec(pathname) ?? []

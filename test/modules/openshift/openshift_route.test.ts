@@ -16,7 +16,11 @@ t.test("the port is the Service's first for TCP, unless one is given", async t =
   const { result, method } = await converges(t, ROUTE, route(undefined))
   t.strictSame(
     [method, result.metadata.name, result.spec],
-    ['create', 'web', { to: { kind: 'Service', name: 'web' }, port: { targetPort: 'http' } }],
+    [
+      'create',
+      'web',
+      { host: `web-${ns.name}.apps.sandbox.test`, to: { kind: 'Service', name: 'web' }, port: { targetPort: 'http' } },
+    ],
   )
   const portOf = async rest => (await call(ROUTE, route('ports', rest))).result.spec.port.targetPort
   t.equal(await portOf({ service: 'bare' }), 8080)
