@@ -50,12 +50,12 @@ const MAX_REDIRECTS = 10
 const CREDENTIAL_HEADERS = /^(host|cookie|.*(auth|token|secret|key|password).*)$/i
 
 /** The text at an http, https or file URL. Any status but 2xx is an InputError. */
-export async function fetchText(url: string, options: HttpOptions = {}): Promise<string> {
+export async function fetchText(url: string, options: HttpOptions = {}, decode = decodeBody): Promise<string> {
   try {
     const response = await openUrl(url, options)
     const content = await readBody(response)
     if (response.status >= 300) throw new InputError(statusMessage(response))
-    return decodeBody(content, response)
+    return decode(content, response)
   } catch (error) {
     options.signal?.throwIfAborted()
     throw new InputError(`Cannot fetch ${withoutPassword(url)}: ${messageOf(error)}`)

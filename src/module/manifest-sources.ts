@@ -2,6 +2,7 @@ import path from 'node:path'
 import { manifestsIn } from '../kube/manifests.js'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
+import { decodeText } from '../values/text-file.js'
 import { withoutLogin } from '../values/url-login.js'
 import type { ModuleContext } from './define.js'
 
@@ -10,7 +11,8 @@ export async function manifestsAt(src: string, ctx: ModuleContext): Promise<Json
   if (/^[a-z]+:\/\//i.test(src)) {
     const [{ fetchText }, { contextOptions }] = await Promise.all([import('./http.js'), import('./http/arguments.js')])
     // The name is for messages, so it leaves out the parts that may hold credentials.
-    return manifestsIn(await fetchText(src, contextOptions(ctx)), withoutLogin(src).replace(/\?.*/, ''))
+    const name = withoutLogin(src).replace(/\?.*/, '')
+    return manifestsIn(await fetchText(src, contextOptions(ctx), content => decodeText(content, name)), name)
   }
   const found = ctx.files.findAhead(src)
   const files = ctx.files.isFolder(found) ? filesIn(found, ctx) : [found]

@@ -1,8 +1,10 @@
+import { isUtf8 } from 'node:buffer'
 import fs from 'node:fs'
-import { InputError, errorCode, reasonOf } from './input-error.js'
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import { InputError, reasonOf } from './input-error.js'
 import { LIMITS } from './limits.js'
 
-/** Reads a user's UTF-8 file, less its byte order mark. */
+/** Reads a user's file as text, less its byte order mark. */
 export const readTextFile = (file: string): string => decodeText(readFile(file), file)
 
 export const readFile = (file: string): Buffer =>
@@ -41,16 +43,19 @@ function refuseOverLimit(size: number): void {
   if (size > LIMITS.fileBytes) throw new Error(`it is over ${LIMITS.fileBytes / 2 ** 20} MiB`)
 }
 
+/** UTF-8, or UTF-16 with a byte order mark as PowerShell saves it: what kubectl reads. */
 export const decodeText = (content: Buffer, file: string): string =>
-  explained(file, () => new TextDecoder('utf-8', { fatal: true }).decode(content))
+  explained(file, () => {
+    const text = legacyHookDecode(content)
+    // The decoder puts this character in place of what it cannot read.
+    if (text.includes('\ufffd') && !isUtf8(content)) throw new Error('it is not UTF-8. Save it as UTF-8')
+    return text
+  })
 
 function explained<T>(file: string, read: () => T): T {
   try {
     return read()
   } catch (error) {
-    const isMisencoded = errorCode(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA'
-    throw new InputError(
-      `Cannot read ${file}: ${isMisencoded ? 'it is not UTF-8. Save it as UTF-8' : reasonOf(error)}.`,
-    )
+    throw new InputError(`Cannot read ${file}: ${reasonOf(error)}.`)
   }
 }

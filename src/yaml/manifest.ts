@@ -2,6 +2,7 @@ import { InputError } from '../values/input-error.js'
 import { jsonKey, stringifyJson, toJson, type Json } from '../values/json.js'
 import { Float, MOST_DIGITS, integer, toKey, type Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
+import { readJsonStream } from './json-stream.js'
 import { standardTagged } from './standard-tags.js'
 import { unicodeEscape } from '../values/json-writer.js'
 
@@ -11,11 +12,11 @@ const WORDS = new Map<string, Value>([
   ...['false', 'False', 'FALSE', 'no', 'No', 'NO', 'off', 'Off', 'OFF', 'n', 'N'].map(word => [word, false] as const),
 ])
 
-/** Reads manifests and OpenShift templates as kubectl does. Empty documents are dropped. */
+/** Reads manifests and OpenShift templates as kubectl does: YAML, or a stream of JSON objects. Empty documents are dropped. */
 export function readManifests(text: string, file: string): Json[] {
   // kubectl reads by lines and ends each one, which shows in a block scalar at the end of the file.
   const ended = text.endsWith('\n') ? text : `${text}\n`
-  return buildDocuments(ended, file, KUBECTL)
+  return (readJsonStream(text, file) ?? buildDocuments(ended, file, KUBECTL))
     .filter(document => document !== null)
     .map(toJson)
 }

@@ -92,7 +92,7 @@ t.test('JSON arguments, in a file or on standard input', async t => {
 })
 
 t.test('a file in another encoding is refused by name', async t => {
-  const cwd = folderWith({ 'play.yml': Buffer.from('\ufeff- hosts: all\n', 'utf16le') })
+  const cwd = folderWith({ 'play.yml': Buffer.from('- hosts: café\n', 'latin1') })
   t.match(await trueup(['play', 'play.yml'], { cwd }), { exitCode: 1, stderr: /play.yml: it is not UTF-8. Save it as/ })
 })
 
