@@ -142,6 +142,7 @@ async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Fra
   const items: Value[] = []
   rendering.templar.spend(iterate(source).length)
   for (const item of iterate(source)) {
+    if (syntax.filter) await rendering.templar.giveWay()
     if (!syntax.filter || truthy(await evaluate(syntax.filter, scopeFor(item), rendering))) items.push(item)
   }
   if (items.length === 0) return run(syntax.otherwise, { ...frame, scope: new Scope(scope) })
@@ -154,7 +155,7 @@ async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Fra
   })
   for (const [position, item] of items.entries()) {
     loop.position = position
-    await rendering.giveWay()
+    await rendering.templar.giveWay()
     await run(syntax.body, { ...frame, scope: scopeFor(item).assign({ name: 'loop' }, loop) })
   }
 }

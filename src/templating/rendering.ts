@@ -1,4 +1,3 @@
-import { giveWay } from '../lifetime/turns.js'
 import { LIMITS, LimitError } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
 import { Undefined, isDict, isLazy, type Value } from '../values/value.js'
@@ -49,16 +48,11 @@ export class Rendering {
       throw new LimitError(`Macros or included templates nest more than ${LIMITS.templateDepth} deep.`)
     this.templar.spend(TURNS_PER_CALL)
     try {
-      await this.giveWay()
+      await this.templar.giveWay()
       return await run()
     } finally {
       this.depth--
     }
-  }
-
-  /** Lets an interruption be noticed. Only a template that has run for a while is stopped by one. */
-  giveWay(): Promise<void> | undefined {
-    return giveWay()?.then(() => this.templar.host.signal?.throwIfAborted())
   }
 
   private unknown(name: string): Undefined {

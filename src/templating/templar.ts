@@ -1,3 +1,4 @@
+import { giveWay } from '../lifetime/turns.js'
 import { InputError } from '../values/input-error.js'
 import { LIMITS, LimitError, asLimitError } from '../values/limits.js'
 import { isContainer, sizeOf } from '../values/size.js'
@@ -43,6 +44,11 @@ export class Templar implements Engine {
 
   over(variables: Variables): Templar {
     return new Templar(variables, this.host, this.trail && { ...this.trail, members: new Map() })
+  }
+
+  /** The same variables, with other lookups or another signal. */
+  in(host: Host): Templar {
+    return new Templar(this.variables, host, this.trail)
   }
 
   async resolve(value: Value): Promise<Value> {
@@ -98,10 +104,17 @@ export class Templar implements Engine {
   }
 
   apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Awaitable<Value> {
-    return after(findCallable(this.host, kind, name), callable => {
+    // `map` and `select` come here for each item of a list.
+    const found = this.giveWay()?.then(() => findCallable(this.host, kind, name)) ?? findCallable(this.host, kind, name)
+    return after(found, callable => {
       if (!callable) throw unknownCallable(kind, name)
       return invoke(callable, `The ${kind} '${name}'`, { args, kwargs, engine: this })
     })
+  }
+
+  /** Lets an interruption or a task's `timeout` be noticed. Only a template that has run for a while is stopped by one. */
+  giveWay(): Promise<void> | undefined {
+    return giveWay()?.then(() => this.host.signal?.throwIfAborted())
   }
 
   /** Counts turns of loops and calls, so that no template runs for ever. */

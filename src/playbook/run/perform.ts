@@ -1,22 +1,19 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { InputError } from '../../values/input-error.js'
 import { dictOf, type Dict } from '../../values/value.js'
 import { findAction } from '../actions/index.js'
 import { performAction, type Attempt } from './attempt.js'
 import { invokeModule } from './invoke-module.js'
 import { amount } from './keywords.js'
 import { failure, isSet, type Outcome } from './outcome.js'
-
-/** The longest delay that a timer takes. */
-const LONGEST_MS = 2 ** 31 - 1
+import { LONGEST_MS, callWithin, timeoutOf } from './time-limit.js'
 
 /** Calls the module or action once, within `timeout` and `async`. Whatever goes wrong in it is a failed result. */
 export async function perform(attempt: Attempt, args: Dict): Promise<Outcome> {
   const { run, task, templar } = attempt
   const background = await amount(task, 'async', templar)
-  const seconds = background || ((await amount(task, 'timeout', templar)) ?? run.options.settings.taskTimeout)
-  const work = seconds > 0 ? callWithin(seconds, attempt, args) : call(attempt, args)
+  const seconds = background || (await timeoutOf(attempt))
+  const work = seconds > 0 ? callWithin(seconds, attempt, limited => call(limited, args)) : call(attempt, args)
   if (!background) return work
 
   const id = `j${randomUUID()}`
@@ -40,21 +37,6 @@ async function call(attempt: Attempt, args: Dict): Promise<Outcome> {
   } catch (error) {
     return failure(error)
   }
-}
-
-async function callWithin(seconds: number, attempt: Attempt, args: Dict): Promise<Outcome> {
-  const clock = new AbortController()
-  const msg = `Task failed: Timed out after ${seconds} second(s).`
-  const timer = setTimeout(() => clock.abort(new InputError(msg)), Math.min(seconds * 1000, LONGEST_MS))
-  attempt.signal = AbortSignal.any([attempt.run.options.signal, clock.signal])
-  const outcome = await call(attempt, args)
-  clearTimeout(timer)
-  if (clock.signal.aborted)
-    outcome.result
-      .set('failed', true)
-      .set('msg', msg)
-      .set('timedout', dictOf({ period: Math.ceil(seconds) }))
-  return outcome
 }
 
 /** Waits, unless the run is interrupted first. */

@@ -20,9 +20,9 @@ export function checkModeFor({ run, isChecked }: Stage, isTaskChecked: boolean):
   return !run.options.forecast ? 'isolated' : isChecked ? 'forecast' : 'lone'
 }
 
-export function surroundingsOf(stage: Stage, node: Node): Surroundings {
+export function surroundingsOf(stage: Stage, node: Node, signal = stage.run.options.signal): Surroundings {
   const { run, play } = stage
-  const { env, signal } = run.options
+  const { env } = run.options
   const cwd = play.folder
   // Only a plain value can be known here, since rendering needs these surroundings.
   const written = settersOf(node, 'check_mode')
@@ -59,9 +59,13 @@ export function lookupNamed(name: string, run: Run): Lookup {
 }
 
 export function templarFor(stage: Stage, node: Node, host?: HostState, around = surroundingsOf(stage, node)): Templar {
-  const { run } = stage
+  return new Templar(variablesFor(stage, node, host), hostFor(stage, around))
+}
+
+/** What a template may reach outside itself. */
+export function hostFor({ run }: Stage, around: Surroundings): Host {
   const { legacy, settings } = run.options
-  const outside: Host = {
+  return {
     legacy,
     signal: around.signal,
     printsValues: legacy && !settings.nativeTypes,
@@ -78,5 +82,4 @@ export function templarFor(stage: Stage, node: Node, host?: HostState, around = 
     load: name => templateLoader(around)(name),
     warn: message => run.emit({ event: 'warning', message }),
   }
-  return new Templar(variablesFor(stage, node, host), outside)
 }

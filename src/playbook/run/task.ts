@@ -13,6 +13,7 @@ import { flag, inherited, unmetCondition } from './keywords.js'
 import { itemsOf, runLoop } from './loop.js'
 import { failure, hasFailed, type Facts, type Outcome } from './outcome.js'
 import { stateOf, type HostState } from './state.js'
+import { TimedOut, renderWithin, timeoutOf } from './time-limit.js'
 
 /** Runs a task for one host: once, or once for each item of its loop. */
 export async function runTask(attempt: Attempt): Promise<Outcome> {
@@ -42,7 +43,10 @@ async function execute(attempt: Attempt): Promise<Outcome> {
   await findDelegate(attempt)
   const { stage, task, templar } = attempt
   const sources = [...defaultsFor(task, stage), ...task.argumentSources]
-  const args = await renderArguments(attempt, sources, findAction(task.action)?.unrendered ?? [])
+  const render = (each: Attempt): Promise<Dict> =>
+    renderArguments(each, sources, findAction(task.action)?.unrendered ?? [])
+  const seconds = await timeoutOf(attempt)
+  const args = await (seconds > 0 ? renderWithin(seconds, attempt, render) : render(attempt))
   const outcome = await performUntilDone(attempt, args)
   if (hasFailed(outcome.result)) return outcome
   if (isDynamicInclude(task)) return withInclusion(attempt, args, outcome)
@@ -96,7 +100,7 @@ const isCensored = ({ run, task, templar }: Attempt): Promise<boolean> =>
 /** An included file that cannot be understood ends the run, as it would have if it were imported. */
 function failureUnlessFatal({ task }: Attempt, error: unknown): Outcome {
   if (error instanceof FatalError && error.status === EXIT.unreadable && isDynamicInclude(task)) throw error
-  return failure(error)
+  return error instanceof TimedOut ? error.mark(failure(error)) : failure(error)
 }
 
 async function finished({ task, templar, isCensored, delegate }: Attempt, outcome: Outcome): Promise<Outcome> {
