@@ -6,6 +6,7 @@ import { completionCommand } from './completion.js'
 import { docCommand } from './doc.js'
 import { moduleCommand, printModuleFailure } from './module.js'
 import { playCommand } from './play.js'
+import { watchReports } from './reports.js'
 import { sandboxCommand } from './sandbox.js'
 import { printError } from './terminal.js'
 
@@ -19,8 +20,7 @@ function withCommandFirst(words: string[]): string[] {
 
 const argv = withCommandFirst(process.argv.slice(2))
 
-// A reader that stops early, as `head` does, is no reason to abandon a run half-way.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
+watchReports()
 
 async function main(): Promise<void> {
   await yargs(argv)

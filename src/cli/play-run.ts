@@ -1,5 +1,3 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import { withRuntime } from '../api/runtime.js'
 import { ask } from '../module/prompt.js'
 import { EXIT } from '../playbook/errors.js'
@@ -12,10 +10,11 @@ import { JunitReport } from '../report/junit.js'
 import { painter } from '../report/paint.js'
 import { withProgress } from '../report/progress.js'
 import { hiddenBy, textReport, type TextOptions } from '../report/text.js'
-import { InputError, messageOf, reasonOf } from '../values/input-error.js'
+import { messageOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import type { PlayFlags } from './play-flags.js'
 import { GatheredOutput } from './gathered-output.js'
+import { openReport } from './reports.js'
 import { interruption } from './terminal.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
@@ -83,14 +82,4 @@ function reportsFor(
   const append = openReport(settings.logPath, 'a')
   const log = (lines: string): void => append(`${new Date().toISOString()} p=${process.pid} | ${lines.trimStart()}`)
   return [shown, textReport({ ...text, out: log, err: log, paint: painter({}, {}) })]
-}
-
-function openReport(file: string, mode: 'w' | 'a'): (text: string) => void {
-  try {
-    fs.mkdirSync(path.dirname(file), { recursive: true })
-    const descriptor = fs.openSync(file, mode)
-    return text => fs.writeFileSync(descriptor, text)
-  } catch (error) {
-    throw new InputError(`Cannot write ${file}: ${reasonOf(error)}.`)
-  }
 }

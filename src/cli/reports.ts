@@ -1,0 +1,58 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { EXIT } from '../playbook/errors.js'
+import { InputError, errorCode, reasonOf } from '../values/input-error.js'
+import { printError } from './terminal.js'
+
+/** The names of the reports that have lost something. */
+const failures = new Set<string>()
+
+const cannotWrite = (name: string, error: unknown): InputError =>
+  new InputError(`Cannot write ${name}: ${reasonOf(error)}.`)
+
+/** The run goes on, since stopping half-way would do more harm than a lost report; but it ends as a failure. */
+function noteFailure(name: string, error: unknown): void {
+  if (failures.has(name)) return
+  failures.add(name)
+  printError(cannotWrite(name, error))
+}
+
+/** Has the command fail if its standard output, or a file from `openReport`, could not be written in full. */
+export function watchReports(): void {
+  const { stdout, stderr } = process
+  stderr.on('error', () => undefined)
+  stdout.on('error', error => {
+    // A reader that stops early, as `head` does, has had all that it wanted.
+    if (errorCode(error) !== 'EPIPE') noteFailure('standard output', error)
+  })
+  // Node takes a short write to a file for a whole one, and a disk that fills up gives just that.
+  if (fs.fstatSync(stdout.fd).isFile()) {
+    const write = writerTo(stdout.fd, 'standard output')
+    stdout._write = (chunk: Buffer, _encoding, done) => {
+      write(chunk)
+      done()
+    }
+  }
+  process.on('exit', status => {
+    if (failures.size && (status === EXIT.ok || status === EXIT.changed)) process.exitCode = EXIT.error
+  })
+}
+
+export function openReport(file: string, mode: 'w' | 'a'): (text: string) => void {
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true })
+    return writerTo(fs.openSync(file, mode), file)
+  } catch (error) {
+    throw cannotWrite(file, error)
+  }
+}
+
+const writerTo =
+  (descriptor: number, name: string) =>
+  (content: string | Buffer): void => {
+    try {
+      fs.writeFileSync(descriptor, content)
+    } catch (error) {
+      noteFailure(name, error)
+    }
+  }
