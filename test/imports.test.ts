@@ -63,8 +63,8 @@ t.same(
 )
 t.same(
   files.filter(file => partOf(file) !== 'cli' && /process\.exit/.test(fs.readFileSync(path.join(root, file), 'utf8'))),
-  ['src/blueprint/run/ctx-command.ts'],
-  "only the command exits, and the program that is a blueprint script's ctx",
+  ['src/kube/plugin-relay.ts', 'src/blueprint/run/ctx-command.ts'],
+  "only the command exits, and the programs that are kubectl's login plugin and a blueprint script's ctx",
 )
 
 const cleared = new Set()

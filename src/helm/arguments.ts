@@ -93,7 +93,7 @@ export function clusterOf(args: Arguments<typeof LOGIN_ARGUMENTS>, ctx: ModuleCo
   return ctx.cluster({
     ...given,
     context: given.context ?? variable('CONTEXT'),
-    host: given.host ?? variable('APISERVER'),
+    host: given.host || variable('APISERVER'),
     token: given.token ?? token,
     caCert: given.caCert ?? (caFile && ctx.files.resolve(caFile)),
     validateCerts: /^(1|t|true)$/i.test(variable('INSECURE_SKIP_TLS_VERIFY') ?? '') ? false : given.validateCerts,

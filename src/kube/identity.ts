@@ -52,7 +52,8 @@ export interface Identity extends Context {
 export function resolveIdentity(connection: Connection, env: NodeJS.ProcessEnv): Identity {
   const given = givenUser(connection)
   const base = connection.host && given ? { cluster: {}, user: {} } : findContext(connection, env)
-  const address = serverUrl(connection.host ?? textAt(base.cluster, 'server') ?? '')
+  if (connection.host === '') refuseBlankHost(given, base)
+  const address = serverUrl(connection.host || (textAt(base.cluster, 'server') ?? ''))
   const server = connection.host ? address.href.replace(/\/+$/, '') : (textAt(base.cluster, 'server') ?? '')
   const isDirect = bypassesProxy(address, connection.noProxy ?? '')
   const proxy = isDirect ? undefined : proxyUrl(connection, base.cluster)
@@ -68,6 +69,18 @@ export function resolveIdentity(connection: Connection, env: NodeJS.ProcessEnv):
     impersonate: connection.impersonate,
     variables: isDirect ? { NO_PROXY: [env.NO_PROXY || env.no_proxy, address.host].filter(Boolean).join(',') } : {},
   }
+}
+
+/**
+ * kubernetes.core fails on a blank host unless the kubeconfig's login is a token, so playbooks count on both. Credentials
+ * that were meant for the missing host must not go to whichever cluster is current.
+ */
+function refuseBlankHost(given: JsonObject | undefined, { user }: Context): void {
+  if (!given && (user.token || user.exec || user['auth-provider'])) return
+  throw new InputError(
+    "The host is blank, so the task could reach a cluster that you did not mean. Fill in 'host' or K8S_AUTH_HOST, " +
+      "or leave it out (with omit) to use the kubeconfig's.",
+  )
 }
 
 /** Credentials that a task gives take the place of the kubeconfig's: the server would prefer a certificate left there. */

@@ -34,8 +34,8 @@ export const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'clie
 
 /** The files that kubectl would read: those of $KUBECONFIG, or else ~/.kube/config. */
 export function usualKubeconfigs(env: NodeJS.ProcessEnv): string[] {
-  const listed = env.KUBECONFIG ? env.KUBECONFIG : path.join(env.HOME ?? os.homedir(), '.kube', 'config')
-  return existingFiles(listed)
+  if (env.KUBECONFIG) return existingFiles(env.KUBECONFIG)
+  return [path.resolve(env.HOME ?? os.homedir(), '.kube', 'config')].filter(file => fs.existsSync(file))
 }
 
 export const existingFiles = (list: string): string[] =>
@@ -57,6 +57,12 @@ export function readKubeconfig(file: string, opened?: string): Kubeconfig {
 /** Picks a context as kubectl does: the first file that has a thing wins. */
 export function chooseContext(configs: Kubeconfig[], wanted: string | undefined): Context {
   const source = `The kubeconfig ${configs.map(({ label }) => label).join(path.delimiter)}`
+  if (wanted === '') {
+    throw new InputError(
+      "The context is blank, so the task could reach a cluster that you did not mean. Fill in 'context' or " +
+        'K8S_AUTH_CONTEXT, or leave it out (with omit) to use the current one.',
+    )
+  }
   const name = wanted ?? configs.map(({ content }) => textAt(content, 'current-context')).find(Boolean)
   if (!name) throw new InputError(`${source} has no current context. Log in, or name a context.`)
 
@@ -73,7 +79,8 @@ export function chooseContext(configs: Kubeconfig[], wanted: string | undefined)
   if (!cluster.server) throw new InputError(`${source} has no server for the context '${name}'. Log in again.`)
   const userName = textAt(context, 'user') ?? ''
   const { entry: user = {}, file } = findEntry(configs, 'user', userName) ?? {}
-  const userEntry = file ? { name: userName, file } : undefined
+  // $KUBECONFIG cannot name a file with ':' in its path.
+  const userEntry = file && !file.includes(path.delimiter) ? { name: userName, file } : undefined
   return { cluster, user, userEntry, namespace: textAt(context, 'namespace') || undefined }
 }
 
@@ -98,9 +105,15 @@ function withAbsolutePaths(entry: JsonObject, folder: string): JsonObject {
   }, entry)
 }
 
+/**
+ * The context of a private kubeconfig. Programs are told it by name: one that found no kubeconfig would otherwise go on
+ * to localhost:8080, or to the cluster of the pod that it runs in.
+ */
+export const PRIVATE_CONTEXT = 'trueup'
+
 /** A kubeconfig that holds just this context. With a `userEntry`, that file must follow it in $KUBECONFIG. */
 export function kubeconfigOf({ cluster, user, userEntry, namespace = 'default' }: Context): JsonObject {
-  const name = 'trueup'
+  const name = PRIVATE_CONTEXT
   return {
     apiVersion: 'v1',
     kind: 'Config',

@@ -3,6 +3,8 @@ import { execa } from 'execa'
 import { supervised } from '../lifetime/warden.js'
 import { InputError } from '../values/input-error.js'
 import type { Identity } from './identity.js'
+import { PRIVATE_CONTEXT } from './kubeconfig.js'
+import { pluginOf, type LoginPlugin } from './login-plugin.js'
 import { spawnLoggedIn } from './private-kubeconfig.js'
 
 export interface CliOptions {
@@ -21,16 +23,21 @@ export interface CliResult {
 
 /** A task's identity, for the programs that it starts. */
 export class Login {
+  private readonly plugin: LoginPlugin | undefined
+
   constructor(
     readonly identity: Identity,
     private readonly cli: string,
     private readonly env: NodeJS.ProcessEnv,
-  ) {}
+  ) {
+    this.plugin = pluginOf(identity, env)
+  }
 
   /** Calls `use` with the variables, $KUBECONFIG among them, that log a program in. The file lasts until it returns. */
   async withKubeconfig<Result>(use: (variables: Record<string, string>) => Promise<Result>): Promise<Result> {
     // The program does nothing: it is there for the shell beside it, which removes the file however we end.
-    const keeper = spawnLoggedIn(impersonating(this.identity), process.env, '/bin/sleep', () => ['2147483647'])
+    const login = { identity: impersonating(this.identity), plugin: this.plugin }
+    const keeper = spawnLoggedIn(login, process.env, '/bin/sleep', () => ['2147483647'])
     try {
       return await use(keeper.variables)
     } finally {
@@ -39,10 +46,10 @@ export class Login {
   }
 
   /** Runs kubectl or oc. A failing exit status is the caller's to judge. */
-  run(args: string[], { input = '', stdout }: CliOptions, signal: AbortSignal): Promise<CliResult> {
+  run([command = '', ...args]: string[], { input = '', stdout }: CliOptions, signal: AbortSignal): Promise<CliResult> {
     return this.withKubeconfig(async variables => {
       const result = await supervised(() =>
-        execa(this.cli, args, {
+        execa(this.cli, [command, `--context=${PRIVATE_CONTEXT}`, ...args], {
           env: { ...this.env, ...variables },
           extendEnv: false,
           input,

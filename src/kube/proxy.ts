@@ -1,12 +1,13 @@
 import type { IncomingMessage } from 'node:http'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
-import { setTimeout as sleep } from 'node:timers/promises'
 import which from 'which'
 import { untilAborted } from '../lifetime/until-aborted.js'
 import { InputError, errorCode, messageOf } from '../values/input-error.js'
 import { ConnectionError } from './errors.js'
 import type { Identity } from './identity.js'
+import { PRIVATE_CONTEXT } from './kubeconfig.js'
+import { pluginOf, type LoginPlugin } from './login-plugin.js'
 import { spawnLoggedIn } from './private-kubeconfig.js'
 import type { Tethered } from './tether.js'
 import { httpTransport, type HttpRequest, type HttpTransport, type Transport } from './transport.js'
@@ -19,6 +20,12 @@ export function findCli(searchPath: string): string {
   if (!cli) throw new InputError('Neither kubectl nor oc was found on PATH. Install one of them.')
   return cli
 }
+
+/** An older one shows itself by refusing a flag, so no run pays for asking its version. */
+const tooOld = (cli: string): ConnectionError =>
+  new ConnectionError(
+    `${cli} is too old: trueup needs kubectl 1.23 or oc 4.10, or later. Put a newer one first on PATH.`,
+  )
 
 interface Running {
   process: Tethered
@@ -35,6 +42,7 @@ export class Proxy implements Transport {
   private stopping: Promise<unknown> = Promise.resolve()
   private requests = 0
   private answered = false
+  private readonly plugin: LoginPlugin | undefined
   /** When it last went from idle to busy, or back. */
   since = 0
 
@@ -43,7 +51,9 @@ export class Proxy implements Transport {
     private readonly identity: Identity,
     private readonly env: NodeJS.ProcessEnv,
     private readonly onIdle: () => void,
-  ) {}
+  ) {
+    this.plugin = pluginOf(identity, env)
+  }
 
   get isAlive(): boolean {
     return this.running !== undefined
@@ -85,6 +95,7 @@ export class Proxy implements Transport {
     if (failure) {
       this.retire(running)
       await this.stopping
+      if (running.stderr().includes('unknown flag: --append-server-path')) throw tooOld(this.cli)
       throw new ConnectionError(`${path.basename(this.cli)} proxy ${failure}. ${running.stderr()}`.trim())
     }
     running.isServing = true
@@ -100,11 +111,11 @@ export class Proxy implements Transport {
       return this.forward(request, false)
     }
     if (response.statusCode === 500 && !response.headers['content-type']?.includes('json')) {
-      // The proxy's own failure to dial or log in. A login plugin explains itself only on stderr.
+      // The proxy's own failure to dial or log in.
       const reason = (await text(response)).trim()
-      if (!reason.includes('exec')) throw this.unreachable(reason)
-      await sleep(50)
-      throw new ConnectionError(`Cannot log in to ${this.identity.server}: ${reason}. ${running.stderr()}`.trim())
+      if (!reason.includes('getting credentials')) throw this.unreachable(reason)
+      const why = this.plugin?.failure ?? `${reason}. ${running.stderr()}`.trim()
+      throw new ConnectionError(`Cannot log in to ${this.identity.server}: ${why}`)
     }
     this.answered = true
     return response
@@ -130,10 +141,10 @@ export class Proxy implements Transport {
 
   private start(): Running {
     // Without these flags the proxy drops a server URL's path, and refuses names that contain "exec" or "attach".
-    const flags = ['--append-server-path', '--reject-paths=^$']
+    const flags = ['--append-server-path', '--reject-paths=^$', `--context=${PRIVATE_CONTEXT}`]
     const socketIn = (folder: string): string => path.join(folder, 'socket')
     const argumentsFor = (folder: string): string[] => ['proxy', `--unix-socket=${socketIn(folder)}`, ...flags]
-    const process = spawnLoggedIn(this.identity, this.env, this.cli, argumentsFor)
+    const process = spawnLoggedIn({ identity: this.identity, plugin: this.plugin }, this.env, this.cli, argumentsFor)
     let tail = ''
     process.child.stderr.on('data', chunk => (tail = `${tail}${chunk}`.slice(-2000)))
     const running = {

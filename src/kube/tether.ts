@@ -24,7 +24,7 @@ interface TetherOptions {
 
 export interface Tethered {
   child: ResultPromise<{ reject: false; buffer: false }>
-  stop(): Promise<void>
+  stop: () => Promise<void>
 }
 
 /** Starts a program that cannot outlive this process. */

@@ -60,8 +60,9 @@ export function connectionOf(args: Args, ctx: ModuleContext): Connection {
   const groups = args.impersonate_groups ?? variableFor('impersonate_groups', ctx)?.split(',')
   return {
     kubeconfig: kubeconfigsOf(args.kubeconfig, ctx),
-    context: text('context'),
-    host: text('host'),
+    // These two choose the cluster, so a blank one is not the same as none.
+    context: args.context ?? ctx.env.K8S_AUTH_CONTEXT,
+    host: text('host') ?? args.host ?? ctx.env.K8S_AUTH_HOST,
     token: text('api_key')?.trim(),
     username: text('username'),
     password: text('password'),
@@ -101,6 +102,8 @@ function kubeconfigsOf(given: Json | undefined, ctx: ModuleContext): Connection[
   }
   const configs = (Array.isArray(given) ? given : [given]).flatMap(read)
   if (configs.length) return configs
+  if (Array.isArray(given) ? given.length : typeof given === 'string' && given)
+    throw new InputError("Every entry of 'kubeconfig' is blank. Fill them in, or use omit for the usual kubeconfig.")
   const paths = variableFor('kubeconfig', ctx)?.split(path.delimiter).filter(Boolean)
   return paths?.map(name => ctx.files.resolve(expandPath(name, ctx.env))).join(path.delimiter)
 }

@@ -28,11 +28,12 @@ export async function openPipes(input: string | Buffer | undefined): Promise<Pip
     release = removeIfKilled(folder)
     const fifos = [`${folder}/out`, `${folder}/err`]
     await promisify(execFile)('mkfifo', fifos, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } })
+    // First, since a full disk fails it, and a reader left open would keep this process alive.
+    const stdin = input?.length ? namelessFile(`${folder}/in`, input) : fs.openSync(os.devNull, 'r')
     const readers = fifos.map(
       fifo =>
         new net.Socket({ fd: fs.openSync(fifo, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK), writable: false }),
     )
-    const stdin = input?.length ? namelessFile(`${folder}/in`, input) : fs.openSync(os.devNull, 'r')
     const childEnds = [stdin, ...fifos.map(fifo => fs.openSync(fifo, 'w'))]
     const releaseChildEnds = (): void => childEnds.splice(0).forEach(fd => fs.closeSync(fd))
     const close = (): void => {
@@ -41,7 +42,9 @@ export async function openPipes(input: string | Buffer | undefined): Promise<Pip
     }
     return { childEnds, readers, releaseChildEnds, close }
   } catch (error) {
-    throw new InputError(`Cannot make pipes in ${os.tmpdir()}: ${reasonOf(error)}. Set TMPDIR to a writable folder.`)
+    throw new InputError(
+      `Cannot make pipes in ${os.tmpdir()}: ${reasonOf(error)}. Set TMPDIR to a writable folder with free space.`,
+    )
   } finally {
     if (folder) fs.rmSync(folder, { recursive: true })
     release?.()

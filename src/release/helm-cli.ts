@@ -3,6 +3,7 @@ import path from 'node:path'
 import * as shlex from 'shlex'
 import which from 'which'
 import type { Cluster } from '../kube/cluster.js'
+import { PRIVATE_CONTEXT } from '../kube/kubeconfig.js'
 import type { ModuleContext } from '../module/define.js'
 import { ModuleFailure } from '../module/failure.js'
 import type { Finished, ProcessOptions } from '../module/processes.js'
@@ -93,7 +94,7 @@ export class Helm {
     const inherited = Object.keys(this.ctx.env).filter(name => LOGIN_VARIABLES.test(name))
     const start = (login: NodeJS.ProcessEnv): Promise<Finished> => {
       const cleared = Object.fromEntries(inherited.map(name => [name, undefined]))
-      const env = { ...cleared, ...this.settings.env, ...login, ...options.env }
+      const env = { ...cleared, ...this.settings.env, ...login, HELM_KUBECONTEXT: PRIVATE_CONTEXT, ...options.env }
       return this.ctx.processes.run(this.binary, argv, { ...options, input, env })
     }
     const { cluster } = this.settings
