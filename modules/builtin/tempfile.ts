@@ -26,7 +26,9 @@ export default defineModule({
     const folder = ctx.files.resolve(args.path ?? (ctx.env.TMPDIR || os.tmpdir()))
     const name = path.resolve(folder, args.prefix + randomBytes(4).toString('hex') + args.suffix)
     if (!ctx.files.stat(path.dirname(name))?.isDirectory())
-      throw new InputError(`The folder ${path.dirname(name)} does not exist. Create it first.`)
+      throw new InputError(
+        `The folder ${path.dirname(name)} does not exist. Create it first${args.path ? '' : ', or set TMPDIR'}.`,
+      )
     if (args.state === 'file') ctx.files.create(name, 0o600)
     else ctx.files.makeDirectory(name, 0o700)
     return { changed: true, path: name, ...(await describePath(ctx, name)) }

@@ -38,7 +38,10 @@ export default defineModule({
     await requireVersion(program, { plain_http: args.plain_http })
     const namespace = args.release_namespace || ctx.env.HELM_NAMESPACE
     // Without a namespace, helm takes that of the kubeconfig's context.
-    const options = { readOnly: true, env: namespace ? {} : { KUBECONFIG: ctx.env.KUBECONFIG } }
+    const options = {
+      readOnly: true,
+      env: namespace ? {} : { KUBECONFIG: ctx.env.KUBECONFIG, HELM_KUBECONTEXT: undefined },
+    }
 
     return withChart(
       { ...args, insecure: args.insecure_registry },

@@ -5,6 +5,7 @@ import { messageOf } from '../values/input-error.js'
 import { isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../values/json.js'
 import { withValue } from './edit.js'
 import { ApiError, ConnectionError, hasStatus, isTransient, markIfTimedOut } from './errors.js'
+import { wasLoggingIn } from './login-plugin.js'
 import { retrying } from './retry.js'
 import { ANSWER_TIMEOUT_MS, type TimeOuts } from './time-outs.js'
 import type { Transport } from './transport.js'
@@ -91,14 +92,15 @@ export class Api {
     const started = performance.now()
     const controller = new AbortController()
     const abort = (): void => controller.abort()
-    const timer = setTimeout(abort, limit)
+    const timer: NodeJS.Timeout = setTimeout(() => (wasLoggingIn(limit) ? timer.refresh() : abort()), limit)
     signal?.addEventListener('abort', abort)
     try {
       return await readBody(await this.open(request, controller.signal))
     } catch (caught) {
       signal?.throwIfAborted()
       const error = controller.signal.aborted ? noAnswer(limit) : caught
-      if (markIfTimedOut(error, performance.now() - started)) timeOuts?.note(request, error)
+      const elapsed = performance.now() - started
+      if (markIfTimedOut(error, wasLoggingIn(elapsed) ? 0 : elapsed)) timeOuts?.note(request, error)
       throw error
     } finally {
       clearTimeout(timer)
