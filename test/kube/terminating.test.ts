@@ -15,7 +15,7 @@ async function terminate(ns, plural, name) {
 const settings = configMap('app')
 const container = { name: 'web', image: 'web:1' }
 const src = folderWith({ 'app.yml': JSON.stringify(settings) })
-const WAYS = [
+const WAYS: [module: string, args: object, plural?: string][] = [
   ['k8s', { definition: settings }],
   ['k8s', { definition: settings, apply: true }],
   ['k8s', { definition: settings, apply: true, server_side_apply: { field_manager: 'test' } }],

@@ -7,11 +7,11 @@ export interface Reaction {
   /** Counted from the write. Nothing waits for it after that. */
   timeoutMs: number
   /** Whether a request must wait for it. With this, other programs wait too, since they may look at anything. */
-  delays?(access: Access): boolean
+  delays?: (access: Access) => boolean
   /** Without this it cannot be observed, and all of its time is waited. */
-  isDone?(read: Read): Promise<boolean>
+  isDone?: (read: Read) => Promise<boolean>
   /** Whether an object that was read shows that it has yet to happen. The read is then repeated. */
-  isPendingIn?(object: JsonObject): boolean
+  isPendingIn?: (object: JsonObject) => boolean
   /** The refusals (403) that it may put right. The request is then repeated. */
   cures?: RegExp
 }
