@@ -15,7 +15,8 @@ export default defineModule({
   summary: 'Install, upgrade or uninstall a Helm release',
   notes: [
     'It runs helm 3 or 4, and needs no plugin.',
-    "It upgrades when the merged values, the chart's version, or the rendered manifest and hooks differ from the last revision's, or when that revision failed.",
+    "It upgrades when the chart, its subcharts, the merged values or the post-renderer differ from the last revision's, or when that revision failed.",
+    'Otherwise it restores the objects that have gone, and reports those that were edited.',
   ],
   arguments: {
     ...RELEASE_ARGUMENTS,
@@ -37,6 +38,7 @@ export default defineModule({
   supportsCheckMode: true,
   returns: {
     status: 'name, namespace, revision, updated, status, chart, app_version, and values (also as release_values).',
+    drift: 'With no upgrade: the objects that were restored, and those that someone has edited.',
     command: 'The helm command.',
     stdout: "Helm's output.",
     stderr: "Helm's warnings and errors.",
@@ -54,7 +56,8 @@ export default defineModule({
   async run(args, ctx) {
     const program = new Helm(ctx, { binary: args.binary_path })
     const [cluster] = await Promise.all([clusterOf(args, ctx), requireVersion(program, args)])
-    const release = new HelmRelease(args, program.with({ cluster }), cluster, ctx)
+    const { reset_values = !args.reuse_values && !args.reset_then_reuse_values } = args
+    const release = new HelmRelease({ ...args, reset_values }, program.with({ cluster }), cluster, ctx)
     return args.release_state === 'present' ? release.ensurePresent() : release.ensureAbsent()
   },
 })

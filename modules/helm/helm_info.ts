@@ -1,5 +1,5 @@
 import { LOGIN_ARGUMENTS, RELEASE_ARGUMENTS, clusterOf, flag } from '../../src/helm/arguments.js'
-import { hooksOf, manifestOf } from '../../src/helm/rendered.js'
+import { hooksOf, manifestOf } from '../../src/release/rendered.js'
 import { Revisions, statusOf } from '../../src/helm/revisions.js'
 import { mergeValues } from '../../src/helm/set-values.js'
 import { defineModule } from '../../src/module/define.js'

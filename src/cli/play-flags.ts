@@ -26,7 +26,7 @@ export const PLAY_FLAGS = {
   check: { ...toggle, alias: 'C', describe: 'Change nothing, and say what would change' },
   forecast: { ...toggle, default: true, describe: 'In check mode, let tasks see what earlier ones would write' },
   diff: { ...toggle, alias: 'D', describe: 'Show each change' },
-  'detailed-exitcode': { ...toggle, describe: 'Exit with 10 if anything changed or would change' },
+  'detailed-exitcode': { ...toggle, describe: 'Exit with 10 if anything changed, would change or has drifted' },
   'legacy-templating': { ...toggle, describe: 'Template as ansible-core 2.17 did (or set TRUEUP_LEGACY_TEMPLATING=1)' },
   'vault-id': { ...texts, describe: '[label@] a password file, a script, or prompt' },
   'vault-password-file': {

@@ -58,8 +58,7 @@ export const DEPLOY_ARGUMENTS = {
   create_namespace: flag('Create the namespace if it is missing.'),
   reset_values: {
     type: 'bool',
-    default: true,
-    description: "Forget the last revision's values. It outranks the next two.",
+    description: "Forget the last revision's values. By default it does, unless one of the next two is true.",
   },
   reuse_values: { type: 'bool', description: "Start from the last revision's values and its chart's defaults." },
   reset_then_reuse_values: flag("Start from the last revision's values and the new chart's defaults."),

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { ModuleContext } from '../module/define.js'
 import { withScratchFolder } from '../module/scratch.js'
-import { PRELUDE, addTemplate, copyChart, type Chart } from '../release/charts/chart.js'
+import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, type Chart } from '../release/charts/chart.js'
 import { locateChart } from '../release/charts/logins.js'
 import { flagsIf, operand, type Helm } from '../release/helm-cli.js'
 import { InputError } from '../values/input-error.js'
@@ -55,6 +55,7 @@ export function withChart<Result>(
 async function withPrelude(chart: Chart, text: string | undefined, ctx: ModuleContext): Promise<Chart> {
   if (!text) return chart
   const copy = await copyChart(chart, ctx)
+  dropSpentIgnoreFile(chart, copy, ctx)
   addTemplate(copy, PRELUDE, text)
   return { ...chart, ref: copy, isLocal: true, flags: [] }
 }

@@ -2,14 +2,14 @@ import { structuredPatch } from 'diff'
 import { dump } from 'js-yaml'
 import mapValues from 'lodash/mapValues.js'
 import { diffOf } from '../kube/diff.js'
+import { withValue } from '../kube/edit.js'
 import { groupOf, nameOf, namespaceOf, type Target } from '../kube/resource.js'
 import { foldStringData, isSecret } from '../kube/secret.js'
 import { kindOf, type Document } from '../release/documents.js'
 import { isHook } from '../release/hook-annotations.js'
 import { chartOf } from '../release/record.js'
 import { canonicalJson, isObject, objectAt, textAt, type Json, type JsonObject } from '../values/json.js'
-import { differingKeys } from './compare.js'
-import { allOf } from './rendered.js'
+import { allOf } from '../release/rendered.js'
 
 const PATCH_OPTIONS = { context: 3, timeout: 3000 }
 
@@ -26,9 +26,30 @@ export function releaseDiff(before: JsonObject | undefined, after: JsonObject | 
   const lines = [
     ...section(`release ${textAt(after ?? before, 'name')}`, summary(before), summary(after)),
     ...(before && after && keys.length ? [`values that differ: ${keys.sort().join(', ')}`] : []),
-    ...objectDiffs(allOf(before ?? {}), allOf(after ?? {})),
+    ...objectDiffs(...withoutRenamedHooks(allOf(before ?? {}), allOf(after ?? {}))),
   ]
   return { prepared: lines.join('\n') }
+}
+
+const differingKeys = (before: Map<string, string>, after: Map<string, string>): string[] =>
+  [...new Set([...before.keys(), ...after.keys()])].filter(key => before.get(key) !== after.get(key))
+
+/** A hook often has a random end to its name, which is new in each revision. */
+function withoutRenamedHooks(before: Document[], after: Document[]): [Document[], Document[]] {
+  const twins = new Set<Document>()
+  const isRenamed = (old: Document, next: Document): boolean => {
+    const [was = [], is = []] = [old, next].map(each => nameOf(each.object).split('-'))
+    if (old.source !== next.source || was.join().length !== is.join().length) return false
+    const rename = (text: string, word: string, n: number): string => text.replaceAll(word, is[n] ?? '')
+    const renamed = canonicalJson(withValue(old.object, ['metadata', 'name'], nameOf(next.object)))
+    // The random part may stand in a label or a container's name too.
+    return [renamed, was.reduce(rename, canonicalJson(old.object))].includes(canonicalJson(next.object))
+  }
+  for (const old of before.filter(isHook)) {
+    const twin = after.find(next => isHook(next) && !twins.has(next) && isRenamed(old, next))
+    if (twin) twins.add(old).add(twin)
+  }
+  return [before.filter(each => !twins.has(each)), after.filter(each => !twins.has(each))]
 }
 
 /** The lines of each object that differs. Secrets' values are masked. */

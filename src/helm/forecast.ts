@@ -8,7 +8,7 @@ import { describe } from '../kube/resource.js'
 import { isMarkedToKeep, withMarks } from '../release/ownership.js'
 import { InputError } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
-import { manifestOf } from './rendered.js'
+import { manifestOf } from '../release/rendered.js'
 import type { Revisions, StoredRevision } from './revisions.js'
 
 interface Deployment {

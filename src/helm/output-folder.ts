@@ -4,7 +4,7 @@ import type { ModuleContext, ModuleResult } from '../module/define.js'
 import { makeFolders } from '../module/file-tree.js'
 import type { Document } from '../release/documents.js'
 import { objectDiffs } from './diff.js'
-import { renderedIn } from './rendered.js'
+import { renderedIn } from '../release/rendered.js'
 
 /** Brings the files that helm wrote into `from` over to `to`. Those that are equal, and all others there, are left. */
 export async function copyRendered(

@@ -1,14 +1,26 @@
 import type { Cluster } from '../kube/cluster.js'
+import { diffOf } from '../kube/diff.js'
+import { describe } from '../kube/resource.js'
+import { awaitReady } from '../kube/settle.js'
+import type { Change } from '../kube/write-path.js'
 import type { ModuleContext, ModuleResult } from '../module/define.js'
 import { ModuleFailure } from '../module/failure.js'
 import type { Chart } from '../release/charts/chart.js'
+import { compareInputs } from '../release/charts/comparison.js'
+import { chartDigest, readChartContent } from '../release/charts/content.js'
+import { sameDocuments } from '../release/documents.js'
 import type { Helm } from '../release/helm-cli.js'
+import { INPUTS_LABEL, deployedFrom, inputsLabel } from '../release/inputs.js'
+import { allOf } from '../release/rendered.js'
+import { InputError, messageOf } from '../values/input-error.js'
 import { objectAt, type JsonObject } from '../values/json.js'
 import type { DeployArguments } from './arguments.js'
 import { withChart } from './chart.js'
 import { commandsFor, uninstallCommand } from './commands.js'
 import { releaseDiff } from './diff.js'
+import { mendDrift, type Drift } from './drift.js'
 import { forecastDeployment, forecastUninstall } from './forecast.js'
+import { postRendererOf, timeoutOf, withReused } from './options.js'
 import { Preview } from './preview.js'
 import { Revisions, statusOf, type StoredRevision } from './revisions.js'
 
@@ -53,33 +65,48 @@ export class HelmRelease {
     }
   }
 
-  private async deploy(chart: Chart, values: JsonObject): Promise<ModuleResult> {
+  private async deploy(chart: Chart, given: JsonObject): Promise<ModuleResult> {
     const { args, cluster, ctx } = this
-    const history = await this.revisions.list()
+    const [history, content] = await Promise.all([this.revisions.list(), readChartContent(chart, ctx)])
     const latest = history[0]?.read()
     const state = history[0]?.status ?? 'uninstalled'
     const current = state === 'uninstalled' ? undefined : latest
     const commands = await commandsFor(args, chart, latest, current !== undefined, ctx)
     const { helm } = commands
 
-    const preview = new Preview(commands, chart, cluster, values)
-    const isDue = state !== 'deployed' || args.force
-    const planned = isDue && !cluster.dryRun ? {} : await preview.plan()
-    const command = helm.commandLine(commands.deploy)
-    const unwritten = { ...SILENT, command, status: this.statusFor(current, objectAt(planned, 'config')) }
-    const keepsDefaults = Boolean(args.reuse_values && !args.reset_values)
-    if (current && !isDue && !(await preview.differs(current, planned, keepsDefaults)))
-      return { ...unwritten, changed: false }
+    const [version, postRenderer] = [(history[0]?.number ?? 0) + 1, postRendererOf(args, ctx)]
+    const digest = content && chartDigest(content, postRenderer)
+    const takesLabels = digest !== undefined && (await helm.isAtLeast('3.13.0'))
+    const deploy = [
+      ...commands.deploy,
+      ...(takesLabels ? [`--labels=${INPUTS_LABEL}=${inputsLabel(version, digest)}`] : []),
+    ]
+    const merged = withReused(given, objectAt(current, 'config'), args)
+    const preview = new Preview(commands, content ?? [], cluster, { given, merged })
+    const unwritten = { ...SILENT, command: helm.commandLine(deploy), status: this.statusFor(current, merged) }
+
+    if (current && content && state === 'deployed' && !args.force) {
+      const keepsDefaults = args.reuse_values && !args.reset_values
+      const verdict = await compareInputs(
+        { content, values: merged, postRenderer, keepsDefaults, renderer: preview.offline },
+        deployedFrom(current, history[0]?.inputsLabel, n => history.find(each => each.number === n)?.read()),
+      )
+      if (verdict === 'same' || (verdict === 'edited' && sameDocuments(allOf(current), allOf(await preview.plan()))))
+        return { ...unwritten, ...(await this.keep(current)) }
+    }
 
     if (!cluster.dryRun) {
-      const { stored, ...result } = await this.perform(helm, commands.deploy, values, history)
-      return { ...result, diff: this.diffOf(current, stored) }
+      const { stored, ...result } = await this.perform(helm, deploy, given, history)
+      return { ...result, drift: [], diff: this.diffOf(current, stored) }
     }
+    const planned = await preview.plan()
     const next = {
       ...planned,
       name: args.release_name,
       namespace: args.release_namespace,
-      version: (history[0]?.number ?? 0) + 1,
+      version,
+      // So that a later task of the check knows what this revision is made of.
+      trueup: { revision: version, isUpgrade: current !== undefined, digest },
       info: { ...objectAt(planned, 'info'), status: 'deployed' },
     }
     await forecastDeployment(cluster, this.revisions, {
@@ -88,7 +115,36 @@ export class HelmRelease {
       crds: current || args.skip_crds ? [] : await preview.crds(),
       createsNamespace: args.create_namespace && !latest,
     })
-    return { ...unwritten, changed: true, diff: this.diffOf(current, next) }
+    return { ...unwritten, changed: true, drift: [], diff: this.diffOf(current, next) }
+  }
+
+  /** With nothing to upgrade: no hook runs, and no revision is made. */
+  private async keep(record: JsonObject): Promise<ModuleResult> {
+    const { args, cluster, ctx } = this
+    const drift: Drift = { restored: [], edited: [] }
+    const names = (changes: Change[]): string[] => changes.map(({ target }) => describe(target))
+    const report = (): ModuleResult => {
+      const all = [...drift.restored, ...drift.edited]
+      const diffs = all.filter(change => change.after).map(change => diffOf(change))
+      return { changed: drift.restored.length > 0, drift: names(all), diff: diffs.length ? diffs : undefined }
+    }
+    try {
+      await mendDrift(cluster, record, drift)
+      const options = { timeoutMs: timeoutOf(args), progress: (message: string) => ctx.progress(message) }
+      for (const { target } of args.wait || args.atomic ? drift.restored : []) {
+        const { failure } = await awaitReady(cluster, target, options)
+        if (failure) throw new InputError(failure)
+      }
+    } catch (error) {
+      throw new ModuleFailure(messageOf(error), report())
+    }
+    if (drift.restored.length)
+      ctx.warn(`The release ${args.release_name} had lost ${names(drift.restored).join(', ')}.`)
+    if (drift.edited.length)
+      ctx.warn(
+        `Edited since the release ${args.release_name} made them, and left so: ${names(drift.edited).join(', ')}.`,
+      )
+    return report()
   }
 
   /** A command that fails has changed something if it left its mark on the history. */

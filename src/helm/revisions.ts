@@ -1,7 +1,7 @@
 import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../kube/cluster.js'
 import { targetOf, type Resource, type Target } from '../kube/resource.js'
-import { chartOf, checkReleaseName, holderOf, recordIn } from '../release/record.js'
+import { chartOf, checkReleaseName, holderOf, inputsLabelOf, recordIn } from '../release/record.js'
 import { InputError } from '../values/input-error.js'
 import { numberAt, objectAt, textAt, type JsonObject } from '../values/json.js'
 
@@ -15,6 +15,7 @@ export interface StoredRevision {
   target: Target
   number: number
   status: string
+  inputsLabel?: string
   read(): JsonObject
 }
 
@@ -38,6 +39,7 @@ export class Revisions {
       target: targetOf(resource, object),
       number: Number(textAt(object, 'metadata', 'labels', 'version')),
       status: textAt(object, 'metadata', 'labels', 'status') ?? 'unknown',
+      inputsLabel: inputsLabelOf(object),
       read: () => recordIn(object, resource.kind),
     }))
     return sortBy(revisions, ({ number }) => -number)

@@ -165,6 +165,12 @@ export class Cluster {
     return matching(this.overlay?.newKinds.filter(ofVersion) ?? [], kind)[0]
   }
 
+  /** Every kind in every version, as far as the groups answer. */
+  async servedKinds(): Promise<Resource[]> {
+    const served = await this.known.discovery.everything(this.api)
+    return [...served.filter(each => !this.overlay?.isDeletedKind(each)), ...this.wouldBeKinds]
+  }
+
   async require(apiVersion: string | undefined, kind: string): Promise<Resource> {
     const resource = await this.find(apiVersion, kind)
     if (resource) return resource
@@ -180,8 +186,8 @@ export class Cluster {
    * includes any kind of the same name that has such an object.
    */
   async nearMiss(apiVersion: string | undefined, kind: string, sought?: Sought): Promise<string | undefined> {
-    const served = (await this.known.discovery.everything(this.api)).filter(each => !this.overlay?.isDeletedKind(each))
-    let near = nearMiss([...served, ...this.wouldBeKinds], apiVersion, kind)
+    const served = await this.servedKinds()
+    let near = nearMiss(served, apiVersion, kind)
     for (const resource of sought && !near ? matching(served, kind) : []) {
       const target = { resource, name: sought?.name ?? '', namespace: sought?.namespace }
       if (await this.store.get(target).catch(unlessForbidden)) near ??= resource

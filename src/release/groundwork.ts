@@ -7,11 +7,11 @@ import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { kindOf, type Document } from './documents.js'
 import { isHook } from './hook-annotations.js'
-import { AS_HELM } from './objects.js'
 import { withMarks } from './ownership.js'
 import { kindByKind, locate } from './placing.js'
 import type { Run } from './run.js'
 import type { Contents } from './sorting.js'
+import { AS_HELM } from './write-object.js'
 
 /** The lock and the history live in the release's namespace, so it comes first even if the release itself brings it. */
 export async function ensureNamespace(run: Run, { objects, hooks }: Contents): Promise<void> {

@@ -7,11 +7,12 @@ import { readThenWrite, type Change } from '../kube/write-path.js'
 import { dig, textAt, type JsonObject } from '../values/json.js'
 import { annotationOf } from './documents.js'
 import { HOOK_ANNOTATION, type Hook } from './hook-annotations.js'
-import { applyObject } from './objects.js'
+import { writeOptionsOf } from './objects.js'
 import { isNamespace } from './occupants.js'
 import { requireOwnership } from './ownership.js'
 import { IN_BACKGROUND, awaitRemoval } from './removal.js'
 import type { Run } from './run.js'
+import { writeObject } from './write-object.js'
 
 export const isRunnable = (resource: Resource): boolean =>
   isKind(resource, 'batch', 'Job') || isKind(resource, '', 'Pod')
@@ -41,7 +42,8 @@ export async function startHook(run: Run, hook: Hook, placed: Placed, resumes: b
     const isDefault = hook.deletePolicies.length === 0 && !target.resource.kind.startsWith('PersistentVolume')
     if (runs || isDefault || hook.deletePolicies.includes('before-hook-creation')) await deleteHook(run, target)
   }
-  return applyObject(run, placed, [], wasMadeAsHook)
+  const guard = (now: JsonObject): void => requireOwnership(run, target, now, wasMadeAsHook(now))
+  return writeObject(run.cluster, placed, { ...writeOptionsOf(run), earlier: [], guard })
 }
 
 /** A CRD or a namespace is never deleted, since all that is in it would go too. */

@@ -1,50 +1,34 @@
 import { isDeepStrictEqual } from 'node:util'
 import groupBy from 'lodash/groupBy.js'
 import uniqWith from 'lodash/uniqWith.js'
-import { converge, type Adopt } from '../kube/converge.js'
-import { explaining } from '../kube/failure.js'
-import type { Placed } from '../kube/manifests.js'
 import { uidOf } from '../kube/resource.js'
 import { awaitReady } from '../kube/settle.js'
 import type { Change } from '../kube/write-path.js'
-import { adoptOwnedFields } from '../openshift/owned-fields.js'
 import { InputError } from '../values/input-error.js'
 import { dig, type JsonObject } from '../values/json.js'
 import { annotationOf, identityOf, kindOf, type Document } from './documents.js'
 import { lastWorking, standing, type History } from './history.js'
 import { HOOK_ANNOTATION } from './hook-annotations.js'
 import { requireOwnership, withMarks } from './ownership.js'
-import { keepCertificates } from './placeholders.js'
 import { kindByKind, locate } from './placing.js'
+import { repairObject } from './repair.js'
+import type { Revision } from './revision.js'
 import type { Run } from './run.js'
+import { writeObject, type WriteOptions } from './write-object.js'
 
-/** Under another name, our writes would be conflicts to Helm 4's server-side apply. */
-export const AS_HELM = { fieldManager: 'helm' }
+/** How a run writes each of its objects. */
+export const writeOptionsOf = ({ recreate, ignored, timeoutMs }: Run): Omit<WriteOptions, 'earlier'> => ({
+  recreate,
+  ignored,
+  goneTimeoutMs: timeoutMs,
+})
 
-/** A three-way merge against the manifests in the history, so that no object carries a copy of its own. */
-export async function applyObject(
-  run: Run,
-  placed: Placed,
-  earlier: JsonObject[],
-  isKnown: (live: JsonObject) => boolean,
-): Promise<Change> {
-  const { cluster, recreate, ignored, timeoutMs: goneTimeoutMs } = run
-  const { target, manifest } = placed
-  const adopter = async (live: JsonObject): Promise<Adopt> => {
-    requireOwnership(run, target, live, isKnown(live))
-    const adopt = await adoptOwnedFields(cluster, placed, live, earlier.at(-1) ?? {})
-    return object => keepCertificates(adopt(object), live)
-  }
-  const options = { method: 'apply', query: AS_HELM, earlier, recreate, ignored, adopter, goneTimeoutMs } as const
-  return explaining(target, converge(cluster, target, manifest, options))
-}
-
-/** Gives the objects as they are afterwards. */
+/** Gives the objects as they are afterwards. With `repaired`, they are those of that deployed revision. */
 export async function applyObjects(
   run: Run,
   objects: Document[],
   history: History,
-  isDrift = false,
+  repaired?: Revision,
 ): Promise<Change[]> {
   const identity = (document: Document): string => identityOf(document, run.namespace)
   const past = standing(history).flatMap(({ contents }) => [...contents.hooks, ...contents.objects])
@@ -57,13 +41,18 @@ export async function applyObjects(
     const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
     const isKnown = (live: JsonObject): boolean =>
       installed.has(identity(document)) || (earlier.length > 0 && annotationOf(live, HOOK_ANNOTATION) !== undefined)
-    const change = await applyObject(run, { target, manifest: withMarks(manifest, run) }, earlier, isKnown)
+    const guard = (live: JsonObject): void => requireOwnership(run, target, live, isKnown(live))
+    const placed = { target, manifest: withMarks(manifest, run) }
+    const options = { ...writeOptionsOf(run), earlier, guard }
+    const change = await (repaired
+      ? repairObject(run.cluster, placed, { ...options, record: repaired.record })
+      : writeObject(run.cluster, placed, options))
     if (change.before && earlier.length === 0 && uidOf(change.after)) run.plan.adopted.add(uidOf(change.after))
     return change
   }
   await kindByKind(objects, apply, change => {
     changes.push(change)
-    run.plan.addChange(change, isDrift)
+    run.plan.addChange(change, repaired !== undefined)
   })
   return changes
 }

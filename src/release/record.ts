@@ -3,6 +3,7 @@ import { nameOf, namespaceOf } from '../kube/resource.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { numberAt, objectAt, parseJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
 import { LIMITS } from '../values/limits.js'
+import { INPUTS_LABEL, inputsLabel } from './inputs.js'
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/
 
@@ -22,7 +23,9 @@ export const packRecord = (record: JsonObject): string => gzipSync(stringifyJson
 /** The Secret or ConfigMap in which Helm keeps one revision. */
 export function holderOf(record: JsonObject, kind: string): JsonObject {
   const [name = '', version] = [textAt(record, 'name'), numberAt(record, 'version')]
-  const labels = { owner: 'helm', name, status: textAt(record, 'info', 'status'), version: String(version) }
+  const [revision, digest] = [numberAt(record, 'trueup', 'revision'), textAt(record, 'trueup', 'digest')]
+  const inputs = revision && digest ? { [INPUTS_LABEL]: inputsLabel(revision, digest) } : {}
+  const labels = { owner: 'helm', name, status: textAt(record, 'info', 'status'), version: String(version), ...inputs }
   const head = { apiVersion: 'v1', kind, metadata: { name: recordName(name, version), labels } }
   if (kind !== 'Secret') return { ...head, data: { release: packRecord(record) } }
   return { ...head, type: 'helm.sh/release.v1', data: { release: btoa(packRecord(record)) } }
@@ -44,6 +47,9 @@ export function recordIn(holder: JsonObject, kind: string): JsonObject {
     )
   }
 }
+
+export const inputsLabelOf = (holder: JsonObject): string | undefined =>
+  textAt(holder, 'metadata', 'labels', INPUTS_LABEL)
 
 export const describeHolder = (holder: JsonObject, kind: string): string =>
   `The ${kind} ${namespaceOf(holder)}/${nameOf(holder)}`

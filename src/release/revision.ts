@@ -4,7 +4,7 @@ import { InputError } from '../values/input-error.js'
 import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { kindOf, readManifest, writeManifest, yamlOf } from './documents.js'
 import { hookOf, type Hook, type Phase } from './hook-annotations.js'
-import { chartOf, describeHolder, packRecord, recordIn } from './record.js'
+import { chartOf, describeHolder, inputsLabelOf, packRecord, recordIn } from './record.js'
 import type { Contents } from './sorting.js'
 
 export type Status = 'deployed' | 'superseded' | 'failed' | 'uninstalling' | `pending-${Exclude<Phase, 'delete'>}`
@@ -27,6 +27,8 @@ export class Revision {
   constructor(
     readonly record: JsonObject,
     private parsed?: Contents,
+    /** As its Secret had it. */
+    readonly inputsLabel?: string,
   ) {}
 
   static fromDraft(head: JsonObject, draft: Draft): Revision {
@@ -46,7 +48,7 @@ export class Revision {
     const record = recordIn(secret, 'Secret')
     if ((numberAt(record, 'trueup', 'format') ?? 0) > FORMAT)
       throw new InputError(`${describeHolder(secret, 'Secret')} was written by a newer trueup. Upgrade this one.`)
-    return new Revision(record)
+    return new Revision(record, undefined, inputsLabelOf(secret))
   }
 
   get name(): string {
@@ -95,6 +97,7 @@ export class Revision {
     return new Revision(
       { ...this.record, info: { ...objectAt(this.record, 'info'), status, description } },
       this.parsed,
+      this.inputsLabel,
     )
   }
 

@@ -29,7 +29,7 @@ export function bringAbout(history: History, rollOut: RollOut): Operation {
   const lasting = latest.contents.objects.filter(each => !isFleeting(each))
   return {
     async perform(run) {
-      await applyObjects(run, lasting, history, true)
+      await applyObjects(run, lasting, history, latest)
     },
     conclude: run => awaitObjects(run, lasting),
   }

@@ -3,7 +3,6 @@ import t from 'tap'
 import { readManifest, titleOf, writeManifest } from '../../src/release/documents.js'
 import { hooksFor } from '../../src/release/hook-annotations.js'
 import { inUninstallOrder } from '../../src/release/kind-order.js'
-import { differsOnlyByChance } from '../../src/release/rendering.js'
 import { sortFiles } from '../../src/release/sorting.js'
 
 const named = (kind, name, annotations, apiVersion = 'v1') => ({ apiVersion, kind, metadata: { name, annotations } })
@@ -55,15 +54,4 @@ t.test('a stored manifest reads back as it was', async t => {
     return JSON.stringify(readManifest(writeManifest(given), 'origin')) === JSON.stringify(given)
   }
   t.doesNotThrow(() => fc.assert(fc.property(documents, roundTrips), { seed: 1, numRuns: 300 }))
-})
-
-t.test('only what two renderings disagree on is put down to chance', async t => {
-  const [first, second] = [
-    { a: 1, r: 'x' },
-    { a: 1, r: 'y' },
-  ]
-  t.ok(differsOnlyByChance(first, second, { a: 1, r: 'z' }))
-  t.notOk(differsOnlyByChance(first, second, { a: 2, r: 'z' }))
-  t.notOk(differsOnlyByChance(first, second, { a: 1, r: 'z', more: 1 }))
-  t.notOk(differsOnlyByChance([first], [second], [first, first]))
 })

@@ -63,6 +63,7 @@ export function reported({ run, host, started }: Attempt, outcome: Outcome): Rep
   const grade = result.get('forecast')
   if (typeof grade === 'string') run.forecasts.set(grade, (run.forecasts.get(grade) ?? 0) + 1)
   run.isAheadOfCluster ||= grade !== undefined && isSet(result, 'changed')
+  run.hasDrift ||= Array.isArray(result.get('drift')) && isSet(result, 'drift')
 
   const status = statusOf(result)
   const known = {

@@ -82,6 +82,7 @@ async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plu
     forecasts: new Map(),
     unstoredPasswords: new Map(),
     isAheadOfCluster: false,
+    hasDrift: false,
     textResults: new Set(),
     awaitedTask: options.startAtTask,
   }
@@ -109,5 +110,5 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
   if (hasFailed()) return EXIT.failed
   if (run.awaitedTask !== undefined)
     throw new InputError(`No task is named '${run.awaitedTask}'. --start-at-task cannot see inside dynamic includes.`)
-  return detailedExitcode && counted.some(host => host.tally.changed) ? EXIT.changed : EXIT.ok
+  return detailedExitcode && (run.hasDrift || counted.some(host => host.tally.changed)) ? EXIT.changed : EXIT.ok
 }

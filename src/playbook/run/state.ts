@@ -64,6 +64,8 @@ export interface Run {
   unstoredPasswords: Map<string, string>
   /** A checked task would have changed a cluster, so what controllers would do next is not known. */
   isAheadOfCluster: boolean
+  /** A task has reported `drift`, which it may have left alone. */
+  hasDrift: boolean
   /** Tasks are passed over until one has this name. */
   awaitedTask: string | undefined
   /** See `textResults` in templating/engine.ts. */

@@ -21,8 +21,9 @@ export interface Chart {
 /** Helm renders the deepest path first, subcharts' included, so what this template sets holds in all the others. */
 export const PRELUDE = `templates/${'0/'.repeat(24)}trueup-prelude.yaml`
 
-/** Whether a rendered file is from the crds folder of the chart or of a subchart. */
-export const isInCrdsFolder = (source: string): boolean => /^([^/]+\/charts\/)*([^/]+\/)?crds\//.test(source)
+/** Whether a rendered file is from the crds folder of the chart or of a subchart, and not from a chart named crds. */
+export const isInCrdsFolder = (source: string): boolean =>
+  /^[^/]+(\/charts\/[^/]+)*\/crds\/|^crds\/(?!templates\/|charts\/)/.test(source)
 
 /** Puts a copy of the chart under its scratch folder, from a folder, an archive or a repository, and gives its folder. */
 export async function copyChart({ helm, ref, isLocal, flags, scratch }: Chart, ctx: ModuleContext): Promise<string> {
@@ -43,6 +44,11 @@ export async function copyChart({ helm, ref, isLocal, flags, scratch }: Chart, c
   const folder = fs.readdirSync(parent).find(name => fs.existsSync(path.join(parent, name, 'Chart.yaml')))
   if (!folder) throw new InputError(`${ref} is no chart: it has no Chart.yaml.`)
   return path.join(parent, folder)
+}
+
+/** Helm applies .helmignore to a folder only. An archive has had it applied, before its subcharts were unfolded in it. */
+export function dropSpentIgnoreFile({ ref, isLocal }: Chart, copy: string, ctx: ModuleContext): void {
+  if (!isLocal || !ctx.files.stat(ref)?.isDirectory()) fs.rmSync(path.join(copy, '.helmignore'), { force: true })
 }
 
 export function addTemplate(copy: string, name: string, text: string): void {

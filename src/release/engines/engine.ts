@@ -2,15 +2,16 @@ import type { Cluster } from '../../kube/cluster.js'
 import type { ModuleContext } from '../../module/define.js'
 import type { JsonObject } from '../../values/json.js'
 import type { Dict, Value } from '../../values/value.js'
+import type { Deployed, Occasion } from '../inputs.js'
 import type { NamedFiles } from '../sorting.js'
 
-export interface Source {
+export interface Source extends Occasion {
   src: string
   values: Dict
   name: string
   namespace: string
-  isUpgrade: boolean
-  revision: number
+  /** The deployed revision, if it has these very values. */
+  deployed?: Deployed
   /** What the engine asked to `keep` with the newest revision. */
   kept: JsonObject
   /** For a chart that is not on this machine. */
@@ -27,8 +28,10 @@ export interface Rendered {
   notes?: string
   /** As in Helm's record. */
   chart?: JsonObject
-  /** All that it read, from an engine that may render one input in different ways. */
-  inputs?: Map<string, string | Buffer>
+  /** Of all that it read, from an engine that may render one input in different ways. */
+  digest?: string
+  /** `deployed` was made of this source. Its manifests stand, and `files` does not count. */
+  isUnchanged?: boolean
   keep?: JsonObject
 }
 

@@ -1,13 +1,19 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import groupBy from 'lodash/groupBy.js'
+import map from 'lodash/map.js'
 import { withScratchFolder } from '../../module/scratch.js'
 import { InputError } from '../../values/input-error.js'
 import { fromJson, objectAt, textAt, toJson, type JsonObject } from '../../values/json.js'
 import { withoutLogin } from '../../values/url-login.js'
 import { readManifests } from '../../yaml/manifest.js'
-import { PRELUDE, addTemplate, copyChart, isInCrdsFolder } from '../charts/chart.js'
+import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, isInCrdsFolder, type Chart } from '../charts/chart.js'
+import { compareInputs } from '../charts/comparison.js'
+import { chartDigest, readChartContent } from '../charts/content.js'
 import { locateChart } from '../charts/logins.js'
+import { OfflineRenderer } from '../charts/offline.js'
 import { Helm, flagsIf } from '../helm-cli.js'
+import { digestOf } from '../inputs.js'
 import type { Engine, Rendered, Source } from './engine.js'
 import { filesUnder } from './folder.js'
 
@@ -26,10 +32,28 @@ export const helm: Engine = {
 }
 
 async function renderChart(source: Source, scratch: string): Promise<Rendered> {
-  const { ctx, cluster, name, namespace, isUpgrade, revision } = source
+  const { ctx, cluster, name, namespace, isUpgrade, revision, deployed } = source
   const program = new Helm(ctx, { cluster })
-  const chart = await stageChart(program, source, scratch)
+  const original = await locateSource(program, source, scratch)
+  const chart = await copyChart(original, ctx)
   const inputs = new Map(filesUnder(ctx.files, chart).map(file => [file, fs.readFileSync(path.join(chart, file))]))
+  dropSpentIgnoreFile(original, chart, ctx)
+  const content = await readChartContent({ ...original, ref: chart, isLocal: true }, ctx)
+  const digest = content && chartDigest(content)
+  const given = objectAt(toJson(source.values))
+
+  if (content && deployed) {
+    const command = ['template', `--namespace=${namespace}`, '--include-crds', '--', name, chart]
+    const renderer = new OfflineRenderer(program, cluster, command, given)
+    // A record of 0.1.0 has the digest of every file as it lay.
+    const known = deployed.digest === digestOf(inputs) ? { ...deployed, digest } : deployed
+    if ((await compareInputs({ content, values: given, renderer }, known)) === 'same') {
+      const hasCrds = content.some(([file]) => isInCrdsFolder(`chart/${file}`))
+      const crds = ((hasCrds && (await renderer.render())) || []).filter(each => isInCrdsFolder(each.source))
+      const files = Object.entries(groupBy(crds, 'source')).map(([file, all]) => [file, map(all, 'object')] as const)
+      return { files: new Map(), crds: new Map(files), isUnchanged: true }
+    }
+  }
   addTemplate(chart, PROBE, probe(inputs.has('templates/NOTES.txt')))
   // `helm template` has no flag for it.
   addTemplate(chart, PRELUDE, `{{- $_ := set .Release "Revision" ${revision} }}`)
@@ -40,7 +64,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   const server = ['--dry-run=server', ...((await program.isAtLeast('4')) ? [] : ['--validate'])]
   const flags = [`--namespace=${namespace}`, `--output-dir=${output}`, '--include-crds', ...server]
   const args = ['template', ...flags, ...(isUpgrade ? ['--is-upgrade'] : []), '--', name, chart]
-  const { rc, stderr } = await program.attempt(args, { readOnly: true, values: objectAt(toJson(source.values)) })
+  const { rc, stderr } = await program.attempt(args, { readOnly: true, values: given })
   if (rc !== 0) {
     const words = stderr.slice(Math.max(stderr.indexOf('Error: '), 0)).replace(/\s*Use --debug flag.*/, '')
     const src = withoutLogin(source.src)
@@ -58,16 +82,16 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   }
   // `helm upgrade --reuse-values` takes the chart's defaults from the record.
   const [values] = readManifests(inputs.get('values.yaml')?.toString() ?? '', 'values.yaml')
-  return { files, crds, inputs, notes: textAt(probed, 'notes'), chart: { metadata: metadataOf(probed), values } }
+  return { files, crds, digest, notes: textAt(probed, 'notes'), chart: { metadata: metadataOf(probed), values } }
 }
 
-async function stageChart(program: Helm, source: Source, scratch: string): Promise<string> {
+function locateSource(program: Helm, source: Source, scratch: string): Promise<Chart> {
   const { src, chartVersion, chartRepository: repository, ctx } = source
   const local = repository ? undefined : findLocal(source)
   if (local && chartVersion) ctx.warn(`chart_version has no effect: ${src} is on this machine.`)
   const flags = flagsIf(chartVersion, `--version=${chartVersion}`)
   const chart = { helm: program, ref: local ?? src, isLocal: local !== undefined, flags, scratch }
-  return copyChart(await locateChart(chart, { repository }, ctx), ctx)
+  return locateChart(chart, { repository }, ctx)
 }
 
 function findLocal({ src, ctx }: Source): string | undefined {

@@ -4,13 +4,14 @@ import { isolatedTemplar } from '../../templating/isolated.js'
 import { toJson, type Json } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import { dictOf, type Value } from '../../values/value.js'
+import { digestOf } from '../inputs.js'
 import type { Engine } from './engine.js'
 import { listSource } from './folder.js'
 
 /** Templates see the values, by their own names and under `values`, and `release`; never a play's variables. */
 export const jinja: Engine = {
   takesValues: true,
-  async render({ src, values, name, namespace, ctx }) {
+  async render({ src, values, name, namespace, deployed, ctx }) {
     const { folder, names, notes } = listSource(ctx.files, src, /\.(ya?ml|json|j2)$/i)
     const inputs = new Map<string, string>()
     const load = (file: string): TemplateFile | undefined => {
@@ -35,6 +36,8 @@ export const jinja: Engine = {
 
     const files = new Map<string, Json>()
     for (const file of names) files.set(file, toJson(await render(file)))
-    return { files, notes: notes && toText((await render(notes)) ?? ''), inputs }
+    const text = notes && toText((await render(notes)) ?? '')
+    const digest = digestOf(inputs)
+    return { files, notes: text, digest, isUnchanged: digest === deployed?.digest }
   },
 }

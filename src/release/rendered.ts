@@ -1,5 +1,5 @@
 import { manifestsIn } from '../kube/manifests.js'
-import type { Document } from '../release/documents.js'
+import type { Document } from './documents.js'
 import { objectsAt, textAt, type JsonObject } from '../values/json.js'
 
 /** The objects in a release's manifest, or in the output of `helm template`. */

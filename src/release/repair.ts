@@ -1,0 +1,23 @@
+import type { Cluster } from '../kube/cluster.js'
+import type { Placed } from '../kube/manifests.js'
+import type { Change } from '../kube/write-path.js'
+import type { JsonObject } from '../values/json.js'
+import { writeObject, type WriteOptions } from './write-object.js'
+
+export interface RepairOptions extends WriteOptions {
+  /** Helm's record of the deployed revision. */
+  record: JsonObject
+}
+
+/** Makes one object of a deployed revision match its manifest again, or creates it. The manifest bears the marks. */
+export async function repairObject(
+  cluster: Cluster,
+  placed: Placed,
+  { record, ...options }: RepairOptions,
+): Promise<Change> {
+  if (record.apply_method !== 'ssa') return writeObject(cluster, placed, options)
+  // Helm's next apply would conflict with a patch, even one under its own name. But an apply also counts a new owner of
+  // an equal value as a change, so the merge says whether there is drift.
+  const merged = await writeObject(cluster.rehearsal(), placed, options)
+  return merged.changed ? writeObject(cluster, placed, options, 'server-side') : merged
+}
