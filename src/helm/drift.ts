@@ -28,7 +28,10 @@ export async function mendDrift(cluster: Cluster, record: JsonObject, drift: Dri
     repairObject(on, { target, manifest: withMarks(manifest, release) }, { record, earlier: [manifest] })
   const documents = manifestOf(record).filter(each => nameOf(each.object) && !isFleeting(each))
   // An object that cannot be looked at is no reason to fail a task that has nothing to install.
-  const unchecked = (what: string): undefined => void cluster.warn(`Drift was not looked for in ${what}`)
+  const unchecked = (what: string): undefined => {
+    cluster.warn(`Drift was not looked for in ${what}`)
+    return undefined
+  }
   const locate = async (document: Document): Promise<Placed | undefined> => {
     try {
       return place(await cluster.require(apiVersionOf(document), kindOf(document)), document.object, release.namespace)

@@ -5,7 +5,7 @@ import { gunzipSync } from 'node:zlib'
 import sortBy from 'lodash/sortBy.js'
 import { extract } from 'tar-stream'
 import type { ModuleContext } from '../../module/define.js'
-import { canonicalJson, objectAt, type JsonObject } from '../../values/json.js'
+import { canonicalJson, objectAt, textAt, type JsonObject } from '../../values/json.js'
 import { LIMITS } from '../../values/limits.js'
 import { readManifests } from '../../yaml/manifest.js'
 import { digestOf } from '../inputs.js'
@@ -63,7 +63,7 @@ async function unpack(archive: Buffer): Promise<ChartContent> {
       continue
     }
     const subchart = await unpack(data)
-    const folder = path.join(path.dirname(name), String(settingsIn(subchart, 'Chart.yaml').name))
+    const folder = path.join(path.dirname(name), textAt(settingsIn(subchart, 'Chart.yaml'), 'name') ?? '')
     files.push(...subchart.map(([inner, each]): ChartContent[number] => [`${folder}/${inner}`, each]))
   }
   return files

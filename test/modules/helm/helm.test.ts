@@ -88,6 +88,11 @@ t.test('what a chart draws afresh each time is no change', async t => {
   })
   await run()
   t.has(await call('helm', args, options), { changed: false, status: { revision: '1' } })
+  t.notMatch(
+    (await run({ values: { a: 1 } }, { check: true })).diff.prepared,
+    'hook-',
+    "a hook's name is no difference",
+  )
   edit('chart/charts/sub/templates/sub.yaml', file('two'))
   t.has(await run({}, { check: true }), { changed: true }, "a subchart's line beside a random one is")
   edit('chart/charts/sub/templates/sub.yaml', file('one'))
@@ -98,7 +103,7 @@ t.test('what a chart draws afresh each time is no change', async t => {
 t.test('reused values, and fields that someone else has edited', async t => {
   const { space, args, options, run } = await releaseOf(chartFiles({ 'paint.yaml': PAINT }))
   await run({ values: { colour: 'red', coats: 2 } })
-  const reusing = { reset_values: false, reuse_values: true }
+  const reusing = { reuse_values: true }
   t.has(await run({ ...reusing, values: { coats: 2 } }), { changed: false })
   await space.patch('configmaps', 'paint', { data: { colour: 'black' } })
   t.has(await run({ ...reusing, values: { coats: 3 } }), {
