@@ -63,6 +63,12 @@ export const DEPLOY_ARGUMENTS = {
   reuse_values: { type: 'bool', description: "Start from the last revision's values and its chart's defaults." },
   reset_then_reuse_values: flag("Start from the last revision's values and the new chart's defaults."),
   force: flag('Upgrade even if nothing differs, replacing the objects.'),
+  server_side: {
+    type: 'str',
+    choices: ['auto', 'true', 'false'],
+    description: 'Have helm 4 apply on the server. auto does so unless the last revision was applied on the client.',
+  },
+  force_conflicts: flag('Have helm 4 take fields over from other managers. It makes server_side default to auto.'),
   replace: flag('Install under the name of a release that failed or was uninstalled.'),
   atomic: flag('Wait, and undo an install or upgrade that fails.'),
   wait: flag('Wait until the objects are ready, or gone.'),

@@ -14,6 +14,8 @@ const FIRST_VERSIONS = {
   reset_then_reuse_values: '3.14.0',
   skip_schema_validation: '3.16.0',
   take_ownership: '3.17.0',
+  server_side: '4.0.0',
+  force_conflicts: '4.0.0',
 }
 
 export async function requireVersion(helm: Helm, args: Partial<DeployArguments>): Promise<void> {
@@ -40,7 +42,7 @@ export interface Commands {
 export async function commandsFor(
   args: DeployArguments,
   chart: Chart,
-  latest: JsonObject | undefined,
+  _latest: JsonObject | undefined,
   isInstalled: boolean,
   ctx: ModuleContext,
 ): Promise<Commands> {
@@ -76,13 +78,12 @@ export async function commandsFor(
     ...action,
     ...flagsIf(args.create_namespace, '--create-namespace'),
     ...flagsIf(args.disable_hook, '--no-hooks'),
-    ...flagsIf(args.wait, '--wait'),
+    ...flagsIf(args.wait || (args.atomic && isFour), waitFlag(isFour)),
     ...flagsIf(timeout, `--timeout=${timeout}`),
     ...flagsIf(args.atomic, isFour ? '--rollback-on-failure' : '--atomic'),
     ...flagsIf(args.history_max !== undefined, `--history-max=${args.history_max}`),
-    ...flagsIf(isForced, ...(isFour ? ['--force-replace', '--server-side=false'] : ['--force'])),
-    // Helm 3 overwrites a field that someone else has edited, and playbooks count on that.
-    ...flagsIf(isFour && !isForced && (!latest || latest.apply_method === 'ssa'), '--force-conflicts'),
+    ...flagsIf(isForced, isFour ? '--force-replace' : '--force'),
+    ...(isFour ? applyFlags(args, isReplacing) : []),
   ]
   const dry = [(await helm.isAtLeast('3.13.0')) ? '--dry-run=server' : '--dry-run', '--output=json']
   return {
@@ -94,7 +95,21 @@ export async function commandsFor(
   }
 }
 
-export function uninstallCommand(args: DeployArguments): string[] {
+/** Helm 4's own wait also judges custom resources, and needs the right to list and watch every kind. */
+const waitFlag = (isFour: boolean): string => (isFour ? '--wait=legacy' : '--wait')
+
+/** Helm 4 would apply on the server, which refuses repeated list keys and keeps defaults that a change rules out. */
+function applyFlags({ server_side, force_conflicts, force }: DeployArguments, isInstall: boolean): string[] {
+  const method = server_side ?? (force_conflicts ? 'auto' : 'false')
+  if (method === 'false' && force_conflicts)
+    throw new InputError('force_conflicts needs server-side apply. Leave it out, or set server_side to true.')
+  if (method !== 'false' && force)
+    throw new InputError('force replaces objects, so it cannot go with server_side or force_conflicts. Choose one.')
+  // `helm install` knows no auto.
+  return [`--server-side=${isInstall ? method !== 'false' : method}`, ...flagsIf(force_conflicts, '--force-conflicts')]
+}
+
+export function uninstallCommand(args: DeployArguments, isFour = false): string[] {
   const timeout = args.timeout ?? args.wait_timeout
   return [
     'uninstall',
@@ -102,7 +117,7 @@ export function uninstallCommand(args: DeployArguments): string[] {
     `--namespace=${args.release_namespace}`,
     ...flagsIf(!args.purge, '--keep-history'),
     ...flagsIf(args.disable_hook, '--no-hooks'),
-    ...flagsIf(args.wait, '--wait'),
+    ...flagsIf(args.wait, waitFlag(isFour)),
     ...flagsIf(timeout, `--timeout=${timeout}`),
   ]
 }

@@ -31,6 +31,8 @@ export const chartFiles = (templates, { folder = 'chart', name = 'paint', versio
 export const configMap = (name, data) =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  ${data}\n`
 
+export const isHelmFour = (await helm(['version', '--short'])).stdout.startsWith('v4')
+
 /** A helm that notes its command lines. */
 export function watchedHelm() {
   const folder = folderWith({ helm: `#!/bin/sh\necho "$*" >>"$0.log"\nexec '${helmBinary}' "$@"\n`, 'helm.log': '' })
