@@ -7,6 +7,7 @@ import { PRIVATE_CONTEXT } from '../kube/kubeconfig.js'
 import type { ModuleContext } from '../module/define.js'
 import { ModuleFailure } from '../module/failure.js'
 import type { Finished, ProcessOptions } from '../module/processes.js'
+import { withScratchFolder } from '../module/scratch.js'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { withoutPasswords } from '../values/url-login.js'
@@ -33,7 +34,14 @@ export interface HelmOutput extends Finished {
 /** These would take precedence over the task's identity. */
 const LOGIN_VARIABLES = /^HELM_(KUBE|NAMESPACE$)/
 
+/** What a pull from a registry prints ahead of a command's own output. Helm 4.2.1 moved it from stderr to stdout. */
+const PULL_NOTICES = new RegExp(
+  String.raw`^((Warning: chart media type .*\n)*Pulled: .*\nDigest: .*\n` +
+    String.raw`(.* contains an underscore\.\n\nOCI artifact references (.+\n){4})?)+`,
+)
+
 const versions = new Map<string, string>()
+const variablesByTask = new WeakMap<ModuleContext, Promise<string>>()
 
 /** The real helm, 3 or 4. Credentials reach it in a private kubeconfig and values on standard input, never in argv. */
 export class Helm {
@@ -87,19 +95,49 @@ export class Helm {
     return this.ctx.mask(withoutPasswords(text))
   }
 
-  /** A failing exit status is the caller's to judge. */
-  async attempt(args: string[], { values, ...options }: HelmOptions = {}): Promise<HelmOutput> {
+  /** A failing exit status is the caller's to judge. In check mode, helm has the logins that earlier tasks would make. */
+  async attempt(args: string[], options: HelmOptions = {}): Promise<HelmOutput> {
+    const { checkMode, wouldBeFiles } = this.ctx
+    const mayDiffer = checkMode && wouldBeFiles.size > 0 && !this.settings.env?.HELM_REGISTRY_CONFIG
+    const logins = mayDiffer && wouldBeFiles.get(await this.pathOf('HELM_REGISTRY_CONFIG'))
+    if (!logins) return this.start(args, options)
+    return withScratchFolder(folder => this.withRegistryConfig(logins, folder).start(args, options))
+  }
+
+  /** A helm whose registry logins are these, in a file in `folder`. */
+  withRegistryConfig(content: string | Buffer, folder: string): Helm {
+    const file = path.join(folder, 'registry.json')
+    fs.writeFileSync(file, content, { mode: 0o600 })
+    return this.with({ env: { HELM_REGISTRY_CONFIG: file } })
+  }
+
+  /** Where the user's own helm keeps something, by its name in `helm env`. It may be a list of paths. */
+  async pathOf(variable: string): Promise<string> {
+    const ask = async (): Promise<string> => {
+      const output = await new Helm(this.ctx, { binary: this.binary }).start(['env'], { readOnly: true })
+      if (output.rc !== 0) throw this.failure(output)
+      return output.stdout
+    }
+    const variables = variablesByTask.get(this.ctx) ?? ask()
+    variablesByTask.set(this.ctx, variables)
+    return this.ctx.files.resolve(new RegExp(`^${variable}="(.*)"$`, 'm').exec(await variables)?.[1] ?? '')
+  }
+
+  private async start(args: string[], { values, ...options }: HelmOptions): Promise<HelmOutput> {
     const argv = values ? withFlags(args, ['--values=-']) : args
     const input = values ? jsonAsYaml(values) : options.input
     const inherited = Object.keys(this.ctx.env).filter(name => LOGIN_VARIABLES.test(name))
-    const start = (login: NodeJS.ProcessEnv): Promise<Finished> => {
+    const launch = (login: NodeJS.ProcessEnv): Promise<Finished> => {
       const cleared = Object.fromEntries(inherited.map(name => [name, undefined]))
       const env = { ...cleared, ...this.settings.env, ...login, HELM_KUBECONTEXT: PRIVATE_CONTEXT, ...options.env }
       return this.ctx.processes.run(this.binary, argv, { ...options, input, env })
     }
     const { cluster } = this.settings
-    const finished = await (cluster ? cluster.login.withKubeconfig(start) : start({ KUBECONFIG: '/dev/null' }))
-    return { ...finished, command: this.commandLine(argv) }
+    const { rc, stdout, stderr } = await (cluster
+      ? cluster.login.withKubeconfig(launch)
+      : launch({ KUBECONFIG: '/dev/null' }))
+    const notices = PULL_NOTICES.exec(stdout)?.[0] ?? ''
+    return { rc, stdout: stdout.slice(notices.length), stderr: notices + stderr, command: this.commandLine(argv) }
   }
 
   commandLine(args: string[]): string {
