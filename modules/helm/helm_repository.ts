@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util'
 import { LOGIN_ARGUMENTS, flag } from '../../src/helm/arguments.js'
 import { Repositories } from '../../src/helm/repositories.js'
 import { defineModule, type ModuleResult } from '../../src/module/define.js'
-import { addressOf } from '../../src/release/charts/logins.js'
-import { Helm, type HelmOutput } from '../../src/release/helm-cli.js'
+import { inTurn } from '../../src/module/locks.js'
+import { addressOf, type Address } from '../../src/release/charts/logins.js'
+import { Helm } from '../../src/release/helm-cli.js'
 import { InputError } from '../../src/values/input-error.js'
-import { textAt } from '../../src/values/json.js'
+import { textAt, type JsonObject } from '../../src/values/json.js'
 
 export default defineModule({
   name: 'helm_repository',
@@ -42,36 +43,45 @@ export default defineModule({
     const address = { ...addressOf(url, ctx), ...(username ? { login: { username, password: password ?? '' } } : {}) }
     const named = { repo_name: name, repo_url: address.url || null }
 
-    return Repositories.open(new Helm(ctx, { binary: args.binary_path }), ctx, async repositories => {
+    const lookUp = (repositories: Repositories): { known?: JsonObject; knownAt: Address } => {
       const known = repositories.list().find(entry => entry.name === name)
-      const knownAt = addressOf(textAt(known, 'url') ?? '', ctx)
-      const report = (finished: HelmOutput, after: string | undefined): ModuleResult => {
-        const { rc, ...output } = repositories.helm.shown(finished)
-        const words = `${output.stdout}${output.stderr}`.trim()
-        // An earlier task may be the one that starts the server, and check mode has skipped it.
-        if (rc !== 0 && ctx.checkMode && /dial tcp/.test(words)) ctx.warn(`Helm may fail. ${words}`)
-        else if (rc !== 0) throw repositories.helm.failure(finished)
-        const diff = { before: known ? { name, url: knownAt.url } : {}, after: after ? { name, url: after } : {} }
-        return { ...named, ...output, changed: true, diff }
-      }
-      if (args.repo_state === 'absent') return known ? report(await repositories.remove(name), undefined) : named
-
-      if (known && !args.force_update) {
-        if (knownAt.url.replace(/\/+$/, '') !== address.url.replace(/\/+$/, ''))
-          throw new InputError(
-            `Repository already have a repository named ${name}, at ${knownAt.url}. Set force_update to replace it.`,
-          )
-        const login = known.username ? { username: known.username, password: known.password } : knownAt.login
-        if (!address.login || isDeepStrictEqual(login, address.login)) return named
-      }
+      return { known, knownAt: addressOf(textAt(known, 'url') ?? '', ctx) }
+    }
+    const isSettled = (repositories: Repositories): boolean => {
+      const { known, knownAt } = lookUp(repositories)
+      if (args.repo_state === 'absent') return !known
+      if (!known || args.force_update) return false
+      if (knownAt.url.replace(/\/+$/, '') !== address.url.replace(/\/+$/, ''))
+        throw new InputError(
+          `Repository already have a repository named ${name}, at ${knownAt.url}. Set force_update to replace it.`,
+        )
+      const login = known.username ? { username: known.username, password: known.password } : knownAt.login
+      return !address.login || isDeepStrictEqual(login, address.login)
+    }
+    const change = async (repositories: Repositories): Promise<ModuleResult> => {
+      // Another process may have done it while this one waited for the lock.
+      if (isSettled(repositories)) return named
+      const { known, knownAt } = lookUp(repositories)
       const { pass_credentials: passCredentials, force_update: force, insecure_skip_tls_verify: insecure } = args
-      const added = await repositories.add(
-        name,
-        address,
-        { passCredentials, force, insecure },
-        force ? undefined : known,
-      )
-      return report(added, address.url)
-    })
+      const isAdding = args.repo_state === 'present'
+      const finished = await (isAdding
+        ? repositories.add(name, address, { passCredentials, force, insecure }, force ? undefined : known)
+        : repositories.remove(name))
+      const { rc, ...output } = repositories.helm.shown(finished)
+      const words = `${output.stdout}${output.stderr}`.trim()
+      // An earlier task may be the one that starts the server, and check mode has skipped it.
+      if (rc !== 0 && ctx.checkMode && /dial tcp/.test(words)) ctx.warn(`Helm may fail. ${words}`)
+      else if (rc !== 0) throw repositories.helm.failure(finished)
+      const diff = {
+        before: known ? { name, url: knownAt.url } : {},
+        after: isAdding ? { name, url: address.url } : {},
+      }
+      return { ...named, ...output, changed: true, diff }
+    }
+
+    const helm = new Helm(ctx, { binary: args.binary_path })
+    return inTurn('repositories', ctx, () =>
+      Repositories.open(helm, ctx, async repositories => (isSettled(repositories) ? named : repositories.edit(change))),
+    )
   },
 })

@@ -1,12 +1,15 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { ModuleContext } from '../module/define.js'
+import { makeFolders } from '../module/file-tree.js'
+import { withFileLock } from '../module/locks.js'
 import { withScratchFolder } from '../module/scratch.js'
 import { entryFor, fetchIndex, type Address } from '../release/charts/logins.js'
 import { yamlOf } from '../release/documents.js'
 import { flagsIf, operand, type Helm, type HelmOutput } from '../release/helm-cli.js'
 import { InputError } from '../values/input-error.js'
 import { objectAt, objectsAt, type JsonObject } from '../values/json.js'
+import { readFile } from '../values/text-file.js'
 import { readManifests } from '../yaml/manifest.js'
 
 const INDEX = /-index\.yaml$/
@@ -31,10 +34,7 @@ export class Repositories {
     ctx: ModuleContext,
     use: (repositories: Repositories) => Promise<Result>,
   ): Promise<Result> {
-    const { stdout } = await helm.run(['env'], { readOnly: true })
-    const setting = (name: string): string =>
-      ctx.files.resolve(new RegExp(`^HELM_REPOSITORY_${name}="(.*)"$`, 'm').exec(stdout)?.[1] ?? '')
-    const [config, cache] = [setting('CONFIG'), setting('CACHE')]
+    const [config, cache] = [await helm.pathOf('HELM_REPOSITORY_CONFIG'), await helm.pathOf('HELM_REPOSITORY_CACHE')]
     if (!ctx.checkMode) return use(new Repositories(helm, ctx, config))
 
     return withScratchFolder(async folder => {
@@ -55,6 +55,29 @@ export class Repositories {
           ctx.wouldBeFiles.set(originalOf(name), fs.readFileSync(`${folder}/${name}`))
       return result
     })
+  }
+
+  /**
+   * Lends a copy of the list for `add` and `remove`, and then puts it in the list's place, all under helm's lock.
+   * Helm itself would write the file in place, where a reader can find it empty, and takes no lock to remove.
+   */
+  async edit<Result>(change: (copy: Repositories) => Promise<Result>): Promise<Result> {
+    const { helm, ctx, config } = this
+    if (ctx.checkMode) return change(this)
+    const { dir, name } = path.parse(config)
+    makeFolders(ctx.files, dir)
+    return withFileLock(path.join(dir, `${name}.lock`), ctx, () =>
+      withScratchFolder(async folder => {
+        const copy = path.join(folder, 'repositories.yaml')
+        const before = ctx.files.stat(config) && readFile(config)
+        if (before) fs.writeFileSync(copy, before)
+        const result = await change(new Repositories(helm.with({ env: { HELM_REPOSITORY_CONFIG: copy } }), ctx, copy))
+        const after = ctx.files.stat(copy) && readFile(copy)
+        if (after && !before?.equals(after))
+          await ctx.files.replace(ctx.files.realPath(config), after, { mode: before ? undefined : 0o600, unsafe: true })
+        return result
+      }),
+    )
   }
 
   list(): JsonObject[] {
@@ -96,13 +119,11 @@ export class Repositories {
     return files.stat(this.config) ? objectAt(readManifests(files.readSourceText(this.config), this.config)[0]) : {}
   }
 
-  /** With no wait between the read and the write, so that hosts which add at the same time lose nothing. */
   private store(entry: JsonObject): void {
     const content = this.read()
     const known = objectsAt(content, 'repositories')
     const at = known.findIndex(({ name }) => name === entry.name)
     const repositories = at < 0 ? [...known, entry] : known.with(at, entry)
-    fs.mkdirSync(path.dirname(this.config), { recursive: true })
     fs.writeFileSync(this.config, yamlOf({ ...content, repositories }), { mode: 0o600 })
   }
 }
