@@ -78,6 +78,10 @@ export const registry = new Registry([
   ...family(KUBERNETES, {
     helm: () => import('./helm/helm.js'),
     helm_info: () => import('./helm/helm_info.js'),
+    helm_plugin: () => import('./helm/helm_plugin.js'),
+    helm_plugin_info: () => import('./helm/helm_plugin_info.js'),
+    helm_pull: () => import('./helm/helm_pull.js'),
+    helm_registry_auth: () => import('./helm/helm_registry_auth.js'),
     helm_repository: () => import('./helm/helm_repository.js'),
     helm_template: () => import('./helm/helm_template.js'),
   }),

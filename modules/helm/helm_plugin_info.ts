@@ -1,0 +1,34 @@
+import { LOGIN_ARGUMENTS } from '../../src/helm/arguments.js'
+import { installedPlugins, listPlugins } from '../../src/helm/plugins.js'
+import { defineModule } from '../../src/module/define.js'
+import { Helm } from '../../src/release/helm-cli.js'
+
+export default defineModule({
+  name: 'helm_plugin_info',
+  summary: "List helm's plugins",
+  notes: ['It needs no cluster. The arguments that name one are accepted, and not used.'],
+  arguments: { plugin_name: { type: 'str', description: 'List only this one.' }, ...LOGIN_ARGUMENTS },
+  supportsCheckMode: true,
+  returns: {
+    plugin_list: 'name, version and description of each; under helm 4, also type, apiversion, provenance and source.',
+    command: 'The helm command.',
+    stdout: 'Its output.',
+    stderr: 'Its warnings.',
+    rc: 'Its exit status.',
+  },
+  examples: `
+- helm_plugin_info: {plugin_name: diff}
+  register: found`,
+
+  async run({ plugin_name: wanted, binary_path: binary }, ctx) {
+    const helm = new Helm(ctx, { binary })
+    const [{ output, rows }, installed] = await Promise.all([listPlugins(helm), installedPlugins(helm, ctx)])
+    const summaryOf = (name?: string): string =>
+      installed
+        .find(plugin => plugin.name === name)
+        ?.description.split('\n')[0]
+        ?.trim() ?? ''
+    const listed = rows.filter(row => wanted === undefined || row.name === wanted)
+    return { ...output, plugin_list: listed.map(row => ({ ...row, description: summaryOf(row.name) })) }
+  },
+})

@@ -1,0 +1,54 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { requireVersion } from '../../src/helm/commands.js'
+import { notRun, outcomeOf } from '../../src/helm/outcome.js'
+import { PULL_ARGUMENTS, pull } from '../../src/helm/pull.js'
+import { isPulled, placePulled } from '../../src/helm/pulled.js'
+import { Repositories } from '../../src/helm/repositories.js'
+import { defineModule } from '../../src/module/define.js'
+import { inTurn } from '../../src/module/locks.js'
+import { withScratchFolder } from '../../src/module/scratch.js'
+import { Helm } from '../../src/release/helm-cli.js'
+import { InputError } from '../../src/values/input-error.js'
+import { withoutLogin } from '../../src/values/url-login.js'
+
+export default defineModule({
+  name: 'helm_pull',
+  summary: 'Download a Helm chart, and unpack it if asked',
+  notes: ['It reports a change only when a file in destination changes. Check mode downloads to a temporary folder.'],
+  arguments: PULL_ARGUMENTS,
+  exclusive: [['chart_version', 'chart_devel']],
+  supportsCheckMode: true,
+  returns: {
+    command: 'The helm command; empty if chart_version was there already.',
+    stdout: 'Its output.',
+    stderr: 'Its warnings.',
+    rc: 'Its exit status.',
+  },
+  examples: `
+- helm_pull: {chart_ref: web, repo_url: https://charts.example, chart_version: 1.2.0, destination: charts}
+- helm_pull: {chart_ref: oci://registry.example/shop/web, untar_chart: true, force: true, destination: charts}`,
+
+  async run(args, ctx) {
+    if ((args.repo_username === undefined) !== (args.repo_password === undefined))
+      throw new InputError('parameters are required together: repo_username, repo_password')
+    if (!args.destination) throw new InputError('destination is empty. Name a folder.')
+    const helm = new Helm(ctx, { binary: args.binary_path })
+    await requireVersion(helm, { plain_http: args.plain_http })
+    if (await isPulled(args, helm, ctx)) {
+      const chart = `${withoutLogin(args.chart_ref)} version ${args.chart_version}`
+      return { ...notRun(), msg: `Chart ${chart} already exists in destination directory` }
+    }
+
+    return withScratchFolder(async scratch => {
+      const into = path.join(scratch, 'pulled')
+      fs.mkdirSync(into)
+      const pulled = await Repositories.open(helm, ctx, repositories =>
+        pull(args, repositories, { scratch, into }, ctx),
+      )
+      const output = outcomeOf(helm, { ...pulled, command: pulled.command.replace(into, () => args.destination) }, ctx)
+      const changed = pulled.rc !== 0 || (await inTurn('pulled charts', ctx, () => placePulled(into, args, ctx)))
+      return { ...output, changed }
+    })
+  },
+})

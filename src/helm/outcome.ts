@@ -1,0 +1,17 @@
+import type { ModuleContext } from '../module/define.js'
+import type { Helm, HelmOutput } from '../release/helm-cli.js'
+
+/** The result of a command that was not run. */
+export const notRun = (command = ''): HelmOutput => ({ command, stdout: '', stderr: '', rc: 0 })
+
+/**
+ * The output of a command that reaches a server, fit for a result. A failure is only a warning in check mode, since an
+ * earlier task may be the one that starts the server, or gives it the chart or the account.
+ */
+export function outcomeOf(helm: Helm, finished: HelmOutput, ctx: ModuleContext): HelmOutput {
+  const output = helm.shown(finished)
+  if (output.rc === 0) return output
+  if (!ctx.checkMode) throw helm.failure(finished)
+  ctx.warn(`Helm may fail. ${`${output.stdout}${output.stderr}`.trim()}`)
+  return notRun(output.command)
+}
