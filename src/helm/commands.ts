@@ -6,7 +6,7 @@ import type { ModuleContext } from '../module/define.js'
 import type { Chart } from '../release/charts/chart.js'
 import { flagsIf, type Helm } from '../release/helm-cli.js'
 import { InputError } from '../values/input-error.js'
-import { stringifyJson, type JsonObject } from '../values/json.js'
+import { stringifyJson } from '../values/json.js'
 import type { DeployArguments } from './arguments.js'
 
 const FIRST_VERSIONS = {
@@ -33,8 +33,6 @@ export interface Commands {
   deploy: string[]
   /** It prints the revision that `deploy` would store. */
   dryRun: string[]
-  /** The same, as if the release were new. */
-  dryInstall: string[]
   /** It renders with no cluster. */
   template: string[]
 }
@@ -42,7 +40,6 @@ export interface Commands {
 export async function commandsFor(
   args: DeployArguments,
   chart: Chart,
-  _latest: JsonObject | undefined,
   isInstalled: boolean,
   ctx: ModuleContext,
 ): Promise<Commands> {
@@ -90,7 +87,6 @@ export async function commandsFor(
     helm,
     deploy,
     dryRun: [...action, ...flagsIf(timeout, `--timeout=${timeout}`), ...dry],
-    dryInstall: ['install', ...checking, '--replace', ...dry],
     template: ['template', ...rendering, ...flagsIf(!args.skip_crds, '--include-crds')],
   }
 }
@@ -109,7 +105,7 @@ function applyFlags({ server_side, force_conflicts, force }: DeployArguments, is
   return [`--server-side=${isInstall ? method !== 'false' : method}`, ...flagsIf(force_conflicts, '--force-conflicts')]
 }
 
-export function uninstallCommand(args: DeployArguments, isFour = false): string[] {
+export function uninstallCommand(args: DeployArguments, isFour: boolean): string[] {
   const timeout = args.timeout ?? args.wait_timeout
   return [
     'uninstall',

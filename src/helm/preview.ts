@@ -38,8 +38,7 @@ export class Preview {
   private async dryRun(): Promise<JsonObject> {
     const { helm, dryRun } = this.commands
     const output = await helm.attempt(dryRun, { values: this.values.given, readOnly: true })
-    // Pulling from a registry may print a few lines first.
-    if (output.rc === 0) return objectAt(parseJson(output.stdout.slice(output.stdout.search(/^\{/m))))
+    if (output.rc === 0) return objectAt(parseJson(output.stdout))
     // Helm's dry run refuses kinds that are only forecast. The forecast of each object judges them instead.
     const rendered = this.cluster.dryRun && UNSERVED_KIND.test(output.stderr) && (await this.offline.render())
     if (!rendered) throw helm.failure(output)

@@ -49,7 +49,7 @@ export class HelmRelease {
   async ensureAbsent(): Promise<ModuleResult> {
     const history = await this.revisions.list()
     const latest = history[0]?.read()
-    const uninstall = uninstallCommand(this.args)
+    const uninstall = uninstallCommand(this.args, await this.helm.isAtLeast('4'))
     if (!latest || history[0]?.status === 'uninstalled')
       return { ...SILENT, changed: false, command: this.helm.binary, status: this.statusFor(latest, {}) }
 
@@ -71,7 +71,7 @@ export class HelmRelease {
     const latest = history[0]?.read()
     const state = history[0]?.status ?? 'uninstalled'
     const current = state === 'uninstalled' ? undefined : latest
-    const commands = await commandsFor(args, chart, latest, current !== undefined, ctx)
+    const commands = await commandsFor(args, chart, current !== undefined, ctx)
     const { helm } = commands
 
     const [version, postRenderer] = [(history[0]?.number ?? 0) + 1, postRendererOf(args, ctx)]
