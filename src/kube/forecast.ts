@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import omit from 'lodash/omit.js'
 import sortBy from 'lodash/sortBy.js'
-import { dig, objectAt, textAt, type JsonObject } from '../values/json.js'
+import { dig, objectAt, type JsonObject } from '../values/json.js'
 import { sameObject } from './compare.js'
 import { applyMergePatch, mergePatchBetween, withValue } from './edit.js'
 import { ApiError, hasStatus, isAlreadyExists } from './errors.js'
@@ -10,6 +10,7 @@ import { PORTS, withNodePortsKept, withoutMadeUp, withoutWouldBePorts } from './
 import type { MergeRules } from './merge-rules.js'
 import type { Forecast, Overlay } from './overlay.js'
 import { MANAGED, appliedAlone, ownershipOf, withOwnershipFrom } from './ownership.js'
+import { isInvalid, isRedefined, isRefusal, mayBeLifted, wouldBeGranted } from './refusals.js'
 import { VERSION, nameOf, namespaceOf, targetOf, versionOf, type Resource, type Target } from './resource.js'
 import { fieldMatcher, labelMatcher } from './selector.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from './store.js'
@@ -44,7 +45,7 @@ export class ForecastStore implements Store {
 
   async list(resource: Resource, selection: Selection): Promise<JsonObject[]> {
     const { server, overlay } = this.options
-    const live = await server.list(resource, selection).catch(this.asEmptyIfNew(selection.namespace, []))
+    const live = await server.list(resource, selection).catch(this.asEmptyIfUnseen({ resource, ...selection }, []))
     const wouldStirControllers = ({ target }: Forecast): boolean =>
       MAKERS.test(target.resource.kind) && (!selection.namespace || target.namespace === selection.namespace)
     if (MADE.test(resource.kind) && overlay.all().some(wouldStirControllers)) this.options.unknown()
@@ -66,43 +67,64 @@ export class ForecastStore implements Store {
 
   async write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject> {
     const known = this.options.overlay.find(target)
-    if (write.verb === 'delete') return this.delete(target, write, known)
+    if (write.verb === 'delete') return this.delete(target, write, known, known ? known.stored : read?.live)
     if (write.verb === 'create' && target.subresource)
       return known ? write.body : this.options.server.write(target, write)
 
     const current = known ? known.object : read ? read.live : await this.stored(target)
     if (write.verb === 'create' || !current) return this.create(target, write)
-    const judged = !known && honoursDryRun(target.resource)
+    const stored = known ? known.stored : current
+    const { server, overlay } = this.options
+    const answer = !known && honoursDryRun(target.resource) && (await this.ask(target, server.write(target, write)))
+    // The old schema would prune the fields that a new one brings.
+    const judged = !isRedefined(overlay, target.resource) && answer
     const { object: updated, intent } = judged
-      ? { object: await this.options.server.write(target, write), intent: undefined }
+      ? { object: judged, intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
     const object = judged ? updated : await this.withOwnership(target, updated, write)
     const isSame =
       (await sameObject(current, object, [])) && (!appliedBy(write) || ownershipOf(current) === ownershipOf(object))
     const applied = appliedBy(write) ?? (known?.applied && { ...known.applied, isOverwritten: true })
-    if (known || !isSame) this.options.overlay.record({ target, object, intent, applied })
+    if (known || !isSame) overlay.record({ target, object, stored, intent, applied })
     return object
   }
 
   private stored(target: Target): Promise<JsonObject | undefined> {
-    return this.options.server.get(target).catch(this.asEmptyIfNew(target.namespace, undefined))
+    return this.options.server.get(target).catch(this.asEmptyIfUnseen(target, undefined))
   }
 
-  /** A user's rights in a project come with it, so a look into one that is only forecast is refused. */
-  private asEmptyIfNew<Empty>(namespace: string | undefined, empty: Empty): (error: unknown) => Empty {
+  /** A user's rights may come with a project or a binding that is only forecast, and until then a look is refused. */
+  private asEmptyIfUnseen<Empty>(
+    { resource, namespace }: Omit<Target, 'name'>,
+    empty: Empty,
+  ): (error: unknown) => Empty {
+    const { overlay } = this.options
     return error => {
-      if (!hasStatus(error, 403) || !this.options.overlay.isNewNamespace(namespace)) throw error
-      this.options.estimated()
+      if (hasStatus(error, 403) && overlay.isNewNamespace(namespace)) this.options.estimated()
+      else if (wouldBeGranted(error, resource, overlay)) this.options.unknown()
+      else throw error
       return empty
     }
   }
 
-  private async delete(target: Target, write: Write, known: Forecast | undefined): Promise<JsonObject> {
-    const judged = !known && honoursDryRun(target.resource)
-    if (!judged) this.options.estimated()
-    const answer = judged ? await this.options.server.write(target, write) : { kind: 'Status', status: 'Success' }
-    this.options.overlay.record({ target, object: undefined })
-    return answer
+  /** The answer to a dry run; undefined for a refusal that the would-be changes may lift. */
+  private async ask(target: Target, dryRun: Promise<JsonObject>): Promise<JsonObject | undefined> {
+    try {
+      return await dryRun
+    } catch (error) {
+      const isReplaced = isAlreadyExists(error) && this.options.overlay.find(target) !== undefined
+      if (!isReplaced && !(await mayBeLifted(error, target, this.options))) throw error
+      this.options.estimated()
+      return undefined
+    }
+  }
+
+  private async delete(target: Target, write: Write, known?: Forecast, stored?: JsonObject): Promise<JsonObject> {
+    const { server, overlay } = this.options
+    const answer = !known && honoursDryRun(target.resource) && (await this.ask(target, server.write(target, write)))
+    if (!answer) this.options.estimated()
+    overlay.record({ target, object: undefined, stored })
+    return answer || { kind: 'Status', status: 'Success' }
   }
 
   private async create(target: Target, write: Write): Promise<JsonObject> {
@@ -121,6 +143,7 @@ export class ForecastStore implements Store {
       this.options.overlay.record({
         target: { ...target, name: nameOf(object) },
         object,
+        stored: this.options.overlay.find(target)?.stored,
         intent,
         applied: appliedBy(write),
       })
@@ -131,16 +154,17 @@ export class ForecastStore implements Store {
   /** The server's idea of a new object; undefined where it can have none, since the object rests on a would-be one. */
   private async dryRunCreate(target: Target, write: Write): Promise<JsonObject | undefined> {
     const { server, overlay } = this.options
-    try {
-      if (honoursDryRun(target.resource)) return await server.write(target, write)
-    } catch (error) {
-      // A missing namespace is refused before validation, so forgiving that alone would hide a bad manifest.
-      const homeless = hasStatus(error, 403, 404) && overlay.isNewNamespace(target.namespace)
-      if (homeless) return this.createInStandIn(target, write)
-      if (!this.isExcused(error, target)) throw error
+    if (!honoursDryRun(target.resource)) {
+      this.options.estimated()
+      return undefined
     }
-    this.options.estimated()
-    return undefined
+    const creation = server.write(target, write)
+    // A missing namespace is refused before validation, so forgiving that alone would hide a bad manifest.
+    const isHomeless = await creation.then(
+      () => false,
+      (error: unknown) => hasStatus(error, 403, 404) && overlay.isNewNamespace(target.namespace),
+    )
+    return isHomeless ? this.createInStandIn(target, write) : this.ask(target, creation)
   }
 
   private async createInStandIn(target: Target, write: Write): Promise<JsonObject | undefined> {
@@ -153,30 +177,13 @@ export class ForecastStore implements Store {
       )
       return withValue(answer, NAMESPACE, target.namespace)
     } catch (error) {
-      // The stand-in's own objects, rights and quotas say nothing about the namespace to come.
-      if (hasStatus(error, 403, 404, 409) || this.isExcused(error, target)) return undefined
-      throw error
+      // The stand-in's own objects, rights, quotas and policies say nothing about the namespace to come.
+      const stands = isInvalid(error, target)
+        ? !(await mayBeLifted(error, target, this.options))
+        : !isRefusal(error) && !hasStatus(error, 409)
+      if (stands) throw error
+      return undefined
     }
-  }
-
-  /** An error is forgiven only where it names something that the overlay would have put right. */
-  private isExcused(error: unknown, target: Target): boolean {
-    const { overlay } = this.options
-    if (isAlreadyExists(error)) return overlay.find(target) !== undefined
-    if (!(error instanceof ApiError)) return false
-    const { plural, group } = target.resource
-    const newKind = overlay.newKinds.some(kind => kind.plural === plural && kind.group === group)
-    // A CRD that would be changed is still judged by its old schema.
-    if (newKind && hasStatus(error, 404, 422)) return textAt(error.body, 'details', 'kind') !== 'namespaces'
-    if (error.status === 422) return /already allocated/.test(error.message) && this.wouldFreeService()
-    const isMissing = ({ target: { name }, intent }: Forecast): boolean =>
-      intent !== undefined &&
-      (error.message.includes(`"${name}" not found`) || error.message.includes(`with name ${name} was found`))
-    return hasStatus(error, 403, 404) && overlay.all().some(isMissing)
-  }
-
-  private wouldFreeService(): boolean {
-    return this.options.overlay.all().some(({ target, object }) => target.resource.kind === 'Service' && !object)
   }
 
   /** The server cannot patch what it does not have: merge here, then have it validate and normalise the outcome. */
@@ -194,7 +201,10 @@ export class ForecastStore implements Store {
     const next = await applyLocally(target, object, write, rules, last)
     if (await sameObject(object, next, [])) return known
     if (target.subresource || !honoursDryRun(target.resource)) return { object: next, intent }
-    if (!intent) return { object: await this.dryRunReplace(target, next, object) }
+    if (!intent) {
+      const replaced = await this.ask(target, this.dryRunReplace(target, next, object))
+      return { object: replaced && !isRedefined(this.options.overlay, target.resource) ? replaced : next }
+    }
 
     // A dry run makes up addresses and names, and would refuse them if sent back; so they are left out.
     const nextIntent = withoutMadeUp(withValue(next, MANAGED, undefined), object, intent)
@@ -221,7 +231,7 @@ export class ForecastStore implements Store {
       return withOwnershipFrom(answer, object, write.query?.fieldManager)
     } catch (error) {
       // A manifest that holds only a part of an object cannot stand alone.
-      if (!hasStatus(error, 400, 403, 404, 422)) throw error
+      if (!isRefusal(error)) throw error
       return object
     }
   }

@@ -6,6 +6,8 @@ export interface Forecast {
   target: Target
   /** Undefined for an object that would have been deleted. */
   object: JsonObject | undefined
+  /** As the cluster has it, if it does. */
+  stored?: JsonObject
   /** For an object that the cluster does not have: the writes' own sum, free of what a dry run made up. */
   intent?: JsonObject
   /** The last server-side apply, and whether another write has followed. */

@@ -95,7 +95,9 @@ async function rehearseThenRun(
     try {
       placed = await find(rehearsal, manifest)
       if (placed) all.push(placed)
-      if (placed && (await act(rehearsal, placed)).changed) pending.push(placed)
+      const change = placed && (await act(rehearsal, placed))
+      // A write that changes nothing now may do so after an earlier one, as under a new mutating webhook.
+      if (placed && (change?.changed || (change?.answer && pending.length))) pending.push(placed)
     } catch (error) {
       if (error instanceof ConnectionError || hasStatus(error, 401) || cluster.signal.aborted) throw error
       problems.add(placed ? explainFailure(placed.target, error) : messageOf(error))
