@@ -18,6 +18,7 @@ import { renderRelease } from '../../src/release/rendering.js'
 import { rollBack } from '../../src/release/roll-back.js'
 import { runTests } from '../../src/release/run-tests.js'
 import type { Run } from '../../src/release/run.js'
+import { refuseSkipped } from '../../src/release/skipped-files.js'
 import { uninstall } from '../../src/release/uninstall.js'
 import { gatherValues } from '../../src/release/values.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
@@ -172,7 +173,11 @@ async function chooserFor(args: Args, { name, namespace, cluster }: Run, ctx: Mo
   if (values.size && !engine.takesValues)
     throw new InputError(`The engine ${args.engine} takes no values. Set 'engine' to jinja, openshift or helm.`)
   const source = { src, values, name, namespace, chartVersion, chartRepository, ctx, cluster }
-  return async history => deploy(history, await renderRelease(engine, source, history))
+  return async history => {
+    const rendering = await renderRelease(engine, source, history)
+    if (!chartRepository) refuseSkipped({ files: ctx.files, engine: args.engine, src, namespace }, history, rendering)
+    return deploy(history, rendering)
+  }
 }
 
 async function list(cluster: Cluster, namespace: string, name: string | undefined): Promise<ModuleResult> {

@@ -2,6 +2,7 @@ import { InputError, messageOf } from '../values/input-error.js'
 import { ensureCrds, ensureNamespace } from './groundwork.js'
 import { lastWorking, readHistory, type History } from './history.js'
 import type { Operation } from './operation.js'
+import { awaitRemoval, objectsOf, removeObjects } from './removal.js'
 import type { Rendering } from './rendering.js'
 import { rollBack } from './roll-back.js'
 import { bringAbout } from './roll-out.js'
@@ -24,18 +25,27 @@ export function deploy(history: History, rendering: Rendering): Operation {
       } catch (error) {
         const isBegun = (run.plan.latest?.version ?? 0) > (history.at(-1)?.version ?? 0)
         if (!run.atomic || run.isTrial || run.cluster.signal.aborted || !isBegun) throw error
-        throw new InputError(`${messageOf(error)}\n${await undo(run)}`)
+        throw new InputError(`${messageOf(error)}\n${await undo({ ...run, isUndo: true }, history)}`)
       }
     },
   }
 }
 
-async function undo(run: Run): Promise<string> {
+async function undo(run: Run, before: History): Promise<string> {
   try {
     const history = await readHistory(run.cluster, run.namespace, run.name)
     const working = lastWorking(history)
-    await (working ? rollBack(run.name, history, working.version) : uninstall(history, run.namespace)).perform(run)
-    return `As atomic is set, the release was ${working ? `rolled back to revision ${working.version}` : 'uninstalled'}.`
+    if (working) {
+      await rollBack(run.name, history, working.version).perform(run)
+      return `As atomic is set, the release was rolled back to revision ${working.version}.`
+    }
+    if (before.length === 0) {
+      await uninstall(history, run.namespace).perform(run)
+      return 'As atomic is set, the release was uninstalled.'
+    }
+    // What earlier attempts made may be in use. Delete hooks could harm it, and only the history knows of it.
+    await awaitRemoval(run, await removeObjects(run, objectsOf(history.slice(-1), run.namespace), 'delete'))
+    return "As atomic is set, what this run created was deleted. To remove what earlier ones left, use 'state: absent'."
   } catch (error) {
     return `Undoing it, as atomic asks, failed too. ${messageOf(error)}`
   }

@@ -1,22 +1,21 @@
 import { explaining } from '../kube/failure.js'
 import type { Placed } from '../kube/manifests.js'
 import { readinessOf, type Verdict } from '../kube/readiness.js'
-import { isCrd, isGoing, isKind, type Resource, type Target } from '../kube/resource.js'
+import { isCrd, isGoing, isKind, uidOf, type Resource, type Target } from '../kube/resource.js'
 import { awaitReady, type Settled } from '../kube/settle.js'
 import { readThenWrite, type Change } from '../kube/write-path.js'
 import { dig, textAt, type JsonObject } from '../values/json.js'
-import { annotationOf } from './documents.js'
-import { HOOK_ANNOTATION, type Hook } from './hook-annotations.js'
+import { requireOwnership } from './guard.js'
+import type { Hook } from './hook-annotations.js'
+import { isPermanent, wasMadeAsHook, withHookMark } from './hook-owner.js'
 import { writeOptionsOf } from './objects.js'
-import { isNamespace } from './occupants.js'
-import { requireOwnership } from './ownership.js'
 import { IN_BACKGROUND, awaitRemoval } from './removal.js'
 import type { Run } from './run.js'
+import { unlessProgramsHelp } from './unforeseen.js'
 import { writeObject } from './write-object.js'
 
 export const isRunnable = (resource: Resource): boolean =>
   isKind(resource, 'batch', 'Job') || isKind(resource, '', 'Pod')
-export const wasMadeAsHook = (live: JsonObject): boolean => annotationOf(live, HOOK_ANNOTATION) !== undefined
 
 /** `ready` once a Job or a Pod has succeeded, or a CRD is established. */
 export function outcomeOf(object: JsonObject | undefined): Verdict {
@@ -32,26 +31,34 @@ export function outcomeOf(object: JsonObject | undefined): Verdict {
 /** Creates a hook's object, in place of any that an earlier run has left. `resumes` lets one that still runs finish. */
 export async function startHook(run: Run, hook: Hook, placed: Placed, resumes: boolean): Promise<Change> {
   const { target } = placed
+  const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, wasMadeAsHook(live))
   const live = await explaining(target, run.cluster.store.get(target))
   if (live) {
-    requireOwnership(run, target, live, wasMadeAsHook(live))
+    await guard(live)
     const runs = isRunnable(target.resource)
     if (runs && resumes && outcomeOf(live).state === 'waiting' && !isGoing(live))
       return { target, changed: false, before: live, after: live }
     // A Job or Pod that stayed would report its old outcome and run nothing. A volume goes only if that was asked for.
     const isDefault = hook.deletePolicies.length === 0 && !target.resource.kind.startsWith('PersistentVolume')
-    if (runs || isDefault || hook.deletePolicies.includes('before-hook-creation')) await deleteHook(run, target)
+    if (runs || isDefault || hook.deletePolicies.includes('before-hook-creation'))
+      await deleteHook(run, { target, after: live })
   }
-  const guard = (now: JsonObject): void => requireOwnership(run, target, now, wasMadeAsHook(now))
-  return writeObject(run.cluster, placed, { ...writeOptionsOf(run), earlier: [], guard })
+  const marked = { target, manifest: withHookMark(run, target, placed.manifest) }
+  return unlessProgramsHelp(
+    run,
+    marked,
+    writeObject(run.cluster, marked, { ...writeOptionsOf(run), earlier: [], guard }),
+  )
 }
 
-/** A CRD or a namespace is never deleted, since all that is in it would go too. */
-export async function deleteHook(run: Run, target: Target): Promise<void> {
-  if (isCrd(target.resource) || isNamespace(target.resource)) return
-  const removal = readThenWrite(run.cluster, target, live => live && IN_BACKGROUND)
+/** Deletes that very object, and not one that has taken its name since. */
+export async function deleteHook(run: Run, { target, after }: Pick<Change, 'target' | 'after'>): Promise<void> {
+  if (isPermanent(target)) return
+  const removal = readThenWrite(run.cluster, target, live =>
+    live && uidOf(live) === uidOf(after) ? IN_BACKGROUND : undefined,
+  )
   const change = await explaining(target, removal)
-  await awaitRemoval(run, change.before ? [change] : [])
+  await awaitRemoval(run, change.changed ? [change] : [])
 }
 
 /** Undefined if there is nothing to wait for. */

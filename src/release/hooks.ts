@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import { describe, type Target } from '../kube/resource.js'
+import { describe } from '../kube/resource.js'
+import type { Change } from '../kube/write-path.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { hooksFor, type Hook, type HookEvent } from './hook-annotations.js'
@@ -9,6 +10,7 @@ import { locate } from './placing.js'
 import type { Step } from './plan.js'
 import type { Run } from './run.js'
 import type { Contents } from './sorting.js'
+import { isPastPrograms, mayBeInstalled } from './unforeseen.js'
 
 /** Runs one revision's hooks, and remembers how each went. */
 export class HookRunner {
@@ -25,24 +27,29 @@ export class HookRunner {
   /** One at a time, and no further than the first failure. */
   async fire(...events: HookEvent[]): Promise<void> {
     const { run } = this
-    const spent: Target[] = []
+    const spent: Change[] = []
     try {
       for (const hook of run.runHooks ? hooksFor(this.contents.hooks, events) : []) {
-        const target = await this.execute(
+        // As in Helm, a hook's kind need not be served until its turn.
+        if (isPastPrograms(run) && (await mayBeInstalled(run, hook))) {
+          run.cluster.cannotForecast()
+          continue
+        }
+        const made = await this.execute(
           hook,
           events.find(event => hook.events.includes(event)),
         )
-        if (hook.deletePolicies.includes('hook-succeeded')) spent.unshift(target)
+        if (hook.deletePolicies.includes('hook-succeeded')) spent.unshift(made)
       }
     } catch (error) {
-      for (const target of spent) await this.tidy(target)
+      for (const made of spent) await this.tidy(made)
       throw error
     }
     // Only now, since a later hook may have needed an earlier one's object.
-    for (const target of spent) await deleteHook(run, target)
+    for (const made of spent) await deleteHook(run, made)
   }
 
-  private async execute(hook: Hook, event: HookEvent | undefined): Promise<Target> {
+  private async execute(hook: Hook, event: HookEvent | undefined): Promise<Change> {
     const { run } = this
     const started_at = new Date().toISOString()
     const resumes = this.interrupted.some(old => isDeepStrictEqual(old.object, hook.object))
@@ -50,6 +57,7 @@ export class HookRunner {
     const { target } = change
     const step: Step = { action: 'hook', event, target, change: change.changed ? change : undefined }
     run.plan.steps.push(step)
+    run.plan.hasRunPrograms ||= isRunnable(target.resource)
     this.runs.set(hook, { started_at, phase: 'Unknown' })
 
     const waited = await awaitHook(run, hook, target)
@@ -64,17 +72,17 @@ export class HookRunner {
     const wantsLogs = failure || event?.startsWith('test') || hook.logPolicies.includes('hook-succeeded')
     if (wantsLogs && object && isRunnable(target.resource))
       step.logs = withoutSecrets(await readHookLogs(run.cluster, target, object), this.contents)
-    if (!failure) return target
-    if (hook.deletePolicies.includes('hook-failed')) await this.tidy(target)
+    if (!failure) return change
+    if (hook.deletePolicies.includes('hook-failed')) await this.tidy(change)
     throw new InputError(
       [`The ${event} hook ${describe(target)} failed. ${failure}`, step.logs ?? []].flat().join('\n'),
     )
   }
 
   /** A deletion after a failure must not hide that failure. */
-  private async tidy(target: Target): Promise<void> {
+  private async tidy(made: Change): Promise<void> {
     const { cluster } = this.run
     if (cluster.signal.aborted) return
-    await deleteHook(this.run, target).catch((error: unknown) => cluster.warn(messageOf(error)))
+    await deleteHook(this.run, made).catch((error: unknown) => cluster.warn(messageOf(error)))
   }
 }

@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from 'node:util'
 import groupBy from 'lodash/groupBy.js'
 import uniqWith from 'lodash/uniqWith.js'
 import { uidOf } from '../kube/resource.js'
-import { awaitReady } from '../kube/settle.js'
 import type { Change } from '../kube/write-path.js'
-import { InputError } from '../values/input-error.js'
-import { dig, type JsonObject } from '../values/json.js'
-import { annotationOf, identityOf, kindOf, type Document } from './documents.js'
+import type { JsonObject } from '../values/json.js'
+import { identityOf, type Document } from './documents.js'
+import { requireOwnership } from './guard.js'
 import { lastWorking, standing, type History } from './history.js'
-import { HOOK_ANNOTATION } from './hook-annotations.js'
-import { requireOwnership, withMarks } from './ownership.js'
+import { wasMadeAsHook } from './hook-owner.js'
+import { withMarks } from './ownership.js'
 import { kindByKind, locate } from './placing.js'
 import { repairObject } from './repair.js'
 import type { Revision } from './revision.js'
 import type { Run } from './run.js'
+import { unlessProgramsHelp } from './unforeseen.js'
 import { writeObject, type WriteOptions } from './write-object.js'
 
 /** How a run writes each of its objects. */
@@ -40,14 +40,15 @@ export async function applyObjects(
     const { target, manifest } = await locate(run, document)
     const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
     const isKnown = (live: JsonObject): boolean =>
-      installed.has(identity(document)) || (earlier.length > 0 && annotationOf(live, HOOK_ANNOTATION) !== undefined)
-    const guard = (live: JsonObject): void => requireOwnership(run, target, live, isKnown(live))
+      installed.has(identity(document)) || (earlier.length > 0 && wasMadeAsHook(live))
+    const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, isKnown(live))
     const placed = { target, manifest: withMarks(manifest, run) }
     const options = { ...writeOptionsOf(run), earlier, guard }
-    const change = await (repaired
+    const write = repaired
       ? repairObject(run.cluster, placed, { ...options, record: repaired.record })
-      : writeObject(run.cluster, placed, options))
-    if (change.before && earlier.length === 0 && uidOf(change.after)) run.plan.adopted.add(uidOf(change.after))
+      : writeObject(run.cluster, placed, options)
+    const change = await unlessProgramsHelp(run, placed, write)
+    if (!change.before) run.plan.created.add(uidOf(change.after))
     return change
   }
   await kindByKind(objects, apply, change => {
@@ -55,20 +56,4 @@ export async function applyObjects(
     run.plan.addChange(change, repaired !== undefined)
   })
   return changes
-}
-
-/** A Job that removes itself when it has finished. Its absence is no drift. */
-export const isFleeting = (document: Document): boolean =>
-  kindOf(document) === 'Job' && dig(document.object, 'spec', 'ttlSecondsAfterFinished') != null
-
-/** With `wait`: waits until all are ready. */
-export async function awaitObjects(run: Run, objects: Document[]): Promise<void> {
-  if (!run.wait || run.isTrial) return
-  const deadline = Date.now() + run.timeoutMs
-  for (const document of objects.filter(each => !isFleeting(each))) {
-    const { target } = await locate(run, document)
-    const timeoutMs = Math.max(deadline - Date.now(), 0)
-    const { failure } = await awaitReady(run.cluster, target, { timeoutMs, progress: run.progress })
-    if (failure) throw new InputError(failure)
-  }
 }

@@ -1,9 +1,12 @@
+import uniqBy from 'lodash/uniqBy.js'
 import pMap from 'p-map'
+import { readApiList, readResourceList } from '../kube/api-lists.js'
 import { resourcesOfCrd } from '../kube/crd.js'
 import { ApiError, hasStatus } from '../kube/errors.js'
 import {
   apiPath,
   describe,
+  groupOf,
   isCrd,
   isGoing,
   isKind,
@@ -13,7 +16,7 @@ import {
   type Target,
 } from '../kube/resource.js'
 import { retrying } from '../kube/retry.js'
-import { listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { annotationOf } from './documents.js'
 import { lockName } from './lock.js'
 import { isRecordName } from './record.js'
@@ -23,6 +26,7 @@ const MOST_NAMED = 3
 /** What Kubernetes and OpenShift put into every namespace, or keep there about other objects. */
 const FURNITURE =
   /^((Event|Endpoints|Lease) .*|ServiceAccount (default|builder|deployer)|ConfigMap (kube-root|openshift-service)-ca\.crt|RoleBinding system:.*)$/
+const FURNITURE_GROUP = /^(|(events|coordination|rbac\.authorization)\.k8s\.io|authorization\.openshift\.io)$/
 
 export const isNamespace = (resource: Resource): boolean =>
   isKind(resource, '', 'Namespace') || isKind(resource, 'project.openshift.io', 'Project')
@@ -58,36 +62,42 @@ async function ofCrd({ cluster }: Run, crd: JsonObject): Promise<Target[]> {
 }
 
 async function inNamespace(run: Run, namespace: string): Promise<Target[]> {
-  const { cluster } = run
-  const groups = objectsAt(await cluster.api.json({ path: '/apis' }), 'groups')
-  const versions = ['v1', ...groups.flatMap(group => textAt(group, 'preferredVersion', 'groupVersion') ?? [])]
+  // The server warns of each deprecated kind that is listed, and the user has asked for none of them.
+  const cluster = run.cluster.heardOnlyBy(() => undefined)
   const isBookkeeping = (object: JsonObject): boolean =>
     namespace === run.namespace && (nameOf(object) === lockName(run.name) || isRecordName(nameOf(object), run.name))
-  const counts = (object: JsonObject): boolean =>
+  const counts = ({ group, kind }: Resource, object: JsonObject): boolean =>
     !isGoing(object) &&
     !isBookkeeping(object) &&
     !annotationOf(object, 'kubernetes.io/service-account.name') &&
-    !FURNITURE.test(`${textAt(object, 'kind')} ${nameOf(object)}`)
+    !(FURNITURE_GROUP.test(group) && FURNITURE.test(`${kind} ${nameOf(object)}`))
 
-  const inVersion = async (apiVersion: string): Promise<Target[]> => {
+  const ofKind = async (resource: Resource): Promise<Target[]> => {
     const found: Target[] = []
-    for (const entry of objectsAt(await cluster.api.json({ path: apiPath(apiVersion) }), 'resources')) {
-      const isStored = entry.namespaced && ['list', 'delete'].every(verb => listAt(entry, 'verbs').includes(verb))
-      const resource = isStored && (await cluster.find(apiVersion, textAt(entry, 'name') ?? ''))
-      if (!resource) continue
-      for (const object of (await cluster.store.list(resource, { namespace })).filter(counts))
-        if (!(await goesWithOwners(run, object))) found.push(targetOf(resource, object))
-    }
+    for (const object of await cluster.store.list(resource, { namespace }))
+      if (counts(resource, object) && !(await goesWithOwners(run, object))) found.push(targetOf(resource, object))
     return found
   }
-  return (await pMap(versions, inVersion, { concurrency: 8 })).flat()
+  return (await pMap(await namespacedKinds(run), ofKind, { concurrency: 8 })).flat()
+}
+
+/** Read afresh, and from every version: a group need not serve all its kinds in the one that it prefers. */
+async function namespacedKinds({ cluster }: Run): Promise<Resource[]> {
+  const versions = ['v1', ...readApiList(await cluster.api.json({ path: '/apis' })).map(each => each.apiVersion)]
+  const read = async (apiVersion: string): Promise<Resource[]> =>
+    readResourceList(apiVersion, await cluster.api.json({ path: apiPath(apiVersion) }))
+  const all = [...(await pMap(versions, read, { concurrency: 8 })).flat(), ...cluster.wouldBeKinds]
+  const stored = all.filter(({ namespaced, verbs }) => namespaced && verbs.includes('list') && verbs.includes('delete'))
+  return uniqBy(stored, ({ plural, group }) => `${plural}.${group}`)
 }
 
 /** An owner in the namespace is judged in its own right. One outside it that stays would lose the object. */
 async function goesWithOwners({ cluster }: Run, object: JsonObject): Promise<boolean> {
   const owners = objectsAt(object, 'metadata', 'ownerReferences')
   for (const reference of owners) {
-    const resource = await cluster.find(textAt(reference, 'apiVersion'), textAt(reference, 'kind') ?? '')
+    const [apiVersion = '', kind = ''] = [textAt(reference, 'apiVersion'), textAt(reference, 'kind')]
+    const resource =
+      (await cluster.find(apiVersion, kind)) ?? (await cluster.find(undefined, `${kind}.${groupOf(apiVersion)}`))
     if (!resource || resource.namespaced || isNamespace(resource)) continue
     const owner = await cluster.store.get({ resource, name: textAt(reference, 'name') ?? '' })
     if (owner && !isGoing(owner)) return false

@@ -1,7 +1,5 @@
 import { withValue } from '../kube/edit.js'
-import { describe, type Target } from '../kube/resource.js'
-import { InputError } from '../values/input-error.js'
-import type { JsonObject } from '../values/json.js'
+import { dig, type JsonObject } from '../values/json.js'
 import { annotationOf } from './documents.js'
 import type { Settings } from './run.js'
 
@@ -23,15 +21,11 @@ export function ownerOf(live: JsonObject): string | undefined {
 export const isOwnedBy = (live: JsonObject, { name, namespace }: Settings): boolean =>
   ownerOf(live) === `${namespace}/${name}`
 
-/** `isKnown` says that the release is known to have made it, so that marks which were lost do not matter. */
-export function requireOwnership(settings: Settings, target: Target, live: JsonObject, isKnown: boolean): void {
-  const owner = ownerOf(live)
-  if (settings.takeOwnership || isOwnedBy(live, settings) || (isKnown && !owner)) return
-  throw new InputError(
-    `${describe(target)} exists and ${owner ? `belongs to the release ${owner}` : 'is owned by no release'}. ` +
-      "Rename one of the two, or take it over with 'take_ownership: true'.",
-  )
-}
+const POLICY = 'helm.sh/resource-policy'
 
-/** As in Helm, any policy keeps the object: `keep` is the only one there is. */
-export const isMarkedToKeep = (object: JsonObject): boolean => Boolean(annotationOf(object, 'helm.sh/resource-policy'))
+/** Helm's pruning reads the live object, and knows only the very word. */
+export const outlastsPruning = (live: JsonObject): boolean => annotationOf(live, POLICY) === 'keep'
+
+/** Helm's uninstall reads the stored manifest, and leaves an object with any policy at all. */
+export const isMarkedToKeep = (manifest: JsonObject): boolean =>
+  dig(manifest, 'metadata', 'annotations', POLICY) !== undefined

@@ -7,6 +7,8 @@ import { apiVersionOf, kindOf, titleOf, type Document } from './documents.js'
 import type { Run } from './run.js'
 
 const AT_ONCE = 8
+/** One of these may take over the port or the host name that the one before it gives up. */
+const IN_TURN = /^kind (Service|Ingress|Route)$/
 
 /** A document's address. Its kind must be served just as it is spelt, since helm may read it from the record. */
 export async function locate({ cluster, namespace }: Run, document: Document): Promise<Placed> {
@@ -36,8 +38,9 @@ export async function kindByKind<Result>(
   act: (document: Document) => Promise<Result>,
   note: (result: Result) => void,
 ): Promise<void> {
-  for (const alike of Object.values(groupBy(documents, each => `kind ${kindOf(each)}`))) {
-    const outcomes = (await pMap(alike, each => Promise.allSettled([act(each)]), { concurrency: AT_ONCE })).flat()
+  for (const [kind, alike] of Object.entries(groupBy(documents, each => `kind ${kindOf(each)}`))) {
+    const concurrency = IN_TURN.test(kind) ? 1 : AT_ONCE
+    const outcomes = (await pMap(alike, each => Promise.allSettled([act(each)]), { concurrency })).flat()
     for (const outcome of outcomes) if (outcome.status === 'fulfilled') note(outcome.value)
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
   }

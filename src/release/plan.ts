@@ -18,8 +18,10 @@ export interface Step {
 /** What a run did, or would do, in order. */
 export class Plan {
   readonly steps: Step[] = []
-  /** The uids of objects that were there before the run, and in none of the release's revisions. */
-  readonly adopted = new Set<unknown>()
+  /** The uids of the release's objects that were not there before the run. */
+  readonly created = new Set<unknown>()
+  /** A hook's Job or Pod has run, or a workload was waited for. */
+  hasRunPrograms = false
   wroteHistory = false
   /** The release's newest revision, as far as the run knows. */
   latest: Revision | undefined

@@ -1,6 +1,7 @@
 import partition from 'lodash/partition.js'
 import uniqBy from 'lodash/uniqBy.js'
 import { explaining } from '../kube/failure.js'
+import { isRefusal } from '../kube/refusals.js'
 import { describe, isGoing, uidOf, type Target } from '../kube/resource.js'
 import { awaitAllGone } from '../kube/settle.js'
 import { readThenWrite, type Change } from '../kube/write-path.js'
@@ -9,10 +10,11 @@ import { identityOf, type Document } from './documents.js'
 import { standing, type History } from './history.js'
 import { inUninstallOrder, isCustom } from './kind-order.js'
 import { collateralOf, isNamespace } from './occupants.js'
-import { isMarkedToKeep, isOwnedBy, ownerOf } from './ownership.js'
+import { isMarkedToKeep, isOwnedBy, outlastsPruning, ownerOf } from './ownership.js'
 import { kindByKind, locateOld } from './placing.js'
 import type { Step } from './plan.js'
 import type { Run } from './run.js'
+import { isPastPrograms } from './unforeseen.js'
 
 export const IN_BACKGROUND = { verb: 'delete', body: { propagationPolicy: 'Background' } } as const
 
@@ -46,6 +48,10 @@ export async function removeObjects(
         if (!live || (uidOf(live) && spared.has(uidOf(live))) || isGoing(live)) return undefined
         isKept = await mustStay(run, target, document, live, action)
         return isKept ? undefined : IN_BACKGROUND
+      }).catch((error: unknown): Change => {
+        if (!isPastPrograms(run) || !isRefusal(error)) throw error
+        run.cluster.cannotForecast()
+        return { target, changed: true, before: document.object }
       }),
     )
     if (change.changed || isGoing(change.after)) going.push(change)
@@ -64,7 +70,7 @@ export async function removeObjects(
 }
 
 async function mustStay(run: Run, target: Target, old: Document, live: JsonObject, action: string): Promise<boolean> {
-  if (isMarkedToKeep(live) || isMarkedToKeep(old.object)) return true
+  if (action === 'prune' ? outlastsPruning(live) : isMarkedToKeep(old.object)) return true
   const reason = await reasonToStay(run, target, live, action)
   if (reason) run.cluster.announce(`${describe(target)} is not deleted: ${reason}.`)
   return reason !== undefined
@@ -73,8 +79,7 @@ async function mustStay(run: Run, target: Target, old: Document, live: JsonObjec
 async function reasonToStay(run: Run, target: Target, live: JsonObject, action: string): Promise<string | undefined> {
   if (!isOwnedBy(live, run))
     return `it ${ownerOf(live) ? `now belongs to the release ${ownerOf(live)}` : "does not bear the release's marks"}`
-  // Only the undoing of an atomic run comes to delete what the same run applied.
-  if (run.plan.adopted.has(uidOf(live))) return 'it was there before this run'
+  if (run.isUndo && !run.plan.created.has(uidOf(live))) return 'it was there before this run'
   if (action === 'prune' && isNamespace(target.resource) && target.name === run.namespace)
     return 'it holds the release itself'
   return collateralOf(run, target, live)

@@ -1,10 +1,11 @@
 import capitalize from 'lodash/capitalize.js'
 import { uidOf } from '../kube/resource.js'
 import { InputError, messageOf } from '../values/input-error.js'
+import { dig } from '../values/json.js'
 import { identityOf, type Document } from './documents.js'
 import { addRevision, removeRevisions, surplus, updateRevision, type History } from './history.js'
 import { HookRunner } from './hooks.js'
-import { applyObjects, awaitObjects, isFleeting } from './objects.js'
+import { applyObjects } from './objects.js'
 import type { Operation } from './operation.js'
 import { locate } from './placing.js'
 import { wasInterrupted } from './recovery.js'
@@ -12,6 +13,8 @@ import { objectsOf, removeObjects } from './removal.js'
 import { Revision, type Draft } from './revision.js'
 import { tidying, type Run } from './run.js'
 import { sameContents } from './sorting.js'
+import { mayBeInstalled } from './unforeseen.js'
+import { awaitObjects, isFleeting } from './waiting.js'
 
 export interface RollOut {
   phase: 'install' | 'upgrade' | 'rollback'
@@ -50,8 +53,9 @@ async function makeRevision(run: Run, history: History, rollOut: RollOut): Promi
     await hooks.fire(`pre-${phase}`)
     await replaceObjects(run, history, rollOut)
     await hooks.fire(`post-${phase}`)
-    // Hooks that run only later must be servable too.
-    if (run.isTrial && run.runHooks) for (const hook of draft.hooks) await locate(run, hook)
+    // Hooks that run only later must be servable too, unless their CRD may come first.
+    if (run.isTrial && run.runHooks)
+      for (const hook of draft.hooks) if (!(await mayBeInstalled(run, hook))) await locate(run, hook)
   } catch (error) {
     if (run.isTrial) throw error
     const reason = messageOf(run.cluster.signal.aborted ? run.cluster.signal.reason : error)
@@ -74,11 +78,14 @@ async function makeRevision(run: Run, history: History, rollOut: RollOut): Promi
 
 async function replaceObjects(run: Run, history: History, { draft, crds = [] }: RollOut): Promise<void> {
   const { objects, hooks } = draft
+  const since = performance.now()
   const changes = await applyObjects(run, objects, history)
   const wanted = new Set([...objects, ...hooks, ...crds].map(each => identityOf(each, run.namespace)))
   const left = objectsOf(history, run.namespace).filter(each => !wanted.has(identityOf(each, run.namespace)))
   await removeObjects(run, left, 'prune', new Set(changes.map(({ after }) => uidOf(after))))
-  await awaitObjects(run, objects)
+  await awaitObjects(run, objects, since)
+  run.plan.hasRunPrograms ||=
+    run.wait && changes.some(({ changed, after }) => changed && dig(after, 'spec', 'template'))
 }
 
 /** The new revision is written first, so that there is never a moment with none deployed. */

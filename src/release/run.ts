@@ -28,6 +28,8 @@ export interface Run extends Settings {
   plan: Plan
   /** It comes before every run, to find out whether there is anything to do and whether the server would take it. */
   isTrial: boolean
+  /** It takes back a failed atomic run, and may delete only what that created. */
+  isUndo?: boolean
   progress: (message: string) => void
 }
 

@@ -6,7 +6,8 @@ import { readThenWrite } from '../kube/write-path.js'
 import type { JsonObject } from '../values/json.js'
 import { identityOf, kindOf } from './documents.js'
 import { removeRevisions, updateRevision, type History } from './history.js'
-import { isRunnable, outcomeOf, wasMadeAsHook } from './hook-objects.js'
+import { isRunnable, outcomeOf } from './hook-objects.js'
+import { otherOwnerOf, wasMadeAsHook } from './hook-owner.js'
 import { HookRunner } from './hooks.js'
 import type { Operation } from './operation.js'
 import { isMarkedToKeep } from './ownership.js'
@@ -55,7 +56,9 @@ async function removeSpentHooks(run: Run, history: History): Promise<void> {
   for (const hook of uniqBy(all, each => identityOf(each, run.namespace))) {
     const target = await locateOld(run, hook)
     if (!target || !isRunnable(target.resource)) continue
-    const removal = readThenWrite(run.cluster, target, live => (live && isSpent(live) ? IN_BACKGROUND : undefined))
+    const removal = readThenWrite(run.cluster, target, async live =>
+      live && isSpent(live) && !(await otherOwnerOf(run, target, live)) ? IN_BACKGROUND : undefined,
+    )
     const change = await explaining(target, removal)
     if (change.changed) run.plan.steps.push({ action: 'delete', target, change })
   }

@@ -1,9 +1,11 @@
 import type { Cluster } from '../kube/cluster.js'
 import { converge, type Adopt, type ConvergeOptions } from '../kube/converge.js'
-import { explaining } from '../kube/failure.js'
+import { ApiError } from '../kube/errors.js'
+import { explainFailure } from '../kube/failure.js'
 import type { Placed } from '../kube/manifests.js'
 import type { Change } from '../kube/write-path.js'
 import { adoptOwnedFields } from '../openshift/owned-fields.js'
+import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { keepCertificates } from './placeholders.js'
 
@@ -31,5 +33,7 @@ export function writeObject(
     return object => keepCertificates(adopt(object), live)
   }
   const how = { method, query: AS_HELM, forceConflicts: true, adopter }
-  return explaining(target, converge(cluster, target, manifest, { ...options, ...how }))
+  return converge(cluster, target, manifest, { ...options, ...how }).catch((cause: unknown) => {
+    throw cause instanceof ApiError ? Object.assign(new InputError(explainFailure(target, cause)), { cause }) : cause
+  })
 }

@@ -73,3 +73,18 @@ t.test('a revision that a killed helm left pending is waited for, and then passe
   t.match(result, { revision: 2, warnings: [/Revision 1 of app was left pending-install/] })
   t.same(await statuses(), ['1 failed', '2 deployed'])
 })
+
+t.test('helm upgrades its release after we have repaired it', async t => {
+  const { ns, args } = await newRelease()
+  const run = helmIn(ns)
+  const gone = configMap('gone', { v: '{{ .Values.v }}' })
+  const src = chartOf([settings, gone, deployment('web', { image: 'app:{{ .Values.v }}' })])
+  await run('install', 'app', src, '--set', 'v=one')
+  await ns.patch('configmaps', 'a', { data: { v: 'edited', added: 'theirs' } })
+  await ns.patch('deployments', 'web', [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: 'x' }])
+  await ns.delete('configmaps', 'gone')
+  const repair = await converges(t, 'release', args(undefined, { src, engine: 'helm', values: { v: 'one' } }), { env })
+  t.strictSame(stepsOf(repair), ['update ConfigMap a', 'create ConfigMap gone', 'update Deployment web'])
+  await run('upgrade', 'app', src, '--set', 'v=two')
+  t.strictSame((await ns.get('configmaps', 'a')).data, { v: 'two', w: 'default', added: 'theirs' })
+})

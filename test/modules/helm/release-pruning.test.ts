@@ -1,10 +1,10 @@
 import path from 'node:path'
 import t from 'tap'
-import { api, relay, uniqueName } from '../../support/cluster.js'
+import { api, call, relay, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
-import { chartFiles, helmBinary, newHelmHome } from '../../support/helm.js'
+import { chartFiles, helm, helmBinary, newHelmHome } from '../../support/helm.js'
 import { configMap, crd } from '../../support/objects.js'
-import { newRelease, podHook, stepsOf, yamlOf } from '../../support/release.js'
+import { annotated, newRelease, podHook, stepsOf, yamlOf } from '../../support/release.js'
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
 const ROLES = '/apis/rbac.authorization.k8s.io/v1/clusterroles'
@@ -34,7 +34,7 @@ t.test('an API group that goes while a namespace is looked into does not keep it
   const { ns, deploy } = await newRelease()
   const name = `${ns.name}-a`
   await deploy([namespace(name)])
-  const stale = [{ groups: [{ preferredVersion: { groupVersion: 'gone.example.com/v1' } }] }]
+  const stale = [{ groups: [{ versions: [{ groupVersion: 'gone.example.com/v1' }] }] }]
   relay.intercept = ({ url, headers }) =>
     url === '/apis' && headers.accept === 'application/json' && stale.length && { status: 200, body: stale.pop() }
   t.strictSame([stepsOf(await deploy([configMap('new')])).at(-1), stale], [`prune Namespace ${name}`, []])
@@ -99,4 +99,58 @@ t.test('undoing an atomic run spares what that run took over', async t => {
   await deploy([configMap('own')])
   t.match(await attempt('second'), { msg: /rolled back/ })
   t.same(await names('configmaps'), ['first', 'own', 'second'])
+})
+
+t.test('undoing an atomic run spares what earlier attempts made', async t => {
+  const { deploy, to, names, statuses } = await newRelease()
+  const hooks = [podHook('check', 'post-install,post-upgrade', { outcome: 'Failed' }), podHook('wipe', 'pre-delete')]
+  const attempt = (maps, atomic) => deploy([...maps.map(name => configMap(name)), ...hooks], { atomic })
+  await attempt(['data', 'dropped'], false)
+  t.match((await attempt(['data', 'dropped', 'new'], true)).msg, /what this run created was deleted/)
+  t.strictSame(
+    [await names('configmaps'), await names('pods'), await statuses()],
+    [['data', 'dropped'], ['check'], ['1 failed', '2 failed']],
+  )
+  await to('absent')
+  t.strictSame(await names('configmaps'), [])
+
+  await deploy([configMap('own')])
+  await attempt(['own', 'data'], false)
+  t.match((await attempt(['own', 'data', 'new'], true)).msg, /rolled back to revision 1/)
+  t.strictSame(await names('configmaps'), ['data', 'own'])
+})
+
+t.test('a kind that only a lesser version of its group serves keeps a namespace', async t => {
+  const { ns, deploy, to } = await newRelease()
+  const [name, group] = [`${ns.name}-a`, `${uniqueName()}.example.com`]
+  const { spec } = crd(group)
+  const older = { names: { kind: 'Lease', plural: 'leases' }, versions: [{ ...spec.versions[0], name: 'v1alpha1' }] }
+  const definition = [crd(group), { ...crd(group), metadata: { name: `leases.${group}` }, spec: { ...spec, ...older } }]
+  await deploy([namespace(name)])
+  const theirs = { apiVersion: `${group}/v1alpha1`, kind: 'Lease', metadata: { name: 'theirs', namespace: name } }
+  await call('k8s', { definition: [...definition, theirs] })
+  t.match((await to('absent')).warnings, [`Namespace ${name} is not deleted: it still holds Lease ${name}/theirs.`])
+  await call('k8s', { definition, state: 'absent' })
+})
+
+t.test('a resource policy keeps what it keeps under helm', async t => {
+  const policy = value => ({ 'helm.sh/resource-policy': value })
+  const kept = [annotated(configMap('stored'), policy('keep')), annotated(configMap('lifted'), policy('keep'))]
+  const all = [...kept, annotated(configMap('other'), policy('delete')), configMap('live')]
+  const chart = objects => `${folderWith(chartFiles({ 'all.yaml': yamlOf(objects) }))}/chart`
+  const left = async remove => {
+    const release = await newRelease()
+    await release.deploy(all)
+    await release.ns.patch('configmaps', 'live', { metadata: { annotations: policy('keep') } })
+    await release.ns.patch('configmaps', 'lifted', { metadata: { annotations: policy(null) } })
+    await remove(release)
+    return release.names('configmaps')
+  }
+  const next = [configMap('a')]
+  const pruned = ['a', 'live', 'stored']
+  t.strictSame(await left(({ ns }) => helm(['upgrade', 'app', chart(next), '-n', ns.name])), pruned)
+  t.strictSame(await left(({ deploy }) => deploy(next)), pruned)
+  const uninstalled = ['lifted', 'other', 'stored']
+  t.strictSame(await left(({ ns }) => helm(['uninstall', 'app', '-n', ns.name])), uninstalled)
+  t.strictSame(await left(({ to }) => to('absent')), uninstalled)
 })
