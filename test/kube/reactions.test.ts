@@ -219,6 +219,21 @@ for (const [name, answer] of Object.entries({
     t.not(probesOf(namespace).length, 0)
   })
 
+t.test('the last of a burst of writes has time for the controller to reach it', async t => {
+  const { name: namespace } = await newNamespace()
+  const names = Array.from({ length: 20 }, (_, n) => `web${n}`)
+  await put(
+    names.map(name => deployment(name, {}, { replicas: 0 })),
+    { namespace },
+  )
+  // Some 3 s of looks, which is more than a lone write gets.
+  let looks = 0
+  const unseen = { status: 200, body: { metadata: { generation: 1 } } }
+  relay.intercept = ({ url }) => (url.endsWith('/deployments/web19') && ++looks < 32 ? unseen : undefined)
+  const [last] = await read('Deployment', namespace, { name: 'web19' })
+  t.equal(last.status?.observedGeneration, 1)
+})
+
 t.test('lookups wait too, and so do reads after kubectl has written', async t => {
   const tasks = `
 - k8s: {kind: Namespace, name: "{{ ns }}"}
@@ -236,6 +251,14 @@ t.test('only a program that reports a write is taken to have written', async t =
     ['kubectl apply -f .', 'configmap/a unchanged\ndeployment.apps/web configured\n', true],
     ['./clean.sh', 'job.batch "migrate" deleted from shop namespace\n', true],
     ['/usr/bin/helm upgrade -i web ./chart', '', true],
+    ['kubectl apply --server-side -f .', 'configmap/a serverside-applied\n', true],
+    ['kubectl cordon one', 'node/one cordoned\n', true],
+    ['oc adm policy add-role-to-user edit al', 'clusterrole.rbac.authorization.k8s.io/edit added: "al"\n', true],
+    ['kubectl -n shop create -f job.yml -o name', 'job.batch/migrate\n', true],
+    ['sh -c kubectl create ns shop >/dev/null', '', true],
+    ['sh -c kubectl delete ns shop --ignore-not-found 2>/dev/null', '', false],
+    ['sh -c kubectl create ns shop --dry-run=client -o yaml | kubectl apply -f -', 'namespace/shop unchanged\n', false],
+    ['kubectl get pods -o name', 'pod/run\n', false],
     ['kubectl apply -f .', 'configmap/a unchanged\n', false],
     ['kubectl apply --dry-run=server -f .', 'configmap/a created (server dry run)\n', false],
     ['helm status web', 'STATUS: deployed\n', false],

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { isDeepStrictEqual } from 'node:util'
+import clamp from 'lodash/clamp.js'
 import pMap from 'p-map'
 import { untilAborted } from '../../lifetime/until-aborted.js'
 import { objectAt, objectsAt, parseJson, type JsonObject } from '../../values/json.js'
@@ -7,7 +7,7 @@ import type { Api, Gate } from '../api.js'
 import { hasStatus } from '../errors.js'
 import type { Identity } from '../identity.js'
 import { subjectOf } from '../request-subject.js'
-import { PAUSE_MS, type Reaction, type Read } from './reaction.js'
+import { LIKELY_MS, PAUSE_MS, type Reaction, type Read } from './reaction.js'
 
 /** Who wrote. With none it was another program, which may have written to any cluster. */
 interface Writer {
@@ -18,7 +18,10 @@ interface Writer {
 interface Pending {
   reaction: Reaction
   writer?: Writer
+  /** The writer's user, in a form that is quick to compare. */
+  by?: string
   since: number
+  deadline: number
   /** Set by the first to wait for it. */
   outcome?: Promise<void>
 }
@@ -26,7 +29,14 @@ interface Pending {
 const AT_ONCE = 16
 const [FIRST_POLL_MS, LONGEST_POLL_MS] = [4, 100]
 
-const timeLeft = ({ reaction, since }: Pending): number => since + reaction.timeoutMs - performance.now()
+/** By default a controller may send 20 requests a second, and one write takes it up to five. */
+const TURN_MS = 250
+const LONGEST_BACKLOG_MS = 20_000
+
+const timeLeft = ({ deadline }: Pending): number => deadline - performance.now()
+
+/** Only a controller's work that can be seen to end gets more time, so the extra is paid only while it is needed. */
+const waitsItsTurn = (reaction: Reaction): boolean => reaction.timeoutMs >= LIKELY_MS && reaction.isDone !== undefined
 
 /**
  * What the control plane has yet to do about a run's writes. Ansible needs no such thing: a second passes between its
@@ -34,9 +44,18 @@ const timeLeft = ({ reaction, since }: Pending): number => since + reaction.time
  */
 export class PendingReactions {
   private readonly pending = new Set<Pending>()
+  /** When the controllers will have worked off the writes so far. */
+  private busyUntil = 0
 
   expect(reactions: Reaction[], writer?: Writer): void {
-    for (const reaction of reactions) this.pending.add({ reaction, writer, since: performance.now() })
+    const since = performance.now()
+    const by = writer && userOf(writer.identity)
+    const turn = clamp(this.busyUntil, since, since + LONGEST_BACKLOG_MS)
+    if (reactions.some(waitsItsTurn)) this.busyUntil = turn + TURN_MS
+    for (const reaction of reactions) {
+      const deadline = (waitsItsTurn(reaction) ? turn : since) + reaction.timeoutMs
+      this.pending.add({ reaction, writer, by, since, deadline })
+    }
   }
 
   /** For another program, which may look at anything. */
@@ -49,18 +68,18 @@ export class PendingReactions {
 
   /** For the requests of one user to one server. */
   gateFor(identity: Identity): Gate {
+    const user = userOf(identity)
     const here = (): Pending[] => this.current().filter(({ writer }) => !writer || isSameServer(writer, identity))
     return {
       before: ({ method = 'GET', path }, signal) => {
         if (this.pending.size === 0) return undefined
         const request = { ...subjectOf(path), isWrite: method !== 'GET' }
-        const delays = ({ reaction, writer }: Pending): boolean | undefined =>
-          reaction.delays?.({
-            ...request,
-            get isByAnother() {
-              return !writer || !isSameUser(writer.identity, identity)
-            },
-          })
+        const [own, anothers] = [
+          { ...request, isByAnother: false },
+          { ...request, isByAnother: true },
+        ]
+        const delays = ({ reaction, by }: Pending): boolean | undefined =>
+          reaction.delays?.(by === user ? own : anothers)
         return this.awaitEach(here().filter(delays), signal)
       },
       isEarly: answer => {
@@ -92,8 +111,7 @@ export class PendingReactions {
 }
 
 const isSameServer = ({ identity }: Writer, { server }: Identity): boolean => identity.server === server
-const isSameUser = (a: Identity, b: Identity): boolean =>
-  isDeepStrictEqual([a.user, a.impersonate], [b.user, b.impersonate])
+const userOf = ({ user, impersonate }: Identity): string => JSON.stringify([user, impersonate])
 
 /** The server leaves the kind out of a list's items. */
 function objectsIn(answer: JsonObject): JsonObject[] {

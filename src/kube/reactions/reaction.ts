@@ -4,7 +4,7 @@ import { objectPath, type Target } from '../resource.js'
 
 /** Something that the control plane does by itself, within moments of a write. */
 export interface Reaction {
-  /** Counted from the write. Nothing waits for it after that. */
+  /** Counted from the write, or after a burst of writes from its turn. Nothing waits for it after that. */
   timeoutMs: number
   /** Whether a request must wait for it. With this, other programs wait too, since they may look at anything. */
   delays?: (access: Access) => boolean
