@@ -183,14 +183,17 @@ export class Cluster {
 
   /**
    * For a kind that is not served: says which served kind the task probably meant, if there is one. With `sought`, that
-   * includes any kind of the same name that has such an object.
+   * includes any kind of the same name that has such an object, or any object if no name is sought.
    */
   async nearMiss(apiVersion: string | undefined, kind: string, sought?: Sought): Promise<string | undefined> {
     const served = await this.servedKinds()
     let near = nearMiss(served, apiVersion, kind)
     for (const resource of sought && !near ? matching(served, kind) : []) {
-      const target = { resource, name: sought?.name ?? '', namespace: sought?.namespace }
-      if (await this.store.get(target).catch(unlessForbidden)) near ??= resource
+      const { name, namespace } = sought ?? {}
+      const found = name
+        ? this.store.get({ resource, name, namespace })
+        : this.store.list(resource, { namespace }).then(([first]) => first)
+      if (await found.catch(unlessForbidden)) near ??= resource
     }
     const asked = [apiVersion, kind].filter(Boolean).join(' ')
     return near && `The cluster does not serve ${asked}, but it does serve ${near.apiVersion} ${near.kind}.`

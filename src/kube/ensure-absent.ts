@@ -64,7 +64,7 @@ export async function everyOne(
   kind: string,
   selection: Selection,
 ): Promise<JsonObject[]> {
-  const resource = await cluster.findToDelete(apiVersion, kind)
+  const resource = await cluster.findToDelete(apiVersion, kind, { name: '', namespace: selection.namespace })
   if (!resource) return []
   requireNamespace({ resource, namespace: selection.namespace, name: '' })
   const objects = await cluster.store.list(resource, selection)

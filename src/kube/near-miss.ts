@@ -10,13 +10,18 @@ export function nearMiss(served: Resource[], apiVersion: string | undefined, kin
   const isMisspelt = (resource: Resource): boolean =>
     [resource.kind.toLowerCase(), resource.plural].some(name => isSlipFor(kind.toLowerCase(), name))
   const elsewhere = matching(served, kind).filter(resource => mayBeMeant(group, resource.group))
-  return matching(inGroup, kind)[0] ?? elsewhere[0] ?? inGroup.find(isMisspelt)
+  const related = served.filter(resource => isRelated(group, resource.group))
+  return matching(inGroup, kind)[0] ?? elsewhere[0] ?? [...inGroup, ...related].find(isMisspelt)
 }
 
 /** Unrelated operators often give their kinds the same name, such as Cluster. That alone is no near miss. */
-function mayBeMeant(asked: string, served: string): boolean {
+const mayBeMeant = (asked: string, served: string): boolean =>
+  [asked, served].some(isBuiltInGroup) || isRelated(asked, served)
+
+/** Kubernetes has moved kinds between its own groups, and a project that renames its group keeps its first word. */
+function isRelated(asked: string, served: string): boolean {
   const firstWord = (group: string): string | undefined => group.replaceAll('-', '').split('.')[0]
-  return [asked, served].some(isBuiltInGroup) || firstWord(asked) === firstWord(served) || distance(asked, served) <= 2
+  return [asked, served].every(isBuiltInGroup) || firstWord(asked) === firstWord(served) || distance(asked, served) <= 2
 }
 
 /** Real kinds can be two letters apart, as TCPRoute and TLSRoute are, so a short name may differ by one slip only. */

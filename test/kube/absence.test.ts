@@ -92,6 +92,7 @@ t.test('a near miss fails a deletion, and warns a reader', async t => {
     ['networking/v1', 'Ingress'],
     ['networking.k8s.io/v1beta1', 'Ingress'],
     ['v1', 'Ingerss'],
+    ['extensions/v1beta1', 'Ingres'],
   ]) {
     const advice = /does serve networking\.k8s\.io\/v1 Ingress/
     t.match((await remove({ api_version, kind })).msg, advice)
@@ -112,6 +113,11 @@ t.test("another operator's kind of the same name is a near miss only if it has t
   t.match((await remove({ ...kettle, api_version: 'kitchen.test/v1' })).msg, `does serve ${group}/v1 Kettle`)
   t.equal((await remove({ ...kettle, api_version: 'kitchen.test/v1', name: 'other' })).failed, undefined)
   t.match((await remove({ ...kettle, api_version: `${group}.au/v1`, name: 'other' })).msg, /does serve/)
+  for (const selection of [{ delete_all: true }, { label_selectors: ['app!=web'] }]) {
+    const unnamed = { ...kettle, api_version: 'kitchen.test/v1', name: undefined, ...selection }
+    t.match((await remove(unnamed)).msg, /does serve/)
+    t.equal((await remove({ ...unnamed, namespace: 'default' })).failed, undefined)
+  }
 })
 
 t.test('kinds that are merely alike are no near miss', async t => {
