@@ -2,11 +2,12 @@ import { once } from 'node:events'
 import net from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
+import { TimeOuts } from '../../src/kube/time-outs.js'
 import { api, eventually, newNamespace, ownRelay } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
 import { refusal } from '../support/relay.js'
 
-t.jobs = 2
+t.jobs = 3
 const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations'
 const run = (relay, ns, tasks) =>
   play(onLocalhost(tasks), { args: ['-e', `ns=${ns.name}`], env: { KUBECONFIG: relay.kubeconfig } })
@@ -61,4 +62,29 @@ t.test('a server that hangs before it fails is asked once', async t => {
   const { output } = await run(relay, ns, '- {k8s: {kind: Secret, name: "{{ item }}", namespace: x}, loop: [a, b, c]}')
   t.equal(output.match(/^failed: .*Injected 504/gm).length, 3, { output })
   t.equal(relay.requests.filter(isHung).length, 1)
+})
+
+t.test("the lookups of a loop's items share their time-outs", async t => {
+  const [relay, ns] = [await ownRelay(t), await newNamespace()]
+  const isHung = ({ url }) => url.includes('/secrets')
+  relay.intercept = request => isHung(request) && sleep(9100, refusal(504))
+  const lookup = "query('k8s', kind='Secret', resource_name=item, namespace=ns)"
+  const { output } = await run(relay, ns, `- {debug: {msg: "{{ ${lookup} }}"}, loop: [a, b, c]}`)
+  t.equal(output.match(/^failed: .*Injected 504/gm).length, 3, { output })
+  t.equal(relay.requests.filter(isHung).length, 1)
+})
+
+t.test('a kind that hangs in one namespace after another gets little time in the rest', async t => {
+  const create = (namespace, plural = 'secrets') => ({
+    method: 'POST',
+    path: `/api/v1/namespaces/${namespace}/${plural}`,
+  })
+  const timeOuts = new TimeOuts()
+  const limits = ['a', 'b', 'c', 'd'].map(namespace => {
+    const limit = timeOuts.limitFor(create(namespace))
+    timeOuts.note(create(namespace), new Error('Timed out'))
+    return limit
+  })
+  t.strictSame(limits, [75_000, 3000, 500, 500])
+  t.equal(timeOuts.limitFor(create('e', 'configmaps')), 3000)
 })

@@ -20,7 +20,13 @@ export function checkModeFor({ run, isChecked }: Stage, isTaskChecked: boolean):
   return !run.options.forecast ? 'isolated' : isChecked ? 'forecast' : 'lone'
 }
 
-export function surroundingsOf(stage: Stage, node: Node, signal = stage.run.options.signal): Surroundings {
+/** `lookups` is the same for the lookups that share their time-outs. Those of a task that retries try afresh. */
+export function surroundingsOf(
+  stage: Stage,
+  node: Node,
+  signal = stage.run.options.signal,
+  lookups: object = {},
+): Surroundings {
   const { run, play } = stage
   const { env } = run.options
   const cwd = play.folder
@@ -30,6 +36,7 @@ export function surroundingsOf(stage: Stage, node: Node, signal = stage.run.opti
     .findLast(value => typeof value === 'boolean')
   const checkMode = written ?? stage.isChecked
   let searchPath: string[] | undefined
+  const task = node.keywords.has('until') || node.keywords.has('retries') ? undefined : lookups
   return {
     cwd,
     env,
@@ -45,7 +52,14 @@ export function surroundingsOf(stage: Stage, node: Node, signal = stage.run.opti
     markSecret: text => run.modules.secrets.add(text),
     awaitControllers: () => run.modules.reactions.awaitAll(signal),
     invoke: (name, args) =>
-      run.modules.invoke(name, args, { checkMode: checkModeFor(stage, checkMode), diffMode: false, signal, env, cwd }),
+      run.modules.invoke(name, args, {
+        checkMode: checkModeFor(stage, checkMode),
+        diffMode: false,
+        signal,
+        env,
+        cwd,
+        task,
+      }),
     matchHosts: patterns => matchHosts(run.inventory, patterns.map(toText), () => undefined).map(host => host.name),
   }
 }
