@@ -11,7 +11,7 @@ import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
 import { madeUpPaths } from './made-up.js'
 import { withRulesOnDemand } from './merge-rules.js'
 import { withFirstAccepted, type MergeType } from './merge-types.js'
-import { belongsToOthers, ownershipOf } from './ownership.js'
+import { appliedAlone, belongsToOthers, ownershipOf } from './ownership.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
 import { VERSION, describe, isGoing, type Target } from './resource.js'
 import { retrying } from './retry.js'
@@ -20,7 +20,7 @@ import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
 import { needsPreparing, prepareAndApply, serverSideApply } from './server-side.js'
 import type { Write } from './store.js'
 import { strategicPatch } from './strategic-patch.js'
-import { removesFinalizers } from './terminating.js'
+import { removesFinalizers, type Sending } from './terminating.js'
 import { threeWayMerge } from './three-way.js'
 import { tryAlongside } from './try-alongside.js'
 import { readThenWrite, type Change, type Plan } from './write-path.js'
@@ -118,13 +118,22 @@ async function updateOrRecreate(
     const patch = await applyPatch(cluster, target, { manifest: body, recorded, live }, options, adopt)
     return patch && { verb: 'patch', type: 'merge', body: patch, query }
   }
+  const sending = (live: JsonObject, type: MergeType): Sending => ({
+    applied: isNoted
+      ? readLastApplied(live)
+      : method === 'server-side'
+        ? appliedAlone(live, query?.fieldManager, manifest)
+        : undefined,
+    // A group with a dot may be a custom resource's, which is about to refuse this type of patch.
+    isStrategic: type === 'strategic-merge' && !target.resource.group.includes('.'),
+  })
   // Otherwise the write turns on the live object.
   const isForeseeable = method !== 'apply' && !options.adopter && ignored.length === 0
   const mayBeLeftOut = isForeseeable && !isAlwaysSent(cluster, options)
   const attempt = async (type: MergeType, on = cluster): Promise<Change> => {
     let deferred: Write | undefined
     const usual: Plan = async live => {
-      if (live && isGoing(live) && !removesFinalizers(manifest, live)) {
+      if (live && isGoing(live) && !removesFinalizers(manifest, live, sending(live, type))) {
         if (options.only !== 'update') return { verb: 'await deletion', timeoutMs: options.goneTimeoutMs }
         cluster.warn(`${describe(target)} is being deleted, and will go.`)
       }

@@ -3,7 +3,7 @@ import pMap from 'p-map'
 import type { Cluster } from './cluster.js'
 import type { Placed } from './manifests.js'
 import { AT_ONCE, readAhead } from './read-ahead.js'
-import { keyOf } from './resource.js'
+import { isGoing, keyOf } from './resource.js'
 import type { Change } from './write-path.js'
 
 export interface Ahead {
@@ -41,8 +41,10 @@ export async function tryAhead(
     if (change?.before && !change.changed && !hasWarned)
       settled.set(keyOf(placed.target), { ...change, after: change.before })
   }
+  // An object that is being deleted may take the others along while the task waits for it.
+  const isSteady = ![...snapshot.values()].some(isGoing)
   await pMap(
-    distinct.filter(({ target }) => snapshot.get(keyOf(target))),
+    distinct.filter(({ target }) => isSteady && snapshot.get(keyOf(target))),
     tryOne,
     { concurrency: AT_ONCE, signal: cluster.signal },
   )

@@ -77,6 +77,49 @@ t.test('one that does not go in time fails the task, and removing its finalizers
   t.strictSame([freed.failed, freed.changed, await ns.get('configmaps', 'app')], [undefined, true, undefined])
 })
 
+for (const way of [{ apply: true }, { apply: true, server_side_apply: { field_manager: 'test' } }])
+  t.test(`an apply (${Object.keys(way).join(', ')}) that drops its own finalizer lets the object go`, async t => {
+    const ns = await newNamespace()
+    const put = definition => call('k8s', { namespace: ns.name, definition, wait_timeout: 0, ...way })
+    await put({ ...settings, metadata: { name: 'app', finalizers: HOLD } })
+    await ns.delete('configmaps', 'app')
+    t.strictSame([(await put(settings)).failed, await ns.get('configmaps', 'app')], [undefined, undefined])
+  })
+
+t.test('a terminating object that is sent back without its finalizers goes', async t => {
+  const ns = await newNamespace()
+  await ns.create('configmaps', settings)
+  const definition = await terminate(ns, 'configmaps', 'app')
+  delete definition.metadata.finalizers
+  const { failed } = await call('k8s', { definition, force: true, wait_timeout: 0 })
+  t.strictSame([failed, await ns.get('configmaps', 'app')], [undefined, undefined])
+})
+
+t.test("a whole manifest whose finalizers would remove none of the object's cannot keep it", async t => {
+  const ns = await newNamespace()
+  await ns.create('configmaps', { ...settings, metadata: { name: 'app', finalizers: [...HOLD, 'example.com/ours'] } })
+  await ns.delete('configmaps', 'app')
+  for (const finalizers of [[], ['example.com/ours']]) {
+    const definition = { ...settings, metadata: { name: 'app', finalizers } }
+    t.match((await call('k8s', { namespace: ns.name, definition, wait_timeout: 0 })).msg, /is being deleted/)
+  }
+})
+
+t.test('what goes while a task waits for another of its objects is made again', async t => {
+  const ns = await newNamespace()
+  const args = { namespace: ns.name, definition: ['app', 'a', 'b', 'c'].map(name => configMap(name)) }
+  await call('k8s', args)
+  await terminate(ns, 'configmaps', 'app')
+  relay.intercept = async ({ url }) => {
+    if (!url.includes('watch=true')) return
+    relay.intercept = undefined
+    await ns.delete('configmaps', 'b')
+    await release(ns, 'configmaps', 'app')
+  }
+  await call('k8s', args)
+  t.ok(await ns.get('configmaps', 'b'))
+})
+
 t.test('which manifests remove finalizers', async t => {
   const live = { metadata: { finalizers: ['a/one', 'a/two', 'kubernetes.io/pvc-protection'] } }
   for (const [manifest, expected] of [
