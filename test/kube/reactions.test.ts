@@ -1,7 +1,7 @@
 import t from 'tap'
 import { hasWrittenToCluster } from '../../src/kube/reactions/programs.js'
 import { programFolder } from '../../src/sandbox/folders.js'
-import { api, call, kubeconfig, newNamespace, relay, uniqueName } from '../support/cluster.js'
+import { api, call, eventually, kubeconfig, newNamespace, relay, uniqueName } from '../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../support/command.js'
 import { configMap, crd, deployment, job, podTemplate, service } from '../support/objects.js'
 import { refusal } from '../support/relay.js'
@@ -59,6 +59,30 @@ race("a workload has its pods, and a deleted one's are going", async (t, namespa
     [],
   )
 })
+
+race(
+  'a default account and a root CA that are deleted are there again',
+  async (t, namespace) => {
+    for (const [kind, name] of Object.entries({ ServiceAccount: 'default', ConfigMap: 'kube-root-ca.crt' })) {
+      await eventually(async () => (await read(kind, namespace, { name }))[0])
+      await put({ kind, metadata: { name } }, { namespace, state: 'absent' })
+      t.equal((await read(kind, namespace, { name })).length, 1, name)
+    }
+  },
+  2,
+)
+
+race(
+  'a Deployment whose pod is deleted has noticed',
+  async (t, namespace) => {
+    await put(deployment('web', {}, { replicas: 1 }), { namespace, wait: true })
+    // No other pod can be made, so the loss stays in sight.
+    await put(quota({ pods: '0' }), { namespace })
+    await call('k8s', { kind: 'Pod', namespace, state: 'absent', delete_all: true })
+    t.equal((await read('Deployment', namespace, { name: 'web' }))[0].status.readyReplicas, undefined)
+  },
+  2,
+)
 
 race(
   'a Service has its endpoints',

@@ -1,9 +1,10 @@
 import { dig, objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { isKind, makesNamespace, nameOf } from '../resource.js'
+import { isKind, makesNamespace, nameOf, type Target } from '../resource.js'
 import type { Change } from '../write-path.js'
 import { CERTAIN_MS, LIKELY_MS, isIn, reaches, untilObject, type Reaction, type Read } from './reaction.js'
 
 const ROOT_CA = 'kube-root-ca.crt'
+const MODEL_ACCOUNT = '/api/v1/namespaces/default/serviceaccounts/default'
 const UID_RANGE = ['metadata', 'annotations', 'openshift.io/sa.scc.uid-range']
 
 /** What new namespaces, service accounts and token Secrets are given. */
@@ -14,12 +15,19 @@ export function accountReactions({ target, before }: Change, after: JsonObject):
   if (before) return []
   if (makesNamespace(resource)) return namespaceReactions(target.name)
   if (!isKind(resource, '', 'ServiceAccount')) return []
-  return [
-    untilObject(target, hasItsSecrets, {
-      delays: access => access.plural === 'secrets' && !access.name && !access.isWrite && isIn(access, namespace),
-    }),
-  ]
+  const own = untilObject(target, hasItsSecrets, {
+    delays: access => access.plural === 'secrets' && !access.name && !access.isWrite && isIn(access, namespace),
+  })
+  // Most clusters make none, and one shared read shows that for many accounts.
+  const isDone = async (read: Read): Promise<boolean> =>
+    generatedSecrets(await read(MODEL_ACCOUNT)) === 0 || Boolean(await own.isDone?.(read))
+  return [{ ...own, isDone }]
 }
+
+/** Whether every namespace gets this object back once it is deleted. */
+export const isRemade = ({ resource, name }: Target): boolean =>
+  (isKind(resource, '', 'ServiceAccount') && name === 'default') ||
+  (isKind(resource, '', 'ConfigMap') && name === ROOT_CA)
 
 function namespaceReactions(name: string): Reaction[] {
   const home = `/api/v1/namespaces/${encodeURIComponent(name)}`
@@ -51,7 +59,7 @@ function namespaceReactions(name: string): Reaction[] {
 
 /** OpenShift, and Kubernetes before 1.24, make Secrets for each account. An old account shows whether this cluster does. */
 async function hasItsSecrets(account: JsonObject, read: Read): Promise<boolean> {
-  const model = await read('/api/v1/namespaces/default/serviceaccounts/default')
+  const model = await read(MODEL_ACCOUNT)
   return generatedSecrets(account) >= generatedSecrets(model)
 }
 

@@ -2,24 +2,34 @@ import { dig, listAt, objectsAt, textAt, type JsonObject } from '../../values/js
 import { isGoing, isKind, nameOf, namespaceOf, uidOf, type Target } from '../resource.js'
 import { isBuiltInFinalizer } from '../terminating.js'
 import type { Change } from '../write-path.js'
-import { LIKELY_MS, isIn, pauseBefore, untilObject, type Access, type Reaction } from './reaction.js'
+import { isRemade } from './accounts.js'
+import { LIKELY_MS, isIn, pauseBefore, reaches, untilObject, type Access, type Reaction } from './reaction.js'
 import { isForEndpoints } from './workloads.js'
 
-/** What follows a deletion: finalizers are cleared, dependents are collected, and quota is given back. */
+const OWNERS =
+  /^(deployments|deploymentconfigs|(replica|stateful|daemon)sets|replicationcontrollers|jobs|poddisruptionbudgets)$/
+
+/** What follows a deletion: finalizers are cleared, dependents are collected, pods are replaced, and quota is given back. */
 export function deletionReactions({ target, before, answer }: Change): Reaction[] {
   const finalizers = listAt(answer, 'metadata', 'finalizers')
   if (!before || !finalizers.every(isBuiltInFinalizer)) return []
-  const { resource, namespace } = target
+  const { resource, namespace, name } = target
   const isPod = isKind(resource, '', 'Pod')
-  const isReplaced = isPod && objectsAt(before, 'metadata', 'ownerReferences').some(owner => owner.controller)
+  const isControlled = objectsAt(before, 'metadata', 'ownerReferences').some(owner => owner.controller)
+  const isReplaced = isControlled && (isPod || isKind(resource, 'apps', 'ReplicaSet'))
+  // Until its owner has noticed, a wait would find that one ready.
+  const seesReplacement = (access: Access): boolean =>
+    reaches(access, resource.plural, namespace, name) ||
+    (isIn(access, namespace) && access.plural !== resource.plural && OWNERS.test(access.plural ?? ''))
   const seesAftermath = (access: Access): boolean =>
     (isIn(access, namespace) && access.plural === 'resourcequotas' && resource.plural !== 'resourcequotas') ||
-    (isIn(access, namespace) && isReplaced && access.plural === 'pods' && !access.name) ||
+    (isReplaced && seesReplacement(access)) ||
     (isPod && isForEndpoints(access, namespace))
   const isFinalized = (object: JsonObject): boolean =>
     uidOf(object) !== uidOf(before) || listAt(object, 'metadata', 'finalizers').length === 0
   return [
     ...(finalizers.length ? [untilObject(target, isFinalized)] : []),
+    ...(isRemade(target) ? [pauseBefore(access => reaches(access, resource.plural, namespace, name))] : []),
     pauseBefore(access => !access.isWrite && seesAftermath(access)),
     {
       timeoutMs: LIKELY_MS,

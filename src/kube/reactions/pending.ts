@@ -61,7 +61,7 @@ export class PendingReactions {
   /** For another program, which may look at anything. */
   awaitAll(signal: AbortSignal): Promise<void> | undefined {
     return this.awaitEach(
-      this.current().filter(({ reaction }) => reaction.delays),
+      this.current().filter(({ reaction }) => reaction.delays !== undefined),
       signal,
     )
   }
@@ -83,7 +83,7 @@ export class PendingReactions {
         return this.awaitEach(here().filter(delays), signal)
       },
       isEarly: answer => {
-        const watchful = here().filter(({ reaction }) => reaction.isPendingIn)
+        const watchful = here().filter(({ reaction }) => reaction.isPendingIn !== undefined)
         return (
           watchful.length > 0 &&
           objectsIn(answer).some(object => watchful.some(({ reaction }) => reaction.isPendingIn?.(object)))
