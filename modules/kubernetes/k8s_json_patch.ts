@@ -3,7 +3,9 @@ import { withoutFields } from '../../src/kube/field-paths.js'
 import { checkJsonPatch } from '../../src/kube/json-patch.js'
 import { place, requireNamespace } from '../../src/kube/manifests.js'
 import { patchObject } from '../../src/kube/patch.js'
+import { isGoing } from '../../src/kube/resource.js'
 import { awaitReady } from '../../src/kube/settle.js'
+import { namesFinalizers } from '../../src/kube/terminating.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleResult } from '../../src/module/define.js'
 import {
@@ -60,7 +62,7 @@ export default defineModule({
       const change = await patchObject(cluster, target, args.patch)
       const unseen = change.changed && (await isOnlyHidden(cluster, change, hidden))
       result = { ...reportOf(unseen ? [] : [change], hidden), result: shown(change.after) }
-      if (!wait) return result
+      if (!wait || (isGoing(change.after) && namesFinalizers(args.patch))) return result
       const { objects, duration, failure } = await awaitReady(cluster, target, wait)
       return { ...result, result: shown(objects[0]), duration, ...(failure && { failed: true, msg: failure }) }
     } catch (error) {

@@ -13,6 +13,7 @@ import { convergeProject, isProject } from './project.js'
 import { describe, isGoing, keyOf } from './resource.js'
 import { labelMatcher } from './selector.js'
 import { awaitReady, type WaitOptions } from './settle.js'
+import { namesFinalizers } from './terminating.js'
 import type { Ahead } from './try-ahead.js'
 import type { Change } from './write-path.js'
 
@@ -61,7 +62,8 @@ export async function ensurePresent(
   report.result = withoutFields(change.after, hidden)
   if (report.changed && options.showDiff) report.diff = diffOf(change, hidden)
   // An object whose finalizers were just removed will never be ready.
-  if (!wait || isGoing(change.after) || !change.target.resource.verbs.includes('get')) return
+  const isLetGo = isGoing(change.after) && (options.only !== 'update' || namesFinalizers(manifest))
+  if (!wait || isLetGo || !change.target.resource.verbs.includes('get')) return
 
   const { objects, duration, failure } = await awaitReady(cluster, change.target, wait)
   if (!cluster.dryRun) Object.assign(report, { duration, result: withoutFields(objects[0] ?? {}, hidden) })

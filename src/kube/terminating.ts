@@ -1,4 +1,4 @@
-import { dig, listAt, objectAt, type Json, type JsonObject } from '../values/json.js'
+import { dig, listAt, objectAt, stringifyJson, type Json, type JsonObject } from '../values/json.js'
 
 /** Kubernetes' own controllers clear these, at once unless the object is still in use. */
 const BUILT_IN_FINALIZER =
@@ -7,6 +7,9 @@ const BUILT_IN_FINALIZER =
 export const isBuiltInFinalizer = (name: Json): boolean => typeof name === 'string' && BUILT_IN_FINALIZER.test(name)
 
 const FINALIZERS = ['metadata', 'finalizers']
+
+/** Whether a patch of any type is about finalizers. */
+export const namesFinalizers = (patch: Json): boolean => /["/]finalizers["/]/.test(stringifyJson(patch))
 
 export interface Sending {
   /** What the last apply set. An apply removes a finalizer by leaving it out. */

@@ -120,6 +120,17 @@ t.test('what goes while a task waits for another of its objects is made again', 
   t.ok(await ns.get('configmaps', 'b'))
 })
 
+t.test('a patched object that is being deleted is not ready, and one that is let go is not waited for', async t => {
+  const ns = await newNamespace()
+  await ns.create('configmaps', { ...settings, metadata: { name: 'app', finalizers: [...HOLD, 'example.com/ours'] } })
+  await ns.delete('configmaps', 'app')
+  const args = { kind: 'ConfigMap', name: 'app', namespace: ns.name, wait: true, wait_timeout: 0 }
+  const patched = await call('k8s', { ...args, state: 'patched', definition: { data: { colour: 'blue' } } })
+  t.match(patched.msg, /it is being deleted/)
+  const freed = await call('k8s_json_patch', { ...args, patch: [{ op: 'remove', path: '/metadata/finalizers/1' }] })
+  t.strictSame([freed.failed, freed.changed], [undefined, true])
+})
+
 t.test('which manifests remove finalizers', async t => {
   const live = { metadata: { finalizers: ['a/one', 'a/two', 'kubernetes.io/pvc-protection'] } }
   for (const [manifest, expected] of [
