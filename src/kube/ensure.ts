@@ -65,7 +65,7 @@ export async function ensurePresent(
   const isLetGo = isGoing(change.after) && (options.only !== 'update' || namesFinalizers(manifest))
   if (!wait || isLetGo || !change.target.resource.verbs.includes('get')) return
 
-  const { objects, duration, failure } = await awaitReady(cluster, change.target, wait)
+  const { objects, duration, failure } = await awaitReady(cluster, change.target, { ...wait, written: change.after })
   if (!cluster.dryRun) Object.assign(report, { duration, result: withoutFields(objects[0] ?? {}, hidden) })
   if (failure) throw new InputError(failure)
 }

@@ -14,6 +14,8 @@ export interface WaitOptions {
   condition?: Condition
   /** In place of both. */
   readiness?: typeof readinessOf
+  /** The object as the task's write left it. What happens after that happens during the wait. */
+  written?: JsonObject
   progress(message: string): void
 }
 
@@ -66,9 +68,9 @@ function withoutReplaced(objects: JsonObject[]): JsonObject[] {
 
 /** Judges objects for one wait, remembering how it first saw each. */
 function judgeOf(resource: Resource, options: WaitOptions): (object: JsonObject | undefined) => Verdict {
-  const { readiness = readinessOf, condition } = options
+  const { readiness = readinessOf, condition, written } = options
   const isGenerationRestless = !resource.subresources.includes('status')
-  const firsts = new Map<string | undefined, JsonObject | undefined>()
+  const firsts = new Map<string | undefined, JsonObject | undefined>([[uidOf(written), written]])
   return object => {
     if (!firsts.has(uidOf(object))) firsts.set(uidOf(object), object)
     return readiness(object, condition, { first: firsts.get(uidOf(object)), isGenerationRestless })

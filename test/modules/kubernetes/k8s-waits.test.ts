@@ -1,5 +1,5 @@
 import t from 'tap'
-import { call, newNamespace, relay } from '../../support/cluster.js'
+import { call, eventually, newNamespace, relay } from '../../support/cluster.js'
 import { configMap, deployment, job, podTemplate } from '../../support/objects.js'
 
 const ns = await newNamespace()
@@ -84,6 +84,16 @@ t.test('a stall from before the wait does not end it', async t => {
   const web = deployment('cured', {}, { replicas: 1, progressDeadlineSeconds: 1, template })
   t.match((await put(web)).msg, /Stopped waiting.*stalled/)
   t.match((await put(web, { wait_timeout: 1 })).msg, /Timed out/)
+})
+
+t.test('a stall that follows the write ends the wait, however late its first read is', async t => {
+  const template = podTemplate('late', {}, { serviceAccountName: 'late' })
+  const web = deployment('late', {}, { replicas: 1, progressDeadlineSeconds: 1, template })
+  const stands = async () => JSON.stringify((await ns.get('deployments', 'late')) ?? 'Missing')
+  relay.intercept = async ({ url }) => {
+    if (url.endsWith('/deployments/late')) await eventually(async () => /Missing|DeadlineExceeded/.test(await stands()))
+  }
+  t.match((await put(web, { wait_timeout: 5 })).msg, /Stopped waiting.*stalled/)
 })
 
 for (const [name, timeout] of Object.entries({ 'when its time is up': 1, 'while its watch is silent': 3600 }))
