@@ -114,6 +114,7 @@ export class ForecastStore implements Store {
     } catch (error) {
       const isReplaced = isAlreadyExists(error) && this.options.overlay.find(target) !== undefined
       if (!isReplaced && !(await mayBeLifted(error, target, this.options))) throw error
+      this.options.server.api.options.timeOuts?.forget(error)
       this.options.estimated()
       return undefined
     }
@@ -182,6 +183,7 @@ export class ForecastStore implements Store {
         ? !(await mayBeLifted(error, target, this.options))
         : !isRefusal(error) && !hasStatus(error, 409)
       if (stands) throw error
+      this.options.server.api.options.timeOuts?.forget(error)
       return undefined
     }
   }

@@ -29,6 +29,11 @@ export class TimeOuts {
     })
   }
 
+  /** For a time-out whose cause the task is about to remove. */
+  forget(error: unknown): void {
+    this.recent = this.recent.filter(each => each.error !== error)
+  }
+
   /** How long to wait for this request's answer. Throws if one just like it has timed out. */
   limitFor(request: Request): number {
     this.recent = this.recent.filter(({ at }) => performance.now() - at < MEMORY_MS)

@@ -64,6 +64,25 @@ t.test('a policy stops the run, unless an earlier write changes it or its parame
   await converges(t, 'oc_process', { namespace: ns.name, content })
 })
 
+t.test('a webhook that is down stops the run, unless an earlier write removes it', async t => {
+  const { ns } = await newRelease()
+  const hook = {
+    name: 'down.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { namespace: ns.name, name: 'missing' } },
+    objectSelector: { matchLabels: { judge: ns.name } },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] }],
+  }
+  const config = failurePolicy =>
+    object(ADMISSION, 'ValidatingWebhookConfiguration', ns.name, { webhooks: [{ ...hook, failurePolicy }] })
+  const process = objects => ({ namespace: ns.name, content: JSON.stringify(template(objects)) })
+  await call('oc_process', process([config('Fail')]))
+  await isStopped(t, () => call('oc_process', process([config('Fail'), judged(ns.name)])), /failed calling webhook/)
+  await converges(t, 'oc_process', process([config('Ignore'), judged(ns.name)]))
+  await api('DELETE', `/apis/${ADMISSION}/validatingwebhookconfigurations/${ns.name}`)
+})
+
 t.test("an object is not judged or pruned by its CRD's old schema", async t => {
   const { ns, args, deploy } = await newRelease()
   const group = `${uniqueName()}.example.com`
