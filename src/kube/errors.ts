@@ -58,7 +58,7 @@ export function isTransient(error: unknown): boolean {
 
 /** The shortest time-out on the way is the 10 s that kubectl gives a TLS handshake. */
 const HUNG_MS = 9000
-const HUNG_WEBHOOK = /(failed calling webhook|conversion webhook).*(deadline exceeded|timeout)/is
+const HUNG_WEBHOOK = /(failed calling webhook|conversion webhook).*(deadline exceeded|timeout(?!=))/is
 
 export const hasTimedOut = (error: unknown): boolean => error instanceof RequestError && error.timedOut
 

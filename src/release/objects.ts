@@ -35,12 +35,16 @@ export async function applyObjects(
   const versions = groupBy(past, identity)
   const installed = new Set(lastWorking(history)?.contents.objects.map(identity))
 
+  // Records of 0.1.0 leave out a subchart named crds, whose objects it installed as it does a crds folder's.
+  const wasTakenForCrd = ({ source }: Document): boolean =>
+    installed.size > 0 && source.includes('/charts/crds/templates/')
+
   const changes: Change[] = []
   const apply = async (document: Document): Promise<Change> => {
     const { target, manifest } = await locate(run, document)
     const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
     const isKnown = (live: JsonObject): boolean =>
-      installed.has(identity(document)) || (earlier.length > 0 && wasMadeAsHook(live))
+      installed.has(identity(document)) || wasTakenForCrd(document) || (earlier.length > 0 && wasMadeAsHook(live))
     const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, isKnown(live))
     const placed = { target, manifest: withMarks(manifest, run) }
     const options = { ...writeOptionsOf(run), earlier, guard }

@@ -70,7 +70,7 @@ export async function removeObjects(
 }
 
 async function mustStay(run: Run, target: Target, old: Document, live: JsonObject, action: string): Promise<boolean> {
-  if (action === 'prune' ? outlastsPruning(live) : isMarkedToKeep(old.object)) return true
+  if (outlastsPruning(live) || (action === 'delete' && isMarkedToKeep(old.object))) return true
   const reason = await reasonToStay(run, target, live, action)
   if (reason) run.cluster.announce(`${describe(target)} is not deleted: ${reason}.`)
   return reason !== undefined

@@ -5,7 +5,7 @@ import type { Files } from '../module/files.js'
 import { InputError } from '../values/input-error.js'
 import { readFile } from '../values/text-file.js'
 import { identityOf, kindOf, titleOf, type Document } from './documents.js'
-import { entriesOf, isVisible, refuseDangling } from './engines/folder.js'
+import { entriesOf, isVisible } from './engines/folder.js'
 import { standing, type History } from './history.js'
 import type { Rendering } from './rendering.js'
 
@@ -15,7 +15,6 @@ const RENDERED: Record<string, RegExp | undefined> = {
   jinja: /\.(ya?ml|json|j2)$/i,
   helm: /^(charts\/[^/_][^/]*\/)*(templates|crds)\/.*\.(ya?ml|json|tpl)$/i,
 }
-const CHARTS_OWN = /^([^/]*$|(templates|crds|charts)\/)/
 const PROSE = /\.(md|rst|adoc)$/i
 const MACROS = /\{\{-?\s*define\s|\{%-?\s*macro\s/
 /** No manifest is larger than what the API server takes. */
@@ -38,14 +37,9 @@ export function refuseSkipped(source: SourceFolder, history: History, next: Rend
   const leaving = standing(history)
     .flatMap(({ contents }) => [...contents.objects, ...contents.hooks])
     .filter(each => !wanted.has(identityOf(each, namespace)))
-  const isChart = engine === 'helm'
-  if (!isChart && leaving.length === 0) return
-
-  const entries = entriesOf(files, folder)
-  const mayMatter = (name: string): boolean => isVisible(name) && (leaving.length > 0 || CHARTS_OWN.test(name))
-  refuseDangling(files, folder, entries.links.filter(mayMatter))
   if (leaving.length === 0) return
 
+  const [entries, isChart] = [entriesOf(files, folder), engine === 'helm']
   const isTaken = (name: string): boolean => rendered.test(name) && isVisible(name)
   const taken = [...entries.files, ...files.foreseenIn(folder)].filter(isTaken)
   const templates = engine === 'plain' ? [] : taken.map(name => files.load(path.join(folder, name)).bytes)

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { ModuleContext } from '../../module/define.js'
 import { InputError } from '../../values/input-error.js'
-import { filesUnder } from '../engines/folder.js'
+import { entriesOf } from '../engines/folder.js'
 import type { Helm } from '../helm-cli.js'
 
 /** A chart that is ready to render. */
@@ -58,8 +58,13 @@ export function addTemplate(copy: string, name: string, text: string): void {
 
 /** Links are followed and modes are not copied, so that the copy can be written to and the original cannot. */
 function copyTree({ files }: ModuleContext, from: string, to: string): void {
-  for (const name of filesUnder(files, from).filter(each => !/(^|\/)\.git\//.test(each))) {
+  const entries = entriesOf(files, from)
+  const place = (name: string): string => {
     fs.mkdirSync(path.dirname(path.join(to, name)), { recursive: true })
-    fs.writeFileSync(path.join(to, name), fs.readFileSync(path.join(from, name)))
+    return path.join(to, name)
   }
+  for (const name of entries.files) fs.writeFileSync(place(name), fs.readFileSync(path.join(from, name)))
+  // Helm refuses a link to nothing, unless its folder is ignored. Hidden ones are editors' locks.
+  for (const name of entries.links.filter(each => !/(^|\/)\./.test(each)))
+    fs.symlinkSync(path.join(from, name), place(name))
 }

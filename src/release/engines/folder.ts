@@ -26,7 +26,7 @@ export function entriesOf(files: Files, folder: string): { files: string[]; link
 }
 
 /** Whatever its name, such a link may have led to a folder of manifests. */
-export function refuseDangling(files: Files, folder: string, [link]: string[]): void {
+function refuseDangling(files: Files, folder: string, [link]: string[]): void {
   if (link === undefined) return
   const file = path.join(folder, link)
   throw new InputError(

@@ -126,6 +126,17 @@ t.test('a revision that failed is tried again', async t => {
   t.has(await run({ values }), { changed: true, status: { status: 'deployed' } })
 })
 
+t.test('a link to nothing fails the task, also where helm gets a copy of the chart', async t => {
+  const { space, options, run } = await releaseOf(chartFiles({ 'paint.yaml': PAINT }), {
+    set_values: [{ value: 'n=1' }],
+  })
+  await run()
+  fs.rmSync(`${options.cwd}/chart/templates/paint.yaml`)
+  fs.symlinkSync('nowhere', `${options.cwd}/chart/templates/paint.yaml`)
+  t.match(await run(), { failed: true, msg: /paint\.yaml/ })
+  t.ok(await space.get('configmaps', 'paint'))
+})
+
 t.test('a post-renderer may be any program', async t => {
   const files = { ...chartFiles({ 'paint.yaml': PAINT }), 'my tint': '#!/bin/sh\nsed s/white/cream/' }
   const { space, run } = await releaseOf(files, { post_renderer: './my tint' })

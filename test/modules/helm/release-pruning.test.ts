@@ -152,5 +152,9 @@ t.test('a resource policy keeps what it keeps under helm', async t => {
   t.strictSame(await left(({ deploy }) => deploy(next)), pruned)
   const uninstalled = ['lifted', 'other', 'stored']
   t.strictSame(await left(({ ns }) => helm(['uninstall', 'app', '-n', ns.name])), uninstalled)
-  t.strictSame(await left(({ to }) => to('absent')), uninstalled)
+  t.strictSame(
+    await left(({ to }) => to('absent')),
+    ['lifted', 'live', 'other', 'stored'],
+    'and what is marked on the cluster',
+  )
 })
