@@ -1,18 +1,19 @@
+import partition from 'lodash/partition.js'
 import pMap from 'p-map'
 import type { Cluster } from '../kube/cluster.js'
-import { ApiError, hasStatus } from '../kube/errors.js'
-import { explainFailure, explaining } from '../kube/failure.js'
+import { ApiError } from '../kube/errors.js'
+import { explainFailure } from '../kube/failure.js'
 import { place, type Placed } from '../kube/manifests.js'
 import { AT_ONCE, readAhead } from '../kube/read-ahead.js'
-import { isGoing, nameOf } from '../kube/resource.js'
+import { describe, isGoing, nameOf } from '../kube/resource.js'
 import type { Change } from '../kube/write-path.js'
 import { apiVersionOf, kindOf, titleOf, type Document } from '../release/documents.js'
 import { isFleeting } from '../release/waiting.js'
 import { ownerOf, withMarks } from '../release/ownership.js'
 import { manifestOf } from '../release/rendered.js'
 import { repairObject } from '../release/repair.js'
-import { messageOf } from '../values/input-error.js'
-import { objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { InputError, messageOf } from '../values/input-error.js'
+import { dig, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 
 /** How a deployed release differs from its manifest. It fills up as the work goes on. */
 export interface Drift {
@@ -20,13 +21,21 @@ export interface Drift {
   restored: Change[]
   /** They are left as they are: playbooks often patch a chart's objects. `after` is what the manifest would make of one. */
   edited: Change[]
+  /** They have gone or are going, and cannot be made again. A warning says why. */
+  missing: Change[]
 }
 
 export async function mendDrift(cluster: Cluster, record: JsonObject, drift: Drift): Promise<void> {
+  const documents = manifestOf(record).filter(each => nameOf(each.object) && !isFleeting(each))
+  // The objects of a CRD go with it, and have no address until it is back.
+  for (const some of partition(documents, each => kindOf(each) === 'CustomResourceDefinition'))
+    await mend(cluster, record, some, drift)
+}
+
+async function mend(cluster: Cluster, record: JsonObject, documents: Document[], drift: Drift): Promise<void> {
   const release = { name: textAt(record, 'name') ?? '', namespace: textAt(record, 'namespace') ?? '' }
   const repair = (on: Cluster, { target, manifest }: Placed): Promise<Change> =>
     repairObject(on, { target, manifest: withMarks(manifest, release) }, { record, earlier: [manifest] })
-  const documents = manifestOf(record).filter(each => nameOf(each.object) && !isFleeting(each))
   // An object that cannot be looked at is no reason to fail a task that has nothing to install.
   const unchecked = (what: string): undefined => {
     cluster.warn(`Drift was not looked for in ${what}`)
@@ -51,24 +60,54 @@ export async function mendDrift(cluster: Cluster, record: JsonObject, drift: Dri
     .rehearsal()
     .knowing(snapshot)
     .heardOnlyBy(() => undefined)
-  const examine = async (placed: Placed): Promise<Change | 'gone' | undefined> => {
+  const examine = async (placed: Placed): Promise<Change | 'gone' | 'going' | undefined> => {
     const { target } = placed
     try {
       const live = await trial.store.get(target)
-      if (!live || isGoing(live)) return 'gone'
-      return isOthers(live, release) ? undefined : await repair(trial, placed)
+      if (!live) return 'gone'
+      if (isOthers(live, release)) return undefined
+      return isGoing(live) ? 'going' : await repair(trial, placed)
     } catch (error) {
-      if (!(error instanceof ApiError)) throw error
-      // Only an edit can stand in the way of the manifest that was applied.
-      return hasStatus(error, 422) ? { target, changed: true } : unchecked(explainFailure(target, error))
+      if (!(error instanceof ApiError || error instanceof InputError)) throw error
+      // Only an edit can make the manifest that was applied invalid.
+      return / is invalid: /.test(error.message) ? { target, changed: true } : unchecked(explainFailure(target, error))
+    }
+  }
+  const leave = ({ target }: Placed, why: string): void => {
+    drift.missing.push({ target, changed: true })
+    cluster.warn(`${describe(target)} of the release ${release.name} is not restored. ${why}`)
+  }
+  const restore = async (placed: Placed): Promise<void> => {
+    try {
+      drift.restored.push(await repair(cluster, placed))
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error
+      leave(placed, messageOf(error))
     }
   }
   const findings = await pMap(all, examine, { concurrency: AT_ONCE })
   for (const [n, placed] of all.entries()) {
     const finding = findings[n]
-    if (finding === 'gone') drift.restored.push(await explaining(placed.target, repair(cluster, placed)))
+    // A finalizer may hold it for good, as it does a claim that a pod uses.
+    if (finding === 'going') leave(placed, 'It is still being deleted.')
+    else if (finding === 'gone' && needsHook(placed.manifest, record))
+      leave(placed, 'It needs its certificate from a hook. To run the hooks, upgrade the release.')
+    else if (finding === 'gone') await restore(placed)
     else if (finding?.changed) drift.edited.push(finding)
   }
+}
+
+/** A webhook that came back without the certificate that a hook gave it would turn away every request that it matches. */
+function needsHook(manifest: JsonObject, record: JsonObject): boolean {
+  const events = objectsAt(record, 'hooks').flatMap(hook => listAt(hook, 'events'))
+  const isInjected = Object.keys(objectAt(manifest, 'metadata', 'annotations')).some(key => /\/inject-ca/.test(key))
+  const lacksCertificate = ({ clientConfig }: JsonObject): boolean =>
+    Boolean(dig(clientConfig, 'service')) && ['', 'Cg=='].includes(textAt(clientConfig, 'caBundle') ?? '')
+  return (
+    (events.includes('post-install') || events.includes('post-upgrade')) &&
+    !isInjected &&
+    objectsAt(manifest, 'webhooks').some(lacksCertificate)
+  )
 }
 
 /** Another release or a controller has taken it over. */

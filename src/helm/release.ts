@@ -75,13 +75,13 @@ export class HelmRelease {
     const { helm } = commands
 
     const [version, postRenderer] = [(history[0]?.number ?? 0) + 1, postRendererOf(args, ctx)]
-    const digest = content && chartDigest(content, postRenderer)
+    const merged = withReused(given, objectAt(current, 'config'), args)
+    const digest = content && chartDigest(content, merged, postRenderer)
     const takesLabels = digest !== undefined && (await helm.isAtLeast('3.13.0'))
     const deploy = [
       ...commands.deploy,
       ...(takesLabels ? [`--labels=${INPUTS_LABEL}=${inputsLabel(version, digest)}`] : []),
     ]
-    const merged = withReused(given, objectAt(current, 'config'), args)
     const preview = new Preview(commands, content ?? [], cluster, { given, merged })
     const unwritten = { ...SILENT, command: helm.commandLine(deploy), status: this.statusFor(current, merged) }
 
@@ -121,10 +121,10 @@ export class HelmRelease {
   /** With nothing to upgrade: no hook runs, and no revision is made. */
   private async keep(record: JsonObject): Promise<ModuleResult> {
     const { args, cluster, ctx } = this
-    const drift: Drift = { restored: [], edited: [] }
+    const drift: Drift = { restored: [], edited: [], missing: [] }
     const names = (changes: Change[]): string[] => changes.map(({ target }) => describe(target))
     const report = (): ModuleResult => {
-      const all = [...drift.restored, ...drift.edited]
+      const all = [...drift.restored, ...drift.edited, ...drift.missing]
       const diffs = all.filter(change => change.after).map(change => diffOf(change))
       return { changed: drift.restored.length > 0, drift: names(all), diff: diffs.length ? diffs : undefined }
     }

@@ -1,4 +1,5 @@
 import groupBy from 'lodash/groupBy.js'
+import mergeWith from 'lodash/mergeWith.js'
 import omit from 'lodash/omit.js'
 import omitBy from 'lodash/omitBy.js'
 import { withoutNulls } from '../../kube/edit.js'
@@ -36,21 +37,25 @@ export async function compareInputs(inputs: Inputs, deployed: Deployed): Promise
   const [ours, theirs] = [settingsIn(content, 'Chart.yaml'), objectAt(record, 'chart', 'metadata')]
   const isSameVersion = ['name', 'version', 'appVersion'].every(key => textAt(ours, key) === textAt(theirs, key))
   if (!sameValues(values, objectAt(record, 'config'))) return 'differs'
-  if (digest ? digest !== chartDigest(content, postRenderer) : !isSameVersion || !isRecorded(inputs, record))
+  if (digest ? digest !== chartDigest(content, values, postRenderer) : !isSameVersion || !isRecorded(inputs, record))
     return isSameVersion ? 'edited' : 'differs'
 
-  // With no digest, what the record does not hold can be known only by what it rendered.
+  const asksForApis = templatesMention(content, values, 'APIVersions')
+  if (digest && !asksForApis && postRenderer === undefined) return 'same'
+
+  // With no digest, what the record does not hold can be known only by what it rendered. So can, at any time, the files
+  // that a post-renderer reads.
   const hasTemplates = objectsAt(record, 'chart', 'templates').length > 0
   const isUnrecorded = (source: string): boolean =>
-    !digest && (!hasTemplates || postRenderer !== undefined || /^[^/]+\/charts\//.test(source))
+    postRenderer !== undefined || (!digest && (!hasTemplates || /^[^/]+\/charts\//.test(source)))
   const stored = bySource(allOf(record))
   const sources = [...Object.keys(stored), ...content.map(([name]) => `chart/${name}`)]
-  if (!sources.some(isUnrecorded) && !templatesMention(content, 'APIVersions')) return 'same'
+  if (!sources.some(isUnrecorded) && !asksForApis) return 'same'
   return compareRendering(inputs, deployed, stored, isUnrecorded)
 }
 
 /** Whether the top chart is the one in a record of helm's. `release` records no files. */
-function isRecorded({ content, keepsDefaults }: Inputs, record: JsonObject): boolean {
+function isRecorded({ content, values, keepsDefaults }: Inputs, record: JsonObject): boolean {
   const files = ['templates', 'files']
     .flatMap(key => objectsAt(record, 'chart', key))
     .map((file): ChartContent[number] => [
@@ -59,22 +64,24 @@ function isRecorded({ content, keepsDefaults }: Inputs, record: JsonObject): boo
     ])
   const digestOfOwn = (all: ChartContent): string =>
     digestOf(
-      bearingFiles(all, content)
+      bearingFiles(all, content, values)
         .filter(([name]) => !name.startsWith('charts/') && !isSettings(name) && name !== PRELUDE)
         .sort(([a], [b]) => (a < b ? -1 : 1)),
     )
   if (files.length && digestOfOwn(files) !== digestOfOwn(content)) return false
-  return Boolean(keepsDefaults) || hasSameDefaults(content, objectAt(record, 'chart', 'values'))
+  return Boolean(keepsDefaults) || hasSameDefaults(content, objectAt(record, 'chart', 'values'), values)
 }
 
-/** Helm stores the subcharts' defaults, and what is imported from them, among the chart's own. */
-function hasSameDefaults(content: ChartContent, stored: JsonObject): boolean {
+/** Helm stores the subcharts' defaults, what is imported from them, and any reused values among the chart's own. */
+function hasSameDefaults(content: ChartContent, stored: JsonObject, values: JsonObject): boolean {
   const dependencies = ['Chart.yaml', 'requirements.yaml'].flatMap(name =>
     objectsAt(settingsIn(content, name), 'dependencies'),
   )
   const subcharts = content.flatMap(([name]) => /^charts\/([^/]+)\//.exec(name)?.[1] ?? [])
   const mixed = ['global', ...subcharts, ...dependencies.flatMap(each => textAt(each, 'alias') ?? [])]
-  const [ours = {}, theirs = {}] = [settingsIn(content, 'values.yaml'), stored].map(withoutNulls)
+  const [ours = {}, theirs = {}] = [settingsIn(content, 'values.yaml'), stored].map(defaults =>
+    withoutNulls(mergeWith({}, defaults, values, (_, value: unknown) => (Array.isArray(value) ? value : undefined))),
+  )
   const own = (defaults: JsonObject): JsonObject =>
     omitBy(defaults, (_, key) => subcharts.length > 0 && mixed.includes(key))
   if (dependencies.some(each => each['import-values'])) return true
@@ -109,15 +116,23 @@ async function compareRendering(
   const now = bySource(documents)
   const isSteady = steadyTemplates(content, values)
   const count = (some: BySource, source: string): number => some[source]?.length ?? 0
-  const suspects = Object.keys({ ...stored, ...now }).filter(source =>
-    isSteady(source) ? textOf(now[source]) !== textOf(stored[source]) : count(now, source) > count(stored, source),
-  )
+  const departs = (some: BySource, from: BySource, source: string): boolean =>
+    isSteady(source) ? textOf(some[source]) !== textOf(from[source]) : count(some, source) > count(from, source)
+  const suspects = Object.keys({ ...stored, ...now }).filter(source => departs(now, stored, source))
   if (suspects.length === 0) return 'same'
 
-  const bare = bySource((await renderer.render({ withApis: false, isUpgrade: upgraded !== undefined })) ?? [])
-  const turnsOnApis = (source: string): boolean =>
-    isSteady(source) ? textOf(now[source]) !== textOf(bare[source]) : count(now, source) > count(bare, source)
+  const isUpgrade = upgraded !== undefined
+  const bare = bySource((await renderer.render({ apis: 'built-in', isUpgrade })) ?? [])
   const hasGrown = (source: string): boolean => textOf(now[source]).length > textOf(stored[source]).length
-  if (suspects.some(source => turnsOnApis(source) && hasGrown(source))) return 'differs'
-  return suspects.some(source => isUnrecorded(source) && isSteady(source) && !turnsOnApis(source)) ? 'edited' : 'same'
+  const turnsOnApis = (source: string): boolean => departs(now, bare, source)
+  const reasons = suspects.filter(source =>
+    turnsOnApis(source) ? hasGrown(source) : isUnrecorded(source) && isSteady(source),
+  )
+  if (reasons.length === 0) return 'same'
+
+  // Offline, helm also claims every API that it was built with, such as policy/v1beta1.
+  const exact = bySource((await renderer.render({ apis: 'served', isUpgrade })) ?? documents)
+  const confirmed = reasons.filter(source => departs(exact, stored, source))
+  if (confirmed.length === 0) return 'same'
+  return confirmed.some(turnsOnApis) ? 'differs' : 'edited'
 }

@@ -17,16 +17,19 @@ export type ChartContent = [name: string, data: Buffer][]
 const SUBCHARTS = String.raw`^(charts/[^/]+/)*`
 const TEMPLATE = new RegExp(`${SUBCHARTS}templates/`)
 const SETTINGS = new RegExp(String.raw`${SUBCHARTS}(Chart|values|requirements)\.yaml$`)
+const PACKED_SUBCHART = new RegExp(String.raw`${SUBCHARTS}charts/[^/_.][^/]*\.tgz$`)
 /** They steer helm, and say nothing of what it renders. A lock holds the time at which it was written. */
 const BOOKKEEPING = new RegExp(String.raw`${SUBCHARTS}(\.helmignore|(Chart|requirements)\.lock|values\.schema\.json)$`)
 
 export const isTemplate = (name: string): boolean => TEMPLATE.test(name)
 export const isSettings = (name: string): boolean => SETTINGS.test(name)
 
-export const templatesMention = (content: ChartContent, word: string): boolean =>
-  content.some(([name, data]) => (isTemplate(name) || isSettings(name)) && data.includes(word))
+/** With `tpl`, any value may be a template. */
+export const templatesMention = (content: ChartContent, values: JsonObject, word: string): boolean =>
+  content.some(([name, data]) => (isTemplate(name) || isSettings(name)) && data.includes(word)) ||
+  canonicalJson(values).includes(word)
 
-/** Undefined if helm cannot load or fetch the chart: the command that was to use it then says why. */
+/** Undefined if helm cannot load the chart: the command that was to use it then says why. */
 export async function readChartContent(chart: Chart, ctx: ModuleContext): Promise<ChartContent | undefined> {
   const { helm, ref, isLocal, flags, scratch } = chart
   let archive = ctx.files.resolve(ref)
@@ -34,8 +37,10 @@ export async function readChartContent(chart: Chart, ctx: ModuleContext): Promis
     // Helm itself applies .helmignore.
     const folder = fs.mkdtempSync(path.join(scratch, 'packed-'))
     const command = isLocal ? ['package'] : ['pull', ...flags]
-    const { rc } = await helm.attempt([...command, `--destination=${folder}`, '--', ref], { readOnly: true })
-    if (rc !== 0) return undefined
+    const output = await helm.attempt([...command, `--destination=${folder}`, '--', ref], { readOnly: true })
+    // The repository may answer the next time, and the release would be upgraded for want of a comparison.
+    if (output.rc !== 0 && !isLocal && !/^[./]/.test(ref)) throw helm.failure(output)
+    if (output.rc !== 0) return undefined
     archive = path.join(folder, fs.readdirSync(folder)[0] ?? '')
   }
   const files = await fs.promises
@@ -58,7 +63,7 @@ async function unpack(archive: Buffer): Promise<ChartContent> {
   for await (const entry of entries) {
     const [name, data] = [entry.header.name.replace(/^(\.\/)?[^/]+\//, ''), await buffer(entry)]
     if (entry.header.type !== 'file') continue
-    if (!/(^|\/)charts\/[^/]+\.tgz$/.test(name)) {
+    if (!PACKED_SUBCHART.test(name)) {
       files.push([name, data])
       continue
     }
@@ -84,16 +89,16 @@ function parsed(name: string, text: string): JsonObject | string {
 }
 
 /** Of some files of a chart, those that can bear on what it renders: a README cannot, unless a template reads files. */
-export function bearingFiles(files: ChartContent, whole: ChartContent): ChartContent {
-  const readsFiles = templatesMention(whole, '.Files')
+export function bearingFiles(files: ChartContent, whole: ChartContent, values: JsonObject): ChartContent {
+  const readsFiles = templatesMention(whole, values, '.Files')
   return files.filter(([name]) => isTemplate(name) || isSettings(name) || (readsFiles && !BOOKKEEPING.test(name)))
 }
 
 /** The same for a folder and its archive. `options` stands for whatever else bears on the rendering. */
-export const chartDigest = (content: ChartContent, options = ''): string =>
+export const chartDigest = (content: ChartContent, values: JsonObject, options = ''): string =>
   digestOf([
     ['', options],
-    ...bearingFiles(content, content).map(
+    ...bearingFiles(content, content, values).map(
       ([name, data]) => [name, isSettings(name) ? canonicalJson(parsed(name, data.toString())) : data] as const,
     ),
   ])

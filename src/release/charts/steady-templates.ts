@@ -21,7 +21,7 @@ interface Unit {
  */
 export function steadyTemplates(content: ChartContent, values: JsonObject): (source: string) => boolean {
   const templates = content.filter(([name]) => isTemplate(name))
-  const readsFiles = templatesMention(content, '.Files')
+  const readsFiles = templatesMention(content, values, '.Files')
   const data = content.filter(([name]) => !isTemplate(name) && (readsFiles || name.endsWith('values.yaml')))
   const units = [
     ...templates.flatMap(([name, text]) => unitsOf(name, text.toString())),

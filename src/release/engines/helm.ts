@@ -39,8 +39,8 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   const inputs = new Map(filesUnder(ctx.files, chart).map(file => [file, fs.readFileSync(path.join(chart, file))]))
   dropSpentIgnoreFile(original, chart, ctx)
   const content = await readChartContent({ ...original, ref: chart, isLocal: true }, ctx)
-  const digest = content && chartDigest(content)
   const given = objectAt(toJson(source.values))
+  const digest = content && chartDigest(content, given)
 
   if (content && deployed) {
     const command = ['template', `--namespace=${namespace}`, '--include-crds', '--', name, chart]
