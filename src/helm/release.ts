@@ -10,7 +10,7 @@ import { compareInputs } from '../release/charts/comparison.js'
 import { chartDigest, readChartContent } from '../release/charts/content.js'
 import { sameDocuments } from '../release/documents.js'
 import type { Helm } from '../release/helm-cli.js'
-import { INPUTS_LABEL, deployedFrom, inputsLabel } from '../release/inputs.js'
+import { INPUTS_LABEL, deployedFrom, hasDigestOfFolder, inputsLabel } from '../release/inputs.js'
 import { allOf } from '../release/rendered.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { objectAt, type JsonObject } from '../values/json.js'
@@ -87,9 +87,12 @@ export class HelmRelease {
 
     if (current && content && state === 'deployed' && !args.force) {
       const keepsDefaults = args.reuse_values && !args.reset_values
+      const deployed = deployedFrom(current, history[0]?.inputsLabel, n =>
+        history.find(each => each.number === n)?.read(),
+      )
       const verdict = await compareInputs(
         { content, values: merged, postRenderer, keepsDefaults, renderer: preview.offline },
-        deployedFrom(current, history[0]?.inputsLabel, n => history.find(each => each.number === n)?.read()),
+        hasDigestOfFolder(current) ? { ...deployed, digest: undefined } : deployed,
       )
       if (verdict === 'same' || (verdict === 'edited' && sameDocuments(allOf(current), allOf(await preview.plan()))))
         return { ...unwritten, ...(await this.keep(current)) }

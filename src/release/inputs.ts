@@ -44,6 +44,10 @@ export function deployedFrom(
   return { record, occasion, digest: own ?? (Number(labelled) === occasion.revision ? digest : undefined) }
 }
 
+/** In 0.1.0, `release` stored a longer digest, of every file as it lay. A chart's content cannot be compared with it. */
+export const hasDigestOfFolder = (record: JsonObject): boolean =>
+  (textAt(record, 'trueup', 'digest')?.length ?? 0) > DIGEST_LENGTH
+
 /** A rollback copies an earlier revision's manifests, and helm says so only in words. */
 function occasionOf(record: JsonObject, recordOf: (version: number) => JsonObject | undefined): Occasion {
   const told = numberAt(record, 'trueup', 'revision')

@@ -40,7 +40,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   dropSpentIgnoreFile(original, chart, ctx)
   const content = await readChartContent({ ...original, ref: chart, isLocal: true }, ctx)
   const given = objectAt(toJson(source.values))
-  const digest = content && chartDigest(content, given)
+  const digest = content ? chartDigest(content, given) : digestOf(inputs)
 
   if (content && deployed) {
     const command = ['template', `--namespace=${namespace}`, '--include-crds', '--', name, chart]

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import http from 'node:http'
 import { once } from 'node:events'
+import { gunzipSync, gzipSync } from 'node:zlib'
 import t from 'tap'
 import { api, call, converges, eventually, isSettled, newNamespace, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
@@ -127,6 +128,20 @@ t.test('a release that helm upgraded with --reuse-values is unchanged', async t 
   await plain('install', '--set=colour=blue')
   await plain('upgrade', '--reuse-values', '--set=size=big')
   t.strictSame(outcome(await run({ values: { colour: 'blue', size: 'big' } })), unchanged())
+})
+
+t.test("a record with 0.1.0's digest is unchanged to helm", async t => {
+  const { ns, options, run } = await setUp({ 'drawn.yaml': PASSWORD })
+  await call('release', { name: 'paint', namespace: ns.name, src: 'chart', engine: 'helm' }, options)
+  const name = 'sh.helm.release.v1.paint.v1'
+  const { data } = await ns.get('secrets', name)
+  const record = JSON.parse(gunzipSync(Buffer.from(atob(data.release), 'base64')).toString())
+  record.trueup.digest = 'a'.repeat(64)
+  await ns.patch('secrets', name, {
+    metadata: { labels: { 'trueup.inputs': null } },
+    stringData: { release: gzipSync(JSON.stringify(record)).toString('base64') },
+  })
+  t.strictSame(outcome(await run()), unchanged())
 })
 
 t.test('an API that helm knows and the cluster does not serve is no reason to upgrade', async t => {
