@@ -11,9 +11,9 @@ import { apiVersionOf, kindOf, titleOf, type Document } from '../release/documen
 import { isFleeting } from '../release/waiting.js'
 import { ownerOf, withMarks } from '../release/ownership.js'
 import { manifestOf } from '../release/rendered.js'
-import { repairObject } from '../release/repair.js'
+import { NEEDS_HOOK, needsHook, repairObject } from '../release/repair.js'
 import { InputError, messageOf } from '../values/input-error.js'
-import { dig, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
+import { objectsAt, textAt, type JsonObject } from '../values/json.js'
 
 /** How a deployed release differs from its manifest. It fills up as the work goes on. */
 export interface Drift {
@@ -90,25 +90,16 @@ async function mend(cluster: Cluster, record: JsonObject, documents: Document[],
     const finding = findings[n]
     // A finalizer may hold it for good, as it does a claim that a pod uses.
     if (finding === 'going') leave(placed, 'It is still being deleted.')
-    else if (finding === 'gone' && needsHook(placed.manifest, record))
-      leave(placed, 'It needs its certificate from a hook. To run the hooks, upgrade the release.')
+    else if (finding === 'gone' && needsHook(placed.manifest, record)) leave(placed, NEEDS_HOOK)
+    else if (finding === 'gone' && runsOnce(placed.manifest)) leave(placed, 'It would run a second time.')
     else if (finding === 'gone') await restore(placed)
     else if (finding?.changed) drift.edited.push(finding)
   }
 }
 
-/** A webhook that came back without the certificate that a hook gave it would turn away every request that it matches. */
-function needsHook(manifest: JsonObject, record: JsonObject): boolean {
-  const events = objectsAt(record, 'hooks').flatMap(hook => listAt(hook, 'events'))
-  const isInjected = Object.keys(objectAt(manifest, 'metadata', 'annotations')).some(key => /\/inject-ca/.test(key))
-  const lacksCertificate = ({ clientConfig }: JsonObject): boolean =>
-    Boolean(dig(clientConfig, 'service')) && ['', 'Cg=='].includes(textAt(clientConfig, 'caBundle') ?? '')
-  return (
-    (events.includes('post-install') || events.includes('post-upgrade')) &&
-    !isInjected &&
-    objectsAt(manifest, 'webhooks').some(lacksCertificate)
-  )
-}
+/** To make it again is to run it again, which a migration or a first set-up may not bear. */
+const runsOnce = ({ kind, spec }: JsonObject): boolean =>
+  kind === 'Job' || (kind === 'Pod' && (textAt(spec, 'restartPolicy') ?? 'Always') !== 'Always')
 
 /** Another release or a controller has taken it over. */
 function isOthers(live: JsonObject, { name, namespace }: { name: string; namespace: string }): boolean {

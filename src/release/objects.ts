@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import groupBy from 'lodash/groupBy.js'
 import uniqWith from 'lodash/uniqWith.js'
-import { uidOf } from '../kube/resource.js'
+import { describe, uidOf } from '../kube/resource.js'
 import type { Change } from '../kube/write-path.js'
 import type { JsonObject } from '../values/json.js'
 import { identityOf, type Document } from './documents.js'
@@ -10,7 +10,7 @@ import { lastWorking, standing, type History } from './history.js'
 import { wasMadeAsHook } from './hook-owner.js'
 import { withMarks } from './ownership.js'
 import { kindByKind, locate } from './placing.js'
-import { repairObject } from './repair.js'
+import { NEEDS_HOOK, needsHook, repairObject } from './repair.js'
 import type { Revision } from './revision.js'
 import type { Run } from './run.js'
 import { unlessProgramsHelp } from './unforeseen.js'
@@ -42,6 +42,10 @@ export async function applyObjects(
   const changes: Change[] = []
   const apply = async (document: Document): Promise<Change> => {
     const { target, manifest } = await locate(run, document)
+    if (repaired && needsHook(manifest, repaired.record) && !(await run.cluster.store.get(target))) {
+      run.cluster.warn(`${describe(target)} is not restored. ${NEEDS_HOOK}`)
+      return { target, changed: false }
+    }
     const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
     const isKnown = (live: JsonObject): boolean =>
       installed.has(identity(document)) || wasTakenForCrd(document) || (earlier.length > 0 && wasMadeAsHook(live))

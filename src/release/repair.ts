@@ -1,7 +1,7 @@
 import type { Cluster } from '../kube/cluster.js'
 import type { Placed } from '../kube/manifests.js'
 import type { Change } from '../kube/write-path.js'
-import type { JsonObject } from '../values/json.js'
+import { dig, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { writeObject, type WriteOptions } from './write-object.js'
 
 export interface RepairOptions extends WriteOptions {
@@ -20,4 +20,19 @@ export async function repairObject(
   // an equal value as a change, so the merge says whether there is drift.
   const merged = await writeObject(cluster.rehearsal(), placed, options)
   return merged.changed ? writeObject(cluster, placed, options, 'server-side') : merged
+}
+
+export const NEEDS_HOOK = 'It needs its certificate from a hook. To run the hooks, upgrade the release.'
+
+/** A webhook that came back without the certificate that a hook gave it would turn away every request that it matches. */
+export function needsHook(manifest: JsonObject, record: JsonObject): boolean {
+  const events = objectsAt(record, 'hooks').flatMap(hook => listAt(hook, 'events'))
+  const isInjected = Object.keys(objectAt(manifest, 'metadata', 'annotations')).some(key => /\/inject-ca/.test(key))
+  const lacksCertificate = ({ clientConfig }: JsonObject): boolean =>
+    Boolean(dig(clientConfig, 'service')) && ['', 'Cg=='].includes(textAt(clientConfig, 'caBundle') ?? '')
+  return (
+    (events.includes('post-install') || events.includes('post-upgrade')) &&
+    !isInjected &&
+    objectsAt(manifest, 'webhooks').some(lacksCertificate)
+  )
 }

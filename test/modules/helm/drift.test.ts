@@ -9,6 +9,7 @@ const FILES = chartFiles({
   'paint.yaml': configMap('paint', 'colour: {{ .Values.colour | default "white" }}'),
   'key.yaml': 'apiVersion: v1\nkind: Secret\nmetadata: {name: key}\nstringData: {key: {{ randAlpha 20 }} }',
   'hook.yaml': configMap('hook\n  annotations: {helm.sh/hook: "post-install,post-upgrade"}', 'a: b'),
+  'migrate.yaml': JSON.stringify(job('migrate', {}, { suspend: true })),
   'job.yaml': JSON.stringify(job('once', {}, { suspend: true, ttlSecondsAfterFinished: 5 })),
 })
 
@@ -32,6 +33,13 @@ t.test('an object that has gone is restored, with no hook and no revision', asyn
 
   await helm(['upgrade', 'paint', args.chart_ref, '-n', space.name])
   t.notSame((await space.get('secrets', 'key')).data, data, 'helm can still upgrade it')
+})
+
+t.test('a Job that someone has deleted is listed, and not run again', async t => {
+  const { space, args } = await installed()
+  await space.delete('jobs', 'migrate?propagationPolicy=Background')
+  const { changed, drift } = await call('helm', args, { env })
+  t.strictSame([changed, drift, await space.get('jobs', 'migrate')], [false, [`Job ${space.name}/migrate`], undefined])
 })
 
 t.test('an edited field is left, listed, shown and counted', async t => {

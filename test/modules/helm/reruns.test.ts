@@ -73,7 +73,7 @@ t.test('a webhook that gets its certificate from a hook is not restored without 
       },
     ],
   }
-  const { run } = await setUp({
+  const { run, args, options } = await setUp({
     'webhook.yaml': JSON.stringify(webhook),
     'hook.yaml': configMap('patch\n  annotations: {helm.sh/hook: post-install}', 'a: b'),
   })
@@ -81,6 +81,8 @@ t.test('a webhook that gets its certificate from a hook is not restored without 
   const url = `/apis/${webhook.apiVersion}/validatingwebhookconfigurations/${name}`
   await api('DELETE', url)
   t.strictSame(outcome(await run()), unchanged(`ValidatingWebhookConfiguration ${name}`))
+  const byRelease = { name: args.name, namespace: args.namespace, src: args.chart_ref, engine: 'helm' }
+  t.match(await call('release', byRelease, options), { changed: false, warnings: [/is not restored/] })
   t.equal(await api('GET', url), undefined)
 })
 
