@@ -15,6 +15,7 @@ import type { PendingReactions } from './reactions/pending.js'
 import { reactionsTo } from './reactions/rules.js'
 import { isCrd, type Resource, type Target } from './resource.js'
 import { LiveStore, honoursDryRun, type Snapshot, type Store, type Write } from './store.js'
+import { WouldBeAdmission } from './would-be/admission.js'
 import type { Change } from './write-path.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
@@ -37,6 +38,8 @@ export interface Caller {
   unknown?(): void
   /** Its writes are only a trial, even of a forecast. */
   rehearsing?: boolean
+  /** The trial is not part of a check: real writes follow it. */
+  isBeforeReal?: boolean
   /** What it has read ahead. */
   snapshot?: Snapshot
 }
@@ -59,7 +62,9 @@ export class Cluster {
     const server = new LiveStore(this.api, caller.snapshot)
     const rules = (resource: Resource): Promise<MergeRules> => this.mergeRules(resource)
     const grades = { estimated: () => caller.estimated(), unknown: () => this.cannotForecast() }
-    this.store = overlay ? new ForecastStore({ server, overlay, rules, ...grades }) : server
+    const admission =
+      overlay && !caller.isBeforeReal ? new WouldBeAdmission(server, overlay, grades.estimated) : undefined
+    this.store = overlay ? new ForecastStore({ server, overlay, admission, rules, ...grades }) : server
   }
 
   /** The namespace of the kubeconfig's context. */
@@ -138,7 +143,7 @@ export class Cluster {
     const caller = {
       ...this.caller,
       rehearsing: true,
-      ...(this.dryRun ? {} : { estimated: () => undefined, unknown: undefined }),
+      ...(this.dryRun ? {} : { isBeforeReal: true, estimated: () => undefined, unknown: undefined }),
     }
     return new Cluster(this.api, this.login, this.known, caller, this.overlay?.fork() ?? new Overlay())
   }
@@ -152,7 +157,9 @@ export class Cluster {
     const { wasLastSettled, overlay } = this.known
     if (!wasLastSettled || this.caller.rehearsing || this.caller.snapshot) return false
     // `write` has more to do for these than to send the request.
-    if (isCrd(target.resource) || overlay.find(target) || this.overlay?.find(target)) return false
+    if (isCrd(target.resource) || overlay.find(target)) return false
+    // Earlier would-be writes may bear on the verdict.
+    if (this.overlay?.all().length || this.overlay?.wouldBeCrd(target.resource)) return false
     return Boolean(target.name) && target.resource.verbs.includes('get') && honoursDryRun(target.resource)
   }
 

@@ -14,11 +14,16 @@ import { isInvalid, isRedefined, isRefusal, mayBeLifted, wouldBeGranted } from '
 import { VERSION, nameOf, namespaceOf, targetOf, versionOf, type Resource, type Target } from './resource.js'
 import { fieldMatcher, labelMatcher } from './selector.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from './store.js'
+import type { Admitted, WouldBeAdmission } from './would-be/admission.js'
+import { followsOwner, wouldStir } from './would-be/controllers.js'
+import type { Proposal } from './would-be/proposal.js'
 
 interface ForecastOptions {
   /** Sends dry runs only. */
   server: LiveStore
   overlay: Overlay
+  /** Only for a check. The dry runs before a real write leave to the server what only it can be sure of. */
+  admission?: WouldBeAdmission
   rules(resource: Resource): Promise<MergeRules>
   /** Called when an answer rests on would-be objects and not on the server's word alone. */
   estimated(): void
@@ -27,9 +32,6 @@ interface ForecastOptions {
 }
 
 const STAND_IN_NAMESPACE = 'default'
-const MAKERS =
-  /^(Deployment(Config)?|(Stateful|Daemon|Replica)Set|ReplicationController|(Cron)?Job|Service|Build(Config)?)$/
-const MADE = /^(Pod|ReplicaSet|ReplicationController|Endpoints|EndpointSlice|Event)$/
 const NAMESPACE = ['metadata', 'namespace']
 
 /** The cluster as it would be, had the dry runs so far been real. */
@@ -37,27 +39,37 @@ export class ForecastStore implements Store {
   constructor(private readonly options: ForecastOptions) {}
 
   async get(target: Target): Promise<JsonObject | undefined> {
-    const forecast = this.options.overlay.find(target)
-    if (!forecast) return this.stored(target)
-    this.options.estimated()
-    return forecast.object && { ...forecast.object, apiVersion: target.resource.apiVersion }
+    const { overlay, admission } = this.options
+    const forecast = overlay.find(target)
+    // A new namespace gets a service account and more from controllers.
+    if (forecast || overlay.isNewNamespace(target.namespace)) this.options.estimated()
+    await admission?.judgeAccess(target)
+    const object = forecast ? forecast.object : await this.stored(target)
+    const changes = admission && !forecast ? overlay.all() : []
+    const mayMakeIt = (each: Forecast): boolean =>
+      wouldStir(each, target.resource) &&
+      each.target.namespace === target.namespace &&
+      `-${target.name}-`.includes(`-${each.target.name}-`)
+    if (changes.some(mayMakeIt) || (object && followsOwner(object, changes))) this.options.unknown()
+    return object && this.asServed(target.resource, object)
   }
 
   async list(resource: Resource, selection: Selection): Promise<JsonObject[]> {
-    const { server, overlay } = this.options
-    const live = await server.list(resource, selection).catch(this.asEmptyIfUnseen({ resource, ...selection }, []))
-    const wouldStirControllers = ({ target }: Forecast): boolean =>
-      MAKERS.test(target.resource.kind) && (!selection.namespace || target.namespace === selection.namespace)
-    if (MADE.test(resource.kind) && overlay.all().some(wouldStirControllers)) this.options.unknown()
+    const { server, overlay, admission } = this.options
+    const changes = overlay.all()
+    if (overlay.isNewNamespace(selection.namespace)) this.options.estimated()
+    await admission?.judgeAccess({ resource, ...selection })
+    const listed = await server.list(resource, selection).catch(this.asEmptyIfUnseen({ resource, ...selection }, []))
+    const live = listed.map(object => this.asServed(resource, object))
+    const stirs = (each: Forecast): boolean =>
+      wouldStir(each, resource) && (!selection.namespace || each.target.namespace === selection.namespace)
+    if (changes.some(stirs) || live.some(object => followsOwner(object, changes))) this.options.unknown()
     const untouched = live.filter(object => !overlay.find(targetOf(resource, object)))
     const inScope = ({ target }: Forecast): boolean =>
       target.resource.plural === resource.plural &&
       target.resource.group === resource.group &&
       (!selection.namespace || !resource.namespaced || target.namespace === selection.namespace)
-    const wouldBe = overlay
-      .all()
-      .filter(inScope)
-      .flatMap(({ object }) => (object ? [object] : []))
+    const wouldBe = changes.filter(inScope).flatMap(({ object }) => (object ? [this.asServed(resource, object)] : []))
     if (wouldBe.length === 0 && untouched.length === live.length) return live
 
     this.options.estimated()
@@ -81,12 +93,29 @@ export class ForecastStore implements Store {
     const { object: updated, intent } = judged
       ? { object: judged, intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
-    const object = judged ? updated : await this.withOwnership(target, updated, write)
+    const after = judged ? updated : await this.withOwnership(target, updated, write)
+    const { object, claimed, isDoubted } = await this.admit({
+      target,
+      body: write.body,
+      before: current,
+      stored,
+      after,
+    })
     const isSame =
       (await sameObject(current, object, [])) && (!appliedBy(write) || ownershipOf(current) === ownershipOf(object))
     const applied = appliedBy(write) ?? (known?.applied && { ...known.applied, isOverwritten: true })
-    if (known || !isSame) overlay.record({ target, object, stored, intent, applied })
+    if (!judged || isDoubted || !isSame) overlay.record({ target, object, stored, intent, applied, claimed })
     return object
+  }
+
+  private async admit(proposal: Proposal): Promise<Admitted> {
+    return (await this.options.admission?.admit(proposal)) ?? { object: proposal.after }
+  }
+
+  private asServed(resource: Resource, object: JsonObject): JsonObject {
+    const versioned =
+      object.apiVersion === resource.apiVersion ? object : { ...object, apiVersion: resource.apiVersion }
+    return this.options.admission?.conformed({ resource }, versioned) ?? versioned
   }
 
   private stored(target: Target): Promise<JsonObject | undefined> {
@@ -124,6 +153,7 @@ export class ForecastStore implements Store {
     const { server, overlay } = this.options
     const answer = !known && honoursDryRun(target.resource) && (await this.ask(target, server.write(target, write)))
     if (!answer) this.options.estimated()
+    await this.options.admission?.judgeDeletion(target)
     overlay.record({ target, object: undefined, stored })
     return answer || { kind: 'Status', status: 'Success' }
   }
@@ -138,13 +168,16 @@ export class ForecastStore implements Store {
     const request: Write = this.options.overlay.find(target) ? asCreation(write, intent) : write
     const created = (await this.dryRunCreate(target, request)) ?? intent
     const isOwned = ownershipOf(created, write.query?.fieldManager) !== ''
-    const object = isOwned ? created : await this.withOwnership(target, created, write)
+    const after = isOwned ? created : await this.withOwnership(target, created, write)
+    const stored = this.options.overlay.find(target)?.stored
+    const { object, claimed } = await this.admit({ target, body: write.body, stored, after })
     // A review is answered and never stored.
     if (target.resource.verbs.includes('get') || !honoursDryRun(target.resource)) {
       this.options.overlay.record({
         target: { ...target, name: nameOf(object) },
         object,
-        stored: this.options.overlay.find(target)?.stored,
+        stored,
+        claimed,
         intent,
         applied: appliedBy(write),
       })
@@ -159,13 +192,10 @@ export class ForecastStore implements Store {
       this.options.estimated()
       return undefined
     }
-    const creation = server.write(target, write)
-    // A missing namespace is refused before validation, so forgiving that alone would hide a bad manifest.
-    const isHomeless = await creation.then(
-      () => false,
-      (error: unknown) => hasStatus(error, 403, 404) && overlay.isNewNamespace(target.namespace),
-    )
-    return isHomeless ? this.createInStandIn(target, write) : this.ask(target, creation)
+    // A missing namespace is refused before validation, and slowly.
+    return overlay.isNewNamespace(target.namespace)
+      ? this.createInStandIn(target, write)
+      : this.ask(target, server.write(target, write))
   }
 
   private async createInStandIn(target: Target, write: Write): Promise<JsonObject | undefined> {

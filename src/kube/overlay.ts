@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { JsonObject } from '../values/json.js'
 import { resourcesOfCrd } from './crd.js'
+import { hasStatus } from './errors.js'
 import { isCrd, keyOf, makesNamespace, type Resource, type Target } from './resource.js'
 
 export interface Forecast {
@@ -10,6 +12,8 @@ export interface Forecast {
   stored?: JsonObject
   /** For an object that the cluster does not have: the writes' own sum, free of what a dry run made up. */
   intent?: JsonObject
+  /** The node ports and cluster IP that a Service has asked for. */
+  claimed?: string[]
   /** The last server-side apply, and whether another write has followed. */
   applied?: { manager?: string; manifest: JsonObject; isOverwritten?: boolean }
 }
@@ -17,25 +21,28 @@ export interface Forecast {
 /** What other objects need in order to exist. It alone carries over between lone check-mode tasks. */
 interface Scaffolding {
   namespaces: Set<string>
-  kinds: Map<string, Resource[]>
+  /** By name: those that would be new, or have another spec. */
+  crds: Map<string, JsonObject>
 }
 
 /** What check mode would have written to one cluster. */
 export class Overlay {
   constructor(
-    private readonly scaffolding: Scaffolding = { namespaces: new Set(), kinds: new Map() },
+    private readonly scaffolding: Scaffolding = { namespaces: new Set(), crds: new Map() },
     private readonly forecasts = new Map<string, Forecast>(),
     /** Deleted namespaces and CRDs, by name. What the cluster has in them is gone even if they are made again. */
     private readonly emptied = new Set<string>(),
+    private readonly answers = new Map<string, Promise<JsonObject>>(),
   ) {}
 
   /** A copy whose writes are thrown away. */
   fork(): Overlay {
-    const { namespaces, kinds } = this.scaffolding
+    const { namespaces, crds } = this.scaffolding
     return new Overlay(
-      { namespaces: new Set(namespaces), kinds: new Map(kinds) },
+      { namespaces: new Set(namespaces), crds: new Map(crds) },
       new Map(this.forecasts),
       new Set(this.emptied),
+      this.answers,
     )
   }
 
@@ -45,7 +52,19 @@ export class Overlay {
   }
 
   get newKinds(): Resource[] {
-    return [...this.scaffolding.kinds.values()].flat()
+    return [...this.scaffolding.crds.values()].flatMap(resourcesOfCrd)
+  }
+
+  wouldBeCrd({ plural, group }: Resource): JsonObject | undefined {
+    return this.scaffolding.crds.get(`${plural}.${group}`)
+  }
+
+  /** Reads something of the cluster once, until a task really writes to it. A failure is not kept. */
+  remember(key: string, read: () => Promise<JsonObject>): Promise<JsonObject> {
+    const answer = this.answers.get(key) ?? read()
+    this.answers.set(key, answer)
+    answer.catch((error: unknown) => hasStatus(error, 403, 404) || this.answers.delete(key))
+    return answer
   }
 
   isNewNamespace(name: string | undefined): boolean {
@@ -70,19 +89,25 @@ export class Overlay {
   }
 
   record(forecast: Forecast): void {
-    const { target, object, intent } = forecast
-    this.evict(target)
+    const { target, object, stored, intent } = forecast
+    this.forget(target)
     if (!object) this.empty(target)
     if (object && intent && makesNamespace(target.resource)) this.scaffolding.namespaces.add(target.name)
-    if (object && isCrd(target.resource)) this.scaffolding.kinds.set(target.name, resourcesOfCrd(object))
+    if (object && isCrd(target.resource) && (intent || !isDeepStrictEqual(object.spec, stored?.spec)))
+      this.scaffolding.crds.set(target.name, object)
     this.forecasts.set(keyOf(target), forecast)
   }
 
   /** Forgets an object that a task has really written. */
   evict(target: Target): void {
+    this.answers.clear()
+    this.forget(target)
+  }
+
+  private forget(target: Target): void {
     this.forecasts.delete(keyOf(target))
     if (makesNamespace(target.resource)) this.scaffolding.namespaces.delete(target.name)
-    if (isCrd(target.resource)) this.scaffolding.kinds.delete(target.name)
+    if (isCrd(target.resource)) this.scaffolding.crds.delete(target.name)
   }
 
   private empty({ resource, name }: Target): void {

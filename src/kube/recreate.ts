@@ -40,9 +40,11 @@ export async function recreate(
   const before = await cluster.store.get(target)
   if (!before) throw refusal
   // Immutable fields and typos both give a 422. A dry-run create tells them apart: the name clash is checked last.
-  await new LiveStore(cluster.api.with({ dryRun: true })).write(target, trial).catch((error: unknown) => {
-    if (!isAlreadyExists(error)) throw error
-  })
+  // A would-be object has no version, and the forecast has judged its update in that way already.
+  if (versionOf(before))
+    await new LiveStore(cluster.api.with({ dryRun: true })).write(target, trial).catch((error: unknown) => {
+      if (!isAlreadyExists(error)) throw error
+    })
 
   const handover = await planHandover(cluster, target, before, objectAt(creation.body))
   const uid = uidOf(before)

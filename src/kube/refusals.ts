@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util'
 import { canonicalJson, dig, listAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { ApiError, hasStatus, unlessForbidden } from './errors.js'
 import type { Forecast, Overlay } from './overlay.js'
-import { isCrd, isKind, keyOf, type Resource, type Target } from './resource.js'
+import { isKind, keyOf, type Resource, type Target } from './resource.js'
 import type { LiveStore } from './store.js'
 
-const ADMISSION = 'admissionregistration.k8s.io'
+export const ADMISSION = 'admissionregistration.k8s.io'
 const POLICY = /ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')? denied/
 const WEBHOOK = /admission webhook "([^"]+)" denied|failed calling webhook "([^"]+)"/
 const NO_RIGHT = /[Uu]ser "([^"]+)" (?:cannot \w+ resource|.*is attempting to grant RBAC)/
@@ -31,11 +31,7 @@ export const isRefusal = (error: unknown): error is ApiError =>
   (error instanceof ApiError && (POLICY.test(error.message) || WEBHOOK.test(error.message)))
 
 /** Whether a kind would be new, or have another schema than the one by which the server judges and prunes it. */
-export function isRedefined(overlay: Overlay, { plural, group }: Resource): boolean {
-  if (!overlay.newKinds.some(kind => kind.plural === plural && kind.group === group)) return false
-  const crd = overlay.all().find(({ target }) => isCrd(target.resource) && target.name === `${plural}.${group}`)
-  return !crd || differsAt(crd, 'spec')
-}
+export const isRedefined = (overlay: Overlay, resource: Resource): boolean => overlay.wouldBeCrd(resource) !== undefined
 
 interface Case {
   error: ApiError
@@ -80,11 +76,11 @@ export function wouldBeGranted(error: unknown, resource: Resource, overlay: Over
   })
 }
 
-const differsAt = ({ stored, object }: Forecast, ...path: string[]): boolean =>
+export const differsAt = ({ stored, object }: Forecast, ...path: string[]): boolean =>
   !isDeepStrictEqual(dig(stored, ...path), dig(object, ...path))
 
 /** RBAC and admission spell their rules alike. */
-const covers = (rule: JsonObject, { group, plural }: Resource): boolean =>
+export const covers = (rule: JsonObject, { group, plural }: Resource): boolean =>
   listAt(rule, 'apiGroups').some(each => each === '*' || each === group) &&
   listAt(rule, 'resources').some(each => typeof each === 'string' && ['*', plural].includes(each.split('/')[0] ?? ''))
 

@@ -1,69 +1,50 @@
-import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
-import omit from 'lodash/omit.js'
 import t from 'tap'
-import { api, call, storedBy, uniqueName } from '../support/cluster.js'
+import { holds, tally } from '../support/forecast.js'
 import { configMap, service } from '../support/objects.js'
+import { THEMES } from '../support/random-rules.js'
 import { KINDS, anyTaskOn } from '../support/random-tasks.js'
 
-/** For a longer search: FORECAST_RUNS=500 FORECAST_SEED=2 */
-const [numRuns, seed] = [Number(process.env.FORECAST_RUNS ?? 20), Number(process.env.FORECAST_SEED ?? 1)]
-const MOVING = ['status', 'metadata.resourceVersion', 'metadata.generation', 'metadata.managedFields']
+/** For a longer search: FORECAST_RUNS=1000 FORECAST_SEED=2 */
+const [numRuns, seed] = [Number(process.env.FORECAST_RUNS ?? 32), Number(process.env.FORECAST_SEED ?? 1)]
 
-/** What the server holds of a task's object, less what moves by itself. */
-async function stored(namespace, { kind, name, args }) {
-  const object = await api('GET', `${KINDS[kind].replace('*', `namespaces/${namespace}`)}/${name}`)
-  const owned = object?.metadata.managedFields?.find(({ operation }) => operation === 'Apply')?.fieldsV1
-  return [object && omit(object, MOVING), args.server_side_apply && owned]
-}
-
-const verdictOf = ({ failed, changed }) => (failed ? 'failed' : changed ? 'changed' : 'ok')
-const tally = { ok: 0, changed: 0, failed: 0 }
-
-/** `history` is what really ran before. With none, even the namespace is only forecast. */
-async function holds({ history, tasks }) {
-  const namespace = uniqueName()
-  const perform = ({ module, args }, check) => call(module, { namespace, ...args }, { check })
-  const makeNamespace = check => call('k8s', { kind: 'Namespace', name: namespace }, { check })
-  if (history) await makeNamespace()
-  for (const task of history ?? []) await perform(task)
-
-  const forecasts = []
-  const { writes } = await storedBy(async () => {
-    await makeNamespace('forecast')
-    for (const task of tasks) forecasts.push(await perform(task, 'forecast'))
-  })
-  if (writes.length) throw new Error(`Check mode sent ${writes[0]}.`)
-
-  await makeNamespace()
-  for (const [index, task] of tasks.entries()) {
-    const before = await stored(namespace, task)
-    const result = await perform(task)
-    const differs = !isDeepStrictEqual(before, await stored(namespace, task))
-    const [forecast, verdict] = [forecasts[index], result].map(verdictOf)
-    const fault = text =>
-      new Error(
-        `Task ${index}: ${text}. ${JSON.stringify([forecasts[index], result].map(each => each.msg ?? each.diff))}`,
-      )
-    if (result.changed !== differs) throw fault(`${verdict}, though the object ${differs ? 'differs' : 'is the same'}`)
-    if (forecast !== verdict) throw fault(`${forecast} was forecast, and ${verdict} came`)
-    tally[verdict]++
-  }
+function scenarioOf(task, maxLength, more) {
+  const some = most => fc.array(task, { maxLength: most, size: 'max' })
+  // Doing a task twice is what most often finds nothing to change.
+  const tasks = fc
+    .tuple(some(maxLength), fc.boolean())
+    .map(([list, twice]) => (twice ? list.flatMap(each => [each, each]) : list))
+  return fc.record({ history: fc.option(some(4), { freq: 4 }), tasks }).map(scenario => ({ ...scenario, ...more }))
 }
 
 const someKinds = fc.subarray(Object.keys(KINDS), { minLength: 1, maxLength: 2 })
-const scenario = fc.tuple(someKinds, fc.constantFrom(false, false, false, true)).chain(([kinds, isServerSide]) => {
-  const some = maxLength => fc.array(anyTaskOn(kinds, isServerSide), { maxLength, size: 'max' })
-  // Doing a task twice is what most often finds nothing to change.
-  const tasks = fc
-    .tuple(some(8), fc.boolean())
-    .map(([list, twice]) => (twice ? list.flatMap(each => [each, each]) : list))
-  return fc.record({ history: fc.option(some(4), { freq: 3 }), tasks })
-})
+const plainObjects = fc
+  .tuple(someKinds, fc.constantFrom(false, false, false, true))
+  .chain(([kinds, isServerSide]) => scenarioOf(anyTaskOn(kinds, isServerSide), 8, { isExact: true }))
 
-t.test('the forecast equals the run, changed means that the object differs, and checking writes nothing', async t => {
-  await t.resolves(fc.assert(fc.asyncProperty(scenario, holds), { seed, numRuns, includeErrorInReport: true }))
-  t.ok(tally.ok > numRuns && tally.changed > numRuns, `both outcomes were common: ${JSON.stringify(tally)}`)
+// Each with its share of the runs.
+const SCENARIOS = [
+  ['plain objects', plainObjects, 0.35],
+  ...Object.entries(THEMES).map(([name, { task, share, length }]) => [name, scenarioOf(task, length), share]),
+]
+
+for (const [name, scenario, share] of SCENARIOS) {
+  t.test(`${name}: what is verified happens, a check fails only where the run does, and it writes nothing`, async t => {
+    const options = { seed, numRuns: Math.ceil(numRuns * share), includeErrorInReport: true }
+    await t.resolves(
+      fc.assert(
+        fc.asyncProperty(scenario, async each => void (await holds(each))),
+        options,
+      ),
+    )
+    t.comment(`So far: ${JSON.stringify(tally)}`)
+  })
+}
+
+t.test('every outcome was common, and so was a verified one', async t => {
+  const { ok, changed, failed, verified, estimated, unknown } = tally
+  t.ok(ok > numRuns / 2 && changed > numRuns / 2 && failed > 0, JSON.stringify(tally))
+  t.ok(verified > (estimated + unknown) / 10)
 })
 
 const put = (definition, how) => ({ kind: definition.kind, name: 'it', module: 'k8s', args: { definition, ...how } })
@@ -86,9 +67,9 @@ for (const [name, tasks] of Object.entries({
     put(configMap('it', { a: '1' })),
   ],
 }))
-  t.test(name, t => t.resolves(holds({ history: null, tasks })))
+  t.test(name, t => t.resolves(holds({ history: null, tasks, isExact: true })))
 
 t.test('a made-up node port is not sent back for a stored Service', t => {
   const tasks = [ported([web], 'NodePort'), ported([tls, web], 'NodePort'), ported([tls, web], 'NodePort')]
-  return t.resolves(holds({ history: [ported([web])], tasks }))
+  return t.resolves(holds({ history: [ported([web])], tasks, isExact: true }))
 })
