@@ -14,7 +14,6 @@ import { checksumOf, describePath } from '../../src/module/file-facts.js'
 import { formatMode } from '../../src/module/file-mode.js'
 import type { Content } from '../../src/module/file-staging.js'
 import { joinPath, walkTree } from '../../src/module/file-tree.js'
-import { isAccessible } from '../../src/module/files.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
 import { writeJsonValue } from '../../src/values/json-writer.js'
@@ -103,9 +102,10 @@ const textOf = (content: Value): string =>
 
 function openSource(ctx: ModuleContext, file: string, stats: fs.Stats, args: CopyArguments): Source {
   if (!stats.isFile()) throw new InputError(`Cannot copy invalid source '${file}': not a file`)
-  if (!isAccessible(file, fs.constants.R_OK)) throw new InputError(`Source ${file} not readable`)
+  if (!ctx.files.allows(file, fs.constants.R_OK)) throw new InputError(`Source ${file} not readable`)
   const { mode } = stats
-  if (args.remote_src || !args.decrypt || stats.size > LIMITS.fileBytes) return { content: { file }, mode, file, stats }
+  if (args.remote_src || !args.decrypt || stats.size > LIMITS.fileBytes)
+    return { content: { file: ctx.files.stored(file) }, mode, file, stats }
   const content = ctx.files.readSource(file)
   return { content, mode, file, isVault: content.length !== stats.size }
 }
@@ -132,10 +132,10 @@ async function copyFile(
       checksum,
       expected_checksum: args.checksum,
     })
-  const present = { file: files.locate(dest) }
-  const isReadable = files.stat(dest)?.isFile() && isAccessible(present.file, fs.constants.R_OK)
+  const isReadable = files.stat(dest)?.isFile() && files.allows(dest, fs.constants.R_OK)
+  const present = isReadable ? { file: files.stored(dest) } : undefined
   const md5sum = await checksumOf(source.content, 'md5')
-  if (old?.isFile() && isReadable && checksum === (await checksumOf(present))) {
+  if (old?.isFile() && present && checksum === (await checksumOf(present))) {
     const diff = { before: { path: dest }, after: { path: dest } }
     const changed = await setAttributes(ctx, dest, options, diff)
     const origin = args.remote_src ? { src, md5sum } : { path: dest }
@@ -143,14 +143,14 @@ async function copyFile(
   }
 
   // Playbooks count on Ansible showing no content here, and so do not mark such a copy no_log.
-  const diff = ctx.diffMode && !args.remote_src ? [diffOf(source, dest, isReadable ? present : undefined)] : []
+  const diff = ctx.diffMode && !args.remote_src ? [diffOf(source, dest, present)] : []
   const folder = path.dirname(dest)
   if (args.dest.endsWith('/')) await makeDirectories(ctx, folder, { ...args, mode: args.directory_mode })
   // In a check, an earlier task may only have pretended to make the folder.
   if (!ctx.checkMode && !files.stat(folder)) throw new InputError(`Destination directory ${folder} does not exist`)
   const { backupFile } = await writeFile(ctx, dest, source.content, options)
   if (args.remote_src && source.stats) files.setTimes(dest, source.stats.atimeMs / 1000, source.stats.mtimeMs / 1000)
-  const written = ctx.checkMode ? {} : await describePath(ctx, dest)
+  const written = ctx.checkMode && !files.forecast ? {} : await describePath(ctx, dest)
   return { changed: true, dest, src, checksum, md5sum, diff, backup_file: backupFile, ...written }
 }
 

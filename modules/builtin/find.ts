@@ -11,7 +11,6 @@ import { linesOf, withPlainLineEnds } from '../../src/module/text-edit.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import type { JsonObject } from '../../src/values/json.js'
 import { compilePattern, matchAtStart } from '../../src/values/python-regex.js'
-import { readFile } from '../../src/values/text-file.js'
 
 const ARGUMENTS = {
   paths: { type: 'list', elements: 'path', required: true, aliases: ['name', 'path'], description: 'The folders.' },
@@ -121,7 +120,9 @@ class Search {
     if (!this.fits(path.basename(entry), stats) || !(await this.holdsPattern(file))) return
     const facts = await describeStats(ctx, stats)
     const checksum =
-      args.get_checksum && stats.isFile() ? await checksumOf({ file }, args.checksum_algorithm) : undefined
+      args.get_checksum && stats.isFile()
+        ? await checksumOf({ file: ctx.files.stored(file) }, args.checksum_algorithm)
+        : undefined
     const names = { pw_name: facts.pw_name ?? '', gr_name: facts.gr_name ?? '' }
     this.found.push({ path: path.normalize(entry), ...facts, ...names, checksum })
   }
@@ -129,7 +130,7 @@ class Search {
   private async holdsPattern(file: string): Promise<boolean> {
     const { content, args } = this
     if (!content) return true
-    const text = withPlainLineEnds((await decodeFile(readFile(file), args.encoding, file)).text)
+    const text = withPlainLineEnds((await decodeFile(this.ctx.files.read(file), args.encoding, file)).text)
     return args.read_whole_file ? content.test(text) : linesOf(text).some(line => matchAtStart(content, line.text))
   }
 

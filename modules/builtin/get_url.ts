@@ -91,7 +91,11 @@ async function fetchFile(ctx: ModuleContext, args: GetUrlArguments): Promise<Mod
   try {
     if (response.status === 304) return { ...answer, changed: await setAttributes(ctx, dest, args) }
     if (response.status !== 200) return { ...answer, failed: true, msg: 'Request failed', response: answer.msg }
-    if (isForeseen && !wanted) return { ...answer, changed: true, checksum_src: null, checksum_dest: null }
+    if (isForeseen && !wanted) {
+      files.expect(dest)
+      await setAttributes(ctx, dest, args)
+      return { ...answer, changed: true, checksum_src: null, checksum_dest: null }
+    }
     const scratch = args.tmp_dest && !ctx.checkMode ? files.locate(args.tmp_dest) : undefined
     return {
       ...answer,

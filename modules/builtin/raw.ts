@@ -1,5 +1,6 @@
 import { launch, resultOf } from '../../src/module/commands.js'
 import { defineModule } from '../../src/module/define.js'
+import { noteSkippedProgram } from '../../src/module/skipped-programs.js'
 
 export default defineModule({
   name: 'raw',
@@ -9,8 +10,13 @@ export default defineModule({
     executable: { type: 'str', description: 'The shell, in place of /bin/sh.' },
   },
   supportsCheckMode: false,
+  joinsForecast: true,
   examples: `
 - raw: uname -a`,
 
-  run: async (args, ctx) => resultOf(await launch(ctx, [args.executable || '/bin/sh', '-c', args._raw_params])),
+  async run(args, ctx) {
+    if (!ctx.checkMode) return resultOf(await launch(ctx, [args.executable || '/bin/sh', '-c', args._raw_params]))
+    noteSkippedProgram(ctx.files, { line: args._raw_params })
+    return { skipped: true, msg: 'raw does not support check mode.' }
+  },
 })

@@ -6,6 +6,7 @@ import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf } from '../../src/mo
 import { defineModule } from '../../src/module/define.js'
 import { expandPath } from '../../src/module/expand-path.js'
 import { withScratchFolder } from '../../src/module/scratch.js'
+import { noteSkippedProgram } from '../../src/module/skipped-programs.js'
 import { InputError } from '../../src/values/input-error.js'
 
 const { _raw_params, cmd, chdir } = COMMAND_ARGUMENTS
@@ -45,10 +46,12 @@ export default defineModule({
     const [name] = splitWords(head)
     if (!name) throw new InputError('no script given')
     const source = files.find(expandPath(name, ctx.env))
-    if (ctx.checkMode)
+    if (ctx.checkMode) {
+      noteSkippedProgram(files, { ...args, line })
       return creates || removes
         ? { changed: true }
         : { skipped: true, msg: 'Check mode is not supported for this task.' }
+    }
 
     return withScratchFolder(async folder => {
       // A copy, since the script may be a vault or lack the right to be run.

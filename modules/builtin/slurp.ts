@@ -1,6 +1,5 @@
 import { defineModule } from '../../src/module/define.js'
 import { InputError } from '../../src/values/input-error.js'
-import { readFile } from '../../src/values/text-file.js'
 
 export default defineModule({
   name: 'slurp',
@@ -17,6 +16,6 @@ export default defineModule({
     const stats = files.stat(src)
     if (!stats) throw new InputError(`File not found: ${src}`)
     if (stats.isDirectory()) throw new InputError(`Source is a directory and must be a file: ${src}`)
-    return { content: readFile(files.locate(src)).toString('base64'), source: src, encoding: 'base64' }
+    return { content: files.read(src).toString('base64'), source: src, encoding: 'base64' }
   },
 })

@@ -2,7 +2,6 @@ import fs from 'node:fs'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { CHECKSUM_ALGORITHM, checksumOf, describeStats } from '../../src/module/file-facts.js'
 import { FLAG_NAMES, readFlags } from '../../src/module/file-flags.js'
-import { isAccessible } from '../../src/module/files.js'
 import { InputError } from '../../src/values/input-error.js'
 import type { JsonObject } from '../../src/values/json.js'
 
@@ -41,10 +40,13 @@ export default defineModule({
       throw new InputError("get_selinux_context is not supported. Run 'ls -Z' in a command task.")
     const stats = ctx.files.stat(args.path, { follow: args.follow })
     if (!stats) return { stat: { exists: false } }
-    const file = ctx.files.locate(args.path)
-    const readable = isAccessible(file, fs.constants.R_OK)
+    const { files } = ctx
+    const file = files.locate(args.path)
+    const readable = files.allows(file, fs.constants.R_OK)
     const [checksum, mime, flags] = await Promise.all([
-      args.get_checksum && stats.isFile() && readable ? checksumOf({ file }, args.checksum_algorithm) : undefined,
+      args.get_checksum && stats.isFile() && readable
+        ? checksumOf({ file: files.stored(file) }, args.checksum_algorithm)
+        : undefined,
       args.get_mime ? describeMime(ctx, file) : undefined,
       args.get_attributes ? describeFlags(ctx, file) : undefined,
     ])
@@ -59,8 +61,8 @@ export default defineModule({
       block_size: stats.blksize,
       device_type: stats.rdev,
       readable,
-      writeable: isAccessible(file, fs.constants.W_OK),
-      executable: isAccessible(file, fs.constants.X_OK),
+      writeable: files.allows(file, fs.constants.W_OK),
+      executable: files.allows(file, fs.constants.X_OK),
       checksum,
       ...link,
       ...mime,
@@ -71,7 +73,9 @@ export default defineModule({
 })
 
 async function describeMime(ctx: ModuleContext, file: string): Promise<JsonObject> {
-  const answer = await ctx.processes.run('file', ['--brief', '--mime', file], { readOnly: true }).catch(() => {})
+  const answer = await ctx.processes
+    .run('file', ['--brief', '--mime', ctx.files.standIn(file)], { readOnly: true })
+    .catch(() => {})
   const [, mimetype = 'unknown', charset = 'unknown'] = /^(\S+); charset=(\S+)/.exec(answer?.stdout ?? '') ?? []
   return { mimetype, charset }
 }

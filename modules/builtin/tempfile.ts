@@ -8,7 +8,10 @@ import { InputError } from '../../src/values/input-error.js'
 export default defineModule({
   name: 'tempfile',
   summary: 'Make a temporary file or folder that only its owner can read',
-  notes: ['Nothing removes it: use `file` with `state: absent`.'],
+  notes: [
+    'Nothing removes it: use `file` with `state: absent`.',
+    'When a whole play is checked, it gives the path of a would-be file.',
+  ],
   arguments: {
     state: { type: 'str', default: 'file', choices: ['file', 'directory'], description: 'What to make.' },
     path: { type: 'path', description: "The folder to make it in; by default, the system's." },
@@ -16,6 +19,7 @@ export default defineModule({
     suffix: { type: 'str', default: '', description: 'The end of its name.' },
   },
   supportsCheckMode: false,
+  joinsForecast: true,
   returns: { path: 'Its absolute path.' },
   examples: `
 - tempfile:

@@ -4,7 +4,6 @@ import { install, readMembers } from '../../src/module/archive/install.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import { FILE_ATTRIBUTE_ARGUMENTS } from '../../src/module/file-attributes.js'
 import { describePath } from '../../src/module/file-facts.js'
-import { isAccessible } from '../../src/module/files.js'
 import { openUrl, statusMessage } from '../../src/module/http.js'
 import { contextOptions } from '../../src/module/http/arguments.js'
 import { download } from '../../src/module/http/download.js'
@@ -79,6 +78,7 @@ async function unarchive(ctx: ModuleContext, scratch: string, args: UnarchiveArg
   const src = withoutPassword(args.src)
   const archive = await obtain(ctx, `${scratch}/archive`, args)
   if (!archive) {
+    ctx.files.doubt(dest, { inFolder: 'unknown' })
     ctx.warn(`${src} does not exist. It must exist by this task in a real run.`)
     return { changed: true, src, dest }
   }
@@ -126,9 +126,9 @@ async function obtain(ctx: ModuleContext, spare: string, args: UnarchiveArgument
   const stats = files.stat(file)
   if (!stats && ctx.checkMode) return undefined
   if (!stats) throw new InputError(`Source '${src}' does not exist`)
-  if (!stats.isFile() || !isAccessible(file, fs.constants.R_OK)) throw new InputError(`Source '${src}' not readable`)
+  if (!stats.isFile() || !files.allows(file, fs.constants.R_OK)) throw new InputError(`Source '${src}' not readable`)
   if (stats.size === 0) throw new InputError(`Invalid archive '${src}', the file is 0 bytes`)
-  if (isRemote || !args.decrypt || stats.size > LIMITS.fileBytes) return file
+  if (isRemote || !args.decrypt || stats.size > LIMITS.fileBytes) return files.stored(file)
   fs.writeFileSync(spare, files.readSource(file))
   return spare
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { ModuleContext } from '../module/define.js'
+import { pathForProgram } from '../module/file-mirror.js'
 import { withScratchFolder } from '../module/scratch.js'
 import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, type Chart } from '../release/charts/chart.js'
 import { locateChart } from '../release/charts/logins.js'
@@ -25,7 +26,7 @@ export function withChart<Result>(
   use: (chart: Chart, values: JsonObject) => Promise<Result>,
 ): Promise<Result> {
   if (!args.chart_ref) throw new InputError('release_state is present but all of the following are missing: chart_ref')
-  const ref = operand(args.chart_ref)
+  const ref = pathForProgram(ctx.files, operand(args.chart_ref))
   const isLocal = ctx.files.stat(ref) !== undefined
   const transport = [
     ...flagsIf(args.insecure, '--insecure-skip-tls-verify'),

@@ -5,7 +5,6 @@ import { walkTree } from '../module/file-tree.js'
 import type { Finished } from '../module/processes.js'
 import type { Helm, HelmOutput } from '../release/helm-cli.js'
 import { textAt, type JsonObject } from '../values/json.js'
-import { readFile } from '../values/text-file.js'
 import { readManifests } from '../yaml/manifest.js'
 
 export interface Plugin {
@@ -57,7 +56,7 @@ export async function digestOf(plugin: Plugin, ctx: ModuleContext): Promise<stri
     const file = path.join(plugin.folder, relative)
     hash
       .update(`\0${relative}\0${stats.mode}\0`)
-      .update(stats.isFile() ? readFile(file) : (ctx.files.linkTarget(file) ?? ''))
+      .update(stats.isFile() ? ctx.files.read(file) : (ctx.files.linkTarget(file) ?? ''))
   }
   return hash.digest('hex')
 }

@@ -51,7 +51,7 @@ function mayUnpack(pulled: string, folder: string, args: PullArguments, ctx: Mod
   if (!present) {
     const isInterrupted = (): boolean =>
       filesIn(files, folder).every(name =>
-        contentOf(path.join(pulled, name), ctx)?.equals(readFile(path.join(folder, name))),
+        contentOf(path.join(pulled, name), ctx)?.equals(files.read(path.join(folder, name))),
       )
     if (!files.stat(folder) || (files.isFolder(folder) && isInterrupted())) return true
     throw new InputError(`${folder} already exists, and is no chart. Move it away, or choose another destination.`)
@@ -71,8 +71,8 @@ function removeWithEmptyFolders(files: Files, file: string): void {
   if (files.list(path.dirname(file)).length === 0) removeWithEmptyFolders(files, path.dirname(file))
 }
 
-function contentOf(file: string, { checkMode, wouldBeFiles, files }: ModuleContext): Buffer | undefined {
-  return (checkMode && wouldBeFiles.get(file)) || (files.stat(file)?.isFile() ? readFile(file) : undefined)
+function contentOf(file: string, { files }: ModuleContext): Buffer | undefined {
+  return files.stat(file)?.isFile() ? files.read(file) : undefined
 }
 
 const chartIn = (folder: string, ctx: ModuleContext): string | undefined =>

@@ -2,7 +2,6 @@ import type { ModuleContext } from '../module/define.js'
 import type { Helm } from '../release/helm-cli.js'
 import { InputError } from '../values/input-error.js'
 import { objectAt, parseJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
-import { readFile } from '../values/text-file.js'
 import type { Login } from '../values/url-login.js'
 
 /** The host and port of a URL that has no login. Helm 3 takes a whole URL for a registry, and helm 4 does not. */
@@ -48,7 +47,7 @@ export class RegistryLogin {
     const config = this.config()
     if (this.helperIn(config)) return
     const auths = { ...objectAt(config, 'auths'), [this.key]: login && { auth: authOf(login) } }
-    this.ctx.wouldBeFiles.set(this.file, Buffer.from(stringifyJson({ ...config, auths })))
+    this.ctx.files.foresee(this.file, Buffer.from(stringifyJson({ ...config, auths })))
   }
 
   private helperIn(config: JsonObject): string | undefined {
@@ -63,8 +62,8 @@ export class RegistryLogin {
   }
 
   private config(): JsonObject {
-    const { checkMode, wouldBeFiles, files } = this.ctx
-    const content = (checkMode && wouldBeFiles.get(this.file)) || (files.stat(this.file) && readFile(this.file))
+    const { files } = this.ctx
+    const content = files.stat(this.file) && files.read(this.file)
     return parseSecret(content?.toString().trim() || '{}', this.file)
   }
 }

@@ -40,19 +40,16 @@ export class Repositories {
     return withScratchFolder(async folder => {
       const indexes = (inside: string): string[] =>
         ctx.files.stat(inside) ? ctx.files.list(inside).filter(name => INDEX.test(name)) : []
-      const wouldBe = [...ctx.wouldBeFiles.keys()].filter(file => path.dirname(file) === cache)
       const originalOf = (name: string): string => (INDEX.test(name) ? path.join(cache, name) : config)
-      for (const name of ['repositories.yaml', ...indexes(cache), ...wouldBe.map(file => path.basename(file))]) {
-        const content = ctx.wouldBeFiles.get(originalOf(name))
-        if (content) fs.writeFileSync(`${folder}/${name}`, content)
-        else if (ctx.files.stat(originalOf(name))) fs.copyFileSync(originalOf(name), `${folder}/${name}`)
-        else continue
+      for (const name of ['repositories.yaml', ...indexes(cache)]) {
+        if (!ctx.files.stat(originalOf(name))) continue
+        fs.copyFileSync(ctx.files.stored(originalOf(name)), `${folder}/${name}`)
         fs.utimesSync(`${folder}/${name}`, 0, 0)
       }
       const result = await use(new Repositories(helm.confinedTo(folder), ctx, `${folder}/repositories.yaml`))
       for (const name of ['repositories.yaml', ...indexes(folder)])
         if (ctx.files.stat(`${folder}/${name}`)?.mtimeMs)
-          ctx.wouldBeFiles.set(originalOf(name), fs.readFileSync(`${folder}/${name}`))
+          ctx.files.foresee(originalOf(name), fs.readFileSync(`${folder}/${name}`))
       return result
     })
   }

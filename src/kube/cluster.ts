@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
+import type { Allocations } from './allocations.js'
 import type { Api } from './api.js'
 import { matching, type Discovery } from './discovery.js'
 import { unlessForbidden } from './errors.js'
@@ -23,6 +24,7 @@ export interface ClusterKnowledge {
   discovery: Discovery
   schemas: Schemas
   overlay: Overlay
+  allocations: Allocations
   reactions: PendingReactions
   /** The last object to be converged needed no change, as in a rerun. */
   wasLastSettled: boolean
@@ -220,8 +222,18 @@ export class Cluster {
 
   async write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject> {
     const answer = await this.store.write(target, write, read)
-    if (!this.dryRun) this.known.overlay.evict(target)
+    if (this.dryRun) this.known.allocations.note(target, write, read?.live, answer)
+    else this.known.overlay.evict(target)
     return answer
+  }
+
+  /** The change, with the places where it holds what a dry run made up. */
+  withMadeUp(change: Change): Change {
+    if (!this.dryRun) return change
+    const [before, after] = [change.before, change.after].map(each =>
+      this.known.allocations.pathsIn(change.target, each),
+    )
+    return { ...change, madeUp: { before, after } }
   }
 
   /** Notes what the control plane will do about a change, so that nothing later looks before it has. */

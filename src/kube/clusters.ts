@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import path from 'node:path'
 import memoize from 'lodash/memoize.js'
+import { Allocations } from './allocations.js'
 import { Api } from './api.js'
 import { Cluster, type Caller, type ClusterKnowledge } from './cluster.js'
 import { Discovery } from './discovery.js'
@@ -50,6 +51,7 @@ export class Clusters {
       discovery: new Discovery(),
       schemas: new Schemas(),
       overlay: new Overlay(),
+      allocations: new Allocations(),
       reactions: this.reactions,
       timeOuts: new WeakMap(),
       wasLastSettled: false,

@@ -8,7 +8,6 @@ import { hasStatus } from './errors.js'
 import { briefMessage } from './failure.js'
 import { withoutFields } from './field-paths.js'
 import { asRecorded, readLastApplied, withLastApplied } from './last-applied.js'
-import { madeUpPaths } from './made-up.js'
 import { withRulesOnDemand } from './merge-rules.js'
 import { withFirstAccepted, type MergeType } from './merge-types.js'
 import { appliedAlone, belongsToOthers, ownershipOf } from './ownership.js'
@@ -77,10 +76,7 @@ export async function converge(
     cluster.signal,
   )
   cluster.noteConverged(change.changed)
-  const { before, after } = change
-  return cluster.dryRun && after && change.changed
-    ? { ...change, madeUp: madeUpPaths(manifest, before, after) }
-    : change
+  return change
 }
 
 async function updateOrRecreate(

@@ -4,7 +4,7 @@ import { dig, isObject, objectAt, type JsonObject } from '../values/json.js'
 import { withValue, without, type Path } from './edit.js'
 import { withoutFields } from './field-paths.js'
 import { LAST_APPLIED } from './last-applied.js'
-import { describe, versionOf } from './resource.js'
+import { describe } from './resource.js'
 import { isSecret } from './secret.js'
 import { SERVER_METADATA, unwritableStatus } from './server-fields.js'
 import type { Change } from './write-path.js'
@@ -15,7 +15,7 @@ const PULL_TOKEN = [...ANNOTATIONS, 'openshift.io/token-secret.value']
 const ROUTE_KEY = ['spec', 'tls', 'key']
 
 /** One object's diff, in the shape that Ansible prints: headed by its name, without volatile keys or Secret values. */
-export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: Path[] = []): JsonObject {
+export function diffOf({ target, before, after, madeUp }: Change, hidden: Path[] = []): JsonObject {
   const tidy = (object: JsonObject | undefined): JsonObject => {
     const rest = without(withoutFields(object ?? {}, hidden), [
       ...SERVER_METADATA,
@@ -24,8 +24,7 @@ export function diffOf({ target, before, after, madeUp = [] }: Change, hidden: P
     ])
     return Object.keys(objectAt(rest, ...ANNOTATIONS)).length ? rest : without(rest, [ANNOTATIONS])
   }
-  const isStored = versionOf(before)
-  let [old, next] = [without(tidy(before), isStored ? [] : madeUp), without(tidy(after), madeUp)]
+  let [old, next] = [without(tidy(before), madeUp?.before ?? []), without(tidy(after), madeUp?.after ?? [])]
   // The annotation repeats the whole manifest, so it is mentioned only when it is the one thing that changed.
   const noteOf = (object: JsonObject = {}): unknown => dig(withoutFields(object, hidden), ...LAST_APPLIED)
   if (isDeepStrictEqual(old, next) && noteOf(before) !== noteOf(after)) {

@@ -68,7 +68,7 @@ export async function recreate(
     cluster.announce(
       `${describe(target)} cannot be updated in place, so it is recreated.${CONSEQUENCES[target.resource.kind] ?? ''}`,
     )
-    return { target, changed: true, recreated: true, before, after }
+    return cluster.withMadeUp({ target, changed: true, recreated: true, before, after })
   } catch (error) {
     throw new HalfDone(
       `${describe(target)} was deleted but not made again: ${messageOf(error)}. Run this again to finish.`,

@@ -80,7 +80,8 @@ export async function prepareAndApply(
   ]
   const changes: Change[] = []
   for (const step of steps) changes.push(await readThenWrite(cluster, target, step))
-  return { target, changed: changes.some(each => each.changed), before: live, after: changes.at(-1)?.after }
+  const changed = changes.some(each => each.changed)
+  return cluster.withMadeUp({ target, changed, before: live, after: changes.at(-1)?.after })
 }
 
 /** What another manager has applied is in the way on purpose, so only force may remove it. */

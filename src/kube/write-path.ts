@@ -20,8 +20,8 @@ export interface Change {
   answer?: JsonObject
   /** It was deleted and created, not updated. */
   recreated?: boolean
-  /** Where `after` holds what a dry run made up, such as a Service's address. */
-  madeUp?: Path[]
+  /** Where each side holds what a dry run made up, such as a Service's address. */
+  madeUp?: { before?: Path[]; after?: Path[] }
 }
 
 /**
@@ -81,7 +81,7 @@ export async function readThenWrite(
         cluster.signal,
       )
       cluster.expectReactions(change)
-      return change
+      return cluster.withMadeUp(change)
     } catch (error) {
       if (!(error instanceof Race)) throw error
       if (!guarded) throw error.cause

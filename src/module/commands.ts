@@ -8,6 +8,7 @@ import { ModuleFailure } from './failure.js'
 import { isAccessible } from './files.js'
 import type { Finished, ProcessOptions } from './processes.js'
 import type { ArgumentSchema, Arguments } from './schema.js'
+import { noteSkippedProgram } from './skipped-programs.js'
 import { expandWildcards } from './wildcards.js'
 
 /** What `command` and `shell` share. */
@@ -52,7 +53,7 @@ export async function runCommand(
     })
 
   const { creates, removes } = args
-  const exists = (pattern: string): boolean => expandWildcards(pattern, cwd).length > 0
+  const exists = (pattern: string): boolean => expandWildcards(ctx.files, pattern, cwd).length > 0
   const notRun = (name: string, state: string): ModuleResult => ({
     ...idle,
     ...outputOf({ rc: 0, stdout: `skipped, since ${name} ${state}`, stderr: '' }),
@@ -61,6 +62,7 @@ export async function runCommand(
   if (creates && exists(creates)) return notRun(creates, 'exists')
   if (removes && !exists(removes)) return notRun(removes, 'does not exist')
   if (ctx.checkMode) {
+    noteSkippedProgram(ctx.files, { ...args, line: [cmd].flat().join(' ') })
     const verdict = (creates ?? removes) === undefined ? { skipped: true } : { changed: true }
     return { ...idle, ...verdict, msg: 'Command would have run if not in check mode' }
   }

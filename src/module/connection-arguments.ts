@@ -51,7 +51,7 @@ export function connectionOf(args: Args, ctx: ModuleContext): Connection {
   const text = (name: NamesOf<string>): string | undefined => args[name] || variableFor(name, ctx)
   const file = (name: NamesOf<string>): string | undefined => {
     const given = text(name)
-    return given && ctx.files.find(expandPath(given, ctx.env))
+    return given && ctx.files.stored(ctx.files.find(expandPath(given, ctx.env)))
   }
   const flag = (name: NamesOf<boolean>): boolean | undefined => {
     const variable = variableFor(name, ctx)

@@ -33,8 +33,6 @@ export interface ModuleContext {
   awaitControllers(): Promise<void> | undefined
   files: Files
   processes: Processes
-  /** By path, the files that earlier tasks of a checked play would have written, where their modules say so. */
-  wouldBeFiles: Map<string, Buffer>
   /** Says how a wait or a long piece of work is going. */
   progress(message: string): void
   warn(message: string): void
@@ -57,6 +55,8 @@ export interface Documented<Schema extends ArgumentSchema = ArgumentSchema> exte
 export interface ModuleDefinition<Schema extends ArgumentSchema = ArgumentSchema> extends Documented<Schema> {
   /** Without this, check mode skips the module and does not run it. */
   supportsCheckMode: boolean
+  /** It runs all the same in the forecast of a play, whose later tasks need its result. */
+  joinsForecast?: boolean
   /** For a module that checks its own arguments: it gets them all, as a mapping, under this name. */
   gathersArgumentsIn?: string
   run(args: Arguments<Schema>, ctx: ModuleContext): ModuleResult | Promise<ModuleResult>

@@ -1,7 +1,6 @@
 import path from 'node:path'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
-import { readFile } from '../values/text-file.js'
 import type { ModuleContext } from './define.js'
 import { ModuleFailure } from './failure.js'
 import {
@@ -79,7 +78,7 @@ async function editNow(ctx: ModuleContext, args: EditArguments, plan: Planner): 
   const { files } = ctx
   const name = files.linkTarget(args.path) ? files.realPath(args.path) : args.path
   const exists = fileExists(ctx, name)
-  const old = await decodeFile(exists ? readFile(files.locate(name)) : Buffer.alloc(0), args.encoding, name)
+  const old = await decodeFile(exists ? files.read(name) : Buffer.alloc(0), args.encoding, name)
   const before = withPlainLineEnds(old.text)
   const edit = plan(exists ? before : undefined)
   const text = applySplices(old.text, edit?.splices ?? [])

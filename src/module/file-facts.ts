@@ -5,7 +5,7 @@ import { findAccount } from './accounts.js'
 import type { ModuleContext } from './define.js'
 import { formatMode } from './file-mode.js'
 import type { Content } from './file-staging.js'
-import { isAccessible, type Files } from './files.js'
+import { type Files } from './files.js'
 import type { ArgumentSpec } from './schema.js'
 
 export const CHECKSUM_ALGORITHM = {
@@ -36,10 +36,10 @@ export async function checksumOf(content: Content, algorithm = 'sha1'): Promise<
 
 /** False also for what is no regular file, or cannot be read. */
 export async function hasContentOf(files: Files, name: string, source: string): Promise<boolean> {
-  const [stats, file] = [files.stat(name), files.locate(name)]
-  if (!stats?.isFile() || stats.size !== fs.statSync(source).size || !isAccessible(file, fs.constants.R_OK))
+  const stats = files.stat(name)
+  if (!stats?.isFile() || stats.size !== fs.statSync(source).size || !files.allows(name, fs.constants.R_OK))
     return false
-  return (await checksumOf({ file }, 'sha256')) === (await checksumOf({ file: source }, 'sha256'))
+  return (await checksumOf({ file: files.stored(name) }, 'sha256')) === (await checksumOf({ file: source }, 'sha256'))
 }
 
 /** The keys that Ansible adds to any result that names an existing path. */

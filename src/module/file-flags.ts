@@ -27,7 +27,7 @@ export const FLAG_NAMES: Record<string, string> = {
 
 /** Empty where there is no lsattr, or the file system has no flags. */
 export async function readFlags(ctx: ModuleContext, name: string): Promise<{ version: string | null; flags: string }> {
-  const listed = await ctx.processes.run('lsattr', ['-vd', ctx.files.locate(name)], { readOnly: true }).catch(() => {})
+  const listed = await ctx.processes.run('lsattr', ['-vd', ctx.files.standIn(name)], { readOnly: true }).catch(() => {})
   const [version = null, flags = ''] = listed?.rc === 0 ? listed.stdout.trim().split(/\s+/) : []
   return { version, flags: flags.replaceAll('-', '') }
 }

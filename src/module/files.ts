@@ -1,9 +1,14 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import pickBy from 'lodash/pickBy.js'
 import { removeIfKilled } from '../lifetime/warden.js'
 import { InputError, errorCode, reasonOf } from '../values/input-error.js'
+import { LIMITS } from '../values/limits.js'
 import { decodeText, readFile } from '../values/text-file.js'
-import { beside, keepOwner, overwrite, stage, type Content, type Replacement } from './file-staging.js'
+import { Doubts, type Doubt } from './doubts.js'
+import { ABSENT, type Attributes, type FileForecast, type Found } from './file-forecast.js'
+import { PERMISSION_BITS } from './file-mode.js'
+import { beside, keepOwner, newFileMode, overwrite, stage, type Content, type Replacement } from './file-staging.js'
 import { copyExtendedAttributes } from './file-xattrs.js'
 
 export interface FileSettings {
@@ -15,16 +20,20 @@ export interface FileSettings {
   decrypt?: (content: Buffer, file: string) => Buffer
 }
 
-const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP']
-
-/** A module's way to this machine's files. In check mode, nothing written through it is stored. */
+/** A module's way to this machine's files. In check mode nothing is stored: writes go to the forecast, if any, and reads see it. */
 export class Files {
   constructor(
     private readonly settings: FileSettings,
     readonly checkMode: boolean,
-    /** What checked tasks would have written, by absolute path. */
-    private readonly forecast?: Map<string, Buffer>,
+    readonly forecast?: FileForecast,
+    /** Hears of what is read that the forecast is not sure of. */
+    readonly doubts = new Doubts(),
   ) {}
+
+  /** The same files, with relative paths from another folder. */
+  from(cwd: string): Files {
+    return new Files({ ...this.settings, cwd }, this.checkMode, this.forecast, this.doubts)
+  }
 
   resolve(name: string): string {
     return path.resolve(this.settings.cwd, name)
@@ -32,12 +41,59 @@ export class Files {
 
   /** The absolute path of a file that comes with the playbook, looked for where Ansible would look. */
   find(name: string): string {
-    return findFile(name, [...(this.settings.searchFolders ?? []), this.settings.cwd])
+    return this.findIn([...(this.settings.searchFolders ?? []), this.settings.cwd], name)
+  }
+
+  /** As `seekIn`, but it must be there. */
+  findIn(folders: string[], name: string): string {
+    const found = this.seekIn(folders, name)
+    if (found) return found
+    const searched = new Set(folders.map(folder => path.resolve(folder, name)))
+    throw new InputError(`Could not find or access '${name}'. Searched: ${[...searched].join(', ')}.`)
+  }
+
+  /** The absolute path of a name in the first folder that has it. */
+  seekIn(folders: string[], name: string, fits: (stats: fs.Stats) => boolean = () => true): string | undefined {
+    const candidates = folders.map(folder => path.resolve(folder, name))
+    const unheard = new Files(this.settings, this.checkMode, this.forecast)
+    const found = candidates.find(file => {
+      const stats = unheard.peek(file)
+      return stats && fits(stats)
+    })
+    // The places that it is not in matter only if it is in none.
+    if (this.forecast) for (const file of found ? [found] : candidates) this.peek(file)
+    return found
+  }
+
+  /** Where on the disk a file's content is: for a would-be file, that is a temporary one. It is only to be read. */
+  stored(name: string): string {
+    const found = this.foreseen(name)
+    if (!found) return this.locate(name)
+    if (found.isBlank) throw new InputError(`${name} is yet to be written.`)
+    if (!found.stats || !found.stored) throw new InputError(`Cannot read ${name}: an earlier task would remove it.`)
+    return found.stored
+  }
+
+  /** As `stored`, for a program that looks at a link itself, or only at the kind of file. */
+  standIn(name: string): string {
+    return this.foreseen(name, false)?.stored ?? this.locate(name)
+  }
+
+  read(name: string): Buffer {
+    if (this.forecast && !this.forecast.isEmpty) this.doubts.note(this.look(name)?.doubt)
+    return readFile(this.stored(name))
+  }
+
+  /** Whether this user has the rights of `fs.access` to it. What has no known content cannot be read. */
+  allows(name: string, access: number): boolean {
+    const found = this.foreseen(name)
+    if (!found) return isAccessible(this.locate(name), access)
+    return found.stats !== undefined && !(found.isBlank && access & fs.constants.R_OK) && grants(found.stats, access)
   }
 
   /** The content of a file that comes with the playbook, which may be a vault. */
   readSource(file: string): Buffer {
-    const content = readFile(file)
+    const content = this.read(file)
     return this.settings.decrypt?.(content, file) ?? content
   }
 
@@ -45,27 +101,14 @@ export class Files {
     return decodeText(this.readSource(file), file)
   }
 
-  /** As `find`; but in a forecast, also a file that an earlier task would have written, or a folder of such files. */
-  findAhead(name: string): string {
-    const folders = [...(this.settings.searchFolders ?? []), this.settings.cwd]
-    return findFile(name, folders, file => fs.existsSync(file) || this.isForeseen(file))
+  isFolder(name: string): boolean {
+    return this.stat(name)?.isDirectory() ?? false
   }
 
-  /** Whether `findAhead` gave a folder. */
-  isFolder(found: string): boolean {
-    return this.stat(found)?.isDirectory() ?? this.foreseenIn(found).length > 0
-  }
-
-  /** The files that earlier tasks would have written under a folder, by their paths inside it. */
-  foreseenIn(folder: string): string[] {
-    const top = path.join(this.resolve(folder), '/')
-    return [...(this.forecast?.keys() ?? [])].flatMap(file => (file.startsWith(top) ? [file.slice(top.length)] : []))
-  }
-
-  /** Finds a file and reads it. In a forecast, it is as an earlier task would have written it. */
+  /** Finds a file and reads it. */
   load(name: string): { file: string; bytes: Buffer } {
-    const file = this.findAhead(name)
-    return { file, bytes: this.forecast?.get(file) ?? this.readSource(file) }
+    const file = this.find(name)
+    return { file, bytes: this.readSource(file) }
   }
 
   loadText(name: string): { file: string; text: string } {
@@ -80,6 +123,8 @@ export class Files {
 
   /** Undefined if nothing is there. */
   stat(name: string, { follow = true } = {}): fs.Stats | undefined {
+    const found = this.foreseen(name, follow)
+    if (found) return found.stats
     try {
       return (follow ? fs.statSync : fs.lstatSync)(this.locate(name))
     } catch (error) {
@@ -88,19 +133,33 @@ export class Files {
     }
   }
 
+  /** As `stat`, but undefined for whatever cannot be examined, as with Python's `os.path` tests. */
+  peek(name: string, options?: { follow: boolean }): fs.Stats | undefined {
+    try {
+      return this.stat(name, options)
+    } catch {
+      return undefined
+    }
+  }
+
   /** The names in a folder, sorted. */
   list(name: string): string[] {
-    return attempt('list', name, () => fs.readdirSync(this.locate(name)).sort())
+    const { forecast } = this
+    const found = this.look(name)
+    if (!forecast || !found?.stats?.isDirectory())
+      return attempt('list', name, () => fs.readdirSync(this.stored(name)).sort())
+    this.doubts.note(forecast.doubtIn(found))
+    return attempt('list', name, () => forecast.list(found).sort())
   }
 
   /** What a symbolic link holds, or undefined for anything else. */
   linkTarget(name: string): string | undefined {
-    return this.stat(name, { follow: false })?.isSymbolicLink() ? fs.readlinkSync(this.locate(name)) : undefined
+    return this.stat(name, { follow: false })?.isSymbolicLink() ? fs.readlinkSync(this.standIn(name)) : undefined
   }
 
   /** The absolute path with every link followed, even to where nothing is yet. */
   realPath(name: string, visited: string[] = []): string {
-    if (this.stat(name)) return fs.realpathSync.native(this.locate(name))
+    if (this.stat(name)) return this.foreseen(name)?.file ?? fs.realpathSync.native(this.locate(name))
     const file = path.join(this.realPath(path.dirname(name), visited), path.basename(name))
     const target = visited.includes(file) ? undefined : this.linkTarget(file)
     return target ? this.realPath(path.resolve(path.dirname(file), target), [...visited, file]) : file
@@ -109,28 +168,35 @@ export class Files {
   /** Fails if the parent is missing or the name is taken. */
   makeDirectory(name: string, mode?: number): void {
     this.write('create', name, file => fs.mkdirSync(file, { mode }))
+    this.put(name, fs.mkdirSync, { mode: (mode ?? 0o777) & ~process.umask() })
   }
 
   /** An empty file. Fails if the name is taken. */
   create(name: string, mode?: number): void {
     this.write('create', name, file => fs.writeFileSync(file, '', { flag: 'wx', mode }))
+    this.foresee(name, Buffer.alloc(0), { mode })
   }
 
   /** A folder goes with all that it holds; a link goes alone, even when written with a trailing slash. */
   remove(name: string): void {
-    this.write('remove', name, file => fs.rmSync(file.replace(/(?<=[^/])\/+$/, ''), { recursive: true, force: true }))
+    const file = this.locate(name).replace(/(?<=[^/])\/+$/, '')
+    this.write('remove', name, () => fs.rmSync(file, { recursive: true, force: true }))
+    if (file) this.forecast?.remove(file)
   }
 
   setMode(name: string, mode: number): void {
     this.write('set the mode of', name, file => fs.chmodSync(file, mode))
+    this.alter(this.forecast?.find(this.locate(name), true), { mode })
   }
 
   setOwner(name: string, uid: number, gid: number): void {
     this.write('set the owner of', name, file => fs.lchownSync(file, uid, gid))
+    this.alter(this.forecast?.find(this.locate(name), false), { uid, gid })
   }
 
   setTimes(name: string, accessed: number, modified: number): void {
     this.write('set the times of', name, file => fs.lutimesSync(file, accessed, modified))
+    this.alter(this.forecast?.find(this.locate(name), false), { atimeMs: accessed * 1000, mtimeMs: modified * 1000 })
   }
 
   /** Takes the place of any file or link at `name` in one step. */
@@ -145,6 +211,12 @@ export class Files {
         fs.rmSync(staged, { force: true })
       }
     })
+    if (kind === 'symbolic') return void this.put(name, standIn => fs.symlinkSync(target, standIn))
+    const origin = this.forecast?.find(this.locate(target), false)
+    if (!origin?.stored || !origin.stats) return
+    const linked = this.forecast?.putAlias(this.locate(name), origin.stored, origin.isBlank)
+    this.alter(linked, { nlink: origin.stats.nlink + 1 })
+    if (linked && origin.doubt) this.forecast?.doubt(linked.file, origin.doubt)
   }
 
   /** Copies a file to a dated name beside it, and gives that name. */
@@ -171,8 +243,7 @@ export class Files {
 
   /** Readers see the old file or the new one, never a part. What `options` leaves out is kept from the old one. */
   async replace(name: string, content: Content, options: Replacement = {}): Promise<void> {
-    if (this.checkMode && Buffer.isBuffer(content)) this.forecast?.set(this.resolve(name), content)
-    if (this.checkMode) return
+    if (this.checkMode) return this.foresee(name, content, options)
     const file = this.locate(name)
     const old = this.stat(name)
     const staged = beside(file, options.unsafe && !isAccessible(path.dirname(file), fs.constants.W_OK))
@@ -194,8 +265,88 @@ export class Files {
     }
   }
 
-  private isForeseen(file: string): boolean {
-    return Boolean(this.forecast?.has(file)) || this.foreseenIn(file).length > 0
+  /** Enters a file into the forecast, if there is one. Without `content`, it would exist but what it holds is unknown. */
+  foresee(name: string, content: Content | undefined, { mode, uid, gid }: Replacement = {}): void {
+    if (!this.forecast) return
+    const old = this.forecast.find(this.locate(name), true).stats
+    const isBlank = !content || (!Buffer.isBuffer(content) && fs.statSync(content.file).size > LIMITS.fileBytes)
+    const make = (standIn: string): void => {
+      if (isBlank || Buffer.isBuffer(content)) fs.writeFileSync(standIn, isBlank ? '' : (content as Buffer))
+      else fs.copyFileSync(content.file, standIn)
+      fs.chmodSync(standIn, 0o600)
+    }
+    const attributes = { mode: mode ?? old?.mode ?? newFileMode(), uid: uid ?? old?.uid, gid: gid ?? old?.gid }
+    const file = this.put(name, make, attributes, isBlank) ?? ''
+    const doubt = isBlank ? 'unknown' : this.doubts.about(file)
+    if (doubt) this.forecast.doubt(file, doubt)
+  }
+
+  /** Something that check mode leaves out would make this file. One that is there already stands for it. */
+  expect(name: string): void {
+    if (this.forecast && !this.forecast.find(this.locate(name), true).stats) this.foresee(name, undefined)
+  }
+
+  /** Something that check mode leaves out may alter this file. If it is a folder, what it holds gets `inFolder`. */
+  doubt(name: string, { inFolder }: { inFolder: Doubt | undefined }): void {
+    const found = this.tryToFind(name)
+    const doubt = found?.stats?.isDirectory() ? inFolder : 'unknown'
+    if (found && doubt) this.forecast?.doubt(found.file, doubt)
+  }
+
+  /** Whether earlier tasks would have written, altered or removed it. */
+  isForecast(name: string): boolean {
+    return this.foreseen(name) !== undefined
+  }
+
+  /** Whether a program that is given this path might find something else there in the real run. */
+  differsFromDisk(name: string): boolean {
+    const found = this.tryToFind(name)
+    if (!found?.stats && !fs.existsSync(this.locate(name))) return false
+    return Boolean(found && (found.time || found.doubt === 'unknown' || this.forecast?.touches(found.file)))
+  }
+
+  /** For a word that may be no path at all. */
+  private tryToFind(name: string): Found | undefined {
+    try {
+      return this.forecast?.find(this.locate(name), true)
+    } catch {
+      return undefined
+    }
+  }
+
+  /** Undefined where the disk has the answer. */
+  private foreseen(name: string, follow = true): Found | undefined {
+    const found = this.look(name, follow)
+    return found?.isForecast ? found : undefined
+  }
+
+  private look(name: string, follow = true): Found | undefined {
+    const { forecast } = this
+    if (!forecast || forecast.isEmpty || !name) return undefined
+    const found = attempt('examine', name, () => forecast.find(this.locate(name), follow))
+    if (found.doubt) this.doubts.notePath(found.file, found.doubt, found.stats !== undefined)
+    return found
+  }
+
+  /** Gives the real path. */
+  private put(
+    name: string,
+    make: (standIn: string) => unknown,
+    values: Attributes = {},
+    isBlank = false,
+  ): string | undefined {
+    const file = this.locate(name).replace(/(?<=[^/])\/+$/, '')
+    const found = attempt('forecast', name, () => this.forecast?.put(file, make, { isBlank }))
+    this.alter(found, values)
+    return found?.file
+  }
+
+  /** As for the system, an owner of -1 is left as it is. */
+  private alter(found: Found | undefined, values: Attributes): void {
+    if (!found?.stats) return
+    const given: Attributes = pickBy(values, value => value !== undefined && value !== -1)
+    if (given.mode !== undefined) given.mode = (found.stats.mode & ~PERMISSION_BITS) | (given.mode & PERMISSION_BITS)
+    this.forecast?.setAttributes(found, given)
   }
 
   private write(verb: string, name: string, action: (file: string) => unknown): void {
@@ -223,9 +374,10 @@ export function isAccessible(file: string, access: number): boolean {
   }
 }
 
-export function findFile(name: string, folders: string[], exists: (file: string) => boolean = fs.existsSync): string {
-  const candidates = [...new Set(folders.map(folder => path.resolve(folder, name)))]
-  const found = candidates.find(file => exists(file))
-  if (!found) throw new InputError(`Could not find or access '${name}'. Searched: ${candidates.join(', ')}.`)
-  return found
+function grants(stats: fs.Stats, access: number): boolean {
+  const { mode, uid, gid } = stats
+  const user = process.geteuid?.() ?? 0
+  if (user === 0) return !(access & fs.constants.X_OK) || stats.isDirectory() || (mode & 0o111) !== 0
+  const shift = uid === user ? 6 : process.getgroups?.().includes(gid) ? 3 : 0
+  return ((mode >> shift) & access) === access
 }

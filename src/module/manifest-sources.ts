@@ -14,16 +14,14 @@ export async function manifestsAt(src: string, ctx: ModuleContext): Promise<Json
     const name = withoutLogin(src).replace(/\?.*/, '')
     return manifestsIn(await fetchText(src, contextOptions(ctx), content => decodeText(content, name)), name)
   }
-  const found = ctx.files.findAhead(src)
+  const found = ctx.files.find(src)
   const files = ctx.files.isFolder(found) ? filesIn(found, ctx) : [found]
   return files.flatMap(file => manifestsIn(ctx.files.loadText(file).text, file))
 }
 
 function filesIn(folder: string, { files }: ModuleContext): string[] {
-  const names = [...(files.stat(folder) ? files.list(folder) : []), ...files.foreseenIn(folder)]
-  const found = [...new Set(names)]
-    .filter(name => !name.includes('/'))
-    .sort()
+  const found = files
+    .list(folder)
     .map(name => path.join(folder, name))
     .filter(file => /\.(ya?ml|json)$/i.test(file) && !files.stat(file)?.isDirectory())
   if (found.length === 0) throw new InputError(`The folder ${folder} has no .yaml, .yml or .json file.`)

@@ -7,7 +7,9 @@ import { fromJson, type Json, type JsonObject } from '../values/json.js'
 import type { Dict } from '../values/value.js'
 import { checkArguments, givenArgument } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
+import type { Doubts } from './doubts.js'
 import { detailsOf } from './failure.js'
+import { FileForecast } from './file-forecast.js'
 import { Files, type FileSettings } from './files.js'
 import { withoutFormerSecrets } from './former-secrets.js'
 import { Processes, type Finished } from './processes.js'
@@ -26,6 +28,8 @@ export interface Invocation extends FileSettings {
   progress?: (message: string) => void
   /** The same for the calls of one loop, which then share what has timed out. */
   task?: object
+  /** Given by a play, for a task of its forecast. */
+  doubts?: Doubts
   /** Only a playbook has the variables for this. */
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
@@ -33,11 +37,13 @@ export interface Invocation extends FileSettings {
 /** The parts of a result that exist only to be shown. */
 const SHOWN_KEYS = ['msg', 'diff', 'warnings']
 
+const MISSING = /not found|does not (exist|serve)|Failed to find|no matches for kind/i
+
 /** Runs modules, and holds what they share for one run. Close it when the run ends. */
 export class ModuleRuntime {
   readonly secrets = new Secrets()
   readonly reactions = new PendingReactions()
-  private readonly wouldBeFiles = new Map<string, Buffer>()
+  readonly fileForecast = new FileForecast()
   private clusters: Promise<Clusters> | undefined
   private cloud: Promise<Cloud> | undefined
 
@@ -56,6 +62,8 @@ export class ModuleRuntime {
     if (notes.hasWrittenByProgram) this.reactions.expect([AFTER_PROGRAM])
     const whole: ModuleResult = { ...result, changed: result.changed ?? false }
     if (notes.warnings.size) whole.warnings = [...notes.warnings]
+    const mayLackObjects = whole.failed && notes.grade && this.fileForecast.isClusterInDoubt
+    if (mayLackObjects && typeof whole.msg === 'string' && MISSING.test(whole.msg)) invocation.doubts?.noteUnknowable()
     if (notes.grade && !whole.failed) whole.forecast = notes.grade
     if (!invocation.diffMode) delete whole.diff
     if (whole.diff) whole.diff = withoutFormerSecrets(whole.diff, this.secrets)
@@ -71,7 +79,13 @@ export class ModuleRuntime {
   }
 
   async close(): Promise<void> {
+    this.fileForecast.close()
     await (await this.clusters)?.close()
+  }
+
+  /** This machine's files, as a task in that mode sees them. */
+  filesFor(settings: FileSettings, checkMode: CheckMode, doubts?: Doubts): Files {
+    return new Files(settings, checkMode !== 'off', checkMode === 'forecast' ? this.fileForecast : undefined, doubts)
   }
 
   /** On demand: a play that touches no cluster does not pay for the client. */
@@ -85,14 +99,16 @@ export class ModuleRuntime {
     name: string,
     args: Dict,
     ctx: TaskContext,
-    { renderTemplates }: Invocation,
+    { renderTemplates, doubts }: Invocation,
   ): Promise<ModuleResult> {
     const definition = await this.registry.load(name)
     const { gathersArgumentsIn: gatherer } = definition
     const given: Dict = gatherer ? new Map([[gatherer, args]]) : args
     const checked = checkArguments(definition, given, ctx)
-    if (ctx.checkMode && !definition.supportsCheckMode)
+    if (ctx.checkMode && !definition.supportsCheckMode && !(doubts && definition.joinsForecast)) {
+      if (doubts) doubts.isUnrun = true
       return { skipped: true, msg: `${name} does not support check mode.` }
+    }
     for (const [key, { type }] of Object.entries(definition.arguments)) {
       if (type !== 'templates' || checked[key] === undefined) continue
       if (!renderTemplates)
@@ -121,13 +137,12 @@ export class ModuleRuntime {
       awaitControllers,
       markSecret: text => this.secrets.add(text),
       mask: text => this.secrets.mask(text),
-      files: new Files(invocation, checkMode !== 'off', checkMode === 'forecast' ? this.wouldBeFiles : undefined),
+      files: this.filesFor(invocation, checkMode, invocation.doubts),
       processes: new Processes(
         { ...invocation, awaitControllers, afterProgram },
         checkMode !== 'off',
         this.programFolders,
       ),
-      wouldBeFiles: checkMode === 'forecast' ? this.wouldBeFiles : new Map(),
       progress: message => invocation.progress?.(this.secrets.mask(message)),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
       compute: async connection => {
@@ -139,6 +154,7 @@ export class ModuleRuntime {
       },
       cluster: async (connection = {}) => {
         if (ctx.checkMode) notes.grade ??= 'verified'
+        if (checkMode === 'forecast' && this.fileForecast.isClusterInDoubt) estimated()
         const caller = { signal, warn, estimated, unknown, progress: (message: string) => ctx.progress(message) }
         return (await this.loadClusters()).open(connection, env, checkMode, caller, invocation.task ?? ctx)
       },

@@ -1,5 +1,5 @@
-import fs from 'node:fs'
 import escapeRegExp from 'lodash/escapeRegExp.js'
+import type { Files } from './files.js'
 
 /** Python's fnmatch: `*`, `?`, `[set]` and `[!set]`. Every other character, a backslash too, stands for itself. */
 export function wildcardPattern(wildcards: string): RegExp {
@@ -22,19 +22,19 @@ function range(from: string, to: string): string {
 }
 
 /** Python's glob: the absolute paths that match, links that lead nowhere included. A wildcard skips hidden names. */
-export function expandWildcards(wildcards: string, cwd: string): string[] {
+export function expandWildcards(files: Files, wildcards: string, cwd: string): string[] {
   let found = [wildcards.startsWith('/') ? '' : cwd]
   for (const part of wildcards.replace(/^\//, '').split('/')) {
     const pattern = /[*?[]/.test(part) && wildcardPattern(part)
     found = found.flatMap(folder => {
       if (!pattern) return [`${folder}/${part}`]
-      const names = unlessRefused(() => fs.readdirSync(`${folder}/`).sort()) ?? []
+      const names = unlessRefused(() => files.list(`${folder}/`)) ?? []
       return names
         .filter(name => pattern.test(name) && (part[0] === '.' || name[0] !== '.'))
         .map(name => `${folder}/${name}`)
     })
   }
-  return found.filter(file => unlessRefused(() => fs.lstatSync(file)))
+  return found.filter(file => files.peek(file, { follow: false }))
 }
 
 function unlessRefused<T>(look: () => T): T | undefined {

@@ -1,4 +1,3 @@
-import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { localAccounts } from '../module/accounts.js'
@@ -9,7 +8,6 @@ import { toText } from '../values/text.js'
 import { Computed, dictOf, type Dict, type Value } from '../values/value.js'
 import { foldersFor, type Surroundings } from './lookups/define.js'
 import { findOnPath } from './lookups/search.js'
-import { statOf } from './paths.js'
 
 export interface TemplateFileOptions {
   syntax?: Partial<SyntaxOptions>
@@ -34,7 +32,7 @@ export async function renderTemplateFile(
   const text = around.readText(file)
   const rules = { ...DEFAULT_SYNTAX, ...syntax }
   if (isPlainText(text, rules)) return text
-  const { mtimeMs, uid } = fs.statSync(file)
+  const { mtimeMs, uid } = around.files.stat(file) ?? { mtimeMs: 0, uid: 0 }
   const own = dictOf({
     ansible_managed:
       engine.variables.get('ansible_managed') === undefined
@@ -72,7 +70,7 @@ const loaderIn =
   name => {
     // Jinja takes every name as relative, and lets none climb out of its folder.
     if (name.split('/').includes('..')) return undefined
-    const file = folders.map(folder => path.join(folder, name)).find(each => statOf(each)?.isFile())
+    const file = around.files.seekIn(folders, `./${name}`, stats => stats.isFile())
     return file === undefined ? undefined : { file, text: around.readText(file) }
   }
 

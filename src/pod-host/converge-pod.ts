@@ -2,7 +2,6 @@ import type { Cluster } from '../kube/cluster.js'
 import { mergePatchBetween, withoutNulls } from '../kube/edit.js'
 import { hasStatus } from '../kube/errors.js'
 import { explaining } from '../kube/failure.js'
-import { madeUpPaths } from '../kube/made-up.js'
 import { remove } from '../kube/remove.js'
 import { isGoing, nameOf, targetOf, type Target } from '../kube/resource.js'
 import { retrying } from '../kube/retry.js'
@@ -79,9 +78,8 @@ async function rewrite(
       // Another task may be adding its container at this moment.
       return { verb: 'delete', body: { preconditions: { resourceVersion: dig(live, 'metadata', 'resourceVersion') } } }
     })
-  const change = await explaining(
+  return explaining(
     target,
     retrying(attempt, error => hasStatus(error, 409), cluster.signal),
   )
-  return cluster.dryRun && change.after ? { ...change, madeUp: madeUpPaths({}, change.before, change.after) } : change
 }

@@ -97,9 +97,10 @@ export class Helm {
 
   /** A failing exit status is the caller's to judge. In check mode, helm has the logins that earlier tasks would make. */
   async attempt(args: string[], options: HelmOptions = {}): Promise<HelmOutput> {
-    const { checkMode, wouldBeFiles } = this.ctx
-    const mayDiffer = checkMode && wouldBeFiles.size > 0 && !this.settings.env?.HELM_REGISTRY_CONFIG
-    const logins = mayDiffer && wouldBeFiles.get(await this.pathOf('HELM_REGISTRY_CONFIG'))
+    const { files } = this.ctx
+    const mayDiffer = files.forecast?.isEmpty === false && !this.settings.env?.HELM_REGISTRY_CONFIG
+    const file = mayDiffer && (await this.pathOf('HELM_REGISTRY_CONFIG'))
+    const logins = file && files.isForecast(file) && (files.stat(file) ? files.read(file) : '{}')
     if (!logins) return this.start(args, options)
     return withScratchFolder(folder => this.withRegistryConfig(logins, folder).start(args, options))
   }

@@ -3,7 +3,6 @@ import escapeRegExp from 'lodash/escapeRegExp.js'
 import { nameOf } from '../kube/resource.js'
 import type { Files } from '../module/files.js'
 import { InputError } from '../values/input-error.js'
-import { readFile } from '../values/text-file.js'
 import { identityOf, kindOf, titleOf, type Document } from './documents.js'
 import { entriesOf, isVisible } from './engines/folder.js'
 import { standing, type History } from './history.js'
@@ -41,7 +40,7 @@ export function refuseSkipped(source: SourceFolder, history: History, next: Rend
 
   const [entries, isChart] = [entriesOf(files, folder), engine === 'helm']
   const isTaken = (name: string): boolean => rendered.test(name) && isVisible(name)
-  const taken = [...entries.files, ...files.foreseenIn(folder)].filter(isTaken)
+  const taken = entries.files.filter(isTaken)
   const templates = engine === 'plain' ? [] : taken.map(name => files.load(path.join(folder, name)).bytes)
   for (const name of [...entries.files, ...entries.links].filter(each => !isTaken(each))) {
     const file = path.join(folder, name)
@@ -49,7 +48,7 @@ export function refuseSkipped(source: SourceFolder, history: History, next: Rend
     const quoted = ['"', "'"].map(quote => path.basename(name) + quote)
     const isIncluded = templates.some(bytes => quoted.some(each => bytes.includes(each)))
     if (isIncluded || (stats && (!stats.isFile() || stats.size > MOST_BYTES))) continue
-    const text = stats && readFile(file).toString()
+    const text = stats && files.read(file).toString()
     const lost = leaving.find(document => holds({ name, text }, document, { taken, isChart }))
     if (!lost) continue
     throw new InputError(
@@ -62,7 +61,7 @@ export function refuseSkipped(source: SourceFolder, history: History, next: Rend
 
 function localFolder({ files, src }: SourceFolder): string | undefined {
   try {
-    const found = files.findAhead(src)
+    const found = files.find(src)
     return files.isFolder(found) ? found : undefined
   } catch (error) {
     // A chart from a repository.

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { Files } from '../../src/module/files.js'
 import { expandWildcards, wildcardPattern } from '../../src/module/wildcards.js'
 import { folderWith } from '../support/command.js'
 
@@ -17,7 +18,8 @@ for (const [pattern, text, matches] of [
   t.equal(wildcardPattern(pattern).test(text), matches, `${pattern} against ${text}`)
 
 const cwd = folderWith({ 'a/x.txt': '', 'a/.hidden': '', 'b/y.txt': '', file: '' })
-const found = pattern => expandWildcards(pattern, cwd).map(file => file.slice(cwd.length + 1))
+const found = pattern =>
+  expandWildcards(new Files({ cwd }, false), pattern, cwd).map(file => file.slice(cwd.length + 1))
 t.same(found('*/*'), ['a/x.txt', 'b/y.txt'])
 t.same(found(`${cwd}/a/.*`), ['a/.hidden'])
 t.same(found('*/'), ['a/', 'b/'])

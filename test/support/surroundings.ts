@@ -1,4 +1,5 @@
 import t from 'tap'
+import { Files } from '../../src/module/files.js'
 import { findLookup } from '../../src/playbook/lookups/index.js'
 import { Plugins } from '../../src/playbook/plugins/plugins.js'
 import { templateLoader } from '../../src/playbook/template-file.js'
@@ -13,6 +14,7 @@ export function project(files = {}, { env = {}, ...settings } = {}) {
     env: { ...cleanEnv, ...env },
     signal: new AbortController().signal,
     checkMode: false,
+    files: new Files({ cwd }, settings.checkMode ?? false),
     searchPath: () => [`${cwd}/role`, cwd],
     unstoredPasswords: new Map(),
     readText: readTextFile,

@@ -101,7 +101,7 @@ async function place(job: Installation, member: Member, target: string): Promise
     return (await setAttributes(ctx, target, attributes)) || differs
   }
   if (old?.isFile() && (await hasContentOf(files, target, file))) return setAttributes(ctx, target, attributes)
-  if (ctx.checkMode) return true
+  if (ctx.checkMode && !files.forecast) return true
   if (old && !old.isFile()) files.remove(target)
   await writeFile(ctx, target, { file }, attributes)
   files.setTimes(target, Date.now() / 1000, stats.mtimeMs / 1000)

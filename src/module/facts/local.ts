@@ -9,7 +9,7 @@ export async function localFacts(ctx: ModuleContext, folder: string): Promise<Js
   const names = ctx.files.stat(folder)?.isDirectory() ? ctx.files.list(folder) : []
   const facts: [string, Json][] = []
   for (const name of names.filter(each => each.endsWith('.fact'))) {
-    const value = await load(ctx, ctx.files.locate(`${folder}/${name}`)).catch((error: unknown) => {
+    const value = await load(ctx, ctx.files.stored(`${folder}/${name}`)).catch((error: unknown) => {
       ctx.signal.throwIfAborted()
       const problem = `Cannot load the facts of ${folder}/${name}: ${messageOf(error)}`
       ctx.warn(problem)

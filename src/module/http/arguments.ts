@@ -40,7 +40,7 @@ export const contextOptions = (ctx: ModuleContext): HttpOptions => ({
 
 export function httpOptions(ctx: ModuleContext, args: HttpArguments): HttpOptions {
   if (args.use_gssapi) throw new InputError('use_gssapi is not supported. Run curl --negotiate in a command task.')
-  const locate = (name: string | undefined): string | undefined => name && ctx.files.locate(name)
+  const locate = (name: string | undefined): string | undefined => name && ctx.files.stored(name)
   return {
     ...contextOptions(ctx),
     headers: args.headers,

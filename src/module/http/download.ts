@@ -38,4 +38,4 @@ export function unlessModified(files: Files, dest: string): Record<string, strin
 
 /** Null if there is no such file. */
 export const checksumAt = async (files: Files, name: string, algorithm?: string): Promise<string | null> =>
-  files.stat(name)?.isFile() ? checksumOf({ file: files.locate(name) }, algorithm) : null
+  files.stat(name)?.isFile() ? checksumOf({ file: files.stored(name) }, algorithm) : null

@@ -7,7 +7,6 @@ import type { ModuleContext } from '../define.js'
 import { ModuleFailure } from '../failure.js'
 import { checksumOf } from '../file-facts.js'
 import { joinPath, walkTree } from '../file-tree.js'
-import { isAccessible } from '../files.js'
 import { nameToNestUnder } from './nesting.js'
 import { pack, type Entry } from './pack.js'
 
@@ -119,10 +118,10 @@ async function readTree({ files }: ModuleContext, source: string): Promise<Membe
   const below = top?.isDirectory() ? walkTree(files, source, false) : []
   for (const { relative, stats } of [{ relative: '', stats: top }, ...below]) {
     const name = relative ? joinPath(source, relative) : source
-    const file = files.locate(name)
     if (!stats?.isFile() && !stats?.isDirectory() && !stats?.isSymbolicLink())
       throw new InputError(`${name} is a device, a socket or a pipe, and cannot be copied.`)
-    if (stats.isFile() && !isAccessible(file, fs.constants.R_OK)) throw new InputError(`${name} not readable`)
+    if (stats.isFile() && !files.allows(name, fs.constants.R_OK)) throw new InputError(`${name} not readable`)
+    const file = stats.isFile() ? files.stored(name) : ''
     members.push({
       path: relative,
       mode: stats.mode,

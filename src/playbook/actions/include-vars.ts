@@ -1,13 +1,12 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import { expandHome } from '../../module/expand-path.js'
+import type { Files } from '../../module/files.js'
 import type { Arguments } from '../../module/schema.js'
 import { InputError } from '../../values/input-error.js'
 import { mergeHashes } from '../../values/merge.js'
 import { compilePattern } from '../../values/python-regex.js'
 import { dictOf, isDict, type Dict } from '../../values/value.js'
 import { foldersFor } from '../lookups/define.js'
-import { findIn, isFolder } from '../paths.js'
 import { checkVariableName } from '../variables/names.js'
 import { defineAction } from './define.js'
 
@@ -46,29 +45,26 @@ export const includeVars = defineAction({
     const { sources } = attempt.run
     const folders = foldersFor(attempt.around.searchPath(), 'vars')
     const wanted = (args.dir ?? args.file ?? '').trim()
-    const found = args.dir
-      ? folders.map(each => path.resolve(each, expandHome(wanted))).find(isFolder)
-      : findIn(folders, wanted)
+    const disk = attempt.around.files
+    const found = disk.seekIn(folders, expandHome(wanted), stats => stats.isDirectory() === Boolean(args.dir))
     if (!found) throw new InputError(`Could not find or access '${wanted}'. It is not in ${folders.join(', ')}.`)
-    const files = args.dir ? filesIn(found, args, 1) : [found]
+    const files = args.dir ? filesIn(disk, found, args, 1) : [found]
 
     const merges = args.hash_behaviour === 'merge'
-    const read = new Map(files.flatMap(file => [...sources.readVariables(file)]))
+    const read = new Map(files.flatMap(file => [...sources.readVariables(disk.stored(file))]))
     const variables: Dict = args.name ? new Map([[checkVariableName(args.name), read]]) : read
     for (const [name, value] of merges ? variables : []) {
       const old = attempt.templar.variables.get(String(name))
       if (isDict(old) && isDict(value)) variables.set(name, mergeHashes(old, value))
     }
-    attempt.isCensored ||= files.some(file => sources.isSealed(file))
+    attempt.isCensored ||= files.some(file => sources.isSealed(disk.stored(file)))
     return dictOf({ ansible_facts: variables, ansible_included_var_files: files })
   },
 })
 
-function filesIn(folder: string, args: Arguments<typeof ARGUMENTS>, level: number): string[] {
-  const entries = fs
-    .readdirSync(folder)
-    .sort()
-    .map(name => path.join(folder, name))
+function filesIn(disk: Files, folder: string, args: Arguments<typeof ARGUMENTS>, level: number): string[] {
+  const entries = disk.list(folder).map(name => path.join(folder, name))
+  const isFolder = (file: string): boolean => disk.isFolder(file)
   const isWanted = (file: string): boolean => {
     const name = path.basename(file)
     if (args.files_matching && !compilePattern(args.files_matching).test(name)) return false
@@ -79,6 +75,7 @@ function filesIn(folder: string, args: Arguments<typeof ARGUMENTS>, level: numbe
       `${file} does not end in ${args.extensions.join(', ')}. Set ignore_unknown_extensions to pass over it.`,
     )
   }
-  const below = level === args.depth ? [] : entries.filter(isFolder).flatMap(each => filesIn(each, args, level + 1))
+  const below =
+    level === args.depth ? [] : entries.filter(isFolder).flatMap(each => filesIn(disk, each, args, level + 1))
   return [...entries.filter(each => !isFolder(each) && isWanted(each)), ...below]
 }

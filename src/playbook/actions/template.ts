@@ -9,7 +9,6 @@ import { fromJson } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import type { Dict } from '../../values/value.js'
 import { findOnPath } from '../lookups/search.js'
-import { statOf } from '../paths.js'
 import { invokeModule } from '../run/invoke-module.js'
 import { renderTemplateFile } from '../template-file.js'
 import { SYNTAX_ARGUMENTS, syntaxOf } from '../template-syntax.js'
@@ -43,10 +42,12 @@ export const template = defineAction({
     const syntax = syntaxOf(args)
     const content = toText((await renderTemplateFile(src, around, attempt.templar, { syntax, dest })) ?? '')
     const mode =
-      args.mode === 'preserve' ? formatMode(fs.statSync(findOnPath(src, 'templates', around)).mode) : args.mode
+      args.mode === 'preserve'
+        ? formatMode(around.files.stat(findOnPath(src, 'templates', around))?.mode ?? 0)
+        : args.mode
     const copyArgs = fromJson({ ...pick(args, keysOf(COPY_ARGUMENTS)), mode }) as Dict
 
-    const isFolder = dest.endsWith('/') || statOf(path.resolve(around.cwd, dest))?.isDirectory()
+    const isFolder = dest.endsWith('/') || around.files.peek(dest)?.isDirectory()
     if (/^utf-?8$/i.test(encoding) && !isFolder) return invokeModule(attempt, COPY, copyArgs.set('content', content))
     // copy's `content` is UTF-8 text and has no name, so other bytes, and a file for a folder, go by way of `src`.
     const bytes = (await decodeFile(Buffer.alloc(0), encoding, dest)).encode(content)

@@ -1,4 +1,5 @@
 import { Processes } from '../../module/processes.js'
+import { noteProgramInputs } from '../../module/skipped-programs.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
@@ -20,6 +21,7 @@ async function outputsOf(commands: Value[], around: Surroundings, engine: Engine
   const processes = new Processes(around, around.checkMode)
   const outputs = []
   for (const command of commands.map(toText)) {
+    noteProgramInputs(around.files, command)
     const { rc, stdout, stderr } = await processes.run('/bin/sh', ['-c', command], { readOnly: true })
     const complaint = stderr.trim()
     if (rc !== 0) throw new InputError(`The command '${command}' returned ${rc}${complaint ? `: ${complaint}` : '.'}`)

@@ -1,4 +1,5 @@
 import type { ModuleResult } from '../../module/define.js'
+import type { Files } from '../../module/files.js'
 import type { Awaitable } from '../../templating/awaitable.js'
 import type { Dict, Value } from '../../values/value.js'
 import type { Engine } from '../../templating/engine.js'
@@ -11,6 +12,8 @@ export interface Surroundings {
   env: NodeJS.ProcessEnv
   signal: AbortSignal
   checkMode: boolean
+  /** This machine's files, with the forecast if the task sees it. */
+  files: Files
   /** Ansible's `ansible_search_path`: the role, the folder of the task's file, the playbook's folder. */
   searchPath: () => string[]
   /** The task's action, while a `with_*` keyword calls the lookup. */

@@ -35,7 +35,7 @@ export const fileglob: Lookup = (terms, _options, around) =>
   terms.map(asString).flatMap(term => {
     const cut = term.lastIndexOf('/') + 1
     const folders = cut ? [seekOnPath(term.slice(0, cut), 'files', around)] : foldersFor(around.searchPath(), 'files')
-    const matches = folders.map(folder => (folder ? globFiles(term.slice(cut), folder) : []))
+    const matches = folders.map(folder => (folder ? globFiles(around.files, term.slice(cut), folder) : []))
     return matches.find(files => files.length) ?? []
   })
 

@@ -1,5 +1,6 @@
 import path from 'node:path'
 import which from 'which'
+import { pathForProgram } from '../../module/file-mirror.js'
 import { Processes } from '../../module/processes.js'
 import { InputError } from '../../values/input-error.js'
 import type { Lookup } from './define.js'
@@ -30,7 +31,8 @@ export const kustomize: Lookup = async (terms, given, around, engine) => {
   const [, command] = BUILD_COMMANDS.find(([name]) => program.endsWith(name)) ?? []
   if (!command) throw new InputError(`binary_path must name kustomize, kubectl or oc, but it is ${program}.`)
 
-  const args = [command, ...(options.enable_helm ? ['--enable-helm'] : []), '--', localPath(options.dir, around)]
+  const folder = pathForProgram(around.files.from(process.cwd()), localPath(options.dir, around))
+  const args = [command, ...(options.enable_helm ? ['--enable-helm'] : []), '--', folder]
   const settings = { readOnly: true, cwd: process.cwd(), env: options.environment }
   const { rc, stdout, stderr } = await new Processes(around, around.checkMode).run(program, args, settings)
   if (rc !== 0) throw new InputError(`kustomize command failed. exit code: ${rc}, error: ${stderr.trim()}`)

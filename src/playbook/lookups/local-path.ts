@@ -1,11 +1,8 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import { expandPath } from '../../module/expand-path.js'
 import { foldersFor, type Surroundings } from './define.js'
 
 /** kubernetes.core's lookups start a relative path where the command was run. Failing that, it is sought as a task's file is. */
 export function localPath(name: string, around: Surroundings): string {
   const folders = [process.cwd(), ...foldersFor(around.searchPath(), 'files')]
-  const candidates = folders.map(folder => path.resolve(folder, expandPath(name, around.env)))
-  return candidates.find(file => fs.existsSync(file)) ?? name
+  return around.files.seekIn(folders, expandPath(name, around.env)) ?? name
 }

@@ -7,7 +7,7 @@ import type { Engine } from '../../templating/engine.js'
 import { Random } from '../../templating/python-random.js'
 import { InputError, errorCode, reasonOf } from '../../values/input-error.js'
 import { checkSize } from '../../values/limits.js'
-import { readTextFile } from '../../values/text-file.js'
+import { decodeText } from '../../values/text-file.js'
 import { toText } from '../../values/text.js'
 import { dictOf, type Value } from '../../values/value.js'
 import type { Lookup, Surroundings } from './define.js'
@@ -67,9 +67,9 @@ async function passwordIn(
 
 /** Reads the file and adds what it lacks. It never waits, so hosts that run side by side get one password. */
 function settle(file: string, options: PasswordOptions, around: Surroundings): Entry {
-  const { checkMode, unstoredPasswords: unstored } = around
+  const { checkMode, files, unstoredPasswords: unstored } = around
   const isKept = file !== '/dev/null'
-  const stored = isKept && fs.existsSync(file) ? readTextFile(file).trimEnd() : undefined
+  const stored = isKept && files.peek(file) ? decodeText(files.read(file), file).trimEnd() : undefined
   const pretended = unstored.get(file)
   const line = pretended?.startsWith(stored ?? '') ? pretended : stored
   const entry = complete(line === undefined ? { plain: generate(options) } : parse(line), options)
@@ -77,8 +77,13 @@ function settle(file: string, options: PasswordOptions, around: Surroundings): E
     ? `${entry.plain} salt=${entry.salt}${entry.ident ? ` ident=${entry.ident}` : ''}`
     : entry.plain
   if (!isKept || stored?.startsWith(wanted)) return entry
-  if (checkMode) unstored.set(file, wanted)
-  else if (store(file, wanted, stored === undefined)) unstored.delete(file)
+  if (checkMode) {
+    // A password that only a would-be file holds is not for a task that really runs.
+    if (stored === undefined || !files.isForecast(file)) unstored.set(file, wanted)
+    // The real run draws another.
+    if (!options.seed) files.doubts.note('estimated')
+    files.foresee(file, Buffer.from(`${wanted}\n`), { mode: 0o600 })
+  } else if (store(file, wanted, stored === undefined)) unstored.delete(file)
   else return settle(file, options, around)
   return entry
 }

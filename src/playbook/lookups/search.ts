@@ -1,7 +1,4 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import { expandPath } from '../../module/expand-path.js'
-import { findFile } from '../../module/files.js'
 import { InputError } from '../../values/input-error.js'
 import { foldersFor, type Surroundings } from './define.js'
 
@@ -16,11 +13,9 @@ function foldersToSearch(sort: FileSort | undefined, { searchPath, cwd }: Surrou
 /** The absolute path of a file that comes with the playbook. The error lists where it was looked for. */
 export function findOnPath(name: string, sort: FileSort, around: Surroundings): string {
   if (!name) throw new InputError('The name of the file is empty.')
-  return findFile(expanded(name, around), foldersToSearch(sort, around))
+  return around.files.findIn(foldersToSearch(sort, around), expanded(name, around))
 }
 
 /** As `findOnPath`, where a missing file is no fault. */
 export const seekOnPath = (name: string, sort: FileSort | undefined, around: Surroundings): string | undefined =>
-  foldersToSearch(sort, around)
-    .map(folder => path.resolve(folder, expanded(name, around)))
-    .find(file => fs.existsSync(file))
+  around.files.seekIn(foldersToSearch(sort, around), expanded(name, around))

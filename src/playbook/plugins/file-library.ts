@@ -1,12 +1,11 @@
-import fs from 'node:fs'
+import type fs from 'node:fs'
 import path from 'node:path'
 import { expandHome, expandVariables } from '../../module/expand-path.js'
 import { isSameFile } from '../../module/file-tree.js'
-import { Files } from '../../module/files.js'
+import type { Files } from '../../module/files.js'
 import { builtin, type Callable } from '../../templating/callable.js'
 import { asString } from '../../templating/convert.js'
-import { InputError, reasonOf } from '../../values/input-error.js'
-import { readFile } from '../../values/text-file.js'
+import { InputError } from '../../values/input-error.js'
 import type { Value } from '../../values/value.js'
 import type { Surroundings } from '../lookups/define.js'
 import { globFiles } from '../lookups/glob.js'
@@ -22,13 +21,16 @@ const ofPath =
     builtin('path', name => run(asString(name), around))
 
 /** These start from the folder that the command was run in, as Ansible's do, and not from the playbook's. */
-const here = (): Files => new Files({ cwd: process.cwd() }, true)
+const here = ({ files }: Surroundings): Files => files.from(process.cwd())
 
 const FILTERS: Library = new Map([
-  ['realpath', ofPath(name => here().realPath(name || '.'))],
+  ['realpath', ofPath((name, around) => here(around).realPath(name || '.'))],
   ['expanduser', ofPath((text, { env }) => expandHome(text, env))],
   ['expandvars', ofPath((text, { env }) => expandVariables(text, env))],
-  ['fileglob', ofPath(pattern => globFiles(pattern, '.').map(file => file.replace(/^\.\//, '')))],
+  [
+    'fileglob',
+    ofPath((pattern, around) => globFiles(here(around), pattern, '.').map(file => file.replace(/^\.\//, ''))),
+  ],
   [
     'vault',
     () =>
@@ -48,12 +50,10 @@ const FILTERS: Library = new Map([
   ],
 ])
 
-function mustStat(name: string): fs.Stats {
-  try {
-    return fs.statSync(name)
-  } catch (error) {
-    throw new InputError(`Cannot examine ${name}: ${reasonOf(error)}.`)
-  }
+function mustStat(name: Value, around: Surroundings): fs.Stats {
+  const stats = here(around).stat(asString(name))
+  if (!stats) throw new InputError(`Cannot examine ${asString(name)}: no such file or directory.`)
+  return stats
 }
 
 function isMount(name: string): boolean {
@@ -62,21 +62,21 @@ function isMount(name: string): boolean {
 }
 
 const ALSO_WITH_IS: Library = new Map([
-  ['file', ofPath(name => statOf(name)?.isFile() ?? false)],
-  ['directory', ofPath(name => statOf(name)?.isDirectory() ?? false)],
-  ['link', ofPath(name => statOf(name, { follow: false })?.isSymbolicLink() ?? false)],
+  ['file', ofPath((name, around) => here(around).peek(name)?.isFile() ?? false)],
+  ['directory', ofPath((name, around) => here(around).peek(name)?.isDirectory() ?? false)],
+  ['link', ofPath((name, around) => here(around).peek(name, { follow: false })?.isSymbolicLink() ?? false)],
   ['mount', ofPath(isMount)],
   ['abs', ofPath(name => path.isAbsolute(name))],
-  ['same_file', () => builtin('f1, f2', (a, b) => isSameFile(mustStat(asString(a)), mustStat(asString(b))))],
+  ['same_file', around => builtin('f1, f2', (a, b) => isSameFile(mustStat(a, around), mustStat(b, around)))],
 ])
 
 const TESTS: Library = new Map([
   ...ALSO_WITH_IS,
   ...Array.from(ALSO_WITH_IS, ([name, test]) => [`is_${name === 'directory' ? 'dir' : name}`, test] as const),
-  ['exists', ofPath(name => fs.existsSync(name))],
-  ['link_exists', ofPath(name => statOf(name, { follow: false }) !== undefined)],
+  ['exists', ofPath((name, around) => here(around).peek(name) !== undefined)],
+  ['link_exists', ofPath((name, around) => here(around).peek(name, { follow: false }) !== undefined)],
   ['vault_encrypted', around => builtin('value', value => typeof value === 'string' && around.wasVaulted(value))],
-  ['vaulted_file', ofPath(name => isVault(readFile(name).toString('latin1', 0, 200)))],
+  ['vaulted_file', ofPath((name, around) => isVault(here(around).read(name).toString('latin1', 0, 200)))],
 ])
 
 /** The built-in filters and tests that touch files or vaults, which `templating` may not. */

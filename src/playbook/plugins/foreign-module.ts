@@ -47,7 +47,11 @@ export function foreignModule(name: string, file: string, env: NodeJS.ProcessEnv
             ctx.signal.throwIfAborted()
             throw new InputError(`Cannot run ${program} for the module '${name}': ${reasonOf(error)}.`)
           })
-        return resultOf(finished, ctx)
+        const result = resultOf(finished, ctx)
+        // Its own check mode leaves nothing in the forecast.
+        for (const name of result.changed ? [asDict(all).get('dest'), asDict(all).get('path')] : [])
+          if (typeof name === 'string' && name) ctx.files.doubt(name, { inFolder: 'estimated' })
+        return result
       }),
   })
 }

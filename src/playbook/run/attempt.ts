@@ -1,4 +1,5 @@
 import { canonicalName, checkArguments } from '../../module/check-arguments.js'
+import type { Doubts } from '../../module/doubts.js'
 import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { OMIT, isDict, typeName, type Dict, type Value } from '../../values/value.js'
@@ -24,6 +25,10 @@ export interface Attempt {
   position: number
   templar: Templar
   around: Surroundings
+  /** What `check_mode` came to, where that was settled before the rest was rendered. */
+  isChecked?: boolean
+  /** Only a task of a forecast has them. */
+  doubts?: Doubts
   /** The run's own, or one that also aborts at the task's `timeout`. */
   signal: AbortSignal
   /** Set by an action whose result is there to be printed. */

@@ -15,7 +15,8 @@ export async function invokeModule(attempt: Attempt, name: string, args: Dict): 
   const target = delegate ? templarFor(stage, task, delegate).with(attempt.loopVariables) : templar
   if (name !== 'pause') await requireLocal(task, (delegate ?? host).name, target, run.options)
   const result = await run.modules.invoke(name, args, {
-    checkMode: checkModeFor(stage, (await flag(task, 'check_mode', templar)) ?? run.options.check),
+    checkMode: checkModeFor(stage, attempt.isChecked ?? (await flag(task, 'check_mode', templar)) ?? run.options.check),
+    doubts: attempt.doubts,
     diffMode: (await flag(task, 'diff', templar)) ?? run.options.diff,
     signal: attempt.signal,
     // A task that retries is waiting for whatever hung to recover.

@@ -64,7 +64,8 @@ const isDone = async (task: Task, result: Dict, templar: Templar): Promise<boole
   has(task, 'until') ? (await firstFalse(task, 'until', templar)) === undefined : !isSet(result, 'failed')
 
 /** In check mode, no amount of waiting brings what a skipped command or a would-be object would have led to. */
-async function isBeyondForecast({ run, task }: Attempt, result: Dict, templar: Templar): Promise<boolean> {
+async function isBeyondForecast({ run, task, doubts }: Attempt, result: Dict, templar: Templar): Promise<boolean> {
+  if (doubts?.isBlind) return true
   if (isSet(result, 'skipped')) return (await flag(task, 'check_mode', templar)) ?? run.options.check
   if (!result.has('forecast') || !run.isAheadOfCluster || !run.options.forecast) return false
   if (!(await isDone(task, result, templar).catch(() => false))) result.set('forecast', 'unknown')

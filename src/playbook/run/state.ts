@@ -1,3 +1,4 @@
+import type { Doubts } from '../../module/doubts.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Dict } from '../../values/value.js'
 import type { Listener, Tally } from '../events.js'
@@ -114,6 +115,10 @@ export class HostState {
   readonly tally: Tally = { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 }
   /** In this play: the roles of which a task has run, the identities of those that are done, and those that `end_role` left. */
   readonly roles = { begun: new Set<Role>(), done: new Set<string>(), left: new Set<Role>() }
+  /** In a forecast: by variable, the doubts of the task that set it. */
+  readonly doubts = new Map<string, Doubts>()
+  /** In a forecast: a file of variables could not be read, so any name may be defined in the real run. */
+  lacksVariables = false
   /** With nothing to rescue it. */
   failed = false
 

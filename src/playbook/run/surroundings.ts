@@ -1,10 +1,12 @@
+import type { Doubts } from '../../module/doubts.js'
 import type { CheckMode } from '../../module/runtime.js'
 import type { Host } from '../../templating/engine.js'
 import { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
-import { readFile } from '../../values/text-file.js'
-import { toText } from '../../values/text.js'
+import { decodeText } from '../../values/text-file.js'
+import { parseBoolean, toText } from '../../values/text.js'
+import { isLazy, type Value } from '../../values/value.js'
 import { matchHosts } from '../inventory/patterns.js'
 import type { Lookup, Surroundings } from '../lookups/define.js'
 import { LOOKUPS, findLookup } from '../lookups/index.js'
@@ -20,31 +22,44 @@ export function checkModeFor({ run, isChecked }: Stage, isTaskChecked: boolean):
   return !run.options.forecast ? 'isolated' : isChecked ? 'forecast' : 'lone'
 }
 
+/** The nearest `check_mode` that a task or a block sets. The play's own is in its stage. */
+export const writtenCheckMode = ({ play }: Stage, node: Node): Value | undefined =>
+  settersOf(node, 'check_mode')
+    .slice(settersOf(play, 'check_mode').length)
+    .map(each => each.keywords.get('check_mode'))
+    .findLast(value => value !== null)
+
+/** While it is open whether a task really runs, its lookups neither write nor see the forecast. */
+function lookupMode(stage: Stage, node: Node, isChecked: boolean | undefined): CheckMode {
+  const written = writtenCheckMode(stage, node) ?? stage.isChecked
+  const decided = isChecked ?? (isLazy(written) ? undefined : parseBoolean(written))
+  return decided === undefined ? 'isolated' : checkModeFor(stage, decided)
+}
+
 /** `lookups` is the same for the lookups that share their time-outs. Those of a task that retries try afresh. */
 export function surroundingsOf(
   stage: Stage,
   node: Node,
   signal = stage.run.options.signal,
   lookups: object = {},
+  { isChecked, doubts }: { isChecked?: boolean; doubts?: Doubts } = {},
 ): Surroundings {
   const { run, play } = stage
   const { env } = run.options
   const cwd = play.folder
-  // Only a plain value can be known here, since rendering needs these surroundings.
-  const written = settersOf(node, 'check_mode')
-    .map(each => each.keywords.get('check_mode'))
-    .findLast(value => typeof value === 'boolean')
-  const checkMode = written ?? stage.isChecked
+  const checkMode = lookupMode(stage, node, isChecked)
+  const files = run.modules.filesFor({ cwd }, checkMode, doubts)
   let searchPath: string[] | undefined
   const task = node.keywords.has('until') || node.keywords.has('retries') ? undefined : lookups
   return {
     cwd,
     env,
     signal,
-    checkMode,
+    checkMode: checkMode !== 'off',
+    files,
     searchPath: () => (searchPath ??= searchPathOf(play, node)),
-    readText: run.sources.readText,
-    readBytes: file => run.sources.decrypt(readFile(file), file),
+    readText: file => decodeText(run.sources.decrypt(files.read(file), file), file),
+    readBytes: file => run.sources.decrypt(files.read(file), file),
     wasVaulted: text => run.sources.vaultedValues.has(text),
     unstoredPasswords: run.unstoredPasswords,
     managedNotice: run.options.settings.managedNotice,
@@ -52,14 +67,7 @@ export function surroundingsOf(
     markSecret: text => run.modules.secrets.add(text),
     awaitControllers: () => run.modules.reactions.awaitAll(signal),
     invoke: (name, args) =>
-      run.modules.invoke(name, args, {
-        checkMode: checkModeFor(stage, checkMode),
-        diffMode: false,
-        signal,
-        env,
-        cwd,
-        task,
-      }),
+      run.modules.invoke(name, args, { checkMode, doubts, diffMode: false, signal, env, cwd, task }),
     matchHosts: patterns => matchHosts(run.inventory, patterns.map(toText), () => undefined).map(host => host.name),
   }
 }

@@ -7,6 +7,7 @@ import { defaultsFor } from '../load/module-defaults.js'
 import { listed } from '../model.js'
 import { hostVariables } from '../variables/precedence.js'
 import { renderArguments, type Attempt } from './attempt.js'
+import { decideCheckMode, graded, passOnDoubts } from './check-mode.js'
 import { include } from './include.js'
 import { performUntilDone } from './judge.js'
 import { flag, inherited, unmetCondition } from './keywords.js'
@@ -17,11 +18,23 @@ import { TimedOut, renderWithin, timeoutOf } from './time-limit.js'
 
 /** Runs a task for one host: once, or once for each item of its loop. */
 export async function runTask(attempt: Attempt): Promise<Outcome> {
+  const turns = [attempt]
+  const outcome = await runTurns(attempt, async turn => {
+    turns.push(turn)
+    await decideCheckMode(turn)
+    return runOnce(turn)
+  })
+  if (attempt.run.options.check || attempt.stage.isChecked) passOnDoubts(attempt, turns, outcome)
+  return outcome
+}
+
+async function runTurns(attempt: Attempt, runTurn: (turn: Attempt) => Promise<Outcome>): Promise<Outcome> {
   try {
     // Of many hosts, those whose turn has not come do not start.
     attempt.signal.throwIfAborted()
+    await decideCheckMode(attempt)
     const items = await itemsOf(attempt)
-    return items ? await runLoop(attempt, items, runOnce) : await runOnce(attempt)
+    return items ? await runLoop(attempt, items, runTurn) : await runOnce(attempt)
   } catch (error) {
     // `when: things is defined` guards `loop: "{{ things }}"`.
     const skipped = error instanceof UndefinedError ? await skipping(attempt).catch(() => undefined) : undefined
@@ -103,7 +116,9 @@ function failureUnlessFatal({ task }: Attempt, error: unknown): Outcome {
   return error instanceof TimedOut ? error.mark(failure(error)) : failure(error)
 }
 
-async function finished({ task, templar, isCensored, delegate }: Attempt, outcome: Outcome): Promise<Outcome> {
+async function finished(attempt: Attempt, ungraded: Outcome): Promise<Outcome> {
+  const { task, templar, isCensored, delegate } = attempt
+  const outcome = attempt.doubts ? await graded(attempt, ungraded) : ungraded
   const isIgnored =
     outcome.isIgnored ?? (hasFailed(outcome.result) && (await flag(task, 'ignore_errors', templar).catch(() => false)))
   return Object.assign(outcome, { isCensored, isIgnored, delegate: delegate?.name })

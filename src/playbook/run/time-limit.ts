@@ -61,6 +61,6 @@ export async function renderWithin<T>(
 function stoppedBy(clock: AbortSignal, attempt: Attempt): Attempt {
   const { run, stage, task, templar } = attempt
   const signal = AbortSignal.any([run.options.signal, clock])
-  const around = surroundingsOf(stage, task, signal, attempt.started)
+  const around = surroundingsOf(stage, task, signal, attempt.started, attempt)
   return { ...attempt, signal, around, templar: templar.in(hostFor(stage, around)) }
 }

@@ -1,9 +1,9 @@
 import path from 'node:path'
+import { expandHome } from '../../module/expand-path.js'
 import type { Templar } from '../../templating/templar.js'
 import { toText } from '../../values/text.js'
 import { Template, UndefinedError, type Dict } from '../../values/value.js'
 import { listed, type Play } from '../model.js'
-import { findIn } from '../paths.js'
 import type { HostState, Stage } from '../run/state.js'
 
 /** A name that holds a variable may lead to another file for each host, and after each task. */
@@ -14,6 +14,8 @@ export const varsFilesVary = (play: Play): boolean =>
 export async function readVarsFiles(stage: Stage, host: HostState | undefined, templar: () => Templar): Promise<void> {
   const { play, run } = stage
   const files: Dict[] = []
+  const disk = run.modules.filesFor({ cwd: play.folder }, stage.isChecked && run.options.forecast ? 'forecast' : 'off')
+  const folders = [path.join(play.folder, 'vars'), play.folder]
   stage.varsFiles.set(host, files)
   for (const entry of listed(play.keywords.get('vars_files'))) {
     const names = await templar()
@@ -24,9 +26,11 @@ export async function readVarsFiles(stage: Stage, host: HostState | undefined, t
         throw error
       })
     const file = listed(names)
-      .map(name => findIn([path.join(play.folder, 'vars'), play.folder], toText(name)))
+      .map(name => disk.seekIn(folders, expandHome(toText(name)), stats => !stats.isDirectory()))
       .find(Boolean)
-    if (file) files.push(run.sources.readVariables(file))
+    const isBlank = file && disk.forecast?.find(file, true).isBlank
+    if (isBlank) for (const each of run.hosts.values()) each.lacksVariables = true
+    else if (file) files.push(run.sources.readVariables(disk.stored(file)))
     else if (names !== null && (host || !varsFilesVary(play))) {
       const message = `The vars file ${listed(names).map(toText).join(' or ')} is not in ${play.folder} or its vars folder.`
       run.emit({ event: 'warning', message })

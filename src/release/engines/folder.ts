@@ -1,6 +1,5 @@
 import path from 'node:path'
 import sortBy from 'lodash/sortBy.js'
-import union from 'lodash/union.js'
 import { walkTree } from '../../module/file-tree.js'
 import type { Files } from '../../module/files.js'
 import { InputError } from '../../values/input-error.js'
@@ -17,8 +16,7 @@ export const isVisible = (name: string): boolean => !/(^|\/)\./.test(name) && !i
 /** A source's files, and the links in it that lead to nothing. */
 export function entriesOf(files: Files, folder: string): { files: string[]; links: string[] } {
   const entries = walkTree(files, folder, true).filter(({ relative }) => !/(^|\/)\.git\//.test(relative))
-  const foreseen = files.foreseenIn(folder)
-  const dangles = (name: string): boolean => !files.stat(path.join(folder, name)) && !foreseen.includes(name)
+  const dangles = (name: string): boolean => !files.stat(path.join(folder, name))
   return {
     files: entries.flatMap(({ relative, stats }) => (stats.isFile() ? [relative] : [])),
     links: entries.flatMap(({ relative, stats }) => (stats.isSymbolicLink() && dangles(relative) ? [relative] : [])),
@@ -40,11 +38,11 @@ export function listSource(
   src: string,
   fitting: RegExp,
 ): { folder: string; names: string[]; notes?: string } {
-  const found = files.findAhead(src)
+  const found = files.find(src)
   if (!files.isFolder(found)) return { folder: path.dirname(found), names: [path.basename(found)] }
   const entries = entriesOf(files, found)
   refuseDangling(files, found, entries.links.filter(isVisible))
-  const all = sortBy(union(entries.files, files.foreseenIn(found)), name => name.replaceAll('/', '\0'))
+  const all = sortBy(entries.files, name => name.replaceAll('/', '\0'))
   const visible = all.filter(isVisible)
   const names = visible.filter(name => fitting.test(name) && !NOTES.test(name))
   return { folder: found, names, notes: visible.find(name => NOTES.test(name)) }

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import groupBy from 'lodash/groupBy.js'
 import map from 'lodash/map.js'
+import { pathForProgram } from '../../module/file-mirror.js'
 import { withScratchFolder } from '../../module/scratch.js'
 import { InputError } from '../../values/input-error.js'
 import { fromJson, objectAt, textAt, toJson, type JsonObject } from '../../values/json.js'
@@ -90,7 +91,13 @@ function locateSource(program: Helm, source: Source, scratch: string): Promise<C
   const local = repository ? undefined : findLocal(source)
   if (local && chartVersion) ctx.warn(`chart_version has no effect: ${src} is on this machine.`)
   const flags = flagsIf(chartVersion, `--version=${chartVersion}`)
-  const chart = { helm: program, ref: local ?? src, isLocal: local !== undefined, flags, scratch }
+  const chart = {
+    helm: program,
+    ref: local ? pathForProgram(ctx.files, local) : src,
+    isLocal: local !== undefined,
+    flags,
+    scratch,
+  }
   return locateChart(chart, { repository }, ctx)
 }
 

@@ -16,7 +16,7 @@ export const jinja: Engine = {
     const inputs = new Map<string, string>()
     const load = (file: string): TemplateFile | undefined => {
       const found = path.join(folder, file)
-      const isThere = ctx.files.stat(found)?.isFile() || ctx.files.foreseenIn(folder).includes(file)
+      const isThere = ctx.files.stat(found)?.isFile()
       if (file.split('/').includes('..') || !isThere) return undefined
       const { text } = ctx.files.loadText(found)
       inputs.set(file, text)

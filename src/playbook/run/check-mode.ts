@@ -1,0 +1,101 @@
+import { Doubts } from '../../module/doubts.js'
+import { expandPath } from '../../module/expand-path.js'
+import { toText } from '../../values/text.js'
+import { dictOf, isLazy, type Dict } from '../../values/value.js'
+import { findAction } from '../actions/index.js'
+import { writtenArguments } from '../model.js'
+import type { Attempt } from './attempt.js'
+import { flag } from './keywords.js'
+import { hasFailed, isSet, type Outcome } from './outcome.js'
+import { hostFor, surroundingsOf, writtenCheckMode } from './surroundings.js'
+
+const READERS = /(^|\.)(stat|slurp|find|setup|wait_for|k8s_log|\w+_(info|facts))$/
+/** The arguments by which a task names the file or the folder that it writes. */
+const TARGETS = ['dest', 'path', 'destfile', 'destination', 'output_dir']
+
+/** Settles whether an attempt is checked, before anything else of it is rendered, and gives it lookups to match. */
+export async function decideCheckMode(attempt: Attempt): Promise<void> {
+  const { run, stage, task, signal } = attempt
+  if (!stage.isChecked && !isLazy(writtenCheckMode(stage, task) ?? null)) return
+  const undecided = attempt.templar.in(hostFor(stage, surroundingsOf(stage, task, signal)))
+  // It may turn on the loop's item, or be guarded by `when`. If it is still faulty when it is needed, it fails then.
+  const isChecked = await flag(task, 'check_mode', undecided).then(
+    value => value ?? run.options.check,
+    () => undefined,
+  )
+  const isForecast = stage.isChecked && run.options.forecast && isChecked !== false
+  const doubts = isForecast ? new Doubts(task.keywords.get('changed_when') === false) : undefined
+  if (attempt.doubts) doubts?.inherit(attempt.doubts)
+  // The items were then found on the disk, without the forecast.
+  if (isChecked === undefined && !run.modules.fileForecast.isEmpty) doubts?.note('estimated')
+  const around = surroundingsOf(stage, task, signal, attempt.started, { isChecked, doubts })
+  const templar = attempt.templar.in(hostFor(stage, around))
+  Object.assign(attempt, { isChecked, doubts, around, templar })
+  if (!doubts) return
+  const { variables } = templar
+  attempt.templar = templar.over({
+    names: () => variables.names(),
+    get(name) {
+      const [value, origin] = [variables.get(name), attempt.host.doubts.get(name)]
+      if (origin) doubts.inherit(origin)
+      if (value === undefined && attempt.host.lacksVariables && !BUILT_IN.test(name)) doubts.noteUnknowable()
+      return value
+    },
+  })
+}
+
+const BUILT_IN = /^(ansible_.*|lookup|query|q|range|dict|now|omit|undef)$/
+
+/** Grades an outcome by what its task has read. A failure that the real run may be spared does not end the check. */
+export async function graded(attempt: Attempt, outcome: Outcome): Promise<Outcome> {
+  const { doubts, task, run } = attempt
+  if (!doubts || run.options.signal.aborted) return outcome
+  const { result } = outcome
+  const message = toText(result.get('msg') ?? '')
+  const isWriter = !READERS.test(task.action) && (task.action === 'template' || !findAction(task.action))
+  if (hasFailed(result) && doubts.excuses(message)) {
+    doubts.noteUnknowable()
+    if (isWriter && !(await doubtTargets(attempt, true))) run.modules.fileForecast.isClusterInDoubt = true
+    attempt.host.lacksVariables ||= task.action === 'include_vars'
+    // The playbook is ready for this failure, and its next tasks may count on the result's shape.
+    if (await flag(task, 'ignore_errors', attempt.templar).catch(() => false))
+      return { ...outcome, result: result.set('forecast', 'unknown') }
+    const warning = `Check mode cannot know what this task reads, and goes on without it. As things are: ${message}`
+    const warnings = [run.modules.secrets.mask(warning)]
+    return { result: dictOf({ changed: isWriter, failed: false, skipped: !isWriter, forecast: 'unknown', warnings }) }
+  }
+  const { grade } = doubts
+  if (hasFailed(result)) return outcome
+  if (doubts.isUnrun && isWriter) await doubtTargets(attempt, true)
+  else if (grade === 'unknown' && isWriter && !isSet(result, 'changed')) await doubtTargets(attempt, false)
+  if (doubts.isBlind || (grade && result.has('forecast') && result.get('forecast') !== 'unknown'))
+    result.set('forecast', grade ?? 'unknown')
+  return outcome
+}
+
+/** What the task would write is unknown from now on. False if it names no such place. */
+async function doubtTargets({ task, templar, around }: Attempt, isWritten: boolean): Promise<boolean> {
+  const args: Dict = writtenArguments(task)
+  const key = TARGETS.find(each => args.has(each))
+  const name = key && (await templar.resolve(args.get(key) ?? null).catch(() => undefined))
+  if (typeof name !== 'string' || !name) return key !== undefined
+  const file = expandPath(name, around.env)
+  around.files.doubt(file, { inFolder: isWritten ? 'unknown' : undefined })
+  if (isWritten && key === 'dest' && !file.endsWith('/')) around.files.expect(file)
+  return true
+}
+
+/** The variables that a task sets are as doubtful as what it has read, in any turn of its loop. */
+export function passOnDoubts({ task, recipients }: Attempt, turns: Attempt[], { facts = [] }: Outcome): void {
+  const all = new Doubts()
+  for (const { doubts } of turns) if (doubts) all.inherit(doubts)
+  const names = [
+    task.keywords.get('register'),
+    ...facts.flatMap(({ values }) => [...values.keys()]),
+    ...(task.action === 'set_fact' && all.grade ? writtenArguments(task).keys() : []),
+  ]
+  for (const { doubts } of recipients)
+    for (const name of names.filter(each => typeof each === 'string'))
+      if (all.grade) doubts.set(name, all)
+      else doubts.delete(name)
+}
