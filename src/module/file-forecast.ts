@@ -112,7 +112,9 @@ export class FileForecast {
   putAlias(name: string, standIn: string, isBlank = false): Found {
     const parent = this.find(path.dirname(name), true)
     if (!parent.stats?.isDirectory()) this.put(parent.file, fs.mkdirSync)
-    this.replace(this.find(name, false), { standIn, isBlank })
+    const old = this.find(name, false)
+    if (old.stats && !old.doubt && fs.lstatSync(standIn).isDirectory()) throw new Error(`${old.file} is in the way`)
+    this.replace(old, { standIn, isBlank })
     return this.find(name, false)
   }
 

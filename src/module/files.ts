@@ -336,7 +336,7 @@ export class Files {
     isBlank = false,
   ): string | undefined {
     const file = this.locate(name).replace(/(?<=[^/])\/+$/, '')
-    const found = attempt('forecast', name, () => this.forecast?.put(file, make, { isBlank }))
+    const found = attempt('write', name, () => this.forecast?.put(file, make, { isBlank }))
     this.alter(found, values)
     return found?.file
   }

@@ -10,6 +10,7 @@ const WRITES_FILES =
   /^\S*(helm\s.*\b(pull|fetch|package|create|dep\w*|output-dir)|(kubectl|oc)\s(.*\s)?(cp|config|login|extract|kustomize))\b/
 const WRITES_TO_CLUSTER =
   /\b((kubectl|oc)\s(.*\s)?(create|apply|replace|patch|delete|scale|run|expose|label|annotate|set|taint|drain|(un)?cordon|restart|undo|policy|new-\w+)|helm\S*\s(.*\s)?(install|upgrade|rollback|uninstall|delete))(\s|$)/
+const SETTINGS = /^\s*(\w+=\S*\s+)+|--kubeconfig[= ]\S+/g
 const REDIRECTION = /\d?>>?\s*(&\d|[^\s;&|]+)/g
 
 export interface SkippedProgram {
@@ -35,7 +36,7 @@ export function noteSkippedProgram(files: Files, { line, chdir, creates, removes
     if (!file.startsWith('/dev/')) files.doubt(file, { inFolder: 'estimated' })
   }
   for (const command of line.replace(REDIRECTION, ' ').split(/[;&|\n`()]+/)) {
-    const [program, ...words] = wordsOf(command)
+    const [program, ...words] = wordsOf(command.replace(SETTINGS, ' '))
     if (WRITES_TO_CLUSTER.test(command) && !command.includes('--dry-run')) forecast.isClusterInDoubt = true
     if (program === 'cd') folder = path.resolve(folder, words[0] ?? '')
     else if (program && (!HARMLESS.has(path.basename(program)) || WRITES_FILES.test(command.trim()))) {
@@ -56,7 +57,8 @@ export function noteSkippedProgram(files: Files, { line, chdir, creates, removes
 export function noteProgramInputs(files: Files, line: string): void {
   if (!files.forecast || files.forecast.isEmpty) return
   for (const word of wordsOf(line.replace(/[;&|<>`()]/g, ' ')))
-    if (files.differsFromDisk(fixedPart(word))) files.doubts.noteUnknowable()
+    // A dot or a bracket is more often a filter's than a path.
+    if (!/^(\.$|\.?\[)/.test(word) && files.differsFromDisk(fixedPart(word))) files.doubts.noteUnknowable()
 }
 
 const wordsOf = (command: string): string[] => command.split(/[\s'"=]+/).filter(Boolean)
