@@ -196,6 +196,13 @@ t.test('a download that check mode leaves out is unknown', async t => {
   t.equal(run.results[1].result.stat.exists, true)
 })
 
+t.test('an assertion that holds only on the disk warns, and one that holds nowhere fails', async t => {
+  const asserts = ['new', 'old', 'other'].map(word => ({ assert: { that: `lookup('file', 'note') == '${word}'` } }))
+  const run = await check([write, ...asserts], { files })
+  t.strictSame(verdicts(run), ['changed', 'ok', 'ok unknown', 'failed'])
+  t.match(run.results[2].result.warnings, [/The real run may fail here/])
+})
+
 t.test('a failure that is ignored keeps its shape', async t => {
   const run = await check([{ command: 'touch note' }, { slurp: { src: 'note' }, ignore_errors: true }])
   t.strictSame(verdicts(run), ['skipped', 'failed unknown'])

@@ -1,4 +1,5 @@
 import { testCondition } from '../../templating/condition.js'
+import { toText } from '../../values/text.js'
 import { Template, dictOf, type Value } from '../../values/value.js'
 import { listed } from '../model.js'
 import type { Attempt } from '../run/attempt.js'
@@ -23,14 +24,27 @@ export const assert = defineAction({
 
   async run(args, attempt) {
     attempt.isOutput = !args.quiet
+    const warnings: string[] = []
     for (const condition of await conditionsOf(args.that, attempt)) {
       if (await testCondition(attempt.templar, condition, attempt.task.location)) continue
       const assertion = condition instanceof Template ? condition.text : condition
+      // Ansible's check passes here, and the playbook may be written for that.
+      if (await holdsOnDisk(condition, attempt)) {
+        warnings.push(
+          `'${toText(assertion)}' holds now, but not with what earlier tasks would write. The real run may fail here.`,
+        )
+        continue
+      }
       return dictOf({ failed: true, assertion, evaluated_to: false, msg: args.fail_msg })
     }
-    return dictOf({ msg: args.success_msg })
+    return dictOf({ msg: args.success_msg, ...(warnings.length ? { warnings, forecast: 'unknown' } : {}) })
   },
 })
+
+async function holdsOnDisk(condition: Value, { run, task, templar, hostWithoutForecast }: Attempt): Promise<boolean> {
+  if (!hostWithoutForecast || run.modules.fileForecast.isEmpty) return false
+  return testCondition(templar.in(hostWithoutForecast()), condition, task.location).catch(() => false)
+}
 
 /** `that: "{{ checks }}"` may name a list of conditions. */
 async function conditionsOf(that: Value, { templar }: Attempt): Promise<Value[]> {

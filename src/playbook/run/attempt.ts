@@ -1,5 +1,6 @@
 import { canonicalName, checkArguments } from '../../module/check-arguments.js'
 import type { Doubts } from '../../module/doubts.js'
+import type { Host } from '../../templating/engine.js'
 import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { OMIT, isDict, typeName, type Dict, type Value } from '../../values/value.js'
@@ -29,6 +30,8 @@ export interface Attempt {
   isChecked?: boolean
   /** Only a task of a forecast has them. */
   doubts?: Doubts
+  /** For such a task: lookups that see files as the disk has them. */
+  hostWithoutForecast?: () => Host
   /** The run's own, or one that also aborts at the task's `timeout`. */
   signal: AbortSignal
   /** Set by an action whose result is there to be printed. */

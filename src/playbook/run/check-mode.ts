@@ -32,6 +32,8 @@ export async function decideCheckMode(attempt: Attempt): Promise<void> {
   const templar = attempt.templar.in(hostFor(stage, around))
   Object.assign(attempt, { isChecked, doubts, around, templar })
   if (!doubts) return
+  attempt.hostWithoutForecast = () =>
+    hostFor(stage, surroundingsOf(stage, task, signal, attempt.started, { isChecked, readsDisk: true }))
   const { variables } = templar
   attempt.templar = templar.over({
     names: () => variables.names(),

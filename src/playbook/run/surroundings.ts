@@ -42,13 +42,13 @@ export function surroundingsOf(
   node: Node,
   signal = stage.run.options.signal,
   lookups: object = {},
-  { isChecked, doubts }: { isChecked?: boolean; doubts?: Doubts } = {},
+  { isChecked, doubts, readsDisk }: { isChecked?: boolean; doubts?: Doubts; readsDisk?: boolean } = {},
 ): Surroundings {
   const { run, play } = stage
   const { env } = run.options
   const cwd = play.folder
   const checkMode = lookupMode(stage, node, isChecked)
-  const files = run.modules.filesFor({ cwd }, checkMode, doubts)
+  const files = run.modules.filesFor({ cwd }, readsDisk ? 'isolated' : checkMode, doubts)
   let searchPath: string[] | undefined
   const task = node.keywords.has('until') || node.keywords.has('retries') ? undefined : lookups
   return {
