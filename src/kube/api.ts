@@ -19,6 +19,15 @@ export interface ApiRequest {
   accept?: string
 }
 
+/** Another program's request, as it came. */
+export interface RawRequest {
+  method: string
+  path: string
+  search: URLSearchParams
+  headers: OutgoingHttpHeaders
+  body: Buffer
+}
+
 export interface ApiOptions {
   /** Check mode. It is enforced here, below every module. */
   dryRun?: boolean
@@ -106,6 +115,21 @@ export class Api {
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
     }
+  }
+
+  /** One request whose answer, a refusal too, is the caller's to read. In check mode it must be unable to write. */
+  async forward({ method, path, search, headers, body }: RawRequest): Promise<IncomingMessage> {
+    const { dryRun, gate, signal } = this.options
+    const isDry = /^(POST|PUT)$/.test(method) && search.get('dryRun') === 'All' && !path.endsWith('/eviction')
+    if (dryRun && !isDry && !/^(GET|HEAD)$/.test(method)) throw new Error(`Refusing to ${method} in check mode.`)
+    await gate?.before({ method: method as ApiRequest['method'], path, query: Object.fromEntries(search) }, signal)
+    return this.transport.send({
+      method,
+      path: search.size ? `${path}?${search.toString()}` : path,
+      headers: { ...headers, ...this.options.headers },
+      body: body.length ? body : undefined,
+      signal,
+    })
   }
 
   private async open(original: ApiRequest, signal: AbortSignal | undefined): Promise<IncomingMessage> {

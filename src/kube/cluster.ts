@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events'
+import type { OutgoingHttpHeaders } from 'node:http'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
@@ -58,7 +59,7 @@ export class Cluster {
     readonly login: Login,
     private readonly known: ClusterKnowledge,
     private readonly caller: Caller,
-    private readonly overlay?: Overlay,
+    readonly overlay?: Overlay,
   ) {
     this.api = api.with({ dryRun: this.dryRun, signal: caller.signal, warn: message => caller.warn(message) })
     const server = new LiveStore(this.api, caller.snapshot)
@@ -110,6 +111,17 @@ export class Cluster {
   /** In check mode, says that the answer turns on what controllers would do. */
   cannotForecast(): void {
     if (this.dryRun) this.caller.unknown?.()
+  }
+
+  /** In check mode, says that the real run may differ from the answer. */
+  estimate(): void {
+    if (this.dryRun) this.caller.estimated()
+  }
+
+  /** The same cluster for a part of the task, whose requests also carry `headers`. */
+  with(caller: Partial<Caller>, headers: OutgoingHttpHeaders = {}): Cluster {
+    const api = this.api.with({ headers: { ...this.api.options.headers, ...headers } })
+    return new Cluster(api, this.login, this.known, { ...this.caller, ...caller }, this.overlay)
   }
 
   /** The same cluster, whose warnings also go to `listener`. */

@@ -33,6 +33,13 @@ export class Login {
     this.plugin = pluginOf(identity, env)
   }
 
+  /** The login for a gateway, which keeps nothing of this one but its namespace. */
+  at(server: string, certificate: string, token: string): Login {
+    const cluster = { server, 'certificate-authority-data': btoa(certificate) }
+    const identity = { server, cluster, user: { token }, namespace: this.identity.namespace, variables: {} }
+    return new Login(identity, this.cli, this.env)
+  }
+
   /** Calls `use` with the variables, $KUBECONFIG among them, that log a program in. The file lasts until it returns. */
   async withKubeconfig<Result>(use: (variables: Record<string, string>) => Promise<Result>): Promise<Result> {
     // The program does nothing: it is there for the shell beside it, which removes the file however we end.

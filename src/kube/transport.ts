@@ -5,7 +5,7 @@ export interface HttpRequest {
   method: string
   path: string
   headers: http.OutgoingHttpHeaders
-  body?: string
+  body?: string | Buffer
   signal?: AbortSignal
 }
 
@@ -32,6 +32,11 @@ export function httpTransport(
         // A body given as text would have the headers encoded along with it, a second time.
         protocol
           .request(options, resolve)
+          .on('upgrade', (response, socket, head) => {
+            // The caller goes on with the response's socket.
+            socket.unshift(head)
+            resolve(response)
+          })
           .on('error', reject)
           .end(body && Buffer.from(body))
       }),

@@ -1,0 +1,54 @@
+import type { IncomingMessage } from 'node:http'
+import type { Cluster } from '../cluster.js'
+import { wouldBeDiscovery } from './discovery.js'
+import { wouldBeOpenApi } from './openapi.js'
+import { passOn } from './pass-on.js'
+import { read } from './read.js'
+import { isConnection, isRead, isWatch, notInCheckMode, notServed, refusal, targetFor } from './request.js'
+import type { Answer, Request } from './request.js'
+import { write } from './write.js'
+
+export interface GatewayOptions {
+  /** The program reads the list of APIs whatever it does, and the caller knows whether that bears on the outcome. */
+  gradesApisItself?: boolean
+  /** The program has asked for something that is not there. */
+  onNotFound?: () => void
+}
+
+/** Whatever the forecast has no say in, the server answers itself. */
+export async function answer(cluster: Cluster, request: Request, options: GatewayOptions): Promise<Answer> {
+  return (await ownAnswer(cluster, request, options)) ?? { passed: await passOn(cluster, request) }
+}
+
+async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOptions): Promise<Answer | undefined> {
+  if (isRead(request) && !cluster.dryRun) return undefined
+  if (!request.plural && isRead(request)) {
+    if (!cluster.overlay?.all().length && !cluster.wouldBeKinds.length) return undefined
+    const discovered = await wouldBeDiscovery(cluster, request)
+    if (discovered && !options.gradesApisItself) cluster.estimate()
+    return discovered ?? wouldBeOpenApi(cluster, request)
+  }
+  if (!request.plural || isConnection(request)) {
+    if (cluster.dryRun && !(isRead(request) && request.subresource === 'proxy')) throw notInCheckMode(cluster, request)
+    return undefined
+  }
+  const target = await targetFor(cluster, request)
+  if (target) return isRead(request) ? read(cluster, request, target) : write(cluster, request, target)
+  if (cluster.overlay?.all().length) cluster.estimate()
+  throw notServed()
+}
+
+/** In check mode only a watch and a log may go over a WebSocket: any other stream could write. */
+export async function upgrade(cluster: Cluster, request: Request): Promise<IncomingMessage> {
+  const onlyReads = request.subresource ? isRead(request) && request.subresource === 'log' : isWatch(request)
+  if (cluster.dryRun && !onlyReads) throw notInCheckMode(cluster, request)
+  if (!onlyReads && !isRead(request) && !isConnection(request))
+    throw refusal(
+      400,
+      'BadRequest',
+      `${request.method} ${request.path} cannot be upgraded. Send it as a plain request.`,
+    )
+  // Such a stream shows the live cluster alone.
+  cluster.cannotForecast()
+  return passOn(cluster, request)
+}
