@@ -35,6 +35,8 @@ export interface Commands {
   dryRun: string[]
   /** It renders with no cluster. */
   template: string[]
+  /** Whether an install applies on the server. */
+  isServerSide: boolean
 }
 
 export async function commandsFor(
@@ -71,6 +73,7 @@ export async function commandsFor(
       ]
   const isForced = args.force && isInstalled
   const timeout = args.timeout ?? (args.wait ? args.wait_timeout : undefined)
+  const applying = isFour ? applyFlags(args, isReplacing) : []
   const deploy = [
     ...action,
     ...flagsIf(args.create_namespace, '--create-namespace'),
@@ -80,14 +83,15 @@ export async function commandsFor(
     ...flagsIf(args.atomic, isFour ? '--rollback-on-failure' : '--atomic'),
     ...flagsIf(args.history_max !== undefined, `--history-max=${args.history_max}`),
     ...flagsIf(isForced, isFour ? '--force-replace' : '--force'),
-    ...(isFour ? applyFlags(args, isReplacing) : []),
+    ...applying,
   ]
   const dry = [(await helm.isAtLeast('3.13.0')) ? '--dry-run=server' : '--dry-run', '--output=json']
   return {
     helm,
     deploy,
-    dryRun: [...action, ...flagsIf(timeout, `--timeout=${timeout}`), ...dry],
+    dryRun: [...action, ...flagsIf(timeout, `--timeout=${timeout}`), ...applying, ...dry],
     template: ['template', ...rendering, ...flagsIf(!args.skip_crds, '--include-crds')],
+    isServerSide: isFour && !applying.includes('--server-side=false'),
   }
 }
 

@@ -1,56 +1,35 @@
-import partition from 'lodash/partition.js'
 import type { Cluster } from '../kube/cluster.js'
-import { isInCrdsFolder } from '../release/charts/chart.js'
-import { settingsIn, type ChartContent } from '../release/charts/content.js'
-import { OfflineRenderer } from '../release/charts/offline.js'
-import { writeManifest, yamlOf } from '../release/documents.js'
-import { isHook } from '../release/hook-annotations.js'
+import { isBuiltInGroup } from '../kube/refusals.js'
+import { groupOf } from '../kube/resource.js'
+import { mayHaveRunPrograms } from '../release/charts/grades.js'
 import { objectAt, parseJson, type JsonObject } from '../values/json.js'
 import type { Commands } from './commands.js'
 
-const UNSERVED_KIND = /no matches for kind|resource mapping not found/
+const UNSERVED_KIND = /no matches for kind "[^"]*" in version "([^"]*)"/g
+const TEMPLATE_FAILED = /execution error at|error calling|nil pointer/
+/** How a chart's own refusal speaks of an API that it needs. */
+const ASKS_FOR_API = /execution error at \(.*?\):.*(\bCRDs?\b|CustomResourceDefinition|\w\.\w+\/v\d)/is
 
-/** What helm would do, by its own dry runs. */
-export class Preview {
-  readonly offline: OfflineRenderer
-  private planned: Promise<JsonObject> | undefined
+/**
+ * The revision that helm would store, by its own dry run. Undefined, in check mode, if helm misses something that an
+ * earlier task's pods or operators may make.
+ */
+export async function planRevision(
+  { helm, dryRun }: Commands,
+  cluster: Cluster,
+  values: JsonObject,
+): Promise<JsonObject | undefined> {
+  let hasMissed = false
+  const output = await helm.attempt(dryRun, { values, readOnly: true, onNotFound: () => void (hasMissed = true) })
+  if (output.rc === 0) return objectAt(parseJson(output.stdout))
 
-  constructor(
-    private readonly commands: Commands,
-    private readonly content: ChartContent,
-    private readonly cluster: Cluster,
-    /** Merged with any that are reused. */
-    private readonly values: { given: JsonObject; merged: JsonObject },
-  ) {
-    this.offline = new OfflineRenderer(commands.helm, cluster, commands.template, values.merged)
-  }
-
-  /** The revision that helm would store. */
-  plan(): Promise<JsonObject> {
-    return (this.planned ??= this.dryRun())
-  }
-
-  /** The contents of the crds folders, which no revision records. */
-  async crds(): Promise<JsonObject[]> {
-    return ((await this.offline.render()) ?? []).flatMap(each => (isInCrdsFolder(each.source) ? [each.object] : []))
-  }
-
-  private async dryRun(): Promise<JsonObject> {
-    const { helm, dryRun } = this.commands
-    const output = await helm.attempt(dryRun, { values: this.values.given, readOnly: true })
-    if (output.rc === 0) return objectAt(parseJson(output.stdout))
-    // Helm's dry run refuses kinds that are only forecast. The forecast of each object judges them instead.
-    const rendered = this.cluster.dryRun && UNSERVED_KIND.test(output.stderr) && (await this.offline.render())
-    if (!rendered) throw helm.failure(output)
-    const [hooks, objects] = partition(
-      rendered.filter(each => !isInCrdsFolder(each.source)),
-      isHook,
-    )
-    return {
-      chart: { metadata: settingsIn(this.content, 'Chart.yaml') },
-      config: this.values.merged,
-      manifest: writeManifest(objects),
-      hooks: hooks.map(({ source, object }) => ({ path: source, manifest: yamlOf(object) })),
-    }
-  }
+  const { stderr } = helm.shown(output)
+  const unserved = Array.from(stderr.matchAll(UNSERVED_KIND), ([, apiVersion = '']) => groupOf(apiVersion))
+  const mayComeYet = unserved.length
+    ? !unserved.some(isBuiltInGroup)
+    : (hasMissed && TEMPLATE_FAILED.test(stderr)) || ASKS_FOR_API.test(stderr)
+  if (!mayComeYet || !mayHaveRunPrograms(cluster)) throw helm.failure(output)
+  cluster.warn(`Helm may fail, unless a pod or an operator makes what it misses. ${stderr.trim()}`)
+  cluster.cannotForecast()
+  return undefined
 }

@@ -1,3 +1,4 @@
+import once from 'lodash/once.js'
 import type { Cluster } from '../kube/cluster.js'
 import { diffOf } from '../kube/diff.js'
 import { describe } from '../kube/resource.js'
@@ -8,6 +9,9 @@ import { ModuleFailure } from '../module/failure.js'
 import type { Chart } from '../release/charts/chart.js'
 import { compareInputs } from '../release/charts/comparison.js'
 import { chartDigest, readChartContent } from '../release/charts/content.js'
+import { crdsOf } from '../release/charts/crds.js'
+import { gradeApis, gradeDrawn } from '../release/charts/grades.js'
+import { OfflineRenderer } from '../release/charts/offline.js'
 import { sameDocuments } from '../release/documents.js'
 import type { Helm } from '../release/helm-cli.js'
 import { INPUTS_LABEL, deployedFrom, hasDigestOfFolder, inputsLabel } from '../release/inputs.js'
@@ -19,9 +23,9 @@ import { withChart } from './chart.js'
 import { commandsFor, uninstallCommand } from './commands.js'
 import { releaseDiff } from './diff.js'
 import { mendDrift, type Drift } from './drift.js'
-import { forecastDeployment, forecastUninstall } from './forecast.js'
+import { ReleaseForecast } from './forecast.js'
 import { postRendererOf, timeoutOf, withReused } from './options.js'
-import { Preview } from './preview.js'
+import { planRevision } from './preview.js'
 import { Revisions, statusOf, type StoredRevision } from './revisions.js'
 
 const SILENT = { stdout: '', stderr: '' }
@@ -50,12 +54,12 @@ export class HelmRelease {
     const history = await this.revisions.list()
     const latest = history[0]?.read()
     const uninstall = uninstallCommand(this.args, await this.helm.isAtLeast('4'))
-    if (!latest || history[0]?.status === 'uninstalled')
+    if (!history[0] || history[0].status === 'uninstalled')
       return { ...SILENT, changed: false, command: this.helm.binary, status: this.statusFor(latest, {}) }
 
     const diff = this.diffOf(latest, undefined)
     if (!this.cluster.dryRun) return { ...(await this.perform(this.helm, uninstall, undefined, history)), diff }
-    await forecastUninstall(this.cluster, history)
+    await new ReleaseForecast(this.cluster, this.args, this.revisions, history).uninstall(history[0])
     return {
       ...SILENT,
       changed: true,
@@ -82,7 +86,8 @@ export class HelmRelease {
       ...commands.deploy,
       ...(takesLabels ? [`--labels=${INPUTS_LABEL}=${inputsLabel(version, digest)}`] : []),
     ]
-    const preview = new Preview(commands, content ?? [], cluster, { given, merged })
+    const plan = once(() => planRevision(commands, cluster, given))
+    gradeApis(cluster, content ?? [], merged)
     const unwritten = { ...SILENT, command: helm.commandLine(deploy), status: this.statusFor(current, merged) }
 
     if (current && content && state === 'deployed' && !args.force) {
@@ -90,11 +95,12 @@ export class HelmRelease {
       const deployed = deployedFrom(current, history[0]?.inputsLabel, n =>
         history.find(each => each.number === n)?.read(),
       )
+      const renderer = new OfflineRenderer(helm, cluster, commands.template, merged)
       const verdict = await compareInputs(
-        { content, values: merged, postRenderer, keepsDefaults, renderer: preview.offline },
+        { content, values: merged, postRenderer, keepsDefaults, renderer },
         hasDigestOfFolder(current) ? { ...deployed, digest: undefined } : deployed,
       )
-      if (verdict === 'same' || (verdict === 'edited' && sameDocuments(allOf(current), allOf(await preview.plan()))))
+      if (verdict === 'same' || (verdict === 'edited' && sameDocuments(allOf(current), allOf((await plan()) ?? {}))))
         return { ...unwritten, ...(await this.keep(current)) }
     }
 
@@ -102,7 +108,12 @@ export class HelmRelease {
       const { stored, ...result } = await this.perform(helm, deploy, given, history)
       return { ...result, drift: [], diff: this.diffOf(current, stored) }
     }
-    const planned = await preview.plan()
+    const forecast = new ReleaseForecast(cluster, args, this.revisions, history)
+    if (!current && !args.skip_crds)
+      await forecast.installCrds(await crdsOf(chart, cluster, content ?? [], merged), commands.isServerSide)
+    const planned = await plan()
+    if (!current && args.create_namespace) await forecast.createNamespace()
+    if (!planned) return { ...unwritten, changed: true, drift: [] }
     const next = {
       ...planned,
       name: args.release_name,
@@ -112,12 +123,13 @@ export class HelmRelease {
       trueup: { revision: version, isUpgrade: current !== undefined, digest },
       info: { ...objectAt(planned, 'info'), status: 'deployed' },
     }
-    await forecastDeployment(cluster, this.revisions, {
-      planned: next,
-      previous: current,
-      crds: current || args.skip_crds ? [] : await preview.crds(),
-      createsNamespace: args.create_namespace && !latest,
-    })
+    const written = await forecast.deploy(next, current !== undefined)
+    gradeDrawn(
+      cluster,
+      content ?? [],
+      merged,
+      written.map(each => each.source),
+    )
     return { ...unwritten, changed: true, drift: [], diff: this.diffOf(current, next) }
   }
 

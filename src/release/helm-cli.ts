@@ -16,7 +16,7 @@ import { jsonAsYaml } from '../yaml/manifest.js'
 export interface HelmSettings {
   /** The program. By default, helm on PATH. */
   binary?: string
-  /** Whom helm logs in as. Without it, helm has no cluster at all. */
+  /** Whom helm logs in as; in check mode, through the gateway. Without it, helm has no cluster at all. */
   cluster?: Cluster
   /** Laid over the task's environment. */
   env?: NodeJS.ProcessEnv
@@ -25,6 +25,8 @@ export interface HelmSettings {
 export interface HelmOptions extends ProcessOptions {
   /** Sent on standard input, as the last `--values`. */
   values?: JsonObject
+  /** In check mode, hears that helm has asked the cluster for something that is not there. */
+  onNotFound?: () => void
 }
 
 export interface HelmOutput extends Finished {
@@ -124,7 +126,7 @@ export class Helm {
     return this.ctx.files.resolve(new RegExp(`^${variable}="(.*)"$`, 'm').exec(await variables)?.[1] ?? '')
   }
 
-  private async start(args: string[], { values, ...options }: HelmOptions): Promise<HelmOutput> {
+  private async start(args: string[], { values, onNotFound, ...options }: HelmOptions): Promise<HelmOutput> {
     const argv = values ? withFlags(args, ['--values=-']) : args
     const input = values ? jsonAsYaml(values) : options.input
     const inherited = Object.keys(this.ctx.env).filter(name => LOGIN_VARIABLES.test(name))
@@ -135,7 +137,7 @@ export class Helm {
     }
     const { cluster } = this.settings
     const { rc, stdout, stderr } = await (cluster
-      ? cluster.login.withKubeconfig(launch)
+      ? withCluster(cluster, launch, onNotFound)
       : launch({ KUBECONFIG: '/dev/null' }))
     const notices = PULL_NOTICES.exec(stdout)?.[0] ?? ''
     return { rc, stdout: stdout.slice(notices.length), stderr: notices + stderr, command: this.commandLine(argv) }
@@ -161,6 +163,16 @@ export class Helm {
   async isAtLeast(version: string): Promise<boolean> {
     return (await this.version()).localeCompare(version, 'en', { numeric: true }) >= 0
   }
+}
+
+async function withCluster(
+  cluster: Cluster,
+  launch: (variables: NodeJS.ProcessEnv) => Promise<Finished>,
+  onNotFound: HelmOptions['onNotFound'],
+): Promise<Finished> {
+  if (!cluster.dryRun) return cluster.login.withKubeconfig(launch)
+  const { withGateway } = await import('../kube/gateway/server.js')
+  return withGateway(cluster, launch, { gradesApisItself: true, onNotFound })
 }
 
 export const flagsIf = (condition: unknown, ...flags: string[]): string[] => (condition ? flags : [])

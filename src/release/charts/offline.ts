@@ -22,8 +22,6 @@ export class OfflineRenderer {
 
   /** Undefined if the chart does not render so. */
   async render({ apis = 'both', isUpgrade = false }: Options = {}): Promise<Document[] | undefined> {
-    // The server knows nothing of the kinds that check mode forecasts.
-    if (apis === 'served' && this.cluster.wouldBeKinds.length) return undefined
     const [verb = '', ...rest] = this.command
     const flags = [...(await this.flagsFor(apis)), ...(isUpgrade ? ['--is-upgrade'] : [])]
     const { rc, stdout } = await this.helm.attempt([verb, ...flags, ...rest], { values: this.values, readOnly: true })

@@ -1,9 +1,14 @@
 import type { Json, JsonObject } from '../../values/json.js'
 import { isTemplate, templatesMention, type ChartContent } from './content.js'
 
+/** The functions that may answer otherwise each time that they are asked. */
+export const DRAWN =
+  /(?<![.$\w])(rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|shuffle|htpasswd|bcrypt|encryptAES|now|ago|getHostByName|(keys|values)(?!.*sortAlpha))\b/s
 /** The functions and fields whose answers are not decided by the chart and its values. */
-const VOLATILE =
-  /(?<![.$\w])(rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|shuffle|htpasswd|bcrypt|encryptAES|now|ago|lookup|getHostByName|(keys|values)(?!.*sortAlpha))\b|\.Release\.(Revision|Is(Install|Upgrade))|\.HelmVersion/s
+const VOLATILE = new RegExp(
+  String.raw`${DRAWN.source}|(?<![.$\w])lookup\b|\.Release\.(Revision|Is(Install|Upgrade))|\.HelmVersion`,
+  's',
+)
 const ACTION = /\{\{(?!-?\s*\/\*).*?\}\}/gs
 const TEXT = /"((?:[^"\\]|\\.)*)"/g
 /** What `tpl` may be given. */
@@ -19,7 +24,11 @@ interface Unit {
  * Tells, by a rendered file's source, whether it comes out the same whenever the chart and the values do. It reads the
  * templates, and errs towards no.
  */
-export function steadyTemplates(content: ChartContent, values: JsonObject): (source: string) => boolean {
+export function steadyTemplates(
+  content: ChartContent,
+  values: JsonObject,
+  varying = VOLATILE,
+): (source: string) => boolean {
   const templates = content.filter(([name]) => isTemplate(name))
   const readsFiles = templatesMention(content, values, '.Files')
   const data = content.filter(([name]) => !isTemplate(name) && (readsFiles || name.endsWith('values.yaml')))
@@ -28,7 +37,7 @@ export function steadyTemplates(content: ChartContent, values: JsonObject): (sou
     { names: [DATA], actions: [...data.map(([, text]) => text.toString()), ...textsIn(values)].flatMap(actionsIn) },
   ]
 
-  const volatile = new Set(units.filter(({ actions }) => actions.some(each => VOLATILE.test(each.replace(TEXT, '')))))
+  const volatile = new Set(units.filter(({ actions }) => actions.some(each => varying.test(each.replace(TEXT, '')))))
   // A Set's iteration takes in what is added meanwhile.
   const calls = new Map(units.map(unit => [unit, callsOf(unit)]))
   for (const callee of volatile)

@@ -11,6 +11,8 @@ import { readManifests } from '../../yaml/manifest.js'
 import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, isInCrdsFolder, type Chart } from '../charts/chart.js'
 import { compareInputs } from '../charts/comparison.js'
 import { chartDigest, readChartContent } from '../charts/content.js'
+import { crdsOf } from '../charts/crds.js'
+import { gradeApis, gradeDrawn } from '../charts/grades.js'
 import { locateChart } from '../charts/logins.js'
 import { OfflineRenderer } from '../charts/offline.js'
 import { Helm, flagsIf } from '../helm-cli.js'
@@ -42,6 +44,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   const content = await readChartContent({ ...original, ref: chart, isLocal: true }, ctx)
   const given = objectAt(toJson(source.values))
   const digest = content ? chartDigest(content, given) : digestOf(inputs)
+  gradeApis(cluster, content ?? [], given)
 
   if (content && deployed) {
     const command = ['template', `--namespace=${namespace}`, '--include-crds', '--', name, chart]
@@ -49,8 +52,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
     // A record of 0.1.0 has the digest of every file as it lay.
     const known = deployed.digest === digestOf(inputs) ? { ...deployed, digest } : deployed
     if ((await compareInputs({ content, values: given, renderer }, known)) === 'same') {
-      const hasCrds = content.some(([file]) => isInCrdsFolder(`chart/${file}`))
-      const crds = ((hasCrds && (await renderer.render())) || []).filter(each => isInCrdsFolder(each.source))
+      const crds = await crdsOf({ helm: program, scratch }, cluster, content, given)
       const files = Object.entries(groupBy(crds, 'source')).map(([file, all]) => [file, map(all, 'object')] as const)
       return { files: new Map(), crds: new Map(files), isUnchanged: true }
     }
@@ -81,6 +83,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
     if (file.endsWith(PROBE)) probed = objectAt(readManifests(text, file)[0])
     else (isInCrdsFolder(file) ? crds : files).set(file, text)
   }
+  gradeDrawn(cluster, content ?? [], given, [...files.keys()])
   // `helm upgrade --reuse-values` takes the chart's defaults from the record.
   const [values] = readManifests(inputs.get('values.yaml')?.toString() ?? '', 'values.yaml')
   return { files, crds, digest, notes: textAt(probed, 'notes'), chart: { metadata: metadataOf(probed), values } }
