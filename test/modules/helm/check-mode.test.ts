@@ -90,7 +90,8 @@ t.test("helm sees a would-be revision, and the chart's own CRDs", async t => {
     'chart/crds/kettle.yaml': yamlOf([crd(group)]),
   }
   const tasks = [
-    helm(namespace, { create_namespace: true, values: { key: 'old' } }),
+    // Helm 4 waits for its CRDs only if asked to.
+    helm(namespace, { create_namespace: true, wait: true, values: { key: 'old' } }),
     helm(namespace, { values: { key: 'new' } }),
     info(namespace, 'ConfigMap', 'paint'),
     helm(namespace, { state: 'absent', purge: false }),
