@@ -72,8 +72,9 @@ export class ForecastStore implements Store {
     const wouldBe = changes.filter(inScope).flatMap(({ object }) => (object ? [this.asServed(resource, object)] : []))
     if (wouldBe.length === 0 && untouched.length === live.length) return live
 
-    this.options.estimated()
     const selected = wouldBe.filter(labelMatcher(selection.labelSelector)).filter(fieldMatcher(selection.fieldSelector))
+    // The server may select by fields that a would-be object does not have yet.
+    if (selected.length || untouched.length < live.length || selection.fieldSelector) this.options.estimated()
     return sortBy([...untouched, ...selected], object => `${namespaceOf(object)}/${nameOf(object)}`)
   }
 

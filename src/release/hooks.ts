@@ -58,6 +58,7 @@ export class HookRunner {
     const step: Step = { action: 'hook', event, target, change: change.changed ? change : undefined }
     run.plan.steps.push(step)
     run.plan.hasRunPrograms ||= isRunnable(target.resource)
+    if (isRunnable(target.resource)) run.cluster.cannotForecast()
     this.runs.set(hook, { started_at, phase: 'Unknown' })
 
     const waited = await awaitHook(run, hook, target)

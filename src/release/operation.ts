@@ -30,7 +30,7 @@ export async function carryOut(run: Run, choose: Choose): Promise<void> {
       const fresh = await recoverHistory(locked)
       run.plan.latest = fresh.at(-1)
       // A chart may ask whether its own CRDs are served.
-      const hasNewKinds = !run.cluster.dryRun && run.plan.steps.some(step => isCrd(step.target.resource))
+      const hasNewKinds = run.plan.steps.some(step => isCrd(step.target.resource))
       if (hasNewKinds || !isDeepStrictEqual(fresh.map(summary), history.map(summary))) {
         operation = await choose(fresh)
         await wouldChange(locked, operation)

@@ -30,13 +30,23 @@ const contentOf = ({ result }) =>
 
 export const tally = { sequences: 0, ok: 0, changed: 0, failed: 0, verified: 0, estimated: 0, unknown: 0 }
 
-/**
- * A new namespace and folder. In a task, `@ns` stands for the namespace, and `@port1` and `@port2` for node ports from
- * the band that the server allocates last.
- */
-export function newStage() {
+const LOCKS = '/api/v1/namespaces/kube-public/configmaps'
+
+/** Two node ports from the band that the server allocates last. A ConfigMap keeps other tests off them. */
+async function reservePorts(port = 30_040) {
+  try {
+    await api('POST', LOCKS, { metadata: { name: `ports-${port}` } })
+    return port
+  } catch (error) {
+    if (!/already exists/.test(error.message)) throw error
+    return reservePorts(port + 2)
+  }
+}
+
+/** A new namespace and folder. In a task, `@ns` stands for the namespace, and `@port1` and `@port2` for node ports. */
+async function newStage() {
   const [namespace, cwd, runtime] = [uniqueName(), folderWith(SOURCES), newRuntime()]
-  const port = 30_050 + 2 * (tally.sequences++ % 10)
+  const port = await reservePorts()
   const perform = ({ module, args, isLocal }, check) => {
     const text = JSON.stringify(isLocal ? args : { namespace, ...args })
     const filled = text.replaceAll('@ns', namespace).replace(/"@port(\d)"/g, (_, n) => String(port + Number(n)))
@@ -53,6 +63,7 @@ export function newStage() {
       `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/tins.${namespace}.example`,
       `/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/${namespace}`,
       `/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/${namespace}`,
+      `${LOCKS}/ports-${port}`,
     ])
       if (await api('GET', url)) await api('DELETE', url)
   }
@@ -64,7 +75,8 @@ export function newStage() {
  * namespace is only forecast. With `isExact`, an estimate must be right too.
  */
 export async function holds({ history, tasks, isExact = false }) {
-  const { namespace, perform, makeNamespace, files, close } = newStage()
+  const { namespace, perform, makeNamespace, files, close } = await newStage()
+  tally.sequences++
   try {
     if (history) await makeNamespace()
     for (const task of history ?? []) await perform(task)
