@@ -4,6 +4,7 @@ import { Revisions, statusOf } from '../../src/helm/revisions.js'
 import { mergeValues } from '../../src/helm/set-values.js'
 import { defineModule } from '../../src/module/define.js'
 import { Helm } from '../../src/release/helm-cli.js'
+import { withholdValues } from '../../src/release/withheld-values.js'
 import { objectAt, parseJson, textAt, type JsonObject } from '../../src/values/json.js'
 
 const STATES = ['all', 'deployed', 'failed', 'pending', 'superseded', 'uninstalled', 'uninstalling']
@@ -42,6 +43,7 @@ export default defineModule({
     const found = candidates.find(({ status }) => states.includes('all') || states.includes(status.replace(/-.*/, '')))
     if (!found) return {}
     const release = found.read()
+    withholdValues(ctx, objectAt(release, 'config'))
 
     const allValues = async (): Promise<JsonObject> => {
       const helm = new Helm(ctx, { binary: args.binary_path, cluster })

@@ -111,7 +111,7 @@ async function install(
     ctx.warn(`The plugin ${url} is not signed. Set verify to true to refuse it, or to false to drop this warning.`)
     return knowing.attempt(commandFor(from, false))
   })
-  if (output.rc === 0) return { ...helm.shown(output), ...done }
+  if (output.rc === 0) return { ...output, ...done }
   if (output.stderr.includes('plugin already exists')) return exists
   // What a failed install hook leaves would pass for the plugin in the next run.
   ctx.files.remove(folder)

@@ -67,7 +67,7 @@ export default defineModule({
       const finished = await (isAdding
         ? repositories.add(name, address, { passCredentials, force, insecure }, force ? undefined : known)
         : repositories.remove(name))
-      const { rc, ...output } = repositories.helm.shown(finished)
+      const { rc, ...output } = finished
       const words = `${output.stdout}${output.stderr}`.trim()
       // An earlier task may be the one that starts the server, and check mode has skipped it.
       if (rc !== 0 && ctx.checkMode && /dial tcp/.test(words)) ctx.warn(`Helm may fail. ${words}`)

@@ -1,4 +1,3 @@
-import cloneDeepWith from 'lodash/cloneDeepWith.js'
 import sortBy from 'lodash/sortBy.js'
 import uniqBy from 'lodash/uniqBy.js'
 import type { Cluster } from '../../src/kube/cluster.js'
@@ -22,7 +21,7 @@ import { refuseSkipped } from '../../src/release/skipped-files.js'
 import { uninstall } from '../../src/release/uninstall.js'
 import { gatherValues } from '../../src/release/values.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
-import { isObject, type JsonObject } from '../../src/values/json.js'
+import { isObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {
   name: { type: 'str', description: "The release's name. Only list can do without." },
@@ -187,12 +186,10 @@ async function list(cluster: Cluster, namespace: string, name: string | undefine
 }
 
 function report({ plan, name, namespace }: Run, ctx: ModuleContext): ModuleResult {
-  const masked = (value: unknown): unknown => (typeof value === 'string' ? ctx.mask(value) : undefined)
-  const entries = cloneDeepWith(plan.entries(ctx.checkMode || ctx.diffMode), masked) as JsonObject[]
+  const entries = plan.entries(ctx.checkMode || ctx.diffMode)
   const diffs = entries.map(({ diff }) => diff).filter(isObject)
   const drift = plan.steps.filter(step => step.isDrift).map(step => describe(step.target))
   if (drift.length) ctx.warn(`The release ${name} had drifted from its manifests: ${drift.join(', ')}.`)
-  const notes = plan.latest?.info('notes')
   return {
     changed: plan.changed,
     name,
@@ -201,7 +198,7 @@ function report({ plan, name, namespace }: Run, ctx: ModuleContext): ModuleResul
     status: plan.latest?.status,
     plan: entries,
     drift,
-    notes: notes && ctx.mask(notes),
+    notes: plan.latest?.info('notes'),
     diff: diffs.length ? diffs : undefined,
   }
 }

@@ -106,7 +106,7 @@ export default defineModule({
     const result = await (args.state === 'list' ? list(args, ctx) : instantiate(args, cmd, ctx)).catch(
       (error: unknown): ModuleResult => ({ failed: true, msg: messageOf(error) }),
     )
-    const failure = result.failed ? payload(failedEnvelope(cmd, ctx.mask(result.msg as string))) : {}
+    const failure = result.failed ? payload(failedEnvelope(cmd, result.msg as string)) : {}
     return { ...failure, ...result, state: args.state }
   },
 })

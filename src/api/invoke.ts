@@ -13,6 +13,12 @@ export async function invoke(name: string, args: JsonObject, options: InvokeOpti
   return withSession(options, async ({ modules, env, stop: { signal } }) => {
     if (signal.aborted) return { changed: false, failed: true, msg: messageOf(signal.reason) }
     const checkMode = options.check ? 'forecast' : 'off'
-    return modules.invoke(name, given, { checkMode, diffMode: options.diff ?? false, signal, env, cwd: process.cwd() })
+    return modules.invokeForCaller(name, given, {
+      checkMode,
+      diffMode: options.diff ?? false,
+      signal,
+      env,
+      cwd: process.cwd(),
+    })
   })
 }

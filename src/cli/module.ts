@@ -38,7 +38,7 @@ export const moduleCommand: CommandModule<object, Flags> = {
     // Ansible passes its own settings among the arguments.
     const args: Dict = new Map([...given].filter(([key]) => !String(key).startsWith('_ansible_')))
     const result = await withRuntime(modules =>
-      modules.invoke(name, args, {
+      modules.invokeForCaller(name, args, {
         checkMode: check || given.get('_ansible_check_mode') ? 'forecast' : 'off',
         diffMode: diff || given.get('_ansible_diff') === true,
         signal: interruption(EXIT.error),

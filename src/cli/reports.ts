@@ -38,10 +38,11 @@ export function watchReports(): void {
   })
 }
 
+/** A new file is private to the user: `debug` prints secrets, and so may a program that trueup knows nothing of. */
 export function openReport(file: string, mode: 'w' | 'a'): (text: string) => void {
   try {
     fs.mkdirSync(path.dirname(file), { recursive: true })
-    return writerTo(fs.openSync(file, mode), file)
+    return writerTo(fs.openSync(file, mode, 0o600), file)
   } catch (error) {
     throw cannotWrite(file, error)
   }

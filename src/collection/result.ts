@@ -1,4 +1,5 @@
 import type { ModuleResult } from '../module/define.js'
+import { CENSORED_WARNING } from '../module/masking.js'
 
 /** A result for Ansible to read. */
 export function forAnsible(result: ModuleResult, { noLog }: { noLog: boolean }): ModuleResult {
@@ -7,9 +8,6 @@ export function forAnsible(result: ModuleResult, { noLog }: { noLog: boolean }):
   const renamed =
     results === undefined || Array.isArray(results) ? {} : { results: undefined, ansible_module_results: results }
   // It prints warnings even under no_log, and they may quote the arguments.
-  const hidden = noLog && {
-    diff: undefined,
-    warnings: warnings && ['A warning is hidden, because the task has no_log.'],
-  }
+  const hidden = noLog && { diff: undefined, warnings: warnings && [CENSORED_WARNING] }
   return { ...result, ...renamed, ...hidden }
 }

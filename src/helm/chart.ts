@@ -6,6 +6,7 @@ import { withScratchFolder } from '../module/scratch.js'
 import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, type Chart } from '../release/charts/chart.js'
 import { locateChart } from '../release/charts/logins.js'
 import { flagsIf, operand, type Helm } from '../release/helm-cli.js'
+import { withholdValues } from '../release/withheld-values.js'
 import { InputError } from '../values/input-error.js'
 import { listAt, type JsonObject } from '../values/json.js'
 import { readManifests } from '../yaml/manifest.js'
@@ -37,6 +38,7 @@ export function withChart<Result>(
     const prepare = async (knowing: Helm): Promise<Result> => {
       const flags = [...flagsIf(args.chart_version, `--version=${args.chart_version}`), ...transport]
       const { values, exact } = await valuesOf(args, knowing, ctx)
+      withholdValues(ctx, values)
       const where = { repository: args.chart_repo_url, insecure: args.insecure }
       let chart = await locateChart({ helm: knowing, ref, isLocal, flags, scratch }, where, ctx)
       if (args.dependency_update && chart.isLocal && ctx.files.stat(chart.ref)?.isDirectory())

@@ -5,13 +5,12 @@ import type { Helm, HelmOutput } from '../release/helm-cli.js'
 export const notRun = (command = ''): HelmOutput => ({ command, stdout: '', stderr: '', rc: 0 })
 
 /**
- * The output of a command that reaches a server, fit for a result. A failure is only a warning in check mode, since an
+ * The output of a command that reaches a server. A failure is only a warning in check mode, since an
  * earlier task may be the one that starts the server, or gives it the chart or the account.
  */
-export function outcomeOf(helm: Helm, finished: HelmOutput, ctx: ModuleContext): HelmOutput {
-  const output = helm.shown(finished)
+export function outcomeOf(helm: Helm, output: HelmOutput, ctx: ModuleContext): HelmOutput {
   if (output.rc === 0) return output
-  if (!ctx.checkMode) throw helm.failure(finished)
+  if (!ctx.checkMode) throw helm.failure(output)
   ctx.warn(`Helm may fail. ${`${output.stdout}${output.stderr}`.trim()}`)
   return notRun(output.command)
 }

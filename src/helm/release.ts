@@ -16,6 +16,7 @@ import { sameDocuments } from '../release/documents.js'
 import type { Helm } from '../release/helm-cli.js'
 import { INPUTS_LABEL, deployedFrom, hasDigestOfFolder, inputsLabel } from '../release/inputs.js'
 import { allOf } from '../release/rendered.js'
+import { withholdValues } from '../release/withheld-values.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { objectAt, type JsonObject } from '../values/json.js'
 import type { DeployArguments } from './arguments.js'
@@ -80,6 +81,7 @@ export class HelmRelease {
 
     const [version, postRenderer] = [(history[0]?.number ?? 0) + 1, postRendererOf(args, ctx)]
     const merged = withReused(given, objectAt(current, 'config'), args)
+    withholdValues(ctx, objectAt(current, 'config'))
     const digest = content && chartDigest(content, merged, postRenderer)
     const takesLabels = digest !== undefined && (await helm.isAtLeast('3.13.0'))
     const deploy = [
@@ -170,7 +172,7 @@ export class HelmRelease {
     before: StoredRevision[],
   ): Promise<ModuleResult & { stored?: JsonObject }> {
     this.ctx.progress(`helm ${command[0]} ${this.args.release_name}`)
-    const { rc, ...output } = helm.shown(await helm.attempt(command, { values }))
+    const { rc, ...output } = await helm.attempt(command, { values })
     const [latest] = await this.revisions.list()
     const stored = latest?.read()
     const status = stored ? statusOf(stored) : null
@@ -188,6 +190,9 @@ export class HelmRelease {
   }
 
   private diffOf(before: JsonObject | undefined, after: JsonObject | undefined): JsonObject | undefined {
-    return this.ctx.diffMode ? releaseDiff(before, after) : undefined
+    if (!this.ctx.diffMode) return undefined
+    // A chart often repeats in a ConfigMap or an `env` what it puts in a Secret.
+    for (const release of [before, after]) this.ctx.markSecretObjects(allOf(release ?? {}).map(each => each.object))
+    return releaseDiff(before, after)
   }
 }

@@ -7,6 +7,7 @@ import { withValue } from './edit.js'
 import { ApiError, ConnectionError, hasStatus, isTransient, markIfTimedOut } from './errors.js'
 import { wasLoggingIn } from './login-plugin.js'
 import { retrying } from './retry.js'
+import { asSecret } from './secret.js'
 import { ANSWER_TIMEOUT_MS, type TimeOuts } from './time-outs.js'
 import type { Transport } from './transport.js'
 
@@ -36,6 +37,8 @@ export interface ApiOptions {
   warn?: (message: string) => void
   gate?: Gate
   timeOuts?: TimeOuts
+  /** Is given each Secret, or list of them, that is sent or received. */
+  onSecret?: (object: JsonObject) => void
 }
 
 /** Keeps requests from overtaking what the control plane is doing about earlier writes. */
@@ -47,6 +50,7 @@ export interface Gate {
 }
 
 const TOO_EARLY_PAUSE_MS = 25
+const SECRETS_PATH = /^\/api\/v1(\/namespaces\/[^/]+)?\/secrets(\/|$)/
 
 /** Requests to one API server, as one user. */
 export class Api {
@@ -61,11 +65,14 @@ export class Api {
 
   async json(request: ApiRequest): Promise<JsonObject> {
     const { gate, signal } = this.options
+    const onSecret = SECRETS_PATH.test(request.path) ? this.options.onSecret : undefined
+    if (request.body) onSecret?.(asSecret(request.body))
     for (let pause = TOO_EARLY_PAUSE_MS; ; pause *= 1.5) {
       try {
         const answer = parseAnswer(await this.text(request))
         if (!answer)
           throw new ConnectionError(`${request.path} gave no JSON. Check that the kubeconfig names an API server.`)
+        onSecret?.(answer)
         if (!isRead(request) || !gate?.isEarly(answer)) return answer
       } catch (error) {
         if (!hasStatus(error, 403) || !gate?.mayCure(error)) throw error

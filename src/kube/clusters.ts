@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events'
 import path from 'node:path'
 import memoize from 'lodash/memoize.js'
 import { Allocations } from './allocations.js'
-import { Api } from './api.js'
+import { Api, type ApiOptions } from './api.js'
 import { Cluster, type Caller, type ClusterKnowledge } from './cluster.js'
 import { Discovery } from './discovery.js'
 import { resolveIdentity, type Connection } from './identity.js'
@@ -33,6 +33,7 @@ export class Clusters {
   constructor(
     private readonly programFolders: string[] = [],
     private readonly reactions = new PendingReactions(),
+    private readonly onSecret?: ApiOptions['onSecret'],
   ) {}
 
   /** `task` is the same for calls that share their time-outs, as the items of a loop do. */
@@ -60,7 +61,11 @@ export class Clusters {
     const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()
     known.timeOuts.set(task, timeOuts)
     return new Cluster(
-      new Api(this.proxies.transportFor(cli, identity, env), { gate: this.reactions.gateFor(identity), timeOuts }),
+      new Api(this.proxies.transportFor(cli, identity, env), {
+        gate: this.reactions.gateFor(identity),
+        timeOuts,
+        onSecret: this.onSecret,
+      }),
       new Login(identity, cli, env),
       known,
       caller,

@@ -25,7 +25,8 @@ export const briefMessage = ({ message }: ApiError): string =>
   message
     .replace(/(Invalid value: )"(?:map\[|\{)[^"\\]*(?:\\.[^"\\]*)*"/gs, '$1(…)')
     .replace(/(Invalid value: )(?:[\w.]*[{[].{80,}?[}\]])(?=: [\w`])/gs, '$1(…)')
-    .slice(0, 2000)
+    // At a space: half a secret would not be recognised.
+    .replace(/^(?=.{2001})(.{0,2000})\s.*/s, '$1')
     .trimEnd()
 
 /** Playbooks look for these words of kubernetes.core's in `msg`. */

@@ -87,7 +87,9 @@ const misplaced = (owner: string, argument: string): string =>
 
 function checkValue(name: string, spec: ArgumentSpec, value: Value, context: CheckContext): unknown {
   const misfit = (wanted: string): InputError => {
-    const shown = spec.secret || typeof value === 'object' ? `a ${typeName(value)}` : repr(value).slice(0, 80)
+    // A long value is not cut short, since half a secret would not be recognised.
+    const isShown = !spec.secret && typeof value !== 'object' && repr(value).length <= 80
+    const shown = isShown ? repr(value) : `a ${typeName(value)}`
     return new InputError(`The argument '${name.slice(name.indexOf('.') + 1)}' must be ${wanted}, but it is ${shown}.`)
   }
   if (spec.secret) context.markSecret(toText(value))

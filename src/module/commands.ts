@@ -85,7 +85,7 @@ export async function launch(ctx: ModuleContext, words: string[], options: Proce
     const { errno } = error as NodeJS.ErrnoException
     if (!errno) throw error
     throw new ModuleFailure(`Error executing command: ${program}: ${reasonOf(error)}.`, {
-      cmd: ctx.mask(join(words)),
+      cmd: join(words),
       ...outputOf({ rc: -errno, stdout: '', stderr: '' }),
     })
   }

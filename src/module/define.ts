@@ -38,8 +38,10 @@ export interface ModuleContext {
   warn(message: string): void
   /** Keeps a value out of diffs, messages and printed results for the rest of the run. */
   markSecret(text: string): void
-  /** The text, with every marked value masked. `msg`, `diff` and `warnings` are masked without this. */
-  mask(text: string): string
+  /** The same for the values of each Kubernetes Secret in it. Those in arguments, requests and results need no call. */
+  markSecretObjects(value: Json): void
+  /** Keeps values, any of which may be a password, out of the messages that this task prints. */
+  withhold(values: Json): void
   invoke(name: string, args: JsonObject): Promise<ModuleResult>
 }
 

@@ -1,33 +1,98 @@
+import { isDeepStrictEqual } from 'node:util'
 import mapValues from 'lodash/mapValues.js'
-import { dig, isObject, type Json } from '../values/json.js'
+import maxBy from 'lodash/maxBy.js'
+import { dig, isObject, type Json, type JsonObject } from '../values/json.js'
 import { MASK, type Secrets } from './secrets.js'
 
 const FORMER = '(hidden: old)'
+/** A line up to its value: `name: `, `name=` or `- name: `. */
+const FIELD_NAME = /^[^:=]*[:=] */
 
 /** No run knows what a secret used to be. So in a result's `diff`, whatever a secret replaces is hidden too. */
 export function withoutFormerSecrets(diff: Json, secrets: Secrets): Json {
   if (Array.isArray(diff)) return diff.map(each => withoutFormerSecrets(each, secrets))
-  return isObject(diff) && diff.before ? { ...diff, before: hide(diff.before, diff.after, secrets) } : diff
+  if (!isObject(diff)) return diff
+  const { before, after, prepared } = diff
+  return {
+    ...diff,
+    ...(before && after && { before: hide(before, [after], secrets) }),
+    ...(typeof prepared === 'string' && { prepared: hideInPatch(prepared, secrets) }),
+  }
 }
 
-function hide(before: Json, after: Json | undefined, secrets: Secrets): Json {
-  if (typeof before === 'string') return typeof after === 'string' ? hideLines(before, after, secrets) : before
-  if (Array.isArray(before)) return before.map((item, index) => hide(item, dig(after, index), secrets))
-  return isObject(before) ? mapValues(before, (item, key) => item && hide(item, dig(after, key), secrets)) : before
+/** `successors` are the values that may have taken this one's place. */
+function hide(before: Json, successors: Json[], secrets: Secrets): Json {
+  if (before === null || successors.length === 0 || successors.some(each => isDeepStrictEqual(each, before)))
+    return before
+  if (Array.isArray(before)) {
+    const lists = successors.filter(each => Array.isArray(each))
+    return before.map(item => hide(item, successorsOfItem(item, before, lists.flat()), secrets))
+  }
+  if (isObject(before))
+    return mapValues(before, (item, key) => item && hide(item, successorsOfKey(key, before, successors), secrets))
+  const texts = successors.flatMap(each => (typeof each === 'object' ? [] : String(each)))
+  const hidden = hideText(String(before), texts, secrets)
+  return hidden === String(before) ? before : hidden
 }
 
-/** A line that goes is hidden from the point at which a new line with the same beginning has a secret. */
-function hideLines(before: string, after: string, secrets: Secrets): string {
-  if (before === after || secrets.mask(after) === after) return before
-  const [old, next] = [new Set(before.split('\n')), new Set(after.split('\n'))]
-  const leadOf = (line: string): string[] => {
-    const masked = secrets.mask(line)
-    return masked === line ? [] : [masked.slice(0, masked.indexOf(MASK))]
+/** Its place in the list says nothing: another item may have been put before it. */
+function successorsOfItem(item: Json, before: Json[], after: Json[]): Json[] {
+  const nameOf = (each: Json): Json | undefined => dig(each, 'name') ?? dig(each, 'key')
+  const name = nameOf(item)
+  const same = after.filter(each => (name === undefined ? isDeepStrictEqual(each, item) : nameOf(each) === name))
+  return same.length ? same : after.filter(each => !before.some(old => isDeepStrictEqual(old, each)))
+}
+
+/** A key that is gone may have been renamed. */
+function successorsOfKey(key: string, before: JsonObject, successors: Json[]): Json[] {
+  return successors.filter(isObject).flatMap(after => {
+    const keys = Object.hasOwn(after, key) ? [key] : Object.keys(after).filter(each => !Object.hasOwn(before, each))
+    return keys.map(each => after[each] ?? null)
+  })
+}
+
+function hideText(before: string, successors: string[], secrets: Secrets): string {
+  const telling = successors.filter(each => secrets.find(each).length)
+  if (telling.length === 0 || before === '') return before
+  if (telling.some(each => secrets.mask(each).trim() === MASK)) return FORMER
+  const [old, next] = [before.split('\n'), successors.flatMap(each => each.split('\n'))]
+  const hideLine = lineHider(old, next, secrets)
+  // One line in place of one line is the same value, however it begins.
+  return old.map(line => hideLine(line, old.length === 1 && next.length === 1)).join('\n')
+}
+
+/** A diff that is text already, one object or file at a time. */
+function hideInPatch(patch: string, secrets: Secrets): string {
+  const hideInSection = (section: string): string => {
+    const lines = section.split('\n')
+    const isMarked = (line: string, mark: string): boolean => line.startsWith(mark) && !/^(---|\+\+\+) /.test(line)
+    const marked = (mark: string): string[] => lines.filter(line => isMarked(line, mark)).map(line => line.slice(1))
+    const hideLine = lineHider(marked('-'), marked('+'), secrets)
+    return lines.map(line => (isMarked(line, '-') ? `-${hideLine(line.slice(1))}` : line)).join('\n')
   }
-  const leads = [...new Set([...next].filter(line => !old.has(line)).flatMap(leadOf))]
-  const hidden = (line: string): string => {
-    const lead = line && !next.has(line) ? leads.find(each => line.startsWith(each)) : undefined
-    return lead === undefined || leadOf(line)[0] === lead ? line : lead + FORMER
+  return patch
+    .split(/^(?=--- )/m)
+    .map(hideInSection)
+    .join('')
+}
+
+/** A line that goes is hidden from the point at which a new line with the same beginning has another secret. */
+function lineHider(old: string[], next: string[], secrets: Secrets): (line: string, isPaired?: boolean) => string {
+  const [had, kept] = [new Set(old), new Set(next)]
+  const added = [...kept].flatMap(line => {
+    const spans = had.has(line) ? [] : secrets.find(line)
+    const lead = line.slice(0, spans[0]?.[0])
+    // With a character on each side, since the old value may have been the new one and more.
+    const held = spans.map(([start, end]) => `\n${line}\n`.slice(start, end + 2))
+    return spans.length ? [{ leads: [lead, FIELD_NAME.exec(lead)?.[0] ?? lead], held }] : []
+  })
+  return (line, isPaired = false) => {
+    if (!line.trim() || kept.has(line)) return line
+    const matches = added.flatMap(({ leads, held }) => {
+      const lead = leads.find(each => line.startsWith(each)) ?? (isPaired ? '' : undefined)
+      return lead === undefined ? [] : [{ lead, isSame: held.every(each => `\n${line}\n`.includes(each)) }]
+    })
+    const closest = maxBy(matches, ({ lead, isSame }) => lead.length * 2 + Number(isSame))
+    return !closest || closest.isSame ? line : closest.lead + FORMER
   }
-  return before.split('\n').map(hidden).join('\n')
 }

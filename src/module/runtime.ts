@@ -11,10 +11,12 @@ import type { Doubts } from './doubts.js'
 import { detailsOf } from './failure.js'
 import { FileForecast } from './file-forecast.js'
 import { Files, type FileSettings } from './files.js'
-import { withoutFormerSecrets } from './former-secrets.js'
+import { maskedForCaller } from './masking.js'
 import { Processes, type Finished } from './processes.js'
 import type { Registry } from './registry.js'
 import type { RenderedTemplate } from './schema.js'
+import { learnSecretObjects } from './secret-objects.js'
+import { learnCredentials, learnText, learnValues } from './secret-values.js'
 import { Secrets } from './secrets.js'
 
 export type { CheckMode }
@@ -30,12 +32,11 @@ export interface Invocation extends FileSettings {
   task?: object
   /** Given by a play, for a task of its forecast. */
   doubts?: Doubts
+  /** Takes what only this task must keep out of its messages. */
+  ownSecrets?: Secrets
   /** Only a playbook has the variables for this. */
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
-
-/** The parts of a result that exist only to be shown. */
-const SHOWN_KEYS = ['msg', 'diff', 'warnings']
 
 const MISSING = /not found|does not (exist|serve)|Failed to find|no matches for kind/i
 
@@ -52,7 +53,13 @@ export class ModuleRuntime {
     private readonly programFolders: string[] = [],
   ) {}
 
-  /** Never throws: whatever goes wrong is a failed result. */
+  /** As `invoke`, for a result that leaves the program. */
+  async invokeForCaller(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
+    const ownSecrets = new Secrets(this.secrets)
+    return maskedForCaller(await this.invoke(name, args, { ...invocation, ownSecrets }), this.secrets, ownSecrets)
+  }
+
+  /** Never throws: whatever goes wrong is a failed result. Nothing in it is masked. */
   async invoke(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
     const notes: Notes = { warnings: new Set() }
     const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
@@ -66,8 +73,7 @@ export class ModuleRuntime {
     if (mayLackObjects && typeof whole.msg === 'string' && MISSING.test(whole.msg)) invocation.doubts?.noteUnknowable()
     if (notes.grade && !whole.failed) whole.forecast = notes.grade
     if (!invocation.diffMode) delete whole.diff
-    if (whole.diff) whole.diff = withoutFormerSecrets(whole.diff, this.secrets)
-    for (const key of SHOWN_KEYS) if (whole[key] !== undefined) whole[key] = this.secrets.maskJson(whole[key])
+    learnSecretObjects(this.secrets, whole)
     return whole
   }
 
@@ -91,7 +97,8 @@ export class ModuleRuntime {
   /** On demand: a play that touches no cluster does not pay for the client. */
   private loadClusters(): Promise<Clusters> {
     return (this.clusters ??= import('../kube/clusters.js').then(
-      ({ Clusters }) => new Clusters(this.programFolders, this.reactions),
+      ({ Clusters }) =>
+        new Clusters(this.programFolders, this.reactions, seen => learnSecretObjects(this.secrets, seen)),
     ))
   }
 
@@ -101,6 +108,7 @@ export class ModuleRuntime {
     ctx: TaskContext,
     { renderTemplates, doubts }: Invocation,
   ): Promise<ModuleResult> {
+    learnSecretObjects(this.secrets, args)
     const definition = await this.registry.load(name)
     const { gathersArgumentsIn: gatherer } = definition
     const given: Dict = gatherer ? new Map([[gatherer, args]]) : args
@@ -135,15 +143,19 @@ export class ModuleRuntime {
       env,
       warn,
       awaitControllers,
-      markSecret: text => this.secrets.add(text),
-      mask: text => this.secrets.mask(text),
+      markSecret: text => learnText(this.secrets, text),
+      markSecretObjects: value => learnSecretObjects(this.secrets, value),
+      withhold: values => {
+        learnCredentials(this.secrets, values)
+        if (invocation.ownSecrets) learnValues(invocation.ownSecrets, values)
+      },
       files: this.filesFor(invocation, checkMode, invocation.doubts),
       processes: new Processes(
         { ...invocation, awaitControllers, afterProgram },
         checkMode !== 'off',
         this.programFolders,
       ),
-      progress: message => invocation.progress?.(this.secrets.mask(message)),
+      progress: message => invocation.progress?.(message),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
       compute: async connection => {
         this.cloud ??= import('../gcp/cloud.js').then(({ Cloud }) => new Cloud())

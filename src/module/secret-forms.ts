@@ -1,35 +1,54 @@
 import { escapeNonAscii, unicodeEscape } from '../values/json-writer.js'
 
-/** A shorter part of a secret, such as a line, is too likely to be ordinary text as well. */
-const SHORTEST_PART = 12
-const PEM_ARMOUR = /^-----.*-----$/
+/** A shorter piece of base64, or of a name, is too likely to occur by chance. */
+const SHORTEST_PART = 6
+/** A longer text is no password that someone would put in a name or a header. */
+const LONGEST_RESPELT = 256
 
-/** The texts that give a secret away: itself, its lines, and what playbooks' usual filters make of it. */
-export function formsOf(secret: string): string[] {
+/** The texts that give a secret away: what playbooks' usual filters make of it. */
+export function formsOf(secret: string, isOrdinary: boolean): string[] {
   const text = secret.trim()
+  const encoded = [base64(secret), ...insideBase64(text).filter(part => part.length >= SHORTEST_PART)]
+  if (isOrdinary) return encoded
   const json = JSON.stringify(text).slice(1, -1)
   const url = text.replace(/[^\w.~/-]/gu, character =>
     Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&'),
   )
-  // A key is often indented into a file, or split into stdout_lines.
-  const lines = text.split('\n').flatMap(line => (PEM_ARMOUR.test(line.trim()) ? [] : line.trim()))
   return [
-    text,
-    Buffer.from(secret).toString('base64'),
+    ...encoded,
     json,
     escapeNonAscii(json),
     // As Go writes JSON, in helm's and the server's errors.
     json.replace(/[<>&]/g, unicodeEscape),
     url,
     url.replaceAll('/', '%2F'),
+    url.replaceAll('/', '%2F').replaceAll('%20', '+'),
     // Quoted for a shell, for YAML and by Python.
     text.replaceAll("'", `'"'"'`),
     text.replaceAll("'", "''"),
     text.replace(/['\\]/g, '\\$&'),
-    ...lines.filter(line => line.length >= SHORTEST_PART),
-    ...insideBase64(text).filter(part => part.length >= SHORTEST_PART / 2),
+    ...(text.length <= LONGEST_RESPELT ? respelt(text) : []),
   ]
 }
+
+/** As the name of a Compute resource. */
+export const asResourceName = (text: string): string =>
+  text
+    .toLowerCase()
+    .replaceAll('_', '-')
+    .replace(/[^a-z\d-]/g, '')
+
+const base64 = (text: string): string => Buffer.from(text).toString('base64')
+
+/** Letters alone are left out: `ClusterIP` or `@admin` would make a secret of an ordinary word. */
+const respelt = (text: string): string[] => [
+  ...[text.toLowerCase(), text.toUpperCase(), asResourceName(text)].filter(
+    form => form.length >= SHORTEST_PART && !/^([a-z]{0,13}|\d+)$/i.test(form),
+  ),
+  Buffer.from(text).toString('hex'),
+  // A value that was base64 already, in a Secret's `data`.
+  base64(base64(text)),
+]
 
 /** In a longer text, as in `user:password`, it is encoded in one of three ways. The ends depend on its neighbours. */
 function insideBase64(text: string): string[] {

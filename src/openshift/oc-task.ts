@@ -42,7 +42,7 @@ export async function runOcTask(
   } catch (error) {
     const { changed, diff } = reportOf(task?.changes ?? [])
     const msg = messageOf(error)
-    const failure = failedEnvelope('oc', ctx.mask(msg))
+    const failure = failedEnvelope('oc', msg)
     return { changed: changed || error instanceof HalfDone, diff, failed: true, msg, state, ...payload(failure) }
   }
 }

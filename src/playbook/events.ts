@@ -20,7 +20,7 @@ export interface Reported {
   /** The host that the task was delegated to, if it is another. */
   delegate?: string
   status: Status
-  /** Fit to show: secrets are masked, and under `no_log` nothing is left. */
+  /** Under `no_log` nothing is left of it. */
   result: () => Dict
   diffs: Value[]
   /** The result is what the task is for, as with `debug`, so it is shown at any verbosity. */
@@ -30,13 +30,13 @@ export interface Reported {
 }
 
 /** What a run tells whoever reports on it. */
-export type RunEvent =
+export type RunEvent<Label = string> =
   | { event: 'play'; name: string }
   | { event: 'no_hosts' }
   | { event: 'task'; task: Started }
-  | ({ event: 'item'; label: string; position: number; count: number } & Reported)
+  | ({ event: 'item'; label: Label; position: number; count: number } & Reported)
   | ({ event: 'result'; isLoop: boolean; ignored: boolean; rescued: boolean; seconds: number } & Reported)
-  | { event: 'include'; task: Started; target: string; hosts: string[]; label?: string }
+  | { event: 'include'; task: Started; target: string; hosts: string[]; label?: Label }
   | { event: 'retry'; task: Started; host: string; left: number }
   | { event: 'progress'; task: Started; host: string; message: string }
   | { event: 'warning'; message: string }
@@ -45,4 +45,8 @@ export type RunEvent =
   /** `forecasts` counts check-mode results by how sure they are. */
   | { event: 'recap'; hosts: Map<string, Tally>; forecasts: Map<string, number> }
 
+/** Gets events that are fit to show. */
 export type Listener = (event: RunEvent) => void
+
+/** Takes events with their secrets still in them, and a loop's label as the value that it is. */
+export type Emit = (event: RunEvent<Value>) => void

@@ -1,4 +1,5 @@
 import path from 'node:path'
+import { learnValues, learnVault, membersOf } from '../module/secret-values.js'
 import type { Secrets } from '../module/secrets.js'
 import { InputError, lineAndColumn, type Location } from '../values/input-error.js'
 import { decodeText, readFile } from '../values/text-file.js'
@@ -12,11 +13,13 @@ export class Sources {
   private readonly parsed = new Map<string, { text: string; value: Value }>()
   private readonly opened = new Map<string, Buffer>()
   private readonly vaults = new Set<string>()
+  /** The templates, lists and mappings of the vaults that were read as variables. */
+  private readonly sealedValues = new WeakSet<object>()
   readonly vaultedValues = new Set<string>()
   private readonly trust: Trust = {
     authored: new Set(),
     decrypt: (sealed, location) => {
-      const text = this.keepSecret(this.open(sealed, location).toString())
+      const text = this.open(sealed, location).toString()
       this.vaultedValues.add(text)
       return text
     },
@@ -31,9 +34,12 @@ export class Sources {
   readonly decrypt = (content: Buffer, file: string): Buffer => {
     if (!isVault(content.toString('utf8', 0, 64))) return content
     this.vaults.add(path.resolve(file))
-    const plain = this.open(content.toString(), { file, text: '', offset: 0 })
-    this.keepSecret(plain.toString())
-    return plain
+    return this.open(content.toString(), { file, text: '', offset: 0 })
+  }
+
+  /** What a variable of a vault comes to is as secret as the template that it was written as. */
+  readonly noteRendered = (template: Template, value: Value): void => {
+    if (this.sealedValues.has(template)) learnValues(this.secrets, value)
   }
 
   readonly readText = (file: string): string => decodeText(this.decrypt(readFile(file), file), file)
@@ -82,13 +88,17 @@ export class Sources {
   showable(location: Location | undefined): Location | undefined {
     if (!location) return undefined
     const [line = ''] = location.text.slice(location.offset - lineAndColumn(location).column + 1).split('\n', 1)
-    const isPrivate = this.isSealed(location.file) || location.file.startsWith('--') || this.secrets.mask(line) !== line
+    const isPrivate =
+      this.isSealed(location.file) || location.file.startsWith('--') || this.secrets.find(line).length > 0
     return isPrivate ? { ...location, text: location.text.replace(/./g, ' ') } : location
   }
 
   private open(sealed: string, location: Location): Buffer {
+    const known = this.opened.get(sealed)
+    if (known) return known
     try {
-      const plain = this.opened.get(sealed) ?? openVault(sealed, this.passwords)
+      const plain = openVault(sealed, this.passwords)
+      learnVault(this.secrets, plain)
       this.opened.set(sealed, plain)
       return plain
     } catch (error) {
@@ -97,13 +107,13 @@ export class Sources {
     }
   }
 
-  private keepSecret(text: string): string {
-    this.secrets.add(text)
-    return text
-  }
-
-  private keepValuesSecret(value: Value): void {
-    if (typeof value === 'string') this.keepSecret(value)
-    else if (Array.isArray(value) || isDict(value)) for (const member of value.values()) this.keepValuesSecret(member)
+  private keepValuesSecret(value: unknown, name = ''): void {
+    if (typeof value === 'object' && value) {
+      if (this.sealedValues.has(value)) return
+      this.sealedValues.add(value)
+    }
+    // Ansible reads some numbers otherwise than kubectl does.
+    if (typeof value === 'number' || typeof value === 'string') learnValues(this.secrets, value, name)
+    for (const [key, member] of membersOf(value)) this.keepValuesSecret(member, key || name)
   }
 }

@@ -10,7 +10,7 @@ import type { Finished, ProcessOptions } from '../module/processes.js'
 import { withScratchFolder } from '../module/scratch.js'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
-import { withoutPasswords } from '../values/url-login.js'
+import { loginsIn } from '../values/url-login.js'
 import { jsonAsYaml } from '../yaml/manifest.js'
 
 export interface HelmSettings {
@@ -77,24 +77,18 @@ export class Helm {
   /** Throws a ModuleFailure, with helm's own words, unless helm succeeds. Check mode runs only what is `readOnly`. */
   async run(args: string[], options: HelmOptions = {}): Promise<HelmOutput> {
     const output = await this.attempt(args, options)
-    if (output.rc === 0) return this.shown(output)
+    if (output.rc === 0) return output
     throw this.failure(output)
   }
 
-  /** Fit for a result: helm's warnings and errors quote values and URLs. What a success prints is data, and stays. */
-  shown(output: HelmOutput): HelmOutput {
-    const { rc, stdout, stderr } = output
-    return { ...output, stdout: rc === 0 ? stdout : this.mask(stdout), stderr: this.mask(stderr) }
-  }
-
-  failure(output: HelmOutput): ModuleFailure {
-    const { rc, stdout, stderr, command } = this.shown(output)
+  failure({ rc, stdout, stderr, command }: HelmOutput): ModuleFailure {
     const message = `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`
     return new ModuleFailure(message, { rc, stdout, stderr, command })
   }
 
-  private mask(text: string): string {
-    return this.ctx.mask(withoutPasswords(text))
+  /** Helm quotes URLs with their logins, also those that it has from a file of its own. */
+  private markLoginsIn(text: string): void {
+    for (const { secret } of loginsIn(text)) this.ctx.markSecret(secret)
   }
 
   /** A failing exit status is the caller's to judge. In check mode, helm has the logins that earlier tasks would make. */
@@ -139,12 +133,14 @@ export class Helm {
     const { rc, stdout, stderr } = await (cluster
       ? withCluster(cluster, launch, onNotFound)
       : launch({ KUBECONFIG: '/dev/null' }))
+    this.markLoginsIn(rc === 0 ? stderr : `${stdout}\n${stderr}`)
     const notices = PULL_NOTICES.exec(stdout)?.[0] ?? ''
     return { rc, stdout: stdout.slice(notices.length), stderr: notices + stderr, command: this.commandLine(argv) }
   }
 
   commandLine(args: string[]): string {
-    return shlex.join([this.binary, ...args.map(arg => this.mask(arg))])
+    for (const arg of args) this.markLoginsIn(arg)
+    return shlex.join([this.binary, ...args])
   }
 
   /** Such as 3.19.0. Helm is asked once for each program file. */

@@ -2,11 +2,8 @@ import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../kube/cluster.js'
 import { podSelectorOf } from '../kube/logs.js'
 import { nameOf, objectPath, targetOf, type Target } from '../kube/resource.js'
-import { isSecret, foldStringData } from '../kube/secret.js'
-import { Secrets } from '../module/secrets.js'
 import { messageOf } from '../values/input-error.js'
 import { dig, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
-import type { Contents } from './sorting.js'
 
 const QUERY = { tailLines: '100', limitBytes: '32768' }
 const TIMEOUT_MS = 10_000
@@ -42,14 +39,4 @@ export async function readHookLogs(shared: Cluster, target: Target, object: Json
   } catch (error) {
     return unread(error)
   }
-}
-
-/** A hook may well print the password that it could not log in with. */
-export function withoutSecrets(text: string, { objects, hooks }: Contents): string {
-  const secrets = new Secrets()
-  for (const { object } of [...objects, ...hooks].filter(each => isSecret(each.object))) {
-    for (const value of Object.values(objectAt(foldStringData(object), 'data')))
-      secrets.add(Buffer.from(textAt(value) ?? '', 'base64').toString())
-  }
-  return secrets.mask(text)
 }

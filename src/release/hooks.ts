@@ -4,7 +4,7 @@ import type { Change } from '../kube/write-path.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { hooksFor, type Hook, type HookEvent } from './hook-annotations.js'
-import { readHookLogs, withoutSecrets } from './hook-logs.js'
+import { readHookLogs } from './hook-logs.js'
 import { awaitHook, deleteHook, isRunnable, outcomeOf, startHook } from './hook-objects.js'
 import { locate } from './placing.js'
 import type { Step } from './plan.js'
@@ -71,8 +71,12 @@ export class HookRunner {
     this.runs.set(hook, { started_at, completed_at: new Date().toISOString(), phase: failure ? 'Failed' : 'Succeeded' })
 
     const wantsLogs = failure || event?.startsWith('test') || hook.logPolicies.includes('hook-succeeded')
-    if (wantsLogs && object && isRunnable(target.resource))
-      step.logs = withoutSecrets(await readHookLogs(run.cluster, target, object), this.contents)
+    if (wantsLogs && object && isRunnable(target.resource)) {
+      // A hook may well print the password that it could not log in with.
+      for (const each of [...this.contents.objects, ...this.contents.hooks])
+        run.cluster.api.options.onSecret?.(each.object)
+      step.logs = await readHookLogs(run.cluster, target, object)
+    }
     if (!failure) return change
     if (hook.deletePolicies.includes('hook-failed')) await this.tidy(change)
     throw new InputError(

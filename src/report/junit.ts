@@ -3,6 +3,7 @@ import sumBy from 'lodash/sumBy.js'
 import type { RunEvent } from '../playbook/events.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
+import { briefFailure } from './brief.js'
 import { formatDiff } from './diff.js'
 import { printable } from './paint.js'
 
@@ -33,7 +34,7 @@ export class JunitReport {
       entry.detail = ['changed', ...event.diffs.map(diff => formatDiff(diff, (_, text) => text))].join('\n')
     if (status !== 'failed') return
     const result = event.result()
-    entry.detail = writeJsonValue(result, { sortKeys: true, indent: '  ' })
+    entry.detail = writeJsonValue(briefFailure(result), { sortKeys: true, indent: '  ' })
     if (!event.ignored && !event.rescued)
       Object.assign(entry, { verdict: 'failure', message: toText(result.get('msg') ?? 'failed') })
   }

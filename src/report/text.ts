@@ -3,6 +3,7 @@ import type { Settings } from '../playbook/settings.js'
 import { formatLocation } from '../values/input-error.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import type { Dict } from '../values/value.js'
+import { briefFailure } from './brief.js'
 import { formatDiff } from './diff.js'
 import { printable, type Colour, type Paint } from './paint.js'
 import { showOrigin } from './source-line.js'
@@ -101,7 +102,8 @@ function formatResult(event: Reported, item: string | undefined, { paint, verbos
   const result = status === 'failed' || event.isOutput || verbosity > 0 ? event.result() : undefined
   if (result && (status === 'failed' || verbosity > 0 || !result.has('censored'))) {
     const indent = (event.isOutput && !result.has('censored')) || verbosity > 2 ? '    ' : undefined
-    head += ` => ${writeJsonValue(worthShowing(result, event), { sortKeys: true, indent })}`
+    const shown = worthShowing(status === 'failed' && verbosity === 0 ? briefFailure(result) : result, event)
+    head += ` => ${writeJsonValue(shown, { sortKeys: true, indent })}`
   }
   const diffs = event.diffs.map(diff => formatDiff(diff, paint)).filter(Boolean)
   return [...diffs, paint(COLOURS[status], head), ...(origin ? [paint('red', showOrigin(origin))] : [])]

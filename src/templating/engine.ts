@@ -1,4 +1,4 @@
-import type { Dict, Value } from '../values/value.js'
+import type { Dict, Value, Template } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
 import type { Callable } from './callable.js'
 import type { SyntaxOptions } from './delimiters.js'
@@ -42,6 +42,8 @@ export interface Host {
   /** Finds what an inline template includes or imports. */
   load(name: string): TemplateFile | undefined
   warn(message: string): void
+  /** Is told what each inline template came to. */
+  onRendered?(template: Template, value: Value): void
 }
 
 /** What filters, tests and lookups may ask of the templating that called them. */

@@ -124,9 +124,11 @@ export class Templar implements Engine {
     }
   }
 
-  private async renderInline({ text }: Template): Promise<Value> {
+  private async renderInline(template: Template): Promise<Value> {
+    const { text } = template
     const parsed = parseInline(text)
     const value = await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed))
+    this.host.onRendered?.(template, value)
     return this.host.printsValues ? legacyValue(value, text, this.host.textResults) : withFinalNewlines(value, text)
   }
 

@@ -5,6 +5,8 @@ export interface Login {
   password: string
 }
 
+type SpeltLogin = Login & { secret: string }
+
 /** What lies between `://` and `@`. A password may hold a bare `?` or `#`, unless it reads as a port and a query. */
 const LOGIN = String.raw`([^/?#]*|[^/?#:[]*:(?!\d*[?#])[^/]*)@`
 const IN_URL = new RegExp(String.raw`(?<=^[^/]*//)${LOGIN}`)
@@ -18,16 +20,20 @@ export function withLogin(url: string, { username, password }: Login): string {
 }
 
 /** `secret` is as the URL spells it: the password, or else the user name, which alone is a token. */
-export function loginIn(url: string): (Login & { secret: string }) | undefined {
+export function loginIn(url: string): SpeltLogin | undefined {
   const login = IN_URL.exec(url)?.[1]
-  if (!login) return undefined
+  return login ? readLogin(login) : undefined
+}
+
+/** The same, for each URL in a text. */
+export const loginsIn = (text: string): SpeltLogin[] =>
+  text.includes('://') ? Array.from(text.matchAll(IN_TEXT), ([, login = '']) => readLogin(login)) : []
+
+function readLogin(login: string): SpeltLogin {
   const [user = '', password = ''] = login.split(/:(.*)/s)
   return { username: unescape(user), password: unescape(password), secret: password || user }
 }
 
 export const withoutPassword = (url: string): string => url.replace(IN_URL, masked)
-
-/** The same, for each URL in a text. */
-export const withoutPasswords = (text: string): string => text.replace(IN_TEXT, masked)
 
 const masked = (_: string, login: string): string => `${/^[^:]*:(?=.)/s.exec(login)?.[0] ?? ''}********@`

@@ -24,5 +24,5 @@ export async function callModule(
     env: { ...cleanEnv, ...env },
     cwd,
   }
-  return parseJson(stringifyJson(await runtime.invoke(name, fromJson(args), invocation)))
+  return parseJson(stringifyJson(await runtime.invokeForCaller(name, fromJson(args), invocation)))
 }

@@ -20,6 +20,8 @@ export function project(files = {}, { env = {}, ...settings } = {}) {
     readText: readTextFile,
     readBytes: readFile,
     markSecret: () => undefined,
+    markVault: () => undefined,
+    isCensored: () => false,
     awaitControllers: () => undefined,
     ...settings,
   }

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { loginIn, withLogin, withoutLogin, withoutPassword, withoutPasswords } from '../../src/values/url-login.js'
+import { loginIn, withLogin, withoutLogin, withoutPassword, loginsIn } from '../../src/values/url-login.js'
 
 for (const [url, bare, masked, secret] of [
   ['https://ali:word@host/a', 'https://host/a', 'https://ali:********@host/a', 'word'],
@@ -18,6 +18,6 @@ for (const [url, bare, masked, secret] of [
     url,
   )
 
-t.equal(withoutPasswords('at http://host a@b, "http://u:p@host"'), 'at http://host a@b, "http://u:********@host"')
+t.strictSame(loginsIn('at http://host a@b, "http://u:p%21@host"'), [{ username: 'u', password: 'p!', secret: 'p%21' }])
 const login = { username: 'a@b', password: '$&:/ %' }
 t.has(loginIn(withLogin('https://host', login)), login)

@@ -39,5 +39,7 @@ export async function tokenFor(auth: Json, site: Site): Promise<string> {
   tokensOfTask.set(ctx, tokens)
   const signal = AbortSignal.any([ctx.signal, AbortSignal.timeout(LOGIN_MS)])
   const { authorization = '' } = await tokens.headersFor(credentials, { signal, proxyFor, tokenUrl })
-  return authorization.replace(/^Bearer /, '')
+  const token = authorization.replace(/^Bearer /, '')
+  ctx.markSecret(token)
+  return token
 }

@@ -1,4 +1,5 @@
 import isEmpty from 'lodash/isEmpty.js'
+import { asResourceName } from '../../module/secret-forms.js'
 import { InputError } from '../../values/input-error.js'
 import { fromJson, objectAt, type Json, type JsonObject } from '../../values/json.js'
 import { toText } from '../../values/text.js'
@@ -15,11 +16,7 @@ export const textOf = (value: Json | undefined): string => toText(fromJson(value
 /** What the plugin makes of any name, so that Compute accepts it. */
 export function cleanName(name: string): string {
   if (holdsUnknown(name)) return name
-  const word = name
-    .toLowerCase()
-    .replaceAll('_', '-')
-    .replace(/[^a-z\d-]/g, '')
-    .replace(/^(?![a-z])/, 'a')
+  const word = asResourceName(name).replace(/^(?![a-z])/, 'a')
   // The end of an instance's id is what tells it from its siblings.
   return word.length > LONGEST_NAME ? word.slice(0, LONGEST_NAME - 7) + word.slice(-7) : word
 }

@@ -53,12 +53,10 @@ async function withRetries(id: string, call: ScriptCall, deployment: Deployment)
 
     const allowed = verdict?.kind === 'abort' ? 0 : (call.max_retries ?? (verdict ? RETRIES : 0))
     if (attempt >= (allowed < 0 ? RETRIES : allowed)) {
-      const output = ctx
-        .mask(stderr.trim() || stdout.trim() || context.lastLogged)
-        .split('\n')
-        .slice(-LINES_SHOWN)
-        .join('\n')
-      const reason = verdict?.message ?? `status ${rc}${output && `: ${output.slice(-4000)}`}`
+      const output = (stderr.trim() || stdout.trim() || context.lastLogged).split('\n').slice(-LINES_SHOWN).join('\n')
+      // From a space on: half a secret would not be recognised.
+      const end = output.length > 4000 ? output.slice(-4000).replace(/^\S*\s*/, '') : output
+      const reason = verdict?.message ?? `status ${rc}${end && `: ${end}`}`
       throw new InputError(`${call.script} (${call.key}) failed${attempt ? ` ${attempt + 1} times` : ''}: ${reason}`)
     }
     await countDown(

@@ -1,4 +1,5 @@
 import escapeRegExp from 'lodash/escapeRegExp.js'
+import { asResourceName } from '../../module/secret-forms.js'
 import { dig, isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../../values/json.js'
 
 /** A shorter text is replaced only where it is a whole value: inside others it would match by chance. */
@@ -17,6 +18,9 @@ const ENCODINGS: Record<string, (text: string) => string> = {
   '|base64': text => Buffer.from(text).toString('base64'),
   // What `echo "$SECRET" | base64` gives.
   '|line64': text => Buffer.from(`${text}\n`).toString('base64'),
+  '|lower': text => text.toLowerCase(),
+  '|upper': text => text.toUpperCase(),
+  '|name': asResourceName,
 }
 
 /** The mapping or list in a secret that is JSON text; any other value as it is. */
@@ -96,7 +100,9 @@ export class Sealer {
   /** Nothing is looked for where `source` is blank. */
   private add(reference: string, text: string, source: string): void {
     this.texts.set(reference, text)
-    const isWorthIt = reference.includes('|') ? source.trim().length >= SHORTEST_PART : source.trim() !== ''
+    const isWorthIt = reference.includes('|')
+      ? Math.min(source.trim().length, text.length) >= SHORTEST_PART
+      : source.trim() !== ''
     if (isWorthIt && !this.references.has(text)) this.references.set(text, reference)
   }
 }

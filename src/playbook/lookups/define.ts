@@ -32,6 +32,10 @@ export interface Surroundings {
   /** The names of the inventory's hosts that match. */
   matchHosts(patterns: Value[]): string[]
   markSecret(text: string): void
+  /** The same for every value in a vault's content. */
+  markVault(content: Buffer): void
+  /** Whether the task has `no_log`. */
+  isCensored(): boolean
   /** Waits until a program or a URL would show what the control plane does about the run's writes. */
   awaitControllers(): Promise<void> | undefined
   /** Runs a module that only reads, seeing the forecast if the task would. */

@@ -61,8 +61,11 @@ async function passwordIn(
   engine: Engine,
 ): Promise<Value> {
   const { plain, salt, ident } = settle(file, options, around)
+  around.markSecret(plain)
   if (!options.encrypt) return plain
-  return engine.apply('filter', 'password_hash', [plain, options.encrypt], dictOf({ salt, ident }))
+  const hash = await engine.apply('filter', 'password_hash', [plain, options.encrypt], dictOf({ salt, ident }))
+  around.markSecret(toText(hash))
+  return hash
 }
 
 /** Reads the file and adds what it lacks. It never waits, so hosts that run side by side get one password. */

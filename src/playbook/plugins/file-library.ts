@@ -43,10 +43,13 @@ const FILTERS: Library = new Map([
   ],
   [
     'unvault',
-    () =>
-      builtin('vault, secret, vault_id=', (vault, secret) =>
-        isVault(asString(vault)) ? openVault(asString(vault), [asString(secret)]).toString() : vault,
-      ),
+    around =>
+      builtin('vault, secret, vault_id=', (vault, secret) => {
+        if (!isVault(asString(vault))) return vault
+        const plain = openVault(asString(vault), [asString(secret)])
+        around.markVault(plain)
+        return plain.toString()
+      }),
   ],
 ])
 

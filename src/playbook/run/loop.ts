@@ -6,7 +6,6 @@ import { Undefined, dictOf, isDict, typeName, type Dict, type Value } from '../.
 import { locationOf } from '../../yaml/playbook.js'
 import { listed, type Node } from '../model.js'
 import type { Attempt } from './attempt.js'
-import { concealed } from './conceal.js'
 import { seeing } from './judge.js'
 import { amount, firstFalse, flag, inherited, labelOf } from './keywords.js'
 import { hasFailed, isSet, reported, type Outcome } from './outcome.js'
@@ -109,11 +108,10 @@ async function loopVariables(control: Node, items: Value[], { templar }: Attempt
   }
 }
 
-async function labelFor(control: Node, item: Value, { run, templar, isCensored }: Attempt): Promise<string> {
+async function labelFor(control: Node, item: Value, { templar, isCensored }: Attempt): Promise<Value> {
   if (isCensored) return '(censored due to no_log)'
   const written = control.keywords.get('label')
-  const shown = written == null ? item : await templar.resolve(written).catch(() => labelOf(written, templar))
-  return run.modules.secrets.mask(toText(concealed(shown, run.modules.secrets)))
+  return written == null ? item : await templar.resolve(written).catch(() => labelOf(written, templar))
 }
 
 function summarise(outcomes: Outcome[]): Outcome {

@@ -2,12 +2,11 @@ import { truthy } from '../../templating/convert.js'
 import { InputError, messageOf, type Location } from '../../values/input-error.js'
 import { LimitError } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
-import { dictOf, type Dict } from '../../values/value.js'
+import { dictOf, type Dict, type Value } from '../../values/value.js'
 import type { Reported, Status } from '../events.js'
 import type { Inclusion } from '../load/includes.js'
 import { listed } from '../model.js'
 import type { Attempt } from './attempt.js'
-import { concealed } from './conceal.js'
 import type { HostState } from './state.js'
 
 const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
@@ -36,7 +35,7 @@ export interface Outcome {
   notifies?: string[]
   /** They are kept only if the whole task succeeds. */
   facts?: Facts[]
-  inclusions?: (Inclusion & { label?: string })[]
+  inclusions?: (Inclusion & { label?: Value })[]
 }
 
 export const isSet = (result: Dict, key: string): boolean => truthy(result.get(key) ?? false)
@@ -76,10 +75,5 @@ export function reported({ run, host, started }: Attempt, outcome: Outcome): Rep
   if (isCensored)
     return { ...known, diffs: [], result: () => dictOf({ censored: CENSORED, changed: isSet(result, 'changed') }) }
   for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
-  return Object.assign(known, {
-    diffs: listed(result.get('diff')),
-    origin: run.sources.showable(origin),
-    // Most results are never printed, so they are masked only on demand.
-    result: () => (isOutput && status !== 'failed' ? result : (concealed(result, run.modules.secrets) as Dict)),
-  })
+  return Object.assign(known, { diffs: listed(result.get('diff')), origin, result: () => result })
 }

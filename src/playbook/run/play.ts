@@ -17,7 +17,7 @@ export async function openStage(run: Run, play: Play): Promise<Stage> {
   const name =
     play.keywords.get('name') ||
     (await patternsOf(play, templar).catch(() => [toText(play.keywords.get('hosts') ?? '')])).join(',')
-  stage.name = run.modules.secrets.mask(await labelOf(name, templar))
+  stage.name = await labelOf(name, templar)
   return stage
 }
 

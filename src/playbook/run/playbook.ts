@@ -14,9 +14,9 @@ import { Plugins } from '../plugins/plugins.js'
 import { Sources } from '../sources.js'
 import { InventoryVars } from '../variables/inventory-vars.js'
 import { readVaultPasswords } from '../vault-passwords.js'
+import { maskError, maskingEvents } from './masked-events.js'
 import { limitedTo } from './play-hosts.js'
 import { runPlay } from './play.js'
-import { concealing } from './conceal.js'
 import type { Run, RunOptions } from './state.js'
 
 /** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws an InputError. */
@@ -26,11 +26,12 @@ export async function runPlaybooks(options: RunOptions, modules: ModuleRuntime, 
   })
 }
 
-async function loadAndRun(options: RunOptions, modules: ModuleRuntime, emit: Listener): Promise<number> {
+async function loadAndRun(options: RunOptions, modules: ModuleRuntime, listener: Listener): Promise<number> {
   const sources = new Sources(await readVaultPasswords(options.vaultIds, options), modules.secrets)
   const plugins = new Plugins(options.env)
   try {
-    const run = await openRun({ options, sources, modules, plugins, emit: concealing(emit, modules.secrets) })
+    const emit = maskingEvents(listener, modules.secrets, sources, options.verbosity)
+    const run = await openRun({ options, sources, modules, plugins, emit })
     if (!options.inspect.length && usesUsualCluster(options.playbooks)) await modules.expectCluster(options.env)
     const problems = new Problems()
     const playbooks: [string, Play[]][] = []
@@ -46,12 +47,7 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, emit: Lis
       playbooks.map(([, plays]) => plays),
     )
   } catch (error) {
-    for (const fault of [error, ...(error instanceof FatalError ? error.others : [])])
-      if (fault instanceof InputError)
-        Object.assign(fault, {
-          location: sources.showable(fault.location),
-          message: modules.secrets.mask(fault.message),
-        })
+    maskError(error, modules.secrets, sources)
     throw error
   } finally {
     await plugins.close()

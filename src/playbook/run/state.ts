@@ -1,7 +1,7 @@
 import type { Doubts } from '../../module/doubts.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Dict } from '../../values/value.js'
-import type { Listener, Tally } from '../events.js'
+import type { Emit, Tally } from '../events.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import type { Collections } from '../load/collections.js'
 import type { Play, Role, Task } from '../model.js'
@@ -71,7 +71,7 @@ export interface Run {
   awaitedTask: string | undefined
   /** See `textResults` in templating/engine.ts. */
   textResults: Set<string>
-  emit: Listener
+  emit: Emit
 }
 
 /** One batch of hosts going through a play. */

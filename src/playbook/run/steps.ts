@@ -1,5 +1,6 @@
 import { giveWay } from '../../lifetime/turns.js'
 import { wildcardPattern } from '../../module/wildcards.js'
+import type { Value } from '../../values/value.js'
 import type { Started } from '../events.js'
 import type { Block, Step, Task } from '../model.js'
 import { runForHosts, type Frame } from './fan-out.js'
@@ -73,12 +74,7 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], frame: Fr
     if (![name, titleOf(task, name)].some(each => each === awaited || wildcardPattern(awaited).test(each))) return []
     run.awaitedTask = undefined
   }
-  const started: Started = {
-    name: run.modules.secrets.mask(titleOf(task, name)),
-    action: task.action,
-    isHandler,
-    location: task.location,
-  }
+  const started: Started = { name: titleOf(task, name), action: task.action, isHandler, location: task.location }
   run.emit({ event: 'task', task: started })
   if (task.action === 'meta') return runHandlers(await runMeta(task, started, hosts, stage), frame)
 
@@ -88,7 +84,7 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], frame: Fr
 }
 
 async function runInclusions(outcomes: [HostState, Outcome][], task: Started, frame: Frame): Promise<HostState[]> {
-  const groups = new Map<Step[], { target: string; label?: string; hosts: HostState[] }>()
+  const groups = new Map<Step[], { target: string; label?: Value; hosts: HostState[] }>()
   for (const [host, { inclusions = [] }] of outcomes)
     for (const { steps, ...rest } of inclusions)
       groups.set(steps, { ...rest, hosts: [...(groups.get(steps)?.hosts ?? []), host] })

@@ -1,5 +1,8 @@
 import type { Doubts } from '../../module/doubts.js'
+import { CENSORED_WARNING } from '../../module/masking.js'
 import type { CheckMode } from '../../module/runtime.js'
+import { learnSecretObjects } from '../../module/secret-objects.js'
+import { learnText, learnVault } from '../../module/secret-values.js'
 import type { Host } from '../../templating/engine.js'
 import { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
@@ -64,7 +67,9 @@ export function surroundingsOf(
     unstoredPasswords: run.unstoredPasswords,
     managedNotice: run.options.settings.managedNotice,
     author: text => run.sources.author(text),
-    markSecret: text => run.modules.secrets.add(text),
+    markSecret: text => learnText(run.modules.secrets, text),
+    markVault: content => learnVault(run.modules.secrets, content),
+    isCensored: () => mayBeCensored(node, run),
     awaitControllers: () => run.modules.reactions.awaitAll(signal),
     invoke: (name, args) =>
       run.modules.invoke(name, args, { checkMode, doubts, diffMode: false, signal, env, cwd, task }),
@@ -72,9 +77,20 @@ export function surroundingsOf(
   }
 }
 
+/** A warning cannot wait for a template to be rendered, so any `no_log` but a plain false counts. */
+function mayBeCensored(node: Node, run: Run): boolean {
+  const written = settersOf(node, 'no_log').at(-1)?.keywords.get('no_log')
+  return (written ?? run.options.settings.noLog) !== false
+}
+
 export function lookupNamed(name: string, run: Run): Lookup {
   const lookup = findLookup(name)
-  if (lookup) return lookup
+  if (lookup)
+    return async (...given) => {
+      const found = await lookup(...given)
+      learnSecretObjects(run.modules.secrets, found)
+      return found
+    }
   run.collections.locate(name)
   run.plugins.refuse('lookup', name)
   throw new InputError(`There is no lookup '${name}'.${suggest(name, LOOKUPS.keys())}`)
@@ -102,6 +118,7 @@ export function hostFor({ run }: Stage, around: Surroundings): Host {
       return run.plugins.findCallable(kind, name, around)
     },
     load: name => templateLoader(around)(name),
-    warn: message => run.emit({ event: 'warning', message }),
+    warn: message => run.emit({ event: 'warning', message: around.isCensored() ? CENSORED_WARNING : message }),
+    onRendered: run.sources.noteRendered,
   }
 }

@@ -30,7 +30,7 @@ export async function copyChart({ helm, ref, isLocal, flags, scratch }: Chart, c
   const parent = fs.mkdtempSync(path.join(scratch, 'copy-'))
   if (!isLocal) {
     const args = ['pull', '--untar', `--untardir=${parent}`, ...flags, '--', ref]
-    const { rc, stderr } = helm.shown(await helm.attempt(args, { readOnly: true }))
+    const { rc, stderr } = await helm.attempt(args, { readOnly: true })
     if (rc !== 0)
       throw new InputError(`The chart is not on this machine, and helm could not fetch it: ${stderr.trim()}`)
   } else if (ctx.files.stat(ref)?.isDirectory()) {

@@ -17,6 +17,7 @@ import { locateChart } from '../charts/logins.js'
 import { OfflineRenderer } from '../charts/offline.js'
 import { Helm, flagsIf } from '../helm-cli.js'
 import { digestOf } from '../inputs.js'
+import { withholdValues } from '../withheld-values.js'
 import type { Engine, Rendered, Source } from './engine.js'
 import { filesUnder } from './folder.js'
 
@@ -43,6 +44,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   dropSpentIgnoreFile(original, chart, ctx)
   const content = await readChartContent({ ...original, ref: chart, isLocal: true }, ctx)
   const given = objectAt(toJson(source.values))
+  withholdValues(ctx, given)
   const digest = content ? chartDigest(content, given) : digestOf(inputs)
   gradeApis(cluster, content ?? [], given)
 

@@ -1,0 +1,88 @@
+import once from 'lodash/once.js'
+import { blanked, masked } from '../../module/masking.js'
+import type { Secrets } from '../../module/secrets.js'
+import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
+import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
+import { FatalError } from '../errors.js'
+import type { Emit, Listener, Reported, RunEvent, Started } from '../events.js'
+import { listed } from '../model.js'
+import type { Sources } from '../sources.js'
+
+const SETS_VARIABLES = new Set(['set_fact', 'include_vars'])
+
+/** The one way out of a run. Before it nothing is masked, and every report comes after it. */
+export function maskingEvents(listener: Listener, secrets: Secrets, sources: Sources, verbosity: number): Emit {
+  const tasks = new WeakMap<Started, Started>()
+  const maskTask = (task: Started): Started => {
+    const shown = tasks.get(task) ?? { ...task, name: secrets.mask(task.name) }
+    tasks.set(task, shown)
+    return shown
+  }
+  const maskLabel = (label: Value): string => secrets.mask(toText(masked(label, secrets)))
+
+  const maskResult = ({ task, status, isOutput, result: whole }: Reported): Dict => {
+    const result = whole()
+    const shown = masked(result, secrets, secrets.of(task)) as Dict
+    // `debug` prints what it is told to, which is its first key.
+    if (task.action === 'debug' && isOutput && status !== 'failed')
+      return new Map([...[...result].slice(0, 1), ...[...shown].slice(1)])
+    return verbosity === 0 && SETS_VARIABLES.has(task.action) ? withoutVariables(shown) : shown
+  }
+
+  const maskReport = (report: Reported): Reported => ({
+    ...report,
+    task: maskTask(report.task),
+    delegate: report.delegate && secrets.mask(report.delegate),
+    origin: sources.showable(report.origin),
+    diffs: report.diffs.length ? listed((masked(dictOf({ diff: report.diffs }), secrets) as Dict).get('diff')) : [],
+    // Most results are never printed, so they are masked only on demand.
+    result: once(() => maskResult(report)),
+  })
+
+  const mask = (event: RunEvent<Value>): RunEvent => {
+    switch (event.event) {
+      case 'no_hosts':
+      case 'recap':
+        return event
+      case 'play':
+        return { ...event, name: secrets.mask(event.name) }
+      case 'warning':
+        return { ...event, message: secrets.mask(event.message) }
+      case 'listing':
+        return { ...event, lines: event.lines.map(line => secrets.mask(line)) }
+      case 'task':
+      case 'retry':
+        return { ...event, task: maskTask(event.task) }
+      case 'progress':
+        return { ...event, task: maskTask(event.task), message: secrets.of(event.task).mask(event.message) }
+      case 'include': {
+        const label = event.label === undefined ? undefined : maskLabel(event.label)
+        return { ...event, task: maskTask(event.task), target: secrets.mask(event.target), label }
+      }
+      case 'item':
+        return { ...event, ...maskReport(event), label: maskLabel(event.label) }
+      case 'result':
+        return { ...event, ...maskReport(event) }
+    }
+  }
+  return event => listener(mask(event))
+}
+
+/** The same for an error that ends the run. */
+export function maskError(error: unknown, secrets: Secrets, sources: Sources): void {
+  for (const fault of [error, ...(error instanceof FatalError ? error.others : [])]) {
+    if (fault instanceof InputError) fault.location = sources.showable(fault.location)
+    if (!(fault instanceof Error)) continue
+    for (const key of ['stack', 'message'] as const)
+      Object.defineProperty(fault, key, { value: secrets.mask(fault[key] ?? ''), writable: true, configurable: true })
+  }
+}
+
+/** A variable may hold a password from anywhere. As text shows it only with -v, so does JSON. */
+function withoutVariables(result: Dict): Dict {
+  const [facts, items] = [result.get('ansible_facts'), result.get('results')]
+  if (facts !== undefined) result.set('ansible_facts', blanked(facts))
+  if (Array.isArray(items)) for (const item of items) if (isDict(item)) withoutVariables(item)
+  return result
+}
