@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
+import groupBy from 'lodash/groupBy.js'
 import mapValues from 'lodash/mapValues.js'
 import maxBy from 'lodash/maxBy.js'
-import { dig, isObject, type Json, type JsonObject } from '../values/json.js'
+import { canonicalJson, dig, isObject, type Json, type JsonObject } from '../values/json.js'
+import { scalarsIn } from './secret-values.js'
 import { MASK, type Secrets } from './secrets.js'
 
 const FORMER = '(hidden: old)'
@@ -24,10 +26,8 @@ export function withoutFormerSecrets(diff: Json, secrets: Secrets): Json {
 function hide(before: Json, successors: Json[], secrets: Secrets): Json {
   if (before === null || successors.length === 0 || successors.some(each => isDeepStrictEqual(each, before)))
     return before
-  if (Array.isArray(before)) {
-    const lists = successors.filter(each => Array.isArray(each))
-    return before.map(item => hide(item, successorsOfItem(item, before, lists.flat()), secrets))
-  }
+  if (!successors.some(each => holdsSecret(each, secrets))) return before
+  if (Array.isArray(before)) return hideItems(before, successors.filter(each => Array.isArray(each)).flat(), secrets)
   if (isObject(before))
     return mapValues(before, (item, key) => item && hide(item, successorsOfKey(key, before, successors), secrets))
   const texts = successors.flatMap(each => (typeof each === 'object' ? [] : String(each)))
@@ -35,12 +35,16 @@ function hide(before: Json, successors: Json[], secrets: Secrets): Json {
   return hidden === String(before) ? before : hidden
 }
 
-/** Its place in the list says nothing: another item may have been put before it. */
-function successorsOfItem(item: Json, before: Json[], after: Json[]): Json[] {
-  const nameOf = (each: Json): Json | undefined => dig(each, 'name') ?? dig(each, 'key')
-  const name = nameOf(item)
-  const same = after.filter(each => (name === undefined ? isDeepStrictEqual(each, item) : nameOf(each) === name))
-  return same.length ? same : after.filter(each => !before.some(old => isDeepStrictEqual(old, each)))
+const holdsSecret = (value: Json, secrets: Secrets): boolean =>
+  [...scalarsIn(value)].some(([, text]) => secrets.find(text).length > 0)
+
+/** An item's place in the list says nothing: another may have been put before it. */
+function hideItems(before: Json[], after: Json[], secrets: Secrets): Json[] {
+  const identityOf = (item: Json): string => canonicalJson(dig(item, 'name') ?? dig(item, 'key') ?? item)
+  const [had, same] = [new Set(before.map(identityOf)), groupBy(after, identityOf)]
+  const added = after.filter(item => !had.has(identityOf(item)))
+  const successors = holdsSecret(added, secrets) ? added : []
+  return before.map(item => hide(item, same[identityOf(item)] ?? successors, secrets))
 }
 
 /** A key that is gone may have been renamed. */

@@ -33,7 +33,8 @@ export function masked(value: Value, secrets: Secrets, own = secrets): Value {
       if (isInSecret && REPEATS_VALUES.test(key)) return blanked(each)
       // Any of a helm release's values may be a password.
       if (item.has('release_values') && ['values', 'release_values'].includes(key)) return blanked(each)
-      if (key === 'diff') return mask(fromJson(withoutFormerSecrets(toJson(each), secrets)), secrets, false)
+      if (key === 'diff' && isDiff(each))
+        return mask(fromJson(withoutFormerSecrets(toJson(each), secrets)), secrets, false)
       const isInside = isInSecret || kind === 'Secret' || (kind === 'SecretList' && key === 'items')
       return mask(each, QUOTING.has(key) ? own : known, isInside && key !== 'managedFields')
     }
@@ -45,6 +46,9 @@ export function masked(value: Value, secrets: Secrets, own = secrets): Value {
   }
   return mask(value, secrets, false)
 }
+
+const isDiff = (value: Value): boolean =>
+  Array.isArray(value) ? value.some(isDiff) : isDict(value) && (value.has('after') || value.has('prepared'))
 
 /** The keys, and none of the values. */
 export function blanked(value: Value): Value {

@@ -8,7 +8,10 @@ const LONGEST_RESPELT = 256
 /** The texts that give a secret away: what playbooks' usual filters make of it. */
 export function formsOf(secret: string, isOrdinary: boolean): string[] {
   const text = secret.trim()
-  const encoded = [base64(secret), ...insideBase64(text).filter(part => part.length >= SHORTEST_PART)]
+  const encoded = [
+    base64(secret),
+    ...[0, 1, 2].map(offset => insideBase64(text, offset)).filter(part => part.length >= SHORTEST_PART),
+  ]
   if (isOrdinary) return encoded
   const json = JSON.stringify(text).slice(1, -1)
   const url = text.replace(/[^\w.~/-]/gu, character =>
@@ -51,9 +54,7 @@ const respelt = (text: string): string[] => [
 ]
 
 /** In a longer text, as in `user:password`, it is encoded in one of three ways. The ends depend on its neighbours. */
-function insideBase64(text: string): string[] {
-  return [0, 1, 2].map(offset => {
-    const bytes = Buffer.from(' '.repeat(offset) + text)
-    return bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3))
-  })
+export function insideBase64(text: string, offset: number): string {
+  const bytes = Buffer.from(' '.repeat(offset) + text)
+  return bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3))
 }

@@ -181,3 +181,22 @@ t.test('additional settings do not get a firewall rule with no source past the r
   for (const settings of ['{direction: EGRESS}', '{sourceServiceAccounts: [a@b.example]}'])
     t.strictSame(actionsOf(await rule(settings)), ['it create'], settings)
 })
+
+t.test('a secret that was made into a name is in neither the state file nor the diff', async t => {
+  const compute = await startCompute(t)
+  const blueprint = `
+imports: ['plugin:cloudify-gcp-plugin']
+node_templates:
+  net:
+    type: cloudify.nodes.gcp.Network
+    properties: {gcp_config: {auth: {get_secret: key}}, name: {concat: [net_, {get_secret: client}]}}`
+  const secrets = { key: JSON.stringify(compute.key), client: 'Walrus_Co.7' }
+  const app = blueprintWith(blueprint, { env: compute.env, args: { secrets } })
+  const { diff } = await app.run()
+  t.ok(compute.get('global/networks/net-walrus-co7'))
+  t.match(diff, [{ after: { name: 'net-********' } }])
+  t.notMatch(JSON.stringify(diff) + fs.readFileSync(app.stateFile, 'utf8'), /walrus/i)
+  t.match(await app.run(), { changed: false })
+  await app.run({ state: 'absent' })
+  t.strictSame(compute.list('global/networks'), [])
+})

@@ -1,5 +1,5 @@
 import escapeRegExp from 'lodash/escapeRegExp.js'
-import { asResourceName } from '../../module/secret-forms.js'
+import { asResourceName, insideBase64 } from '../../module/secret-forms.js'
 import { dig, isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../../values/json.js'
 
 /** A shorter text is replaced only where it is a whole value: inside others it would match by chance. */
@@ -21,6 +21,9 @@ const ENCODINGS: Record<string, (text: string) => string> = {
   '|lower': text => text.toLowerCase(),
   '|upper': text => text.toUpperCase(),
   '|name': asResourceName,
+  '|base64-0': text => insideBase64(text, 0),
+  '|base64-1': text => insideBase64(text, 1),
+  '|base64-2': text => insideBase64(text, 2),
 }
 
 /** The mapping or list in a secret that is JSON text; any other value as it is. */

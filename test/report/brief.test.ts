@@ -1,0 +1,16 @@
+import t from 'tap'
+import { newNamespace, relay } from '../support/cluster.js'
+import { onLocalhost, play } from '../support/command.js'
+import { configMap } from '../support/objects.js'
+
+t.test('a failure names its object, and -v shows it whole', async t => {
+  const { name: namespace } = await newNamespace()
+  const wait = { wait: true, wait_timeout: 1, wait_condition: { type: 'Never' } }
+  const playbook = onLocalhost(`- k8s: ${JSON.stringify({ namespace, definition: configMap('c'), ...wait })}`)
+  const failureOf = async args =>
+    /^fatal: .*/m.exec((await play(playbook, { args, env: { KUBECONFIG: relay.kubeconfig } })).stdout)[0]
+  const brief = await failureOf([])
+  t.match(brief, `"result": "ConfigMap ${namespace}/c (in full with -v)"`)
+  t.notMatch(brief, /managedFields|"error"/)
+  t.match(await failureOf(['-v']), 'managedFields')
+})
