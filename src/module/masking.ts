@@ -3,7 +3,7 @@ import { toText } from '../values/text.js'
 import { Float, isDict, isInteger, type Dict, type Value } from '../values/value.js'
 import type { ModuleResult } from './define.js'
 import { withoutFormerSecrets } from './former-secrets.js'
-import { DATA_FIELDS, PLACEHOLDER, learnSecretObjects } from './secret-objects.js'
+import { DATA_FIELDS, PLACEHOLDER, dataBlocksIn, learnSecretObjects } from './secret-objects.js'
 import { MASK, type Secrets } from './secrets.js'
 
 export const CENSORED_WARNING = 'A warning is hidden, because the task has no_log.'
@@ -22,7 +22,7 @@ export function masked(value: Value, secrets: Secrets, own = secrets): Value {
   learnSecretObjects(secrets, value)
 
   const mask = (item: Value, known: Secrets, isInSecret: boolean): Value => {
-    if (typeof item === 'string') return known.mask(item)
+    if (typeof item === 'string') return known.mask(withoutSecretData(item))
     if (isInteger(item) || item instanceof Float) return known.find(toText(item)).length ? MASK : item
     if (Array.isArray(item)) return item.map(each => mask(each, known, isInSecret))
     if (!isDict(item)) return item
@@ -45,6 +45,22 @@ export function masked(value: Value, secrets: Secrets, own = secrets): Value {
     )
   }
   return mask(value, secrets, false)
+}
+
+/** By its place, so that a value or a line too short to be recognised is hidden too. */
+function withoutSecretData(text: string): string {
+  if (!text.includes('Secret')) return text
+  const lines = text.split('\n')
+  for (const { start, end } of dataBlocksIn(lines)) {
+    const column = lines[start]?.search(/\S/) ?? 0
+    for (let at = start; at < end; at++) {
+      const line = lines[at] ?? ''
+      const lead = (line.search(/\S/) <= column && /^ *[^\s:]+: /.exec(line)?.[0]) || (/^ */.exec(line)?.[0] ?? '')
+      const value = line.slice(lead.length).trim()
+      if (value && !/^[|>][-+]?$/.test(value) && !PLACEHOLDER.test(value)) lines[at] = lead + MASK
+    }
+  }
+  return lines.join('\n')
 }
 
 const isDiff = (value: Value): boolean =>

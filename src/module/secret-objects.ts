@@ -7,6 +7,7 @@ export const DATA_FIELDS = ['data', 'stringData']
 export const PLACEHOLDER = /^\((hidden(: \w+)?|updated)\)$/
 
 const NAMES_SECRET = /\bkind\\*["']?\s*:\s*\\*["']?Secret(List)?\b/
+const IS_SECRET = /^kind:\s*["']?Secret\b/
 const HAS_DATA = /\b(data|stringData)\\*["']?\s*:/
 const DATA_IN_LINE = /\b(data|stringData)\\*["']?\s*:\s*\{([^{}]*)\}/g
 const BASE64 = /^[A-Za-z\d+/\s]*={0,2}\s*$/
@@ -78,12 +79,25 @@ function learnFromProse(secrets: Secrets, text: string): void {
   }
   for (const [, field = '', fields = ''] of text.matchAll(DATA_IN_LINE))
     learnLines(field, fields.replace(/\\+"/g, '"').replaceAll('":', '": ').split(','))
-  let block: { field: string; column: number } | undefined
-  for (const line of text.split('\n')) {
-    if (block && (line.search(/\S/) > block.column || !line.trim())) learnLines(block.field, [line])
-    else {
-      const [, margin = '', field] = /^([ -]*)(data|stringData):\s*$/.exec(line) ?? []
-      block = field ? { field, column: margin.length } : undefined
-    }
+  const lines = text.split('\n')
+  for (const { field, start, end } of dataBlocksIn(lines)) learnLines(field, lines.slice(start, end))
+}
+
+/** Which lines of a text lie under a Secret's `data` or `stringData`, in YAML's block style. */
+export function dataBlocksIn(lines: string[]): { field: string; start: number; end: number }[] {
+  // Blank lines, comments and a template's tags belong to whatever they stand in.
+  const depthOf = (line: string): number => (/^\s*($|#|\{[{%])/.test(line) ? Infinity : line.search(/\S/))
+  const reach = (from: number, step: number, column: number): number => {
+    let at = from
+    while (at in lines && depthOf(lines[at] ?? '') >= column && !lines[at]?.startsWith('---')) at += step
+    return at
   }
+  return lines.flatMap((line, at) => {
+    const [, margin = '', field] = /^([ -]*)(data|stringData):\s*$/.exec(line) ?? []
+    if (!field) return []
+    const column = margin.length
+    const object = lines.slice(Math.max(0, reach(at, -1, column)), reach(at + 1, 1, column))
+    const isSecret = object.some(each => /^[ -]*$/.test(each.slice(0, column)) && IS_SECRET.test(each.slice(column)))
+    return isSecret ? [{ field, start: at + 1, end: reach(at + 1, 1, column + 1) }] : []
+  })
 }

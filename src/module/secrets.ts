@@ -16,8 +16,8 @@ const WHOLE_VALUE = [
   [/(?<=(?:^[ \t]*(?:- +)?|:[ \t]+)["']?|["']:\\?["']?|[[,] ?["'])/my, /\\?["']?[ \t]*(?:$|[,}\]])/my],
   // name=value, or --password value.
   [/(?<=(?:=|(?:password|passwd|token)[ :])["']?)/iy, /(?![\w/-]|\.\w|:\/\/)/y],
-  // The password or the token in a URL.
-  [/(?<=:\/\/(?:[^\s/:@]*:)?)/y, /@/y],
+  // The password or the token in a URL, or in user:password@host.
+  [/(?<=:\/\/|:)/y, /@/y],
 ] as const
 
 interface Form {

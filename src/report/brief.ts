@@ -12,10 +12,18 @@ export function briefFailure(result: Dict): Dict {
   }
   return new Map(
     [...result].flatMap(([key, value]) =>
-      repeatsMessage(String(key), value) ? [] : [[key, key === 'msg' ? value : brief(value)] as const],
+      repeatsMessage(String(key), value)
+        ? []
+        : [[key, key === 'msg' ? withoutQuotedObjects(value) : brief(value)] as const],
     ),
   )
 }
+
+/** Helm passes on the server's refusal of a patch, which quotes the whole object. */
+const withoutQuotedObjects = (message: Value): Value =>
+  typeof message === 'string'
+    ? message.replace(/(Invalid value: )\\*"(?:map\[|\{).*?[}\]]\\*"(?=: )/g, '$1(…)')
+    : message
 
 function brief(value: Value): Value {
   if (Array.isArray(value)) {

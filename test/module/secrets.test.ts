@@ -1,5 +1,6 @@
 import t from 'tap'
 import { withoutFormerSecrets } from '../../src/module/former-secrets.js'
+import { masked } from '../../src/module/masking.js'
 import { learnVault } from '../../src/module/secret-values.js'
 import { Secrets } from '../../src/module/secrets.js'
 
@@ -81,3 +82,9 @@ for (const [name, content, hidden, kept] of [
     for (const text of hidden) t.match(secrets.mask(text), '********', text)
     for (const text of kept) t.equal(secrets.mask(text), text)
   })
+
+t.test("in a text, a Secret's values are masked however short, and its neighbour's are not", async t => {
+  const list = (a, b) =>
+    `kind: List\nitems:\n- data:\n    a: x\n  kind: ConfigMap\n- stringData:\n    a: ${a}\n    b: |\n      ${b}\n  kind: Secret\n`
+  t.equal(masked(list('x', 'k: v'), new Secrets()), list('********', '********'))
+})

@@ -1,4 +1,6 @@
 import t from 'tap'
+import { briefFailure } from '../../src/report/brief.js'
+import { dictOf } from '../../src/values/value.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
 import { configMap } from '../support/objects.js'
@@ -13,4 +15,12 @@ t.test('a failure names its object, and -v shows it whole', async t => {
   t.match(brief, `"result": "ConfigMap ${namespace}/c (in full with -v)"`)
   t.notMatch(brief, /managedFields|"error"/)
   t.match(await failureOf(['-v']), 'managedFields')
+})
+
+t.test("helm's words are given once, without the object that they quote", async t => {
+  const stderr = `patch: Invalid value: ${JSON.stringify('{"metadata":{"managedFields":[{"a":"b"}]}}')}: illegal data`
+  t.strictSame(
+    briefFailure(dictOf({ msg: `stderr: ${stderr}`, stderr, rc: 1 })),
+    dictOf({ msg: 'stderr: patch: Invalid value: (…): illegal data', rc: 1 }),
+  )
 })
