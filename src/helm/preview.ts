@@ -23,7 +23,7 @@ export async function planRevision(
   const output = await helm.attempt(dryRun, { values, readOnly: true, onNotFound: () => void (hasMissed = true) })
   if (output.rc === 0) return objectAt(parseJson(output.stdout))
 
-  const { stderr } = helm.shown(output)
+  const { stderr } = output
   const unserved = Array.from(stderr.matchAll(UNSERVED_KIND), ([, apiVersion = '']) => groupOf(apiVersion))
   const mayComeYet = unserved.length
     ? !unserved.some(isBuiltInGroup)
