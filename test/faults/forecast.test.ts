@@ -23,7 +23,7 @@ const plainObjects = fc
   .chain(([kinds, isServerSide]) => scenarioOf(anyTaskOn(kinds, isServerSide), 8, { isExact: true }))
 
 // Each with its share of the runs.
-const SCENARIOS = [
+const SCENARIOS: [string, object, number][] = [
   ['plain objects', plainObjects, 0.35],
   ...Object.entries(THEMES).map(([name, { task, share, length }]) => [name, scenarioOf(task, length), share]),
 ]
@@ -33,7 +33,9 @@ for (const [name, scenario, share] of SCENARIOS) {
     const options = { seed, numRuns: Math.ceil(numRuns * share), includeErrorInReport: true }
     await t.resolves(
       fc.assert(
-        fc.asyncProperty(scenario, async each => void (await holds(each))),
+        fc.asyncProperty(scenario, async each => {
+          await holds(each)
+        }),
         options,
       ),
     )

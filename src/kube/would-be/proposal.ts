@@ -18,5 +18,5 @@ export interface Surroundings {
   /** The would-be changes to other objects. */
   earlier: Forecast[]
   /** Reads the cluster as it is, once for a whole check. */
-  ask(path: string): Promise<JsonObject>
+  ask: (path: string) => Promise<JsonObject>
 }

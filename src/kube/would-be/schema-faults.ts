@@ -81,7 +81,7 @@ function asJsonSchema(schema: JsonObject): JsonObject {
 /** Go's patterns have flags and classes that JavaScript lacks, and other ideas of space and of any character. */
 function meansTheSame(pattern: string): boolean {
   try {
-    return Boolean(new RegExp(pattern, 'u')) && !/\[:\^?\w+:\]|\\S/.test(pattern)
+    return !/\[:\^?\w+:\]|\\S/.test(new RegExp(pattern, 'u').source)
   } catch {
     return false
   }
