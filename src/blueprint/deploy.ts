@@ -1,6 +1,6 @@
 import type { ModuleContext, ModuleResult } from '../module/define.js'
 import { messageOf } from '../values/input-error.js'
-import { toJson, type JsonObject } from '../values/json.js'
+import { objectAt, toJson, type JsonObject } from '../values/json.js'
 import { readBlueprint, type Blueprint } from './parse/blueprint.js'
 import { populate, type Instance } from './plan/instances.js'
 import { planOf, type Plan, type Request } from './plan/plan.js'
@@ -12,6 +12,7 @@ import type { InstanceRecord } from './state/format.js'
 import { withLock } from './state/lock.js'
 import { Sealer } from './state/sealing.js'
 import { State } from './state/state.js'
+import { Vaulting } from './state/vaulting.js'
 
 export interface Order extends Request {
   src: string
@@ -24,10 +25,11 @@ export interface Order extends Request {
 export async function deploy(order: Order, ctx: ModuleContext): Promise<ModuleResult> {
   const sealer = new Sealer(order.secrets)
   for (const text of sealer.forms) ctx.markSecret(text)
+  const vaulting = new Vaulting(objectAt(toJson(order.inputs)), ctx.vault)
   const blueprint = readBlueprint(order.src, ctx.files)
 
   const prepare = (): [Plan, Deployment] => {
-    const state = new State(order.stateFile, order.name, sealer, ctx)
+    const state = new State(order.stateFile, order.name, sealer, vaulting, ctx)
     const plan = planOf(blueprint, order, ctx.files, staying => (order.isPlanOnly ? [] : state.missingSecrets(staying)))
     return [plan, new Deployment(blueprint, order, state, ctx)]
   }

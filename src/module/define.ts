@@ -16,6 +16,13 @@ export interface ModuleResult extends JsonObject {
   diff?: Json
 }
 
+/** What it takes to keep a vault's values encrypted in a file of ours. */
+export interface VaultAccess {
+  passwords: string[]
+  /** The parts of a text that are known to be secret. */
+  secretsIn(text: string): string[]
+}
+
 /** What a module can do. It gets capabilities, never variables. */
 export interface ModuleContext {
   checkMode: boolean
@@ -42,6 +49,8 @@ export interface ModuleContext {
   markSecretObjects(value: Json): void
   /** Keeps values, any of which may be a password, out of the messages that this task prints. */
   withhold(values: Json): void
+  /** Only a play that was given a vault password has it. */
+  vault?: VaultAccess
   invoke(name: string, args: JsonObject): Promise<ModuleResult>
 }
 

@@ -35,6 +35,7 @@ export interface Invocation extends FileSettings {
   doubts?: Doubts
   /** Takes what only this task must keep out of its messages. */
   ownSecrets?: Secrets
+  vaultPasswords?: string[]
   /** Only a playbook has the variables for this. */
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
@@ -130,7 +131,8 @@ export class ModuleRuntime {
   }
 
   private contextFor(invocation: Invocation, notes: Notes): TaskContext {
-    const { checkMode, diffMode, signal, env } = invocation
+    const { checkMode, diffMode, signal, env, vaultPasswords: passwords } = invocation
+    const secretsIn = (text: string): string[] => this.secrets.find(text).map(span => text.slice(...span))
     const warn = (message: string): void => void notes.warnings.add(message)
     const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
     const unknown = (): void => void (notes.grade = 'unknown')
@@ -150,6 +152,7 @@ export class ModuleRuntime {
         learnCredentials(this.secrets, values)
         if (invocation.ownSecrets) learnValues(invocation.ownSecrets, values)
       },
+      vault: passwords?.length ? { passwords, secretsIn } : undefined,
       files: this.filesFor(invocation, checkMode, invocation.doubts),
       processes: new Processes(
         { ...invocation, awaitControllers, afterProgram },

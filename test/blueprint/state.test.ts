@@ -5,6 +5,7 @@ import { execa } from 'execa'
 import fc from 'fast-check'
 import t from 'tap'
 import { Sealer } from '../../src/blueprint/state/sealing.js'
+import { sealVault } from '../../src/playbook/vault.js'
 import { blueprintWith } from '../support/blueprint.js'
 import { bin, cleanEnv, eventually, onLocalhost, trueup } from '../support/command.js'
 
@@ -81,7 +82,7 @@ t.test('a state file that cannot be trusted is refused, and left as it is', asyn
   await app.run()
   const good = app.read(app.stateFile)
   for (const [text, expected] of [
-    [good.replace('"version": 1', '"version": 2'), /of version 2.*newer trueup/],
+    [good.replace('"version": 1', '"version": 3'), /of version 3.*newer trueup/],
     [good.slice(0, 80), /app.json:\d+:\d+: .*damaged/],
     [good.replace('"teardown"', '"other"'), /damaged/],
     ['{"kind": "Config"}', /not a blueprint's state file/],
@@ -126,4 +127,44 @@ ctx instance runtime-properties made yes; echo made >>log; sleep 30`
   await command
   t.strictSame(fs.readdirSync(`${app.cwd}/.trueup`), ['app.json'])
   t.strictSame([(await app.run()).changed, app.logged()], [true, ['made']])
+})
+
+/** A blueprint whose script gets, and stores, an input. `deploy` runs it with that input in a vault under `key`. */
+function withVaultedInput() {
+  const create = 'ctx instance runtime-properties copy "$(printf %s "$PASSWORD" | base64)"; echo create >>log'
+  const app = blueprintWith(`inputs: {word: {}}${scripted('{PASSWORD: {get_input: word}}')}`, {
+    files: { ...files, 'create.sh': create },
+  })
+  app.write('play.yml', onLocalhost('- blueprint: {src: app.yaml, inputs: "{{ inputs }}"}'))
+  const deploy = (inputs, key) => {
+    const text = JSON.stringify({ inputs })
+    app.write('vars.yml', key ? sealVault(Buffer.from(text), key) : text)
+    app.write('key', key ?? '')
+    return trueup(['play', 'play.yml', '-e', '@vars.yml', ...(key ? ['--vault-password-file', 'key'] : [])], {
+      cwd: app.cwd,
+    })
+  }
+  return { app, deploy }
+}
+
+t.test('an input from a vault is encrypted in the state file, and outlasts the input', async t => {
+  const { app, deploy } = withVaultedInput()
+  const word = 'canary-1-horse'
+  await deploy({ word })
+  t.match(app.read(app.stateFile), word, 'without a vault it is no secret')
+  app.logged()
+  for (const key of ['one', 'two']) {
+    t.match((await deploy({ word }, key)).all, 'changed=0', 'a new vault password changes nothing')
+    t.notMatch(app.read(app.stateFile), new RegExp(`horse|${Buffer.from(word).toString('base64').slice(0, 12)}`))
+  }
+  const stored = app.read(app.stateFile)
+  await deploy({ word }, 'two')
+  t.equal(app.read(app.stateFile), stored)
+
+  app.rewrite('node_templates: {b: {type: cloudify.nodes.Root}}')
+  t.match((await deploy({}, 'three')).all, 'also give the vault passwords that it was written with')
+  t.equal(app.read(app.stateFile), stored)
+  await deploy({}, 'two')
+  t.strictSame(app.logged(), [`delete ${word}`])
+  t.match(JSON.parse(app.read(app.stateFile)), { version: 1, vault: undefined })
 })

@@ -1,3 +1,4 @@
+import mapValues from 'lodash/mapValues.js'
 import type { Files } from '../../module/files.js'
 import { InputError } from '../../values/input-error.js'
 import { readJsonValue } from '../../values/json-reader.js'
@@ -6,6 +7,11 @@ import { readTextFile } from '../../values/text-file.js'
 import type { ScriptCall } from '../plan/scripts.js'
 
 export const VERSION = 1
+/** Of a file with a `vault`, which a reader of the first version would misread. */
+export const VAULTED_VERSION = 2
+
+/** Each guess at what a digest stands for costs 32 MiB and some 0.1 s. */
+export const SCRYPT = { N: 2 ** 15, r: 8, p: 1, maxmem: 2 ** 26 }
 
 /** docs/blueprints.md describes each field. */
 export interface Stored extends JsonObject {
@@ -14,6 +20,15 @@ export interface Stored extends JsonObject {
   salt: string
   locators: Record<string, string>
   instances: Record<string, InstanceRecord>
+  vault?: Vaulted
+}
+
+/** One list of values, encrypted twice over: by each of the vault passwords in turn, and by the values of `inputs`. */
+export interface Vaulted extends JsonObject {
+  passwords: number
+  by_passwords: string
+  inputs: string[]
+  by_inputs?: string
 }
 
 export interface InstanceRecord extends JsonObject {
@@ -58,9 +73,9 @@ export function readStored(file: string, name: string, files: Files): Stored | u
     if (error instanceof InputError) damaged.location = error.location
     throw damaged
   }
-  if (isObject(stored) && typeof stored.version === 'number' && stored.version > VERSION)
+  if (isObject(stored) && typeof stored.version === 'number' && stored.version > VAULTED_VERSION)
     throw new InputError(
-      `${file} is of version ${stored.version}, and this trueup reads ${VERSION}. Use a newer trueup.`,
+      `${file} is of version ${stored.version}, and this trueup reads up to ${VAULTED_VERSION}. Use a newer trueup.`,
     )
   if (!isStored(stored)) throw damaged
   if (stored.name !== name)
@@ -68,6 +83,26 @@ export function readStored(file: string, name: string, files: Files): Stored | u
       `${file} belongs to the deployment '${stored.name}', not '${name}'. Give each its own state_file.`,
     )
   return stored
+}
+
+/** A copy with `change` applied wherever a user's values are. The file's own keys stay as they are. */
+export function withValues(record: InstanceRecord, change: (value: Json) => Json): InstanceRecord {
+  const changed = (object: JsonObject): JsonObject => change(object) as JsonObject
+  const inValues = (object: JsonObject): JsonObject =>
+    mapValues(object, value => (value === undefined ? value : change(value)))
+  return {
+    ...record,
+    scripts: { ...record.scripts },
+    login: record.login && inValues(record.login),
+    properties: record.properties && inValues(record.properties),
+    runtime_properties: changed(record.runtime_properties),
+    resources: record.resources.map(resource => ({ ...resource, where: inValues(resource.where) })),
+    teardown: record.teardown.map(call =>
+      call === 'remove'
+        ? call
+        : { ...call, inputs: inValues(call.inputs), spellings: call.spellings && inValues(call.spellings) },
+    ),
+  }
 }
 
 const isText = (value: Json | undefined): boolean => typeof value === 'string'
@@ -78,10 +113,17 @@ const isMapOf = (value: Json | undefined, test: (item: Json) => boolean): boolea
 
 const isStored = (value: Json): value is Stored =>
   isObject(value) &&
-  value.version === VERSION &&
+  (value.version === VERSION ? !value.vault : value.version === VAULTED_VERSION && isVaulted(value.vault)) &&
   [value.name, value.salt].every(isText) &&
   isMapOf(value.locators, isText) &&
   isMapOf(value.instances, isRecord)
+
+const isVaulted = (value: Json | undefined): boolean =>
+  isObject(value) &&
+  Number.isInteger(value.passwords) &&
+  Number(value.passwords) > 0 &&
+  [value.by_passwords, value.by_inputs ?? ''].every(isText) &&
+  isListOf(value.inputs, isText)
 
 const isRecord = (value: Json): boolean =>
   isObject(value) &&

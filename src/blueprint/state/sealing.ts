@@ -114,7 +114,7 @@ export const referencesIn = (sealed: Json | undefined): string[] =>
   [...stringifyJson(sealed).matchAll(REFERENCE)].flatMap(([, reference]) => reference ?? [])
 
 /** Keys too: a script may use a secret as one. */
-function mapScalars(value: Json, change: (scalar: string | number | bigint) => Json): Json {
+export function mapScalars(value: Json, change: (scalar: string | number | bigint) => Json): Json {
   if (value === null || typeof value === 'boolean') return value
   if (Array.isArray(value)) return value.map(item => mapScalars(item, change))
   if (!isObject(value)) return change(value)

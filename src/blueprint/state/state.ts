@@ -3,12 +3,10 @@ import mapValues from 'lodash/mapValues.js'
 import memoize from 'lodash/memoize.js'
 import type { ModuleContext } from '../../module/define.js'
 import { InputError } from '../../values/input-error.js'
-import { canonicalJson, isObject, stringifyJson, type Json, type JsonObject } from '../../values/json.js'
-import { VERSION, readStored, type InstanceRecord, type Stored } from './format.js'
+import { canonicalJson, isObject, stringifyJson, type Json } from '../../values/json.js'
+import { SCRYPT, VERSION, readStored, withValues, type InstanceRecord, type Stored } from './format.js'
 import { referencesIn, type Sealer } from './sealing.js'
-
-/** Each guess at what a digest stands for costs 32 MiB and some 0.1 s. */
-const SCRYPT = { N: 2 ** 15, r: 8, p: 1, maxmem: 2 ** 26 }
+import type { Vaulting } from './vaulting.js'
 
 /** What a deployment remembers. `records` holds real values; secrets are sealed on the way to the file. */
 export class State {
@@ -23,11 +21,13 @@ export class State {
     readonly file: string,
     private readonly name: string,
     private readonly sealer: Sealer,
+    private readonly vaulting: Vaulting,
     private readonly ctx: ModuleContext,
   ) {
-    this.stored = readStored(file, name, ctx.files)
+    const found = readStored(file, name, ctx.files)
+    this.stored = found && vaulting.open(found, file)
     this.salt = this.stored?.salt ?? randomBytes(16).toString('base64')
-    this.written = canonicalJson(this.stored)
+    this.written = canonicalJson(found)
   }
 
   readonly digest = memoize(
@@ -94,37 +94,17 @@ export class State {
     const locators = await Promise.all(
       Array.from(references, async each => [each, await this.digest(this.sealer.textOf(each))] as const),
     )
-    const stored = {
+    const stored = this.vaulting.close({
       version: VERSION,
       name: this.name,
       salt: this.salt,
       locators: Object.fromEntries(locators),
       instances,
-    }
+    })
     const text = canonicalJson(stored)
     if (text === this.written && (files.stat(this.file)?.mode ?? 0) % 0o1000 === 0o600) return
     await files.replace(this.file, Buffer.from(`${indented(stored, 3)}\n`), { mode: 0o600 })
     this.written = text
-  }
-}
-
-/** A copy with `change` applied wherever a user's values are. The file's own keys stay as they are. */
-function withValues(record: InstanceRecord, change: (value: Json) => Json): InstanceRecord {
-  const changed = (object: JsonObject): JsonObject => change(object) as JsonObject
-  const inValues = (object: JsonObject): JsonObject =>
-    mapValues(object, value => (value === undefined ? value : change(value)))
-  return {
-    ...record,
-    scripts: { ...record.scripts },
-    login: record.login && inValues(record.login),
-    properties: record.properties && inValues(record.properties),
-    runtime_properties: changed(record.runtime_properties),
-    resources: record.resources.map(resource => ({ ...resource, where: inValues(resource.where) })),
-    teardown: record.teardown.map(call =>
-      call === 'remove'
-        ? call
-        : { ...call, inputs: inValues(call.inputs), spellings: call.spellings && inValues(call.spellings) },
-    ),
   }
 }
 

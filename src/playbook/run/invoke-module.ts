@@ -25,6 +25,7 @@ export async function invokeModule(attempt: Attempt, name: string, args: Dict): 
     cwd: play.folder,
     searchFolders: foldersFor(around.searchPath(), 'files'),
     decrypt: run.sources.decrypt,
+    vaultPasswords: run.sources.passwords,
     ownSecrets: run.modules.secrets.of(attempt.started),
     renderTemplates: given => renderTemplateArgument(given, around, templar),
     progress: message => {
