@@ -1,3 +1,4 @@
+import type { Doubts } from '../module/doubts.js'
 import type { Location } from '../values/input-error.js'
 import { isDict, type Dict, type Value } from '../values/value.js'
 
@@ -10,6 +11,15 @@ export interface Node {
   role?: Role
   /** A dynamic include's variables, which beat `set_fact`. */
   params?: Dict
+  /** On what a dynamic include of a forecast brings in. */
+  origin?: Origin
+}
+
+export interface Origin {
+  /** The include's own, with those about the files that it read. */
+  doubts: Doubts
+  /** Some of its text is only what an earlier task would write. */
+  isWouldBe: boolean
 }
 
 export interface Task extends Node {

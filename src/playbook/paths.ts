@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expandHome } from '../module/expand-path.js'
+import { Files } from '../module/files.js'
 import { lineage, type Node, type Play } from './model.js'
 
 /** Undefined for whatever cannot be examined, as with Python's `os.path` tests. */
@@ -16,9 +17,14 @@ export const isFile = (file: string): boolean => statOf(file)?.isDirectory() ===
 export const isFolder = (file: string): boolean => statOf(file)?.isDirectory() === true
 export const isExecutable = (file: string): boolean => ((statOf(file)?.mode ?? 0) & 0o111) !== 0
 
+/** Where tasks, roles and variables are read from: the disk, or the forecast of it. */
+export type SourceFiles = Pick<Files, 'peek' | 'list' | 'read' | 'seekIn'>
+
+export const DISK: SourceFiles = new Files({ cwd: '.' }, false)
+
 /** The first file of that name in one of the folders. */
-export const findIn = (folders: string[], name: string): string | undefined =>
-  folders.map(folder => path.resolve(folder, expandHome(name))).find(isFile)
+export const findIn = (folders: string[], name: string, files = DISK): string | undefined =>
+  files.seekIn(folders, expandHome(name), stats => !stats.isDirectory())
 
 /** The folder of the file that a node is written in, and those of the files that led to it. */
 export const foldersOf = (node: Node): string[] =>
@@ -33,16 +39,15 @@ export function searchPathOf(play: Play, node: Node): string[] {
 export const VARS_EXTENSIONS = ['.yml', '.yaml', '.json']
 
 /** `base` with a usual extension or none; or, where it is a folder, every such file below it. */
-export function filesNamed(base: string): string[] {
-  const found = ['', ...VARS_EXTENSIONS].map(extension => base + extension).find(file => fs.existsSync(file))
-  return found === undefined ? [] : isFolder(found) ? filesBelow(found) : [found]
+export function filesNamed(base: string, files = DISK): string[] {
+  const found = ['', ...VARS_EXTENSIONS].map(extension => base + extension).find(file => files.peek(file))
+  return found === undefined ? [] : filesAt(found, files)
 }
 
-function filesBelow(folder: string): string[] {
-  return fs
-    .readdirSync(folder)
-    .sort()
+function filesAt(place: string, files: SourceFiles): string[] {
+  if (!files.peek(place)?.isDirectory()) return [place]
+  return files
+    .list(place)
     .filter(name => !/^\.|~$/.test(name) && ['', ...VARS_EXTENSIONS].includes(path.extname(name)))
-    .map(name => path.join(folder, name))
-    .flatMap(file => (isFolder(file) ? filesBelow(file) : file))
+    .flatMap(name => filesAt(path.join(place, name), files))
 }

@@ -1,4 +1,5 @@
 import path from 'node:path'
+import type { Files } from '../module/files.js'
 import { learnValues, learnVault, membersOf } from '../module/secret-values.js'
 import type { Secrets } from '../module/secrets.js'
 import { InputError, lineAndColumn, type Location } from '../values/input-error.js'
@@ -26,7 +27,7 @@ export class Sources {
   }
 
   constructor(
-    private readonly passwords: string[],
+    readonly passwords: string[],
     private readonly secrets: Secrets,
   ) {}
 
@@ -42,11 +43,12 @@ export class Sources {
     if (this.sealedValues.has(template)) learnValues(this.secrets, value)
   }
 
-  readonly readText = (file: string): string => decodeText(this.decrypt(readFile(file), file), file)
+  readonly readText = (file: string, files?: Pick<Files, 'read'>): string =>
+    decodeText(this.decrypt(files ? files.read(file) : readFile(file), file), file)
 
   /** A file is read each time, since a task may have rewritten it; it is parsed again only if one has. */
-  readYaml(file: string): Value {
-    const text = fatally(EXIT.error, () => this.readText(file))
+  readYaml(file: string, files?: Pick<Files, 'read'>): Value {
+    const text = fatally(EXIT.error, () => this.readText(file, files))
     const known = this.parsed.get(file)
     if (known?.text === text) return known.value
     const value = this.parseYaml(text, file)
@@ -54,8 +56,8 @@ export class Sources {
     return value
   }
 
-  readVariables(file: string): Dict {
-    const value = this.readYaml(file) ?? new Map()
+  readVariables(file: string, files?: Pick<Files, 'read'>): Dict {
+    const value = this.readYaml(file, files) ?? new Map()
     if (!isDict(value)) {
       const location = locationOf(value) ?? { file, text: '', offset: 0 }
       throw new FatalError(`A file of variables must be a mapping, not a ${typeName(value)}.`, location)

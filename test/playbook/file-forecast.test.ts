@@ -213,3 +213,58 @@ t.test("a later play's vars_files are read as they would be", async t => {
   const second = onLocalhost(tasksOf([{ assert: { that: "k == 'new'" } }]), 'vars_files: [vars.yml]')
   t.equal((await play(first + second, { args: ['--check'], files: { 'vars.yml': 'k: old' } })).status, 0)
 })
+
+const writeTasks = (dest, tasks) => ({ copy: { dest, content: tasksOf(tasks) } })
+const say = msg => ({ debug: { msg } })
+
+t.test('included tasks and roles are read as they would be, and none of them really runs', async t => {
+  const run = await check(
+    [
+      writeTasks('sub/outer.yml', [{ import_tasks: 'inner.yml' }, { ...write, check_mode: false }]),
+      writeTasks('sub/inner.yml', [say('new')]),
+      writeTasks('roles/made/tasks/main.yml', [say('role')]),
+      { include_tasks: 'sub/outer.yml' },
+      { include_role: { name: 'made' } },
+    ],
+    { files: { 'sub/outer.yml': tasksOf([say('old')]) } },
+  )
+  t.strictSame(
+    run.results.slice(3).map(({ status, result }) => result.msg ?? status),
+    ['new', 'changed', 'role'],
+  )
+  t.equal(fs.existsSync(`${run.cwd}/note`), false)
+})
+
+t.test('tasks that a skipped command would write or may alter are unknown', async t => {
+  const [include, use] = [{ include_tasks: 'made.yml' }, say('{{ set_there }}')]
+  const made = await check([{ command: { cmd: 'make', creates: 'made.yml' } }, include, use])
+  t.strictSame(verdicts(made), ['changed', 'skipped unknown', 'skipped unknown'])
+  const altered = await check([{ command: 'touch made.yml' }, include], {
+    files: { 'made.yml': tasksOf([say('old')]) },
+  })
+  t.strictSame(verdicts(altered), ['skipped', 'ok unknown'])
+  t.equal((await check([include])).status, 2, 'a file that nothing would make still fails')
+})
+
+t.test('a doubt follows its value through hostvars, vars, add_host and vars_files', async t => {
+  const first = [
+    { command: { cmd: 'touch note vars.yml', creates: 'done' } },
+    { set_fact: { sure: 1 } },
+    { set_fact: { text: "{{ lookup('file', 'note') }}" } },
+    { add_host: { name: 'other', given: '{{ text }}' } },
+    ...['hostvars.localhost.text', 'vars.text', 'hostvars.other.given', 'hostvars.localhost.sure', 'vars.sure'].map(
+      name => say(`{{ ${name} }}`),
+    ),
+  ]
+  const second = onLocalhost(tasksOf([say('{{ k }}'), say('{{ j }}')]), 'vars_files: [vars.yml, sure.yml]')
+  const run = await play(onLocalhost(tasksOf(first)) + second, {
+    args: ['--check', '--output', 'json'],
+    files: { ...files, 'vars.yml': 'k: old', 'sure.yml': 'j: 1' },
+  })
+  t.strictSame(
+    resultsOf(run)
+      .slice(4)
+      .map(({ result }) => `${result.msg} ${result.forecast ?? 'sure'}`),
+    ['old unknown', 'old unknown', 'old unknown', '1 sure', '1 sure', 'old unknown', '1 sure'],
+  )
+})

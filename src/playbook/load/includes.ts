@@ -14,6 +14,7 @@ import {
   writtenArguments,
   type Block,
   type Node,
+  type Origin,
   type Step,
   type Task,
 } from '../model.js'
@@ -42,7 +43,13 @@ export async function loadImport(task: Task, loader: Loader): Promise<Block> {
 }
 
 /** Of a dynamic include's own keywords, only its variables reach the tasks in it. */
-export function loadInclusion(task: Task, args: Dict, loopVariables: Dict, loader: Loader): Promise<Inclusion> {
+export function loadInclusion(
+  task: Task,
+  args: Dict,
+  loopVariables: Dict,
+  loader: Loader,
+  origin?: Origin,
+): Promise<Inclusion> {
   if (lineage(task).filter(node => node.params).length >= LIMITS.includeDepth)
     throw new InputError(
       `Includes nest more than ${LIMITS.includeDepth} deep. Does one include itself with no 'when' to end it?`,
@@ -51,7 +58,7 @@ export function loadInclusion(task: Task, args: Dict, loopVariables: Dict, loade
   if (!isDict(apply)) throw new InputError("'apply' must be a mapping of keywords.")
   checkKeywords(apply, 'block', loader)
   const params = new Map([...varsOf(task), ...loopVariables])
-  return loadTarget(task, args, { ...nodeIn(task.parent ?? task, apply, task.location), params }, loader)
+  return loadTarget(task, args, { ...nodeIn(task.parent ?? task, apply, task.location), params, origin }, loader)
 }
 
 async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader): Promise<Inclusion> {
@@ -68,14 +75,17 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
   const name = toText(args.get('file') ?? args.get('_raw_params') ?? '').trim()
   if (!name) throw new InputError(`${task.action} needs the name of a file.`)
   const folders = [...new Set([...nearFolders(task), play.folder, path.join(play.folder, 'tasks')])]
-  const file = findIn(folders, name)
+  const file = findIn(folders, name, loader.files)
   if (!file)
     throw new FatalError(
       `Could not find or access '${name}'. It is not in ${folders.join(', ')}.`,
       task.location,
       EXIT.error,
     )
-  return { target: file, steps: await loader.loadSteps(run.sources.readYaml(file), parent, entering(loader, file)) }
+  return {
+    target: file,
+    steps: await loader.loadSteps(run.sources.readYaml(file, loader.files), parent, entering(loader, file)),
+  }
 }
 
 /** In a role, its own tasks folder comes first, except for an import in a file that was itself included or imported. */

@@ -5,6 +5,7 @@ import { toText } from '../../values/text.js'
 import { UndefinedError, type Value } from '../../values/value.js'
 import { EXIT, FatalError, type Problems } from '../errors.js'
 import type { Node, Step } from '../model.js'
+import type { SourceFiles } from '../paths.js'
 import type { Stage } from '../run/state.js'
 import { templarFor } from '../run/surroundings.js'
 
@@ -12,6 +13,8 @@ import { templarFor } from '../run/surroundings.js'
 export interface Loader {
   stage: Stage
   problems: Problems
+  /** For a dynamic include in a forecast. Any other load reads the disk. */
+  files?: SourceFiles
   /** The files whose imports led here. */
   trail: string[]
   /** Tasks and imported files so far. Files that each import the next twice would else never finish loading. */

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { expandHome } from '../../module/expand-path.js'
 import { EXIT, FatalError } from '../errors.js'
 import type { Node } from '../model.js'
-import { isFolder } from '../paths.js'
+import { DISK, isFolder } from '../paths.js'
 import type { Stage } from '../run/state.js'
 import { qualifiedNames } from './collections.js'
 
@@ -13,7 +13,7 @@ export interface FoundRole {
 }
 
 /** Collections first; then `roles` beside the playbook, `roles_path`, beside the role that asks, and the playbook's folder. */
-export function findRole(name: string, node: Node, { run, play }: Stage): FoundRole {
+export function findRole(name: string, node: Node, { run, play }: Stage, files = DISK): FoundRole {
   for (const qualified of qualifiedNames(name, node, play.folder)) {
     const found = run.collections.locate(qualified)
     const folder = found && path.join(found.folder, 'roles', ...found.name.split('.'))
@@ -21,7 +21,7 @@ export function findRole(name: string, node: Node, { run, play }: Stage): FoundR
   }
   const beside = node.role ? [path.dirname(node.role.path)] : []
   const folders = [path.join(play.folder, 'roles'), ...run.options.settings.rolesPath, ...beside, play.folder]
-  const folder = name && [...folders, '.'].map(each => path.resolve(each, expandHome(name))).find(isFolder)
+  const folder = name && files.seekIn([...folders, '.'], expandHome(name), stats => stats.isDirectory())
   if (folder) return { name, path: folder }
   throw new FatalError(
     `The role '${name}' was not found in ${folders.join(', ')}, or in any collection.`,

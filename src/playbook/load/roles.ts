@@ -5,7 +5,7 @@ import { isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { EXIT, FatalError } from '../errors.js'
 import { emptyBlock, listed, nodeIn, tasksIn, varsOf, type Block, type Node, type Role, type Step } from '../model.js'
-import { VARS_EXTENSIONS, filesNamed, isFile } from '../paths.js'
+import { DISK, VARS_EXTENSIONS, filesNamed, type SourceFiles } from '../paths.js'
 import { combined } from '../variables/layers.js'
 import { roleValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
@@ -55,19 +55,20 @@ export async function loadRoleList(
 /** A role is a block of its dependencies, then its own tasks. Its handlers join the play's. */
 export async function loadRole(request: RoleRequest, parent: Node, outer: Loader): Promise<Block> {
   const { run, play } = outer.stage
-  const found = findRole(request.name, parent, outer.stage)
+  const { files: disk = DISK } = outer
+  const found = findRole(request.name, parent, outer.stage, disk)
   const loader = entering(outer, path.join(found.path, 'tasks', request.tasks_from ?? 'main'))
   // Each of its parts is a file to look for.
   countStep(loader, PARTS.length)
   addPluginFolders(run.plugins, found.path)
 
-  const filesOf = (part: Part): string[] => partFiles(found.path, part, request[`${part}_from`])
+  const filesOf = (part: Part): string[] => partFiles(found.path, part, request[`${part}_from`], disk)
   const variablesOf = (files: string[]): Dict =>
     combined(
-      files.map(file => run.sources.readVariables(file)),
+      files.map(file => run.sources.readVariables(file, outer.files)),
       run.options.settings.mergesHashes,
     )
-  const meta = variablesOf(filesNamed(path.join(found.path, 'meta/main')))
+  const meta = variablesOf(filesNamed(path.join(found.path, 'meta/main'), disk))
   const { role: asker } = parent
   const role: Role = {
     ...found,
@@ -91,12 +92,12 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
   role.dependencies = dependencies.flatMap(each => each.role ?? [])
   const stepsOf = async (part: Part, node: Node): Promise<Step[]> => {
     const [file] = filesOf(part)
-    return file ? loader.loadSteps(run.sources.readYaml(file), node, loader) : []
+    return file ? loader.loadSteps(run.sources.readYaml(file, outer.files), node, loader) : []
   }
   play.handlers.push(...tasksIn(await stepsOf('handlers', block)))
 
   const own: Block = { ...emptyBlock(nodeIn(block, new Map())), isRoleBody: true }
-  const specs = variablesOf(filesNamed(path.join(found.path, 'meta/argument_specs')))
+  const specs = variablesOf(filesNamed(path.join(found.path, 'meta/argument_specs'), disk))
   const validation =
     request.rolespec_validate === false
       ? []
@@ -106,10 +107,12 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
   return block
 }
 
-function partFiles(roleFolder: string, part: Part, from: string | undefined): string[] {
+function partFiles(roleFolder: string, part: Part, from: string | undefined, disk: SourceFiles): string[] {
   const base = path.join(roleFolder, part, from ?? 'main')
-  const single = [...VARS_EXTENSIONS, ''].map(extension => base + extension).find(isFile)
-  const files = single ? [single] : part === 'defaults' || part === 'vars' ? filesNamed(base) : []
+  const single = [...VARS_EXTENSIONS, '']
+    .map(extension => base + extension)
+    .find(file => disk.peek(file)?.isDirectory() === false)
+  const files = single ? [single] : part === 'defaults' || part === 'vars' ? filesNamed(base, disk) : []
   if (files.length || from === undefined) return files
   throw new FatalError(`The role at ${roleFolder} has no ${part}/${from}.`, undefined, EXIT.error)
 }

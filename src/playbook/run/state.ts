@@ -90,6 +90,8 @@ export interface Stage {
   /** What tasks have notified since the last flush. */
   topics: Map<string, Set<HostState>>
   varsFiles: Map<HostState | undefined, Dict[]>
+  /** In a forecast: by variable, the doubts about the file that has it. */
+  varsFileDoubts: Map<HostState | undefined, Map<string, Doubts>>
 }
 
 export const newStage = (run: Run, play: Play): Stage => ({
@@ -104,6 +106,7 @@ export const newStage = (run: Run, play: Play): Stage => ({
   notified: new Map(),
   topics: new Map(),
   varsFiles: new Map(),
+  varsFileDoubts: new Map(),
 })
 
 export class HostState {

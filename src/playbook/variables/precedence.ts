@@ -65,9 +65,21 @@ const withDependencies = (role: Role): Role[] => [role, ...role.dependencies.toR
 const asDict = (variables: Variables, wrap: (value: Value) => Value): Dict =>
   new Map(Array.from(variables.names(), name => [name, wrap(variables.get(name) ?? null)]))
 
+/** Gives a host's variables as one reader sees them. */
+type Watch = (variables: Variables, host: HostState) => Variables
+
+export const hostVarsOf = (stage: Stage, watch: Watch): Dict => new HostVars(stage, watch)
+
+/** A mapping that asks for a variable only when it is read. */
+export const lazyDict = (variables: Variables, wrap = (value: Value): Value => value): Dict =>
+  new Map(Array.from(variables.names(), name => [name, new Computed(() => wrap(variables.get(name) ?? null))]))
+
 /** Each host's variables, rendered as that host sees them, and only as far as they are read. */
 class HostVars extends Map<Key, Value> {
-  constructor(private readonly stage: Stage) {
+  constructor(
+    private readonly stage: Stage,
+    private readonly watch?: Watch,
+  ) {
     super()
     for (const name of stage.run.inventory.hosts.keys()) this.set(name, this.lazily(name) ?? null)
   }
@@ -82,13 +94,16 @@ class HostVars extends Map<Key, Value> {
   }
 
   private lazily(name: string): Computed | undefined {
-    const { stage } = this
+    const { stage, watch } = this
     const entry = stage.run.inventory.find(name)
     if (!entry) return undefined
     return new Computed(() => {
-      const variables = hostVariables(stage, stateOf(stage.run, entry))
+      const host = stateOf(stage.run, entry)
+      const plain = hostVariables(stage, host)
+      const variables = watch?.(plain, host) ?? plain
       const rendered = (value: Value): Value => new Computed(caller => (caller as Templar).over(variables).deep(value))
-      return asDict(variables, value => (typeof value === 'object' && value !== null ? rendered(value) : value))
+      const wrap = (value: Value): Value => (typeof value === 'object' && value !== null ? rendered(value) : value)
+      return watch ? lazyDict(variables, wrap) : asDict(variables, wrap)
     })
   }
 }

@@ -1,10 +1,12 @@
 import path from 'node:path'
+import { Doubts } from '../../module/doubts.js'
 import { expandHome } from '../../module/expand-path.js'
 import type { Templar } from '../../templating/templar.js'
 import { toText } from '../../values/text.js'
 import { Template, UndefinedError, type Dict } from '../../values/value.js'
 import { listed, type Play } from '../model.js'
 import type { HostState, Stage } from '../run/state.js'
+import { doubted } from './doubted.js'
 
 /** A name that holds a variable may lead to another file for each host, and after each task. */
 export const varsFilesVary = (play: Play): boolean =>
@@ -14,11 +16,16 @@ export const varsFilesVary = (play: Play): boolean =>
 export async function readVarsFiles(stage: Stage, host: HostState | undefined, templar: () => Templar): Promise<void> {
   const { play, run } = stage
   const files: Dict[] = []
-  const disk = run.modules.filesFor({ cwd: play.folder }, stage.isChecked && run.options.forecast ? 'forecast' : 'off')
+  const isForecast = stage.isChecked && run.options.forecast
+  const doubtsByName = new Map<string, Doubts>()
   const folders = [path.join(play.folder, 'vars'), play.folder]
   stage.varsFiles.set(host, files)
+  stage.varsFileDoubts.set(host, doubtsByName)
   for (const entry of listed(play.keywords.get('vars_files'))) {
-    const names = await templar()
+    const doubts = new Doubts()
+    const disk = run.modules.filesFor({ cwd: play.folder }, isForecast ? 'forecast' : 'off', doubts)
+    const plain = templar()
+    const names = await (isForecast ? plain.over(doubted(plain.variables, stage, host, doubts)) : plain)
       .resolve(entry)
       .catch((error: unknown) => {
         // The variable may be a fact that is yet to be gathered.
@@ -29,9 +36,12 @@ export async function readVarsFiles(stage: Stage, host: HostState | undefined, t
       .map(name => disk.seekIn(folders, expandHome(toText(name)), stats => !stats.isDirectory()))
       .find(Boolean)
     const isBlank = file && disk.forecast?.find(file, true).isBlank
-    if (isBlank) for (const each of run.hosts.values()) each.lacksVariables = true
-    else if (file) files.push(run.sources.readVariables(disk.stored(file)))
-    else if (names !== null && (host || !varsFilesVary(play))) {
+    if (doubts.isBlind) for (const each of host ? [host] : run.hosts.values()) each.lacksVariables = true
+    if (file && !isBlank) {
+      const variables = run.sources.readVariables(file, isForecast ? disk : undefined)
+      files.push(variables)
+      if (doubts.grade) for (const name of variables.keys()) doubtsByName.set(String(name), doubts)
+    } else if (!doubts.isBlind && names !== null && (host || !varsFilesVary(play))) {
       const message = `The vars file ${listed(names).map(toText).join(' or ')} is not in ${play.folder} or its vars folder.`
       run.emit({ event: 'warning', message })
     }
