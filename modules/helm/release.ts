@@ -7,6 +7,7 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../src/m
 import { RECREATE_ARGUMENT, pathsOf, recreateOf } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { WRITE_ARGUMENTS } from '../../src/module/write-arguments.js'
+import { NotYetRenderable, goOnWithoutChart } from '../../src/release/charts/grades.js'
 import { deploy } from '../../src/release/deploy.js'
 import { ENGINES, ENGINE_NAMES } from '../../src/release/engines/index.js'
 import { readHistory } from '../../src/release/history.js'
@@ -135,7 +136,9 @@ export default defineModule({
       await carryOut(run, await chooserFor(args, run, ctx))
       return report(run, ctx)
     } catch (error) {
-      return { ...report(run, ctx), failed: true, msg: messageOf(error) }
+      if (!(error instanceof NotYetRenderable)) return { ...report(run, ctx), failed: true, msg: messageOf(error) }
+      goOnWithoutChart(cluster, ctx, error.message)
+      return { ...report(run, ctx), changed: true }
     }
   },
 })

@@ -88,7 +88,7 @@ export class HelmRelease {
       ...commands.deploy,
       ...(takesLabels ? [`--labels=${INPUTS_LABEL}=${inputsLabel(version, digest)}`] : []),
     ]
-    const plan = once(() => planRevision(commands, cluster, given))
+    const plan = once(() => planRevision(commands, cluster, given, ctx))
     gradeApis(cluster, content ?? [], merged)
     const unwritten = { ...SILENT, command: helm.commandLine(deploy), status: this.statusFor(current, merged) }
 

@@ -12,7 +12,7 @@ import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, isInCrdsFolder, t
 import { compareInputs } from '../charts/comparison.js'
 import { chartDigest, readChartContent } from '../charts/content.js'
 import { crdsOf } from '../charts/crds.js'
-import { gradeApis, gradeDrawn } from '../charts/grades.js'
+import { NotYetRenderable, gradeApis, gradeDrawn, mayRenderLater } from '../charts/grades.js'
 import { locateChart } from '../charts/logins.js'
 import { OfflineRenderer } from '../charts/offline.js'
 import { Helm, flagsIf } from '../helm-cli.js'
@@ -69,11 +69,14 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   const server = ['--dry-run=server', ...((await program.isAtLeast('4')) ? [] : ['--validate'])]
   const flags = [`--namespace=${namespace}`, `--output-dir=${output}`, '--include-crds', ...server]
   const args = ['template', ...flags, ...(isUpgrade ? ['--is-upgrade'] : []), '--', name, chart]
-  const { rc, stderr } = await program.attempt(args, { readOnly: true, values: given })
+  let hasMissed = false
+  const onNotFound = (): void => void (hasMissed = true)
+  const { rc, stderr } = await program.attempt(args, { readOnly: true, values: given, onNotFound })
   if (rc !== 0) {
     const words = stderr.slice(Math.max(stderr.indexOf('Error: '), 0)).replace(/\s*Use --debug flag.*/, '')
     const src = withoutLogin(source.src)
-    throw new InputError(`helm could not render ${src}: ${words.replaceAll(chart, src).trim()}`)
+    const Failure = ctx.checkMode && mayRenderLater(cluster, stderr, hasMissed) ? NotYetRenderable : InputError
+    throw new Failure(`helm could not render ${src}: ${words.replaceAll(chart, src).trim()}`)
   }
   for (const [, events] of stderr.matchAll(/skipping unknown hooks?\W+(?:hookTypes=)?(.*)/g))
     ctx.warn(`helm skipped a hook with an unknown event: ${events?.replaceAll('"', '')}.`)

@@ -146,6 +146,21 @@ t.test("hooks' objects are judged, and what pods would do is unknown", async t =
   t.match(await check([mapHook('Not_Valid', 'pre-install')]), { failed: true, msg: /Not_Valid/ })
 })
 
+t.test('release: a chart that a would-be pod may let render is unknown, and so is what it would make', async t => {
+  const { name: namespace } = await newNamespace()
+  const release = DEPLOYERS.release(namespace)
+  const operator = { k8s: { namespace, definition: deployment('operator') } }
+  const tasks = [{ ...release, ignore_errors: true }, operator, release, { k8s_info: { namespace, kind: 'ConfigMap' } }]
+  t.match(await resultsOf(tasks, chartFiles({ 'a.yaml': NEEDS_LOGIN }), ['--check']), [
+    { failed: true },
+    { forecast: 'verified' },
+    { outcome: 'changed', forecast: 'unknown', warnings: [/Helm may fail.*No login/s] },
+    { forecast: 'estimated' },
+  ])
+  const broken = await resultsOf([operator, release], chartFiles({ 'a.yaml': '{{ fail "Never." }}' }), ['--check'])
+  t.equal(broken[1].outcome, 'failed')
+})
+
 t.test('what a chart misses fails the check, unless a would-be pod may make it', async t => {
   const { name: namespace } = await newNamespace()
   const operator = { k8s: { namespace, definition: deployment('operator') } }
