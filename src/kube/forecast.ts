@@ -15,7 +15,7 @@ import { VERSION, nameOf, namespaceOf, targetOf, versionOf, type Resource, type 
 import { fieldMatcher, labelMatcher } from './selector.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from './store.js'
 import type { Admitted, WouldBeAdmission } from './would-be/admission.js'
-import { followsOwner, wouldStir } from './would-be/controllers.js'
+import { comesWithNamespace, followsOwner, wouldStir } from './would-be/controllers.js'
 import type { Proposal } from './would-be/proposal.js'
 
 interface ForecastOptions {
@@ -43,6 +43,7 @@ export class ForecastStore implements Store {
     const forecast = overlay.find(target)
     // A new namespace gets a service account and more from controllers.
     if (forecast || overlay.isNewNamespace(target.namespace)) this.options.estimated()
+    if (!forecast && overlay.isNewNamespace(target.namespace) && comesWithNamespace(target)) this.options.unknown()
     await admission?.judgeAccess(target)
     const object = forecast ? forecast.object : await this.stored(target)
     const changes = admission && !forecast ? overlay.all() : []

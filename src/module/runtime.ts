@@ -71,7 +71,8 @@ export class ModuleRuntime {
     if (notes.hasWrittenByProgram) this.reactions.expect([AFTER_PROGRAM])
     const whole: ModuleResult = { ...result, changed: result.changed ?? false }
     if (notes.warnings.size) whole.warnings = [...notes.warnings]
-    const mayLackObjects = whole.failed && notes.grade && this.fileForecast.isClusterInDoubt
+    const mayLackObjects =
+      whole.failed && (notes.grade === 'unknown' || (notes.grade && this.fileForecast.isClusterInDoubt))
     if (mayLackObjects && typeof whole.msg === 'string' && MISSING.test(whole.msg)) invocation.doubts?.noteUnknowable()
     if (notes.grade && !whole.failed) whole.forecast = notes.grade
     if (!invocation.diffMode) delete whole.diff

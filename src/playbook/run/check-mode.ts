@@ -69,6 +69,8 @@ export async function graded(attempt: Attempt, outcome: Outcome): Promise<Outcom
   }
   const { grade } = doubts
   if (hasFailed(result)) return outcome
+  const isKept = task.keywords.has('register') && result.has('forecast')
+  if (isKept) doubts.noteResult(result.get('forecast'), isSet(result, 'changed') ? result : undefined)
   if (doubts.isUnrun && isWriter) await doubtTargets(attempt, true)
   else if (grade === 'unknown' && isWriter && !isSet(result, 'changed')) await doubtTargets(attempt, false)
   // The real run may well do what was left undone here.
@@ -119,6 +121,6 @@ export function passOnDoubts(
   }
   for (const { doubts } of new Set([...recipients, ...facts.map(({ host }) => host)]))
     for (const name of names.filter(each => typeof each === 'string'))
-      if (all.grade) doubts.set(name, all)
-      else doubts.delete(name)
+      if (all.isEmpty) doubts.delete(name)
+      else doubts.set(name, all)
 }

@@ -71,8 +71,19 @@ export function surroundingsOf(
     markVault: content => learnVault(run.modules.secrets, content),
     isCensored: () => mayBeCensored(node, run),
     awaitControllers: () => run.modules.reactions.awaitAll(signal),
-    invoke: (name, args) =>
-      run.modules.invoke(name, args, { checkMode, doubts, diffMode: false, signal, env, cwd, task }),
+    async invoke(name, args) {
+      const result = await run.modules.invoke(name, args, {
+        checkMode,
+        doubts,
+        diffMode: false,
+        signal,
+        env,
+        cwd,
+        task,
+      })
+      doubts?.noteAnswer(result.forecast)
+      return result
+    },
     matchHosts: patterns => matchHosts(run.inventory, patterns.map(toText), () => undefined).map(host => host.name),
   }
 }

@@ -60,6 +60,7 @@ async function execute(attempt: Attempt): Promise<Outcome> {
     renderArguments(each, sources, findAction(task.action)?.unrendered ?? [])
   const seconds = await timeoutOf(attempt)
   const args = await (seconds > 0 ? renderWithin(seconds, attempt, render) : render(attempt))
+  attempt.doubts?.noteUse(task.action === 'template' || args.has('template') ? undefined : args)
   const outcome = await performUntilDone(attempt, args)
   if (hasFailed(outcome.result)) return outcome
   if (isDynamicInclude(task)) return withInclusion(attempt, args, outcome)
