@@ -4,6 +4,7 @@ import { escapeNonAscii, unicodeEscape } from '../values/json-writer.js'
 const SHORTEST_PART = 6
 /** A longer text is no password that someone would put in a name or a header. */
 const LONGEST_RESPELT = 256
+const ENTITIES: Record<string, string | undefined> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' }
 
 /** The texts that give a secret away: what playbooks' usual filters make of it. */
 export function formsOf(secret: string, isOrdinary: boolean): string[] {
@@ -13,7 +14,7 @@ export function formsOf(secret: string, isOrdinary: boolean): string[] {
     ...[0, 1, 2].map(offset => insideBase64(text, offset)).filter(part => part.length >= SHORTEST_PART),
   ]
   if (isOrdinary) return encoded
-  const json = JSON.stringify(text).slice(1, -1)
+  const json = inJson(text)
   const url = text.replace(/[^\w.~/-]/gu, character =>
     Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&'),
   )
@@ -21,6 +22,12 @@ export function formsOf(secret: string, isOrdinary: boolean): string[] {
     ...encoded,
     json,
     escapeNonAscii(json),
+    // A JSON file in a ConfigMap, which an annotation repeats as JSON.
+    inJson(json),
+    inJson(escapeNonAscii(json)),
+    // For XML or HTML, and for a pattern.
+    text.replace(/[&<>'"]/g, character => ENTITIES[character] ?? `&#${character.charCodeAt(0)};`),
+    text.replace(/[()[\]{}?*+|^$\\.&~#\s-]/g, '\\$&'),
     // As Go writes JSON, in helm's and the server's errors.
     json.replace(/[<>&]/g, unicodeEscape),
     url,
@@ -41,6 +48,7 @@ export const asResourceName = (text: string): string =>
     .replaceAll('_', '-')
     .replace(/[^a-z\d-]/g, '')
 
+const inJson = (text: string): string => JSON.stringify(text).slice(1, -1)
 const base64 = (text: string): string => Buffer.from(text).toString('base64')
 
 /** Letters alone are left out: `ClusterIP` or `@admin` would make a secret of an ordinary word. */

@@ -88,3 +88,10 @@ t.test("in a text, a Secret's values are masked however short, and its neighbour
     `kind: List\nitems:\n- data:\n    a: x\n  kind: ConfigMap\n- stringData:\n    a: ${a}\n    b: |\n      ${b}\n  kind: Secret\n`
   t.equal(masked(list('x', 'k: v'), new Secrets()), list('********', '********'))
 })
+
+t.test('a secret is recognised when escaped twice for JSON, for XML or for a pattern', async t => {
+  const secrets = new Secrets()
+  secrets.add('a$b "c"&d')
+  for (const form of [String.raw`a$b \\\"c\\\"&d`, 'a$b &#34;c&#34;&amp;d', String.raw`a\$b\ "c"\&d`])
+    t.equal(secrets.mask(`<${form}>`), '<********>')
+})
