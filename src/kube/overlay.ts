@@ -22,7 +22,7 @@ export interface Forecast {
 interface Scaffolding {
   namespaces: Set<string>
   /** By name: those that would be new, or have another spec. */
-  crds: Map<string, JsonObject>
+  crds: Map<string, { crd: JsonObject; kinds: Resource[] }>
 }
 
 /** What check mode would have written to one cluster. */
@@ -52,11 +52,11 @@ export class Overlay {
   }
 
   get newKinds(): Resource[] {
-    return [...this.scaffolding.crds.values()].flatMap(resourcesOfCrd)
+    return [...this.scaffolding.crds.values()].flatMap(each => each.kinds)
   }
 
   wouldBeCrd({ plural, group }: Resource): JsonObject | undefined {
-    return this.scaffolding.crds.get(`${plural}.${group}`)
+    return this.scaffolding.crds.get(`${plural}.${group}`)?.crd
   }
 
   /** Reads something of the cluster once, until a task really writes to it. A failure is not kept. */
@@ -94,7 +94,7 @@ export class Overlay {
     if (!object) this.empty(target)
     if (object && intent && makesNamespace(target.resource)) this.scaffolding.namespaces.add(target.name)
     if (object && isCrd(target.resource) && (intent || !isDeepStrictEqual(object.spec, stored?.spec)))
-      this.scaffolding.crds.set(target.name, object)
+      this.scaffolding.crds.set(target.name, { crd: object, kinds: resourcesOfCrd(object) })
     this.forecasts.set(keyOf(target), forecast)
   }
 

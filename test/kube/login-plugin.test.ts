@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import fs from 'node:fs'
 import { execa } from 'execa'
 import { load } from 'js-yaml'
@@ -115,9 +116,9 @@ t.test('a plugin that gives nothing is named, and its output is not quoted', asy
 
 for (const signal of ['SIGTERM', 'SIGKILL'])
   t.test(`${signal} ends a plugin that is waiting`, async t => {
-    const options = site('touch "$0.began"; while :; do sleep 0.1; done', READ)
+    const options = site('echo waiting >&2; while :; do sleep 0.1; done', READ)
     const run = trueup(['play', 'play.yml'], options)
-    await eventually(() => fs.existsSync(`${options.cwd}/plugin.began`))
+    await once(run.stderr, 'data')
     run.kill(signal)
     await run
     await t.resolves(eventually(async () => (await processesNaming(`${options.cwd}/plugin`)).length === 0))

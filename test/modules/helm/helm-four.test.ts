@@ -71,8 +71,9 @@ t.test('wait and atomic do not judge custom resources, and a failed upgrade is u
   t.match(await run({ atomic: true, timeout: '30s', values: { strategy: 'Unheard' } }), {
     failed: true,
     msg: /has been rolled back/,
-    status: { status: 'deployed', values: { level: 'debug' } },
+    status: { status: 'deployed' },
   })
+  t.equal((await space.get('deployments', 'web')).spec.template.spec.containers[0].env.at(-1).value, 'debug')
   t.match(await run({ state: 'absent', wait: true }), {
     changed: true,
     command: isHelmFour ? /--wait=legacy$/ : /--wait$/,
