@@ -18,6 +18,9 @@ export const cleanEnv = {
     ),
   ),
   METADATA_SERVER_DETECTION: 'none',
+  // The tests are short of CPU, and helm and kubectl spend a fifth of theirs on collecting garbage.
+  GOGC: '400',
+  GOMEMLIMIT: '1500MiB',
   KUBECONFIG: path.join(root, 'build/no-kubeconfig'),
 }
 

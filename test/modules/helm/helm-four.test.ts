@@ -64,7 +64,7 @@ t.test('wait and atomic do not judge custom resources, and a failed upgrade is u
   })
   await eventually(async () => (await api('GET', `/apis/${group}/v1`).catch(() => ({}))).resources)
   const cert = `apiVersion: ${group}/v1\nkind: Cert\nmetadata: {name: site}\n`
-  const { run } = await releaseOf({ 'cert.yaml': cert, 'web.yaml': WEB }, space)
+  const { run, options } = await releaseOf({ 'cert.yaml': cert, 'web.yaml': WEB }, space)
   const deployed = { changed: true, status: { status: 'deployed' } }
   t.has(await run({ atomic: true, timeout: '30s' }), deployed)
   t.has(await run({ wait: true, timeout: '30s', values: { level: 'debug' } }), deployed)
@@ -73,7 +73,8 @@ t.test('wait and atomic do not judge custom resources, and a failed upgrade is u
     msg: /has been rolled back/,
     status: { status: 'deployed' },
   })
-  t.equal((await space.get('deployments', 'web')).spec.template.spec.containers[0].env.at(-1).value, 'debug')
+  const info = await call('helm_info', { name: 'web', namespace: space.name }, options)
+  t.strictSame(info.status.values, { level: 'debug' })
   t.match(await run({ state: 'absent', wait: true }), {
     changed: true,
     command: isHelmFour ? /--wait=legacy$/ : /--wait$/,
