@@ -78,7 +78,7 @@ async function buildCommand() {
 async function buildPackage() {
   const entryPoints = [
     { in: 'src/index.ts', out: 'index' },
-    { in: 'src/blueprint/run/ctx-command.ts', out: 'ctx-command' },
+    { in: 'src/families/blueprint/run/ctx-command.ts', out: 'ctx-command' },
     ...pythonFiles.map(file => ({ in: file, out: path.basename(file, '.py') })),
   ]
   await Promise.all([

@@ -22,16 +22,16 @@ const TITLES = {
 
 const GROUPS = await Promise.all(
   [
-    ['Connection', 'module/connection-arguments', 'CONNECTION_ARGUMENTS'],
-    ['Object', 'module/object-arguments', 'OBJECT_ARGUMENTS'],
-    ['Write', 'module/write-arguments', 'WRITE_ARGUMENTS'],
-    ['Wait', 'module/object-arguments', 'WAIT_ARGUMENTS'],
-    ['oc', 'module/oc-arguments', 'OC_ARGUMENTS'],
-    ['Helm login', 'helm/arguments', 'LOGIN_ARGUMENTS'],
-    ['Chart', 'helm/arguments', 'CHART_ARGUMENTS'],
-    ['Google login', 'module/gcp/login', 'LOGIN_ARGUMENTS'],
-    ['File attributes', 'module/file-attributes', 'FILE_ATTRIBUTE_ARGUMENTS'],
-    ['HTTP', 'module/http/arguments', 'HTTP_ARGUMENTS'],
+    ['Connection', 'families/kubernetes/arguments/connection', 'CONNECTION_ARGUMENTS'],
+    ['Object', 'families/kubernetes/arguments/object', 'OBJECT_ARGUMENTS'],
+    ['Write', 'families/kubernetes/arguments/write', 'WRITE_ARGUMENTS'],
+    ['Wait', 'families/kubernetes/arguments/object', 'WAIT_ARGUMENTS'],
+    ['oc', 'families/openshift/oc/arguments', 'OC_ARGUMENTS'],
+    ['Helm login', 'families/helm/arguments', 'LOGIN_ARGUMENTS'],
+    ['Chart', 'families/helm/arguments', 'CHART_ARGUMENTS'],
+    ['Google login', 'families/gcp/login', 'LOGIN_ARGUMENTS'],
+    ['File attributes', 'module/file-arguments', 'FILE_ATTRIBUTE_ARGUMENTS'],
+    ['HTTP', 'families/builtin/http/arguments', 'HTTP_ARGUMENTS'],
   ].map(async ([title, file, name]) => ({ title, schema: (await import(`../build/src/${file}.js`))[name] })),
 )
 

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { deploy } from '../../src/blueprint/deploy.js'
+import { deploy } from '../../src/families/blueprint/deploy.js'
 import { asDict } from '../../src/module/coerce.js'
 import { defineModule } from '../../src/module/define.js'
 import { InputError } from '../../src/values/input-error.js'

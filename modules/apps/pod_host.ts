@@ -1,16 +1,16 @@
-import type { Change } from '../../src/kube/write-path.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
+import { WAIT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { reportOf } from '../../src/families/kubernetes/results.js'
+import { awaitPod } from '../../src/families/pod-host/await-pod.js'
+import { containerOf, lowerCaseName, type GivenContainer } from '../../src/families/pod-host/container.js'
+import { convergePod } from '../../src/families/pod-host/converge-pod.js'
+import type { PodRequest } from '../../src/families/pod-host/deployment.js'
+import { endpointsOf } from '../../src/families/pod-host/endpoints.js'
+import { labelsOf } from '../../src/families/pod-host/labels.js'
+import type { Change } from '../../src/kube/object/change.js'
 import { checkArguments } from '../../src/module/check-arguments.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { WAIT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { reportOf } from '../../src/module/verb-results.js'
-import { awaitPod } from '../../src/pod-host/await-pod.js'
-import { containerOf, lowerCaseName, type GivenContainer } from '../../src/pod-host/container.js'
-import { convergePod } from '../../src/pod-host/converge-pod.js'
-import type { PodRequest } from '../../src/pod-host/deployment.js'
-import { endpointsOf } from '../../src/pod-host/endpoints.js'
-import { labelsOf } from '../../src/pod-host/labels.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import { fromJson, isObject } from '../../src/values/json.js'
 import type { Dict } from '../../src/values/value.js'
@@ -101,7 +101,7 @@ export default defineModule({
     const changes: Change[] = []
     try {
       // A trial first, so that a Service which the server refuses leaves the Deployment as it was.
-      if (!ctx.checkMode) for await (const _ of convergePod(cluster.rehearsal(), request));
+      if (!ctx.checkMode) for await (const _ of convergePod(cluster.asDryRun(), request));
       for await (const change of convergePod(cluster, request)) changes.push(change)
       const [deployment] = changes as [Change]
       if (args.wait) await awaitPod(cluster, changes, { timeoutMs, progress: text => ctx.progress(text) })

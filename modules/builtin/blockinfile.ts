@@ -1,8 +1,20 @@
+import {
+  FILE_EDIT_ARGUMENTS,
+  FILE_EDIT_NOTE,
+  editFile,
+  fileExists,
+  missingFile,
+} from '../../src/families/builtin/files/edit.js'
+import {
+  insertion,
+  linesOf,
+  terminated,
+  withPlainLineEnds,
+  type Splice,
+} from '../../src/families/builtin/files/text-edit.js'
 import { defineModule } from '../../src/module/define.js'
-import { FILE_EDIT_ARGUMENTS, FILE_EDIT_NOTE, editFile, fileExists, missingFile } from '../../src/module/file-edit.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { insertion, linesOf, terminated, withPlainLineEnds, type Splice } from '../../src/module/text-edit.js'
-import { compilePattern } from '../../src/values/python-regex.js'
+import { compilePattern } from '../../src/values/python/regex.js'
 
 const ARGUMENTS = {
   block: { type: 'str', default: '', aliases: ['content'], description: 'The lines. If empty, the block is removed.' },

@@ -1,13 +1,13 @@
-import { splitWords } from '../../src/module/command-line.js'
 import {
   COMMAND_ARGUMENTS,
   COMMAND_FORMS,
   COMMAND_NOTES,
   COMMAND_RETURNS,
   runCommand,
-} from '../../src/module/commands.js'
+} from '../../src/families/builtin/commands.js'
+import { expandPath } from '../../src/machine/files/expand-path.js'
+import { splitWords } from '../../src/machine/processes/command-line.js'
 import { defineModule } from '../../src/module/define.js'
-import { expandPath } from '../../src/module/expand-path.js'
 
 export default defineModule({
   name: 'command',

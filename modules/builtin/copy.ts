@@ -1,19 +1,15 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { contentDiff } from '../../src/module/content-diff.js'
+import { makeDirectories, setAttributes, writeFile } from '../../src/families/builtin/files/attributes.js'
+import { contentDiff } from '../../src/families/builtin/files/content-diff.js'
+import { describePath } from '../../src/families/builtin/files/facts.js'
+import { checksumOf } from '../../src/machine/files/checksum.js'
+import { formatMode } from '../../src/machine/files/mode.js'
+import type { Content } from '../../src/machine/files/staging.js'
+import { joinPath, walkTree } from '../../src/machine/files/tree.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import { ModuleFailure } from '../../src/module/failure.js'
-import {
-  FILE_ATTRIBUTE_ARGUMENTS,
-  FILE_WRITE_ARGUMENTS,
-  makeDirectories,
-  setAttributes,
-  writeFile,
-} from '../../src/module/file-attributes.js'
-import { checksumOf, describePath } from '../../src/module/file-facts.js'
-import { formatMode } from '../../src/module/file-mode.js'
-import type { Content } from '../../src/module/file-staging.js'
-import { joinPath, walkTree } from '../../src/module/file-tree.js'
+import { FILE_ATTRIBUTE_ARGUMENTS, FILE_WRITE_ARGUMENTS } from '../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
 import { writeJsonValue } from '../../src/values/json-writer.js'

@@ -1,16 +1,16 @@
 import path from 'node:path'
-import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { ModuleFailure } from '../../src/module/failure.js'
 import {
-  FILE_ATTRIBUTE_ARGUMENTS,
   makeDirectories,
   setAttributes,
   writeFile,
   type AttributeDiff,
-} from '../../src/module/file-attributes.js'
-import { describePath, stateOf } from '../../src/module/file-facts.js'
-import { parseFileTime, setTimes, type Times } from '../../src/module/file-times.js'
-import { isSameFile, joinPath, walkTree } from '../../src/module/file-tree.js'
+} from '../../src/families/builtin/files/attributes.js'
+import { describePath, stateOf } from '../../src/families/builtin/files/facts.js'
+import { parseFileTime, setTimes, type Times } from '../../src/families/builtin/files/times.js'
+import { isSameFile, joinPath, walkTree } from '../../src/machine/files/tree.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
+import { ModuleFailure } from '../../src/module/failure.js'
+import { FILE_ATTRIBUTE_ARGUMENTS } from '../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
 

@@ -1,16 +1,17 @@
 import type { Stats } from 'node:fs'
 import path from 'node:path'
 import { setImmediate } from 'node:timers/promises'
+import { FILE_CRITERIA, compileCriteria } from '../../src/families/builtin/files/criteria.js'
+import { CHECKSUM_ALGORITHM, describeStats } from '../../src/families/builtin/files/facts.js'
+import { linesOf, withPlainLineEnds } from '../../src/families/builtin/files/text-edit.js'
+import { checksumOf } from '../../src/machine/files/checksum.js'
+import { decodeFile } from '../../src/machine/files/encoding.js'
+import { isSameFile, joinPath } from '../../src/machine/files/tree.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { FILE_CRITERIA, compileCriteria } from '../../src/module/file-criteria.js'
-import { decodeFile } from '../../src/module/file-encoding.js'
-import { CHECKSUM_ALGORITHM, checksumOf, describeStats } from '../../src/module/file-facts.js'
-import { isSameFile, joinPath } from '../../src/module/file-tree.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { linesOf, withPlainLineEnds } from '../../src/module/text-edit.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import type { JsonObject } from '../../src/values/json.js'
-import { compilePattern, matchAtStart } from '../../src/values/python-regex.js'
+import { compilePattern, matchAtStart } from '../../src/values/python/regex.js'
 
 const ARGUMENTS = {
   paths: { type: 'list', elements: 'path', required: true, aliases: ['name', 'path'], description: 'The folders.' },

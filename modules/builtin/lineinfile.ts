@@ -1,4 +1,3 @@
-import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import {
   FILE_EDIT_ARGUMENTS,
   FILE_EDIT_NOTE,
@@ -6,11 +5,18 @@ import {
   fileExists,
   missingFile,
   type Edit,
-} from '../../src/module/file-edit.js'
+} from '../../src/families/builtin/files/edit.js'
+import {
+  insertion,
+  linesOf,
+  terminated,
+  withPlainLineEnds,
+  type Line,
+} from '../../src/families/builtin/files/text-edit.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { insertion, linesOf, terminated, withPlainLineEnds, type Line } from '../../src/module/text-edit.js'
 import { InputError } from '../../src/values/input-error.js'
-import { compilePattern, expandReplacement } from '../../src/values/python-regex.js'
+import { compilePattern, expandReplacement } from '../../src/values/python/regex.js'
 
 const ARGUMENTS = {
   line: { type: 'str', aliases: ['value'], description: 'The line.' },

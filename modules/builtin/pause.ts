@@ -1,6 +1,6 @@
+import { countDown } from '../../src/families/builtin/sleep.js'
+import { ask } from '../../src/machine/prompt.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { ask } from '../../src/module/prompt.js'
-import { countDown } from '../../src/module/sleep.js'
 import { localNow } from '../../src/values/datetime.js'
 import { floatText } from '../../src/values/text.js'
 

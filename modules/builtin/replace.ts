@@ -1,9 +1,15 @@
+import {
+  FILE_EDIT_ARGUMENTS,
+  FILE_EDIT_NOTE,
+  editFile,
+  fileExists,
+  missingFile,
+} from '../../src/families/builtin/files/edit.js'
+import type { Splice } from '../../src/families/builtin/files/text-edit.js'
 import { defineModule } from '../../src/module/define.js'
-import { FILE_EDIT_ARGUMENTS, FILE_EDIT_NOTE, editFile, fileExists, missingFile } from '../../src/module/file-edit.js'
-import type { Splice } from '../../src/module/text-edit.js'
 import { checkSize } from '../../src/values/limits.js'
 import { matchesIn } from '../../src/values/pieces.js'
-import { compilePattern, everywhere, expandReplacement, withFlags } from '../../src/values/python-regex.js'
+import { compilePattern, everywhere, expandReplacement, withFlags } from '../../src/values/python/regex.js'
 
 export default defineModule({
   name: 'replace',

@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { quote } from 'shlex'
-import { splitWords } from '../../src/module/command-line.js'
-import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf } from '../../src/module/commands.js'
+import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf } from '../../src/families/builtin/commands.js'
+import { expandPath } from '../../src/machine/files/expand-path.js'
+import { withScratchFolder } from '../../src/machine/files/scratch.js'
+import { splitWords } from '../../src/machine/processes/command-line.js'
+import { noteSkippedProgram } from '../../src/machine/processes/skipped-programs.js'
 import { defineModule } from '../../src/module/define.js'
-import { expandPath } from '../../src/module/expand-path.js'
-import { withScratchFolder } from '../../src/module/scratch.js'
-import { noteSkippedProgram } from '../../src/module/skipped-programs.js'
 import { InputError } from '../../src/values/input-error.js'
 
 const { _raw_params, cmd, chdir } = COMMAND_ARGUMENTS

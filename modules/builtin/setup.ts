@@ -1,18 +1,18 @@
-import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { dateTimeFacts } from '../../src/module/facts/date-time.js'
-import { distributionFacts } from '../../src/module/facts/distribution.js'
-import { hardwareFacts } from '../../src/module/facts/hardware.js'
-import { localFacts } from '../../src/module/facts/local.js'
-import { dnsFacts, networkFacts } from '../../src/module/facts/network.js'
+import { dateTimeFacts } from '../../src/families/builtin/facts/date-time.js'
+import { distributionFacts } from '../../src/families/builtin/facts/distribution.js'
+import { hardwareFacts } from '../../src/families/builtin/facts/hardware.js'
+import { localFacts } from '../../src/families/builtin/facts/local.js'
+import { dnsFacts, networkFacts } from '../../src/families/builtin/facts/network.js'
 import {
   packageManagerFacts,
   platformFacts,
   pythonFacts,
   serviceManagerFacts,
   userFacts,
-} from '../../src/module/facts/platform.js'
-import { readSystemFile } from '../../src/module/facts/system-files.js'
-import { wildcardPattern } from '../../src/module/wildcards.js'
+} from '../../src/families/builtin/facts/platform.js'
+import { wildcardPattern } from '../../src/machine/files/wildcards.js'
+import { readSystemFile } from '../../src/machine/system-files.js'
+import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { InputError } from '../../src/values/input-error.js'
 import type { JsonObject } from '../../src/values/json.js'
 

@@ -5,7 +5,7 @@ import {
   COMMAND_NOTES,
   COMMAND_RETURNS,
   runCommand,
-} from '../../src/module/commands.js'
+} from '../../src/families/builtin/commands.js'
 import { defineModule } from '../../src/module/define.js'
 
 export default defineModule({

@@ -1,7 +1,11 @@
-import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { FILE_ATTRIBUTE_ARGUMENTS, setAttributes, writeFile } from '../../src/module/file-attributes.js'
-import { checksumOf, describePath } from '../../src/module/file-facts.js'
-import { joinPath } from '../../src/module/file-tree.js'
+import { setAttributes, writeFile } from '../../src/families/builtin/files/attributes.js'
+import { describePath } from '../../src/families/builtin/files/facts.js'
+import { HTTP_ARGUMENTS, httpOptions } from '../../src/families/builtin/http/arguments.js'
+import { checksumAt, download, fileNameOf, unlessModified } from '../../src/families/builtin/http/download.js'
+import { BODY_FORMATS, encodeBody } from '../../src/families/builtin/http/request-body.js'
+import { checksumOf } from '../../src/machine/files/checksum.js'
+import { withScratchFolder } from '../../src/machine/files/scratch.js'
+import { joinPath } from '../../src/machine/files/tree.js'
 import {
   RequestFailure,
   cookieHeader,
@@ -11,15 +15,13 @@ import {
   statusMessage,
   type HttpOptions,
   type HttpResponse,
-} from '../../src/module/http.js'
-import { HTTP_ARGUMENTS, httpOptions } from '../../src/module/http/arguments.js'
-import { checksumAt, download, fileNameOf, unlessModified } from '../../src/module/http/download.js'
-import { BODY_FORMATS, encodeBody } from '../../src/module/http/request-body.js'
+} from '../../src/machine/http/client.js'
+import { withoutPassword } from '../../src/machine/http/url-login.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
+import { FILE_ATTRIBUTE_ARGUMENTS } from '../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { withScratchFolder } from '../../src/module/scratch.js'
 import { InputError } from '../../src/values/input-error.js'
 import { parseJson, type Json } from '../../src/values/json.js'
-import { withoutPassword } from '../../src/values/url-login.js'
 
 const ARGUMENTS = {
   ...HTTP_ARGUMENTS,

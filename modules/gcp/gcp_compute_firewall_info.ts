@@ -1,6 +1,6 @@
+import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
+import { FILTER_ARGUMENTS, UNPROVEN, find } from '../../src/families/gcp/resource.js'
 import { defineModule } from '../../src/module/define.js'
-import { LOGIN_ARGUMENTS } from '../../src/module/gcp/login.js'
-import { FILTER_ARGUMENTS, UNPROVEN, find } from '../../src/module/gcp/resource.js'
 
 export default defineModule({
   name: 'gcp_compute_firewall_info',

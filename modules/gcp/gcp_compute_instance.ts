@@ -1,9 +1,9 @@
+import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
+import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/families/gcp/resource.js'
 import { metadataOf } from '../../src/gcp/kinds/instance-settings.js'
 import { instanceGoal } from '../../src/gcp/kinds/instance.js'
 import { zoneScope } from '../../src/gcp/links.js'
 import { defineModule } from '../../src/module/define.js'
-import { LOGIN_ARGUMENTS } from '../../src/module/gcp/login.js'
-import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/module/gcp/resource.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
 
 const RAW_KEY = { raw_key: { type: 'str', secret: true, description: '256 bits, in base64.' } } as const

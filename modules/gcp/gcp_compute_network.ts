@@ -1,7 +1,7 @@
+import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
+import { RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/families/gcp/resource.js'
 import { networkGoal } from '../../src/gcp/kinds/network.js'
 import { defineModule } from '../../src/module/define.js'
-import { LOGIN_ARGUMENTS } from '../../src/module/gcp/login.js'
-import { RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/module/gcp/resource.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
 
 const FIELDS = {

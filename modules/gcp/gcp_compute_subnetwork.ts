@@ -1,8 +1,8 @@
+import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
+import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/families/gcp/resource.js'
 import { subnetworkGoal } from '../../src/gcp/kinds/subnetwork.js'
 import { regionScope } from '../../src/gcp/links.js'
 import { defineModule } from '../../src/module/define.js'
-import { LOGIN_ARGUMENTS } from '../../src/module/gcp/login.js'
-import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/module/gcp/resource.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
 
 const FIELDS = {

@@ -1,14 +1,14 @@
+import { Helm } from '../../src/families/chart/helm-cli.js'
 import {
   CHART_ARGUMENTS,
   DEPLOY_ARGUMENTS,
   LOGIN_ARGUMENTS,
   RELEASE_ARGUMENTS,
   clusterOf,
-} from '../../src/helm/arguments.js'
-import { requireVersion } from '../../src/helm/commands.js'
-import { HelmRelease } from '../../src/helm/release.js'
+} from '../../src/families/helm/arguments.js'
+import { requireVersion } from '../../src/families/helm/commands.js'
+import { HelmRelease } from '../../src/families/helm/release.js'
 import { defineModule } from '../../src/module/define.js'
-import { Helm } from '../../src/release/helm-cli.js'
 
 export default defineModule({
   name: 'helm',

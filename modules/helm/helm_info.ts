@@ -1,10 +1,10 @@
-import { LOGIN_ARGUMENTS, RELEASE_ARGUMENTS, clusterOf, flag } from '../../src/helm/arguments.js'
-import { hooksOf, manifestOf } from '../../src/release/rendered.js'
-import { Revisions, statusOf } from '../../src/helm/revisions.js'
-import { mergeValues } from '../../src/helm/set-values.js'
+import { Helm } from '../../src/families/chart/helm-cli.js'
+import { hooksOf, manifestOf } from '../../src/families/chart/rendered.js'
+import { LOGIN_ARGUMENTS, RELEASE_ARGUMENTS, clusterOf, flag } from '../../src/families/helm/arguments.js'
+import { Revisions, statusOf } from '../../src/families/helm/revisions.js'
+import { mergeValues } from '../../src/families/helm/set-values.js'
+import { withholdValues } from '../../src/families/release/withheld-values.js'
 import { defineModule } from '../../src/module/define.js'
-import { Helm } from '../../src/release/helm-cli.js'
-import { withholdValues } from '../../src/release/withheld-values.js'
 import { objectAt, parseJson, textAt, type JsonObject } from '../../src/values/json.js'
 
 const STATES = ['all', 'deployed', 'failed', 'pending', 'superseded', 'uninstalled', 'uninstalling']

@@ -1,7 +1,7 @@
-import { LOGIN_ARGUMENTS } from '../../src/helm/arguments.js'
-import { installedPlugins, listPlugins } from '../../src/helm/plugins.js'
+import { Helm } from '../../src/families/chart/helm-cli.js'
+import { LOGIN_ARGUMENTS } from '../../src/families/helm/arguments.js'
+import { installedPlugins, listPlugins } from '../../src/families/helm/plugins/plugins.js'
 import { defineModule } from '../../src/module/define.js'
-import { Helm } from '../../src/release/helm-cli.js'
 
 export default defineModule({
   name: 'helm_plugin_info',

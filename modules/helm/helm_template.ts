@@ -1,10 +1,10 @@
 import path from 'node:path'
-import { BINARY_ARGUMENT, CHART_ARGUMENTS, flag } from '../../src/helm/arguments.js'
-import { withChart } from '../../src/helm/chart.js'
-import { requireVersion } from '../../src/helm/commands.js'
-import { copyRendered } from '../../src/helm/output-folder.js'
+import { Helm, flagsIf, operand } from '../../src/families/chart/helm-cli.js'
+import { BINARY_ARGUMENT, CHART_ARGUMENTS, flag } from '../../src/families/helm/arguments.js'
+import { withChart } from '../../src/families/helm/chart.js'
+import { requireVersion } from '../../src/families/helm/commands.js'
+import { copyRendered } from '../../src/families/helm/output-folder.js'
 import { defineModule } from '../../src/module/define.js'
-import { Helm, flagsIf, operand } from '../../src/release/helm-cli.js'
 
 export default defineModule({
   name: 'helm_template',

@@ -1,6 +1,6 @@
+import { K8S_SIGNATURE } from '../../src/families/kubernetes/arguments/k8s.js'
+import { runK8sTask } from '../../src/families/kubernetes/k8s-task.js'
 import { defineModule } from '../../src/module/define.js'
-import { K8S_SIGNATURE } from '../../src/module/k8s-arguments.js'
-import { runK8sTask } from '../../src/module/k8s-task.js'
 
 export default defineModule({
   name: 'k8s',

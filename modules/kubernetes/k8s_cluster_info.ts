@@ -1,11 +1,11 @@
 import packageJson from '../../package.json' with { type: 'json' }
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
 import type { Cluster } from '../../src/kube/cluster.js'
-import { ApiError } from '../../src/kube/errors.js'
-import type { Identity } from '../../src/kube/identity.js'
-import { apiPath } from '../../src/kube/resource.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
+import type { Identity } from '../../src/kube/login/identity.js'
+import { ApiError } from '../../src/kube/object/errors.js'
+import { apiPath } from '../../src/kube/object/resource.js'
 import { defineModule } from '../../src/module/define.js'
-import { MASK } from '../../src/module/secrets.js'
+import { MASK } from '../../src/module/secrets/secrets.js'
 import { objectsAt, parseJson, textAt, type JsonObject } from '../../src/values/json.js'
 
 export default defineModule({

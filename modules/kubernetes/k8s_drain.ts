@@ -1,10 +1,15 @@
-import { drain, setUnschedulable, type DrainOptions, type DrainRecord } from '../../src/kube/drain.js'
-import { hasStatus } from '../../src/kube/errors.js'
-import { refuseBlank } from '../../src/module/blank-arguments.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
+import { refuseBlank } from '../../src/families/kubernetes/arguments/blank.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
+import {
+  drain,
+  setUnschedulable,
+  type DrainOptions,
+  type DrainRecord,
+} from '../../src/families/kubernetes/drain/drain.js'
+import { failureOf, reportOf } from '../../src/families/kubernetes/results.js'
+import { hasStatus } from '../../src/kube/object/errors.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { failureOf, reportOf } from '../../src/module/verb-results.js'
 
 const ARGUMENTS = {
   name: { type: 'str', required: true, description: "The node's name." },

@@ -1,8 +1,8 @@
-import { execIn } from '../../src/kube/exec.js'
-import { containerNames, getExisting, podTarget } from '../../src/kube/pod.js'
-import { splitWords } from '../../src/module/command-line.js'
-import { resultOf } from '../../src/module/commands.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
+import { resultOf } from '../../src/families/builtin/commands.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
+import { execIn } from '../../src/families/kubernetes/pod/exec.js'
+import { containerNames, getExisting, podTarget } from '../../src/families/kubernetes/pod/pod.js'
+import { splitWords } from '../../src/machine/processes/command-line.js'
 import { defineModule } from '../../src/module/define.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 

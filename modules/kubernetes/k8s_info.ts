@@ -1,14 +1,14 @@
-import { withoutFields } from '../../src/kube/field-paths.js'
-import { inquire } from '../../src/kube/inquire.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
-import { defineModule } from '../../src/module/define.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
 import {
   HIDDEN_FIELDS_ARGUMENT,
   OBJECT_ARGUMENTS,
   WAIT_ARGUMENTS,
   pathsOf,
   waitOf,
-} from '../../src/module/object-arguments.js'
+} from '../../src/families/kubernetes/arguments/object.js'
+import { inquire } from '../../src/families/kubernetes/info.js'
+import { withoutFields } from '../../src/kube/object/field-paths.js'
+import { defineModule } from '../../src/module/define.js'
 
 export default defineModule({
   name: 'k8s_info',

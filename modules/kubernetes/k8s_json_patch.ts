@@ -1,21 +1,21 @@
-import { isOnlyHidden } from '../../src/kube/ensure.js'
-import { withoutFields } from '../../src/kube/field-paths.js'
-import { checkJsonPatch } from '../../src/kube/json-patch.js'
-import { place, requireNamespace } from '../../src/kube/manifests.js'
-import { patchObject } from '../../src/kube/patch.js'
-import { isGoing } from '../../src/kube/resource.js'
-import { awaitReady } from '../../src/kube/settle.js'
-import { namesFinalizers } from '../../src/kube/terminating.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
-import { defineModule, type ModuleResult } from '../../src/module/define.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
 import {
   HIDDEN_FIELDS_ARGUMENT,
   OBJECT_ARGUMENTS,
   WAIT_ARGUMENTS,
   pathsOf,
   waitOf,
-} from '../../src/module/object-arguments.js'
-import { failureOf, reportOf } from '../../src/module/verb-results.js'
+} from '../../src/families/kubernetes/arguments/object.js'
+import { patchObject } from '../../src/families/kubernetes/json-patch.js'
+import { isOnlyHidden } from '../../src/families/kubernetes/present.js'
+import { failureOf, reportOf } from '../../src/families/kubernetes/results.js'
+import { withoutFields } from '../../src/kube/object/field-paths.js'
+import { place, requireNamespace } from '../../src/kube/object/manifests.js'
+import { checkJsonPatch } from '../../src/kube/object/merge/json-patch.js'
+import { isTerminating } from '../../src/kube/object/resource.js'
+import { namesFinalizers } from '../../src/kube/object/terminating.js'
+import { awaitReady } from '../../src/kube/wait/ready.js'
+import { defineModule, type ModuleResult } from '../../src/module/define.js'
 import type { JsonObject } from '../../src/values/json.js'
 
 export default defineModule({
@@ -62,7 +62,7 @@ export default defineModule({
       const change = await patchObject(cluster, target, args.patch)
       const unseen = change.changed && (await isOnlyHidden(cluster, change, hidden))
       result = { ...reportOf(unseen ? [] : [change], hidden), result: shown(change.after) }
-      if (!wait || (isGoing(change.after) && namesFinalizers(args.patch))) return result
+      if (!wait || (isTerminating(change.after) && namesFinalizers(args.patch))) return result
       const { objects, duration, failure } = await awaitReady(cluster, target, wait)
       return { ...result, result: shown(objects[0]), duration, ...(failure && { failed: true, msg: failure }) }
     } catch (error) {

@@ -1,7 +1,7 @@
-import { readLog, readSelectedLog } from '../../src/kube/logs.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
+import { OBJECT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { readLog, readSelectedLog } from '../../src/families/kubernetes/pod/logs.js'
 import { defineModule } from '../../src/module/define.js'
-import { OBJECT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import { InputError } from '../../src/values/input-error.js'
 
 export default defineModule({

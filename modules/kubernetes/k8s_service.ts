@@ -1,6 +1,6 @@
-import { CONNECTION_ARGUMENTS } from '../../src/module/connection-arguments.js'
+import { CONNECTION_ARGUMENTS } from '../../src/families/kubernetes/arguments/connection.js'
+import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/families/kubernetes/sole-definition.js'
 import { defineModule } from '../../src/module/define.js'
-import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/module/sole-definition.js'
 import { InputError } from '../../src/values/input-error.js'
 import { objectAt, textAt } from '../../src/values/json.js'
 

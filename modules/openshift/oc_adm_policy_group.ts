@@ -1,7 +1,7 @@
+import { POLICY_ARGUMENTS, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { runPolicyTask } from '../../src/families/openshift/oc/policy.js'
+import { groupSubject } from '../../src/families/openshift/subjects.js'
 import { defineModule } from '../../src/module/define.js'
-import { POLICY_ARGUMENTS, ocReturns } from '../../src/module/oc-arguments.js'
-import { runPolicyTask } from '../../src/openshift/policy.js'
-import { groupSubject } from '../../src/openshift/subjects.js'
 
 export default defineModule({
   name: 'oc_adm_policy_group',

@@ -1,10 +1,10 @@
-import { refuseStripping } from '../../src/module/blank-arguments.js'
+import { refuseStripping } from '../../src/families/kubernetes/arguments/blank.js'
+import { rbacRules } from '../../src/families/openshift/legacy-roles.js'
+import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { manageObject } from '../../src/families/openshift/oc/object.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { RBAC } from '../../src/families/openshift/subjects.js'
 import { defineModule } from '../../src/module/define.js'
-import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
-import { rbacRules } from '../../src/openshift/legacy-roles.js'
-import { manageObject } from '../../src/openshift/oc-object.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
-import { RBAC } from '../../src/openshift/subjects.js'
 import { InputError } from '../../src/values/input-error.js'
 
 export default defineModule({

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
-import { withValue, type Path } from '../../src/kube/edit.js'
-import { describe, type Target } from '../../src/kube/resource.js'
+import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { POD_SPECS } from '../../src/families/openshift/triggers.js'
+import { describe, type Target } from '../../src/kube/object/resource.js'
 import { defineModule } from '../../src/module/define.js'
-import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
-import { POD_SPECS } from '../../src/openshift/triggers.js'
 import { InputError } from '../../src/values/input-error.js'
+import { withValue, type Path } from '../../src/values/json-edit.js'
 import { dig, objectsAt, textAt, type JsonObject } from '../../src/values/json.js'
 
 export default defineModule({

@@ -1,14 +1,14 @@
-import { withValue } from '../../src/kube/edit.js'
-import { targetOf } from '../../src/kube/resource.js'
-import { mustExist, select } from '../../src/kube/select.js'
-import { refuseBlank } from '../../src/module/blank-arguments.js'
+import { refuseBlank } from '../../src/families/kubernetes/arguments/blank.js'
+import { mustExist, select } from '../../src/families/kubernetes/select.js'
+import { OC_ARGUMENTS, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { envelopeOfGet } from '../../src/families/openshift/oc/envelope.js'
+import { resolveKind } from '../../src/families/openshift/oc/kinds.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { targetOf } from '../../src/kube/object/resource.js'
 import { defineModule } from '../../src/module/define.js'
-import { OC_ARGUMENTS, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { envelopeOfGet } from '../../src/openshift/envelope.js'
-import { resolveKind } from '../../src/openshift/kinds.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
 import { InputError } from '../../src/values/input-error.js'
+import { withValue } from '../../src/values/json-edit.js'
 import { objectAt, type JsonObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {
@@ -74,7 +74,7 @@ export default defineModule({
 
       const objects: JsonObject[] = []
       for (const object of found)
-        objects.push(await task.reshape(targetOf(resource, object), live => live && relabel(live, args)))
+        objects.push(await task.updateObject(targetOf(resource, object), live => live && relabel(live, args)))
       if (state === 'present') return { ...envelopeOfGet(target, {}), results: summaryOf(objects) }
       return task.outcomeOf('label', args.kind, name)
     }),

@@ -1,16 +1,22 @@
-import { manifestsIn } from '../../src/kube/manifests.js'
-import { isProject } from '../../src/kube/project.js'
-import { describe, targetOf, type Resource, type Target } from '../../src/kube/resource.js'
-import { withoutExported } from '../../src/kube/server-fields.js'
-import { refuseBlank } from '../../src/module/blank-arguments.js'
+import { refuseBlank } from '../../src/families/kubernetes/arguments/blank.js'
+import { RECREATE_ARGUMENT } from '../../src/families/kubernetes/arguments/object.js'
+import {
+  OC_ARGUMENTS,
+  OC_NAMESPACE,
+  OC_STATE,
+  ocNamespace,
+  ocReturns,
+} from '../../src/families/openshift/oc/arguments.js'
+import { envelope, envelopeOfGet, listOf, ocCommand } from '../../src/families/openshift/oc/envelope.js'
+import { resolveKinds } from '../../src/families/openshift/oc/kinds.js'
+import { runOcTask, type OcTask } from '../../src/families/openshift/oc/task.js'
+import { locate } from '../../src/families/openshift/template/instantiate.js'
+import { manifestsIn } from '../../src/kube/object/manifests.js'
+import { describe, targetOf, type Resource, type Target } from '../../src/kube/object/resource.js'
+import { withoutExported } from '../../src/kube/object/server-fields.js'
+import { isProject } from '../../src/kube/write/project.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
-import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocNamespace, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { envelope, envelopeOfGet, listOf, ocCommand } from '../../src/openshift/envelope.js'
-import { locate } from '../../src/openshift/instantiate.js'
-import { resolveKinds } from '../../src/openshift/kinds.js'
-import { runOcTask, type OcTask } from '../../src/openshift/oc-task.js'
 import { InputError } from '../../src/values/input-error.js'
 import { dig, textAt, type JsonObject } from '../../src/values/json.js'
 

@@ -1,11 +1,6 @@
-import type { Cluster } from '../../src/kube/cluster.js'
-import { diffOf } from '../../src/kube/diff.js'
-import type { Change } from '../../src/kube/write-path.js'
-import { refuseBlank } from '../../src/module/blank-arguments.js'
-import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { RECREATE_ARGUMENT, recreateOf } from '../../src/module/object-arguments.js'
-import { OC_ARGUMENTS, ocConnection, ocNamespace } from '../../src/module/oc-arguments.js'
-import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
+import { refuseBlank } from '../../src/families/kubernetes/arguments/blank.js'
+import { RECREATE_ARGUMENT, recreateOf } from '../../src/families/kubernetes/arguments/object.js'
+import { OC_ARGUMENTS, ocConnection, ocNamespace } from '../../src/families/openshift/oc/arguments.js'
 import {
   checkModeMessage,
   envelope,
@@ -15,21 +10,35 @@ import {
   ocCommand,
   payload,
   verbOf,
-} from '../../src/openshift/envelope.js'
-import { withStableValues } from '../../src/openshift/first-draw.js'
+} from '../../src/families/openshift/oc/envelope.js'
+import { withStableValues } from '../../src/families/openshift/template/first-draw.js'
 import {
   liveValues,
   manifestsOf,
   namingParameters,
   requireStableNames,
   type Instance,
-} from '../../src/openshift/instantiate.js'
-import { readParameterFile } from '../../src/openshift/parameter-file.js'
-import { conceal, requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
-import { processTemplate } from '../../src/openshift/process.js'
-import { applyAll, removeAll, type Outcome } from '../../src/openshift/roll-out.js'
-import { getStoredTemplate, listStoredTemplates, requireStoredTemplate } from '../../src/openshift/stored-template.js'
-import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
+} from '../../src/families/openshift/template/instantiate.js'
+import { readParameterFile } from '../../src/families/openshift/template/parameter-file.js'
+import {
+  conceal,
+  requireAll,
+  secretParameters,
+  settleParameters,
+} from '../../src/families/openshift/template/parameters.js'
+import { processTemplate } from '../../src/families/openshift/template/process.js'
+import { applyAll, removeAll, type Outcome } from '../../src/families/openshift/template/roll-out.js'
+import {
+  getStoredTemplate,
+  listStoredTemplates,
+  requireStoredTemplate,
+} from '../../src/families/openshift/template/stored-template.js'
+import { readTemplate, type OpenShiftTemplate } from '../../src/families/openshift/template/template.js'
+import type { Cluster } from '../../src/kube/cluster.js'
+import type { Change } from '../../src/kube/object/change.js'
+import { diffOf } from '../../src/kube/object/diff.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
+import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import type { JsonObject } from '../../src/values/json.js'
 

@@ -1,16 +1,16 @@
-import { withoutNulls } from '../../src/kube/edit.js'
-import { place } from '../../src/kube/manifests.js'
-import { isProject } from '../../src/kube/project.js'
-import { isGoing, type Target } from '../../src/kube/resource.js'
+import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { envelopeOfGet } from '../../src/families/openshift/oc/envelope.js'
+import { manageObject, withMetadata } from '../../src/families/openshift/oc/object.js'
+import { grant } from '../../src/families/openshift/oc/policy.js'
+import { runOcTask, type OcTask } from '../../src/families/openshift/oc/task.js'
+import { DESCRIPTION, DISPLAY_NAME, NODE_SELECTOR, ensureProject } from '../../src/families/openshift/projects.js'
+import { userSubject } from '../../src/families/openshift/subjects.js'
+import { place } from '../../src/kube/object/manifests.js'
+import { isTerminating, type Target } from '../../src/kube/object/resource.js'
+import { isProject } from '../../src/kube/write/project.js'
 import { defineModule } from '../../src/module/define.js'
-import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
-import { envelopeOfGet } from '../../src/openshift/envelope.js'
-import { manageObject, withMetadata } from '../../src/openshift/oc-object.js'
-import { runOcTask, type OcTask } from '../../src/openshift/oc-task.js'
-import { grant } from '../../src/openshift/policy.js'
-import { DESCRIPTION, DISPLAY_NAME, NODE_SELECTOR, ensureProject } from '../../src/openshift/projects.js'
-import { userSubject } from '../../src/openshift/subjects.js'
+import { withoutNulls } from '../../src/values/json-edit.js'
 import { dig, type JsonObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {
@@ -67,7 +67,7 @@ export default defineModule({
 async function ensureOnOpenShift(task: OcTask, target: Target, annotations: JsonObject): Promise<JsonObject> {
   const annotate = (object: JsonObject): JsonObject => withMetadata(object, { annotations })
   const found = await task.get(target)
-  const live = isGoing(found) ? undefined : found
+  const live = isTerminating(found) ? undefined : found
   const placed = place(target.resource, annotate({ metadata: { name: target.name } }), undefined)
   const project = live ?? (await task.write(target, () => ensureProject(task.cluster, placed, 'create'))).after ?? {}
 

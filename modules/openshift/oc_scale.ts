@@ -1,9 +1,9 @@
-import { withValue } from '../../src/kube/edit.js'
-import { scale } from '../../src/kube/scale.js'
+import { scale } from '../../src/families/kubernetes/scale.js'
+import { OC_ARGUMENTS, OC_NAMESPACE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
 import { defineModule } from '../../src/module/define.js'
-import { OC_ARGUMENTS, OC_NAMESPACE, ocReturns } from '../../src/module/oc-arguments.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
 import { InputError } from '../../src/values/input-error.js'
+import { withValue } from '../../src/values/json-edit.js'
 import { numberAt } from '../../src/values/json.js'
 
 export default defineModule({

@@ -1,12 +1,12 @@
 import mapValues from 'lodash/mapValues.js'
-import { withoutNulls } from '../../src/kube/edit.js'
-import { refuseStripping } from '../../src/module/blank-arguments.js'
+import { refuseStripping } from '../../src/families/kubernetes/arguments/blank.js'
+import { RECREATE_ARGUMENT } from '../../src/families/kubernetes/arguments/object.js'
+import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { manageObject, withMetadata } from '../../src/families/openshift/oc/object.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { RECREATE_ARGUMENT } from '../../src/module/object-arguments.js'
-import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { manageObject, withMetadata } from '../../src/openshift/oc-object.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
+import { withoutNulls } from '../../src/values/json-edit.js'
 import { objectAt, objectsAt, textAt, type JsonObject } from '../../src/values/json.js'
 
 const ARGUMENTS = {

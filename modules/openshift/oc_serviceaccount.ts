@@ -1,8 +1,8 @@
+import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { withLinked } from '../../src/families/openshift/oc/linked-secrets.js'
+import { manageObject } from '../../src/families/openshift/oc/object.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
 import { defineModule } from '../../src/module/define.js'
-import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
-import { withLinked } from '../../src/openshift/linked-secrets.js'
-import { manageObject } from '../../src/openshift/oc-object.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
 
 export default defineModule({
   name: 'oc_serviceaccount',

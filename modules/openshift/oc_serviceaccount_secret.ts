@@ -1,8 +1,8 @@
+import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { envelopeOfGet } from '../../src/families/openshift/oc/envelope.js'
+import { withLinked, withoutLinked } from '../../src/families/openshift/oc/linked-secrets.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
 import { defineModule } from '../../src/module/define.js'
-import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/module/oc-arguments.js'
-import { envelopeOfGet } from '../../src/openshift/envelope.js'
-import { withLinked, withoutLinked } from '../../src/openshift/linked-secrets.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
 import { InputError } from '../../src/values/input-error.js'
 import { listAt } from '../../src/values/json.js'
 
@@ -31,7 +31,7 @@ export default defineModule({
       }
       if (!secret) throw new InputError(`Please specify a secret when state is ${state}.`)
       if (state === 'absent') {
-        await task.reshape(target, account => account && withoutLinked(account, 'secrets', secret))
+        await task.updateObject(target, account => account && withoutLinked(account, 'secrets', secret))
         return task.outcomeOf('secrets unlink', target.name, secret)
       }
       const account = await task.edit(target, live => withLinked(live, 'secrets', [secret]))

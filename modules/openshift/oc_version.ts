@@ -1,9 +1,9 @@
 import which from 'which'
+import { OC_ARGUMENTS, ocReturns } from '../../src/families/openshift/oc/arguments.js'
+import { runOcTask } from '../../src/families/openshift/oc/task.js'
 import type { Cluster } from '../../src/kube/cluster.js'
-import { hasStatus } from '../../src/kube/errors.js'
+import { hasStatus } from '../../src/kube/object/errors.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { OC_ARGUMENTS, ocReturns } from '../../src/module/oc-arguments.js'
-import { runOcTask } from '../../src/openshift/oc-task.js'
 import { InputError } from '../../src/values/input-error.js'
 import { textAt, type JsonObject } from '../../src/values/json.js'
 

@@ -1,6 +1,6 @@
+import { K8S_SIGNATURE } from '../../src/families/kubernetes/arguments/k8s.js'
+import { runOkdTask } from '../../src/families/openshift/okd-task.js'
 import { defineModule } from '../../src/module/define.js'
-import { K8S_SIGNATURE } from '../../src/module/k8s-arguments.js'
-import { runOkdTask } from '../../src/openshift/okd-task.js'
 
 export default defineModule({
   name: 'okd_k8s',

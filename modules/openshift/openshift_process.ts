@@ -1,21 +1,32 @@
 import pick from 'lodash/pick.js'
+import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
+import { K8S_SIGNATURE } from '../../src/families/kubernetes/arguments/k8s.js'
+import { WAIT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { manifestsAt } from '../../src/families/kubernetes/manifest-sources.js'
+import { readEnvFile } from '../../src/families/openshift/oc/env-file.js'
+import { runOkdTask } from '../../src/families/openshift/okd-task.js'
+import { withStableValues, type Guard } from '../../src/families/openshift/template/first-draw.js'
+import {
+  liveValues,
+  locate,
+  manifestsOf,
+  namingParameters,
+  type Instance,
+} from '../../src/families/openshift/template/instantiate.js'
+import {
+  conceal,
+  requireAll,
+  secretParameters,
+  settleParameters,
+} from '../../src/families/openshift/template/parameters.js'
+import { processTemplate, substituteText, type ParameterValues } from '../../src/families/openshift/template/process.js'
+import { requireStoredTemplate } from '../../src/families/openshift/template/stored-template.js'
+import { readTemplate, type OpenShiftTemplate } from '../../src/families/openshift/template/template.js'
 import type { Cluster } from '../../src/kube/cluster.js'
-import { describe } from '../../src/kube/resource.js'
+import { describe } from '../../src/kube/object/resource.js'
 import { checkArguments } from '../../src/module/check-arguments.js'
-import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/module/connection-arguments.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { K8S_SIGNATURE } from '../../src/module/k8s-arguments.js'
-import { manifestsAt } from '../../src/module/manifest-sources.js'
-import { WAIT_ARGUMENTS } from '../../src/module/object-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { readEnvFile } from '../../src/openshift/env-file.js'
-import { withStableValues, type Guard } from '../../src/openshift/first-draw.js'
-import { liveValues, locate, manifestsOf, namingParameters, type Instance } from '../../src/openshift/instantiate.js'
-import { runOkdTask } from '../../src/openshift/okd-task.js'
-import { conceal, requireAll, secretParameters, settleParameters } from '../../src/openshift/parameters.js'
-import { processTemplate, substituteText, type ParameterValues } from '../../src/openshift/process.js'
-import { requireStoredTemplate } from '../../src/openshift/stored-template.js'
-import { readTemplate, type OpenShiftTemplate } from '../../src/openshift/template.js'
 import { InputError } from '../../src/values/input-error.js'
 import { fromJson, textAt, type Json, type JsonObject } from '../../src/values/json.js'
 import { suggest } from '../../src/values/suggest.js'

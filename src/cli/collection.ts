@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import type { CommandModule } from 'yargs'
 import { registry } from '../../modules/index.js'
 import packageJson from '../../package.json' with { type: 'json' }
-import { Files } from '../module/files.js'
+import { Files } from '../machine/files/files.js'
 import { InputError } from '../values/input-error.js'
 
 export const COLLECTION_FLAGS = {

@@ -1,7 +1,7 @@
 import path from 'node:path'
-import { newFileMode } from '../module/file-staging.js'
-import { makeFolders } from '../module/file-tree.js'
-import type { Files } from '../module/files.js'
+import type { Files } from '../machine/files/files.js'
+import { newFileMode } from '../machine/files/staging.js'
+import { makeFolders } from '../machine/files/tree.js'
 import { InputError } from '../values/input-error.js'
 import { COLLECTION } from './contents.js'
 

@@ -1,5 +1,5 @@
 import type { ModuleResult } from '../module/define.js'
-import { CENSORED_WARNING } from '../module/masking.js'
+import { CENSORED_WARNING } from '../module/secrets/masking.js'
 
 /** A result for Ansible to read. */
 export function forAnsible(result: ModuleResult, { noLog }: { noLog: boolean }): ModuleResult {

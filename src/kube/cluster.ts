@@ -3,22 +3,23 @@ import type { OutgoingHttpHeaders } from 'node:http'
 import { InputError } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
-import type { Allocations } from './allocations.js'
-import type { Api } from './api.js'
-import { matching, type Discovery } from './discovery.js'
-import { unlessForbidden } from './errors.js'
-import { ForecastStore } from './forecast.js'
-import type { CliOptions, CliResult, Login } from './login.js'
-import type { MergeRules, Schemas } from './merge-rules.js'
-import { nearMiss } from './near-miss.js'
-import { Overlay } from './overlay.js'
+import type { Api } from './client/api.js'
+import { matching, type Discovery } from './client/discovery.js'
+import { nearMiss } from './client/near-miss.js'
+import type { Schemas } from './client/openapi.js'
+import { LiveStore, honoursDryRun, type Snapshot, type Store, type Write } from './client/store.js'
+import { WouldBeAdmission } from './forecast/admission/admission.js'
+import type { Allocations } from './forecast/allocations.js'
+import { ForecastStore } from './forecast/forecast-store.js'
+import { Overlay } from './forecast/overlay.js'
+import type { CliOptions, CliResult, Login } from './login/cli.js'
+import type { Change } from './object/change.js'
+import { unlessForbidden } from './object/errors.js'
+import type { MergeRules } from './object/merge/rules.js'
+import { isCrd, type Resource, type Target } from './object/resource.js'
 import { groupDefinedBy } from './reactions/apis.js'
 import type { PendingReactions } from './reactions/pending.js'
 import { reactionsTo } from './reactions/rules.js'
-import { isCrd, type Resource, type Target } from './resource.js'
-import { LiveStore, honoursDryRun, type Snapshot, type Store, type Write } from './store.js'
-import { WouldBeAdmission } from './would-be/admission.js'
-import type { Change } from './write-path.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
 export interface ClusterKnowledge {
@@ -125,19 +126,19 @@ export class Cluster {
   }
 
   /** The same cluster, whose warnings also go to `listener`. */
-  overheardBy(listener: (message: string) => void): Cluster {
-    return this.heardOnlyBy(message => {
+  teeWarnings(listener: (message: string) => void): Cluster {
+    return this.withWarnings(message => {
       listener(message)
       this.warn(message)
     })
   }
 
-  heardOnlyBy(warn: (message: string) => void): Cluster {
+  withWarnings(warn: (message: string) => void): Cluster {
     return new Cluster(this.api, this.login, this.known, { ...this.caller, warn }, this.overlay)
   }
 
   /** The same cluster, which reads an object from `snapshot` until it writes it. */
-  knowing(snapshot: Snapshot): Cluster {
+  withCache(snapshot: Snapshot): Cluster {
     return new Cluster(this.api, this.login, this.known, { ...this.caller, snapshot }, this.overlay)
   }
 
@@ -153,7 +154,7 @@ export class Cluster {
   }
 
   /** The same cluster for a trial: its writes are judged by the server, seen by its own reads, and then forgotten. */
-  rehearsal(): Cluster {
+  asDryRun(): Cluster {
     const caller = {
       ...this.caller,
       rehearsing: true,
@@ -240,12 +241,12 @@ export class Cluster {
   }
 
   /** The change, with the places where it holds what a dry run made up. */
-  withMadeUp(change: Change): Change {
+  withAllocatedPaths(change: Change): Change {
     if (!this.dryRun) return change
     const [before, after] = [change.before, change.after].map(each =>
       this.known.allocations.pathsIn(change.target, each),
     )
-    return { ...change, madeUp: { before, after } }
+    return { ...change, allocated: { before, after } }
   }
 
   /** Notes what the control plane will do about a change, so that nothing later looks before it has. */

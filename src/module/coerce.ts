@@ -1,9 +1,9 @@
+import { expandPath } from '../machine/files/expand-path.js'
 import { readJsonValue } from '../values/json-reader.js'
 import { jsonKey, stringifyJson, toJson, type Json } from '../values/json.js'
 import { parseBoolean, toText } from '../values/text.js'
 import { Float, isDict, isInteger, type Dict, type Value } from '../values/value.js'
 import { readPlaybookYaml } from '../yaml/playbook.js'
-import { expandPath } from './expand-path.js'
 import type { ArgumentSpec } from './schema.js'
 
 type Coercion = (value: Value, env: NodeJS.ProcessEnv) => Json | Value | undefined

@@ -1,10 +1,10 @@
 import type { Connection as GoogleConnection } from '../gcp/api.js'
 import type { Compute } from '../gcp/compute.js'
 import type { Cluster } from '../kube/cluster.js'
-import type { Connection } from '../kube/identity.js'
+import type { Connection } from '../kube/login/identity.js'
+import type { Files } from '../machine/files/files.js'
+import type { Processes } from '../machine/processes/processes.js'
 import type { Json, JsonObject } from '../values/json.js'
-import type { Files } from './files.js'
-import type { Processes } from './processes.js'
 import type { ArgumentSchema, Arguments, Signature } from './schema.js'
 
 export interface ModuleResult extends JsonObject {

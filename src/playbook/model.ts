@@ -1,4 +1,4 @@
-import type { Doubts } from '../module/doubts.js'
+import type { Doubts } from '../machine/doubts.js'
 import type { Location } from '../values/input-error.js'
 import { isDict, type Dict, type Value } from '../values/value.js'
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { expandHome } from '../module/expand-path.js'
-import { Files } from '../module/files.js'
+import { expandHome } from '../machine/files/expand-path.js'
+import { Files } from '../machine/files/files.js'
 import { lineage, type Node, type Play } from './model.js'
 
 /** Undefined for whatever cannot be examined, as with Python's `os.path` tests. */

@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { expandHome, expandPath } from '../module/expand-path.js'
+import { expandHome, expandPath } from '../machine/files/expand-path.js'
+import { readTextFile } from '../machine/files/text-file.js'
 import { readSections } from '../values/ini.js'
 import { InputError } from '../values/input-error.js'
-import { readTextFile } from '../values/text-file.js'
 import { parseBoolean } from '../values/text.js'
 import { isFile, isFolder } from './paths.js'
 

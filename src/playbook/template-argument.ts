@@ -4,7 +4,7 @@ import type { Engine } from '../templating/engine.js'
 import { InputError } from '../values/input-error.js'
 import { fromJson, isObject, stringifyJson, toJson, type Json } from '../values/json.js'
 import type { Dict } from '../values/value.js'
-import type { Surroundings } from './lookups/define.js'
+import type { LookupContext } from './lookups/define.js'
 import { renderTemplateFile } from './template-file.js'
 import { SYNTAX_ARGUMENTS, syntaxOf } from './template-syntax.js'
 
@@ -16,7 +16,7 @@ const ENTRY = {
 /** Renders a module's `templates` argument: a file's name, a mapping with `path` and delimiters, or a list of either. */
 export async function renderTemplateArgument(
   given: Json,
-  around: Surroundings,
+  around: LookupContext,
   engine: Engine,
 ): Promise<RenderedTemplate[]> {
   const rendered: RenderedTemplate[] = []

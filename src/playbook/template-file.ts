@@ -1,12 +1,12 @@
 import os from 'node:os'
 import path from 'node:path'
-import { localAccounts } from '../module/accounts.js'
-import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/delimiters.js'
+import { localAccounts } from '../machine/accounts.js'
 import type { Engine, FileOptions } from '../templating/engine.js'
+import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/syntax/delimiters.js'
 import { DateTime } from '../values/datetime.js'
 import { toText } from '../values/text.js'
 import { Computed, dictOf, type Dict, type Value } from '../values/value.js'
-import { foldersFor, type Surroundings } from './lookups/define.js'
+import { foldersFor, type LookupContext } from './lookups/define.js'
 import { findOnPath } from './lookups/search.js'
 
 export interface TemplateFileOptions {
@@ -24,7 +24,7 @@ export interface TemplateFileOptions {
  */
 export async function renderTemplateFile(
   name: string,
-  around: Surroundings,
+  around: LookupContext,
   engine: Engine,
   { syntax, variables = new Map(), dest, readsBack }: TemplateFileOptions = {},
 ): Promise<Value> {
@@ -62,11 +62,11 @@ function isPlainText(text: string, rules: SyntaxOptions): boolean {
 }
 
 /** Finds what a template written in the playbook itself includes or imports. */
-export const templateLoader = (around: Surroundings): FileOptions['load'] =>
+export const templateLoader = (around: LookupContext): FileOptions['load'] =>
   loaderIn(foldersFor([...around.searchPath(), around.cwd], 'templates'), around)
 
 const loaderIn =
-  (folders: string[], around: Surroundings): FileOptions['load'] =>
+  (folders: string[], around: LookupContext): FileOptions['load'] =>
   name => {
     // Jinja takes every name as relative, and lets none climb out of its folder.
     if (name.split('/').includes('..')) return undefined
@@ -75,7 +75,7 @@ const loaderIn =
   }
 
 /** The setting may hold strftime's codes, `{file}`, `{host}` and `{uid}`, and templates with their braces doubled. */
-async function notice(around: Surroundings, engine: Engine, modified: number): Promise<Value> {
+async function notice(around: LookupContext, engine: Engine, modified: number): Promise<Value> {
   if (around.managedNotice === undefined) return 'Ansible managed'
   const text = around.managedNotice.replace(/\{\{|\}\}|\{(file|host|uid)\}/g, (brace, field?: string) =>
     field ? `{{ template_${field === 'file' ? 'path' : field} }}` : brace.charAt(0),

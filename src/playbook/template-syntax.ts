@@ -1,6 +1,6 @@
 import pick from 'lodash/pick.js'
 import type { Arguments } from '../module/schema.js'
-import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/delimiters.js'
+import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/syntax/delimiters.js'
 import { InputError } from '../values/input-error.js'
 
 const delimiter = (name: keyof typeof DEFAULT_SYNTAX & `${string}_string`, description: string): Delimiter => ({

@@ -1,7 +1,7 @@
-import { supervised } from '../lifetime/warden.js'
-import { expandHome } from '../module/expand-path.js'
+import { supervised } from '../machine/cleanup-on-kill.js'
+import { expandHome } from '../machine/files/expand-path.js'
+import { readTextFile } from '../machine/files/text-file.js'
 import { InputError } from '../values/input-error.js'
-import { readTextFile } from '../values/text-file.js'
 import { isExecutable } from './paths.js'
 import type { RunOptions } from './run/state.js'
 

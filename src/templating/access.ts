@@ -4,10 +4,11 @@ import { isNarrow } from '../values/pieces.js'
 import { suggest } from '../values/suggest.js'
 import { repr } from '../values/text.js'
 import { Opaque, Tuple, Undefined, isDict, toKey, tuple, typeName, type Value } from '../values/value.js'
-import { braceFormat } from './brace-format.js'
-import { builtin, type Callable } from './callable.js'
+import { builtin } from './callable.js'
 import { asDict, asInteger, iterate, wrongType } from './convert.js'
+import type { Callable } from './engine.js'
 import { methodOf } from './methods/index.js'
+import { braceFormat } from './python/brace-format.js'
 
 /** One of `groupby`'s pairs, whose halves also have names. */
 export class Group extends Tuple {}
@@ -39,7 +40,7 @@ export function ownAttribute(object: Value, name: string): Value | undefined {
 /** Apart from the other methods, since its fields read attributes and items in turn. */
 function formatter(template: string, name: 'format' | 'format_map'): Callable {
   const format = async (args: Value, kwargs: Value): Promise<string> => {
-    const { strftime } = await import('./strftime.js')
+    const { strftime } = await import('./python/strftime.js')
     return braceFormat(template, {
       args: iterate(args),
       kwargs: asDict(kwargs),

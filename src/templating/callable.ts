@@ -1,27 +1,8 @@
 import { InputError } from '../values/input-error.js'
 import { suggest } from '../values/suggest.js'
-import { Opaque, type Dict, type Value } from '../values/value.js'
+import type { Value } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
-import type { Engine } from './engine.js'
-
-export interface Call {
-  args: Value[]
-  kwargs: Dict
-  engine: Engine
-}
-
-/** A filter, test, method, macro or global function. Nothing else can be called from a template. */
-export class Callable extends Opaque {
-  readonly typeName: string = 'function'
-
-  constructor(
-    readonly call: (call: Call) => Awaitable<Value>,
-    /** Without this, an undefined argument makes the result undefined and the function is not called. */
-    readonly takesUndefined = false,
-  ) {
-    super()
-  }
-}
+import { Callable, type Call, type Engine } from './engine.js'
 
 export type Library = Record<string, Callable>
 

@@ -1,7 +1,6 @@
-import type { Dict, Value, Template } from '../values/value.js'
+import { Opaque, type Dict, type Value, type Template } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
-import type { Callable } from './callable.js'
-import type { SyntaxOptions } from './delimiters.js'
+import type { SyntaxOptions } from './syntax/delimiters.js'
 
 /** Variables as they were written: their values may still hold templates. */
 export interface Variables {
@@ -59,4 +58,31 @@ export interface Engine {
   with(variables: Dict): Engine
   /** Calls a filter or a test by name. */
   apply(kind: 'filter' | 'test', name: string, args: Value[], kwargs?: Dict): Awaitable<Value>
+}
+
+export interface Call {
+  args: Value[]
+  kwargs: Dict
+  engine: Engine
+}
+
+/** What a running template asks of the `Templar` besides. */
+export interface Evaluator extends Engine {
+  /** Renders a value's own template, and leaves those of its members. */
+  force(value: Value): Promise<Value>
+  yieldToEventLoop(): Promise<void> | undefined
+  spend(steps: number): void
+}
+
+/** A filter, test, method, macro or global function. Nothing else can be called from a template. */
+export class Callable extends Opaque {
+  readonly typeName: string = 'function'
+
+  constructor(
+    readonly call: (call: Call) => Awaitable<Value>,
+    /** Without this, an undefined argument makes the result undefined and the function is not called. */
+    readonly takesUndefined = false,
+  ) {
+    super()
+  }
 }

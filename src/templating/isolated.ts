@@ -3,13 +3,13 @@ import type { Dict } from '../values/value.js'
 import type { Host } from './engine.js'
 import { Templar } from './templar.js'
 
-interface Surroundings extends Pick<Host, 'signal' | 'load' | 'warn'> {
+interface IsolatedHost extends Pick<Host, 'signal' | 'load' | 'warn'> {
   /** What to tell a template that calls a lookup. */
   noLookup(name: string): string
 }
 
 /** For templates that see `variables` alone, and none of a play's variables, lookups or plugins. */
-export function isolatedTemplar(variables: Dict, surroundings: Surroundings): Templar {
+export function isolatedTemplar(variables: Dict, surroundings: IsolatedHost): Templar {
   const host: Host = {
     ...surroundings,
     legacy: false,

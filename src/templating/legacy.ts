@@ -1,11 +1,11 @@
-import { readPythonLiteral } from '../values/python-literal.js'
-import { Float, OMIT, Opaque, Tuple, Undefined, isDict, type Value } from '../values/value.js'
+import { readPythonLiteral } from '../values/python/literal.js'
 import { toText } from '../values/text.js'
-import { Bytes } from './bytes.js'
-import { Callable } from './callable.js'
+import { Float, OMIT, Opaque, Tuple, Undefined, isDict, type Value } from '../values/value.js'
 import { isNumber } from './convert.js'
+import { Callable } from './engine.js'
 import { Range } from './globals.js'
 import { NO_ELSE, settle, withFinalNewlines } from './output.js'
+import { Bytes } from './python/bytes.js'
 
 const LONE_VARIABLE = /^\{\{\s*(?![nN]one\b)\w+\s*\}\}\n?$/
 /** One expression with no filter that would make a new text. */

@@ -1,8 +1,9 @@
 import { Undefined, type Value } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
-import { Callable, builtin, type Call } from './callable.js'
-import { equal } from './compare.js'
+import { builtin } from './callable.js'
 import { iterate } from './convert.js'
+import { Callable, type Call } from './engine.js'
+import { equal } from './python/compare.js'
 
 /** The `loop` of a `for`. Calling it runs a recursive loop on other items. */
 export class Loop extends Callable {

@@ -3,7 +3,7 @@ import { checkSize } from '../values/limits.js'
 import { bounded, isContainer, sizeOf } from '../values/size.js'
 import { toText } from '../values/text.js'
 import { OMIT, Opaque, Tuple, Undefined, isDict, type Dict, type Value } from '../values/value.js'
-import { Callable } from './callable.js'
+import { Callable } from './engine.js'
 import { LEGACY_HINT } from './errors.js'
 import { Range } from './globals.js'
 

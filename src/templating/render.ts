@@ -2,19 +2,20 @@ import { InputError, type Location } from '../values/input-error.js'
 import { asLimitError } from '../values/limits.js'
 import { Undefined, tuple, type Value } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
-import { Callable, builtin, type Call } from './callable.js'
+import { builtin } from './callable.js'
 import { asString, iterate, truthy } from './convert.js'
-import { DEFAULT_SYNTAX } from './delimiters.js'
+import { Callable, type Call } from './engine.js'
 import type { TemplateFile } from './engine.js'
 import { TemplateSyntaxError } from './errors.js'
 import { call, evaluate, evaluateArguments } from './evaluate.js'
 import { printScalar } from './legacy.js'
 import { Loop } from './loop.js'
 import { Output } from './output.js'
-import { parseFile, withUnixNewlines } from './parse.js'
 import type { Rendering } from './rendering.js'
 import { Namespace, Scope } from './scope.js'
-import type { Expression, ForLoop, MacroSyntax, Statement } from './syntax.js'
+import { DEFAULT_SYNTAX } from './syntax/delimiters.js'
+import { parseFile, withUnixNewlines } from './syntax/parse.js'
+import type { Expression, ForLoop, MacroSyntax, Statement } from './syntax/tree.js'
 
 /** Where statements run. `file` is known for a template file, whose errors then get their own line. */
 interface Frame {
@@ -142,7 +143,7 @@ async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Fra
   const items: Value[] = []
   rendering.templar.spend(iterate(source).length)
   for (const item of iterate(source)) {
-    if (syntax.filter) await rendering.templar.giveWay()
+    if (syntax.filter) await rendering.templar.yieldToEventLoop()
     if (!syntax.filter || truthy(await evaluate(syntax.filter, scopeFor(item), rendering))) items.push(item)
   }
   if (items.length === 0) return run(syntax.otherwise, { ...frame, scope: new Scope(scope) })
@@ -155,7 +156,7 @@ async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Fra
   })
   for (const [position, item] of items.entries()) {
     loop.position = position
-    await rendering.templar.giveWay()
+    await rendering.templar.yieldToEventLoop()
     await run(syntax.body, { ...frame, scope: scopeFor(item).assign({ name: 'loop' }, loop) })
   }
 }

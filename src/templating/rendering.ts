@@ -2,10 +2,9 @@ import { LIMITS, LimitError } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
 import { Undefined, isDict, isLazy, type Value } from '../values/value.js'
 import { after, type Awaitable } from './awaitable.js'
-import type { FileOptions } from './engine.js'
+import type { Evaluator, FileOptions } from './engine.js'
 import { GLOBALS } from './globals.js'
-import type { Statement, Usage } from './syntax.js'
-import type { Templar } from './templar.js'
+import type { Statement, Usage } from './syntax/tree.js'
 
 /** A call takes about as long as this many turns of a loop. */
 const TURNS_PER_CALL = 4
@@ -18,7 +17,7 @@ export class Rendering {
   private depth = 0
 
   constructor(
-    readonly templar: Templar,
+    readonly templar: Evaluator,
     private readonly usage: Usage,
     readonly files: FileOptions = templar.host,
     /** A condition's quoted strings may hold templates of their own. */
@@ -48,7 +47,7 @@ export class Rendering {
       throw new LimitError(`Macros or included templates nest more than ${LIMITS.templateDepth} deep.`)
     this.templar.spend(TURNS_PER_CALL)
     try {
-      await this.templar.giveWay()
+      await this.templar.yieldToEventLoop()
       return await run()
     } finally {
       this.depth--

@@ -2,7 +2,7 @@ import { InputError } from '../values/input-error.js'
 import { bounded } from '../values/size.js'
 import { Opaque, type Dict, type Value } from '../values/value.js'
 import { iterate } from './convert.js'
-import type { Assignee } from './syntax.js'
+import type { Assignee } from './syntax/tree.js'
 
 /** What `namespace()` makes, and what an imported template is. */
 export class Namespace extends Opaque {

@@ -1,19 +1,19 @@
-import { giveWay } from '../lifetime/turns.js'
+import { yieldToEventLoop } from '../machine/yield.js'
 import { InputError } from '../values/input-error.js'
 import { LIMITS, LimitError, asLimitError } from '../values/limits.js'
 import { isContainer, sizeOf } from '../values/size.js'
 import { Computed, Template, Undefined, UndefinedError, isDict, isLazy } from '../values/value.js'
 import type { Dict, Lazy, Value } from '../values/value.js'
 import { after, type Awaitable } from './awaitable.js'
-import type { Engine, FileOptions, Host, TemplateFile, Variables } from './engine.js'
+import type { Evaluator, FileOptions, Host, TemplateFile, Variables } from './engine.js'
 import { evaluate } from './evaluate.js'
 import { legacyText, legacyValue } from './legacy.js'
 import { findCallable, invoke, unknownCallable, type Kind } from './library.js'
 import { settle, withFinalNewlines } from './output.js'
-import { parseBare, parseInline } from './parse.js'
 import { parseLocated, renderTemplate } from './render.js'
 import { Rendering } from './rendering.js'
 import { Scope } from './scope.js'
+import { parseBare, parseInline } from './syntax/parse.js'
 
 /** One use of templating from outside, with all the variables that it goes on to render. */
 interface Trail {
@@ -27,7 +27,7 @@ interface Trail {
 }
 
 /** Renders templates against one set of variables. */
-export class Templar implements Engine {
+export class Templar implements Evaluator {
   constructor(
     readonly variables: Variables,
     readonly host: Host,
@@ -105,7 +105,8 @@ export class Templar implements Engine {
 
   apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Awaitable<Value> {
     // `map` and `select` come here for each item of a list.
-    const found = this.giveWay()?.then(() => findCallable(this.host, kind, name)) ?? findCallable(this.host, kind, name)
+    const found =
+      this.yieldToEventLoop()?.then(() => findCallable(this.host, kind, name)) ?? findCallable(this.host, kind, name)
     return after(found, callable => {
       if (!callable) throw unknownCallable(kind, name)
       return invoke(callable, `The ${kind} '${name}'`, { args, kwargs, engine: this })
@@ -113,8 +114,8 @@ export class Templar implements Engine {
   }
 
   /** Lets an interruption or a task's `timeout` be noticed. Only a template that has run for a while is stopped by one. */
-  giveWay(): Promise<void> | undefined {
-    return giveWay()?.then(() => this.host.signal?.throwIfAborted())
+  yieldToEventLoop(): Promise<void> | undefined {
+    return yieldToEventLoop()?.then(() => this.host.signal?.throwIfAborted())
   }
 
   /** Counts turns of loops and calls, so that no template runs for ever. */

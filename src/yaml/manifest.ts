@@ -1,10 +1,10 @@
 import { InputError } from '../values/input-error.js'
+import { unicodeEscape } from '../values/json-writer.js'
 import { jsonKey, stringifyJson, toJson, type Json } from '../values/json.js'
 import { Float, MOST_DIGITS, integer, toKey, type Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
 import { readJsonStream } from './json-stream.js'
 import { standardTagged } from './standard-tags.js'
-import { unicodeEscape } from '../values/json-writer.js'
 
 const WORDS = new Map<string, Value>([
   ...['', '~', 'null', 'Null', 'NULL'].map(word => [word, null] as const),

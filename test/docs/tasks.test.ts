@@ -1,14 +1,14 @@
 // The manual's YAML examples.
 import fs from 'node:fs'
 import t from 'tap'
-import { newCertificate } from '../support/certificate.js'
 import { newNamespace, relay, storedBy } from '../support/cluster.js'
 import { folderWith, play, recapOf, trueup } from '../support/command.js'
-import { startCompute } from '../support/compute.js'
+import { startCompute } from '../support/compute/compute.js'
 import { asPlaybook, blocksOf, pages, read } from '../support/docs.js'
 import { chartFiles, configMap, helm, newHelmHome } from '../support/helm.js'
 import { newNode } from '../support/nodes.js'
-import { direct, serve } from '../support/web.js'
+import { newCertificate } from '../support/servers/certificate.js'
+import { direct, serve } from '../support/servers/web.js'
 
 t.test("every example loads, the module reference's included", async t => {
   const examples = pages.flatMap(page => blocksOf(page, 'yaml')).filter(yaml => /^- /m.test(yaml))

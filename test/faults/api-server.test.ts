@@ -1,7 +1,7 @@
 import t from 'tap'
 import { api, ownRelay } from '../support/cluster.js'
 import { TASKS, newEstate, undisturbed } from '../support/estate.js'
-import { loseAnswer, refusal } from '../support/relay.js'
+import { loseAnswer, refusal } from '../support/servers/relay.js'
 
 // helm talks to the server by itself, and has only the retries that it brings.
 const OURS = Object.keys(TASKS).filter(name => name !== 'helm')

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { invokeModule, runPlaybook } from 'trueup'
-import { findCli } from '../../src/kube/proxy.js'
+import { findCli } from '../../src/kube/login/proxy.js'
 import { sealVault } from '../../src/playbook/vault.js'
 import { programFolder } from '../../src/sandbox/folders.js'
 import { newNamespace, relay } from '../support/cluster.js'

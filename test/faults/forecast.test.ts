@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { holds, tally } from '../support/forecast.js'
+import { THEMES } from '../support/generators/rules.js'
+import { KINDS, anyTaskOn } from '../support/generators/tasks.js'
 import { configMap, service } from '../support/objects.js'
-import { THEMES } from '../support/random-rules.js'
-import { KINDS, anyTaskOn } from '../support/random-tasks.js'
 
 /** For a longer search: FORECAST_RUNS=1000 FORECAST_SEED=2 */
 const [numRuns, seed] = [Number(process.env.FORECAST_RUNS ?? 32), Number(process.env.FORECAST_SEED ?? 1)]

@@ -1,8 +1,8 @@
 import t from 'tap'
 import { call, eventually, newNamespace, relay } from '../support/cluster.js'
 import { configMap, deployment, job, template } from '../support/objects.js'
-import { loseAnswer, refusal } from '../support/relay.js'
 import { jobHook, sourceOf } from '../support/release.js'
+import { loseAnswer, refusal } from '../support/servers/relay.js'
 
 const web = { kind: 'Deployment', name: 'web' }
 const container = async ns => (await ns.get('deployments', 'web')).spec.template.spec.containers[0]

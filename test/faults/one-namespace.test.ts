@@ -4,8 +4,8 @@ import t from 'tap'
 import { api, eventually, kubeconfig } from '../support/cluster.js'
 import { TASKS, newEstate, undisturbed } from '../support/estate.js'
 import { deployment, job, service } from '../support/objects.js'
-import { kubeconfigFor } from '../support/relay.js'
 import { jobHook, yamlOf } from '../support/release.js'
+import { kubeconfigFor } from '../support/servers/relay.js'
 
 const { cluster } = load(fs.readFileSync(kubeconfig, 'utf8')).clusters[0]
 const task = (module, args) => `${module}: ${JSON.stringify({ namespace: '{{ ns }}', ...args })}`

@@ -1,14 +1,14 @@
 import fs from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
-import { findCli } from '../../src/kube/proxy.js'
+import { findCli } from '../../src/kube/login/proxy.js'
 import { programFolder } from '../../src/sandbox/folders.js'
-import { newCertificate } from '../support/certificate.js'
 import { api, call, kubeconfig, newNamespace, ownRelay } from '../support/cluster.js'
 import { eventually, folderWith } from '../support/command.js'
 import { newEstate, undisturbed } from '../support/estate.js'
 import { deployment } from '../support/objects.js'
-import { kubeconfigFor, loseAnswer, refusal } from '../support/relay.js'
+import { newCertificate } from '../support/servers/certificate.js'
+import { kubeconfigFor, loseAnswer, refusal } from '../support/servers/relay.js'
 
 const NAMES = ['k8s', 'many', 'oc_process', 'pod_host', 'blueprint', 'release']
 const ALL_CHANGED = { ok: NAMES.length, changed: NAMES.length }

@@ -2,10 +2,10 @@ import { once } from 'node:events'
 import net from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
-import { TimeOuts } from '../../src/kube/time-outs.js'
+import { TimeOuts } from '../../src/kube/client/timeouts.js'
 import { api, eventually, newNamespace, ownRelay } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
-import { refusal } from '../support/relay.js'
+import { refusal } from '../support/servers/relay.js'
 
 t.jobs = 3
 const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations'

@@ -1,8 +1,8 @@
 import t from 'tap'
 import { call, newNamespace, relay } from '../support/cluster.js'
 import { folderWith } from '../support/command.js'
-import { VM } from '../support/compute-modules.js'
-import { startCompute } from '../support/compute.js'
+import { startCompute } from '../support/compute/compute.js'
+import { VM } from '../support/compute/modules.js'
 import { chartFiles, configMap, newHelmHome, watchedHelm } from '../support/helm.js'
 import { callModule } from '../support/modules.js'
 

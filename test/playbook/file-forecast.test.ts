@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
-import { Random } from '../../src/templating/python-random.js'
+import { Random } from '../../src/templating/python/random.js'
 import { folderWith, onLocalhost, play, trueup } from '../support/command.js'
 import { resultsOf, tasksOf } from '../support/results.js'
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { Secrets } from '../../src/module/secrets.js'
+import { Secrets } from '../../src/module/secrets/secrets.js'
 import { readIniInventory } from '../../src/playbook/inventory/ini.js'
 import { Inventory } from '../../src/playbook/inventory/inventory.js'
 import { matchHosts } from '../../src/playbook/inventory/patterns.js'

@@ -12,7 +12,7 @@ import { ETCD_VERSION } from '../../src/sandbox/download.js'
 import { sandboxFiles } from '../../src/sandbox/folders.js'
 import { PROGRAMS, ensurePrograms } from '../../src/sandbox/programs.js'
 import { eventually, folderWith, processesNaming, trueup } from '../support/command.js'
-import { directTo } from '../support/relay.js'
+import { directTo } from '../support/servers/relay.js'
 
 t.test('up and down touch nothing else, and leave no process', async t => {
   const dir = folderWith({ kubeconfig: 'mine' })

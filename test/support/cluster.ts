@@ -3,12 +3,12 @@ import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import t from 'tap'
-import { findCli } from '../../src/kube/proxy.js'
+import { findCli } from '../../src/kube/login/proxy.js'
 import { programFolder, sandboxFiles } from '../../src/sandbox/folders.js'
 import { parseJson, stringifyJson } from '../../src/values/json.js'
 import { cleanEnv, folderWith, sandboxDir } from './command.js'
 import { callModule } from './modules.js'
-import { directTo, startRelay } from './relay.js'
+import { directTo, startRelay } from './servers/relay.js'
 
 /** $TEST_KUBECONFIG names another sandbox's kubeconfig, to run one test file on its own. */
 export const kubeconfig = process.env.TEST_KUBECONFIG ?? sandboxFiles(sandboxDir).kubeconfig

@@ -4,10 +4,10 @@ import omit from 'lodash/omit.js'
 import pick from 'lodash/pick.js'
 import { api, call, storedBy, uniqueName } from './cluster.js'
 import { folderWith } from './command.js'
+import { SOURCES } from './generators/rules.js'
+import { KINDS } from './generators/tasks.js'
 import { newHelmHome } from './helm.js'
 import { newRuntime } from './modules.js'
-import { SOURCES } from './random-rules.js'
-import { KINDS } from './random-tasks.js'
 
 const MOVING = ['status', 'metadata.resourceVersion', 'metadata.generation', 'metadata.managedFields']
 const env = newHelmHome()

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { expressions, project } from '../support/surroundings.js'
+import { expressions, project } from '../support/lookup-context.js'
 import { renders } from '../support/templating.js'
 
 t.test('what JSON has no type for is text, as ansible-core 2.17 printed it', t =>

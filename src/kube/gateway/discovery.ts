@@ -1,10 +1,10 @@
 import groupBy from 'lodash/groupBy.js'
 import uniq from 'lodash/uniq.js'
 import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { AGGREGATED } from '../api-lists.js'
+import { AGGREGATED } from '../client/api-lists.js'
 import type { Cluster } from '../cluster.js'
-import { hasStatus } from '../errors.js'
-import { isCrd, type Resource } from '../resource.js'
+import { hasStatus } from '../object/errors.js'
+import { isCrd, type Resource } from '../object/resource.js'
 import { notServed, type Answer, type Request } from './request.js'
 
 /** The CRDs that check mode would have made, changed or deleted, by name. */

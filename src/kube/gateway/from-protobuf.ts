@@ -1,10 +1,10 @@
 import { text } from 'node:stream/consumers'
+import { withValue, without, type Path } from '../../values/json-edit.js'
 import { objectAt, objectsAt, parseJson, type JsonObject } from '../../values/json.js'
+import { honoursDryRun } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
-import { withValue, without, type Path } from '../edit.js'
-import { ApiError, hasStatus } from '../errors.js'
-import { collectionPath, isKind, type Target } from '../resource.js'
-import { honoursDryRun } from '../store.js'
+import { ApiError, hasStatus } from '../object/errors.js'
+import { collectionPath, isKind, type Target } from '../object/resource.js'
 import { Message, encodeField } from './protobuf.js'
 import { refusal, type Request } from './request.js'
 
@@ -63,8 +63,8 @@ export async function fromProtobuf(cluster: Cluster, request: Request, target: T
   const metadata = { ...objectAt(decoded, 'metadata'), ...identity }
   const stamps = ['creationTimestamp', 'generation', 'managedFields'].map(key => ['metadata', key])
   const unset = Object.entries(identity).flatMap(([key, value]) => (value ? [] : [['metadata', key]]))
-  const madeUp = request.method === 'POST' ? madeUpIn(decoded, sent.message(SPEC), target) : []
-  return without(withValue(decoded, ['metadata'], metadata), [...stamps, ...unset, ...madeUp])
+  const allocated = request.method === 'POST' ? allocatedIn(decoded, sent.message(SPEC), target) : []
+  return without(withValue(decoded, ['metadata'], metadata), [...stamps, ...unset, ...allocated])
 }
 
 async function dryRun(
@@ -87,7 +87,7 @@ async function dryRun(
 }
 
 /** What the dry run allocated, and would refuse to be sent. */
-function madeUpIn(object: JsonObject, spec: Message, { resource }: Target): Path[] {
+function allocatedIn(object: JsonObject, spec: Message, { resource }: Target): Path[] {
   if (isKind(resource, 'batch', 'Job') && !objectAt(object, 'spec').manualSelector) {
     const labels = ['controller-uid', 'job-name'].flatMap(key => [key, `batch.kubernetes.io/${key}`])
     const places = [['metadata'], ['spec', 'template', 'metadata']]

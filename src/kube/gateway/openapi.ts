@@ -1,7 +1,7 @@
+import { withValue } from '../../values/json-edit.js'
 import { objectAt, objectsAt, type JsonObject } from '../../values/json.js'
 import type { Cluster } from '../cluster.js'
-import { withValue } from '../edit.js'
-import { isCrd, type Resource } from '../resource.js'
+import { isCrd, type Resource } from '../object/resource.js'
 import { unlessNotFound, versionOfApi } from './discovery.js'
 import type { Answer, Request } from './request.js'
 

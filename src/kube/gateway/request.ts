@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http'
 import type { JsonObject } from '../../values/json.js'
+import { subjectOf, type Subject } from '../client/request-subject.js'
 import type { Cluster } from '../cluster.js'
-import { ApiError } from '../errors.js'
-import { subjectOf, type Subject } from '../request-subject.js'
-import type { Resource, Target } from '../resource.js'
+import { ApiError } from '../object/errors.js'
+import type { Resource, Target } from '../object/resource.js'
 
 /** What a program asks of the gateway. */
 export interface Request extends Subject {

@@ -1,8 +1,8 @@
 import pick from 'lodash/pick.js'
+import { applyMergePatch, withValue } from '../../values/json-edit.js'
 import { numberAt, objectAt, objectsAt, type JsonObject } from '../../values/json.js'
-import { applyMergePatch, withValue } from '../edit.js'
-import { applyJsonPatch } from '../json-patch.js'
-import type { Write } from '../store.js'
+import type { Write } from '../client/store.js'
+import { applyJsonPatch } from '../object/merge/json-patch.js'
 
 const REPLICAS = ['spec', 'replicas']
 

@@ -7,13 +7,13 @@ import path from 'node:path'
 import type { Duplex } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
-import lazily from 'lodash/once.js'
 import omit from 'lodash/omit.js'
+import lazily from 'lodash/once.js'
 import pickBy from 'lodash/pickBy.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { stringifyJson, type JsonObject } from '../../values/json.js'
 import type { Cluster } from '../cluster.js'
-import { ApiError, ConnectionError } from '../errors.js'
+import { ApiError, ConnectionError } from '../object/errors.js'
 import { loopbackCertificate } from './certificate.js'
 import { joinUpgrade } from './pass-on.js'
 import { refusal, requestOf, type Answer } from './request.js'
@@ -46,7 +46,7 @@ export async function withGateway<Result>(
   const serve = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
     try {
       // The server's warnings are the program's to print.
-      const own = admit(incoming, outgoing).heardOnlyBy(message => {
+      const own = admit(incoming, outgoing).withWarnings(message => {
         if (!outgoing.headersSent) outgoing.appendHeader('warning', warningHeader(message))
       })
       await send(outgoing, await answer(own, requestOf(incoming, await buffer(incoming)), options))

@@ -1,12 +1,12 @@
 import omit from 'lodash/omit.js'
+import { withValue } from '../../values/json-edit.js'
 import { listAt, objectAt, parseJson, type Json, type JsonObject } from '../../values/json.js'
 import { readManifests } from '../../yaml/manifest.js'
+import type { PatchType, Write } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
-import { sameObject } from '../compare.js'
-import { withValue } from '../edit.js'
-import { hasStatus } from '../errors.js'
-import { nameOf, targetOf, type Target } from '../resource.js'
-import type { PatchType, Write } from '../store.js'
+import { sameObject } from '../object/compare.js'
+import { hasStatus } from '../object/errors.js'
+import { nameOf, targetOf, type Target } from '../object/resource.js'
 import { PROTOBUF, fromProtobuf } from './from-protobuf.js'
 import { selectionOf } from './read.js'
 import { alreadyExists, notFound, notInCheckMode, refusal, type Answer, type Request } from './request.js'
@@ -24,7 +24,7 @@ export async function write(task: Cluster, request: Request, target: Target): Pr
   }
   const sent = writeOf(request, await bodyOf(task, request, target))
   const isTrial = request.search.has('dryRun') || (sent.verb === 'delete' && listAt(sent.body, 'dryRun').length > 0)
-  const cluster = isTrial ? task.rehearsal() : task
+  const cluster = isTrial ? task.asDryRun() : task
 
   if (sent.verb === 'delete' && !target.name) {
     const items = await cluster.store.list(resource, selectionOf(request))

@@ -1,6 +1,6 @@
 import { dig, objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { isKind, makesNamespace, nameOf, type Target } from '../resource.js'
-import type { Change } from '../write-path.js'
+import type { Change } from '../object/change.js'
+import { isKind, makesNamespace, nameOf, type Target } from '../object/resource.js'
 import { CERTAIN_MS, LIKELY_MS, isIn, reaches, untilObject, type Reaction, type Read } from './reaction.js'
 
 const ROOT_CA = 'kube-root-ca.crt'

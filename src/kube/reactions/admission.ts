@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, objectAt, type JsonObject } from '../../values/json.js'
-import type { Change } from '../write-path.js'
+import type { Change } from '../object/change.js'
 import { LIKELY_MS, pauseBefore, untilObject, type Access, type Reaction } from './reaction.js'
 
 const ADMISSION = 'admissionregistration.k8s.io'

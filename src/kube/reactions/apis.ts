@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { AGGREGATED, readApiList, readResourceList } from '../api-lists.js'
-import { resourcesOfCrd } from '../crd.js'
-import { apiPath, isCrd, isGoing, isKind, objectPath, type Resource, type Target } from '../resource.js'
-import type { Change } from '../write-path.js'
+import { AGGREGATED, readApiList, readResourceList } from '../client/api-lists.js'
+import type { Change } from '../object/change.js'
+import { resourcesOfCrd } from '../object/crd.js'
+import { apiPath, isCrd, isTerminating, isKind, objectPath, type Resource, type Target } from '../object/resource.js'
 import { LIKELY_MS, pauseBefore, reaches, type Access, type Reaction, type Read } from './reaction.js'
 
 /** With several API servers, a new CRD is held back for 5 s. */
@@ -24,13 +24,13 @@ export function apiReactions({ target, before, after }: Change): Reaction[] {
 
   const delays = (access: Access): boolean =>
     isForGroup(access) || reaches(access, target.resource.plural, undefined, target.name)
-  if (!after || isGoing(after)) {
+  if (!after || isTerminating(after)) {
     const isDone = async (read: Read): Promise<boolean> => !(await isServed(resourcesOfCrd(before ?? {}), read, 'some'))
     return [{ timeoutMs: LIKELY_MS, delays, isDone }]
   }
   const isDone = async (read: Read): Promise<boolean> => {
     const crd = await read(objectPath(target))
-    if (!crd || isGoing(crd) || statusOf(crd, 'NamesAccepted') === 'False') return true
+    if (!crd || isTerminating(crd) || statusOf(crd, 'NamesAccepted') === 'False') return true
     return statusOf(crd, 'Established') === 'True' && isServed(resourcesOfCrd(crd), read, 'every')
   }
   // Nothing shows when the old schema stops pruning new fields.

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { canonicalJson, dig, listAt, objectsAt, type JsonObject } from '../../values/json.js'
-import { labelMatcher, selectorText } from '../selector.js'
-import type { Change } from '../write-path.js'
+import type { Change } from '../object/change.js'
+import { labelMatcher, selectorText } from '../object/selector.js'
 import { LIKELY_MS, PAUSE_MS, pauseBefore, type Access, type Reaction } from './reaction.js'
 
 const RBAC = /^(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)$/

@@ -1,7 +1,7 @@
 import { dig, listAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { isGoing, isKind, nameOf, namespaceOf, uidOf, type Target } from '../resource.js'
-import { isBuiltInFinalizer } from '../terminating.js'
-import type { Change } from '../write-path.js'
+import type { Change } from '../object/change.js'
+import { isTerminating, isKind, nameOf, namespaceOf, uidOf, type Target } from '../object/resource.js'
+import { isBuiltInFinalizer } from '../object/terminating.js'
 import { isRemade } from './accounts.js'
 import { LIKELY_MS, isIn, pauseBefore, reaches, untilObject, type Access, type Reaction } from './reaction.js'
 import { isForEndpoints } from './workloads.js'
@@ -33,7 +33,7 @@ export function deletionReactions({ target, before, answer }: Change): Reaction[
     pauseBefore(access => !access.isWrite && seesAftermath(access)),
     {
       timeoutMs: LIKELY_MS,
-      isPendingIn: object => !isGoing(object) && goesWith(object, target, before),
+      isPendingIn: object => !isTerminating(object) && goesWith(object, target, before),
       cures: /exceeded quota/,
     },
   ]

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import clamp from 'lodash/clamp.js'
 import pMap from 'p-map'
-import { untilAborted } from '../../lifetime/until-aborted.js'
+import { untilAborted } from '../../machine/until-aborted.js'
 import { objectAt, objectsAt, parseJson, type JsonObject } from '../../values/json.js'
-import type { Api, Gate } from '../api.js'
-import { hasStatus } from '../errors.js'
-import type { Identity } from '../identity.js'
-import { subjectOf } from '../request-subject.js'
+import type { Api, Gate } from '../client/api.js'
+import { subjectOf } from '../client/request-subject.js'
+import type { Identity } from '../login/identity.js'
+import { hasStatus } from '../object/errors.js'
 import { LIKELY_MS, PAUSE_MS, type Reaction, type Read } from './reaction.js'
 
 /** Who wrote. With none it was another program, which may have written to any cluster. */

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../values/json.js'
-import type { Subject } from '../request-subject.js'
-import { objectPath, type Target } from '../resource.js'
+import type { Subject } from '../client/request-subject.js'
+import { objectPath, type Target } from '../object/resource.js'
 
 /** Something that the control plane does by itself, within moments of a write. */
 export interface Reaction {

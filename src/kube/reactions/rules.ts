@@ -1,5 +1,5 @@
-import { isGoing } from '../resource.js'
-import type { Change } from '../write-path.js'
+import type { Change } from '../object/change.js'
+import { isTerminating } from '../object/resource.js'
 import { accountReactions } from './accounts.js'
 import { admissionReactions } from './admission.js'
 import { apiReactions } from './apis.js'
@@ -12,7 +12,7 @@ import { workloadReactions } from './workloads.js'
 export function reactionsTo(change: Change): Reaction[] {
   const { after } = change
   const own =
-    after && !isGoing(after)
+    after && !isTerminating(after)
       ? [...accountReactions(change, after), ...workloadReactions(change, after)]
       : deletionReactions(change)
   return [...own, ...admissionReactions(change), ...authorizationReactions(change), ...apiReactions(change)]

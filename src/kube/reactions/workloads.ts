@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, numberAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { namespaceOf } from '../resource.js'
-import type { Change } from '../write-path.js'
+import type { Change } from '../object/change.js'
+import { namespaceOf } from '../object/resource.js'
 import { PAUSE_MS, isIn, pauseBefore, untilObject, type Access, type Reaction } from './reaction.js'
 
 const count = (object: JsonObject, field: string): number => numberAt(object, 'status', field) ?? 0

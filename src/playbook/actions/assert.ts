@@ -2,7 +2,7 @@ import { testCondition } from '../../templating/condition.js'
 import { toText } from '../../values/text.js'
 import { Template, dictOf, type Value } from '../../values/value.js'
 import { listed } from '../model.js'
-import type { Attempt } from '../run/attempt.js'
+import type { Attempt } from '../run/task/attempt.js'
 import { defineAction } from './define.js'
 
 export const assert = defineAction({

@@ -2,7 +2,7 @@ import { evaluateAuthored } from '../../templating/condition.js'
 import { settle } from '../../templating/output.js'
 import { toText } from '../../values/text.js'
 import { Template, UndefinedError, dictOf, type Value } from '../../values/value.js'
-import type { Attempt } from '../run/attempt.js'
+import type { Attempt } from '../run/task/attempt.js'
 import { defineAction } from './define.js'
 
 export const debug = defineAction({

@@ -1,7 +1,8 @@
+import { canonicalName, checkArguments } from '../../module/check-arguments.js'
 import type { Documented } from '../../module/define.js'
 import type { ArgumentSchema, Arguments } from '../../module/schema.js'
 import type { Dict } from '../../values/value.js'
-import type { Attempt } from '../run/attempt.js'
+import type { Attempt } from '../run/task/attempt.js'
 
 /** A task that needs variables, and so is the executor's own and not a module. */
 export interface Action<Schema extends ArgumentSchema = ArgumentSchema> extends Documented<Schema> {
@@ -16,3 +17,11 @@ export interface Action<Schema extends ArgumentSchema = ArgumentSchema> extends 
 
 export const defineAction = <const Schema extends ArgumentSchema>(action: Action<Schema>): Action =>
   action as unknown as Action
+
+export function performAction(action: Action, given: Dict, attempt: Attempt): Dict | Promise<Dict> {
+  const [args, others]: [Dict, Dict] = [new Map(), new Map()]
+  given.forEach((value, name) =>
+    (action.takesOthers && !canonicalName(action.arguments, String(name)) ? others : args).set(name, value),
+  )
+  return action.run(checkArguments(action, args, attempt.around), attempt, others)
+}

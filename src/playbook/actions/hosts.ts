@@ -1,4 +1,4 @@
-import { equal } from '../../templating/compare.js'
+import { equal } from '../../templating/python/compare.js'
 import { dictOf, type Dict } from '../../values/value.js'
 import { addHosts } from '../inventory/host-names.js'
 import type { Inventory } from '../inventory/inventory.js'

@@ -5,8 +5,8 @@ import { titleOf } from '../run/keywords.js'
 import { hostsOf, patternsOf } from '../run/play-hosts.js'
 import { openStage } from '../run/play.js'
 import type { Run, Stage } from '../run/state.js'
-import { templarFor } from '../run/surroundings.js'
 import { isSelected, tagsOf } from '../run/tags.js'
+import { templarFor } from '../run/task/lookup-context.js'
 import { checkPlay } from './syntax-check.js'
 
 /** `--syntax-check` and the `--list-*` flags. They run no task. */

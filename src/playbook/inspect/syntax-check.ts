@@ -11,9 +11,9 @@ import { nothingLoaded, type Loader } from '../load/loader.js'
 import { loadSteps } from '../load/steps.js'
 import { lineage, tasksIn, writtenArguments, type Role, type Step, type Task } from '../model.js'
 import { isFile, isFolder } from '../paths.js'
-import { requireOwnUser } from '../run/connection.js'
 import type { Stage } from '../run/state.js'
-import { templarFor } from '../run/surroundings.js'
+import { requireOwnUser } from '../run/task/connection.js'
+import { templarFor } from '../run/task/lookup-context.js'
 import { TemplateCheck } from './template-check.js'
 
 const HOLDS_TASKS = ['tasks', 'pre_tasks', 'post_tasks', 'handlers', 'block', 'rescue', 'always', 'name']

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { DEFAULT_SYNTAX } from '../../templating/delimiters.js'
 import { TemplateSyntaxError } from '../../templating/errors.js'
 import { findCallable, unknownCallable } from '../../templating/library.js'
-import { parseBare, parseFile, parseInline } from '../../templating/parse.js'
-import type { Usage } from '../../templating/syntax.js'
+import { DEFAULT_SYNTAX } from '../../templating/syntax/delimiters.js'
+import { parseBare, parseFile, parseInline } from '../../templating/syntax/parse.js'
+import type { Usage } from '../../templating/syntax/tree.js'
 import { formatLocation, type Location } from '../../values/input-error.js'
 import { Template, isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
@@ -12,7 +12,7 @@ import type { Problems } from '../errors.js'
 import { listed } from '../model.js'
 import { isFile, isFolder } from '../paths.js'
 import type { Stage } from '../run/state.js'
-import { lookupNamed, templarFor } from '../run/surroundings.js'
+import { lookupNamed, templarFor } from '../run/task/lookup-context.js'
 
 const CONDITIONS = ['when', 'until', 'changed_when', 'failed_when', 'break_when', 'that']
 

@@ -1,5 +1,5 @@
 import { InputError, type Location } from '../../values/input-error.js'
-import { readPythonLiteral } from '../../values/python-literal.js'
+import { readPythonLiteral } from '../../values/python/literal.js'
 import { isDict, type Value } from '../../values/value.js'
 import { EXIT, fatally } from '../errors.js'
 import type { Sources } from '../sources.js'

@@ -1,7 +1,7 @@
-import { wildcardPattern } from '../../module/wildcards.js'
+import { wildcardPattern } from '../../machine/files/wildcards.js'
 import { InputError } from '../../values/input-error.js'
 import { LIMITS } from '../../values/limits.js'
-import { compilePattern, matchAtStart } from '../../values/python-regex.js'
+import { compilePattern, matchAtStart } from '../../values/python/regex.js'
 import type { Inventory, InventoryHost } from './inventory.js'
 
 /** Commas part patterns. Without one, colons and spaces do, outside brackets and IPv6 addresses. */

@@ -5,7 +5,7 @@ import { locationOf } from '../../yaml/playbook.js'
 import { nodeIn, type Node, type Play, type Task } from '../model.js'
 import { filesNamed } from '../paths.js'
 import { flag } from '../run/keywords.js'
-import { templarFor } from '../run/surroundings.js'
+import { templarFor } from '../run/task/lookup-context.js'
 import { renderEarly, type Loader } from './loader.js'
 
 /** The task that checks a role's arguments, if `meta` specifies any for this entry point. */

@@ -1,4 +1,4 @@
-import { expandHome } from '../../module/expand-path.js'
+import { expandHome } from '../../machine/files/expand-path.js'
 import { isDict, type Dict } from '../../values/value.js'
 import { EXIT, FatalError, fatally } from '../errors.js'
 import type { Sources } from '../sources.js'

@@ -7,7 +7,7 @@ import { EXIT, FatalError, type Problems } from '../errors.js'
 import type { Node, Step } from '../model.js'
 import type { SourceFiles } from '../paths.js'
 import type { Stage } from '../run/state.js'
-import { templarFor } from '../run/surroundings.js'
+import { templarFor } from '../run/task/lookup-context.js'
 
 /** What loading one play, or one dynamic include, works with. */
 export interface Loader {

@@ -5,11 +5,11 @@ import { toText } from '../../values/text.js'
 import { isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { EXIT, fatally } from '../errors.js'
-import { qualifiedNames } from './collections.js'
-import { findCallee, unknownModule } from './module-names.js'
 import { listed, settersOf, type Node, type Task } from '../model.js'
 import { isFile } from '../paths.js'
 import type { Stage } from '../run/state.js'
+import { qualifiedNames } from './collections.js'
+import { findCallee, unknownModule } from './module-names.js'
 
 /** The action groups of the collections that are built in, as patterns of module names. */
 const GROUPS: [group: RegExp, members: RegExp][] = [

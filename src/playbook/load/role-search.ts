@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { expandHome } from '../../module/expand-path.js'
+import { expandHome } from '../../machine/files/expand-path.js'
 import { EXIT, FatalError } from '../errors.js'
 import type { Node } from '../model.js'
 import { DISK, isFolder } from '../paths.js'

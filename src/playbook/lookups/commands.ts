@@ -1,10 +1,10 @@
-import { Processes } from '../../module/processes.js'
-import { noteProgramInputs } from '../../module/skipped-programs.js'
+import { Processes } from '../../machine/processes/processes.js'
+import { noteProgramInputs } from '../../machine/processes/skipped-programs.js'
+import type { Engine } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
-import type { Engine } from '../../templating/engine.js'
-import type { Lookup, Surroundings } from './define.js'
+import type { Lookup, LookupContext } from './define.js'
 
 export const pipe: Lookup = async (terms, _options, around, engine) =>
   (await outputsOf(terms, around, engine)).map(output => output.trimEnd())
@@ -17,7 +17,7 @@ export const splitAtNewlines = (text: string): string[] =>
   text ? text.replace(/(\r\n|\r|\n)$/, '').split(/\r\n|\r|\n/) : []
 
 /** As in Ansible, these commands run in check mode too: they are there to read. */
-async function outputsOf(commands: Value[], around: Surroundings, engine: Engine): Promise<string[]> {
+async function outputsOf(commands: Value[], around: LookupContext, engine: Engine): Promise<string[]> {
   const processes = new Processes(around, around.checkMode)
   const outputs = []
   for (const command of commands.map(toText)) {

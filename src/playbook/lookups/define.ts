@@ -1,11 +1,12 @@
+import type { Files } from '../../machine/files/files.js'
 import type { ModuleResult } from '../../module/define.js'
-import type { Files } from '../../module/files.js'
+import type { ArgumentSchema } from '../../module/schema.js'
 import type { Awaitable } from '../../templating/awaitable.js'
-import type { Dict, Value } from '../../values/value.js'
 import type { Engine } from '../../templating/engine.js'
+import type { Dict, Value } from '../../values/value.js'
 
 /** Where a task stands: what its lookups, file filters and templates may reach. */
-export interface Surroundings {
+export interface LookupContext {
   /** The playbook's folder, which relative paths start from. */
   cwd: string
   /** The process's own environment: a task's `environment` does not reach lookups. */
@@ -38,12 +39,13 @@ export interface Surroundings {
   isCensored(): boolean
   /** Waits until a program or a URL would show what the control plane does about the run's writes. */
   awaitControllers(): Promise<void> | undefined
+  argumentsOf(module: string): Promise<ArgumentSchema>
   /** Runs a module that only reads, seeing the forecast if the task would. */
   invoke(name: string, args: Dict): Promise<ModuleResult>
 }
 
 /** Gives the list that `query()` and `with_*` see. Its terms and options are already rendered. */
-export type Lookup = (terms: Value[], options: Dict, around: Surroundings, engine: Engine) => Awaitable<Value[]>
+export type Lookup = (terms: Value[], options: Dict, around: LookupContext, engine: Engine) => Awaitable<Value[]>
 
 /** The folders to look in for a file of one sort: each one's `files` or `templates`, then the folder itself. */
 export const foldersFor = (searchPath: string[], sort: 'files' | 'templates' | 'vars'): string[] =>

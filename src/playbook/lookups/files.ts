@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer'
-import { decode } from '../../templating/bytes.js'
+import { decodeText } from '../../machine/files/text-file.js'
 import { asString } from '../../templating/convert.js'
-import { decodeText } from '../../values/text-file.js'
+import { decode } from '../../templating/python/bytes.js'
+import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { isDict } from '../../values/value.js'
-import { InputError } from '../../values/input-error.js'
 import { renderTemplateFile } from '../template-file.js'
-import { foldersFor, type Lookup, type Surroundings } from './define.js'
+import { foldersFor, type Lookup, type LookupContext } from './define.js'
 import { globFiles } from './glob.js'
 import { readOptions } from './options.js'
 import { findOnPath, seekOnPath } from './search.js'
@@ -24,7 +24,7 @@ export const file: Lookup = (terms, given, around, engine) => {
 export const unvault: Lookup = (terms, _options, around) => terms.map(term => contentOf(toText(term), around))
 
 /** A binary file, such as a keystore, keeps every byte on its way to `b64encode`. */
-function contentOf(name: string, around: Surroundings): string {
+function contentOf(name: string, around: LookupContext): string {
   const found = findOnPath(name, 'files', around)
   const bytes = around.readBytes(found)
   return isUtf8(bytes) ? decodeText(bytes, found) : decode(bytes)

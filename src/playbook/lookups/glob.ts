@@ -1,5 +1,5 @@
-import type { Files } from '../../module/files.js'
-import { expandWildcards } from '../../module/wildcards.js'
+import type { Files } from '../../machine/files/files.js'
+import { expandWildcards } from '../../machine/files/wildcards.js'
 
 /** The regular files that match a shell pattern, sorted. A relative pattern gives paths that begin with `folder`. */
 export const globFiles = (files: Files, pattern: string, folder: string): string[] =>

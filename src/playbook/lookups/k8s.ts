@@ -1,13 +1,11 @@
 import path from 'node:path'
-import { CONNECTION_ARGUMENTS } from '../../module/connection-arguments.js'
 import type { ModuleResult } from '../../module/define.js'
-import type { ArgumentSchema } from '../../module/schema.js'
 import { InputError } from '../../values/input-error.js'
 import { fromJson, listAt, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
 import { readManifests } from '../../yaml/manifest.js'
-import type { Lookup, Surroundings } from './define.js'
+import type { Lookup, LookupContext } from './define.js'
 import { localPath } from './local-path.js'
 import { readOptions, type Options } from './options.js'
 
@@ -28,7 +26,7 @@ type Read = (module: string, args: JsonObject) => Promise<ModuleResult>
 
 /** Reads through the modules, so that in check mode it sees the forecast as a task does. */
 export const k8s: Lookup = async (_terms, given, around, engine) => {
-  const { connection, rest } = splitOffConnection(given, around)
+  const { connection, rest } = await splitOffConnection(given, around)
   const options = readOptions('k8s', OPTIONS, rest, around, engine)
   const read: Read = async (module, args) => {
     const result = await around.invoke(
@@ -45,9 +43,9 @@ export const k8s: Lookup = async (_terms, given, around, engine) => {
   return found.map(each => fromJson(each))
 }
 
-function splitOffConnection(given: Dict, around: Surroundings): { connection: Dict; rest: Dict } {
+async function splitOffConnection(given: Dict, around: LookupContext): Promise<{ connection: Dict; rest: Dict }> {
   const [connection, rest]: [Dict, Dict] = [new Map(), new Map()]
-  const specs = Object.entries<ArgumentSchema[string]>(CONNECTION_ARGUMENTS)
+  const specs = Object.entries(await around.argumentsOf('kubernetes.core.k8s_cluster_info'))
   const located = (value: Value): Value =>
     typeof value === 'string' && value
       ? value
@@ -70,7 +68,7 @@ function clusterInfo(topic: 'api_groups' | 'version', info: ModuleResult): Json 
   return [...new Set(versions.map(version => version.replace(/\/?[^/]*$/, '')))]
 }
 
-async function findObjects(options: Options<typeof OPTIONS>, around: Surroundings, read: Read): Promise<JsonObject[]> {
+async function findObjects(options: Options<typeof OPTIONS>, around: LookupContext, read: Read): Promise<JsonObject[]> {
   const file = options.src && localPath(options.src, around)
   const definitions = [options.resource_definition, file && readManifests(around.readText(file), file).find(Boolean)]
   const defined = (...field: string[]): string | undefined =>

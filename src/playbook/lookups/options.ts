@@ -5,7 +5,7 @@ import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import type { Dict } from '../../values/value.js'
 import { splitWords } from '../load/key-value.js'
-import type { Surroundings } from './define.js'
+import type { LookupContext } from './define.js'
 
 export type OptionSchema = Readonly<Record<string, Omit<ArgumentSpec, 'description'>>>
 export type Options<Schema extends OptionSchema> = Arguments<{
@@ -20,7 +20,7 @@ export function readOptions<const Schema extends OptionSchema>(
   name: string,
   schema: Schema,
   given: Dict,
-  around: Surroundings,
+  around: LookupContext,
   engine: Engine,
 ): Options<Schema> {
   const names = namesIn(schema)

@@ -1,16 +1,16 @@
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { expandPath } from '../../module/expand-path.js'
+import { expandPath } from '../../machine/files/expand-path.js'
+import { decodeText } from '../../machine/files/text-file.js'
 import { asString } from '../../templating/convert.js'
 import type { Engine } from '../../templating/engine.js'
-import { Random } from '../../templating/python-random.js'
+import { Random } from '../../templating/python/random.js'
 import { InputError, errorCode, reasonOf } from '../../values/input-error.js'
 import { checkSize } from '../../values/limits.js'
-import { decodeText } from '../../values/text-file.js'
 import { toText } from '../../values/text.js'
 import { dictOf, type Value } from '../../values/value.js'
-import type { Lookup, Surroundings } from './define.js'
+import type { Lookup, LookupContext } from './define.js'
 import { readOptions, splitTerm, type Options } from './options.js'
 
 const OPTIONS = {
@@ -57,7 +57,7 @@ export const password: Lookup = async (terms, given, around, engine) => {
 async function passwordIn(
   file: string,
   options: PasswordOptions,
-  around: Surroundings,
+  around: LookupContext,
   engine: Engine,
 ): Promise<Value> {
   const { plain, salt, ident } = settle(file, options, around)
@@ -69,7 +69,7 @@ async function passwordIn(
 }
 
 /** Reads the file and adds what it lacks. It never waits, so hosts that run side by side get one password. */
-function settle(file: string, options: PasswordOptions, around: Surroundings): Entry {
+function settle(file: string, options: PasswordOptions, around: LookupContext): Entry {
   const { checkMode, files, unstoredPasswords: unstored } = around
   const isKept = file !== '/dev/null'
   const stored = isKept && files.peek(file) ? decodeText(files.read(file), file).trimEnd() : undefined

@@ -1,4 +1,4 @@
-import { percentFormat } from '../../templating/percent-format.js'
+import { percentFormat } from '../../templating/python/percent-format.js'
 import { InputError } from '../../values/input-error.js'
 import { checkSize } from '../../values/limits.js'
 import { toText } from '../../values/text.js'

@@ -1,11 +1,11 @@
-import { decodeFile } from '../../module/file-encoding.js'
+import { decodeFile } from '../../machine/files/encoding.js'
 import { asString } from '../../templating/convert.js'
 import { interpolate, readSections, withDefaults } from '../../values/ini.js'
 import { InputError } from '../../values/input-error.js'
-import { compilePattern, matchAtStart } from '../../values/python-regex.js'
+import { compilePattern, matchAtStart } from '../../values/python/regex.js'
 import { toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
-import type { Lookup, Surroundings } from './define.js'
+import type { Lookup, LookupContext } from './define.js'
 import { readOptions, splitTerm } from './options.js'
 import { findOnPath } from './search.js'
 
@@ -84,7 +84,7 @@ function splitIniTerm(term: string, given: Dict): { key: string; inline: Dict } 
 
 async function readTable(
   { file, encoding }: { file: string; encoding: string },
-  around: Surroundings,
+  around: LookupContext,
 ): Promise<string> {
   const found = findOnPath(file, 'files', around)
   return (await decodeFile(around.readBytes(found), encoding, found)).text

@@ -1,4 +1,4 @@
-import { fetchText } from '../../module/http.js'
+import { fetchText } from '../../machine/http/client.js'
 import { asString } from '../../templating/convert.js'
 import type { Engine } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'

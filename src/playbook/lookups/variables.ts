@@ -1,5 +1,5 @@
 import { asString } from '../../templating/convert.js'
-import { compilePattern } from '../../values/python-regex.js'
+import { compilePattern } from '../../values/python/regex.js'
 import { suggest } from '../../values/suggest.js'
 import { Undefined } from '../../values/value.js'
 import type { Lookup } from './define.js'

@@ -1,27 +1,28 @@
 import type fs from 'node:fs'
 import path from 'node:path'
-import { expandHome, expandVariables } from '../../module/expand-path.js'
-import { isSameFile } from '../../module/file-tree.js'
-import type { Files } from '../../module/files.js'
-import { builtin, type Callable } from '../../templating/callable.js'
+import { expandHome, expandVariables } from '../../machine/files/expand-path.js'
+import type { Files } from '../../machine/files/files.js'
+import { isSameFile } from '../../machine/files/tree.js'
+import { builtin } from '../../templating/callable.js'
 import { asString } from '../../templating/convert.js'
+import type { Callable } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import type { Value } from '../../values/value.js'
-import type { Surroundings } from '../lookups/define.js'
+import type { LookupContext } from '../lookups/define.js'
 import { globFiles } from '../lookups/glob.js'
 import { statOf } from '../paths.js'
 import { isVault, openVault, sealVault } from '../vault.js'
 
 /** Each is made only when a template names it. */
-type Library = Map<string, (around: Surroundings) => Callable>
+type Library = Map<string, (around: LookupContext) => Callable>
 
 const ofPath =
-  (run: (name: string, around: Surroundings) => Value) =>
-  (around: Surroundings): Callable =>
+  (run: (name: string, around: LookupContext) => Value) =>
+  (around: LookupContext): Callable =>
     builtin('path', name => run(asString(name), around))
 
 /** These start from the folder that the command was run in, as Ansible's do, and not from the playbook's. */
-const here = ({ files }: Surroundings): Files => files.from(process.cwd())
+const here = ({ files }: LookupContext): Files => files.from(process.cwd())
 
 const FILTERS: Library = new Map([
   ['realpath', ofPath((name, around) => here(around).realPath(name || '.'))],
@@ -53,7 +54,7 @@ const FILTERS: Library = new Map([
   ],
 ])
 
-function mustStat(name: Value, around: Surroundings): fs.Stats {
+function mustStat(name: Value, around: LookupContext): fs.Stats {
   const stats = here(around).stat(asString(name))
   if (!stats) throw new InputError(`Cannot examine ${asString(name)}: no such file or directory.`)
   return stats

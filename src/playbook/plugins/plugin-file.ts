@@ -1,4 +1,4 @@
-import type { Callable } from '../../templating/callable.js'
+import type { Callable } from '../../templating/engine.js'
 import type { Engine } from '../../templating/engine.js'
 
 export type Kind = Parameters<Engine['apply']>[0]

@@ -2,10 +2,10 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { RegistryEntry } from '../../module/registry.js'
 import { after, type Awaitable } from '../../templating/awaitable.js'
-import type { Callable } from '../../templating/callable.js'
+import type { Callable } from '../../templating/engine.js'
 import { isBuiltIn, shortName } from '../../templating/library.js'
 import { InputError } from '../../values/input-error.js'
-import type { Surroundings } from '../lookups/define.js'
+import type { LookupContext } from '../lookups/define.js'
 import { statOf } from '../paths.js'
 import { FILE_LIBRARY } from './file-library.js'
 import { foreignModule } from './foreign-module.js'
@@ -81,7 +81,7 @@ export class Plugins {
   }
 
   /** The user's own come first, except for a name that begins with `ansible.builtin`. */
-  findCallable(kind: Kind, name: string, around: Surroundings): Awaitable<Callable | undefined> {
+  findCallable(kind: Kind, name: string, around: LookupContext): Awaitable<Callable | undefined> {
     return after(this.findOwn(kind, name, around.signal), own =>
       own ? own.source.callable(own.name, around.signal) : FILE_LIBRARY[kind].get(shortName(name))?.(around),
     )

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import escapeRegExp from 'lodash/escapeRegExp.js'
-import { Callable } from '../../templating/callable.js'
 import { asString, iterate } from '../../templating/convert.js'
+import { Callable } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import { UndefinedError } from '../../values/value.js'
 import type { Kind, PluginFile } from './plugin-file.js'

@@ -1,16 +1,16 @@
 import pMap from 'p-map'
-import { giveWay } from '../../lifetime/turns.js'
+import { yieldToEventLoop } from '../../machine/yield.js'
 import { mergeHashes } from '../../values/merge.js'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict } from '../../values/value.js'
 import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
-import type { Attempt } from './attempt.js'
 import { notify } from './handlers.js'
 import { amount, flag } from './keywords.js'
-import { hasFailed, isSet, reported, statusOf, type Facts, type Outcome } from './outcome.js'
 import type { HostState, Stage } from './state.js'
-import { templarFor } from './surroundings.js'
-import { runTask } from './task.js'
+import type { Attempt } from './task/attempt.js'
+import { templarFor } from './task/lookup-context.js'
+import { hasFailed, isSet, reported, statusOf, type Facts, type Outcome } from './task/outcome.js'
+import { runTask } from './task/task.js'
 
 /** Where in a play some steps run. */
 export interface Frame {
@@ -35,7 +35,7 @@ export async function runForHosts(
   const { run, play } = stage
   const isOnce = await flag(task, 'run_once', first)
   const runOn = async (host: HostState): Promise<[HostState, Outcome]> => {
-    await giveWay()
+    await yieldToEventLoop()
     const variesByHost = varsFilesVary(play)
     if (variesByHost) await readVarsFiles(stage, host, () => templarFor(stage, play, host))
     const attempt: Attempt = {

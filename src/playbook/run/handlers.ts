@@ -4,7 +4,7 @@ import { EXIT, FatalError } from '../errors.js'
 import { listed, type Task } from '../model.js'
 import { labelOf, titleOf } from './keywords.js'
 import type { HostState, Stage } from './state.js'
-import { templarFor } from './surroundings.js'
+import { templarFor } from './task/lookup-context.js'
 
 /**
  * A task's topic is matched only at the next flush, so that a role which is included many times runs its handler once.

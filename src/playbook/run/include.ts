@@ -1,4 +1,4 @@
-import type { Files } from '../../module/files.js'
+import type { Files } from '../../machine/files/files.js'
 import { repr } from '../../values/text.js'
 import type { Dict } from '../../values/value.js'
 import { Problems } from '../errors.js'
@@ -8,7 +8,7 @@ import { nothingLoaded } from '../load/loader.js'
 import { loadSteps } from '../load/steps.js'
 import type { Origin } from '../model.js'
 import type { SourceFiles } from '../paths.js'
-import type { Attempt } from './attempt.js'
+import type { Attempt } from './task/attempt.js'
 
 const loaded = new WeakMap<Started, Map<string, Promise<Inclusion>>>()
 

@@ -1,6 +1,6 @@
 import once from 'lodash/once.js'
-import { blanked, masked } from '../../module/masking.js'
-import type { Secrets } from '../../module/secrets.js'
+import { blanked, masked } from '../../module/secrets/masking.js'
+import type { Secrets } from '../../module/secrets/secrets.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'

@@ -6,7 +6,7 @@ import type { Task } from '../model.js'
 import { InventoryVars } from '../variables/inventory-vars.js'
 import { unmetCondition } from './keywords.js'
 import type { HostState, Run, Stage } from './state.js'
-import { templarFor } from './surroundings.js'
+import { templarFor } from './task/lookup-context.js'
 
 /** These ask each host's own `when`; the rest go by the first host's. */
 const FOR_EACH_HOST = ['noop', 'flush_handlers', 'end_host', 'end_role', 'reset_connection']

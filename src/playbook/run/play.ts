@@ -7,7 +7,7 @@ import { batchesOf, hostsOf, patternsOf } from './play-hosts.js'
 import { askForVariables } from './prompts.js'
 import { newStage, stateOf, type HostState, type Run, type Stage } from './state.js'
 import { runHandlers, runSteps } from './steps.js'
-import { templarFor } from './surroundings.js'
+import { templarFor } from './task/lookup-context.js'
 
 /** A play with its own variables read, and no hosts yet. */
 export async function openStage(run: Run, play: Play): Promise<Stage> {

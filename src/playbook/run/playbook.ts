@@ -1,7 +1,7 @@
 import fs from 'node:fs'
+import { readFile } from '../../machine/files/text-file.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import { InputError, messageOf } from '../../values/input-error.js'
-import { readFile } from '../../values/text-file.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
 import { loadInventory } from '../inventory/load.js'

@@ -1,4 +1,4 @@
-import type { Doubts } from '../../module/doubts.js'
+import type { Doubts } from '../../machine/doubts.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Dict } from '../../values/value.js'
 import type { Emit, Tally } from '../events.js'

@@ -1,5 +1,5 @@
-import { giveWay } from '../../lifetime/turns.js'
-import { wildcardPattern } from '../../module/wildcards.js'
+import { wildcardPattern } from '../../machine/files/wildcards.js'
+import { yieldToEventLoop } from '../../machine/yield.js'
 import type { Value } from '../../values/value.js'
 import type { Started } from '../events.js'
 import type { Block, Step, Task } from '../model.js'
@@ -7,10 +7,10 @@ import { runForHosts, type Frame } from './fan-out.js'
 import { matchTopics } from './handlers.js'
 import { labelOf, titleOf } from './keywords.js'
 import { runMeta } from './meta.js'
-import type { Outcome } from './outcome.js'
 import type { HostState } from './state.js'
-import { surroundingsOf, templarFor } from './surroundings.js'
 import { isSelected, tagsOf } from './tags.js'
+import { lookupContextOf, templarFor } from './task/lookup-context.js'
+import type { Outcome } from './task/outcome.js'
 
 const without = (hosts: HostState[], others: HostState[]): HostState[] =>
   others.length ? hosts.filter(host => !others.includes(host)) : hosts
@@ -22,7 +22,7 @@ export async function runSteps(steps: Step[], hosts: HostState[], frame: Frame):
   const { run, ended } = frame.stage
   const failed: HostState[] = []
   for (const step of steps) {
-    await giveWay()
+    await yieldToEventLoop()
     if (run.options.signal.aborted) break
     const hasLeft = (host: HostState): boolean =>
       ended.has(host) || (!frame.isHandler && !!step.role && host.roles.left.has(step.role))
@@ -65,7 +65,7 @@ async function runBlock(block: Block, entering: HostState[], frame: Frame): Prom
 async function runStep(task: Task, hosts: [HostState, ...HostState[]], frame: Frame): Promise<HostState[]> {
   const { stage, isHandler = false } = frame
   const { run, play } = stage
-  const around = surroundingsOf(stage, task)
+  const around = lookupContextOf(stage, task)
   const templar = templarFor(stage, task, hosts[0], around)
   if (!isHandler && !isSelected(await tagsOf(task, templar), run.options)) return []
   const name = await labelOf(task.keywords.get('name') ?? '', templar)

@@ -1,4 +1,4 @@
-import type { Doubts } from '../../module/doubts.js'
+import type { Doubts } from '../../machine/doubts.js'
 import type { Variables } from '../../templating/engine.js'
 import type { HostState, Stage } from '../run/state.js'
 import { hostVarsOf, lazyDict } from './precedence.js'

@@ -1,9 +1,16 @@
 import path from 'node:path'
 import type { Dict } from '../../values/value.js'
-import type { InventoryHost } from '../inventory/inventory.js'
+import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import { filesNamed } from '../paths.js'
-import type { Run } from '../run/state.js'
+import type { Settings } from '../settings.js'
+import type { Sources } from '../sources.js'
 import { combined } from './layers.js'
+
+interface Run {
+  inventory: Inventory
+  sources: Sources
+  options: { settings: Settings }
+}
 
 /** Each host's variables from the inventory, `group_vars` and `host_vars`, kept until the inventory changes. */
 export class InventoryVars {

@@ -1,6 +1,6 @@
 import path from 'node:path'
-import { Doubts } from '../../module/doubts.js'
-import { expandHome } from '../../module/expand-path.js'
+import { Doubts } from '../../machine/doubts.js'
+import { expandHome } from '../../machine/files/expand-path.js'
 import type { Templar } from '../../templating/templar.js'
 import { toText } from '../../values/text.js'
 import { Template, UndefinedError, type Dict } from '../../values/value.js'

@@ -1,11 +1,11 @@
 import { InputError } from '../../values/input-error.js'
 import { toKey, type Dict, type Key } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
-import { sortedBy } from '../compare.js'
 import { asDict, asInteger, asList, asString, choose, iterate, truthy } from '../convert.js'
 import { toDict } from '../methods/dict.js'
-import { looseVersion } from '../versions.js'
-import { LIST_MERGES, combine, keyBy, requiredMember } from './dictionaries.js'
+import { sortedBy } from '../python/compare.js'
+import { looseVersion } from '../tests/version-schemes.js'
+import { LIST_MERGES, combine, keyBy, requiredMember } from './data/dictionaries.js'
 
 /** The commonest filters of community.general, but for json_query. */
 export const COMMUNITY_FILTERS: Library = {

@@ -2,10 +2,10 @@ import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { Undefined, typeName, type Value } from '../../values/value.js'
 import { builtin, takingUndefined, withEngine, type Library } from '../callable.js'
-import { equal } from '../compare.js'
 import { truthy } from '../convert.js'
 import { LEGACY_HINT } from '../errors.js'
 import { Range } from '../globals.js'
+import { equal } from '../python/compare.js'
 
 /** Whether a value is missing. One that is there but broken raises its error instead. */
 export function isMissing(value: Value): value is Undefined {

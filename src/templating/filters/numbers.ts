@@ -1,12 +1,12 @@
 import { InputError } from '../../values/input-error.js'
 import { Float, integer, isInteger, type Value } from '../../values/value.js'
-import { calculate, floatPower } from '../arithmetic.js'
 import { builtin, type Library } from '../callable.js'
-import { order } from '../compare.js'
 import { asInteger, asNumber, choose } from '../convert.js'
-import { toFixed } from '../float-format.js'
-import { absolute, readFloat, readInteger } from '../number-reading.js'
-import { TimeDelta } from '../time-delta.js'
+import { calculate, floatPower } from '../python/arithmetic.js'
+import { order } from '../python/compare.js'
+import { toFixed } from '../python/float-format.js'
+import { absolute, readFloat, readInteger } from '../python/number-reading.js'
+import { TimeDelta } from '../python/time-delta.js'
 
 /** Python's `round`: a tie goes to the even digit, and an integer stays one. */
 export function round(value: Value, places: number): Value {

@@ -2,9 +2,9 @@ import { InputError } from '../../values/input-error.js'
 import { integer, isDict, isInteger, type Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
 import { asInteger, asList, asString, iterate, truthy } from '../convert.js'
-import type { Random } from '../python-random.js'
+import type { Random } from '../python/random.js'
 
-const generator = async (seed: Value): Promise<Random> => new (await import('../python-random.js')).Random(seed)
+const generator = async (seed: Value): Promise<Random> => new (await import('../python/random.js')).Random(seed)
 const exact = (value: Value): bigint => BigInt(isInteger(value) ? value : asInteger(value))
 
 function fromRange(random: Random, start: bigint, end: bigint, step: bigint): Value {
@@ -29,7 +29,7 @@ export const RANDOM_FILTERS: Library = {
   password_hash: builtin(
     'password, hashtype=, salt=, salt_size=, rounds=, ident=',
     async (password, scheme = 'sha512', salt = null, saltSize = null, rounds = null, ident = null) =>
-      (await import('../password-hash.js')).hashPassword(asString(password), asString(scheme), {
+      (await import('../python/password-hash.js')).hashPassword(asString(password), asString(scheme), {
         salt: salt ? asString(isInteger(salt) ? String(salt) : salt) : undefined,
         saltSize: saltSize ? asInteger(saltSize) : undefined,
         rounds: rounds ? asInteger(rounds) : undefined,

@@ -3,8 +3,8 @@ import { toText } from '../../values/text.js'
 import { integer, type Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
 import { asNumber, asString, truthy, wrongType } from '../convert.js'
-import { toFixed } from '../float-format.js'
-import { readFloat } from '../number-reading.js'
+import { toFixed } from '../python/float-format.js'
+import { readFloat } from '../python/number-reading.js'
 
 const LETTERS = [...'BKMGTPEZY']
 const PREFIXES = ['', 'kilo', 'mega', 'giga', 'tera', 'peta', 'exa', 'zeta', 'yotta']

@@ -3,10 +3,10 @@ import { writeJsonValue } from '../../values/json-writer.js'
 import { charactersOf } from '../../values/pieces.js'
 import { suggest } from '../../values/suggest.js'
 import { Float, Undefined, integer, isDict, isInteger, typeName, type Value } from '../../values/value.js'
-import { calculate } from '../arithmetic.js'
-import { contains, extreme, sortedBy } from '../compare.js'
 import { asDict, asNumber, asString, isNumber, iterate, lengthOf } from '../convert.js'
-import { absolute, readFloat, readInteger } from '../number-reading.js'
+import { calculate } from '../python/arithmetic.js'
+import { contains, extreme, sortedBy } from '../python/compare.js'
+import { absolute, readFloat, readInteger } from '../python/number-reading.js'
 
 /** An `&expression` argument. */
 type Reference = (item: Value) => Value

@@ -2,8 +2,9 @@ import { DateTime } from '../../values/datetime.js'
 import { InputError } from '../../values/input-error.js'
 import { Float, tuple, type Value } from '../../values/value.js'
 import type { Awaitable } from '../awaitable.js'
-import { builtin, type Callable, type Library } from '../callable.js'
+import { builtin, type Library } from '../callable.js'
 import { asInteger, asString, choose, wrongType } from '../convert.js'
+import type { Callable } from '../engine.js'
 
 const ofTime = (signature: string, run: (time: DateTime, ...values: Value[]) => Awaitable<Value>): Callable =>
   builtin(`self, ${signature}`, (self, ...values) =>
@@ -11,7 +12,7 @@ const ofTime = (signature: string, run: (time: DateTime, ...values: Value[]) => 
   )
 
 const format = async (time: DateTime, pattern: Value): Promise<string> =>
-  (await import('../strftime.js')).strftime(time, asString(pattern))
+  (await import('../python/strftime.js')).strftime(time, asString(pattern))
 
 /** How much of `HH:MM:SS.ffffff` each `timespec` keeps. */
 const CLOCK_LENGTHS = new Map(Object.entries({ hours: 2, minutes: 5, seconds: 8, milliseconds: 12, microseconds: 15 }))

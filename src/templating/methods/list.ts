@@ -3,9 +3,10 @@ import { checkSize } from '../../values/limits.js'
 import { didRemove, willAdd } from '../../values/size.js'
 import { repr } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
-import { builtin, type Callable, type Library } from '../callable.js'
-import { equal, sortedBy } from '../compare.js'
+import { builtin, type Library } from '../callable.js'
 import { asInteger, iterate, truthy } from '../convert.js'
+import type { Callable } from '../engine.js'
+import { equal, sortedBy } from '../python/compare.js'
 
 /** A method that changes its list and returns nothing. */
 const changing = (signature: string, change: (list: Value[], ...values: Value[]) => unknown): Callable =>

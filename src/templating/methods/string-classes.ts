@@ -1,6 +1,7 @@
 import { charactersOf } from '../../values/pieces.js'
-import { builtin, type Callable, type Library } from '../callable.js'
+import { builtin, type Library } from '../callable.js'
 import { asString } from '../convert.js'
+import type { Callable } from '../engine.js'
 
 /** What Python counts as white space, for use inside a character class. */
 export const SPACE = String.raw`\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`

@@ -4,9 +4,10 @@ import { splitLines } from '../../values/lines.js'
 import { charactersOf, isNarrow, splitAt } from '../../values/pieces.js'
 import { repr } from '../../values/text.js'
 import { Tuple, isDict, toKey, tuple, type Dict, type Value } from '../../values/value.js'
-import { Bytes, encode } from '../bytes.js'
-import { builtin, type Callable, type Library } from '../callable.js'
+import { builtin, type Library } from '../callable.js'
 import { asDict, asInteger, asString, iterate, lengthOf, truthy } from '../convert.js'
+import type { Callable } from '../engine.js'
+import { Bytes, encode } from '../python/bytes.js'
 import { SPACE, STRING_CLASS_METHODS } from './string-classes.js'
 
 const IS_SPACE = new RegExp(`[${SPACE}]`)

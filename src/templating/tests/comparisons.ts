@@ -1,8 +1,8 @@
 import type { Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
-import { contains, equal, order } from '../compare.js'
 import { iterate } from '../convert.js'
-import { memberOf } from '../value-set.js'
+import { contains, equal, order } from '../python/compare.js'
+import { memberOf } from '../python/value-set.js'
 
 function named(names: string, holds: (a: Value, b: Value) => boolean): Library {
   return Object.fromEntries(names.split(' ').map(name => [name, builtin('value, other', holds)]))

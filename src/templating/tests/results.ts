@@ -1,6 +1,7 @@
 import { isDict, type Dict } from '../../values/value.js'
-import { builtin, type Callable, type Library } from '../callable.js'
+import { builtin, type Library } from '../callable.js'
 import { asDict, truthy, wrongType } from '../convert.js'
+import type { Callable } from '../engine.js'
 
 const ofResult = (holds: (result: Dict) => boolean): Callable =>
   builtin('result', result => (isDict(result) ? holds(result) : wrongType(result, "a task's result")))

@@ -1,13 +1,14 @@
 import { InputError } from '../../values/input-error.js'
-import { matchAtStart } from '../../values/python-regex.js'
+import { matchAtStart } from '../../values/python/regex.js'
 import { toText } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
-import { builtin, type Callable, type Library } from '../callable.js'
-import { contains } from '../compare.js'
+import { builtin, type Library } from '../callable.js'
 import { asString, choose, truthy } from '../convert.js'
-import { patternOf } from '../filters/regex.js'
+import type { Callable } from '../engine.js'
+import { patternOf } from '../filters/text/regex.js'
 import { isLower, isUpper } from '../methods/string-classes.js'
-import { splitUrl, type UrlParts } from '../url.js'
+import { contains } from '../python/compare.js'
+import { splitUrl, type UrlParts } from '../python/url.js'
 
 const MATCHERS = new Map<string, (regex: RegExp, text: string) => RegExpExecArray | null>([
   ['search', (regex, text) => regex.exec(text)],

@@ -1,10 +1,11 @@
 import { parseBoolean } from '../../values/text.js'
 import { Float, isDict, isInteger, type Value } from '../../values/value.js'
-import { calculate } from '../arithmetic.js'
-import { Callable, builtin, takingUndefined, type Library } from '../callable.js'
-import { equal } from '../compare.js'
+import { builtin, takingUndefined, type Library } from '../callable.js'
 import { isNumber, iterate, truthy } from '../convert.js'
+import { Callable } from '../engine.js'
 import { isMissing } from '../filters/logic.js'
+import { calculate } from '../python/arithmetic.js'
+import { equal } from '../python/compare.js'
 
 const test = (holds: (value: Value) => boolean): Callable => builtin('value', holds)
 const isIterable = test(value => typeof value === 'string' || Array.isArray(value) || isDict(value))

@@ -2,9 +2,9 @@ import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
 import { builtin, type Library } from '../callable.js'
-import { order } from '../compare.js'
 import { choose, truthy } from '../convert.js'
-import { VERSION_SCHEMES } from '../versions.js'
+import { order } from '../python/compare.js'
+import { VERSION_SCHEMES } from './version-schemes.js'
 
 /** The outcomes of a comparison that each operator accepts. */
 const OPERATORS = new Map(

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import t from 'tap'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
-import { direct, serve } from '../../support/web.js'
+import { direct, serve } from '../../support/servers/web.js'
 
 const digest = createHash('sha256').update('new').digest('hex')
 const { url, requests } = await serve({

@@ -1,7 +1,7 @@
 import os from 'node:os'
 import t from 'tap'
-import { dateTimeFacts } from '../../../src/module/facts/date-time.js'
-import { distributionFacts } from '../../../src/module/facts/distribution.js'
+import { dateTimeFacts } from '../../../src/families/builtin/facts/date-time.js'
+import { distributionFacts } from '../../../src/families/builtin/facts/distribution.js'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
 

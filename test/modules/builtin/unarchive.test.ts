@@ -4,7 +4,7 @@ import t from 'tap'
 import which from 'which'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
-import { direct, serve } from '../../support/web.js'
+import { direct, serve } from '../../support/servers/web.js'
 
 const cwd = folderWith({ 'app/run': '#!/bin/sh', 'app/etc/a b': 'one', 'text.txt': 'no archive' })
 fs.symlinkSync('run', `${cwd}/app/link`)

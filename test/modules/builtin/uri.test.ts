@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import t from 'tap'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
-import { closedPort, direct, serve } from '../../support/web.js'
+import { closedPort, direct, serve } from '../../support/servers/web.js'
 
 const cwd = folderWith({ 'up.txt': 'upload' })
 const { url, requests } = await serve({

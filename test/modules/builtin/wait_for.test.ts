@@ -4,7 +4,7 @@ import net from 'node:net'
 import t from 'tap'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
-import { closedPort, listen } from '../../support/web.js'
+import { closedPort, listen } from '../../support/servers/web.js'
 
 const cwd = folderWith({ log: 'starting\n' })
 const waitFor = (args, options = {}) => callModule('wait_for', args, { cwd, ...options })

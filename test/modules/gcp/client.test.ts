@@ -1,8 +1,8 @@
 import t from 'tap'
 import { joinFilters, passes } from '../../../src/gcp/filter.js'
 import { folderWith } from '../../support/command.js'
-import { VM, computeFor } from '../../support/compute-modules.js'
-import { newKeyPair } from '../../support/compute.js'
+import { newKeyPair } from '../../support/compute/compute.js'
+import { VM, computeFor } from '../../support/compute/modules.js'
 import { callModule } from '../../support/modules.js'
 
 const name = 'shop'

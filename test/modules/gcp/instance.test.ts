@@ -1,5 +1,5 @@
 import t from 'tap'
-import { VM, computeFor } from '../../support/compute-modules.js'
+import { VM, computeFor } from '../../support/compute/modules.js'
 
 const web = { name: VM.name, zone: VM.zone }
 const PATH = 'zones/us-east1-b/instances/web'

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { contains } from '../../../src/gcp/kinds/subnetwork.js'
-import { computeFor } from '../../support/compute-modules.js'
+import { computeFor } from '../../support/compute/modules.js'
 
 t.test('a network', async t => {
   const { compute, converges, unchanged, refuses } = await computeFor(t, 'network')

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { onLocalhost, play } from '../../support/command.js'
-import { startCompute } from '../../support/compute.js'
+import { startCompute } from '../../support/compute/compute.js'
 
 const DEFAULTS = `
 module_defaults:

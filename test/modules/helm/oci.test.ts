@@ -2,11 +2,11 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
-import { newCertificate } from '../../support/certificate.js'
 import { call, converges, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { cleanEnv, folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, helmBinary, newHelmHome, watchedHelm } from '../../support/helm.js'
-import { needsRegistry, startRegistry } from '../../support/registry.js'
+import { newCertificate } from '../../support/servers/certificate.js'
+import { needsRegistry, startRegistry } from '../../support/servers/registry.js'
 
 const USERS = { ali: 'open sesame', bo: 'p@ss:word' }
 const ALI = { username: 'ali', password: USERS.ali }

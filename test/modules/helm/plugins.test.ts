@@ -5,7 +5,7 @@ import t from 'tap'
 import { call, converges } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { contentsOf, helm, isHelmFour, newHelmHome, watchedHelm } from '../../support/helm.js'
-import { serve } from '../../support/web.js'
+import { serve } from '../../support/servers/web.js'
 
 const pluginYaml = (version, more = '') =>
   `name: greet\nversion: ${version}\nusage: Greets\ndescription: |\n  Says hello.\n  At length.\ncommand: echo hello\n${more}`

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { newCertificate } from '../../support/certificate.js'
 import { call, converges } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, newHelmHome, watchedHelm } from '../../support/helm.js'
-import { serve } from '../../support/web.js'
+import { newCertificate } from '../../support/servers/certificate.js'
+import { serve } from '../../support/servers/web.js'
 
 const PAINT = configMap('paint', 'a: b')
 const cwd = folderWith({

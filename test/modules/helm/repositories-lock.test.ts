@@ -6,7 +6,7 @@ import { readManifests } from '../../../src/yaml/manifest.js'
 import { eventually, folderWith, play } from '../../support/command.js'
 import { contentsOf, helm, newHelmHome } from '../../support/helm.js'
 import { callModule } from '../../support/modules.js'
-import { serve } from '../../support/web.js'
+import { serve } from '../../support/servers/web.js'
 
 const INDEX = 'apiVersion: v1\nentries: {}\n'
 const held = []

@@ -1,6 +1,6 @@
+import { once } from 'node:events'
 import fs from 'node:fs'
 import http from 'node:http'
-import { once } from 'node:events'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import t from 'tap'
 import { api, call, converges, eventually, isSettled, newNamespace, uniqueName } from '../../support/cluster.js'

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
 import { folderWith } from '../../support/command.js'
-import { container, startRealNode } from '../../support/real-node.js'
+import { container, startRealNode } from '../../support/servers/real-node.js'
 
 const { skip, call, runPod, shell } = await startRealNode()
 const cp = (args, options) => call('k8s_cp', { namespace: 'default', pod: 'box', ...args }, options)

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { eventually, onLocalhost, play } from '../../support/command.js'
-import { IMAGE, container, startRealNode } from '../../support/real-node.js'
+import { IMAGE, container, startRealNode } from '../../support/servers/real-node.js'
 
 const { skip, env, api, call, runPod, shell } = await startRealNode()
 const exec = (command, more, options) =>

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { editTaints } from '../../../src/kube/taints.js'
+import { editTaints } from '../../../src/families/kubernetes/taints.js'
 import { call, converges, isSettled } from '../../support/cluster.js'
 import { KEEP_OFF, newNode } from '../../support/nodes.js'
 

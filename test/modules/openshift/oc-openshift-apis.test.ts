@@ -1,5 +1,5 @@
 import t from 'tap'
-import { applyMergePatch } from '../../../src/kube/edit.js'
+import { applyMergePatch } from '../../../src/values/json-edit.js'
 import { call, converges, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { configMap, template } from '../../support/objects.js'
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { readEnvFile } from '../../../src/openshift/env-file.js'
+import { readEnvFile } from '../../../src/families/openshift/oc/env-file.js'
 import { call, converges, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, secret, template } from '../../support/objects.js'

@@ -1,11 +1,11 @@
 import t from 'tap'
-import { findCli } from '../../../src/kube/proxy.js'
+import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
 import { toJson } from '../../../src/values/json.js'
 import { call, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
+import { expressions, project } from '../../support/lookup-context.js'
 import { configMap, crd } from '../../support/objects.js'
-import { expressions, project } from '../../support/surroundings.js'
 import { renders } from '../../support/templating.js'
 
 t.test('k8s reads objects and what the cluster serves', async t => {

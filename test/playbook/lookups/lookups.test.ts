@@ -1,10 +1,10 @@
+import { once } from 'node:events'
 import fs from 'node:fs'
 import http from 'node:http'
-import { once } from 'node:events'
 import fc from 'fast-check'
 import t from 'tap'
 import { readSections } from '../../../src/values/ini.js'
-import { expressions, project } from '../../support/surroundings.js'
+import { expressions, project } from '../../support/lookup-context.js'
 import { render, renders } from '../../support/templating.js'
 
 const check = (t, { host }, rows, variables = {}) => renders(t, expressions(rows), variables, host)

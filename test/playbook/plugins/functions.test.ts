@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { eventually } from '../../support/command.js'
-import { expressions, project } from '../../support/surroundings.js'
+import { expressions, project } from '../../support/lookup-context.js'
 import { render, renders } from '../../support/templating.js'
 
 const check = (t, { host }, rows, variables = {}) => renders(t, expressions(rows), variables, host)

@@ -3,7 +3,7 @@ import t from 'tap'
 import { Registry } from '../../../src/module/registry.js'
 import { ModuleRuntime } from '../../../src/module/runtime.js'
 import { fromJson } from '../../../src/values/json.js'
-import { project } from '../../support/surroundings.js'
+import { project } from '../../support/lookup-context.js'
 
 const script = body => `#!/bin/sh\n# WANT_JSON\n${body}\n`
 

@@ -1,0 +1,169 @@
+import memoize from 'lodash/memoize.js'
+import pMap from 'p-map'
+import { AT_ONCE } from '../../kube/client/prefetch.js'
+import type { Cluster } from '../../kube/cluster.js'
+import { manifestsIn, place, type Placed } from '../../kube/object/manifests.js'
+import { nameOf, namespaceOf, type Resource } from '../../kube/object/resource.js'
+import { labelMatcher } from '../../kube/object/selector.js'
+import { converge, isAlwaysSent, type Adopt, type ConvergeOptions } from '../../kube/write/converge.js'
+import { dryRunBatch, type Ahead } from '../../kube/write/dry-run-batch.js'
+import { failureReport } from '../../kube/write/explain.js'
+import { isProject } from '../../kube/write/project.js'
+import { HalfDone } from '../../kube/write/recreate.js'
+import type { ModuleContext, ModuleResult } from '../../module/define.js'
+import { InputError } from '../../values/input-error.js'
+import { isObject, objectAt, textAt, type JsonObject } from '../../values/json.js'
+import { ensureAbsent, everyOne, type RemovalOptions } from './absent.js'
+import { NAMING_ARGUMENTS, refuseBlank, refuseBlankSelection, refuseBlankValue } from './arguments/blank.js'
+import { connectionOf } from './arguments/connection.js'
+import type { K8sArguments as Args } from './arguments/k8s.js'
+import { pathsOf, waitOf } from './arguments/object.js'
+import { writeOptionsOf } from './arguments/write.js'
+import { manifestsAt } from './manifest-sources.js'
+import { ensurePresent, withHashedName, type Report } from './present.js'
+
+/** What community.okd's k8s adds to kubernetes.core's. */
+interface Extras {
+  /** Puts a definition in terms that the cluster serves. */
+  translate?: (cluster: Cluster, definition: JsonObject, namespace: string) => Promise<JsonObject>
+  /** Says which live fields an update leaves to their controllers. */
+  adopt?: (placed: Placed, live: JsonObject, options: ConvergeOptions) => Adopt
+}
+
+type Options = ConvergeOptions & RemovalOptions & Extras
+
+const WORTH_TRYING_AHEAD = 4
+
+export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras = {}): Promise<ModuleResult> {
+  const given = await definitionsOf(args, ctx)
+  const options: Options = {
+    ...writeOptionsOf(args, ctx),
+    ...extras,
+    only: args.state === 'patched' ? 'update' : undefined,
+    labelSelector: args.label_selectors?.join(',').trim(),
+    deleteOptions: args.delete_options,
+    hidden: pathsOf(args.hidden_fields),
+    showDiff: ctx.diffMode,
+    wait: waitOf(args, ctx),
+    goneTimeoutMs: args.wait_timeout * 1000,
+  }
+  const { kind = '', namespace } = args
+  if (!given && !kind) throw new InputError("'kind' option is required to specify the resource type.")
+  const cluster = await ctx.cluster(connectionOf(args, ctx))
+  // A name or a source that came out empty must not turn delete_all loose.
+  const isUnnamed = args.name === undefined && args.src === undefined && !given
+  const deletesAll = args.delete_all && args.state === 'absent' && isUnnamed
+  if (deletesAll) refuseBlank(ctx, ...NAMING_ARGUMENTS, 'label_selectors')
+  if (args.state !== 'present' && given && given.length > 1) refuseBlank(ctx, 'label_selectors')
+  const definitions = deletesAll
+    ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
+    : (given ?? [{}]).map(definition => completed(definition, args))
+
+  const isMany = args.state === 'present' && definitions.length >= WORTH_TRYING_AHEAD && !isAlwaysSent(cluster, options)
+  const ahead = isMany ? await tryAll(cluster, definitions, args, options) : { cluster, settled: undefined }
+  const reports: Report[] = []
+  for (const definition of definitions) {
+    const { error, ...report } = await perform(
+      ahead.cluster,
+      definition,
+      args,
+      { ...options, settled: ahead.settled },
+      ctx,
+    )
+    // A CRD or an admission policy bears on what other writes do, and during a wait anything may happen.
+    if (report.changed && (options.wait || !textAt(report.result, 'metadata', 'namespace'))) ahead.settled?.clear()
+    reports.push({ ...report, error })
+    if (error && !args.continue_on_error) return { ...report, ...objectAt(error), ...totalOf(reports), failed: true }
+  }
+  const [first, second] = reports
+  return first && !second ? first : { ...totalOf(reports), result: { results: reports } }
+}
+
+/** Undefined if the arguments alone name the object. */
+async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject[] | undefined> {
+  if (args.template) return args.template.flatMap(({ file, content }) => manifestsIn(content, file))
+  if (args.src) return manifestsAt(args.src, ctx)
+  if (args.resource_definition === undefined) return undefined
+  const objects = manifestsIn(args.resource_definition, 'definition')
+  if (objects.length || !args.kind || !(args.name || args.label_selectors)) return objects
+  if (args.state === 'absent' && !args.name) refuseBlankValue('resource_definition', objects)
+  return [{}]
+}
+
+function completed(definition: JsonObject, args: Args): JsonObject {
+  const kind = definition.kind ?? args.kind
+  if (typeof kind !== 'string') throw new InputError("An object has no kind. Add one, or set the 'kind' argument.")
+  if (!isObject(definition.metadata ?? {})) throw new InputError(`The metadata of a ${kind} must be a mapping.`)
+  const metadata = {
+    ...(args.name && { name: args.name }),
+    ...(args.generate_name && { generateName: args.generate_name }),
+    ...objectAt(definition, 'metadata'),
+  }
+  const typed = { ...definition, apiVersion: definition.apiVersion ?? args.api_version, kind }
+  // Metadata that was left out must stay distinct from metadata that came out blank.
+  return Object.keys(metadata).length ? { ...typed, metadata } : typed
+}
+
+function placeIn(resource: Resource, definition: JsonObject, args: Args): Placed {
+  const placed = place(resource, definition, args.namespace || undefined)
+  return args.append_hash ? place(resource, withHashedName(placed.manifest), undefined) : placed
+}
+
+/** What cannot be placed yet, such as an object of a kind that this task brings, waits for its turn. */
+async function tryAll(cluster: Cluster, definitions: JsonObject[], args: Args, options: Options): Promise<Ahead> {
+  const quiet = cluster.withWarnings(() => undefined)
+  const find = memoize(quiet.find.bind(quiet), (...names) => names.join(' '))
+  const isSelected = labelMatcher(options.labelSelector)
+  const locate = async (given: JsonObject): Promise<Placed[]> => {
+    const definition = (await options.translate?.(quiet, given, args.namespace ?? '')) ?? given
+    const resource = await find(textAt(definition, 'apiVersion'), textAt(definition, 'kind') ?? '')
+    return resource && !isProject(resource) && isSelected(definition) ? [placeIn(resource, definition, args)] : []
+  }
+  const all = await pMap(definitions, each => locate(each).catch(() => []), { concurrency: AT_ONCE })
+  return dryRunBatch(cluster, all.flat(), (trial, placed) =>
+    converge(trial, placed.target, placed.manifest, withAdopter(options, placed)),
+  )
+}
+
+async function perform(
+  shared: Cluster,
+  given: JsonObject,
+  args: Args,
+  options: Options,
+  ctx: ModuleContext,
+): Promise<Report> {
+  const report: Report = { changed: false, result: {} }
+  const warnings = new Set<string>()
+  const cluster = shared.teeWarnings(message => warnings.add(message))
+  let placed: Placed | undefined
+  try {
+    const definition = (await options.translate?.(cluster, given, args.namespace ?? '')) ?? given
+    const [apiVersion, kind = ''] = [textAt(definition, 'apiVersion'), textAt(definition, 'kind')]
+    const isAbsent = args.state === 'absent'
+    // What the cluster does not serve cannot exist.
+    const sought = { name: nameOf(definition), namespace: namespaceOf(definition) ?? args.namespace }
+    const resource = await (isAbsent
+      ? cluster.findToDelete(apiVersion, kind, sought)
+      : cluster.require(apiVersion, kind))
+    if (!resource) return { ...report, method: 'delete' }
+    placed = placeIn(resource, definition, args)
+    if (isAbsent && options.labelSelector) refuseBlankSelection(ctx, placed.target, given)
+    await (isAbsent
+      ? ensureAbsent(cluster, placed.target, options, report)
+      : ensurePresent(cluster, placed, withAdopter(options, placed), report))
+  } catch (error) {
+    report.changed ||= error instanceof HalfDone
+    report.error = failureReport(placed?.target, error, args.apply)
+    if (cluster.signal.aborted && args.continue_on_error) throw error
+  }
+  return warnings.size ? { ...report, warnings: [...warnings] } : report
+}
+
+function withAdopter({ adopt, ...options }: Options, placed: Placed): Options {
+  return adopt ? { ...options, adopter: live => Promise.resolve(adopt(placed, live, options)) } : options
+}
+
+function totalOf(reports: Report[]): ModuleResult {
+  const diffs = reports.flatMap(({ diff }): JsonObject[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
+  return { changed: reports.some(report => report.changed), diff: diffs.length ? diffs : undefined }
+}

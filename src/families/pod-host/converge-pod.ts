@@ -1,0 +1,86 @@
+import { retrying } from '../../kube/client/retry.js'
+import type { Cluster } from '../../kube/cluster.js'
+import type { Change } from '../../kube/object/change.js'
+import { hasStatus } from '../../kube/object/errors.js'
+import { isTerminating, nameOf, targetOf, type Target } from '../../kube/object/resource.js'
+import { explaining } from '../../kube/write/explain.js'
+import { readThenWrite } from '../../kube/write/read-then-write.js'
+import { remove } from '../../kube/write/remove.js'
+import { InputError } from '../../values/input-error.js'
+import { mergePatchBetween, withoutNulls } from '../../values/json-edit.js'
+import { dig, type JsonObject } from '../../values/json.js'
+import type { Container, Scope } from './container.js'
+import { desiredDeployment, type PodRequest } from './deployment.js'
+import {
+  CONTAINER_LABEL,
+  containerOfService,
+  desiredService,
+  scopeOfService,
+  servedScopes,
+  serviceNames,
+} from './services.js'
+
+/** Writes the Deployment and then its Services. Each change is yielded as it is made, so that a failure loses none. */
+export async function* convergePod(cluster: Cluster, request: PodRequest): AsyncGenerator<Change> {
+  const { name, namespace, add } = request
+  const target = { resource: await cluster.require('apps/v1', 'Deployment'), namespace, name }
+  const deployment = await rewrite(cluster, target, request, live =>
+    desiredDeployment(live, request, text => cluster.announce(text)),
+  )
+  yield deployment
+
+  const resource = await cluster.require('v1', 'Service')
+  const services = await servicesOf(cluster, request)
+  const own = services.filter(each => containerOfService(each) === (add?.name ?? request.remove))
+  const scopes = add ? servedScopes(add) : []
+  for (const scope of scopes) {
+    const container = add as Container
+    const old = own.find(each => scopeOfService(each) === scope)
+    const name = old ? nameOf(old) : await freeName(cluster, { ...target, resource }, container, scope)
+    yield rewrite(cluster, { resource, namespace, name }, request, live =>
+      desiredService(live, request, { container, scope, name }),
+    )
+  }
+  const isPodGone = request.remove && !deployment.after
+  for (const service of isPodGone ? services : own.filter(each => !scopes.includes(scopeOfService(each)))) {
+    yield remove(cluster, targetOf(resource, service))
+  }
+}
+
+/** Only those that pod_host made: another Service may well carry the label `id`. */
+export async function servicesOf(cluster: Cluster, { name, namespace }: PodRequest): Promise<JsonObject[]> {
+  const labelSelector = `id=${name},${CONTAINER_LABEL}`
+  return cluster.store.list(await cluster.require('v1', 'Service'), { namespace, labelSelector })
+}
+
+async function freeName(cluster: Cluster, pod: Target, container: Container, scope: Scope): Promise<string> {
+  const names = serviceNames(pod.name, container.name, scope)
+  for (const name of names) if (!(await cluster.store.get({ ...pod, name }))) return name
+  throw new InputError(`The Service name ${names.join(' and ')} is taken. Rename the pod or the container.`)
+}
+
+/** Makes an object what `desired` derives from the live one, or deletes it if that is undefined. */
+async function rewrite(
+  cluster: Cluster,
+  target: Target,
+  request: PodRequest,
+  desired: (live: JsonObject | undefined) => JsonObject | undefined,
+): Promise<Change> {
+  const attempt = (): Promise<Change> =>
+    readThenWrite(cluster, target, live => {
+      if (!request.remove && isTerminating(live)) return { verb: 'await deletion', timeoutMs: request.goneTimeoutMs }
+      const wanted = desired(live)
+      if (!live) return wanted && { verb: 'create', body: withoutNulls(wanted) }
+      if (wanted) {
+        const body = mergePatchBetween(live, withoutNulls(wanted))
+        return Object.keys(body).length ? { verb: 'patch', type: 'merge', body } : undefined
+      }
+      if (isTerminating(live)) return undefined
+      // Another task may be adding its container at this moment.
+      return { verb: 'delete', body: { preconditions: { resourceVersion: dig(live, 'metadata', 'resourceVersion') } } }
+    })
+  return explaining(
+    target,
+    retrying(attempt, error => hasStatus(error, 409), cluster.signal),
+  )
+}

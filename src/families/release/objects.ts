@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from 'node:util'
+import groupBy from 'lodash/groupBy.js'
+import uniqWith from 'lodash/uniqWith.js'
+import type { Change } from '../../kube/object/change.js'
+import { describe, uidOf } from '../../kube/object/resource.js'
+import type { JsonObject } from '../../values/json.js'
+import { identityOf, type Document } from '../chart/documents.js'
+import { withMarks } from '../chart/marks.js'
+import { requireOwnership } from './guard.js'
+import { lastWorking, standing, type History } from './history.js'
+import { wasMadeAsHook } from './hooks/owner.js'
+import { kindByKind, locate } from './placing.js'
+import { NEEDS_HOOK, needsHook, repairObject } from './repair.js'
+import type { Revision } from './revision.js'
+import type { Run } from './run.js'
+import { unlessProgramsHelp } from './unforeseen.js'
+import { writeObject, type WriteOptions } from './write-object.js'
+
+/** How a run writes each of its objects. */
+export const writeOptionsOf = ({ recreate, ignored, timeoutMs }: Run): Omit<WriteOptions, 'earlier'> => ({
+  recreate,
+  ignored,
+  goneTimeoutMs: timeoutMs,
+})
+
+/** Gives the objects as they are afterwards. With `repaired`, they are those of that deployed revision. */
+export async function applyObjects(
+  run: Run,
+  objects: Document[],
+  history: History,
+  repaired?: Revision,
+): Promise<Change[]> {
+  const identity = (document: Document): string => identityOf(document, run.namespace)
+  const past = standing(history).flatMap(({ contents }) => [...contents.hooks, ...contents.objects])
+  const versions = groupBy(past, identity)
+  const installed = new Set(lastWorking(history)?.contents.objects.map(identity))
+
+  // Records of 0.1.0 leave out a subchart named crds, whose objects it installed as it does a crds folder's.
+  const wasTakenForCrd = ({ source }: Document): boolean =>
+    installed.size > 0 && source.includes('/charts/crds/templates/')
+
+  const changes: Change[] = []
+  const apply = async (document: Document): Promise<Change> => {
+    const { target, manifest } = await locate(run, document)
+    if (repaired && needsHook(manifest, repaired.record) && !(await run.cluster.store.get(target))) {
+      run.cluster.warn(`${describe(target)} is not restored. ${NEEDS_HOOK}`)
+      return { target, changed: false }
+    }
+    const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
+    const isKnown = (live: JsonObject): boolean =>
+      installed.has(identity(document)) || wasTakenForCrd(document) || (earlier.length > 0 && wasMadeAsHook(live))
+    const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, isKnown(live))
+    const placed = { target, manifest: withMarks(manifest, run) }
+    const options = { ...writeOptionsOf(run), earlier, guard }
+    const write = repaired
+      ? repairObject(run.cluster, placed, { ...options, record: repaired.record })
+      : writeObject(run.cluster, placed, options)
+    const change = await unlessProgramsHelp(run, placed, write)
+    if (!change.before) run.plan.created.add(uidOf(change.after))
+    return change
+  }
+  await kindByKind(objects, apply, change => {
+    changes.push(change)
+    run.plan.addChange(change, repaired !== undefined)
+  })
+  return changes
+}

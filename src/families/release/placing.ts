@@ -1,0 +1,47 @@
+import groupBy from 'lodash/groupBy.js'
+import pMap from 'p-map'
+import { place, type Placed } from '../../kube/object/manifests.js'
+import { groupOf, type Target } from '../../kube/object/resource.js'
+import { InputError } from '../../values/input-error.js'
+import { apiVersionOf, kindOf, titleOf, type Document } from '../chart/documents.js'
+import type { Run } from './run.js'
+
+const AT_ONCE = 8
+/** One of these may take over the port or the host name that the one before it gives up. */
+const IN_TURN = /^kind (Service|Ingress|Route)$/
+
+/** A document's address. Its kind must be served just as it is spelt, since helm may read it from the record. */
+export async function locate({ cluster, namespace }: Run, document: Document): Promise<Placed> {
+  const [apiVersion, kind] = [apiVersionOf(document), kindOf(document)]
+  const resource = await cluster.find(apiVersion, kind)
+  if (resource?.apiVersion === apiVersion && resource.kind === kind) return place(resource, document.object, namespace)
+  const near = resource ?? (await cluster.find(undefined, kind))
+  const advice = near
+    ? `Did you mean ${near.apiVersion} ${near.kind}?`
+    : 'Install its CRD first, or add that to the release.'
+  throw new InputError(
+    `${document.source}: ${titleOf(document)} is of ${apiVersion}, which the cluster does not serve for that kind. ${advice}`,
+  )
+}
+
+/** The address of a document from an earlier revision, whose API version may have been retired since. */
+export async function locateOld({ cluster, namespace }: Run, document: Document): Promise<Target | undefined> {
+  const [apiVersion, kind] = [apiVersionOf(document), kindOf(document)]
+  const resource =
+    (await cluster.find(apiVersion, kind)) ?? (await cluster.find(undefined, `${kind}.${groupOf(apiVersion)}`))
+  return resource && place(resource, document.object, namespace).target
+}
+
+/** Kind after kind, and several of one kind at once. `note` hears of each success, in order, even if others fail. */
+export async function kindByKind<Result>(
+  documents: Document[],
+  act: (document: Document) => Promise<Result>,
+  note: (result: Result) => void,
+): Promise<void> {
+  for (const [kind, alike] of Object.entries(groupBy(documents, each => `kind ${kindOf(each)}`))) {
+    const concurrency = IN_TURN.test(kind) ? 1 : AT_ONCE
+    const outcomes = (await pMap(alike, each => Promise.allSettled([act(each)]), { concurrency })).flat()
+    for (const outcome of outcomes) if (outcome.status === 'fulfilled') note(outcome.value)
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+  }
+}

@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from 'node:util'
+import isMatch from 'lodash/isMatch.js'
+import omitBy from 'lodash/omitBy.js'
+import { dig, objectAt, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
+import { hasStatus } from '../../object/errors.js'
+import { isCrd, isKind, type Resource, type Target } from '../../object/resource.js'
+import type { Forecast } from '../overlay.js'
+import { ADMISSION, covers, differsAt } from '../refusals.js'
+import type { AdmissionContext } from './proposal.js'
+
+/** The objects that built-in admission reads, each with the kinds that it judges by them. */
+const JUDGES: Record<string, RegExp | undefined> = {
+  LimitRange: /^(Pod|PersistentVolumeClaim)$/,
+  ServiceAccount: /^Pod$/,
+  PriorityClass: /^(Pod|PriorityClass)$/,
+  RuntimeClass: /^Pod$/,
+  SecurityContextConstraints: /^Pod$/,
+  StorageClass: /^PersistentVolumeClaim$/,
+  IngressClass: /^Ingress$/,
+  ClusterResourceQuota: /./,
+}
+/** Their webhooks take their rules from custom resources. */
+const POLICY_ENGINE = /(^|\.)(kyverno\.io|gatekeeper\.sh|kubewarden\.io|jspolicy\.com)$/
+
+/** Whether the would-be change alters a rule by which the server would judge, or fill in, a write to `target`. */
+export function altersRuleFor(target: Target, change: Forecast, all: Forecast[]): boolean {
+  const { resource, namespace, name } = change.target
+  if (resource.group === ADMISSION) return target.resource.group !== ADMISSION && judges(change, target.resource, all)
+  if (isCrd(resource)) return name === `${target.resource.plural}.${target.resource.group}` && differsAt(change, 'spec')
+  if (resource.kind === 'APIService') return name.endsWith(`.${target.resource.group}`)
+  if (isKind(resource, '', 'Namespace')) {
+    if (name !== target.namespace) return false
+    // Webhooks and policies select by labels. Pod Security's own, and annotations, bear on pods alone.
+    const [was, is] = [change.stored, change.object].map(each =>
+      omitBy(objectAt(each, 'metadata', 'labels'), (_, key) => key.startsWith('pod-security.kubernetes.io/')),
+    )
+    return target.resource.kind === 'Pod' || !isDeepStrictEqual(was, is)
+  }
+  if (namespace !== undefined && namespace !== target.namespace) return false
+  return POLICY_ENGINE.test(resource.group) || (JUDGES[resource.kind]?.test(target.resource.kind) ?? false)
+}
+
+/** A binding judges what its policy does. */
+function judges({ stored, object }: Forecast, resource: Resource, all: Forecast[]): boolean {
+  const name = textAt(object ?? stored, 'spec', 'policyName')
+  if (name === undefined) return [stored, object].some(each => admits(each, resource))
+  const policy = all.find(({ target }) => target.resource.kind.endsWith('AdmissionPolicy') && target.name === name)
+  return !policy || [policy.stored, policy.object].some(each => admits(each, resource))
+}
+
+/** Whether a webhook configuration or a policy has a rule for the kind. */
+export const admits = (configuration: JsonObject | undefined, resource: Resource): boolean =>
+  [
+    ...objectsAt(configuration, 'webhooks').flatMap(webhook => objectsAt(webhook, 'rules')),
+    ...objectsAt(configuration, 'spec', 'matchConstraints', 'resourceRules'),
+  ].some(rule => covers(rule, resource))
+
+/** Whether a would-be change is to an object that a policy takes its parameters from. */
+export async function altersParameters({ earlier, ask }: AdmissionContext): Promise<boolean> {
+  // Parameters are ConfigMaps or custom resources.
+  const candidates = earlier.filter(
+    ({ target: { resource } }) => resource.kind === 'ConfigMap' || resource.group.includes('.'),
+  )
+  if (candidates.length === 0) return false
+  const bindings = await ask(`/apis/${ADMISSION}/v1/validatingadmissionpolicybindings`).catch((error: unknown) => {
+    if (hasStatus(error, 403, 404)) return {}
+    throw error
+  })
+  return objectsAt(bindings, 'items').some(binding => {
+    const { name, namespace, selector } = objectAt(binding, 'spec', 'paramRef')
+    const isSelected = (object: JsonObject | undefined): boolean =>
+      selector !== undefined && isMatch(objectAt(object, 'metadata', 'labels'), objectAt(dig(selector, 'matchLabels')))
+    return candidates.some(
+      ({ target, stored, object }) =>
+        (!namespace || namespace === target.namespace) && (name === target.name || [stored, object].some(isSelected)),
+    )
+  })
+}

@@ -1,0 +1,166 @@
+import { isDeepStrictEqual } from 'node:util'
+import { canonicalJson, dig, listAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import type { LiveStore } from '../client/store.js'
+import { ApiError, hasStatus, unlessForbidden } from '../object/errors.js'
+import { isKind, keyOf, type Resource, type Target } from '../object/resource.js'
+import type { Forecast, Overlay } from './overlay.js'
+
+export const ADMISSION = 'admissionregistration.k8s.io'
+const POLICY = /ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')? denied/
+const WEBHOOK = /admission webhook "([^"]+)" denied|failed calling webhook "([^"]+)"/
+const NO_RIGHT = /[Uu]ser "([^"]+)" (?:cannot \w+ resource|.*is attempting to grant RBAC)/
+const TAKEN = /already allocated/
+/** A LimitRange's default limit is filled in before a pod is validated. */
+const ABOVE_LIMIT = /must be less than or equal to \S+ limit/
+const LIMITED = ['Pod', 'PersistentVolumeClaim']
+const RBAC_KIND = /^(Cluster)?Role(Binding)?$/
+
+/** Kubernetes' own groups. The Gateway API, volume snapshots and the vertical autoscaler come as CRDs. */
+export const isBuiltInGroup = (group: string): boolean =>
+  /^[^.]*$|(?<!^gateway\.networking|^snapshot\.storage|^autoscaling)\.k8s\.io$/.test(group)
+
+/** Whether the server found fault with the manifest itself, whatever else the cluster holds. */
+export const isInvalid = (error: unknown, { resource }: Target): boolean =>
+  hasStatus(error, 400, 422) &&
+  ![POLICY, WEBHOOK, TAKEN].some(pattern => pattern.test(error.message)) &&
+  !(resource.kind === 'Pod' && ABOVE_LIMIT.test(error.message))
+
+/** Whether the server judged the request and said no, as opposed to failing or to meeting another writer. */
+export const isRefusal = (error: unknown): error is ApiError =>
+  hasStatus(error, 400, 403, 404, 422) ||
+  (error instanceof ApiError && (POLICY.test(error.message) || WEBHOOK.test(error.message)))
+
+/** Whether a kind would be new, or have another schema than the one by which the server judges and prunes it. */
+export const isRedefined = (overlay: Overlay, resource: Resource): boolean => overlay.wouldBeCrd(resource) !== undefined
+
+interface Case {
+  error: ApiError
+  target: Target
+  /** The would-be changes that came before the refused request. */
+  earlier: Forecast[]
+}
+
+/** A dry run is judged by the cluster as it is. Whether a would-be change bears on the reason that it was refused for. */
+export async function mayBeLifted(
+  error: unknown,
+  target: Target,
+  { overlay, server }: { overlay: Overlay; server: LiveStore },
+): Promise<boolean> {
+  if (!isRefusal(error)) return false
+  const earlier = overlay.all().filter(each => !each.object || keyOf(each.target) !== keyOf(target))
+  const refused = { error, target, earlier }
+  if (NO_RIGHT.test(error.message)) return wouldBeGranted(error, target.resource, overlay)
+  if ([403, 404].includes(error.status) && earlier.some(each => wouldSupply(each, error))) return true
+  if (error.status === 404)
+    return isRedefined(overlay, target.resource) && textAt(error.body, 'details', 'kind') !== 'namespaces'
+  if (earlier.some(each => wouldMutate(each, target.resource))) return true
+  if (POLICY.test(error.message)) return bearsOnPolicy(refused, server)
+  if (WEBHOOK.test(error.message)) return bearsOnWebhook(refused)
+  if (isInvalid(error, target)) return isRedefined(overlay, target.resource)
+  return earlier.some(each => bearsOnBuiltInCheck(each, refused))
+}
+
+/** Whether the server's RBAC refused a right that a would-be role or binding may give. */
+export function wouldBeGranted(error: unknown, resource: Resource, overlay: Overlay): boolean {
+  const user = hasStatus(error, 403) && NO_RIGHT.exec(error.message)?.[1]
+  if (!user) return false
+  const isUser = (subject: JsonObject): boolean =>
+    subject.kind === 'Group' || `:${user}`.endsWith(`:${textAt(subject, 'name')}`)
+  const isEscalation = error.message.includes('attempting to grant')
+  return overlay.all().some(forecast => {
+    const { target, object, stored } = forecast
+    if (!RBAC_KIND.test(target.resource.kind)) return false
+    if (target.resource.kind.endsWith('Binding')) return objectsAt(object, 'subjects').some(isUser)
+    if (isEscalation) return stored !== undefined && differsAt(forecast, 'rules')
+    return differsAt(forecast, 'rules') && objectsAt(object, 'rules').some(rule => covers(rule, resource))
+  })
+}
+
+export const differsAt = ({ stored, object }: Forecast, ...path: string[]): boolean =>
+  !isDeepStrictEqual(dig(stored, ...path), dig(object, ...path))
+
+/** RBAC and admission spell their rules alike. */
+export const covers = (rule: JsonObject, { group, plural }: Resource): boolean =>
+  listAt(rule, 'apiGroups').some(each => each === '*' || each === group) &&
+  listAt(rule, 'resources').some(each => typeof each === 'string' && ['*', plural].includes(each.split('/')[0] ?? ''))
+
+const wouldSupply = ({ target: { name }, intent }: Forecast, { message }: ApiError): boolean =>
+  intent !== undefined && (message.includes(`"${name}" not found`) || message.includes(`with name ${name} was found`))
+
+const isNamespaceOf = (target: Target, { target: { resource, name } }: Forecast): boolean =>
+  isKind(resource, '', 'Namespace') && name === target.namespace
+
+/** An object that changes or goes may give up a name, a port or its share of a quota. */
+const mayFree = (forecast: Forecast, { resource }: Target): boolean =>
+  forecast.target.resource.kind === resource.kind && (!forecast.object || forecast.stored !== undefined)
+
+/** Mutation comes first, so every later check may see another object. */
+function wouldMutate(forecast: Forecast, resource: Resource): boolean {
+  const { target, object, stored } = forecast
+  if (target.resource.group !== ADMISSION || !target.resource.kind.startsWith('Mutating')) return false
+  if (!differsAt(forecast, 'webhooks') && !differsAt(forecast, 'spec')) return false
+  const rules = [stored, object].flatMap(each => [
+    ...objectsAt(each, 'webhooks').flatMap(webhook => objectsAt(webhook, 'rules')),
+    ...objectsAt(each, 'spec', 'matchConstraints', 'resourceRules'),
+  ])
+  return target.resource.kind.endsWith('Binding') || rules.some(rule => covers(rule, resource))
+}
+
+/** A policy sees the object, its namespace, its parameters and the user's rights. */
+async function bearsOnPolicy({ error, target, earlier }: Case, server: LiveStore): Promise<boolean> {
+  const [, name, binding] = POLICY.exec(error.message) ?? []
+  const isNamed = ({ target: other }: Forecast): boolean =>
+    other.resource.group === ADMISSION && [name, binding].includes(other.name)
+  if (earlier.some(each => isNamed(each) || isNamespaceOf(target, each))) return true
+  if (earlier.length === 0) return false
+  const path = `/apis/${ADMISSION}/v1/validatingadmissionpolicies/${name}`
+  const policy = await server.api.json({ path }).catch(unlessForbidden)
+  if (!policy) return true
+  const asksForRights = canonicalJson(policy.spec).includes('authorizer')
+  return earlier.some(
+    ({ target: { resource } }) =>
+      resource.kind === textAt(policy, 'spec', 'paramKind', 'kind') || (asksForRights && RBAC_KIND.test(resource.kind)),
+  )
+}
+
+/** A webhook may read anything. Policy engines keep their rules in custom resources, and their settings in ConfigMaps. */
+function bearsOnWebhook({ error, target, earlier }: Case): boolean {
+  const [, denier, unreachable] = WEBHOOK.exec(error.message) ?? []
+  const words = new Set(error.message.split(/[^\w.-]+/))
+  return earlier.some(forecast => {
+    const { resource, name, namespace } = forecast.target
+    if (resource.group === ADMISSION)
+      return objectsAt(forecast.stored, 'webhooks').some(each => each.name === (denier ?? unreachable))
+    const mayServeIt = namespace !== undefined && (namespace !== target.namespace || unreachable !== undefined)
+    return (
+      mayServeIt ||
+      isNamespaceOf(target, forecast) ||
+      mayFree(forecast, target) ||
+      (resource.kind !== target.resource.kind && (!isBuiltInGroup(resource.group) || words.has(name)))
+    )
+  })
+}
+
+/** Kubernetes' and OpenShift's own admission, each by the words of its refusal. */
+function bearsOnBuiltInCheck(forecast: Forecast, { error: { message }, target }: Case): boolean {
+  const { resource, namespace, name } = forecast.target
+  const isBeside = namespace === target.namespace
+  if (TAKEN.test(message)) return mayFree(forecast, target)
+  if (message.includes('violates PodSecurity'))
+    return isNamespaceOf(target, forecast) && differsAt(forecast, 'metadata', 'labels')
+  if (message.includes('security context constraint'))
+    return /Role|^SecurityContextConstraints$/.test(resource.kind) || isNamespaceOf(target, forecast)
+  if (resource.kind === 'LimitRange')
+    return (
+      isBeside &&
+      differsAt(forecast, 'spec') &&
+      LIMITED.includes(target.resource.kind) &&
+      /usage per|limit|quota/.test(message)
+    )
+  const quota = /quota: ([^\s,:]+)/.exec(message)?.[1]
+  if (!quota) return resource.kind.endsWith('Class') && message.toLowerCase().includes(resource.kind.toLowerCase())
+  if (resource.kind.endsWith('ResourceQuota')) return name === quota && differsAt(forecast, 'spec')
+  // Pods go with the workload that is scaled down or deleted.
+  const mayEndPods = target.resource.kind === 'Pod' && dig(forecast.stored, 'spec', 'template') !== undefined
+  return isBeside && (mayFree(forecast, target) || mayEndPods)
+}

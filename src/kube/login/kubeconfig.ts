@@ -1,0 +1,125 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import memoize from 'lodash/memoize.js'
+import { readTextFile } from '../../machine/files/text-file.js'
+import { InputError } from '../../values/input-error.js'
+import { withValue } from '../../values/json-edit.js'
+import { objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
+import { suggest } from '../../values/suggest.js'
+import { readManifests } from '../../yaml/manifest.js'
+
+/** A kubeconfig, once read. */
+export interface Kubeconfig {
+  /** How messages name it. */
+  label: string
+  content: Json
+  /** Where its relative paths start. */
+  folder: string
+  /** The file, if the CLI can read it as it is: a vault it cannot. */
+  file?: string
+}
+
+/** What one context of a kubeconfig leads to. Its paths are absolute. */
+export interface Context {
+  cluster: JsonObject
+  user: JsonObject
+  namespace?: string
+  /** The entry from which the user came. */
+  userEntry?: { name: string; file: string }
+}
+
+/** The fields of a cluster or a user that name a file. */
+export const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile']
+
+/** The files that kubectl would read: those of $KUBECONFIG, or else ~/.kube/config. */
+export function usualKubeconfigs(env: NodeJS.ProcessEnv): string[] {
+  if (env.KUBECONFIG) return existingFiles(env.KUBECONFIG)
+  return [path.resolve(env.HOME ?? os.homedir(), '.kube', 'config')].filter(file => fs.existsSync(file))
+}
+
+export const existingFiles = (list: string): string[] =>
+  list
+    .split(path.delimiter)
+    .filter(file => file && fs.existsSync(file))
+    .map(file => path.resolve(file))
+
+/** Every task reads the file again, since a login may have changed it; only new text is parsed. */
+const parsed = memoize(readManifests)
+
+/** `opened` is the file's text, where the caller has had the chance to decrypt it. */
+export function readKubeconfig(file: string, opened?: string): Kubeconfig {
+  const text = readTextFile(file)
+  const [content = {}] = parsed(opened ?? text, file)
+  return { label: file, content, folder: path.dirname(file), file: (opened ?? text) === text ? file : undefined }
+}
+
+/** Picks a context as kubectl does: the first file that has a thing wins. */
+export function chooseContext(configs: Kubeconfig[], wanted: string | undefined): Context {
+  const source = `The kubeconfig ${configs.map(({ label }) => label).join(path.delimiter)}`
+  if (wanted === '') {
+    throw new InputError(
+      "The context is blank, so the task could reach a cluster that you did not mean. Fill in 'context' or " +
+        'K8S_AUTH_CONTEXT, or leave it out (with omit) to use the current one.',
+    )
+  }
+  const name = wanted ?? configs.map(({ content }) => textAt(content, 'current-context')).find(Boolean)
+  if (!name) throw new InputError(`${source} has no current context. Log in, or name a context.`)
+
+  const context = findEntry(configs, 'context', name)?.entry
+  if (!context) {
+    const known = configs.flatMap(({ content }) =>
+      objectsAt(content, 'contexts').map(each => textAt(each, 'name') ?? ''),
+    )
+    throw new InputError(
+      `${source} has no context '${name}'.${suggest(name, known) || ` It has: ${known.join(', ')}.`}`,
+    )
+  }
+  const cluster = findEntry(configs, 'cluster', textAt(context, 'cluster') ?? '')?.entry ?? {}
+  if (!cluster.server) throw new InputError(`${source} has no server for the context '${name}'. Log in again.`)
+  const userName = textAt(context, 'user') ?? ''
+  const { entry: user = {}, file } = findEntry(configs, 'user', userName) ?? {}
+  // $KUBECONFIG cannot name a file with ':' in its path.
+  const userEntry = file && !file.includes(path.delimiter) ? { name: userName, file } : undefined
+  return { cluster, user, userEntry, namespace: textAt(context, 'namespace') || undefined }
+}
+
+function findEntry(
+  configs: Kubeconfig[],
+  sort: string,
+  name: string,
+): { entry: JsonObject; file?: string } | undefined {
+  for (const { content, folder, file } of configs) {
+    const found = objectsAt(content, `${sort}s`).find(each => each.name === name)
+    if (found) return { entry: withAbsolutePaths(objectAt(found, sort), folder), file }
+  }
+  return undefined
+}
+
+function withAbsolutePaths(entry: JsonObject, folder: string): JsonObject {
+  // A login plugin named with no folder is looked for on PATH.
+  const plugin = textAt(entry, 'exec', 'command')?.includes('/') ? [['exec', 'command']] : []
+  return [...FILE_FIELDS.map(field => [field]), ...plugin].reduce((result, field) => {
+    const file = textAt(entry, ...field)
+    return file ? withValue(result, field, path.resolve(folder, file)) : result
+  }, entry)
+}
+
+/**
+ * The context of a private kubeconfig. Programs are told it by name: one that found no kubeconfig would otherwise go on
+ * to localhost:8080, or to the cluster of the pod that it runs in.
+ */
+export const PRIVATE_CONTEXT = 'trueup'
+
+/** A kubeconfig that holds just this context. With a `userEntry`, that file must follow it in $KUBECONFIG. */
+export function kubeconfigOf({ cluster, user, userEntry, namespace = 'default' }: Context): JsonObject {
+  const name = PRIVATE_CONTEXT
+  return {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: userEntry?.name ?? name, namespace } }],
+    clusters: [{ name, cluster }],
+    users: userEntry ? [] : [{ name, user }],
+  }
+}

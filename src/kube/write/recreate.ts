@@ -1,0 +1,81 @@
+import { InputError, messageOf } from '../../values/input-error.js'
+import { objectAt, type JsonObject } from '../../values/json.js'
+import { LiveStore, honoursDryRun, type Write } from '../client/store.js'
+import type { Cluster } from '../cluster.js'
+import type { Change } from '../object/change.js'
+import { isAlreadyExists, type ApiError } from '../object/errors.js'
+import { describe, isTerminating, uidOf, versionOf, type Target } from '../object/resource.js'
+import { GONE_TIMEOUT_MS } from '../wait/ready.js'
+import { waitForObject } from '../wait/until.js'
+import { awaitController, planHandover } from './dependents.js'
+import { readThenWrite } from './read-then-write.js'
+
+/** True for any kind that holds no data, or the kinds by name. */
+export type Recreate = boolean | string[]
+
+/** Deleting one of these deletes data or other objects, so each must be named. */
+export const PRECIOUS = [
+  'Namespace',
+  'Project',
+  'CustomResourceDefinition',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+]
+const CONSEQUENCES: Record<string, string> = { Job: ' It runs again.', Service: ' Its address may change.' }
+
+export function mayRecreate({ resource }: Target, allowed: Recreate = false): boolean {
+  if (!honoursDryRun(resource)) return false
+  if (!Array.isArray(allowed)) return allowed && !PRECIOUS.includes(resource.kind)
+  const names = [resource.kind.toLowerCase(), resource.plural, ...resource.aliases]
+  return allowed.some(name => names.includes(name.toLowerCase()))
+}
+
+/** Deletes and creates an object whose update was refused, once the server has found the replacement valid. */
+export async function recreate(
+  cluster: Cluster,
+  target: Target,
+  { creation, trial }: Record<'creation' | 'trial', Write>,
+  refusal: ApiError,
+): Promise<Change> {
+  await awaitController(cluster, target)
+  const before = await cluster.store.get(target)
+  if (!before) throw refusal
+  // Immutable fields and typos both give a 422. A dry-run create tells them apart: the name clash is checked last.
+  // A would-be object has no version, and the forecast has judged its update in that way already.
+  if (versionOf(before))
+    await new LiveStore(cluster.api.with({ dryRun: true })).write(target, trial).catch((error: unknown) => {
+      if (!isAlreadyExists(error)) throw error
+    })
+
+  const handover = await planHandover(cluster, target, before, objectAt(creation.body))
+  const uid = uidOf(before)
+  const preconditions = { uid, resourceVersion: versionOf(before) }
+  const deletion: Write = { verb: 'delete', body: { propagationPolicy: handover.propagationPolicy, preconditions } }
+  const isIntact = (live: JsonObject | undefined): boolean => uidOf(live) === uid && !isTerminating(live)
+  try {
+    await handover.release()
+    await readThenWrite(cluster, target, (live, doubted) => (!doubted || isIntact(live) ? deletion : undefined))
+  } catch (error) {
+    // Only an object that is known to stay may own them again: otherwise they would go with it.
+    if (isIntact(await cluster.store.get(target))) await handover.giveTo(before)
+    throw error
+  }
+  try {
+    const { settled } = await waitForObject(cluster, target, live => uidOf(live) !== uid, GONE_TIMEOUT_MS)
+    if (!settled) throw new InputError(`it was still there after ${GONE_TIMEOUT_MS / 1000} s`)
+    await handover.clearWay()
+    const { after } = await readThenWrite(cluster, target, live => (live ? undefined : creation))
+    if (after) await handover.giveTo(after)
+    cluster.announce(
+      `${describe(target)} cannot be updated in place, so it is recreated.${CONSEQUENCES[target.resource.kind] ?? ''}`,
+    )
+    return cluster.withAllocatedPaths({ target, changed: true, recreated: true, before, after })
+  } catch (error) {
+    throw new HalfDone(
+      `${describe(target)} was deleted but not made again: ${messageOf(error)}. Run this again to finish.`,
+    )
+  }
+}
+
+/** A failure that came after something was altered. */
+export class HalfDone extends InputError {}

@@ -1,0 +1,111 @@
+import { spawn, type ChildProcess } from 'node:child_process'
+import { once } from 'node:events'
+import os from 'node:os'
+import { InputError } from '../../values/input-error.js'
+import { LIMITS } from '../../values/limits.js'
+import { endIfKilled, signalGroup } from '../cleanup-on-kill.js'
+import { openPipes, type Pipes } from './pipes.js'
+
+export interface ProcessSettings {
+  cwd: string
+  env: NodeJS.ProcessEnv
+  signal: AbortSignal
+  /** Waits until a program would see what the control plane does about the run's writes. */
+  awaitControllers?: () => Promise<void> | undefined
+  /** Hears of each program that may have altered something. */
+  afterProgram?: (commandLine: string[], finished: Finished) => void
+}
+
+export interface ProcessOptions {
+  /** It alters nothing, so check mode may run it. */
+  readOnly?: boolean
+  cwd?: string
+  input?: string | Buffer
+  env?: NodeJS.ProcessEnv
+}
+
+export interface Finished {
+  /** As in Python: the exit status, or minus the number of the signal that ended it. */
+  rc: number
+  stdout: string
+  stderr: string
+}
+
+/** How long a program has to clean up after SIGTERM. */
+const GRACE_MS = 1000
+/** A job that a program left in the background may hold its output open for ever. This much silence ends the reading. */
+const SILENCE_MS = 1000
+
+/** A module's way to other programs. In check mode it starts only those that are declared read-only. */
+export class Processes {
+  constructor(
+    private readonly settings: ProcessSettings,
+    private readonly checkMode: boolean,
+    /** Where the sandbox keeps the programs that it fetched. */
+    readonly programFolders: string[] = [],
+  ) {}
+
+  /** Throws if the program cannot be started; a failing exit status is the caller's to judge. */
+  async run(program: string, args: string[], { readOnly, cwd, input, env }: ProcessOptions = {}): Promise<Finished> {
+    if (this.checkMode && !readOnly) throw new Error(`Refusing to run ${program} in check mode.`)
+    const { signal, awaitControllers, afterProgram } = this.settings
+    await awaitControllers?.()
+    const pipes = await openPipes(input)
+    try {
+      signal.throwIfAborted()
+      const child = spawn(program, args, {
+        cwd: cwd ?? this.settings.cwd,
+        env: { ...this.settings.env, ...env },
+        stdio: pipes.childEnds,
+        // Its own group, so that its children can be ended with it.
+        detached: true,
+      })
+      pipes.releaseChildEnds()
+      const finished = await finish(child, pipes, signal)
+      if (!readOnly) afterProgram?.([program, ...args], finished)
+      return finished
+    } finally {
+      pipes.close()
+    }
+  }
+}
+
+async function finish(child: ChildProcess, pipes: Pipes, signal: AbortSignal): Promise<Finished> {
+  let escalation: NodeJS.Timeout | undefined
+  let silence: NodeJS.Timeout | undefined
+  const end = (): void => {
+    signalGroup(child, 'SIGTERM')
+    escalation ??= setTimeout(() => signalGroup(child, 'SIGKILL'), GRACE_MS)
+  }
+  let size = 0
+  const outputs = pipes.readers.map(async reader => {
+    const chunks: Buffer[] = []
+    reader.on('data', (chunk: Buffer) => {
+      silence?.refresh()
+      size += chunk.length
+      if (size > LIMITS.textLength) end()
+      else chunks.push(chunk)
+    })
+    await new Promise(resolve => reader.once('close', resolve))
+    return Buffer.concat(chunks).toString()
+  })
+
+  // What a program leaves in the background when it finishes is meant to stay.
+  const release = endIfKilled(child, { isGroup: true })
+  signal.addEventListener('abort', end)
+  try {
+    const [status, fatalSignal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals]
+    silence = setTimeout(() => pipes.close(), SILENCE_MS)
+    const [stdout = '', stderr = ''] = await Promise.all(outputs)
+    signal.throwIfAborted()
+    if (size > LIMITS.textLength)
+      throw new InputError(`${child.spawnfile} printed over ${LIMITS.textLength / 2 ** 20} MiB. Send that to a file.`)
+    return { rc: status ?? -os.constants.signals[fatalSignal], stdout, stderr }
+  } finally {
+    if (escalation) signalGroup(child, 'SIGKILL')
+    clearTimeout(escalation)
+    clearTimeout(silence)
+    signal.removeEventListener('abort', end)
+    release()
+  }
+}

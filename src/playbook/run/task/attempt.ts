@@ -1,0 +1,61 @@
+import type { Doubts } from '../../../machine/doubts.js'
+import type { Host } from '../../../templating/engine.js'
+import type { Templar } from '../../../templating/templar.js'
+import { InputError } from '../../../values/input-error.js'
+import { OMIT, isDict, typeName, type Dict, type Value } from '../../../values/value.js'
+import type { Started } from '../../events.js'
+import type { LookupContext } from '../../lookups/define.js'
+import type { Play, Task } from '../../model.js'
+import type { HostState, Run, Stage } from '../state.js'
+
+/** One call of a task's module or action: for one host, and one item of a loop. */
+export interface Attempt {
+  run: Run
+  play: Play
+  stage: Stage
+  task: Task
+  started: Started
+  host: HostState
+  /** Those that get the result: with `run_once`, the whole batch. */
+  recipients: HostState[]
+  delegate?: HostState
+  loopVariables: Dict
+  /** Its place in the loop, from 1. */
+  position: number
+  templar: Templar
+  around: LookupContext
+  /** What `check_mode` came to, where that was settled before the rest was rendered. */
+  isChecked?: boolean
+  /** Only a task of a forecast has them. */
+  doubts?: Doubts
+  /** For such a task: lookups that see files as the disk has them. */
+  hostWithoutForecast?: () => Host
+  /** The run's own, or one that also aborts at the task's `timeout`. */
+  signal: AbortSignal
+  /** Set by an action whose result is there to be printed. */
+  isOutput: boolean
+  isCensored: boolean
+  /** Set by `set_fact` with `cacheable`. */
+  cachesFacts?: boolean
+}
+
+/** `omit` in a later source also removes what an earlier one gave. */
+export async function renderArguments(
+  { task, templar }: Attempt,
+  sources: Value[],
+  unrendered: string[],
+): Promise<Dict> {
+  const written: Dict = new Map()
+  for (const source of sources) {
+    const given = isDict(source) ? source : await templar.resolve(source)
+    if (!isDict(given))
+      throw new InputError(`A task's arguments must be a mapping, not a ${typeName(given)}.`, task.location)
+    for (const [name, value] of given) written.set(name, value)
+  }
+  const args: Dict = new Map()
+  for (const [name, each] of written) {
+    const value = unrendered.includes(String(name)) ? each : await templar.resolve(each)
+    if (value !== OMIT) args.set(name, value)
+  }
+  return args
+}

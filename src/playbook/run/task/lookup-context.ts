@@ -1,0 +1,136 @@
+import type { Doubts } from '../../../machine/doubts.js'
+import { decodeText } from '../../../machine/files/text-file.js'
+import type { CheckMode } from '../../../module/runtime.js'
+import { CENSORED_WARNING } from '../../../module/secrets/masking.js'
+import { learnSecretObjects } from '../../../module/secrets/objects.js'
+import { learnText, learnVault } from '../../../module/secrets/values.js'
+import type { Host } from '../../../templating/engine.js'
+import { Templar } from '../../../templating/templar.js'
+import { InputError } from '../../../values/input-error.js'
+import { suggest } from '../../../values/suggest.js'
+import { parseBoolean, toText } from '../../../values/text.js'
+import { isLazy, type Value } from '../../../values/value.js'
+import { matchHosts } from '../../inventory/patterns.js'
+import type { Lookup, LookupContext } from '../../lookups/define.js'
+import { LOOKUPS, findLookup } from '../../lookups/index.js'
+import { settersOf, type Node } from '../../model.js'
+import { searchPathOf } from '../../paths.js'
+import { templateLoader } from '../../template-file.js'
+import { variablesFor } from '../../variables/precedence.js'
+import type { HostState, Run, Stage } from '../state.js'
+
+/** How a task that is checked, or is not, relates to the forecast. A lone checked task is judged against the live cluster. */
+export function checkModeFor({ run, isChecked }: Stage, isTaskChecked: boolean): CheckMode {
+  if (!isTaskChecked) return 'off'
+  return !run.options.forecast ? 'isolated' : isChecked ? 'forecast' : 'lone'
+}
+
+/** The nearest `check_mode` that a task or a block sets. The play's own is in its stage. */
+export const writtenCheckMode = ({ play }: Stage, node: Node): Value | undefined =>
+  settersOf(node, 'check_mode')
+    .slice(settersOf(play, 'check_mode').length)
+    .map(each => each.keywords.get('check_mode'))
+    .findLast(value => value !== null)
+
+/** While it is open whether a task really runs, its lookups neither write nor see the forecast. */
+function lookupMode(stage: Stage, node: Node, isChecked: boolean | undefined): CheckMode {
+  const written = writtenCheckMode(stage, node) ?? stage.isChecked
+  const decided = isChecked ?? (isLazy(written) ? undefined : parseBoolean(written))
+  return decided === undefined ? 'isolated' : checkModeFor(stage, decided)
+}
+
+/** `lookups` is the same for the lookups that share their time-outs. Those of a task that retries try afresh. */
+export function lookupContextOf(
+  stage: Stage,
+  node: Node,
+  signal = stage.run.options.signal,
+  lookups: object = {},
+  { isChecked, doubts, readsDisk }: { isChecked?: boolean; doubts?: Doubts; readsDisk?: boolean } = {},
+): LookupContext {
+  const { run, play } = stage
+  const { env } = run.options
+  const cwd = play.folder
+  const checkMode = lookupMode(stage, node, isChecked)
+  const files = run.modules.filesFor({ cwd }, readsDisk ? 'isolated' : checkMode, doubts)
+  let searchPath: string[] | undefined
+  const task = node.keywords.has('until') || node.keywords.has('retries') ? undefined : lookups
+  return {
+    cwd,
+    env,
+    signal,
+    checkMode: checkMode !== 'off',
+    files,
+    searchPath: () => (searchPath ??= searchPathOf(play, node)),
+    readText: file => decodeText(run.sources.decrypt(files.read(file), file), file),
+    readBytes: file => run.sources.decrypt(files.read(file), file),
+    wasVaulted: text => run.sources.vaultedValues.has(text),
+    unstoredPasswords: run.unstoredPasswords,
+    managedNotice: run.options.settings.managedNotice,
+    author: text => run.sources.author(text),
+    markSecret: text => learnText(run.modules.secrets, text),
+    markVault: content => learnVault(run.modules.secrets, content),
+    isCensored: () => mayBeCensored(node, run),
+    awaitControllers: () => run.modules.reactions.awaitAll(signal),
+    argumentsOf: async name => (await run.modules.registry.load(name)).arguments,
+    async invoke(name, args) {
+      const result = await run.modules.invoke(name, args, {
+        checkMode,
+        doubts,
+        diffMode: false,
+        signal,
+        env,
+        cwd,
+        task,
+      })
+      doubts?.noteAnswer(result.forecast)
+      return result
+    },
+    matchHosts: patterns => matchHosts(run.inventory, patterns.map(toText), () => undefined).map(host => host.name),
+  }
+}
+
+/** A warning cannot wait for a template to be rendered, so any `no_log` but a plain false counts. */
+function mayBeCensored(node: Node, run: Run): boolean {
+  const written = settersOf(node, 'no_log').at(-1)?.keywords.get('no_log')
+  return (written ?? run.options.settings.noLog) !== false
+}
+
+export function lookupNamed(name: string, run: Run): Lookup {
+  const lookup = findLookup(name)
+  if (lookup)
+    return async (...given) => {
+      const found = await lookup(...given)
+      learnSecretObjects(run.modules.secrets, found)
+      return found
+    }
+  run.collections.locate(name)
+  run.plugins.refuse('lookup', name)
+  throw new InputError(`There is no lookup '${name}'.${suggest(name, LOOKUPS.keys())}`)
+}
+
+export function templarFor(stage: Stage, node: Node, host?: HostState, around = lookupContextOf(stage, node)): Templar {
+  return new Templar(variablesFor(stage, node, host), hostFor(stage, around))
+}
+
+/** What a template may reach outside itself. */
+export function hostFor({ run }: Stage, around: LookupContext): Host {
+  const { legacy, settings } = run.options
+  return {
+    legacy,
+    signal: around.signal,
+    printsValues: legacy && !settings.nativeTypes,
+    textResults: run.textResults,
+    brokenConditionals: settings.brokenConditionals,
+    isAuthored: text => run.sources.isAuthored(text),
+    async lookup(name, terms, options, engine) {
+      return lookupNamed(name, run)(terms, options, around, engine)
+    },
+    plugin(kind, name) {
+      if (name.includes('.')) run.collections.locate(name)
+      return run.plugins.findCallable(kind, name, around)
+    },
+    load: name => templateLoader(around)(name),
+    warn: message => run.emit({ event: 'warning', message: around.isCensored() ? CENSORED_WARNING : message }),
+    onRendered: run.sources.noteRendered,
+  }
+}

@@ -1,0 +1,79 @@
+import { truthy } from '../../../templating/convert.js'
+import { InputError, messageOf, type Location } from '../../../values/input-error.js'
+import { LimitError } from '../../../values/limits.js'
+import { toText } from '../../../values/text.js'
+import { dictOf, type Dict, type Value } from '../../../values/value.js'
+import type { Reported, Status } from '../../events.js'
+import type { Inclusion } from '../../load/includes.js'
+import { listed } from '../../model.js'
+import type { HostState } from '../state.js'
+import type { Attempt } from './attempt.js'
+
+const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+
+/** Variables that a task gives a host, which may be another than its own. */
+export interface Facts {
+  host: HostState
+  values: Dict
+  /** They go into `ansible_facts` too. */
+  isCached?: boolean
+}
+
+/** A task's result for one host, with what is needed to show it and to act on it. */
+export interface Outcome {
+  result: Dict
+  origin?: Location
+  isLoop?: boolean
+  isOutput?: boolean
+  isCensored?: boolean
+  /** It failed under `ignore_errors`. */
+  isIgnored?: boolean
+  /** It passed a limit. The rest of a loop would too, each at the same cost. */
+  isPastLimit?: boolean
+  delegate?: string
+  /** The handlers to notify if the task changed anything. */
+  notifies?: string[]
+  /** They are kept only if the whole task succeeds. */
+  facts?: Facts[]
+  inclusions?: (Inclusion & { label?: Value })[]
+}
+
+export const isSet = (result: Dict, key: string): boolean => truthy(result.get(key) ?? false)
+
+/** `failed_when` has the last word, even over an `until` that ran out of retries. */
+export const hasFailed = (result: Dict): boolean =>
+  isSet(result, result.has('failed_when_result') ? 'failed_when_result' : 'failed')
+
+export const statusOf = (result: Dict): Status =>
+  hasFailed(result) ? 'failed' : ((['skipped', 'changed'] as const).find(key => isSet(result, key)) ?? 'ok')
+
+export function failure(error: unknown): Outcome {
+  const origin = error instanceof InputError ? error.location : undefined
+  return {
+    result: dictOf({ changed: false, failed: true, msg: messageOf(error) }),
+    origin,
+    isPastLimit: error instanceof LimitError,
+  }
+}
+
+/** Tells of a result's warnings, counts its forecast, and gives the fields of its event. */
+export function reported({ run, host, started }: Attempt, outcome: Outcome): Reported {
+  const { result, isOutput = false, isCensored, origin, delegate } = outcome
+  const grade = result.get('forecast')
+  if (typeof grade === 'string') run.forecasts.set(grade, (run.forecasts.get(grade) ?? 0) + 1)
+  run.isAheadOfCluster ||= grade !== undefined && isSet(result, 'changed')
+  run.hasDrift ||= Array.isArray(result.get('drift')) && isSet(result, 'drift')
+
+  const status = statusOf(result)
+  const known = {
+    task: started,
+    host: host.name,
+    status,
+    isOutput,
+    delegate: delegate === host.name ? undefined : delegate,
+  }
+  if (isCensored)
+    return { ...known, diffs: [], result: () => dictOf({ censored: CENSORED, changed: isSet(result, 'changed') }) }
+  for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
+  return Object.assign(known, { diffs: listed(result.get('diff')), origin, result: () => result })
+}

@@ -1,0 +1,36 @@
+import t from 'tap'
+import { steadyTemplates } from '../../../src/families/chart/steady-templates.js'
+
+const HELPERS = `{{- define "name" }}{{ .Release.Name }}{{ end }}
+{{- define "password" }}{{ randAlphaNum 10 }}{{ end }}
+{{- define "login" }}{{ include "password" . }}{{ end }}`
+
+function isSteady(text, values = {}) {
+  const files = { 'templates/a.yaml': text, 'templates/_helpers.tpl': HELPERS, 'templates/key.yaml': '{{ uuidv4 }}' }
+  const content = Object.entries(files).map(([name, each]) => [name, Buffer.from(each)])
+  return steadyTemplates(content, values)('chart/templates/a.yaml')
+}
+
+t.test('a template that only the chart and its values decide', async t => {
+  for (const text of [
+    'now: {{ .Values.now }} {{ $lookup := 1 }}',
+    '{{ include "name" . }}',
+    '{{/* lookup */}}{{ "now" }}',
+    '{{ keys .Values.map | sortAlpha }}',
+    '{{ tpl .Values.text . }}',
+  ])
+    t.equal(isSteady(text, { text: '{{ .Release.Name }}' }), true, text)
+})
+
+t.test('a template that may come out otherwise', async t => {
+  for (const text of [
+    '{{ now | date "2006" }}',
+    '{{ (lookup "v1" "Secret" "a" "b").data }}',
+    '{{ .Release.IsUpgrade }}',
+    '{{ keys .Values.map }}',
+    '{{ include "login" . }}',
+    '{{ include (print $.Template.BasePath "/key.yaml") . | sha256sum }}',
+    '{{ tpl .Values.text . }}',
+  ])
+    t.equal(isSteady(text, { text: '{{ genCA "a" 1 }}' }), false, text)
+})
