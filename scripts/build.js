@@ -1,7 +1,6 @@
-// Bundles the command into dist/, or with --tests the tests into build/.
+// Bundles the command into dist/.
 import fs from 'node:fs'
 import path from 'node:path'
-import { pathToFileURL } from 'node:url'
 import { build } from 'esbuild'
 import { execa } from 'execa'
 import { noticesFor } from './notices.js'
@@ -99,35 +98,5 @@ async function buildPackage() {
   ])
 }
 
-async function buildTests() {
-  await Promise.all([
-    // File by file, for scripts/reference.js and the manual's examples.
-    build({
-      ...shared,
-      entryPoints: ['src/**/*.ts', 'modules/**/*.ts', 'package.json'],
-      outdir: 'build',
-      supported: { 'import-attributes': true },
-      loader: { '.json': 'copy' },
-    }),
-    // Bundled, since loading the parts one by one would take most of a short test's time.
-    build({
-      ...shared,
-      entryPoints: ['test/**/*.test.ts', 'test/tools/*.ts', 'test/run.ts'],
-      outdir: 'build/test',
-      chunkNames: 'chunks/[hash]',
-      bundle: true,
-      splitting: true,
-      mainFields: ['module', 'main'],
-      external: ['tap', 'trueup', 'esbuild', 'yargs', 'https-proxy-agent', 'google-auth-library', 'iconv-lite'],
-      // The Python files lie there.
-      define: { 'import.meta.url': JSON.stringify(pathToFileURL(path.join(root, 'dist/index.js'))) },
-      banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
-    }),
-  ])
-  // build/ has a copy of package.json, so `import 'trueup'` looks there.
-  fs.symlinkSync('../dist', path.join(root, 'build/dist'))
-}
-
-const forTests = process.argv.includes('--tests')
-fs.rmSync(path.join(root, forTests ? 'build' : 'dist'), { recursive: true, force: true })
-await (forTests ? buildTests() : buildPackage())
+fs.rmSync(path.join(root, 'dist'), { recursive: true, force: true })
+await buildPackage()
