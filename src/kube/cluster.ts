@@ -29,7 +29,7 @@ export interface ClusterKnowledge {
   allocations: Allocations
   reactions: PendingReactions
   /** The last object to be converged needed no change, as in a rerun. */
-  wasLastSettled: boolean
+  wasLastUnchanged: boolean
 }
 
 /** The task on whose behalf a cluster is used. */
@@ -38,13 +38,13 @@ export interface Caller {
   warn(message: string): void
   progress?(message: string): void
   estimated(): void
-  /** The answer turns on what check mode cannot know. */
+  /** The answer depends on what check mode cannot know. */
   unknown?(): void
-  /** Its writes are only a trial, even of a forecast. */
-  rehearsing?: boolean
-  /** The trial is not part of a check: real writes follow it. */
-  isBeforeReal?: boolean
-  /** What it has read ahead. */
+  /** Its writes are dry runs that not even the forecast keeps. */
+  discardsWrites?: boolean
+  /** These dry runs are not part of a check: real writes follow them. */
+  precedesRealWrites?: boolean
+  /** What it has prefetched. */
   snapshot?: Snapshot
 }
 
@@ -67,7 +67,7 @@ export class Cluster {
     const rules = (resource: Resource): Promise<MergeRules> => this.mergeRules(resource)
     const grades = { estimated: () => caller.estimated(), unknown: () => this.cannotForecast() }
     const admission =
-      overlay && !caller.isBeforeReal ? new WouldBeAdmission(server, overlay, grades.estimated) : undefined
+      overlay && !caller.precedesRealWrites ? new WouldBeAdmission(server, overlay, grades.estimated) : undefined
     this.store = overlay ? new ForecastStore({ server, overlay, admission, rules, ...grades }) : server
   }
 
@@ -104,12 +104,12 @@ export class Cluster {
     this.caller.progress?.(message)
   }
 
-  /** Warns of something that was done. A rehearsal does nothing, and says nothing. */
+  /** Warns of something that was done. Dry runs that are discarded say nothing. */
   announce(message: string): void {
-    if (!this.caller.rehearsing) this.warn(message)
+    if (!this.caller.discardsWrites) this.warn(message)
   }
 
-  /** In check mode, says that the answer turns on what controllers would do. */
+  /** In check mode, says that the answer depends on what controllers would do. */
   cannotForecast(): void {
     if (this.dryRun) this.caller.unknown?.()
   }
@@ -134,46 +134,46 @@ export class Cluster {
   }
 
   withWarnings(warn: (message: string) => void): Cluster {
-    return new Cluster(this.api, this.login, this.known, { ...this.caller, warn }, this.overlay)
+    return this.with({ warn })
   }
 
   /** The same cluster, which reads an object from `snapshot` until it writes it. */
   withCache(snapshot: Snapshot): Cluster {
-    return new Cluster(this.api, this.login, this.known, { ...this.caller, snapshot }, this.overlay)
+    return this.with({ snapshot })
   }
 
   /** The same cluster under another signal, as for tidying up after the task's own has aborted. */
   until(signal: AbortSignal): Cluster {
     setMaxListeners(0, signal)
-    return new Cluster(this.api, this.login, this.known, { ...this.caller, signal }, this.overlay)
+    return this.with({ signal })
   }
 
-  /** In check mode, goes on as if an object that is being deleted had gone. */
+  /** In check mode, goes on as if a terminating object had gone. */
   assumeGone(target: Target): void {
     this.overlay?.record({ target, object: undefined })
   }
 
-  /** The same cluster for a trial: its writes are judged by the server, seen by its own reads, and then forgotten. */
+  /** The same cluster for dry runs: its writes are validated by the server, seen by its own reads, and then forgotten. */
   asDryRun(): Cluster {
     const caller = {
       ...this.caller,
-      rehearsing: true,
-      ...(this.dryRun ? {} : { isBeforeReal: true, estimated: () => undefined, unknown: undefined }),
+      discardsWrites: true,
+      ...(this.dryRun ? {} : { precedesRealWrites: true, estimated: () => undefined, unknown: undefined }),
     }
     return new Cluster(this.api, this.login, this.known, caller, this.overlay?.fork() ?? new Overlay())
   }
 
   noteConverged(changed: boolean): void {
-    if (!this.caller.rehearsing) this.known.wasLastSettled = !changed
+    if (!this.caller.discardsWrites) this.known.wasLastUnchanged = !changed
   }
 
   /** Whether the object will be read from the server, and is likely to need no change. */
-  expectsSettled(target: Target): boolean {
-    const { wasLastSettled, overlay } = this.known
-    if (!wasLastSettled || this.caller.rehearsing || this.caller.snapshot) return false
+  expectsUnchanged(target: Target): boolean {
+    const { wasLastUnchanged, overlay } = this.known
+    if (!wasLastUnchanged || this.caller.discardsWrites || this.caller.snapshot) return false
     // `write` has more to do for these than to send the request.
     if (isCrd(target.resource) || overlay.find(target)) return false
-    // Earlier would-be writes may bear on the verdict.
+    // Earlier would-be writes may affect the verdict.
     if (this.overlay?.all().length || this.overlay?.wouldBeCrd(target.resource)) return false
     return Boolean(target.name) && target.resource.verbs.includes('get') && honoursDryRun(target.resource)
   }
@@ -224,9 +224,9 @@ export class Cluster {
   /** As `find`, for a deletion: a near miss is no proof that the object is absent, and fails. */
   async findToDelete(apiVersion: string | undefined, kind: string, sought?: Sought): Promise<Resource | undefined> {
     const resource = await this.find(apiVersion, kind)
-    const doubt = resource ? undefined : await this.nearMiss(apiVersion, kind, sought)
-    if (!doubt) return resource
-    throw new InputError(`${doubt} Correct the kind or its API version, or skip the task where it is not served.`)
+    const hint = resource ? undefined : await this.nearMiss(apiVersion, kind, sought)
+    if (!hint) return resource
+    throw new InputError(`${hint} Correct the kind or its API version, or skip the task where it is not served.`)
   }
 
   mergeRules(resource: Resource): Promise<MergeRules> {
@@ -240,7 +240,7 @@ export class Cluster {
     return answer
   }
 
-  /** The change, with the places where it holds what a dry run made up. */
+  /** The change, with the places where it holds values that a dry run allocated. */
   withAllocatedPaths(change: Change): Change {
     if (!this.dryRun) return change
     const [before, after] = [change.before, change.after].map(each =>

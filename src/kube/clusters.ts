@@ -55,7 +55,7 @@ export class Clusters {
       allocations: new Allocations(),
       reactions: this.reactions,
       timeOuts: new WeakMap(),
-      wasLastSettled: false,
+      wasLastUnchanged: false,
     }
     this.servers.set(identity.server, known)
     const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()

@@ -4,7 +4,7 @@ import type { Change } from '../../kube/object/change.js'
 import { hasStatus } from '../../kube/object/errors.js'
 import { applyJsonPatch, placesOf } from '../../kube/object/merge/json-patch.js'
 import type { Target } from '../../kube/object/resource.js'
-import { readThenWrite, type Plan } from '../../kube/write/read-then-write.js'
+import { readThenWrite, type Planner } from '../../kube/write/read-then-write.js'
 import { InputError } from '../../values/input-error.js'
 import type { Path } from '../../values/json-edit.js'
 import { dig, type JsonObject } from '../../values/json.js'
@@ -18,9 +18,9 @@ export async function patchObject(
   ignored?: Path[],
 ): Promise<Change> {
   let read: JsonObject = {}
-  const plan: Plan = async (live, doubted) => {
+  const plan: Planner = async (live, unconfirmed) => {
     read = mustExist(target, live)
-    return doubted && hasLanded(operations, doubted, read)
+    return unconfirmed && hasLanded(operations, unconfirmed, read)
       ? undefined
       : { verb: 'patch', type: 'json', body: operations }
   }

@@ -66,10 +66,10 @@ export async function rollBack(cluster: Cluster, target: Target): Promise<Rollba
   const history = historyOf(target.resource)
   let previous: JsonObject | undefined
   let write: Write | undefined
-  const change = await readThenWrite(cluster, target, async (found, doubted) => {
+  const change = await readThenWrite(cluster, target, async (found, unconfirmed) => {
     const live = mustExist(target, found)
     // After a lost answer, choosing afresh could roll back the rollback.
-    if (!doubted) previous = await previousRevision(cluster, target, live, history)
+    if (!unconfirmed) previous = await previousRevision(cluster, target, live, history)
     return (write = previous && history.restore(previous, live))
   })
   if (change.changed) await untilNoticed(cluster, change)

@@ -2,7 +2,7 @@ import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
 import type { Verdict } from '../../kube/object/readiness.js'
 import { isTerminating } from '../../kube/object/resource.js'
-import { awaitGone, awaitReady, type Settled, type WaitOptions } from '../../kube/wait/ready.js'
+import { awaitGone, awaitReady, type WaitResult, type WaitOptions } from '../../kube/wait/ready.js'
 import { InputError } from '../../values/input-error.js'
 import { listAt, textAt, type JsonObject } from '../../values/json.js'
 
@@ -19,7 +19,7 @@ export async function awaitPod(cluster: Cluster, changes: Change[], options: Wai
   }
 }
 
-function requireSuccess({ failure }: Settled): void {
+function requireSuccess({ failure }: WaitResult): void {
   if (failure) throw new InputError(failure)
 }
 

@@ -1,14 +1,12 @@
-import { retrying } from '../../kube/client/retry.js'
 import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
-import { hasStatus } from '../../kube/object/errors.js'
-import { isTerminating, nameOf, targetOf, type Target } from '../../kube/object/resource.js'
+import { nameOf, targetOf, type Target } from '../../kube/object/resource.js'
 import { explaining } from '../../kube/write/explain.js'
-import { readThenWrite } from '../../kube/write/read-then-write.js'
 import { remove } from '../../kube/write/remove.js'
+import { updateObject, type Shape } from '../../kube/write/update.js'
 import { InputError } from '../../values/input-error.js'
-import { mergePatchBetween, withoutNulls } from '../../values/json-edit.js'
-import { dig, type JsonObject } from '../../values/json.js'
+import { withoutNulls } from '../../values/json-edit.js'
+import { type JsonObject } from '../../values/json.js'
 import type { Container, Scope } from './container.js'
 import { desiredDeployment, type PodRequest } from './deployment.js'
 import {
@@ -66,21 +64,10 @@ async function rewrite(
   request: PodRequest,
   desired: (live: JsonObject | undefined) => JsonObject | undefined,
 ): Promise<Change> {
-  const attempt = (): Promise<Change> =>
-    readThenWrite(cluster, target, live => {
-      if (!request.remove && isTerminating(live)) return { verb: 'await deletion', timeoutMs: request.goneTimeoutMs }
-      const wanted = desired(live)
-      if (!live) return wanted && { verb: 'create', body: withoutNulls(wanted) }
-      if (wanted) {
-        const body = mergePatchBetween(live, withoutNulls(wanted))
-        return Object.keys(body).length ? { verb: 'patch', type: 'merge', body } : undefined
-      }
-      if (isTerminating(live)) return undefined
-      // Another task may be adding its container at this moment.
-      return { verb: 'delete', body: { preconditions: { resourceVersion: dig(live, 'metadata', 'resourceVersion') } } }
-    })
-  return explaining(
-    target,
-    retrying(attempt, error => hasStatus(error, 409), cluster.signal),
-  )
+  const shape: Shape = live => {
+    const wanted = desired(live)
+    return wanted ? withoutNulls(wanted) : null
+  }
+  const options = { awaitsDeletion: !request.remove, goneTimeoutMs: request.goneTimeoutMs }
+  return explaining(target, updateObject(cluster, target, shape, options))
 }

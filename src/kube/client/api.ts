@@ -46,7 +46,7 @@ export interface Gate {
   before(request: ApiRequest, signal: AbortSignal | undefined): Promise<void> | undefined
   /** Whether a read's answer shows that it came too soon. */
   isEarly(answer: JsonObject): boolean
-  mayCure(refusal: ApiError): boolean
+  mayLift(refusal: ApiError): boolean
 }
 
 const TOO_EARLY_PAUSE_MS = 25
@@ -75,7 +75,7 @@ export class Api {
         onSecret?.(answer)
         if (!isRead(request) || !gate?.isEarly(answer)) return answer
       } catch (error) {
-        if (!hasStatus(error, 403) || !gate?.mayCure(error)) throw error
+        if (!hasStatus(error, 403) || !gate?.mayLift(error)) throw error
       }
       await sleep(pause, undefined, { signal })
     }

@@ -4,7 +4,7 @@ import type { MergeRules } from '../object/merge/rules.js'
 import { apiPath, groupOf, type Resource } from '../object/resource.js'
 import type { Api } from './api.js'
 
-/** One cluster's OpenAPI documents. They are large, so each is fetched only when a merge turns on it. */
+/** One cluster's OpenAPI documents. They are large, so each is fetched only when a merge needs it. */
 export class Schemas {
   private readonly documents = new Map<string, Promise<JsonObject>>()
 

@@ -37,7 +37,7 @@ export interface Store {
   write(target: Target, write: Write, read?: { live: JsonObject | undefined }): Promise<JsonObject>
 }
 
-/** Objects that were read ahead, by `keyOf`. One that is missing is there as undefined. */
+/** Prefetched objects, by `keyOf`. One that is missing is there as undefined. */
 export type Snapshot = Map<string, JsonObject | undefined>
 
 const FIELD_MANAGER = 'trueup'

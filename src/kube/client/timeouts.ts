@@ -43,11 +43,11 @@ export class TimeOuts {
     const key = keyOf(request)
     const twin = related.find(each => each.key === key)
     if (!twin) {
-      // The same hang in namespace after namespace must not cost seconds each. One that is spared answers at once.
+      // A hang that affects many namespaces must not cost seconds for each. An unaffected one answers at once.
       const alike = new Set(related.filter(each => each.kind === kindOf(request)).map(each => each.key)).size
       return alike > 1 ? SHORTEST_ANSWER_TIMEOUT_MS : ANSWER_TIMEOUT_AFTER_ANOTHER_MS
     }
-    // A write that is not sent leaves no doubt. A wait may go on reading until its own time is up.
+    // A write that is not sent cannot have landed. A wait may go on reading until its own time is up.
     const message = `It was not sent, since a request just like it has timed out: ${twin.error.message}`
     throw Object.assign(new ConnectionError(message, isRead(request)), { timedOut: true })
   }

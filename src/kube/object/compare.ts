@@ -2,10 +2,24 @@ import { without, type Path } from '../../values/json-edit.js'
 import { dig, isObject, objectAt, stringifyJson, type Json, type JsonObject } from '../../values/json.js'
 import type { Change } from './change.js'
 import { withoutFields } from './field-paths.js'
+import { targetOf, type Target } from './resource.js'
 import { unwritableStatus } from './server-fields.js'
 
 /** Skipped by path, never by name: a ConfigMap may well have a key called `generation`. */
 const VOLATILE = { resourceVersion: undefined, generation: undefined, managedFields: undefined }
+
+/** A review, such as a TokenReview, is answered and never stored. */
+export const isReview = ({ resource }: Target): boolean =>
+  resource.kind.endsWith('Review') && !resource.verbs.includes('get')
+
+/** Decides `changed` from the object as it was read, and as the server answered the write. */
+export async function compare(change: Omit<Change, 'changed'>, ignored: Path[]): Promise<Change> {
+  const { target, before, after } = change
+  if (isReview(target)) return { ...change, changed: false }
+  if (!before && after && !target.name) return { ...change, target: targetOf(target.resource, after), changed: true }
+  if (!before || !after) return { ...change, changed: before !== after }
+  return { ...change, changed: !(await sameObject(before, after, [...unwritableStatus(target), ...ignored])) }
+}
 
 /** Whether two answers of the server hold the same object, apart from what moves by itself and from `ignored`. */
 export async function sameObject(before: JsonObject, after: JsonObject, ignored: Path[]): Promise<boolean> {

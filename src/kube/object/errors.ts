@@ -48,7 +48,7 @@ export const isOverBudget = (error: unknown): error is ApiError =>
 const LASTING = /^failed to create typed|declared merge key|more than one PodDisruptionBudget/
 
 /** Whether a write that failed so may have landed all the same. A 429 says that it did not. */
-export const leavesDoubt = (error: unknown): error is InputError => isTransient(error) && !hasStatus(error, 429)
+export const isUnconfirmed = (error: unknown): error is InputError => isTransient(error) && !hasStatus(error, 429)
 
 /** Whether the fault may pass by itself. */
 export function isTransient(error: unknown): boolean {

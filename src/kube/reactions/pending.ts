@@ -89,7 +89,7 @@ export class PendingReactions {
           objectsIn(answer).some(object => watchful.some(({ reaction }) => reaction.isPendingIn?.(object)))
         )
       },
-      mayCure: ({ message }) => here().some(({ reaction }) => reaction.cures?.test(message)),
+      mayLift: ({ message }) => here().some(({ reaction }) => reaction.cures?.test(message)),
     }
   }
 

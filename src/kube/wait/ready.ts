@@ -19,7 +19,7 @@ export interface WaitOptions {
   progress(message: string): void
 }
 
-export interface Settled {
+export interface WaitResult {
   /** As they were last seen. */
   objects: JsonObject[]
   /** Whole seconds. */
@@ -31,10 +31,10 @@ export interface Settled {
 type Finding = Verdict & { target: Target }
 
 /** Waits until one object is ready. */
-export function awaitReady(cluster: Cluster, target: Target, options: WaitOptions): Promise<Settled> {
-  const verdictOn = judgeOf(target.resource, options)
-  const judge = ([object]: JsonObject[]): Finding => ({ target, ...verdictOn(object) })
-  return settle(cluster, judge, options, isOver =>
+export function awaitReady(cluster: Cluster, target: Target, options: WaitOptions): Promise<WaitResult> {
+  const verdictOn = readinessRule(target.resource, options)
+  const assess = ([object]: JsonObject[]): Finding => ({ target, ...verdictOn(object) })
+  return awaitVerdict(cluster, assess, options, isOver =>
     waitForObject(cluster, target, object => isOver(object ? [object] : []), options.timeoutMs),
   )
 }
@@ -45,29 +45,29 @@ export function awaitAllReady(
   resource: Resource,
   selection: Selection,
   options: WaitOptions,
-): Promise<Settled> {
-  const verdictOn = judgeOf(resource, options)
-  const judge = (objects: JsonObject[]): Finding => {
+): Promise<WaitResult> {
+  const verdictOn = readinessRule(resource, options)
+  const assess = (objects: JsonObject[]): Finding => {
     const findings = objects.map(each => ({ target: targetOf(resource, each), ...verdictOn(each) }))
     const worst = ['failed', 'waiting', 'ready'].flatMap(state => findings.find(each => each.state === state) ?? [])
     const target = { resource, namespace: selection.namespace, name: '' }
     return worst[0] ?? { target, state: 'waiting', message: 'nothing matches' }
   }
-  return settle(cluster, judge, options, isOver =>
+  return awaitVerdict(cluster, assess, options, isOver =>
     waitForObjects(cluster, resource, selection, objects => isOver(withoutReplaced(objects)), options.timeoutMs).then(
       waited => ({ ...waited, objects: withoutReplaced(waited.objects) }),
     ),
   )
 }
 
-/** An object that is being deleted may linger, as on a dead node. Where others have taken over, it no longer counts. */
+/** A terminating object may linger, as on a dead node. Where others have taken over, it no longer counts. */
 function withoutReplaced(objects: JsonObject[]): JsonObject[] {
   const rest = objects.filter(object => !isTerminating(object) || isReplacedInPlace(object))
   return rest.length ? rest : objects
 }
 
-/** Judges objects for one wait, remembering how it first saw each. */
-function judgeOf(resource: Resource, options: WaitOptions): (object: JsonObject | undefined) => Verdict {
+/** Assesses objects for one wait, and remembers how it first saw each. */
+function readinessRule(resource: Resource, options: WaitOptions): (object: JsonObject | undefined) => Verdict {
   const { readiness = readinessOf, condition, written } = options
   const isGenerationRestless = !resource.subresources.includes('status')
   const firsts = new Map<string | undefined, JsonObject | undefined>([[uidOf(written), written]])
@@ -80,7 +80,7 @@ function judgeOf(resource: Resource, options: WaitOptions): (object: JsonObject 
 /** How long an object gets to go, where the task sets no time of its own. */
 export const GONE_TIMEOUT_MS = 120_000
 
-/** An object that is being deleted cannot be kept, so this waits until it has gone and can be made again. */
+/** A terminating object cannot be kept, so this waits until it has gone and can be created again. */
 export async function awaitDeletion(
   cluster: Cluster,
   target: Target,
@@ -100,12 +100,17 @@ export async function awaitDeletion(
 }
 
 /** Waits until an object has gone. Another that has taken its name does not count. */
-export function awaitGone(cluster: Cluster, target: Target, old: JsonObject, options: WaitOptions): Promise<Settled> {
-  const judge = ([object]: JsonObject[]): Finding =>
+export function awaitGone(
+  cluster: Cluster,
+  target: Target,
+  old: JsonObject,
+  options: WaitOptions,
+): Promise<WaitResult> {
+  const assess = ([object]: JsonObject[]): Finding =>
     object && uidOf(object) === uidOf(old)
       ? { target, state: 'waiting', message: `it is still there${whatHolds(object)}` }
       : { target, state: 'ready', message: 'it has gone' }
-  return settle(cluster, judge, options, isOver =>
+  return awaitVerdict(cluster, assess, options, isOver =>
     waitForObject(cluster, target, object => isOver(object ? [object] : []), options.timeoutMs),
   )
 }
@@ -129,23 +134,23 @@ function whatHolds(object: JsonObject): string {
   return remaining.map(each => `. ${textAt(each, 'message')}`).join('')
 }
 
-async function settle(
+async function awaitVerdict(
   cluster: Cluster,
-  judge: (objects: JsonObject[]) => Finding,
+  assess: (objects: JsonObject[]) => Finding,
   options: WaitOptions,
   wait: (isOver: (objects: JsonObject[]) => boolean) => Promise<Waited>,
-): Promise<Settled> {
+): Promise<WaitResult> {
   const started = performance.now()
-  let said = ''
+  let shown = ''
   const { objects } = await wait(seen => {
-    const { target, state, message } = judge(seen)
-    const news = `Waiting for ${describe(target)}: ${message}`
-    if (state === 'waiting' && !cluster.dryRun && news !== said) options.progress((said = news))
+    const { target, state, message } = assess(seen)
+    const line = `Waiting for ${describe(target)}: ${message}`
+    if (state === 'waiting' && !cluster.dryRun && line !== shown) options.progress((shown = line))
     return state !== 'waiting'
   })
   // Timers may fire a moment early.
   const duration = Math.floor((performance.now() - started + 20) / 1000)
-  const { target, state, message } = judge(objects)
+  const { target, state, message } = assess(objects)
   if (state === 'ready') return { objects, duration }
   if (cluster.dryRun) {
     // Only time would tell, and an earlier task might have put even a failure right.

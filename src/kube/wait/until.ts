@@ -11,37 +11,37 @@ import { nameSelector } from '../object/selector.js'
 
 export interface Waited {
   /** False if the time ran out first. */
-  settled: boolean
+  isMet: boolean
   objects: JsonObject[]
 }
 
 const POLL_PAUSE_MS = 500
 const LAST_READ_TIMEOUT_MS = 2000
 
-/** Waits until `settled` accepts one object, which is undefined while it does not exist. */
+/** Waits until `condition` accepts one object, which is undefined while it does not exist. */
 export async function waitForObject(
   cluster: Cluster,
   target: Target,
-  settled: (object: JsonObject | undefined) => boolean,
+  condition: (object: JsonObject | undefined) => boolean,
   timeoutMs: number,
 ): Promise<Waited> {
   const read = async (store: Store): Promise<JsonObject[]> => [(await store.get(target)) ?? []].flat()
-  return follow(cluster, { read, states: api => statesOf(api, target) }, ([object]) => settled(object), timeoutMs)
+  return follow(cluster, { read, states: api => statesOf(api, target) }, ([object]) => condition(object), timeoutMs)
 }
 
-/** Waits until `settled` accepts the objects of a selection. */
+/** Waits until `condition` accepts the objects of a selection. */
 export async function waitForObjects(
   cluster: Cluster,
   resource: Resource,
   selection: Selection,
-  settled: (objects: JsonObject[]) => boolean,
+  condition: (objects: JsonObject[]) => boolean,
   timeoutMs: number,
 ): Promise<Waited> {
   const source: Source = {
     read: store => store.list(resource, selection),
     states: api => watchObjects(api, resource, selection),
   }
-  return follow(cluster, source, settled, timeoutMs)
+  return follow(cluster, source, condition, timeoutMs)
 }
 
 interface Source {
@@ -52,19 +52,19 @@ interface Source {
 async function follow(
   cluster: Cluster,
   source: Source,
-  settled: (objects: JsonObject[]) => boolean,
+  condition: (objects: JsonObject[]) => boolean,
   timeoutMs: number,
 ): Promise<Waited> {
   let objects = await source.read(cluster.store)
-  if (settled(objects)) return { settled: true, objects }
-  if (cluster.dryRun) return { settled: false, objects }
+  if (condition(objects)) return { isMet: true, objects }
+  if (cluster.dryRun) return { isMet: false, objects }
 
   const until = (signal: AbortSignal): Api => cluster.api.with({ signal: AbortSignal.any([cluster.signal, signal]) })
   const deadline = new AbortController()
   const timer = setTimeout(() => deadline.abort(), clamp(timeoutMs, 0, 2 ** 31 - 1))
   try {
     for await (objects of source.states(until(deadline.signal))) {
-      if (settled(objects)) return { settled: true, objects }
+      if (condition(objects)) return { isMet: true, objects }
     }
   } catch (error) {
     if (!deadline.signal.aborted) throw error
@@ -74,7 +74,7 @@ async function follow(
   // The watch may have missed the last change. If this read fails too, what was last seen stands.
   objects = await source.read(new LiveStore(until(AbortSignal.timeout(LAST_READ_TIMEOUT_MS)))).catch(() => objects)
   cluster.signal.throwIfAborted()
-  return { settled: settled(objects), objects }
+  return { isMet: condition(objects), objects }
 }
 
 async function* statesOf(api: Api, target: Target): AsyncGenerator<JsonObject[]> {

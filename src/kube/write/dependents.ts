@@ -9,14 +9,14 @@ import { readThenWrite } from './read-then-write.js'
 import { remove } from './remove.js'
 
 /** What becomes of the objects that an object owns, while it is deleted and created again. */
-export interface Handover {
+export interface Dependents {
   propagationPolicy: 'Background' | 'Orphan'
   /** Before the deletion. */
-  release(): Promise<void>
+  orphan(): Promise<void>
   /** Once the old object has gone. */
-  clearWay(): Promise<void>
+  deleteBlockers(): Promise<void>
   /** With the new object, or the old one if it could not be deleted. */
-  giveTo(owner: JsonObject): Promise<void>
+  adoptBy(owner: JsonObject): Promise<void>
 }
 
 interface Dependent {
@@ -24,7 +24,7 @@ interface Dependent {
   reference: JsonObject
 }
 
-/** Their controllers make pods, builds or endpoints, which would run on beside those of the new object. */
+/** Their controllers create pods, builds or endpoints, which would run on beside those of the new object. */
 const CASCADING = new Set([
   'Deployment.apps',
   'ReplicaSet.apps',
@@ -39,7 +39,7 @@ const CASCADING = new Set([
 ])
 
 /** No request finds an object's dependents, so these are the kinds that are looked through. */
-const HANDED_OVER = [
+const DEPENDENT_KINDS = [
   ['v1', 'PersistentVolumeClaim'],
   ['v1', 'Secret'],
   ['v1', 'ConfigMap'],
@@ -59,30 +59,30 @@ export async function awaitController(cluster: Cluster, target: Target): Promise
   await waitForObject(cluster, target, isObserved, CONTROLLER_TIMEOUT_MS)
 }
 
-export async function planHandover(
+export async function planDependents(
   cluster: Cluster,
   target: Target,
   old: JsonObject,
   replacement: JsonObject,
-): Promise<Handover> {
+): Promise<Dependents> {
   const { kind, group } = target.resource
   const cascades = CASCADING.has(`${kind}.${group}`)
   const propagationPolicy = cascades ? 'Background' : 'Orphan'
-  const plain: Handover = { propagationPolicy, release: NOTHING, clearWay: NOTHING, giveTo: NOTHING }
+  const plain: Dependents = { propagationPolicy, orphan: NOTHING, deleteBlockers: NOTHING, adoptBy: NOTHING }
   if (cluster.dryRun || !target.namespace) return plain
   if (isKind(target.resource, 'apps', 'StatefulSet'))
-    return { ...plain, clearWay: await planStatefulSet(cluster, target, old, replacement) }
+    return { ...plain, deleteBlockers: await planStatefulSet(cluster, target, old, replacement) }
 
   const found = await Promise.all(
-    HANDED_OVER.map(([version, each]) => dependentsOf(cluster, target, old, version, each)),
+    DEPENDENT_KINDS.map(([version, each]) => dependentsOf(cluster, target, old, version, each)),
   )
-  const kept = found.flat().filter(each => !isMadeAgain(target, each))
+  const kept = found.flat().filter(each => !isCreatedAgain(target, each))
   return {
     ...plain,
-    async release() {
+    async orphan() {
       for (const each of cascades ? kept : []) await setOwner(cluster, each, undefined)
     },
-    async giveTo(owner) {
+    async adoptBy(owner) {
       for (const each of kept)
         await setOwner(cluster, each, owner).catch((error: unknown) =>
           cluster.warn(
@@ -93,8 +93,8 @@ export async function planHandover(
   }
 }
 
-/** A pod's ephemeral claim and the certificate that OpenShift gives a Service serve only the very owner they were made for. */
-const isMadeAgain = ({ resource: owner }: Target, { target: { resource }, reference }: Dependent): boolean =>
+/** A pod's ephemeral claim, and the certificate that OpenShift gives a Service, work only for their first owner. */
+const isCreatedAgain = ({ resource: owner }: Target, { target: { resource }, reference }: Dependent): boolean =>
   owner.kind === 'Pod'
     ? resource.kind === 'PersistentVolumeClaim' && reference.controller === true
     : isKind(owner, '', 'Service') && resource.kind === 'Secret'
@@ -105,7 +105,7 @@ async function planStatefulSet(
   target: Target,
   old: JsonObject,
   replacement: JsonObject,
-): Promise<Handover['clearWay']> {
+): Promise<Dependents['deleteBlockers']> {
   const fixedInPods = (set: JsonObject): Json => [
     objectAt(set, 'spec', 'selector'),
     dig(set, 'spec', 'serviceName') ?? '',

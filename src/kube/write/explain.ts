@@ -55,10 +55,10 @@ function adviceFor({ resource: { kind } }: Target, { status, message, causes }: 
     return '. Write the value with no quotes, or in an OpenShift template as ${{NAME}}.'
   if (/cannot unmarshal (number|bool) into .* of type string/.test(message))
     return '. Put the value in quotes, or in an OpenShift template write ${NAME}.'
-  const isFixed = /immutable|cannot change|may not change|updates to .* are forbidden|may not change fields/.test(
+  const isImmutable = /immutable|cannot change|may not change|updates to .* are forbidden|may not change fields/.test(
     message,
   )
-  if (status !== 422 || !isFixed) return ''
+  if (status !== 422 || !isImmutable) return ''
   const loss = PRECIOUS.includes(kind) ? ', which loses what it holds' : ''
   return `. Undo that edit, or allow deleting and creating it with 'recreate: [${kind}]'${loss}.`
 }

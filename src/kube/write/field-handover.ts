@@ -41,7 +41,7 @@ function fromClientSide(
     operation === 'Update' && dig(fieldsV1, ...OWNED_ANNOTATION) !== undefined
   if (!entries.some(isApplier)) return live
   const last = withoutFields(readLastApplied(live), ignored)
-  if (!succeeds(manifest, last)) return live
+  if (!isNextVersion(manifest, last)) return live
 
   // Each tool that has applied the object still owns the fields that it was the last to change.
   const isClientSide = (entry: JsonObject): boolean =>
@@ -65,7 +65,7 @@ const APPLIERS = new Set<Json | undefined>(['kubectl-client-side-apply', 'OpenAP
  * Whether a manifest is the next version of `last`: it repeats at least half of its values. One that only adds or sets
  * a few fields is another task's, and taking over would have it remove all the rest.
  */
-function succeeds(manifest: JsonObject, last: JsonObject): boolean {
+function isNextVersion(manifest: JsonObject, last: JsonObject): boolean {
   const content = valuesIn(omit(last, 'apiVersion', 'kind', 'type', 'metadata'))
   const before = content.length
     ? content

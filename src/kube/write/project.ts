@@ -3,7 +3,7 @@ import type { JsonObject } from '../../values/json.js'
 import { retrying } from '../client/retry.js'
 import type { Cluster } from '../cluster.js'
 import type { Change } from '../object/change.js'
-import { hasStatus, isAlreadyExists, leavesDoubt, unlessForbidden } from '../object/errors.js'
+import { hasStatus, isAlreadyExists, isUnconfirmed, unlessForbidden } from '../object/errors.js'
 import { isTerminating, type Resource, type Target } from '../object/resource.js'
 import { removesFinalizers } from '../object/terminating.js'
 import { awaitDeletion } from '../wait/ready.js'
@@ -41,18 +41,18 @@ export async function convergeProject(
     cluster.expectReactions(change)
     return change
   }
-  let isInDoubt = false
+  let wasUnconfirmed = false
   try {
     const after = await retrying(
       () => cluster.write(request, { verb: 'create', body: { ...manifest, kind: 'ProjectRequest' } }),
-      error => leavesDoubt(error) && (isInDoubt = true),
+      error => isUnconfirmed(error) && (wasUnconfirmed = true),
       cluster.signal,
     )
     return created(after)
   } catch (error) {
     if (!isAlreadyExists(error)) throw error
     // If it was our own request that landed, the project is ours to read.
-    const after = isInDoubt && (await cluster.store.get(project).catch(unlessForbidden))
+    const after = wasUnconfirmed && (await cluster.store.get(project).catch(unlessForbidden))
     if (after) return created(after)
     throw new InputError(`The project ${target.name} exists, and you have no access to it. Choose another name.`)
   }

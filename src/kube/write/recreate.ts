@@ -3,12 +3,13 @@ import { objectAt, type JsonObject } from '../../values/json.js'
 import { LiveStore, honoursDryRun, type Write } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
 import type { Change } from '../object/change.js'
-import { isAlreadyExists, type ApiError } from '../object/errors.js'
+import { hasStatus, isAlreadyExists, type ApiError } from '../object/errors.js'
 import { describe, isTerminating, uidOf, versionOf, type Target } from '../object/resource.js'
 import { GONE_TIMEOUT_MS } from '../wait/ready.js'
 import { waitForObject } from '../wait/until.js'
-import { awaitController, planHandover } from './dependents.js'
+import { awaitController, planDependents } from './dependents.js'
 import { readThenWrite } from './read-then-write.js'
+import { Retry } from './writer.js'
 
 /** True for any kind that holds no data, or the kinds by name. */
 export type Recreate = boolean | string[]
@@ -34,38 +35,39 @@ export function mayRecreate({ resource }: Target, allowed: Recreate = false): bo
 export async function recreate(
   cluster: Cluster,
   target: Target,
-  { creation, trial }: Record<'creation' | 'trial', Write>,
+  { creation, validation }: Record<'creation' | 'validation', Write>,
   refusal: ApiError,
 ): Promise<Change> {
   await awaitController(cluster, target)
   const before = await cluster.store.get(target)
   if (!before) throw refusal
   // Immutable fields and typos both give a 422. A dry-run create tells them apart: the name clash is checked last.
-  // A would-be object has no version, and the forecast has judged its update in that way already.
+  // A would-be object has no version, and the forecast has validated its update in that way already.
   if (versionOf(before))
-    await new LiveStore(cluster.api.with({ dryRun: true })).write(target, trial).catch((error: unknown) => {
+    await new LiveStore(cluster.api.with({ dryRun: true })).write(target, validation).catch((error: unknown) => {
       if (!isAlreadyExists(error)) throw error
     })
 
-  const handover = await planHandover(cluster, target, before, objectAt(creation.body))
+  const dependents = await planDependents(cluster, target, before, objectAt(creation.body))
   const uid = uidOf(before)
   const preconditions = { uid, resourceVersion: versionOf(before) }
-  const deletion: Write = { verb: 'delete', body: { propagationPolicy: handover.propagationPolicy, preconditions } }
+  const deletion: Write = { verb: 'delete', body: { propagationPolicy: dependents.propagationPolicy, preconditions } }
   const isIntact = (live: JsonObject | undefined): boolean => uidOf(live) === uid && !isTerminating(live)
   try {
-    await handover.release()
-    await readThenWrite(cluster, target, (live, doubted) => (!doubted || isIntact(live) ? deletion : undefined))
+    await dependents.orphan()
+    await readThenWrite(cluster, target, (live, unconfirmed) => (!unconfirmed || isIntact(live) ? deletion : undefined))
   } catch (error) {
     // Only an object that is known to stay may own them again: otherwise they would go with it.
-    if (isIntact(await cluster.store.get(target))) await handover.giveTo(before)
-    throw error
+    if (isIntact(await cluster.store.get(target))) await dependents.adoptBy(before)
+    // A controller that writes status can outdate the precondition. All is then decided again from a fresh read.
+    throw hasStatus(error, 409) ? new Retry(error) : error
   }
   try {
-    const { settled } = await waitForObject(cluster, target, live => uidOf(live) !== uid, GONE_TIMEOUT_MS)
-    if (!settled) throw new InputError(`it was still there after ${GONE_TIMEOUT_MS / 1000} s`)
-    await handover.clearWay()
+    const { isMet } = await waitForObject(cluster, target, live => uidOf(live) !== uid, GONE_TIMEOUT_MS)
+    if (!isMet) throw new InputError(`it was still there after ${GONE_TIMEOUT_MS / 1000} s`)
+    await dependents.deleteBlockers()
     const { after } = await readThenWrite(cluster, target, live => (live ? undefined : creation))
-    if (after) await handover.giveTo(after)
+    if (after) await dependents.adoptBy(after)
     cluster.announce(
       `${describe(target)} cannot be updated in place, so it is recreated.${CONSEQUENCES[target.resource.kind] ?? ''}`,
     )

@@ -14,7 +14,7 @@ import { threeWayMerge } from '../object/merge/three-way.js'
 import { VERSION, type Target } from '../object/resource.js'
 import { SERVER_METADATA } from '../object/server-fields.js'
 import { withHandover } from './field-handover.js'
-import { readThenWrite, type Plan } from './read-then-write.js'
+import { readThenWrite, type Planner } from './read-then-write.js'
 
 interface Options {
   query?: Record<string, string>
@@ -23,7 +23,7 @@ interface Options {
 }
 
 /** Patches go under this name, whose entry is then removed. Under the applier's own they would conflict with its applies. */
-const STAND_IN = 'trueup-before-apply'
+const TEMPORARY_MANAGER = 'trueup-before-apply'
 
 export function serverSideApply(target: Target, manifest: JsonObject, { query, forceConflicts }: Options): Write {
   const theirs = [...SERVER_METADATA, ...(isAggregatedRole(target.resource, manifest) ? [['rules']] : [])]
@@ -35,7 +35,9 @@ export function serverSideApply(target: Target, manifest: JsonObject, { query, f
 
 /** The server's apply removes only what its manager alone owns. Whether something else has to go for this one. */
 export function needsPreparing(live: JsonObject, apply: Write, options: Options): boolean {
-  return handedOver(live, apply, options) !== live || isObstructed(live, apply) || withoutStandIn(live) !== live
+  return (
+    handedOver(live, apply, options) !== live || isObstructed(live, apply) || withoutTemporaryManager(live) !== live
+  )
 }
 
 /** Takes over from a client-side apply, removes what stands in the way, and applies. */
@@ -45,13 +47,13 @@ export async function prepareAndApply(
   { live, apply }: { live: JsonObject; apply: Write },
   options: Options,
 ): Promise<Change> {
-  const trial = (plan: Plan): Promise<Change> =>
+  const dryRun = (plan: Planner): Promise<Change> =>
     readThenWrite(
       cluster.asDryRun().withWarnings(() => undefined),
       target,
       plan,
     )
-  const clear: Plan = async now => {
+  const clear: Planner = async now => {
     if (!now) return undefined
     const sides = sidesOf(handedOver(now, apply, options), apply)
     const merged = await withRulesOnDemand(
@@ -62,25 +64,25 @@ export async function prepareAndApply(
   }
 
   // A conflict must stop the task before anything is written. The server reports it ahead of an invalid outcome.
-  const outcome = await trial(() => apply).catch((error: unknown) => {
+  const outcome = await dryRun(() => apply).catch((error: unknown) => {
     if (hasStatus(error, 422)) return error
     throw error
   })
   const isRefused = outcome instanceof ApiError
   const needsClearing = isRefused || isObstructed(handedOver(live, apply, options), apply)
-  const mayClear = needsClearing && sparesOtherAppliers(await trial(clear), options)
+  const mayClear = needsClearing && sparesOtherAppliers(await dryRun(clear), options)
   if (isRefused && !mayClear) throw outcome
 
-  // The first trial has checked the manifest's own precondition, which the first write outdates.
+  // The first dry run has checked the manifest's own precondition, which the first write outdates.
   const unconditional: Write = { ...apply, body: withValue(objectAt(apply.body), VERSION, undefined) }
-  const steps: Plan[] = [
+  const plans: Planner[] = [
     now => now && patchBetween(now, handedOver(now, apply, options)),
     ...(mayClear ? [clear] : []),
     () => unconditional,
-    now => now && patchBetween(now, withoutStandIn(now)),
+    now => now && patchBetween(now, withoutTemporaryManager(now)),
   ]
   const changes: Change[] = []
-  for (const step of steps) changes.push(await readThenWrite(cluster, target, step))
+  for (const plan of plans) changes.push(await readThenWrite(cluster, target, plan))
   const changed = changes.some(each => each.changed)
   return cluster.withAllocatedPaths({ target, changed, before: live, after: changes.at(-1)?.after })
 }
@@ -109,13 +111,13 @@ function isObstructed(live: JsonObject, apply: Write): boolean {
   return !isDeepStrictEqual(threeWayMerge(sides, rules), threeWayMerge(sides, rules, { displaces: false }))
 }
 
-function withoutStandIn(live: JsonObject): JsonObject {
+function withoutTemporaryManager(live: JsonObject): JsonObject {
   const entries = objectsAt(live, ...MANAGED)
-  const kept = entries.filter(({ manager }) => manager !== STAND_IN)
+  const kept = entries.filter(({ manager }) => manager !== TEMPORARY_MANAGER)
   return kept.length < entries.length ? withValue(live, MANAGED, kept) : live
 }
 
 function patchBetween(live: JsonObject, next: JsonObject): Write | undefined {
   const body = mergePatchBetween(live, next)
-  return isEmpty(body) ? undefined : { verb: 'patch', type: 'merge', body, query: { fieldManager: STAND_IN } }
+  return isEmpty(body) ? undefined : { verb: 'patch', type: 'merge', body, query: { fieldManager: TEMPORARY_MANAGER } }
 }

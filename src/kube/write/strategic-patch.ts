@@ -1,7 +1,6 @@
 import isEmpty from 'lodash/isEmpty.js'
 import { mergePatchBetween, withValue } from '../../values/json-edit.js'
 import { dig, isObject, listAt, objectAt, type Json, type JsonObject } from '../../values/json.js'
-import { withRulesOnDemand } from '../client/openapi.js'
 import type { PatchType } from '../client/store.js'
 import { builtInShape, fieldName, type Shape } from '../object/built-in-rules.js'
 import { isDeletedBy, isSameByMark, mergeKeyOf, pairItems, type KeyedList } from '../object/merge/list-items.js'
@@ -14,21 +13,19 @@ import { VERSION } from '../object/resource.js'
  * The patch that does to `live` what `manifest` says, and no more; undefined if none is needed. Mostly that is the
  * manifest itself. Where the server would confuse two items or keep a field that must give way, the merge is done here.
  */
-export async function strategicPatch(
+export function strategicPatch(
   manifest: JsonObject,
   live: JsonObject,
-  loadRules: () => Promise<MergeRules>,
-): Promise<{ type: PatchType; body: JsonObject } | undefined> {
+  rules: MergeRules,
+): { type: PatchType; body: JsonObject } | undefined {
   const shape = builtInShape(live)
-  if (!shape.kind || isClearMap(manifest, live, shape, [])) return { type: 'strategic-merge', body: manifest }
-  const merged = await withRulesOnDemand(loadRules, rules =>
-    strategicMerge(live, manifest, { ...shape, rules: path => shape.rules(path) ?? rules(path) }),
-  )
+  if (!shape.kind || isUnambiguousMap(manifest, live, shape, [])) return { type: 'strategic-merge', body: manifest }
+  const merged = strategicMerge(live, manifest, { ...shape, rules: path => shape.rules(path) ?? rules(path) })
   const body = mergePatchBetween(live, merged)
   return isEmpty(body) ? undefined : { type: 'merge', body: withValue(body, VERSION, dig(manifest, ...VERSION)) }
 }
 
-function isClearMap(wanted: JsonObject, live: JsonObject, shape: Shape, path: string[]): boolean {
+function isUnambiguousMap(wanted: JsonObject, live: JsonObject, shape: Shape, path: string[]): boolean {
   if (wanted.$patch) return wanted.$patch !== 'merge'
   if (displacedByPatch(fieldName(shape.kind, path), wanted, live).length) return false
   return Object.entries(wanted).every(([key, value]) => {
@@ -36,15 +33,15 @@ function isClearMap(wanted: JsonObject, live: JsonObject, shape: Shape, path: st
     const [here, present] = [[...path, key], dig(live, key)]
     // With nothing to merge into, the server drops a map that has a directive, or stores the directive as an item.
     if (present === undefined) return !hasDirective(value)
-    if (isObject(value)) return isClearMap(value, objectAt(present), shape, here)
+    if (isObject(value)) return isUnambiguousMap(value, objectAt(present), shape, here)
     const keys = shape.rules(here)?.keys
     const list = keys && { field: fieldName(shape.kind, here), keys, parent: wanted }
-    return list ? isClearList(value, listAt(present), list, shape, here) : !hasDirective(value)
+    return list ? isUnambiguousList(value, listAt(present), list, shape, here) : !hasDirective(value)
   })
 }
 
 /** Whether the merge key alone, which is all that the server looks at, finds the item that each one means. */
-function isClearList(given: Json[], live: Json[], list: KeyedList, shape: Shape, path: string[]): boolean {
+function isUnambiguousList(given: Json[], live: Json[], list: KeyedList, shape: Shape, path: string[]): boolean {
   const [keys = [], liveKeys = []] = [given, live].map(items => items.map(item => mergeKeyOf(item, list)))
   const isAmbiguous = (each: string[]): boolean => new Set(each).size < each.length || each.includes('""')
   if (isAmbiguous(keys) || isAmbiguous(liveKeys)) return false
@@ -56,7 +53,7 @@ function isClearList(given: Json[], live: Json[], list: KeyedList, shape: Shape,
     // The server takes an item's own `$patch: replace` for the whole list's.
     if (directive || positions[n] !== (at < 0 ? live.length + n : at)) return false
     if (live.some((other, m) => !positions.includes(m) && isSameByMark(item, other, list.field))) return false
-    return at < 0 ? !hasDirective(item) : isClearMap(objectAt(item), objectAt(live, at), shape, path)
+    return at < 0 ? !hasDirective(item) : isUnambiguousMap(objectAt(item), objectAt(live, at), shape, path)
   })
 }
 

@@ -1,44 +1,49 @@
+import isEmpty from 'lodash/isEmpty.js'
 import { mergePatchBetween, withoutNulls } from '../../values/json-edit.js'
 import type { JsonObject } from '../../values/json.js'
 import type { Write } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
 import type { Change } from '../object/change.js'
 import { hasStatus } from '../object/errors.js'
-import { isTerminating, type Target } from '../object/resource.js'
+import { isTerminating, versionOf, type Target } from '../object/resource.js'
 import { withoutExported } from '../object/server-fields.js'
-import { readThenWrite } from './read-then-write.js'
+import { awaitDeletion } from '../wait/ready.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
+import { withRetries } from './writer.js'
 
-/** The whole object as it should be, given what is there; undefined to leave it be. Asked again after a conflict. */
-export type Shape = (live: JsonObject | undefined) => JsonObject | undefined
+/** The whole object as it should be: null to delete it, undefined to leave it be. Called again after a conflict. */
+export type Shape = (live: JsonObject | undefined) => JsonObject | null | undefined
 
 interface UpdateOptions {
-  recreate: Recreate
-  /** Make an object that is being deleted again, once it has gone. */
-  awaitsDeletion: boolean
+  recreate?: Recreate
+  /** Wait until a terminating object has gone, and create it again. */
+  awaitsDeletion?: boolean
+  goneTimeoutMs?: number
 }
 
-/** Creates an object, or patches just what `shape` alters in it. Unlike an apply, it leaves no note on the object. */
-export async function updateObject(
-  cluster: Cluster,
-  target: Target,
-  shape: Shape,
-  options: UpdateOptions,
-): Promise<Change> {
-  let wanted: JsonObject | undefined
-  try {
-    return await readThenWrite(cluster, target, live => {
-      if (options.awaitsDeletion && isTerminating(live)) return { verb: 'await deletion' }
-      wanted = shape(live)
-      if (!wanted || !live) return wanted && creationOf(wanted)
-      const body = mergePatchBetween(live, wanted)
-      return Object.keys(body).length ? { verb: 'patch', type: 'merge', body } : undefined
+/** Read-modify-write: patches just what `shape` alters. Unlike an apply, it leaves no annotation on the object. */
+export function updateObject(cluster: Cluster, target: Target, shape: Shape, options: UpdateOptions): Promise<Change> {
+  return withRetries(cluster, target, async writer => {
+    let live = await cluster.store.get(target)
+    while (live && options.awaitsDeletion && isTerminating(live)) {
+      await awaitDeletion(cluster, target, live, options.goneTimeoutMs)
+      live = await cluster.store.get(target)
+    }
+    const wanted = shape(live)
+    return writer.commit(planWrite(live, wanted), live).catch((error: unknown) => {
+      if (!wanted || !hasStatus(error, 422) || !mayRecreate(target, options.recreate)) throw error
+      return recreate(cluster, target, { creation: creationOf(wanted), validation: creationOf(wanted) }, error)
     })
-  } catch (error) {
-    if (!wanted || !hasStatus(error, 422) || !mayRecreate(target, options.recreate)) throw error
-    const creation = creationOf(wanted)
-    return recreate(cluster, target, { creation, trial: creation }, error)
-  }
+  })
+}
+
+function planWrite(live: JsonObject | undefined, wanted: ReturnType<Shape>): Write | undefined {
+  if (!live) return wanted ? creationOf(wanted) : undefined
+  // The deletion was decided from this version, so an edit since then must stop it.
+  if (wanted === null && !isTerminating(live))
+    return { verb: 'delete', body: { preconditions: { resourceVersion: versionOf(live) } } }
+  const body = wanted ? mergePatchBetween(live, wanted) : {}
+  return isEmpty(body) ? undefined : { verb: 'patch', type: 'merge', body }
 }
 
 const creationOf = (object: JsonObject): Write => ({ verb: 'create', body: withoutNulls(withoutExported(object)) })

@@ -157,8 +157,8 @@ async function untilGone(
     return count === 0
   }
   const resource = await cluster.require('v1', 'Pod')
-  const { settled, objects } = await waitForObjects(cluster, resource, selection, allGone, deadline - Date.now())
-  if (settled) return
+  const { isMet, objects } = await waitForObjects(cluster, resource, selection, allGone, deadline - Date.now())
+  if (isMet) return
   // kubernetes.core only warns here, and playbooks go on past it.
   cluster.warn('timeout reached while pods were still running.')
   cluster.warn(`Still on the node: ${podNames(remaining(objects))}.`)

@@ -4,7 +4,7 @@ import type { Change } from '../../../kube/object/change.js'
 import { ApiError, hasStatus, unlessForbidden } from '../../../kube/object/errors.js'
 import { nameOf, namespaceOf, targetOf, uidOf } from '../../../kube/object/resource.js'
 import { labelMatcher, selectorText } from '../../../kube/object/selector.js'
-import { readThenWrite, type Plan } from '../../../kube/write/read-then-write.js'
+import { readThenWrite, type Planner } from '../../../kube/write/read-then-write.js'
 import { isUnderWay } from '../../../kube/write/remove.js'
 import { messageOf } from '../../../values/input-error.js'
 import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
@@ -24,7 +24,7 @@ export async function removePod(
 ): Promise<Change> {
   const target = targetOf(await cluster.require('v1', 'Pod'), pod)
   const body = { gracePeriodSeconds }
-  const plan: Plan = live =>
+  const plan: Planner = live =>
     live && uidOf(live) === uidOf(pod) && !isUnderWay(live, body) ? { verb: 'delete', body, evict } : undefined
   try {
     return await readThenWrite(cluster, target, plan)

@@ -2,7 +2,7 @@ import type { Change } from '../../../kube/object/change.js'
 import type { Placed } from '../../../kube/object/manifests.js'
 import { readinessOf, type Verdict } from '../../../kube/object/readiness.js'
 import { isCrd, isTerminating, isKind, uidOf, type Resource, type Target } from '../../../kube/object/resource.js'
-import { awaitReady, type Settled } from '../../../kube/wait/ready.js'
+import { awaitReady, type WaitResult } from '../../../kube/wait/ready.js'
 import { explaining } from '../../../kube/write/explain.js'
 import { readThenWrite } from '../../../kube/write/read-then-write.js'
 import { dig, textAt, type JsonObject } from '../../../values/json.js'
@@ -63,7 +63,7 @@ export async function deleteHook(run: Run, { target, after }: Pick<Change, 'targ
 }
 
 /** Undefined if there is nothing to wait for. */
-export async function awaitHook(run: Run, hook: Hook, target: Target): Promise<Settled | undefined> {
+export async function awaitHook(run: Run, hook: Hook, target: Target): Promise<WaitResult | undefined> {
   if (run.cluster.dryRun || !(isRunnable(target.resource) || isCrd(target.resource))) return undefined
   const mayVanish = dig(hook.object, 'spec', 'ttlSecondsAfterFinished') != null
   const readiness = (object: JsonObject | undefined): Verdict => {
