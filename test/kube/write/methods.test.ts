@@ -3,7 +3,8 @@ import { planCreate, planUpdate } from '../../../src/kube/write/methods.js'
 
 const resource = { group: '', apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', subresources: [] }
 const target = { resource, namespace: 'shop', name: 'app' }
-const object = data => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'app' }, data })
+const metadata = { name: 'app', annotations: { team: 'a' } }
+const object = data => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data })
 const plain = write => write && JSON.parse(JSON.stringify(write))
 const update = (options, data, live, mergeType = 'strategic-merge') =>
   plain(
