@@ -1,4 +1,4 @@
-# Converges an OpenShift template. Run it with --check --diff first, then for real, then again.
+# Installs an OpenShift template. Run it with --check --diff first, then for real, then again.
 - name: Install the guestbook
   hosts: localhost
   gather_facts: false

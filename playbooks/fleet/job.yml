@@ -1,4 +1,4 @@
-# Runs drift.yml as an Indexed Job: each pod checks one share of the inventory, and fails if that share has drifted.
+# Runs drift.yml as an Indexed Job: each pod checks one shard of the inventory, and fails if that shard has drifted.
 # The image comes from the Dockerfile. The Secret fleet-kubeconfig holds the fleet's kubeconfig under the key config.
 - name: Start the fleet's drift check
   hosts: localhost
@@ -39,7 +39,7 @@
             completionMode: Indexed
             completions: "{{ shards | int }}"
             parallelism: "{{ shards | int }}"
-            # Drift in one share neither retries it nor stops the others. status.failedIndexes names it.
+            # Drift in one shard neither retries it nor stops the others. status.failedIndexes names it.
             backoffLimitPerIndex: 0
             ttlSecondsAfterFinished: 3600
             template:

@@ -24,7 +24,7 @@ t.test("CONTRIBUTING's module takes ten lines, has sound types and converges", a
 })
 
 t.test("the users' plugins are forecast, run, and then change nothing", async t => {
-  const sources = ['docs/plugins.md', 'docs/writing-modules.md'].flatMap(page => blocksOf(page, 'js'))
+  const sources = ['docs/plugins.md', 'docs/api.md'].flatMap(page => blocksOf(page, 'js'))
   const { name, get } = await newNamespace()
   const cwd = folderWith({
     ...Object.fromEntries(sources.map(source => [/^\/\/ (\S+\.js)/.exec(source)[1], source])),

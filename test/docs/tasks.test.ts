@@ -56,13 +56,13 @@ const SETTINGS = {
   'kubernetes 1': (_, { name }) => ({
     files: { 'web.yml': deployment.replace('metadata:', `$&\n  namespace: ${name}`) },
   }),
-  'okd 0': () => ({ files: template }),
-  'okd 1': async (_, namespace) => {
+  'openshift 1': () => ({ files: template }),
+  'openshift 2': async (_, namespace) => {
     await namespace.create('services', { metadata: { name: 'web' }, spec: { ports: [{ port: 80 }] } })
     const { tls } = await newCertificate()
     return { files: { 'shop.crt': tls.cert, 'shop.key': tls.key } }
   },
-  'openshift-templates 0': () => ({ files: template }),
+  'openshift 0': () => ({ files: template }),
   'releases 0': () => ({ files: { 'shop/c.yml': configMap('c', 'image: "{{ image }}"') } }),
   'workloads 0': async t => ({ swap: ['worker-1', (await newNode(t)).name] }),
 }
