@@ -1,6 +1,6 @@
 import partition from 'lodash/partition.js'
 import pMap from 'p-map'
-import { AT_ONCE, readAhead } from '../../kube/client/prefetch.js'
+import { AT_ONCE, prefetch } from '../../kube/client/prefetch.js'
 import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
 import { ApiError } from '../../kube/object/errors.js'
@@ -52,7 +52,7 @@ async function mend(cluster: Cluster, record: JsonObject, documents: Document[],
 
   const located = await pMap(documents, locate, { concurrency: AT_ONCE })
   const all = located.filter(each => each !== undefined)
-  const snapshot = await readAhead(
+  const snapshot = await prefetch(
     cluster.api,
     all.map(each => each.target),
   )

@@ -4,6 +4,7 @@ import { ApiError, hasStatus, unlessForbidden } from '../../kube/object/errors.j
 import { place, type Placed } from '../../kube/object/manifests.js'
 import { describe, isCrd, keyOf, type Target } from '../../kube/object/resource.js'
 import { awaitReady } from '../../kube/wait/ready.js'
+import { writeBatch } from '../../kube/write/batch.js'
 import { converge } from '../../kube/write/converge.js'
 import { briefMessage } from '../../kube/write/explain.js'
 import { readThenWrite } from '../../kube/write/read-then-write.js'
@@ -39,14 +40,13 @@ export class ReleaseForecast {
 
   /** An install begins with them, before it renders the chart. Only a server-side apply updates one. */
   async installCrds(crds: Document[], isServerSide: boolean): Promise<void> {
-    for (const document of crds) {
+    await this.writeAll(crds, async (cluster, document) => {
       const placed = await this.locate(document)
-      const { cluster } = this
       await this.judged(placed.target, async () => {
         if (isServerSide || !(await cluster.store.get(placed.target)))
           await writeAsHelm(cluster, placed, undefined, isServerSide ? this.serverSide() : 'patch')
       })
-    }
+    })
   }
 
   async createNamespace(): Promise<void> {
@@ -71,14 +71,14 @@ export class ReleaseForecast {
     const left = new Map((await this.servedIn(previous ?? {})).map(each => [keyOf(each.target), each]))
     const before = await this.fire(planned, `pre-${phase}`)
     const [method, objects, awaited] = [this.methodFor(planned, isUpgrade), manifestOf(planned), [] as Target[]]
-    for (const { source, object } of objects) {
+    await this.writeAll(objects, async (on, { source, object }) => {
       const placed = await this.locate({ source, object: withMarks(object, release) })
       const { target } = placed
-      await this.judged(target, () => writeAsHelm(cluster, placed, left.get(keyOf(target))?.manifest, method))
+      await this.judged(target, () => writeAsHelm(on, placed, left.get(keyOf(target))?.manifest, method))
       left.delete(keyOf(target))
       if ((args.wait || args.atomic) && AWAITED.test(target.resource.kind)) awaited.push(target)
-    }
-    for (const { target } of left.values()) await this.remove(target, outlastsPruning)
+    })
+    await this.removeAll([...left.values()], outlastsPruning)
     for (const target of awaited) {
       const { failure } = await awaitReady(cluster, target, { timeoutMs: timeoutOf(args), progress: () => undefined })
       if (failure) cluster.cannotForecast()
@@ -95,11 +95,10 @@ export class ReleaseForecast {
   async uninstall(latest: StoredRevision): Promise<void> {
     const release = latest.read()
     await this.fire(release, 'pre-delete')
-    for (const { target, manifest } of (await this.servedIn(release)).reverse())
-      if (!isMarkedToKeep(manifest)) await this.remove(target)
+    await this.removeAll((await this.servedIn(release)).filter(each => !isMarkedToKeep(each.manifest)).reverse())
     await this.fire(release, 'post-delete')
     if (!this.args.purge) return this.setStatus(latest, 'uninstalled')
-    for (const { target } of this.history) await this.remove(target)
+    await this.removeAll(this.history)
   }
 
   private methodFor(planned: JsonObject, isUpgrade: boolean): Method {
@@ -125,7 +124,7 @@ export class ReleaseForecast {
       const placed = await this.locate(hook)
       const { target } = placed
       const policies = isCrd(target.resource) ? ['never'] : hook.deletePolicies
-      if (policies.length === 0 || policies.includes('before-hook-creation')) await this.remove(target)
+      if (policies.length === 0 || policies.includes('before-hook-creation')) await this.removeAll([placed])
       await this.judged(target, async () => {
         if (!(await cluster.store.get(target))) return writeAsHelm(cluster, placed, undefined, 'patch')
         return this.doubt(`The hook ${describe(target)} is there already, and no delete policy removes it first.`)
@@ -139,9 +138,15 @@ export class ReleaseForecast {
     return hooks
   }
 
-  private remove(target: Target, stays = (_live: JsonObject): boolean => false): Promise<void> {
-    return this.judged(target, () =>
-      readThenWrite(this.cluster, target, live => (live && !stays(live) ? IN_BACKGROUND : undefined)),
+  private async writeAll<Item>(items: Item[], write: (cluster: Cluster, item: Item) => Promise<void>): Promise<void> {
+    for await (const _ of writeBatch(this.cluster, items, { write }));
+  }
+
+  private removeAll(all: { target: Target }[], stays?: (live: JsonObject) => boolean): Promise<void> {
+    return this.writeAll(all, (cluster, { target }) =>
+      this.judged(target, () =>
+        readThenWrite(cluster, target, live => (live && !stays?.(live) ? IN_BACKGROUND : undefined)),
+      ),
     )
   }
 

@@ -1,14 +1,11 @@
 import memoize from 'lodash/memoize.js'
-import pMap from 'p-map'
-import { AT_ONCE } from '../../kube/client/prefetch.js'
 import type { Cluster } from '../../kube/cluster.js'
 import { manifestsIn, place, type Placed } from '../../kube/object/manifests.js'
 import { nameOf, namespaceOf, type Resource } from '../../kube/object/resource.js'
 import { labelMatcher } from '../../kube/object/selector.js'
+import { writeBatch, type BatchOptions } from '../../kube/write/batch.js'
 import { converge, isAlwaysSent, type Adopt, type ConvergeOptions } from '../../kube/write/converge.js'
-import { dryRunBatch, type Ahead } from '../../kube/write/dry-run-batch.js'
 import { failureReport } from '../../kube/write/explain.js'
-import { isProject } from '../../kube/write/project.js'
 import { HalfDone } from '../../kube/write/recreate.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { InputError } from '../../values/input-error.js'
@@ -32,7 +29,8 @@ interface Extras {
 
 type Options = ConvergeOptions & RemovalOptions & Extras
 
-const WORTH_TRYING_AHEAD = 4
+/** With fewer objects, prefetching saves no round trips. */
+const MIN_TO_PREFETCH = 4
 
 export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras = {}): Promise<ModuleResult> {
   const given = await definitionsOf(args, ctx)
@@ -59,19 +57,13 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
     ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
     : (given ?? [{}]).map(definition => completed(definition, args))
 
-  const isMany = args.state === 'present' && definitions.length >= WORTH_TRYING_AHEAD && !isAlwaysSent(cluster, options)
-  const ahead = isMany ? await tryAll(cluster, definitions, args, options) : { cluster, settled: undefined }
+  const isMany = args.state === 'present' && definitions.length >= MIN_TO_PREFETCH && !isAlwaysSent(cluster, options)
+  const batch = writeBatch(cluster, definitions, {
+    write: (on, definition, unchanged) => perform(on, definition, args, { ...options, unchanged }, ctx),
+    skipUnchanged: isMany ? dryRunsOf(cluster, args, options) : undefined,
+  })
   const reports: Report[] = []
-  for (const definition of definitions) {
-    const { error, ...report } = await perform(
-      ahead.cluster,
-      definition,
-      args,
-      { ...options, settled: ahead.settled },
-      ctx,
-    )
-    // A CRD or an admission policy bears on what other writes do, and during a wait anything may happen.
-    if (report.changed && (options.wait || !textAt(report.result, 'metadata', 'namespace'))) ahead.settled?.clear()
+  for await (const { error, ...report } of batch) {
     reports.push({ ...report, error })
     if (error && !args.continue_on_error) return { ...report, ...objectAt(error), ...totalOf(reports), failed: true }
   }
@@ -109,20 +101,20 @@ function placeIn(resource: Resource, definition: JsonObject, args: Args): Placed
   return args.append_hash ? place(resource, withHashedName(placed.manifest), undefined) : placed
 }
 
-/** What cannot be placed yet, such as an object of a kind that this task brings, waits for its turn. */
-async function tryAll(cluster: Cluster, definitions: JsonObject[], args: Args, options: Options): Promise<Ahead> {
+function dryRunsOf(cluster: Cluster, args: Args, options: Options): BatchOptions<JsonObject, Report>['skipUnchanged'] {
   const quiet = cluster.withWarnings(() => undefined)
   const find = memoize(quiet.find.bind(quiet), (...names) => names.join(' '))
   const isSelected = labelMatcher(options.labelSelector)
-  const locate = async (given: JsonObject): Promise<Placed[]> => {
-    const definition = (await options.translate?.(quiet, given, args.namespace ?? '')) ?? given
-    const resource = await find(textAt(definition, 'apiVersion'), textAt(definition, 'kind') ?? '')
-    return resource && !isProject(resource) && isSelected(definition) ? [placeIn(resource, definition, args)] : []
+  return {
+    async locate(on, given) {
+      const definition = (await options.translate?.(on, given, args.namespace ?? '')) ?? given
+      const resource = await find(textAt(definition, 'apiVersion'), textAt(definition, 'kind') ?? '')
+      return resource && isSelected(definition) ? placeIn(resource, definition, args) : undefined
+    },
+    write: (on, placed) => converge(on, placed.target, placed.manifest, withAdopter(options, placed)),
+    // A CRD or an admission policy affects other writes, and during a wait anything may happen.
+    isStaleAfter: ({ changed, result }) => changed && (args.wait || !textAt(result, 'metadata', 'namespace')),
   }
-  const all = await pMap(definitions, each => locate(each).catch(() => []), { concurrency: AT_ONCE })
-  return dryRunBatch(cluster, all.flat(), (trial, placed) =>
-    converge(trial, placed.target, placed.manifest, withAdopter(options, placed)),
-  )
 }
 
 async function perform(

@@ -5,12 +5,11 @@ import { diffOf } from '../../kube/object/diff.js'
 import { withoutFields } from '../../kube/object/field-paths.js'
 import { ownershipOf } from '../../kube/object/managed-fields.js'
 import { requireNamespace, type Placed } from '../../kube/object/manifests.js'
-import { describe, isTerminating, keyOf } from '../../kube/object/resource.js'
+import { describe, isTerminating } from '../../kube/object/resource.js'
 import { labelMatcher } from '../../kube/object/selector.js'
 import { namesFinalizers } from '../../kube/object/terminating.js'
 import { awaitReady, type WaitOptions } from '../../kube/wait/ready.js'
 import { converge, type ConvergeOptions } from '../../kube/write/converge.js'
-import type { Ahead } from '../../kube/write/dry-run-batch.js'
 import { convergeProject, isProject } from '../../kube/write/project.js'
 import { configHash } from '../../values/config-hash.js'
 import { InputError } from '../../values/input-error.js'
@@ -32,8 +31,8 @@ export interface ReportOptions {
   showDiff: boolean
   labelSelector?: string
   wait?: WaitOptions
-  /** Objects that are known to need no write. */
-  settled?: Ahead['settled']
+  /** Given if a dry run has shown that the object needs no write. */
+  unchanged?: Change
 }
 
 /** Writes one object and waits for it. If the wait throws, `report` already says what the write did. */
@@ -51,7 +50,7 @@ export async function ensurePresent(
   }
   requireNamespace(target)
   const write = isProject(target.resource) ? convergeProject : converge
-  const change = options.settled?.get(keyOf(target)) ?? (await write(cluster, target, manifest, options))
+  const change = options.unchanged ?? (await write(cluster, target, manifest, options))
   if (!change.after) {
     return cluster.warn(`resource '${named}' was not found, and with state: patched it is not created.`)
   }

@@ -1,12 +1,13 @@
 import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
 import { nameOf, targetOf, type Target } from '../../kube/object/resource.js'
+import { writeBatch } from '../../kube/write/batch.js'
 import { explaining } from '../../kube/write/explain.js'
 import { remove } from '../../kube/write/remove.js'
 import { updateObject, type Shape } from '../../kube/write/update.js'
 import { InputError } from '../../values/input-error.js'
 import { withoutNulls } from '../../values/json-edit.js'
-import { type JsonObject } from '../../values/json.js'
+import type { JsonObject } from '../../values/json.js'
 import type { Container, Scope } from './container.js'
 import { desiredDeployment, type PodRequest } from './deployment.js'
 import {
@@ -31,18 +32,19 @@ export async function* convergePod(cluster: Cluster, request: PodRequest): Async
   const services = await servicesOf(cluster, request)
   const own = services.filter(each => containerOfService(each) === (add?.name ?? request.remove))
   const scopes = add ? servedScopes(add) : []
-  for (const scope of scopes) {
-    const container = add as Container
-    const old = own.find(each => scopeOfService(each) === scope)
-    const name = old ? nameOf(old) : await freeName(cluster, { ...target, resource }, container, scope)
-    yield rewrite(cluster, { resource, namespace, name }, request, live =>
-      desiredService(live, request, { container, scope, name }),
-    )
-  }
+  yield* writeBatch(cluster, scopes, {
+    async write(on, scope) {
+      const container = add as Container
+      const old = own.find(each => scopeOfService(each) === scope)
+      const name = old ? nameOf(old) : await freeName(on, { ...target, resource }, container, scope)
+      return rewrite(on, { resource, namespace, name }, request, live =>
+        desiredService(live, request, { container, scope, name }),
+      )
+    },
+  })
   const isPodGone = request.remove && !deployment.after
-  for (const service of isPodGone ? services : own.filter(each => !scopes.includes(scopeOfService(each)))) {
-    yield remove(cluster, targetOf(resource, service))
-  }
+  const unwanted = isPodGone ? services : own.filter(each => !scopes.includes(scopeOfService(each)))
+  yield* writeBatch(cluster, unwanted, { write: (on, service) => remove(on, targetOf(resource, service)) })
 }
 
 /** Only those that pod_host made: another Service may well carry the label `id`. */

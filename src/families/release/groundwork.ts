@@ -1,6 +1,8 @@
+import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
 import { hasStatus } from '../../kube/object/errors.js'
 import { describe, nameOf } from '../../kube/object/resource.js'
+import { writeBatch } from '../../kube/write/batch.js'
 import { converge, type ConvergeOptions } from '../../kube/write/converge.js'
 import { explaining } from '../../kube/write/explain.js'
 import { InputError } from '../../values/input-error.js'
@@ -9,7 +11,7 @@ import { kindOf, type Document } from '../chart/documents.js'
 import { isHook } from '../chart/hook-annotations.js'
 import { withMarks } from '../chart/marks.js'
 import type { Contents } from '../chart/sorting.js'
-import { kindByKind, locate } from './placing.js'
+import { KIND_BY_KIND, locate } from './placing.js'
 import type { Run } from './run.js'
 import { AS_HELM } from './write-object.js'
 
@@ -34,10 +36,10 @@ export async function ensureNamespace(run: Run, { objects, hooks }: Contents): P
 
 /** A chart's `crds` folder. Other releases may share these, so they belong to none and are never deleted. */
 export async function ensureCrds(run: Run, crds: Document[]): Promise<void> {
-  const { cluster } = run
+  if (run.crds === 'skip') return
   const options: ConvergeOptions = { method: 'apply', earlier: [], query: AS_HELM }
   const only = run.crds === 'create' ? 'create' : undefined
-  const ensure = async (document: Document): Promise<Change> => {
+  const write = async (cluster: Cluster, document: Document): Promise<Change> => {
     const { target, manifest } = await locate(run, document)
     const change = await explaining(target, converge(cluster, target, manifest, { ...options, only }))
     if (!only || change.changed || !run.isTrial) return change
@@ -48,5 +50,5 @@ export async function ensureCrds(run: Run, crds: Document[]): Promise<void> {
     if (differs) cluster.warn(`${describe(target)} differs from ${document.source}. Update it with 'crds: update'.`)
     return change
   }
-  if (run.crds !== 'skip') await kindByKind(crds, ensure, change => run.plan.addChange(change))
+  for await (const change of writeBatch(run.cluster, crds, { ...KIND_BY_KIND, write })) run.plan.addChange(change)
 }

@@ -1,15 +1,17 @@
 import { isDeepStrictEqual } from 'node:util'
 import groupBy from 'lodash/groupBy.js'
 import uniqWith from 'lodash/uniqWith.js'
+import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
 import { describe, uidOf } from '../../kube/object/resource.js'
+import { writeBatch } from '../../kube/write/batch.js'
 import type { JsonObject } from '../../values/json.js'
 import { identityOf, type Document } from '../chart/documents.js'
 import { withMarks } from '../chart/marks.js'
 import { requireOwnership } from './guard.js'
 import { lastWorking, standing, type History } from './history.js'
 import { wasMadeAsHook } from './hooks/owner.js'
-import { kindByKind, locate } from './placing.js'
+import { KIND_BY_KIND, locate } from './placing.js'
 import { NEEDS_HOOK, needsHook, repairObject } from './repair.js'
 import type { Revision } from './revision.js'
 import type { Run } from './run.js'
@@ -40,10 +42,10 @@ export async function applyObjects(
     installed.size > 0 && source.includes('/charts/crds/templates/')
 
   const changes: Change[] = []
-  const apply = async (document: Document): Promise<Change> => {
+  const write = async (cluster: Cluster, document: Document): Promise<Change> => {
     const { target, manifest } = await locate(run, document)
-    if (repaired && needsHook(manifest, repaired.record) && !(await run.cluster.store.get(target))) {
-      run.cluster.warn(`${describe(target)} is not restored. ${NEEDS_HOOK}`)
+    if (repaired && needsHook(manifest, repaired.record) && !(await cluster.store.get(target))) {
+      cluster.warn(`${describe(target)} is not restored. ${NEEDS_HOOK}`)
       return { target, changed: false }
     }
     const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
@@ -52,16 +54,16 @@ export async function applyObjects(
     const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, isKnown(live))
     const placed = { target, manifest: withMarks(manifest, run) }
     const options = { ...writeOptionsOf(run), earlier, guard }
-    const write = repaired
-      ? repairObject(run.cluster, placed, { ...options, record: repaired.record })
-      : writeObject(run.cluster, placed, options)
-    const change = await unlessProgramsHelp(run, placed, write)
+    const writing = repaired
+      ? repairObject(cluster, placed, { ...options, record: repaired.record })
+      : writeObject(cluster, placed, options)
+    const change = await unlessProgramsHelp(run, placed, writing)
     if (!change.before) run.plan.created.add(uidOf(change.after))
     return change
   }
-  await kindByKind(objects, apply, change => {
+  for await (const change of writeBatch(run.cluster, objects, { ...KIND_BY_KIND, write })) {
     changes.push(change)
     run.plan.addChange(change, repaired !== undefined)
-  })
+  }
   return changes
 }

@@ -1,14 +1,17 @@
-import groupBy from 'lodash/groupBy.js'
-import pMap from 'p-map'
 import { place, type Placed } from '../../kube/object/manifests.js'
 import { groupOf, type Target } from '../../kube/object/resource.js'
 import { InputError } from '../../values/input-error.js'
 import { apiVersionOf, kindOf, titleOf, type Document } from '../chart/documents.js'
 import type { Run } from './run.js'
 
-const AT_ONCE = 8
 /** One of these may take over the port or the host name that the one before it gives up. */
-const IN_TURN = /^kind (Service|Ingress|Route)$/
+const ONE_AT_A_TIME = ['Service', 'Ingress', 'Route']
+
+/** For `writeBatch`: kind after kind, and several of one kind at once. */
+export const KIND_BY_KIND = {
+  groupOf: kindOf,
+  concurrency: (document: Document): number => (ONE_AT_A_TIME.includes(kindOf(document)) ? 1 : 8),
+}
 
 /** A document's address. Its kind must be served just as it is spelt, since helm may read it from the record. */
 export async function locate({ cluster, namespace }: Run, document: Document): Promise<Placed> {
@@ -30,18 +33,4 @@ export async function locateOld({ cluster, namespace }: Run, document: Document)
   const resource =
     (await cluster.find(apiVersion, kind)) ?? (await cluster.find(undefined, `${kind}.${groupOf(apiVersion)}`))
   return resource && place(resource, document.object, namespace).target
-}
-
-/** Kind after kind, and several of one kind at once. `note` hears of each success, in order, even if others fail. */
-export async function kindByKind<Result>(
-  documents: Document[],
-  act: (document: Document) => Promise<Result>,
-  note: (result: Result) => void,
-): Promise<void> {
-  for (const [kind, alike] of Object.entries(groupBy(documents, each => `kind ${kindOf(each)}`))) {
-    const concurrency = IN_TURN.test(kind) ? 1 : AT_ONCE
-    const outcomes = (await pMap(alike, each => Promise.allSettled([act(each)]), { concurrency })).flat()
-    for (const outcome of outcomes) if (outcome.status === 'fulfilled') note(outcome.value)
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
-  }
 }

@@ -1,9 +1,11 @@
 import partition from 'lodash/partition.js'
 import uniqBy from 'lodash/uniqBy.js'
+import type { Cluster } from '../../kube/cluster.js'
 import { isRefusal } from '../../kube/forecast/refusals.js'
 import type { Change } from '../../kube/object/change.js'
 import { describe, isTerminating, uidOf, type Target } from '../../kube/object/resource.js'
 import { awaitAllGone } from '../../kube/wait/ready.js'
+import { writeBatch } from '../../kube/write/batch.js'
 import { explaining } from '../../kube/write/explain.js'
 import { readThenWrite } from '../../kube/write/read-then-write.js'
 import type { JsonObject } from '../../values/json.js'
@@ -13,7 +15,7 @@ import { isMarkedToKeep, isOwnedBy, outlastsPruning, ownerOf } from '../chart/ma
 import { standing, type History } from './history.js'
 import { collateralOf, isNamespace } from './occupants.js'
 import type { Step } from './operations/plan.js'
-import { kindByKind, locateOld } from './placing.js'
+import { KIND_BY_KIND, locateOld } from './placing.js'
 import type { Run } from './run.js'
 import { isPastPrograms } from './unforeseen.js'
 
@@ -39,34 +41,35 @@ export async function removeObjects(
   spared = new Set<unknown>(),
 ): Promise<Change[]> {
   const going: Change[] = []
-  const remove = async (document: Document): Promise<Step | undefined> => {
+  const write = async (cluster: Cluster, document: Document): Promise<Step | undefined> => {
     const target = await locateOld(run, document)
     if (!target) return undefined
     let isKept = false
     const change = await explaining(
       target,
-      readThenWrite(run.cluster, target, async live => {
+      readThenWrite(cluster, target, async live => {
         if (!live || (uidOf(live) && spared.has(uidOf(live))) || isTerminating(live)) return undefined
         isKept = await mustStay(run, target, document, live, action)
         return isKept ? undefined : IN_BACKGROUND
       }).catch((error: unknown): Change => {
         if (!isPastPrograms(run) || !isRefusal(error)) throw error
-        run.cluster.cannotForecast()
+        cluster.cannotForecast()
         return { target, changed: true, before: document.object }
       }),
     )
     if (change.changed || isTerminating(change.after)) going.push(change)
     return change.changed ? { action, target, change } : isKept ? { action: 'keep', target } : undefined
   }
-  const note = (step: Step | undefined): void => {
-    if (step) run.plan.steps.push(step)
+  const remove = async (some: Document[]): Promise<void> => {
+    for await (const step of writeBatch(run.cluster, some, { ...KIND_BY_KIND, write }))
+      if (step) run.plan.steps.push(step)
   }
 
   const [custom, builtIn] = partition(inUninstallOrder(documents), isCustom)
-  await kindByKind(custom, remove, note)
+  await remove(custom)
   // Their finalizers may need an operator that is about to go.
   if (builtIn.length) await awaitRemoval(run, going)
-  await kindByKind(builtIn, remove, note)
+  await remove(builtIn)
   return going
 }
 

@@ -12,7 +12,7 @@ export const AT_ONCE = 16
 const WORTH_A_LIST = 8
 
 /** Reads many objects at once: with one list for each kind and namespace, and singly where that falls short. */
-export async function readAhead(api: Api, targets: Target[]): Promise<Snapshot> {
+export async function prefetch(api: Api, targets: Target[]): Promise<Snapshot> {
   const snapshot: Snapshot = new Map()
   const readable = targets.filter(
     ({ resource, namespace, name }) => name && resource.verbs.includes('get') && resource.namespaced === !!namespace,

@@ -1,12 +1,10 @@
 import sortBy from 'lodash/sortBy.js'
-import pMap from 'p-map'
-import { AT_ONCE, readAhead } from '../../../kube/client/prefetch.js'
 import type { Cluster } from '../../../kube/cluster.js'
 import type { Change } from '../../../kube/object/change.js'
-import { ConnectionError, hasStatus } from '../../../kube/object/errors.js'
 import { place, type Placed } from '../../../kube/object/manifests.js'
+import { writeBatch } from '../../../kube/write/batch.js'
 import { converge } from '../../../kube/write/converge.js'
-import { explainFailure } from '../../../kube/write/explain.js'
+import { explaining } from '../../../kube/write/explain.js'
 import { isProject } from '../../../kube/write/project.js'
 import { HalfDone, type Recreate } from '../../../kube/write/recreate.js'
 import { messageOf } from '../../../values/input-error.js'
@@ -48,7 +46,7 @@ export async function applyAll(
     return place(await on.require(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? ''), manifest, namespace)
   }
   const only = createOnly ? 'create' : undefined
-  return rehearseThenRun(cluster, inInstallOrder(manifests), find, async (on, placed) => {
+  return writeAll(cluster, inInstallOrder(manifests), find, async (on, placed) => {
     if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
     const change = await converge(on, placed.target, placed.manifest, {
       method: 'apply',
@@ -65,7 +63,7 @@ export async function applyAll(
 }
 
 export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: string): Promise<Outcome> {
-  return rehearseThenRun(
+  return writeAll(
     cluster,
     inInstallOrder(manifests).reverse(),
     (on, manifest) => locate(on, manifest, namespace, 'findToDelete'),
@@ -73,52 +71,25 @@ export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: 
   )
 }
 
-/** Every object is tried as a dry run first, so one bad object stops the lot before anything is written. */
-async function rehearseThenRun(
+/** Every object is validated first, so one bad object stops them all. They are then written one by one. */
+async function writeAll(
   cluster: Cluster,
   manifests: JsonObject[],
   find: (cluster: Cluster, manifest: JsonObject) => Promise<Placed | undefined>,
   act: (cluster: Cluster, placed: Placed) => Promise<Change>,
 ): Promise<Outcome> {
-  const located = await pMap(manifests, each => find(cluster, each).catch(() => undefined), { concurrency: AT_ONCE })
-  const rehearsal = cluster.asDryRun().withCache(
-    await readAhead(
-      cluster.api,
-      located.flatMap(each => each?.target ?? []),
-    ),
-  )
-  const all: Placed[] = []
-  const pending: Placed[] = []
-  const problems = new Set<string>()
-  for (const manifest of manifests) {
-    let placed: Placed | undefined
-    try {
-      placed = await find(rehearsal, manifest)
-      if (placed) all.push(placed)
-      const change = placed && (await act(rehearsal, placed))
-      // A write that changes nothing now may do so after an earlier one, as under a new mutating webhook.
-      if (placed && (change?.changed || (change?.answer && pending.length))) pending.push(placed)
-    } catch (error) {
-      if (error instanceof ConnectionError || hasStatus(error, 401) || cluster.signal.aborted) throw error
-      problems.add(placed ? explainFailure(placed.target, error) : messageOf(error))
-      if (hasStatus(error, 404)) break
-    }
-  }
-  if (problems.size) return { changes: [], changed: false, failure: `Nothing was changed. ${[...problems].join('\n')}` }
-  requireDistinct(all)
-
+  const batch = writeBatch(cluster, manifests, {
+    validateFirst: { locate: find, write: act, check: requireDistinct },
+    async write(on, manifest) {
+      const placed = await find(on, manifest)
+      return placed && explaining(placed.target, act(on, placed))
+    },
+  })
   const changes: Change[] = []
-  for (const placed of pending) {
-    try {
-      const change = await act(cluster, placed)
-      if (change.changed) changes.push(change)
-    } catch (error) {
-      return {
-        changes,
-        changed: changes.length > 0 || error instanceof HalfDone,
-        failure: explainFailure(placed.target, error),
-      }
-    }
+  try {
+    for await (const change of batch) if (change?.changed) changes.push(change)
+    return { changes, changed: changes.length > 0 }
+  } catch (error) {
+    return { changes, changed: changes.length > 0 || error instanceof HalfDone, failure: messageOf(error) }
   }
-  return { changes, changed: changes.length > 0 }
 }
