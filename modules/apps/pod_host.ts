@@ -100,7 +100,7 @@ export default defineModule({
     const request = { ...asked, namespace: args.namespace || cluster.ownNamespace, goneTimeoutMs: timeoutMs }
     const changes: Change[] = []
     try {
-      // A trial first, so that a Service which the server refuses leaves the Deployment as it was.
+      // A dry run first, so that a Service which the server refuses leaves the Deployment as it was.
       if (!ctx.checkMode) for await (const _ of convergePod(cluster.asDryRun(), request));
       for await (const change of convergePod(cluster, request)) changes.push(change)
       const [deployment] = changes as [Change]

@@ -8,8 +8,8 @@ import { WRITE_ARGUMENTS } from '../../src/families/kubernetes/arguments/write.j
 import { ENGINES, ENGINE_NAMES } from '../../src/families/release/engines/index.js'
 import { readHistory } from '../../src/families/release/history.js'
 import { deploy } from '../../src/families/release/operations/deploy.js'
-import { carryOut, type Choose } from '../../src/families/release/operations/operation.js'
-import { Plan } from '../../src/families/release/operations/plan.js'
+import { runOperation, type Choose } from '../../src/families/release/operations/operation.js'
+import { ReleasePlan } from '../../src/families/release/operations/plan.js'
 import { rollBack } from '../../src/families/release/operations/roll-back.js'
 import { runTests } from '../../src/families/release/operations/run-tests.js'
 import { uninstall } from '../../src/families/release/operations/uninstall.js'
@@ -43,7 +43,7 @@ const ARGUMENTS = {
     type: 'str',
     default: 'create',
     choices: ['create', 'update', 'skip'],
-    description: "For a chart's crds folder. create makes the missing ones, and warns of those that differ.",
+    description: "For a chart's crds folder. create adds the missing ones, and warns of those that differ.",
   },
   revision: {
     type: 'int',
@@ -82,7 +82,7 @@ export default defineModule({
   notes: [
     "Hooks are Helm's annotations, and the history is Helm's own, so helm can take a release over and hand it back.",
     'With the same manifests there is no revision and no hook runs; objects that have drifted are repaired.',
-    'Every object is tried as a dry run before the first is written.',
+    'Every object is validated by a dry run before the first is written.',
   ],
   arguments: ARGUMENTS,
   supportsCheckMode: true,
@@ -128,12 +128,12 @@ export default defineModule({
       ignored: pathsOf(args.ignore_paths),
       crds: args.crds,
       cluster,
-      plan: new Plan(),
-      isTrial: false,
+      plan: new ReleasePlan(),
+      isDryRunPass: false,
       progress: message => ctx.progress(message),
     }
     try {
-      await carryOut(run, await chooserFor(args, run, ctx))
+      await runOperation(run, await chooserFor(args, run, ctx))
       return report(run, ctx)
     } catch (error) {
       if (!(error instanceof NotYetRenderable)) return { ...report(run, ctx), failed: true, msg: messageOf(error) }

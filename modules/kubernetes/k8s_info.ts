@@ -2,11 +2,12 @@ import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernete
 import {
   HIDDEN_FIELDS_ARGUMENT,
   OBJECT_ARGUMENTS,
+  SELECTORS,
   WAIT_ARGUMENTS,
   pathsOf,
   waitOf,
 } from '../../src/families/kubernetes/arguments/object.js'
-import { inquire } from '../../src/families/kubernetes/info.js'
+import { readObjects } from '../../src/families/kubernetes/info.js'
 import { withoutFields } from '../../src/kube/object/field-paths.js'
 import { defineModule } from '../../src/module/define.js'
 
@@ -17,18 +18,8 @@ export default defineModule({
   arguments: {
     ...OBJECT_ARGUMENTS,
     kind: { ...OBJECT_ARGUMENTS.kind, required: true },
-    label_selectors: {
-      type: 'list',
-      elements: 'str',
-      default: [],
-      description: 'Label selectors, all of which must match.',
-    },
-    field_selectors: {
-      type: 'list',
-      elements: 'str',
-      default: [],
-      description: 'Field selectors, all of which must match.',
-    },
+    label_selectors: { ...SELECTORS, description: 'Label selectors, all of which must match.' },
+    field_selectors: { ...SELECTORS, description: 'Field selectors, all of which must match.' },
     ...HIDDEN_FIELDS_ARGUMENT,
     ...WAIT_ARGUMENTS,
     wait: { ...WAIT_ARGUMENTS.wait, description: 'Wait until something is found, and all that is found is ready.' },
@@ -49,14 +40,14 @@ export default defineModule({
     const resource = await cluster.find(args.api_version, args.kind)
     if (!resource) {
       // Playbooks ask like this to learn what a cluster serves, so a near miss is no failure here.
-      const doubt = await cluster.nearMiss(args.api_version, args.kind)
-      if (doubt) ctx.warn(doubt)
+      const nearMiss = await cluster.nearMiss(args.api_version, args.kind)
+      if (nearMiss) ctx.warn(nearMiss)
       const msg = `Failed to find API for resource with apiVersion "${args.api_version}" and kind "${args.kind}"`
       return { api_found: false, resources: [], msg }
     }
     const [labelSelector, fieldSelector] = [args.label_selectors.join(','), args.field_selectors.join(',')]
-    const question = { name: args.name, namespace: args.namespace, labelSelector, fieldSelector }
-    const { objects, failure } = await inquire(cluster, resource, question, waitOf(args, ctx))
+    const selection = { name: args.name, namespace: args.namespace, labelSelector, fieldSelector }
+    const { objects, failure } = await readObjects(cluster, resource, selection, waitOf(args, ctx))
     const resources = objects.map(object => withoutFields(object, hidden))
     return { api_found: true, resources, ...(failure && { failed: true, msg: failure }) }
   },

@@ -1,5 +1,5 @@
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
-import { OBJECT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { OBJECT_ARGUMENTS, SELECTORS } from '../../src/families/kubernetes/arguments/object.js'
 import { readLog, readSelectedLog } from '../../src/families/kubernetes/pod/logs.js'
 import { defineModule } from '../../src/module/define.js'
 import { InputError } from '../../src/values/input-error.js'
@@ -16,9 +16,7 @@ export default defineModule({
     ...OBJECT_ARGUMENTS,
     kind: { ...OBJECT_ARGUMENTS.kind, default: 'Pod' },
     label_selectors: {
-      type: 'list',
-      elements: 'str',
-      default: [],
+      ...SELECTORS,
       description: 'In place of name: label selectors, all of which the Pod must match.',
     },
     container: { type: 'str', description: 'The container. Needed where the Pod has several.' },

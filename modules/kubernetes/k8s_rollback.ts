@@ -1,6 +1,6 @@
 import { refuseBlank } from '../../src/families/kubernetes/arguments/blank.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
-import { OBJECT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { OBJECT_ARGUMENTS, SELECTORS } from '../../src/families/kubernetes/arguments/object.js'
 import { failureOf, reportOf } from '../../src/families/kubernetes/results.js'
 import { historyOf, rollBack, type Rollback } from '../../src/families/kubernetes/rollback.js'
 import { select } from '../../src/families/kubernetes/select.js'
@@ -12,17 +12,12 @@ import { InputError } from '../../src/values/input-error.js'
 export default defineModule({
   name: 'k8s_rollback',
   summary: 'Return Deployments or DaemonSets to their previous revision',
-  notes: ['A rollback makes a new revision, so a second one undoes the first.'],
+  notes: ['A rollback creates a new revision, so a second one undoes the first.'],
   arguments: {
     ...OBJECT_ARGUMENTS,
     kind: { ...OBJECT_ARGUMENTS.kind, required: true, description: 'Deployment or DaemonSet.' },
-    label_selectors: {
-      type: 'list',
-      elements: 'str',
-      default: [],
-      description: 'Roll back what matches all of these.',
-    },
-    field_selectors: { type: 'list', elements: 'str', default: [], description: 'Likewise, for fields.' },
+    label_selectors: { ...SELECTORS, description: 'Roll back what matches all of these.' },
+    field_selectors: { ...SELECTORS, description: 'Likewise, for fields.' },
     ...CONNECTION_ARGUMENTS,
   },
   supportsCheckMode: true,

@@ -1,10 +1,10 @@
 import { refuseBlank, refuseBlankSelection, refuseBlankValue } from '../../src/families/kubernetes/arguments/blank.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
-import { OBJECT_ARGUMENTS, WAIT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { OBJECT_ARGUMENTS, SELECTORS, WAIT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/families/kubernetes/manifest-sources.js'
 import { failureOf, reportOf } from '../../src/families/kubernetes/results.js'
 import { isJob, scale, type Scaling } from '../../src/families/kubernetes/scale.js'
 import { select } from '../../src/families/kubernetes/select.js'
-import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/families/kubernetes/sole-definition.js'
 import type { Cluster } from '../../src/kube/cluster.js'
 import { place } from '../../src/kube/object/manifests.js'
 import { describe, targetOf, type Target } from '../../src/kube/object/resource.js'
@@ -18,7 +18,7 @@ import { objectAt, textAt, type JsonObject } from '../../src/values/json.js'
 const ARGUMENTS = {
   ...OBJECT_ARGUMENTS,
   ...SOLE_DEFINITION_ARGUMENTS,
-  label_selectors: { type: 'list', elements: 'str', default: [], description: 'Scale what matches all of these.' },
+  label_selectors: { ...SELECTORS, description: 'Scale what matches all of these.' },
   replicas: { type: 'int', required: true, description: 'The count to set. For a Job, its parallelism.' },
   current_replicas: { type: 'int', description: 'Scale only an object that has this count now.' },
   resource_version: { type: 'str', description: 'Scale only an object that is at this version.' },
@@ -84,7 +84,7 @@ export default defineModule({
     const deadline = Date.now() + args.wait_timeout * 1000
     for (const [index, { changed, target }] of scalings.entries()) {
       if (!changed || ctx.checkMode || isJob(target.resource)) continue
-      const { failed, msg, ...outcome } = await aftermath(cluster, target, args.wait ? deadline : undefined, ctx)
+      const { failed, msg, ...outcome } = await readScaled(cluster, target, args.wait ? deadline : undefined, ctx)
       results[index] = { ...results[index], ...outcome }
       if (failed) return { ...total(), failed, msg }
     }
@@ -109,7 +109,7 @@ async function targetsOf(cluster: Cluster, definition: JsonObject, args: Args, c
 }
 
 /** The scale subresource does not answer with the object, so it is read again: once ready, if there is a deadline. */
-async function aftermath(
+async function readScaled(
   cluster: Cluster,
   target: Target,
   deadline: number | undefined,

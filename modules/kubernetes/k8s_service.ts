@@ -1,5 +1,5 @@
 import { CONNECTION_ARGUMENTS } from '../../src/families/kubernetes/arguments/connection.js'
-import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/families/kubernetes/sole-definition.js'
+import { SOLE_DEFINITION_ARGUMENTS, soleDefinitionOf } from '../../src/families/kubernetes/manifest-sources.js'
 import { defineModule } from '../../src/module/define.js'
 import { InputError } from '../../src/values/input-error.js'
 import { objectAt, textAt } from '../../src/values/json.js'

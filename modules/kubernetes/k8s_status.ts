@@ -107,10 +107,10 @@ function writeFor(live: JsonObject, wanted: JsonObject, args: Args): Write | und
 function withCondition(conditions: JsonObject[], condition: JsonObject): JsonObject[] {
   const index = conditions.findIndex(each => textAt(each, 'type') === condition.type)
   if (index < 0) return [...conditions, condition]
-  const hasMoved = Object.entries(condition).some(
+  const hasChanged = Object.entries(condition).some(
     ([key, value]) => key !== 'lastTransitionTime' && !isDeepStrictEqual(value, dig(conditions[index], key) ?? null),
   )
-  return hasMoved ? conditions.with(index, condition) : conditions
+  return hasChanged ? conditions.with(index, condition) : conditions
 }
 
 /** Whether the status says all that is wanted. Where it does not, the server still decides whether anything changed. */

@@ -36,7 +36,7 @@ export default defineModule({
       throw new InputError(
         "'taints' is blank, so replace would remove them all. To do that, list them with state: absent.",
       )
-    // The server never sees a taint that is to be removed, so a slip in one would pass as nothing to do.
+    // The server never sees a taint that is to be removed, so a typo in one would pass as nothing to do.
     for (const each of args.taints) {
       if (!textAt(each, 'key')) throw new InputError("Each taint needs a 'key', as text.")
       refuseBlankValue('effect', each.effect)

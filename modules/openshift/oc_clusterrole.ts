@@ -1,8 +1,7 @@
 import { refuseStripping } from '../../src/families/kubernetes/arguments/blank.js'
 import { rbacRules } from '../../src/families/openshift/legacy-roles.js'
 import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
-import { manageObject } from '../../src/families/openshift/oc/object.js'
-import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { runObjectTask } from '../../src/families/openshift/oc/object.js'
 import { RBAC } from '../../src/families/openshift/subjects.js'
 import { defineModule } from '../../src/module/define.js'
 import { InputError } from '../../src/values/input-error.js'
@@ -24,17 +23,15 @@ export default defineModule({
     rules: [{apiGroups: [""], resources: [pods], verbs: [get, list]}]`,
 
   run: (args, ctx) =>
-    runOcTask(args, ctx, task =>
-      manageObject(task, args, {
-        kind: `clusterroles.v1.${RBAC}`,
-        shape(role) {
-          if (!args.rules) return role
-          if (role.aggregationRule)
-            throw new InputError(`The control plane writes the rules of ${args.name}. Aggregate another role to it.`)
-          refuseStripping('rules', args.rules, role.rules)
-          return { ...role, rules: rbacRules(args.rules) }
-        },
-        report: (get, role) => (role ? { ...get, results: role } : get),
-      }),
-    ),
+    runObjectTask(args, ctx, {
+      kind: `clusterroles.v1.${RBAC}`,
+      shape(role) {
+        if (!args.rules) return role
+        if (role.aggregationRule)
+          throw new InputError(`The control plane writes the rules of ${args.name}. Aggregate another role to it.`)
+        refuseStripping('rules', args.rules, role.rules)
+        return { ...role, rules: rbacRules(args.rules) }
+      },
+      report: (get, role) => (role ? { ...get, results: role } : get),
+    }),
 })

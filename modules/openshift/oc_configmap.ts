@@ -4,8 +4,7 @@ import mapValues from 'lodash/mapValues.js'
 import partition from 'lodash/partition.js'
 import { RECREATE_ARGUMENT } from '../../src/families/kubernetes/arguments/object.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
-import { manageObject } from '../../src/families/openshift/oc/object.js'
-import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { runObjectTask } from '../../src/families/openshift/oc/object.js'
 import { bytesOf } from '../../src/machine/files/encoding.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
@@ -37,13 +36,11 @@ export default defineModule({
     from_literal: {colour: red}`,
 
   run: (args, ctx) =>
-    runOcTask(args, ctx, task =>
-      manageObject(task, args, {
-        kind: 'ConfigMap',
-        shape: object =>
-          isEmpty({ ...args.from_file, ...args.from_literal }) ? object : { ...object, ...contentOf(args, ctx) },
-      }),
-    ),
+    runObjectTask(args, ctx, {
+      kind: 'ConfigMap',
+      shape: object =>
+        isEmpty({ ...args.from_file, ...args.from_literal }) ? object : { ...object, ...contentOf(args, ctx) },
+    }),
 })
 
 function contentOf({ from_file = {}, from_literal = {} }: Arguments<typeof ARGUMENTS>, ctx: ModuleContext): JsonObject {

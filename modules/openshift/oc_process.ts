@@ -1,6 +1,6 @@
 import { refuseBlank } from '../../src/families/kubernetes/arguments/blank.js'
 import { RECREATE_ARGUMENT, recreateOf } from '../../src/families/kubernetes/arguments/object.js'
-import { OC_ARGUMENTS, ocConnection, ocNamespace } from '../../src/families/openshift/oc/arguments.js'
+import { OC_ARGUMENTS, ocConnection, ocNamespace, ocReturns } from '../../src/families/openshift/oc/arguments.js'
 import {
   checkModeMessage,
   envelope,
@@ -11,7 +11,7 @@ import {
   payload,
   verbOf,
 } from '../../src/families/openshift/oc/envelope.js'
-import { withStableValues } from '../../src/families/openshift/template/first-draw.js'
+import { applyAll, removeAll, type Outcome } from '../../src/families/openshift/template/apply.js'
 import {
   liveValues,
   manifestsOf,
@@ -21,13 +21,13 @@ import {
 } from '../../src/families/openshift/template/instantiate.js'
 import { readParameterFile } from '../../src/families/openshift/template/parameter-file.js'
 import {
-  conceal,
+  markSecrets,
   requireAll,
   secretParameters,
-  settleParameters,
+  resolveParameters,
 } from '../../src/families/openshift/template/parameters.js'
 import { processTemplate } from '../../src/families/openshift/template/process.js'
-import { applyAll, removeAll, type Outcome } from '../../src/families/openshift/template/roll-out.js'
+import { withStableValues } from '../../src/families/openshift/template/stable-values.js'
 import {
   getStoredTemplate,
   listStoredTemplates,
@@ -89,13 +89,10 @@ export default defineModule({
   arguments: ARGUMENTS,
   exclusive: [['content', 'src']],
   supportsCheckMode: true,
-  returns: {
-    results:
-      '{returncode, cmd, results}. It holds the List when only rendering, and the Template when nothing changed. ' +
+  returns: ocReturns(
+    '{returncode, cmd, results}. It holds the List when only rendering, and the Template when nothing changed. ' +
       'After a reconcile that changed something, it is a list of them, each with kind, name and namespace.',
-    module_results: 'The same, under its name in openshift-ansible 3.11.',
-    state: 'The state asked for.',
-  },
+  ),
   examples: `
 - oc_process:
     namespace: shop
@@ -141,32 +138,32 @@ async function list(args: Args, ctx: ModuleContext): Promise<ModuleResult> {
 async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise<ModuleResult> {
   if (args.state === 'absent') refuseBlank(ctx, 'namespace')
   const template = await loadTemplate(args, ctx)
-  const settled = settleParameters(template, givenValues(args, ctx))
+  const resolved = resolveParameters(template, givenValues(args, ctx))
   const secrets = secretParameters(template)
-  conceal(ctx, secrets, settled.values)
+  markSecrets(ctx, secrets, resolved.values)
 
-  const offline = { ...settled, template, namespace: args.namespace }
+  const offline = { ...resolved, template, namespace: args.namespace }
   // To delete objects, only the parameters that name them are needed.
-  requireAll(args.state === 'absent' ? namingParameters(offline, settled.missing) : settled.missing)
+  requireAll(args.state === 'absent' ? namingParameters(offline, resolved.missing) : resolved.missing)
   if (args.state === 'present' && !args.reconcile && !args.create) {
-    return payload(envelope(cmd, listOf(processTemplate(template, settled.values))))
+    return payload(envelope(cmd, listOf(processTemplate(template, resolved.values))))
   }
   requireStableNames(offline)
 
   const { cluster, namespace } = await connect(args, ctx)
   const instance: Instance = { ...offline, namespace }
   // A diff would show the values being replaced, and they are as secret as the new ones.
-  if (ctx.diffMode) conceal(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
+  if (ctx.diffMode) markSecrets(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
   if (args.state === 'absent') {
-    return report(await removeAll(cluster, manifestsOf(instance, settled.values), namespace), args, template, ctx)
+    return report(await removeAll(cluster, manifestsOf(instance, resolved.values), namespace), args, template, ctx)
   }
   const options = { namespace, createOnly: !args.reconcile, recreate: recreateOf(args.recreate) }
-  const tries = await withStableValues(cluster, instance, 'params', (values, guard) => {
-    conceal(ctx, secrets, values)
+  const attempts = await withStableValues(cluster, instance, 'params', (values, guard) => {
+    markSecrets(ctx, secrets, values)
     return applyAll(cluster, manifestsOf(instance, values), { ...options, guard })
   })
-  const [changes, changed] = [tries.flatMap(each => each.changes), tries.some(each => each.changed)]
-  return report({ changes, changed, failure: tries.at(-1)?.failure }, args, template, ctx)
+  const [changes, changed] = [attempts.flatMap(each => each.changes), attempts.some(each => each.changed)]
+  return report({ changes, changed, failure: attempts.at(-1)?.failure }, args, template, ctx)
 }
 
 async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTemplate> {

@@ -1,8 +1,7 @@
 import { refuseStripping } from '../../src/families/kubernetes/arguments/blank.js'
 import { RECREATE_ARGUMENT } from '../../src/families/kubernetes/arguments/object.js'
 import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
-import { manageObject, withMetadata } from '../../src/families/openshift/oc/object.js'
-import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { runObjectTask, withMetadata } from '../../src/families/openshift/oc/object.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
@@ -56,16 +55,14 @@ export default defineModule({
     key_path: shop.key`,
 
   run: (args, ctx) =>
-    runOcTask(args, ctx, task =>
-      manageObject(task, args, {
-        kind: 'routes.v1.route.openshift.io',
-        shape: route => ({
-          ...withMetadata(route, { labels: args.labels }),
-          spec: specOf(args, objectAt(route, 'spec'), ctx),
-        }),
-        report: (get, route) => (args.state === 'list' ? [route ?? {}] : get),
+    runObjectTask(args, ctx, {
+      kind: 'routes.v1.route.openshift.io',
+      shape: route => ({
+        ...withMetadata(route, { labels: args.labels }),
+        spec: specOf(args, objectAt(route, 'spec'), ctx),
       }),
-    ),
+      report: (get, route) => (args.state === 'list' ? [route ?? {}] : get),
+    }),
 })
 
 function specOf(args: Args, live: JsonObject, ctx: ModuleContext): JsonObject {

@@ -2,8 +2,7 @@ import mapValues from 'lodash/mapValues.js'
 import { refuseStripping } from '../../src/families/kubernetes/arguments/blank.js'
 import { RECREATE_ARGUMENT } from '../../src/families/kubernetes/arguments/object.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
-import { manageObject, withMetadata } from '../../src/families/openshift/oc/object.js'
-import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { runObjectTask, withMetadata } from '../../src/families/openshift/oc/object.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { withoutNulls } from '../../src/values/json-edit.js'
@@ -43,16 +42,14 @@ export default defineModule({
     ports: [{port: 80, targetPort: 8080}]`,
 
   run: (args, ctx) =>
-    runOcTask(args, ctx, task =>
-      manageObject(task, args, {
-        kind: 'Service',
-        shape: service => ({
-          ...withMetadata(service, { labels: args.labels, annotations: args.annotations }),
-          spec: specOf(args, objectAt(service, 'spec'), ctx),
-        }),
-        report: (get, service) => ({ ...get, clusterip: textAt(service, 'spec', 'clusterIP') ?? '' }),
+    runObjectTask(args, ctx, {
+      kind: 'Service',
+      shape: service => ({
+        ...withMetadata(service, { labels: args.labels, annotations: args.annotations }),
+        spec: specOf(args, objectAt(service, 'spec'), ctx),
       }),
-    ),
+      report: (get, service) => ({ ...get, clusterip: textAt(service, 'spec', 'clusterIP') ?? '' }),
+    }),
 })
 
 function specOf(args: Arguments<typeof ARGUMENTS>, live: JsonObject, ctx: ModuleContext): JsonObject {

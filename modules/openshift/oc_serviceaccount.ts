@@ -1,7 +1,6 @@
 import { OC_ARGUMENTS, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
 import { withLinked } from '../../src/families/openshift/oc/linked-secrets.js'
-import { manageObject } from '../../src/families/openshift/oc/object.js'
-import { runOcTask } from '../../src/families/openshift/oc/task.js'
+import { runObjectTask } from '../../src/families/openshift/oc/object.js'
 import { defineModule } from '../../src/module/define.js'
 
 export default defineModule({
@@ -24,12 +23,10 @@ export default defineModule({
 - oc_serviceaccount: {namespace: shop, name: web, image_pull_secrets: [registry]}`,
 
   run: (args, ctx) =>
-    runOcTask(args, ctx, task =>
-      manageObject(task, args, {
-        kind: 'ServiceAccount',
-        shape: account =>
-          withLinked(withLinked(account, 'secrets', args.secrets), 'imagePullSecrets', args.image_pull_secrets),
-        report: (get, account) => (args.state === 'list' ? [account ?? {}] : get),
-      }),
-    ),
+    runObjectTask(args, ctx, {
+      kind: 'ServiceAccount',
+      shape: account =>
+        withLinked(withLinked(account, 'secrets', args.secrets), 'imagePullSecrets', args.image_pull_secrets),
+      report: (get, account) => (args.state === 'list' ? [account ?? {}] : get),
+    }),
 })

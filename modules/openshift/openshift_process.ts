@@ -5,7 +5,6 @@ import { WAIT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.j
 import { manifestsAt } from '../../src/families/kubernetes/manifest-sources.js'
 import { readEnvFile } from '../../src/families/openshift/oc/env-file.js'
 import { runOkdTask } from '../../src/families/openshift/okd-task.js'
-import { withStableValues, type Guard } from '../../src/families/openshift/template/first-draw.js'
 import {
   liveValues,
   locate,
@@ -14,12 +13,13 @@ import {
   type Instance,
 } from '../../src/families/openshift/template/instantiate.js'
 import {
-  conceal,
+  markSecrets,
   requireAll,
   secretParameters,
-  settleParameters,
+  resolveParameters,
 } from '../../src/families/openshift/template/parameters.js'
 import { processTemplate, substituteText, type ParameterValues } from '../../src/families/openshift/template/process.js'
+import { withStableValues, type Guard } from '../../src/families/openshift/template/stable-values.js'
 import { requireStoredTemplate } from '../../src/families/openshift/template/stored-template.js'
 import { readTemplate, type OpenShiftTemplate } from '../../src/families/openshift/template/template.js'
 import type { Cluster } from '../../src/kube/cluster.js'
@@ -83,9 +83,9 @@ export default defineModule({
 
   async run(args, ctx) {
     const template = withValues(await loadTemplate(args, ctx), args, ctx)
-    const instance = { ...settleParameters(template, new Map()), template, namespace: args.namespace_target ?? '' }
+    const instance = { ...resolveParameters(template, new Map()), template, namespace: args.namespace_target ?? '' }
     const secrets = secretParameters(template)
-    conceal(ctx, secrets, instance.values)
+    markSecrets(ctx, secrets, instance.values)
     const { missing, generated } = instance
     requireAll(args.state === 'absent' ? namingParameters(instance, missing) : missing, 'parameters')
     if (args.state === 'rendered') {
@@ -100,9 +100,9 @@ export default defineModule({
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     await requireNamespaces(cluster, instance)
     // A diff would show the values being replaced, and they are as secret as the new ones.
-    if (ctx.diffMode) conceal(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
+    if (ctx.diffMode) markSecrets(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
     const write = (values: ParameterValues, guard?: Guard): Promise<ModuleResult> => {
-      conceal(ctx, secrets, values)
+      markSecrets(ctx, secrets, values)
       const given = fromJson({
         ...(pick(args, Object.keys(PASSED_ON)) as JsonObject),
         state: args.state,
@@ -112,13 +112,13 @@ export default defineModule({
       return runOkdTask(checkArguments({ name: 'okd_k8s', ...K8S_SIGNATURE }, given as Dict, ctx), ctx, guard)
     }
     if (args.state === 'absent') return write(instance.values)
-    const tries = await withStableValues(cluster, instance, 'parameters', write)
-    const diffs = tries.flatMap(({ diff }): Json[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
-    const last = tries.at(-1)
+    const attempts = await withStableValues(cluster, instance, 'parameters', write)
+    const diffs = attempts.flatMap(({ diff }): Json[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
+    const last = attempts.at(-1)
     return {
       ...last,
-      changed: tries.some(each => each.changed),
-      diff: tries.length > 1 && diffs.length ? diffs : last?.diff,
+      changed: attempts.some(each => each.changed),
+      diff: attempts.length > 1 && diffs.length ? diffs : last?.diff,
     }
   },
 })

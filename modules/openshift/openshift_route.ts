@@ -23,7 +23,7 @@ const ARGUMENTS = {
   namespace: { type: 'str', required: true, description: 'The namespace of the Route and its Service.' },
   service: { type: 'str', aliases: ['svc'], description: 'The Service to expose. Required, unless state is absent.' },
   name: { type: 'str', description: "The Route's name. By default, the Service's." },
-  hostname: { type: 'str', description: 'By default, OpenShift makes one up.' },
+  hostname: { type: 'str', description: 'By default, OpenShift generates one.' },
   path: { type: 'str', description: 'Route only the requests under this path.' },
   port: { type: 'str', description: "A port's name or number. By default, the Service's first TCP port." },
   wildcard_policy: { type: 'str', choices: ['Subdomain'], description: 'Serve the whole domain of the host.' },

@@ -13,7 +13,7 @@ import { apiVersionOf, kindOf, titleOf, type Document } from '../chart/documents
 import { ownerOf, withMarks } from '../chart/marks.js'
 import { manifestOf } from '../chart/rendered.js'
 import { NEEDS_HOOK, needsHook, repairObject } from '../release/repair.js'
-import { isFleeting } from '../release/waiting.js'
+import { deletesItself } from '../release/waiting.js'
 
 /** How a deployed release differs from its manifest. It fills up as the work goes on. */
 export interface Drift {
@@ -26,7 +26,7 @@ export interface Drift {
 }
 
 export async function mendDrift(cluster: Cluster, record: JsonObject, drift: Drift): Promise<void> {
-  const documents = manifestOf(record).filter(each => nameOf(each.object) && !isFleeting(each))
+  const documents = manifestOf(record).filter(each => nameOf(each.object) && !deletesItself(each))
   // The objects of a CRD go with it, and have no address until it is back.
   for (const some of partition(documents, each => kindOf(each) === 'CustomResourceDefinition'))
     await mend(cluster, record, some, drift)

@@ -7,7 +7,6 @@ import { awaitReady } from '../../kube/wait/ready.js'
 import { writeBatch } from '../../kube/write/batch.js'
 import { converge } from '../../kube/write/converge.js'
 import { briefMessage } from '../../kube/write/explain.js'
-import { readThenWrite } from '../../kube/write/read-then-write.js'
 import { InputError } from '../../values/input-error.js'
 import { withValue } from '../../values/json-edit.js'
 import type { JsonObject } from '../../values/json.js'
@@ -16,7 +15,7 @@ import { hookOf, hooksFor, type Hook, type HookEvent } from '../chart/hook-annot
 import { isMarkedToKeep, outlastsPruning, withMarks } from '../chart/marks.js'
 import { hooksOf, manifestOf } from '../chart/rendered.js'
 import { isRunnable } from '../release/hooks/objects.js'
-import { IN_BACKGROUND } from '../release/removal.js'
+import { deleteIf } from '../release/removal.js'
 import type { DeployArguments } from './arguments.js'
 import { timeoutOf } from './options.js'
 import { writeAsHelm, type Method } from './patch.js'
@@ -28,8 +27,8 @@ const DEFAULT_HISTORY_MAX = 10
 
 /** Enters what helm would write into check mode's forecast: the server judges it, and later tasks see it. */
 export class ReleaseForecast {
-  /** A hook's pod has not run here. In the real run it may have done anything by now. */
-  private isPastPrograms = false
+  /** In the real run, a hook or a workload may have changed anything by now. */
+  private podsMayHaveRun = false
 
   constructor(
     private readonly cluster: Cluster,
@@ -38,11 +37,11 @@ export class ReleaseForecast {
     private readonly history: StoredRevision[],
   ) {}
 
-  /** An install begins with them, before it renders the chart. Only a server-side apply updates one. */
+  /** Helm installs CRDs before it renders the chart. Only a server-side apply updates one. */
   async installCrds(crds: Document[], isServerSide: boolean): Promise<void> {
     await this.writeAll(crds, async (cluster, document) => {
       const placed = await this.locate(document)
-      await this.judged(placed.target, async () => {
+      await this.judge(placed.target, async () => {
         if (isServerSide || !(await cluster.store.get(placed.target)))
           await writeAsHelm(cluster, placed, undefined, isServerSide ? this.serverSide() : 'patch')
       })
@@ -74,7 +73,7 @@ export class ReleaseForecast {
     await this.writeAll(objects, async (on, { source, object }) => {
       const placed = await this.locate({ source, object: withMarks(object, release) })
       const { target } = placed
-      await this.judged(target, () => writeAsHelm(on, placed, left.get(keyOf(target))?.manifest, method))
+      await this.judge(target, () => writeAsHelm(on, placed, left.get(keyOf(target))?.manifest, method))
       left.delete(keyOf(target))
       if ((args.wait || args.atomic) && AWAITED.test(target.resource.kind)) awaited.push(target)
     })
@@ -82,7 +81,7 @@ export class ReleaseForecast {
     for (const target of awaited) {
       const { failure } = await awaitReady(cluster, target, { timeoutMs: timeoutOf(args), progress: () => undefined })
       if (failure) cluster.cannotForecast()
-      this.isPastPrograms = true
+      this.podsMayHaveRun = true
     }
     const after = await this.fire(planned, `post-${phase}`)
 
@@ -115,9 +114,9 @@ export class ReleaseForecast {
   private async fire(release: JsonObject, event: HookEvent): Promise<Hook[]> {
     const { cluster } = this
     const all = this.args.disable_hook ? [] : hooksOf(release).flatMap(each => hookOf(each, () => undefined) ?? [])
-    const [hooks, spent] = [hooksFor(all, [event]), [] as Target[]]
+    const [hooks, toDelete] = [hooksFor(all, [event]), [] as Target[]]
     for (const hook of hooks) {
-      if (this.isPastPrograms && !(await cluster.find(apiVersionOf(hook), kindOf(hook)))) {
+      if (this.podsMayHaveRun && !(await cluster.find(apiVersionOf(hook), kindOf(hook)))) {
         cluster.cannotForecast()
         continue
       }
@@ -125,16 +124,16 @@ export class ReleaseForecast {
       const { target } = placed
       const policies = isCrd(target.resource) ? ['never'] : hook.deletePolicies
       if (policies.length === 0 || policies.includes('before-hook-creation')) await this.removeAll([placed])
-      await this.judged(target, async () => {
+      await this.judge(target, async () => {
         if (!(await cluster.store.get(target))) return writeAsHelm(cluster, placed, undefined, 'patch')
-        return this.doubt(`The hook ${describe(target)} is there already, and no delete policy removes it first.`)
+        return this.warnMayFail(`The hook ${describe(target)} is there already, and no delete policy removes it first.`)
       })
-      if (policies.includes('hook-succeeded')) spent.push(target)
+      if (policies.includes('hook-succeeded')) toDelete.push(target)
       if (!isRunnable(target.resource)) continue
-      this.isPastPrograms = true
+      this.podsMayHaveRun = true
       cluster.cannotForecast()
     }
-    for (const target of spent) cluster.assumeGone(target)
+    for (const target of toDelete) cluster.assumeGone(target)
     return hooks
   }
 
@@ -144,33 +143,31 @@ export class ReleaseForecast {
 
   private removeAll(all: { target: Target }[], stays?: (live: JsonObject) => boolean): Promise<void> {
     return this.writeAll(all, (cluster, { target }) =>
-      this.judged(target, () =>
-        readThenWrite(cluster, target, live => (live && !stays?.(live) ? IN_BACKGROUND : undefined)),
-      ),
+      this.judge(target, () => deleteIf(cluster, target, live => !stays?.(live))),
     )
   }
 
   private async setStatus(revision: StoredRevision, status: string): Promise<void> {
     const { target, object } = await this.revisions.objectFor(withValue(revision.read(), ['info', 'status'], status))
-    await this.judged(target, () => converge(this.cluster, target, object, { method: 'merge', only: 'update' }))
+    await this.judge(target, () => converge(this.cluster, target, object, { method: 'merge', only: 'update' }))
   }
 
-  /** Only an invalid new object is sure to fail helm. Past a program, it must be invalid by Kubernetes' own rules. */
-  private async judged(target: Target, write: () => Promise<unknown>): Promise<void> {
+  /** Only an invalid new object is sure to fail helm. Once a pod may have run, it must be invalid by Kubernetes' own rules. */
+  private async judge(target: Target, write: () => Promise<unknown>): Promise<void> {
     try {
       await write()
     } catch (error) {
       if (!(error instanceof ApiError)) throw error
       const refusal = `The server refuses ${describe(target)}: ${briefMessage(error)}`
-      const stands = this.isPastPrograms
+      const stands = this.podsMayHaveRun
         ? isBuiltInGroup(target.resource.group) && isInvalid(error, target)
         : hasStatus(error, 400, 422)
       if (stands && !(await this.cluster.store.get(target).catch(unlessForbidden))) throw new InputError(refusal)
-      this.doubt(refusal)
+      this.warnMayFail(refusal)
     }
   }
 
-  private doubt(reason: string): void {
+  private warnMayFail(reason: string): void {
     this.cluster.warn(`Helm may fail. ${reason}`)
     this.cluster.cannotForecast()
   }
@@ -180,7 +177,7 @@ export class ReleaseForecast {
     return place(resource, document.object, this.args.release_namespace)
   }
 
-  /** A revision's objects, less those whose kind has gone. */
+  /** A revision's objects, except those whose kind is no longer served. */
   private async servedIn(release: JsonObject): Promise<Placed[]> {
     const all: Placed[] = []
     for (const document of manifestOf(release))

@@ -15,7 +15,7 @@ export interface RemovalOptions extends ReportOptions {
   deleteOptions?: JsonObject
 }
 
-/** Deletes the object, or those that a selector picks, and waits. If it throws, `report` says what went before. */
+/** Deletes the object, or those that a selector picks, and waits. If it throws, `report` says what was deleted. */
 export async function ensureAbsent(
   cluster: Cluster,
   target: Target,
@@ -26,7 +26,7 @@ export async function ensureAbsent(
   report.method = 'delete'
   const changes: Change[] = []
   const [answers, diffs]: [JsonObject[], JsonObject[]] = [[], []]
-  for (const each of await doomed(cluster, target, options)) {
+  for (const each of await targetsToDelete(cluster, target, options)) {
     const change = await remove(cluster, each, options.deleteOptions)
     changes.push(change)
     answers.push(withoutFields(change.answer ?? change.before ?? {}, hidden))
@@ -45,7 +45,7 @@ export async function ensureAbsent(
   }
 }
 
-async function doomed(cluster: Cluster, target: Target, { labelSelector }: RemovalOptions): Promise<Target[]> {
+async function targetsToDelete(cluster: Cluster, target: Target, { labelSelector }: RemovalOptions): Promise<Target[]> {
   const { resource, namespace, name } = target
   if (name) {
     requireNamespace(target)
@@ -58,7 +58,7 @@ async function doomed(cluster: Cluster, target: Target, { labelSelector }: Remov
 }
 
 /** Each object of a kind in one namespace, as a manifest that only names it. */
-export async function everyOne(
+export async function allOfKind(
   cluster: Cluster,
   apiVersion: string,
   kind: string,

@@ -6,7 +6,7 @@ import { awaitAllReady, awaitReady, type WaitOptions } from '../../kube/wait/rea
 import type { JsonObject } from '../../values/json.js'
 
 /** Reads the objects that a name or a selection picks; with `wait`, once there are some and all are ready. */
-export async function inquire(
+export async function readObjects(
   cluster: Cluster,
   resource: Resource,
   { name = '', ...given }: Selection & { name?: string },

@@ -4,28 +4,20 @@ import type { Change } from '../../kube/object/change.js'
 import { hasStatus } from '../../kube/object/errors.js'
 import { applyJsonPatch, placesOf } from '../../kube/object/merge/json-patch.js'
 import type { Target } from '../../kube/object/resource.js'
-import { readThenWrite, type Planner } from '../../kube/write/read-then-write.js'
+import { readThenWrite } from '../../kube/write/read-then-write.js'
 import { InputError } from '../../values/input-error.js'
-import type { Path } from '../../values/json-edit.js'
 import { dig, type JsonObject } from '../../values/json.js'
 import { mustExist } from './select.js'
 
 /** Applies a JSON patch to an object that exists, at most once. */
-export async function patchObject(
-  cluster: Cluster,
-  target: Target,
-  operations: JsonObject[],
-  ignored?: Path[],
-): Promise<Change> {
+export async function patchObject(cluster: Cluster, target: Target, operations: JsonObject[]): Promise<Change> {
   let read: JsonObject = {}
-  const plan: Planner = async (live, unconfirmed) => {
-    read = mustExist(target, live)
-    return unconfirmed && hasLanded(operations, unconfirmed, read)
-      ? undefined
-      : { verb: 'patch', type: 'json', body: operations }
-  }
   try {
-    return await readThenWrite(cluster, target, plan, ignored)
+    return await readThenWrite(cluster, target, (live, unconfirmed) => {
+      read = mustExist(target, live)
+      if (unconfirmed && wasStored(operations, unconfirmed, read)) return undefined
+      return { verb: 'patch', type: 'json', body: operations }
+    })
   } catch (error) {
     // The server does not say which operation it could not apply. Applying them here throws the error that does.
     if (hasStatus(error, 422) && error.causes.length === 0) applyJsonPatch(read, operations)
@@ -37,7 +29,7 @@ export async function patchObject(
  * Whether a patch whose answer was lost is stored: sent twice, it would append twice or remove a second item.
  * Only the places that it writes can tell, since a controller may have written elsewhere.
  */
-function hasLanded(operations: JsonObject[], before: JsonObject, live: JsonObject): boolean {
+function wasStored(operations: JsonObject[], before: JsonObject, live: JsonObject): boolean {
   const places = placesOf(before, operations)
   const isLike = (object: JsonObject): boolean =>
     places.every(place => isDeepStrictEqual(dig(object, ...place), dig(live, ...place)))

@@ -10,7 +10,7 @@ import { HalfDone } from '../../kube/write/recreate.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { InputError } from '../../values/input-error.js'
 import { isObject, objectAt, textAt, type JsonObject } from '../../values/json.js'
-import { ensureAbsent, everyOne, type RemovalOptions } from './absent.js'
+import { ensureAbsent, allOfKind, type RemovalOptions } from './absent.js'
 import { NAMING_ARGUMENTS, refuseBlank, refuseBlankSelection, refuseBlankValue } from './arguments/blank.js'
 import { connectionOf } from './arguments/connection.js'
 import type { K8sArguments as Args } from './arguments/k8s.js'
@@ -21,7 +21,7 @@ import { ensurePresent, withHashedName, type Report } from './present.js'
 
 /** What community.okd's k8s adds to kubernetes.core's. */
 interface Extras {
-  /** Puts a definition in terms that the cluster serves. */
+  /** Converts a definition to an API that the cluster serves. */
   translate?: (cluster: Cluster, definition: JsonObject, namespace: string) => Promise<JsonObject>
   /** Says which live fields an update leaves to their controllers. */
   adopt?: (placed: Placed, live: JsonObject, options: ConvergeOptions) => Adopt
@@ -48,13 +48,13 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
   const { kind = '', namespace } = args
   if (!given && !kind) throw new InputError("'kind' option is required to specify the resource type.")
   const cluster = await ctx.cluster(connectionOf(args, ctx))
-  // A name or a source that came out empty must not turn delete_all loose.
+  // A name or a source that came out empty must not make delete_all delete everything.
   const isUnnamed = args.name === undefined && args.src === undefined && !given
   const deletesAll = args.delete_all && args.state === 'absent' && isUnnamed
   if (deletesAll) refuseBlank(ctx, ...NAMING_ARGUMENTS, 'label_selectors')
   if (args.state !== 'present' && given && given.length > 1) refuseBlank(ctx, 'label_selectors')
   const definitions = deletesAll
-    ? await everyOne(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
+    ? await allOfKind(cluster, args.api_version, kind, { namespace, labelSelector: options.labelSelector })
     : (given ?? [{}]).map(definition => completed(definition, args))
 
   const isMany = args.state === 'present' && definitions.length >= MIN_TO_PREFETCH && !isAlwaysSent(cluster, options)
@@ -156,6 +156,6 @@ function withAdopter({ adopt, ...options }: Options, placed: Placed): Options {
 }
 
 function totalOf(reports: Report[]): ModuleResult {
-  const diffs = reports.flatMap(({ diff }): JsonObject[] => (Array.isArray(diff) ? diff : diff ? [diff] : []))
+  const diffs = reports.flatMap(({ diff }) => diff ?? [])
   return { changed: reports.some(report => report.changed), diff: diffs.length ? diffs : undefined }
 }

@@ -61,8 +61,8 @@ export async function ensurePresent(
   report.result = withoutFields(change.after, hidden)
   if (report.changed && options.showDiff) report.diff = diffOf(change, hidden)
   // An object whose finalizers were just removed will never be ready.
-  const isLetGo = isTerminating(change.after) && (options.only !== 'update' || namesFinalizers(manifest))
-  if (!wait || isLetGo || !change.target.resource.verbs.includes('get')) return
+  const isBeingReleased = isTerminating(change.after) && (options.only !== 'update' || namesFinalizers(manifest))
+  if (!wait || isBeingReleased || !change.target.resource.verbs.includes('get')) return
 
   const { objects, duration, failure } = await awaitReady(cluster, change.target, { ...wait, written: change.after })
   if (!cluster.dryRun) Object.assign(report, { duration, result: withoutFields(objects[0] ?? {}, hidden) })

@@ -28,7 +28,7 @@ interface History {
 const TEMPLATE = ['spec', 'template']
 const ANNOTATIONS = ['metadata', 'annotations']
 const CHANGE_CAUSE = 'kubernetes.io/change-cause'
-const NOTICE_TIMEOUT_MS = 5000
+const OBSERVE_TIMEOUT_MS = 5000
 
 const REPLICA_SETS: History = {
   kind: 'ReplicaSet',
@@ -72,7 +72,7 @@ export async function rollBack(cluster: Cluster, target: Target): Promise<Rollba
     if (!unconfirmed) previous = await previousRevision(cluster, target, live, history)
     return (write = previous && history.restore(previous, live))
   })
-  if (change.changed) await untilNoticed(cluster, change)
+  if (change.changed) await awaitObserved(cluster, change)
   return { ...change, patch: write?.body }
 }
 
@@ -98,11 +98,11 @@ async function previousRevision(
 }
 
 /** The controller numbers the new revision a moment later, and the next task may well read that number. */
-async function untilNoticed(cluster: Cluster, { target, after }: Change): Promise<void> {
+async function awaitObserved(cluster: Cluster, { target, after }: Change): Promise<void> {
   if (cluster.dryRun) return
   const generation = numberAt(after, 'metadata', 'generation') ?? 0
-  const noticed = (object: JsonObject | undefined): boolean =>
+  const isObserved = (object: JsonObject | undefined): boolean =>
     !object || (numberAt(object, 'status', 'observedGeneration') ?? 0) >= generation
-  // The rollback is stored, whatever becomes of this look at it.
-  await waitForObject(cluster, target, noticed, NOTICE_TIMEOUT_MS).catch(() => cluster.signal.throwIfAborted())
+  // The rollback is stored, even if this wait fails.
+  await waitForObject(cluster, target, isObserved, OBSERVE_TIMEOUT_MS).catch(() => cluster.signal.throwIfAborted())
 }

@@ -5,8 +5,8 @@ import { withModernGroup } from './legacy-kinds.js'
 import { asRbac, withNamesOnly } from './legacy-roles.js'
 import { asNamespace } from './projects.js'
 
-/** A manifest in terms that the cluster serves: on plain Kubernetes a project is a Namespace, and roles are RBAC's. */
-export async function inServedTerms(cluster: Cluster, given: JsonObject, namespace: string): Promise<JsonObject> {
+/** Converts a manifest to an API that the cluster serves: on plain Kubernetes a project is a Namespace, and roles are RBAC's. */
+export async function toServedApi(cluster: Cluster, given: JsonObject, namespace: string): Promise<JsonObject> {
   const manifest = given.apiVersion ? withModernGroup(given) : given
   const [apiVersion = '', kind = ''] = [textAt(manifest, 'apiVersion'), textAt(manifest, 'kind')]
   const name = `${kind}.${groupOf(apiVersion)}`

@@ -1,6 +1,6 @@
 import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../../kube/cluster.js'
-import { hasStatus } from '../../kube/object/errors.js'
+import { unlessForbidden } from '../../kube/object/errors.js'
 import { readLastApplied } from '../../kube/object/last-applied.js'
 import type { Placed } from '../../kube/object/manifests.js'
 import { describe, type Resource, type Target } from '../../kube/object/resource.js'
@@ -37,18 +37,15 @@ export async function adoptOwnedFields(
 
 async function isAutoscaled(cluster: Cluster, target: Target): Promise<boolean> {
   const resource = await cluster.find('autoscaling/v1', 'HorizontalPodAutoscaler')
-  try {
-    const scalers = resource ? await cluster.store.list(resource, { namespace: target.namespace }) : []
-    const scaled = scalers.map(scaler => dig(scaler, 'spec', 'scaleTargetRef'))
-    return scaled.some(ref => textAt(ref, 'kind') === target.resource.kind && textAt(ref, 'name') === target.name)
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error
+  if (!resource) return false
+  const scalers = await cluster.store.list(resource, { namespace: target.namespace }).catch(unlessForbidden)
+  if (!scalers)
     cluster.warn(`You may not list autoscalers, so the replicas of ${describe(target)} are set as if it had none.`)
-    return false
-  }
+  const scaled = (scalers ?? []).map(scaler => dig(scaler, 'spec', 'scaleTargetRef'))
+  return scaled.some(ref => textAt(ref, 'kind') === target.resource.kind && textAt(ref, 'name') === target.name)
 }
 
-/** A blank asks the server to choose, and it has. */
+/** For a field that the server fills in when it is left blank. */
 const keepIfBlank =
   (path: Path): Rule =>
   (manifest, live) =>

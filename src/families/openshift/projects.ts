@@ -1,6 +1,6 @@
 import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
-import { hasStatus } from '../../kube/object/errors.js'
+import { unlessForbidden } from '../../kube/object/errors.js'
 import type { Placed } from '../../kube/object/manifests.js'
 import type { Target } from '../../kube/object/resource.js'
 import type { ConvergeOptions } from '../../kube/write/converge.js'
@@ -23,14 +23,10 @@ export function asNamespace(project: JsonObject): JsonObject {
   return { apiVersion: 'v1', kind: 'Namespace', metadata }
 }
 
-/** Like a get, but OpenShift refuses an ordinary user the sight of a Project that is missing. */
-export async function getVisible(cluster: Cluster, target: Target): Promise<JsonObject | undefined> {
-  try {
-    return await cluster.store.get(target)
-  } catch (error) {
-    if (isProject(target.resource) && hasStatus(error, 403)) return undefined
-    throw error
-  }
+/** Like a get, but OpenShift answers an ordinary user with 403 for a Project that is missing. */
+export function getVisible(cluster: Cluster, target: Target): Promise<JsonObject | undefined> {
+  const read = cluster.store.get(target)
+  return isProject(target.resource) ? read.catch(unlessForbidden) : read
 }
 
 /** Through OpenShift's own API, where a Project takes no annotation of ours, and so is patched and not applied. */
@@ -41,14 +37,8 @@ export async function ensureProject(
 ): Promise<Change> {
   const options: ConvergeOptions = { method: 'merge', mergeTypes: ['merge'], only }
   if (target.resource.kind !== 'Project') return convergeProject(cluster, target, manifest, options)
-  const isSeen = await cluster.store.get(target).then(
-    () => true,
-    (error: unknown) => {
-      if (hasStatus(error, 403)) return false
-      throw error
-    },
-  )
-  if (isSeen) return convergeProject(cluster, target, manifest, options)
+  const isVisible = await cluster.store.get(target).then(() => true, unlessForbidden)
+  if (isVisible) return convergeProject(cluster, target, manifest, options)
   // The project will have to be requested, and a request has fields of its own for these two.
   const [displayName, description] = [DISPLAY_NAME, DESCRIPTION].map(key =>
     dig(manifest, 'metadata', 'annotations', key),

@@ -20,7 +20,7 @@ export function keepTriggeredImages(manifest: JsonObject, live: JsonObject, last
   let adopted = manifest
   for (const trigger of triggersOf(manifest)) {
     const [path, image] = [imagePath(manifest, trigger.container), imageOf(live, trigger)]
-    // While the image is still the one applied, no trigger has fired, and the template has the say.
+    // While the image is still the one applied, no trigger has fired, and the template's image counts.
     if (path && image && image !== imageOf(last, trigger) && !isPinned(trigger, manifest, live, last))
       adopted = withValue(adopted, path, image)
   }

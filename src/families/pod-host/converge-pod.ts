@@ -47,7 +47,7 @@ export async function* convergePod(cluster: Cluster, request: PodRequest): Async
   yield* writeBatch(cluster, unwanted, { write: (on, service) => remove(on, targetOf(resource, service)) })
 }
 
-/** Only those that pod_host made: another Service may well carry the label `id`. */
+/** Only those that pod_host created: another Service may well carry the label `id`. */
 export async function servicesOf(cluster: Cluster, { name, namespace }: PodRequest): Promise<JsonObject[]> {
   const labelSelector = `id=${name},${CONTAINER_LABEL}`
   return cluster.store.list(await cluster.require('v1', 'Service'), { namespace, labelSelector })

@@ -14,7 +14,7 @@ export interface PodRequest {
   add?: Container
   /** A container's name, or true for the whole pod. */
   remove?: string | true
-  /** How long an object that is being deleted gets to go, before it is made again. */
+  /** How long to wait for a terminating object, before it is created again. */
   goneTimeoutMs?: number
 }
 

@@ -1,6 +1,6 @@
 import type { Selection } from '../../kube/client/store.js'
 import type { Cluster } from '../../kube/cluster.js'
-import { hasStatus } from '../../kube/object/errors.js'
+import { unlessForbidden } from '../../kube/object/errors.js'
 import { nameOf } from '../../kube/object/resource.js'
 import { dig, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
 import type { Scope } from './container.js'
@@ -69,11 +69,7 @@ async function hostAddresses(cluster: Cluster, { name, namespace }: PodRequest):
 
 /** A user with rights in one namespace still gets the other endpoints. */
 async function listIfAllowed(cluster: Cluster, kind: string, selection: Selection): Promise<JsonObject[]> {
-  try {
-    return await cluster.store.list(await cluster.require('v1', kind), selection)
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error
-    cluster.warn(`You may not list ${kind}s, so 'endpoints' lacks the nodes' addresses.`)
-    return []
-  }
+  const objects = await cluster.store.list(await cluster.require('v1', kind), selection).catch(unlessForbidden)
+  if (!objects) cluster.warn(`You may not list ${kind}s, so 'endpoints' lacks the nodes' addresses.`)
+  return objects ?? []
 }

@@ -49,7 +49,7 @@ const isRecordOf = (revision: Revision, live: JsonObject): boolean =>
   Revision.fromSecret(live).info('last_deployed') === revision.info('last_deployed')
 
 export async function addRevision(run: Run, revision: Revision): Promise<void> {
-  if (!run.isTrial) {
+  if (!run.isDryRunPass) {
     await readThenWrite(run.cluster, await recordTarget(run, revision), live => {
       if (!live) return { verb: 'create', body: secretOf(revision) }
       if (isRecordOf(revision, live)) return undefined
@@ -61,7 +61,7 @@ export async function addRevision(run: Run, revision: Revision): Promise<void> {
 }
 
 export async function updateRevision(run: Run, revision: Revision): Promise<void> {
-  if (!run.isTrial) {
+  if (!run.isDryRunPass) {
     const { metadata, data } = secretOf(revision)
     const { changed } = await readThenWrite(run.cluster, await recordTarget(run, revision), live =>
       live && isRecordOf(revision, live) && textAt(live, 'data', 'release') !== textAt(data, 'release')
@@ -76,7 +76,7 @@ export async function updateRevision(run: Run, revision: Revision): Promise<void
 
 export async function removeRevisions(run: Run, revisions: History): Promise<void> {
   for (const revision of revisions) {
-    if (!run.isTrial) await remove(run.cluster, await recordTarget(run, revision))
+    if (!run.isDryRunPass) await remove(run.cluster, await recordTarget(run, revision))
     run.plan.wroteHistory = true
   }
 }

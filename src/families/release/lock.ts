@@ -6,7 +6,7 @@ import { readThenWrite } from '../../kube/write/read-then-write.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { textAt, type JsonObject } from '../../values/json.js'
 import { annotationOf } from '../chart/documents.js'
-import { tidying, type Run } from './run.js'
+import { forCleanup, type Run } from './run.js'
 
 const [HOLDER, RENEWED, EXPIRY] = ['trueup/holder', 'trueup/renewed', 'trueup/expiry-seconds']
 export const POLL_MS = 250
@@ -50,7 +50,7 @@ export async function withLock(run: Run, work: (locked: Run) => Promise<void>): 
   } finally {
     finished.abort()
     await renewing
-    await readThenWrite(tidying(run).cluster, target, live =>
+    await readThenWrite(forCleanup(run).cluster, target, live =>
       annotationOf(live, HOLDER) === holder ? { verb: 'delete', body: {} } : undefined,
     ).catch((error: unknown) => {
       if (renewing) run.cluster.warn(`The lock of ${run.name} is left to expire: ${messageOf(error)}`)

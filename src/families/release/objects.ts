@@ -8,14 +8,13 @@ import { writeBatch } from '../../kube/write/batch.js'
 import type { JsonObject } from '../../values/json.js'
 import { identityOf, type Document } from '../chart/documents.js'
 import { withMarks } from '../chart/marks.js'
-import { requireOwnership } from './guard.js'
+import { unlessPodsMayHelp } from './after-pods.js'
 import { lastWorking, standing, type History } from './history.js'
-import { wasMadeAsHook } from './hooks/owner.js'
-import { KIND_BY_KIND, locate } from './placing.js'
+import { requireOwnership, wasCreatedAsHook } from './hooks/owner.js'
+import { KIND_BY_KIND, locate } from './locate.js'
 import { NEEDS_HOOK, needsHook, repairObject } from './repair.js'
 import type { Revision } from './revision.js'
 import type { Run } from './run.js'
-import { unlessProgramsHelp } from './unforeseen.js'
 import { writeObject, type WriteOptions } from './write-object.js'
 
 /** How a run writes each of its objects. */
@@ -25,7 +24,7 @@ export const writeOptionsOf = ({ recreate, ignored, timeoutMs }: Run): Omit<Writ
   goneTimeoutMs: timeoutMs,
 })
 
-/** Gives the objects as they are afterwards. With `repaired`, they are those of that deployed revision. */
+/** Gives the objects as they are afterwards. `repaired` is the deployed revision, if this only repairs its drift. */
 export async function applyObjects(
   run: Run,
   objects: Document[],
@@ -50,14 +49,14 @@ export async function applyObjects(
     }
     const earlier = uniqWith(versions[identity(document)]?.map(each => each.object) ?? [], isDeepStrictEqual)
     const isKnown = (live: JsonObject): boolean =>
-      installed.has(identity(document)) || wasTakenForCrd(document) || (earlier.length > 0 && wasMadeAsHook(live))
+      installed.has(identity(document)) || wasTakenForCrd(document) || (earlier.length > 0 && wasCreatedAsHook(live))
     const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, isKnown(live))
     const placed = { target, manifest: withMarks(manifest, run) }
     const options = { ...writeOptionsOf(run), earlier, guard }
     const writing = repaired
       ? repairObject(cluster, placed, { ...options, record: repaired.record })
       : writeObject(cluster, placed, options)
-    const change = await unlessProgramsHelp(run, placed, writing)
+    const change = await unlessPodsMayHelp(run, placed, writing)
     if (!change.before) run.plan.created.add(uidOf(change.after))
     return change
   }

@@ -12,14 +12,22 @@ import type { JsonObject } from '../../values/json.js'
 import { identityOf, type Document } from '../chart/documents.js'
 import { inUninstallOrder, isCustom } from '../chart/kind-order.js'
 import { isMarkedToKeep, isOwnedBy, outlastsPruning, ownerOf } from '../chart/marks.js'
+import { podsMayHaveRun } from './after-pods.js'
+import { collateralOf, isNamespace } from './collateral.js'
 import { standing, type History } from './history.js'
-import { collateralOf, isNamespace } from './occupants.js'
-import type { Step } from './operations/plan.js'
-import { KIND_BY_KIND, locateOld } from './placing.js'
+import { KIND_BY_KIND, locateOld } from './locate.js'
+import type { PlanEntry } from './operations/plan.js'
 import type { Run } from './run.js'
-import { isPastPrograms } from './unforeseen.js'
 
-export const IN_BACKGROUND = { verb: 'delete', body: { propagationPolicy: 'Background' } } as const
+/** Deletes an object as helm does, if it exists and `isUnwanted` says so. */
+export const deleteIf = (
+  cluster: Cluster,
+  target: Target,
+  isUnwanted: (live: JsonObject) => boolean | Promise<boolean>,
+): Promise<Change> =>
+  readThenWrite(cluster, target, async live =>
+    live && (await isUnwanted(live)) ? { verb: 'delete', body: { propagationPolicy: 'Background' } } : undefined,
+  )
 
 /** Every object that the release may have on the cluster, as it was last written. */
 export const objectsOf = (history: History, namespace: string): Document[] =>
@@ -31,7 +39,7 @@ export const objectsOf = (history: History, namespace: string): Document[] =>
   )
 
 /**
- * Deletes those of the objects that are the release's to delete, and gives what is on its way out. `spared` are the
+ * Deletes the objects that the release owns, and gives those that are now terminating. `spared` are the
  * uids of objects that live on under another API group.
  */
 export async function removeObjects(
@@ -40,24 +48,24 @@ export async function removeObjects(
   action: 'prune' | 'delete',
   spared = new Set<unknown>(),
 ): Promise<Change[]> {
-  const going: Change[] = []
-  const write = async (cluster: Cluster, document: Document): Promise<Step | undefined> => {
+  const terminating: Change[] = []
+  const write = async (cluster: Cluster, document: Document): Promise<PlanEntry | undefined> => {
     const target = await locateOld(run, document)
     if (!target) return undefined
     let isKept = false
     const change = await explaining(
       target,
-      readThenWrite(cluster, target, async live => {
-        if (!live || (uidOf(live) && spared.has(uidOf(live))) || isTerminating(live)) return undefined
+      deleteIf(cluster, target, async live => {
+        if ((uidOf(live) && spared.has(uidOf(live))) || isTerminating(live)) return false
         isKept = await mustStay(run, target, document, live, action)
-        return isKept ? undefined : IN_BACKGROUND
+        return !isKept
       }).catch((error: unknown): Change => {
-        if (!isPastPrograms(run) || !isRefusal(error)) throw error
+        if (!podsMayHaveRun(run) || !isRefusal(error)) throw error
         cluster.cannotForecast()
         return { target, changed: true, before: document.object }
       }),
     )
-    if (change.changed || isTerminating(change.after)) going.push(change)
+    if (change.changed || isTerminating(change.after)) terminating.push(change)
     return change.changed ? { action, target, change } : isKept ? { action: 'keep', target } : undefined
   }
   const remove = async (some: Document[]): Promise<void> => {
@@ -67,10 +75,10 @@ export async function removeObjects(
 
   const [custom, builtIn] = partition(inUninstallOrder(documents), isCustom)
   await remove(custom)
-  // Their finalizers may need an operator that is about to go.
-  if (builtIn.length) await awaitRemoval(run, going)
+  // Their finalizers may need an operator that is about to be deleted.
+  if (builtIn.length) await awaitRemoval(run, terminating)
   await remove(builtIn)
-  return going
+  return terminating
 }
 
 async function mustStay(run: Run, target: Target, old: Document, live: JsonObject, action: string): Promise<boolean> {
@@ -89,7 +97,7 @@ async function reasonToStay(run: Run, target: Target, live: JsonObject, action: 
   return collateralOf(run, target, live)
 }
 
-export async function awaitRemoval(run: Run, going: Change[]): Promise<void> {
+export async function awaitRemoval(run: Run, terminating: Change[]): Promise<void> {
   if (run.cluster.dryRun) return
-  await awaitAllGone(run.cluster, going, { timeoutMs: run.timeoutMs, progress: run.progress })
+  await awaitAllGone(run.cluster, terminating, { timeoutMs: run.timeoutMs, progress: run.progress })
 }

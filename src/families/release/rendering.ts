@@ -13,8 +13,8 @@ export interface Rendering extends Draft {
 }
 
 /**
- * Renders the next revision. A template may draw random values, read the clock or look up what it has made, so while
- * the source and the values stay the same, the deployed manifests stand.
+ * Renders the next revision. A template may generate random values, read the clock or look up its own objects, so while
+ * the source and the values stay the same, the deployed manifests are kept.
  */
 export async function renderRelease(
   engine: Engine,
@@ -43,7 +43,7 @@ export async function renderRelease(
   const coming = { isUpgrade: lastWorking(history) !== undefined, revision: (latest?.version ?? 0) + 1 }
   if (latest?.status !== 'deployed') return render(coming)
 
-  // As the deployed revision was rendered, so that its number is no difference. A chart may refuse that by now.
+  // Rendered with the deployed revision's number, which is then no difference. A chart may refuse that by now.
   const deployed = deployedFrom(
     latest.record,
     latest.inputsLabel,
@@ -55,15 +55,15 @@ export async function renderRelease(
   if (again && (!again.extras.digest || sameContents(again, latest.contents))) return again
   const next = await render(coming)
   if (!sameContents(next, latest.contents) && next.objects.some(({ object }) => isSecret(object)))
-    warnOfChance(next, await render(coming), given)
+    warnOfRandomSecrets(next, await render(coming), given)
   return next
 }
 
-/** As with helm, an upgrade draws anew. For a password that is seldom what was meant. */
-function warnOfChance(first: Contents, second: Contents, { ctx }: Pick<Source, 'ctx'>): void {
-  const redrawn = first.objects.filter(
+/** As with helm, an upgrade generates new values. For a password that is seldom what was meant. */
+function warnOfRandomSecrets(first: Contents, second: Contents, { ctx }: Pick<Source, 'ctx'>): void {
+  const regenerated = first.objects.filter(
     ({ object }, n) => isSecret(object) && canonicalJson(object) !== canonicalJson(second.objects[n]?.object),
   )
-  for (const secret of redrawn)
+  for (const secret of regenerated)
     ctx.warn(`${titleOf(secret)} has random content, which this upgrade draws anew. To keep it, give it in 'values'.`)
 }

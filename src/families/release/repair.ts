@@ -9,7 +9,7 @@ export interface RepairOptions extends WriteOptions {
   record: JsonObject
 }
 
-/** Makes one object of a deployed revision match its manifest again, or creates it. The manifest bears the marks. */
+/** Makes one object of a deployed revision match its manifest again, or creates it. The manifest has Helm's marks. */
 export async function repairObject(
   cluster: Cluster,
   placed: Placed,

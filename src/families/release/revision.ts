@@ -20,7 +20,7 @@ export interface Draft extends Contents {
 
 const FORMAT = 1
 /** A Secret holds 1 MiB. The rest is for what is added to a record as its hooks run. */
-const MOST_BYTES = 2 ** 20 - 8192
+const MAX_BYTES = 2 ** 20 - 8192
 
 /** One record of a release's history, in Helm's format. Fields that we do not know are kept. */
 export class Revision {
@@ -37,7 +37,7 @@ export class Revision {
     const info = { ...objectAt(head, 'info'), notes }
     const revision = new Revision({ ...head, info, ...body, trueup: { ...extras, format: FORMAT } }, draft)
     const size = packRecord(revision.record).length
-    if (size <= MOST_BYTES) return revision
+    if (size <= MAX_BYTES) return revision
     throw new InputError(
       `The release is too big: its record takes ${Math.ceil(size / 1024)} KiB compressed, and a Secret holds 1024. ` +
         "Split it in two, or move large objects to a k8s task or to a chart's crds folder.",

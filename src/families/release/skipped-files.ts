@@ -17,7 +17,7 @@ const RENDERED: Record<string, RegExp | undefined> = {
 const PROSE = /\.(md|rst|adoc)$/i
 const MACROS = /\{\{-?\s*define\s|\{%-?\s*macro\s/
 /** No manifest is larger than what the API server takes. */
-const MOST_BYTES = 4 * 2 ** 20
+const MAX_BYTES = 4 * 2 ** 20
 
 export interface SourceFolder {
   files: Files
@@ -26,7 +26,7 @@ export interface SourceFolder {
   namespace: string
 }
 
-/** An object leaves a release when its manifest is removed, and not when its file is only passed over. */
+/** An object leaves a release when its manifest is removed, and not when its file is only skipped. */
 export function refuseSkipped(source: SourceFolder, history: History, next: Rendering): void {
   const { files, engine, namespace } = source
   const rendered = RENDERED[engine]
@@ -47,7 +47,7 @@ export function refuseSkipped(source: SourceFolder, history: History, next: Rend
     const stats = files.stat(file)
     const quoted = ['"', "'"].map(quote => path.basename(name) + quote)
     const isIncluded = templates.some(bytes => quoted.some(each => bytes.includes(each)))
-    if (isIncluded || (stats && (!stats.isFile() || stats.size > MOST_BYTES))) continue
+    if (isIncluded || (stats && (!stats.isFile() || stats.size > MAX_BYTES))) continue
     const text = stats && files.read(file).toString()
     const lost = leaving.find(document => holds({ name, text }, document, { taken, isChart }))
     if (!lost) continue

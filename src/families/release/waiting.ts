@@ -4,25 +4,25 @@ import { awaitReady } from '../../kube/wait/ready.js'
 import { InputError } from '../../values/input-error.js'
 import { dig, listAt, numberAt, textAt, type JsonObject } from '../../values/json.js'
 import { kindOf, type Document } from '../chart/documents.js'
-import { locate } from './placing.js'
+import { locate } from './locate.js'
 import type { Run } from './run.js'
 
 /** A Job that removes itself when it has finished. Its absence is no drift. */
-export const isFleeting = (document: Document): boolean =>
+export const deletesItself = (document: Document): boolean =>
   kindOf(document) === 'Job' && dig(document.object, 'spec', 'ttlSecondsAfterFinished') != null
 
 /** With `wait`: waits until all are ready. `since` is when this run began to write them, if it did. */
 export async function awaitObjects(run: Run, objects: Document[], since = -Infinity): Promise<void> {
-  if (!run.wait || run.isTrial) return
+  if (!run.wait || run.isDryRunPass) return
   const deadline = Date.now() + run.timeoutMs
   const readiness: typeof readinessOf = (object, ...rest) => {
     const verdict = readinessOf(object, ...rest)
     if (object && verdict.state === 'ready') return provisioningOf(object) ?? verdict
     return verdict.state === 'failed' && isTooSoonToStall(object, since) ? { ...verdict, state: 'waiting' } : verdict
   }
-  // A claim may be bound only once its pod is placed, and then the pod's trouble says more.
+  // A claim may be bound only once its pod is scheduled, and the pod's failure is the better message.
   for (const document of sortBy(objects, each => kindOf(each) === 'PersistentVolumeClaim')) {
-    if (isFleeting(document)) continue
+    if (deletesItself(document)) continue
     const { target } = await locate(run, document)
     const timeoutMs = Math.max(deadline - Date.now(), 0)
     const { failure } = await awaitReady(run.cluster, target, { timeoutMs, progress: run.progress, readiness })

@@ -23,7 +23,7 @@ const ARGUMENTS = {
   ...OBJECT_ARGUMENTS,
   generate_name: {
     type: 'str',
-    description: 'The start of a name that the server completes. Each run makes one more.',
+    description: 'The start of a name that the server completes. Each run creates one more.',
   },
   append_hash: {
     type: 'bool',

@@ -16,6 +16,9 @@ export const OBJECT_ARGUMENTS = {
   namespace: { type: 'str', description: "The object's namespace." },
 } as const satisfies ArgumentSchema
 
+/** `label_selectors` or `field_selectors`, less the description. */
+export const SELECTORS = { type: 'list', elements: 'str', default: [] } as const
+
 export const RECREATE_ARGUMENT = {
   recreate: {
     type: 'raw',

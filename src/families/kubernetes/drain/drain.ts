@@ -10,7 +10,7 @@ import { readThenWrite } from '../../../kube/write/read-then-write.js'
 import { InputError } from '../../../values/input-error.js'
 import { dig, type JsonObject } from '../../../values/json.js'
 import { mustExist } from '../select.js'
-import { explainRefusal, overdrawnBudgets, removePod, type Removal } from './evict.js'
+import { explainRefusal, exceededBudgets, removePod, type Removal } from './evict.js'
 import { podNames, triage, type Permissions, type Triage } from './rules.js'
 
 export interface DrainOptions extends Permissions, Removal {
@@ -44,16 +44,16 @@ export async function drain(cluster: Cluster, node: Target, options: DrainOption
   mustExist(node, await cluster.store.get(node))
   const pods = await cluster.require('v1', 'Pod')
   const selection = { fieldSelector: `spec.nodeName=${node.name}`, labelSelector: options.labelSelector }
-  const vet = async (): Promise<Triage> => {
+  const triagePods = async (): Promise<Triage> => {
     const verdict = triage(await cluster.store.list(pods, selection), options)
     if (verdict.errors.length) throw new InputError(`Pod deletion errors: ${verdict.errors.join(' ')}`)
     return verdict
   }
 
-  await vet()
+  await triagePods()
   record.cordon = await setUnschedulable(cluster, node, true)
   // Pods can arrive until the cordon is up.
-  const { leaving, warnings } = await vet().catch(async (error: unknown) => {
+  const { leaving, warnings } = await triagePods().catch(async (error: unknown) => {
     if (record.cordon?.changed) await setUnschedulable(cluster, node, false)
     record.cordon = undefined
     throw error
@@ -68,11 +68,11 @@ interface Refusal {
   pod: JsonObject
   reason: string
   /** A 429, with which a disruption budget or a webhook says "not yet". */
-  mayLift: boolean
+  isTemporary: boolean
 }
 
 /** All at once, so that a pod which is refused, or slow to get an answer, holds up no other. */
-async function tryEach(
+async function removeEach(
   cluster: Cluster,
   pods: JsonObject[],
   removal: Removal,
@@ -83,7 +83,7 @@ async function tryEach(
       removePod(cluster, pod, removal).catch((error: unknown): Refusal => ({
         pod,
         reason: explainRefusal(pod, error),
-        mayLift: hasStatus(error, 429),
+        isTemporary: hasStatus(error, 429),
       })),
     ),
   )
@@ -101,39 +101,39 @@ async function removeAll(
 ): Promise<void> {
   const { timeoutMs = Infinity } = options
   const deadline = Date.now() + (timeoutMs < Infinity ? timeoutMs : EVICTION_TIMEOUT_MS)
-  let refusals = await tryEach(cluster, pods, options, record)
-  while (refusals.some(each => each.mayLift) && Date.now() < deadline) {
-    const [passing, lasting] = partition(refusals, each => each.mayLift)
-    const pending = passing.map(each => each.pod)
-    options.progress(`Waiting to evict ${podNames(pending)}. ${passing[0]?.reason}`)
+  let refusals = await removeEach(cluster, pods, options, record)
+  while (refusals.some(each => each.isTemporary) && Date.now() < deadline) {
+    const [temporary, permanent] = partition(refusals, each => each.isTemporary)
+    const pending = temporary.map(each => each.pod)
+    options.progress(`Waiting to evict ${podNames(pending)}. ${temporary[0]?.reason}`)
     const pause = Math.min(Math.max(options.pauseMs, SHORTEST_PAUSE_MS), deadline - Date.now())
     await sleep(Math.max(pause, 0), undefined, { signal: cluster.signal })
-    refusals = [...lasting, ...(await tryEach(cluster, pending, options, record))]
+    refusals = [...permanent, ...(await removeEach(cluster, pending, options, record))]
   }
   failIfAny(refusals)
 }
 
-/** Whether a refusal lifts in time is up to controllers, so the forecast goes on as if it did, and says so. */
+/** Controllers decide whether a refusal ends in time, so the forecast assumes that it does, and says so. */
 async function forecastRemovals(
   cluster: Cluster,
   pods: JsonObject[],
   options: DrainOptions,
   record: DrainRecord,
 ): Promise<void> {
-  const [passing, lasting] = partition(await tryEach(cluster, pods, options, record), each => each.mayLift)
+  const [temporary, permanent] = partition(await removeEach(cluster, pods, options, record), each => each.isTemporary)
   const resource = await cluster.require('v1', 'Pod')
-  for (const { pod } of passing) {
+  for (const { pod } of temporary) {
     const target = targetOf(resource, pod)
     cluster.assumeGone(target)
     record.removals.push({ target, changed: true, before: pod })
   }
-  const accepted = pods.filter(pod => ![...passing, ...lasting].some(each => each.pod === pod))
-  const overdrawn = options.evict ? await overdrawnBudgets(cluster, accepted) : []
-  for (const doubt of [...passing.map(each => each.reason), ...overdrawn]) {
+  const accepted = pods.filter(pod => ![...temporary, ...permanent].some(each => each.pod === pod))
+  const exceeded = options.evict ? await exceededBudgets(cluster, accepted) : []
+  for (const reason of [...temporary.map(each => each.reason), ...exceeded]) {
     cluster.cannotForecast()
-    cluster.warn(`${doubt} A real drain keeps trying, and fails if that does not change in time.`)
+    cluster.warn(`${reason} A real drain keeps trying, and fails if that does not change in time.`)
   }
-  failIfAny(lasting)
+  failIfAny(permanent)
 }
 
 function failIfAny(refusals: Refusal[]): void {

@@ -4,11 +4,11 @@ import type { Change } from '../../../kube/object/change.js'
 import { ApiError, hasStatus, unlessForbidden } from '../../../kube/object/errors.js'
 import { nameOf, namespaceOf, targetOf, uidOf } from '../../../kube/object/resource.js'
 import { labelMatcher, selectorText } from '../../../kube/object/selector.js'
-import { readThenWrite, type Planner } from '../../../kube/write/read-then-write.js'
+import { readThenWrite } from '../../../kube/write/read-then-write.js'
 import { isUnderWay } from '../../../kube/write/remove.js'
 import { messageOf } from '../../../values/input-error.js'
 import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
-import { isSpent, podNames } from './rules.js'
+import { isDone, podNames } from './rules.js'
 
 export interface Removal {
   /** False deletes outright, past any disruption budget. */
@@ -16,7 +16,7 @@ export interface Removal {
   gracePeriodSeconds?: number
 }
 
-/** Removes this very pod: never a successor of the same name, such as a StatefulSet makes. */
+/** Removes this very pod: never a successor of the same name, such as a StatefulSet creates. */
 export async function removePod(
   cluster: Cluster,
   pod: JsonObject,
@@ -24,10 +24,10 @@ export async function removePod(
 ): Promise<Change> {
   const target = targetOf(await cluster.require('v1', 'Pod'), pod)
   const body = { gracePeriodSeconds }
-  const plan: Planner = live =>
-    live && uidOf(live) === uidOf(pod) && !isUnderWay(live, body) ? { verb: 'delete', body, evict } : undefined
   try {
-    return await readThenWrite(cluster, target, plan)
+    return await readThenWrite(cluster, target, live =>
+      live && uidOf(live) === uidOf(pod) && !isUnderWay(live, body) ? { verb: 'delete', body, evict } : undefined,
+    )
   } catch (error) {
     // A namespace that is being deleted refuses evictions, and removes its pods itself.
     if (hasStatus(error, 403) && error.causes.some(cause => cause.reason === 'NamespaceTerminating'))
@@ -44,11 +44,11 @@ export function explainRefusal(pod: JsonObject, error: unknown): string {
     .replace(/\.?$/, '.')
 }
 
-/** The budgets that these evictions together would overspend. A dry run spends nothing, so each passes alone. */
-export async function overdrawnBudgets(cluster: Cluster, pods: JsonObject[]): Promise<string[]> {
+/** The budgets that these evictions together would exceed. A dry run uses none of a budget, so each passes alone. */
+export async function exceededBudgets(cluster: Cluster, pods: JsonObject[]): Promise<string[]> {
   const isReady = (pod: JsonObject): boolean =>
     objectsAt(pod, 'status', 'conditions').some(({ type, status }) => type === 'Ready' && status === 'True')
-  const healthy = pods.filter(pod => !isSpent(pod) && isReady(pod))
+  const healthy = pods.filter(pod => !isDone(pod) && isReady(pod))
   const obstacles: string[] = []
   for (const namespace of uniq(healthy.map(namespaceOf))) {
     for (const budget of await budgetsIn(cluster, namespace)) {

@@ -3,14 +3,14 @@ import { dig, objectsAt, textAt, type JsonObject } from '../../../values/json.js
 
 /** What a drain may do that loses something. */
 export interface Permissions {
-  /** Remove pods that nothing would make again. */
+  /** Remove pods that nothing would recreate. */
   force: boolean
   ignoreDaemonSets: boolean
   deleteEmptyDirData: boolean
 }
 
 export interface Triage {
-  /** The pods that are to leave the node, those already on their way included. */
+  /** The pods that are to leave the node, terminating ones included. */
   leaving: JsonObject[]
   warnings: string[]
   /** Why the node cannot be drained. */
@@ -27,7 +27,7 @@ const isDaemon = (pod: JsonObject): boolean => ownersOf(pod).some(owner => owner
 const isUnmanaged = (pod: JsonObject): boolean => ownersOf(pod).length === 0
 
 /** A pod that has finished, or is being deleted, has nothing left to lose. */
-export const isSpent = (pod: JsonObject): boolean =>
+export const isDone = (pod: JsonObject): boolean =>
   ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '') || isTerminating(pod)
 
 export const podNames = (pods: JsonObject[]): string => pods.map(pod => `${namespaceOf(pod)}/${nameOf(pod)}`).join(',')
@@ -35,9 +35,9 @@ export const podNames = (pods: JsonObject[]): string => pods.map(pod => `${names
 /** Sorts a node's pods as kubectl does, in kubernetes.core's words: playbooks match on them. */
 export function triage(pods: JsonObject[], may: Permissions): Triage {
   const mirrors = pods.filter(isMirror)
-  const daemons = pods.filter(pod => !isMirror(pod) && !isSpent(pod) && isDaemon(pod))
+  const daemons = pods.filter(pod => !isMirror(pod) && !isDone(pod) && isDaemon(pod))
   const leaving = pods.filter(pod => !isMirror(pod) && !daemons.includes(pod))
-  const running = leaving.filter(pod => !isSpent(pod))
+  const running = leaving.filter(pod => !isDone(pod))
   const verdict: Triage = { leaving, warnings: [], errors: [] }
   const note = (some: JsonObject[], allowed: boolean, warning: string, error: string): void => {
     if (some.length) verdict[allowed ? 'warnings' : 'errors'].push(`${allowed ? warning : error}: ${podNames(some)}.`)

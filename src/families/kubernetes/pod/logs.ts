@@ -36,7 +36,7 @@ export async function readLog(cluster: Cluster, target: Target, options: LogOpti
   return log
 }
 
-/** The log of the first Pod that matches. One that is on its way out, as after a rollout, comes last. */
+/** The log of the first Pod that matches. A terminating one, as after a rollout, comes last. */
 export async function readSelectedLog(
   cluster: Cluster,
   namespace: string | undefined,

@@ -19,7 +19,7 @@ export async function getExisting(cluster: Cluster, target: Target): Promise<Jso
   return object
 }
 
-/** Whether only an earlier task in check mode made the object, so that nothing runs for it. */
+/** Whether only an earlier task in check mode created the object, so that nothing runs for it. */
 export async function isOnlyForecast(cluster: Cluster, target: Target): Promise<boolean> {
   if (!cluster.dryRun || !(await cluster.store.get(target))) return false
   return !(await new LiveStore(cluster.api).get(target))

@@ -1,9 +1,10 @@
 import type { Target } from '../../../kube/object/resource.js'
+import type { ModuleContext, ModuleResult } from '../../../module/define.js'
 import { withValue } from '../../../values/json-edit.js'
 import { objectAt, type Json, type JsonObject } from '../../../values/json.js'
 import { envelopeOfGet, listOf } from './envelope.js'
 import { resolveKind } from './kinds.js'
-import type { OcTask } from './task.js'
+import { runOcTask, type OcTask, type TaskArguments } from './task.js'
 
 /** A module that manages objects of one kind. */
 interface Managed {
@@ -14,10 +15,15 @@ interface Managed {
   report?(get: JsonObject, object: JsonObject | undefined, target: Target): Json
 }
 
+type ObjectArguments = TaskArguments & { state: 'present' | 'absent' | 'list'; name: string | undefined }
+
+export const runObjectTask = (args: ObjectArguments, ctx: ModuleContext, managed: Managed): Promise<ModuleResult> =>
+  runOcTask(args, ctx, task => manageObject(task, args, managed))
+
 /** present, absent and list, for one object. To list with no name is to list them all. */
 export async function manageObject(
   task: OcTask,
-  { state, name }: { state: 'present' | 'absent' | 'list'; name: string | undefined },
+  { state, name }: ObjectArguments,
   managed: Managed,
 ): Promise<Json | undefined> {
   const isAll = state === 'list' && !name

@@ -102,7 +102,7 @@ async function bindingsFor(
   return { resource, bindings: [found ?? []].flat() }
 }
 
-/** As oc does, it makes a binding of its own unless one is named: another's may be rewritten by its owner. */
+/** As oc does, it creates a binding of its own unless one is named: another's may be rewritten by its owner. */
 export async function grant(task: OcTask, wanted: Grant): Promise<void> {
   const { subject, role, namespace } = wanted
   const { resource, bindings } = await bindingsFor(task, wanted)

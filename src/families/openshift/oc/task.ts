@@ -14,12 +14,12 @@ import { recreateOf } from '../../kubernetes/arguments/object.js'
 import { reportOf } from '../../kubernetes/results.js'
 import { mustExist } from '../../kubernetes/select.js'
 import { getVisible, removeObject } from '../projects.js'
-import { applyAll } from '../template/roll-out.js'
+import { applyAll } from '../template/apply.js'
 import { ocConnection, ocNamespace, type OC_ARGUMENTS } from './arguments.js'
 import { checkModeMessage, envelope, failedEnvelope, ocCommand, payload } from './envelope.js'
 import { resolveKind } from './kinds.js'
 
-interface TaskArguments extends Arguments<typeof OC_ARGUMENTS> {
+export interface TaskArguments extends Arguments<typeof OC_ARGUMENTS> {
   state: string
   namespace?: string | undefined
   force?: boolean

@@ -5,18 +5,18 @@ import { describe, nameOf, namespaceOf } from '../../../kube/object/resource.js'
 import { withoutExported } from '../../../kube/object/server-fields.js'
 import { InputError } from '../../../values/input-error.js'
 import { dig, textAt, type JsonObject } from '../../../values/json.js'
-import { inServedTerms } from '../equivalents.js'
+import { toServedApi } from '../equivalents.js'
 import { withModernGroup } from '../legacy-kinds.js'
 import { getVisible } from '../projects.js'
+import { markedIn, markerFor } from './markers.js'
 import { findMoved } from './moved-values.js'
-import type { Settled } from './parameters.js'
+import type { ResolvedParameters } from './parameters.js'
 import { processTemplate, type ParameterValues } from './process.js'
 import { readBack, type Pair, type Recovered } from './read-back.js'
-import { markedIn, markerFor } from './sighting.js'
 import type { OpenShiftTemplate, Parameter } from './template.js'
 
-/** A template on its way into one namespace. */
-export interface Instance extends Settled {
+/** A template with its parameters' values, for one namespace. */
+export interface Instance extends ResolvedParameters {
   template: OpenShiftTemplate
   namespace: string
 }
@@ -57,14 +57,14 @@ export function requireStableNames(instance: Instance): void {
   if (nameless) throw new InputError(`A ${textAt(nameless, 'kind')} in the template has no metadata.name. Give it one.`)
 }
 
-/** Pairs each manifest with its address. One whose kind is not served has none. */
+/** Pairs a manifest with its address. One whose kind is not served has none. */
 export async function locate(
   cluster: Cluster,
   given: JsonObject,
   namespace: string,
-  find: 'find' | 'findToDelete' = 'find',
+  find: 'find' | 'require' | 'findToDelete' = 'find',
 ): Promise<Placed | undefined> {
-  const manifest = await inServedTerms(cluster, given, namespace)
+  const manifest = await toServedApi(cluster, given, namespace)
   const resource = await cluster[find](textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '', {
     name: nameOf(manifest),
     namespace: namespaceOf(manifest) ?? namespace,
@@ -74,7 +74,7 @@ export async function locate(
 
 /** The values that `parameters` have on the cluster now. */
 export async function liveValues(cluster: Cluster, instance: Instance, parameters: Parameter[]): Promise<Recovered> {
-  if (parameters.length === 0) return { values: new Map(), unreadable: [], doubtful: [] }
+  if (parameters.length === 0) return { values: new Map(), unreadable: [], ambiguous: [] }
   return readBack(parameters, await pairsOf(cluster, instance, parameters, marked => markedIn(marked).length > 0))
 }
 
@@ -98,14 +98,14 @@ export async function stableValues(
   instance: Instance,
   argument = 'params',
 ): Promise<Map<string, string>> {
-  const { values, unreadable, doubtful } = await liveValues(cluster, instance, instance.generated)
+  const { values, unreadable, ambiguous } = await liveValues(cluster, instance, instance.generated)
   if (unreadable.length) {
     throw new InputError(
       `The generated parameter ${unreadable.join(', ')} is in use but cannot be read back, because the text around ` +
         `it has changed. Give its present value in '${argument}' for this run; a new one is never drawn in its place.`,
     )
   }
-  for (const name of doubtful) {
+  for (const name of ambiguous) {
     cluster.warn(
       `The generated parameter ${name} was read back from a whole field, of which only a part has the generated form. ` +
         `If the template once had other text in that field, give the value in '${argument}' for one run.`,

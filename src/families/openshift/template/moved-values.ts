@@ -3,8 +3,8 @@ import { isSecret } from '../../../kube/object/secret.js'
 import { dig, objectAt, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
 import { POD_SPECS } from '../triggers.js'
 import { generatedPattern } from './generate.js'
+import { markedIn, markerFor, readOccurrence } from './markers.js'
 import type { Pair } from './read-back.js'
-import { markedIn, markerFor, readSighting } from './sighting.js'
 import type { Parameter } from './template.js'
 
 export interface Moved {
@@ -65,14 +65,14 @@ export function findMoved(parameters: Parameter[], pairs: Pair[], known: string[
 function valueIn({ text, encoded }: Field, parameter: Parameter, homes: Field[]): string | undefined {
   const pattern = generatedPattern(parameter)
   const patterns = new Map([[parameter.name, pattern]])
-  const sightings = [
+  const occurrences = [
     { marked: markerFor(parameter), live: text },
     ...homes.map(home =>
       home.encoded ? { marked: home.encoded, live: encoded ?? '' } : { marked: home.text, live: text },
     ),
   ]
-  return sightings
-    .map(sighting => readSighting(sighting, parameter.name, patterns).value)
+  return occurrences
+    .map(occurrence => readOccurrence(occurrence, parameter.name, patterns).value)
     .find(value => value !== undefined && new RegExp(`^${pattern}$`).test(value))
 }
 

@@ -5,8 +5,8 @@ import { suggest } from '../../../values/suggest.js'
 import { generateValue } from './generate.js'
 import type { OpenShiftTemplate, Parameter } from './template.js'
 
-export interface Settled {
-  /** A value for every parameter. Those of `generated` are newly drawn. */
+export interface ResolvedParameters {
+  /** A value for every parameter. Those of `generated` are new. */
   values: Map<string, string>
   generated: Parameter[]
   /** Required, and left empty. */
@@ -14,7 +14,7 @@ export interface Settled {
 }
 
 /** Gives each parameter its value: the given one, even if empty, else its default, else a generated one. */
-export function settleParameters(template: OpenShiftTemplate, given: ReadonlyMap<string, string>): Settled {
+export function resolveParameters(template: OpenShiftTemplate, given: ReadonlyMap<string, string>): ResolvedParameters {
   const declared = new Map(template.parameters.map(parameter => [parameter.name, parameter]))
   const unknown = [...given.keys()].filter(name => !declared.has(name))
   if (unknown[0] !== undefined) {
@@ -35,8 +35,8 @@ export function requireAll(missing: Parameter[], argument = 'params'): void {
   if (missing.length) throw new InputError(`The parameters ${names} are required. Give them in '${argument}'.`)
 }
 
-/** Has the run mask what `values` gives to these parameters. */
-export function conceal(ctx: ModuleContext, secrets: Parameter[], values: ReadonlyMap<string, string>): void {
+/** Marks these parameters' values as secret. */
+export function markSecrets(ctx: ModuleContext, secrets: Parameter[], values: ReadonlyMap<string, string>): void {
   for (const { name } of secrets) ctx.markSecret(values.get(name) ?? '')
 }
 

@@ -28,9 +28,9 @@ export interface Rendered {
   notes?: string
   /** As in Helm's record. */
   chart?: JsonObject
-  /** Of all that it read, from an engine that may render one input in different ways. */
+  /** A digest of all that it read, from an engine that may render one input in different ways. */
   digest?: string
-  /** `deployed` was made of this source. Its manifests stand, and `files` does not count. */
+  /** `deployed` was rendered from this source. Its manifests are kept, and `files` is ignored. */
   isUnchanged?: boolean
   keep?: JsonObject
 }

@@ -51,7 +51,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   if (content && deployed) {
     const command = ['template', `--namespace=${namespace}`, '--include-crds', '--', name, chart]
     const renderer = new OfflineRenderer(program, cluster, command, given)
-    // A record of 0.1.0 has the digest of every file as it lay.
+    // A record of 0.1.0 has the digest of the chart's raw files.
     const known = deployed.digest === digestOf(inputs) ? { ...deployed, digest } : deployed
     if ((await compareInputs({ content, values: given, renderer }, known)) === 'same') {
       const crds = await crdsOf({ helm: program, scratch }, cluster, content, given)

@@ -4,16 +4,14 @@ import { readinessOf, type Verdict } from '../../../kube/object/readiness.js'
 import { isCrd, isTerminating, isKind, uidOf, type Resource, type Target } from '../../../kube/object/resource.js'
 import { awaitReady, type WaitResult } from '../../../kube/wait/ready.js'
 import { explaining } from '../../../kube/write/explain.js'
-import { readThenWrite } from '../../../kube/write/read-then-write.js'
 import { dig, textAt, type JsonObject } from '../../../values/json.js'
 import type { Hook } from '../../chart/hook-annotations.js'
-import { requireOwnership } from '../guard.js'
+import { unlessPodsMayHelp } from '../after-pods.js'
 import { writeOptionsOf } from '../objects.js'
-import { IN_BACKGROUND, awaitRemoval } from '../removal.js'
+import { awaitRemoval, deleteIf } from '../removal.js'
 import type { Run } from '../run.js'
-import { unlessProgramsHelp } from '../unforeseen.js'
 import { writeObject } from '../write-object.js'
-import { isPermanent, wasMadeAsHook, withHookMark } from './owner.js'
+import { isPermanent, requireOwnership, wasCreatedAsHook, withHookMark } from './owner.js'
 
 export const isRunnable = (resource: Resource): boolean =>
   isKind(resource, 'batch', 'Job') || isKind(resource, '', 'Pod')
@@ -32,32 +30,27 @@ export function outcomeOf(object: JsonObject | undefined): Verdict {
 /** Creates a hook's object, in place of any that an earlier run has left. `resumes` lets one that still runs finish. */
 export async function startHook(run: Run, hook: Hook, placed: Placed, resumes: boolean): Promise<Change> {
   const { target } = placed
-  const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, wasMadeAsHook(live))
+  const guard = (live: JsonObject): Promise<void> => requireOwnership(run, target, live, wasCreatedAsHook(live))
   const live = await explaining(target, run.cluster.store.get(target))
   if (live) {
     await guard(live)
     const runs = isRunnable(target.resource)
     if (runs && resumes && outcomeOf(live).state === 'waiting' && !isTerminating(live))
       return { target, changed: false, before: live, after: live }
-    // A Job or Pod that stayed would report its old outcome and run nothing. A volume goes only if that was asked for.
+    // An old Job or Pod would not run again. A volume is deleted only if a delete policy says so.
     const isDefault = hook.deletePolicies.length === 0 && !target.resource.kind.startsWith('PersistentVolume')
     if (runs || isDefault || hook.deletePolicies.includes('before-hook-creation'))
       await deleteHook(run, { target, after: live })
   }
   const marked = { target, manifest: withHookMark(run, target, placed.manifest) }
-  return unlessProgramsHelp(
-    run,
-    marked,
-    writeObject(run.cluster, marked, { ...writeOptionsOf(run), earlier: [], guard }),
-  )
+  const writing = writeObject(run.cluster, marked, { ...writeOptionsOf(run), earlier: [], guard })
+  return unlessPodsMayHelp(run, marked, writing)
 }
 
 /** Deletes that very object, and not one that has taken its name since. */
 export async function deleteHook(run: Run, { target, after }: Pick<Change, 'target' | 'after'>): Promise<void> {
   if (isPermanent(target)) return
-  const removal = readThenWrite(run.cluster, target, live =>
-    live && uidOf(live) === uidOf(after) ? IN_BACKGROUND : undefined,
-  )
+  const removal = deleteIf(run.cluster, target, live => uidOf(live) === uidOf(after))
   const change = await explaining(target, removal)
   await awaitRemoval(run, change.changed ? [change] : [])
 }

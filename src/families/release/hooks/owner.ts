@@ -1,21 +1,21 @@
 import groupBy from 'lodash/groupBy.js'
 import { unlessForbidden } from '../../../kube/object/errors.js'
-import { groupOf, isCrd, type Target } from '../../../kube/object/resource.js'
+import { describe, groupOf, isCrd, type Target } from '../../../kube/object/resource.js'
 import { InputError } from '../../../values/input-error.js'
 import { withValue } from '../../../values/json-edit.js'
 import { objectsAt, textAt, type JsonObject } from '../../../values/json.js'
 import { annotationOf, apiVersionOf, readManifest } from '../../chart/documents.js'
 import { HOOK_ANNOTATION } from '../../chart/hook-annotations.js'
-import { ownerOf } from '../../chart/marks.js'
+import { isOwnedBy, ownerOf } from '../../chart/marks.js'
 import { recordIn } from '../../chart/record.js'
-import { isNamespace } from '../occupants.js'
-import type { Plan } from '../operations/plan.js'
+import { isNamespace } from '../collateral.js'
+import type { ReleasePlan } from '../operations/plan.js'
 import type { Run } from '../run.js'
 
 /** Not Helm's marks, which would let it adopt the object. */
 const HOOK_OF = 'trueup/hook-of'
 
-export const wasMadeAsHook = (live: JsonObject): boolean => annotationOf(live, HOOK_ANNOTATION) !== undefined
+export const wasCreatedAsHook = (live: JsonObject): boolean => annotationOf(live, HOOK_ANNOTATION) !== undefined
 
 /** A hook of these kinds is never deleted, since all that is in it would go too. So releases may share one. */
 export const isPermanent = ({ resource }: Target): boolean => isCrd(resource) || isNamespace(resource)
@@ -25,14 +25,26 @@ const titleOf = ({ namespace, name }: Run): string => `${namespace}/${name}`
 export const withHookMark = (run: Run, target: Target, manifest: JsonObject): JsonObject =>
   isPermanent(target) ? manifest : withValue(manifest, ['metadata', 'annotations', HOOK_OF], titleOf(run))
 
-/** The other release, as namespace/name, that has a live object among its objects or has made it as a hook. */
+/** `isKnown` says that the release has created such an object, so that lost marks do not matter. */
+export async function requireOwnership(run: Run, target: Target, live: JsonObject, isKnown: boolean): Promise<void> {
+  if (run.takeOwnership || isOwnedBy(live, run)) return
+  const owner = await otherOwnerOf(run, target, live)
+  if (isKnown && !owner) return
+  throw new InputError(
+    `${describe(target)} exists and ${owner ? `belongs to the release ${owner}` : 'is owned by no release'}. ` +
+      "Rename one of the two, or take it over with 'take_ownership: true'.",
+  )
+}
+
+/** The other release, as namespace/name, that owns a live object or has created it as a hook. */
 export async function otherOwnerOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
-  const owner = ownerOf(live) ?? (wasMadeAsHook(live) && !isPermanent(target) ? await makerOf(run, target, live) : '')
+  const owner =
+    ownerOf(live) ?? (wasCreatedAsHook(live) && !isPermanent(target) ? await hookOwnerOf(run, target, live) : '')
   return owner && owner !== titleOf(run) ? owner : undefined
 }
 
-/** What an uninstalled release has left is no one's. */
-async function makerOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
+/** A hook that an uninstalled release has left behind has no owner. */
+async function hookOwnerOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
   const marked = annotationOf(live, HOOK_OF)
   if (!marked) return lastToRun(run, target)
   if (marked === titleOf(run)) return marked
@@ -41,7 +53,7 @@ async function makerOf(run: Run, target: Target, live: JsonObject): Promise<stri
   return !records || isInstalled(records) ? marked : undefined
 }
 
-/** Helm marks no hook, so the histories must tell. Where they leave it open, it is the other release's. */
+/** Helm marks no hook, so the release that ran it last owns it. A tie goes to the other release. */
 async function lastToRun(run: Run, target: Target): Promise<string | undefined> {
   const releases = groupBy(
     await allRecords(run, target),
@@ -65,7 +77,7 @@ const isInstalled = (records: JsonObject[]): boolean =>
     'status',
   ) !== 'uninstalled'
 
-/** When a revision made the object as a hook; 0 if it has such a hook and does not say. */
+/** When a revision created the object as a hook; 0 if it has such a hook and does not say. */
 function runsOf(record: JsonObject, { resource, name, namespace }: Target): number[] {
   const isThere = (hook: JsonObject): boolean =>
     readManifest(textAt(hook, 'manifest') ?? '', 'a hook').some(
@@ -73,7 +85,7 @@ function runsOf(record: JsonObject, { resource, name, namespace }: Target): numb
         groupOf(apiVersionOf(each)) === resource.group &&
         (!resource.namespaced || (textAt(each.object, 'metadata', 'namespace') || record.namespace) === namespace),
     )
-  // Only a Job or a Pod can fail once it has been made.
+  // Only a Job or a Pod can fail once it has been created.
   const wasRefused = (hook: JsonObject): boolean =>
     textAt(hook, 'last_run', 'phase') === 'Failed' && !['Job', 'Pod'].includes(resource.kind)
   return objectsAt(record, 'hooks')
@@ -82,7 +94,7 @@ function runsOf(record: JsonObject, { resource, name, namespace }: Target): numb
 }
 
 /** Read once in a pass: a chart may have a dozen hooks, and a cluster many releases. */
-const everywhere = new WeakMap<Plan, Promise<JsonObject[] | undefined>>()
+const everywhere = new WeakMap<ReleasePlan, Promise<JsonObject[] | undefined>>()
 
 /** A release may put a hook in any namespace. A user who may not look everywhere sees the likeliest places. */
 async function allRecords(run: Run, target: Target): Promise<JsonObject[]> {
@@ -93,7 +105,7 @@ async function allRecords(run: Run, target: Target): Promise<JsonObject[]> {
   return (await Promise.all(near.map(namespace => listRecords(run, namespace)))).flatMap(records => records ?? [])
 }
 
-/** Undefined if the user may not list them. Another release's damaged record is not this one's trouble. */
+/** Undefined if the user may not list them. Another release's damaged record must not fail this one. */
 async function listRecords({ cluster }: Run, namespace?: string, more = ''): Promise<JsonObject[] | undefined> {
   const selection = { namespace, labelSelector: `owner=helm${more}` }
   const secrets = await cluster.store.list(await cluster.require('v1', 'Secret'), selection).catch(unlessForbidden)

@@ -5,10 +5,10 @@ import { InputError, messageOf } from '../../../values/input-error.js'
 import type { JsonObject } from '../../../values/json.js'
 import { hooksFor, type Hook, type HookEvent } from '../../chart/hook-annotations.js'
 import type { Contents } from '../../chart/sorting.js'
-import type { Step } from '../operations/plan.js'
-import { locate } from '../placing.js'
+import { podsMayHaveRun, mayBeInstalled } from '../after-pods.js'
+import { locate } from '../locate.js'
+import type { PlanEntry } from '../operations/plan.js'
 import type { Run } from '../run.js'
-import { isPastPrograms, mayBeInstalled } from '../unforeseen.js'
 import { readHookLogs } from './logs.js'
 import { awaitHook, deleteHook, isRunnable, outcomeOf, startHook } from './objects.js'
 
@@ -27,26 +27,26 @@ export class HookRunner {
   /** One at a time, and no further than the first failure. */
   async fire(...events: HookEvent[]): Promise<void> {
     const { run } = this
-    const spent: Change[] = []
+    const toDelete: Change[] = []
     try {
       for (const hook of run.runHooks ? hooksFor(this.contents.hooks, events) : []) {
         // As in Helm, a hook's kind need not be served until its turn.
-        if (isPastPrograms(run) && (await mayBeInstalled(run, hook))) {
+        if (podsMayHaveRun(run) && (await mayBeInstalled(run, hook))) {
           run.cluster.cannotForecast()
           continue
         }
-        const made = await this.execute(
+        const created = await this.execute(
           hook,
           events.find(event => hook.events.includes(event)),
         )
-        if (hook.deletePolicies.includes('hook-succeeded')) spent.unshift(made)
+        if (hook.deletePolicies.includes('hook-succeeded')) toDelete.unshift(created)
       }
     } catch (error) {
-      for (const made of spent) await this.tidy(made)
+      for (const created of toDelete) await this.cleanUp(created)
       throw error
     }
     // Only now, since a later hook may have needed an earlier one's object.
-    for (const made of spent) await deleteHook(run, made)
+    for (const created of toDelete) await deleteHook(run, created)
   }
 
   private async execute(hook: Hook, event: HookEvent | undefined): Promise<Change> {
@@ -55,9 +55,9 @@ export class HookRunner {
     const resumes = this.interrupted.some(old => isDeepStrictEqual(old.object, hook.object))
     const change = await startHook(run, hook, await locate(run, hook), resumes)
     const { target } = change
-    const step: Step = { action: 'hook', event, target, change: change.changed ? change : undefined }
+    const step: PlanEntry = { action: 'hook', event, target, change: change.changed ? change : undefined }
     run.plan.steps.push(step)
-    run.plan.hasRunPrograms ||= isRunnable(target.resource)
+    run.plan.hasRunPods ||= isRunnable(target.resource)
     if (isRunnable(target.resource)) run.cluster.cannotForecast()
     this.runs.set(hook, { started_at, phase: 'Unknown' })
 
@@ -78,16 +78,16 @@ export class HookRunner {
       step.logs = await readHookLogs(run.cluster, target, object)
     }
     if (!failure) return change
-    if (hook.deletePolicies.includes('hook-failed')) await this.tidy(change)
+    if (hook.deletePolicies.includes('hook-failed')) await this.cleanUp(change)
     throw new InputError(
       [`The ${event} hook ${describe(target)} failed. ${failure}`, step.logs ?? []].flat().join('\n'),
     )
   }
 
   /** A deletion after a failure must not hide that failure. */
-  private async tidy(made: Change): Promise<void> {
+  private async cleanUp(created: Change): Promise<void> {
     const { cluster } = this.run
     if (cluster.signal.aborted) return
-    await deleteHook(this.run, made).catch((error: unknown) => cluster.warn(messageOf(error)))
+    await deleteHook(this.run, created).catch((error: unknown) => cluster.warn(messageOf(error)))
   }
 }

@@ -1,6 +1,6 @@
 import { InputError, messageOf } from '../../../values/input-error.js'
-import { ensureCrds, ensureNamespace } from '../groundwork.js'
 import { lastWorking, readHistory, type History } from '../history.js'
+import { ensureCrds, ensureNamespace } from '../prerequisites.js'
 import { awaitRemoval, objectsOf, removeObjects } from '../removal.js'
 import type { Rendering } from '../rendering.js'
 import type { Run } from '../run.js'
@@ -24,7 +24,7 @@ export function deploy(history: History, rendering: Rendering): Operation {
         await operation.perform(run)
       } catch (error) {
         const isBegun = (run.plan.latest?.version ?? 0) > (history.at(-1)?.version ?? 0)
-        if (!run.atomic || run.isTrial || run.cluster.signal.aborted || !isBegun) throw error
+        if (!run.atomic || run.isDryRunPass || run.cluster.signal.aborted || !isBegun) throw error
         throw new InputError(`${messageOf(error)}\n${await undo({ ...run, isUndo: true }, history)}`)
       }
     },
@@ -43,7 +43,7 @@ async function undo(run: Run, before: History): Promise<string> {
       await uninstall(history, run.namespace).perform(run)
       return 'As atomic is set, the release was uninstalled.'
     }
-    // What earlier attempts made may be in use. Delete hooks could harm it, and only the history knows of it.
+    // What earlier attempts created may be in use. Delete hooks could harm it, and only the history knows of it.
     await awaitRemoval(run, await removeObjects(run, objectsOf(history.slice(-1), run.namespace), 'delete'))
     return "As atomic is set, what this run created was deleted. To remove what earlier ones left, use 'state: absent'."
   } catch (error) {

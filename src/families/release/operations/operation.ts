@@ -4,7 +4,7 @@ import { InputError, messageOf } from '../../../values/input-error.js'
 import { readHistory, type History } from '../history.js'
 import { holderOfLock, withLock } from '../lock.js'
 import type { Run } from '../run.js'
-import { Plan } from './plan.js'
+import { ReleasePlan } from './plan.js'
 import { recoverHistory } from './recovery.js'
 
 /** What is to be done to a release, given its history. */
@@ -12,14 +12,14 @@ export interface Operation {
   /** Before the lock is taken. */
   prepare?(run: Run): Promise<void>
   perform(run: Run): Promise<void>
-  /** After the lock is given up; also when there was nothing to perform. */
+  /** After the lock is released; also when there was nothing to perform. */
   conclude?(run: Run): Promise<void>
 }
 
 export type Choose = (history: History) => Operation | Promise<Operation>
 
-/** Tries an operation, and then does it under the lock. With nothing to do, it writes nothing, not even the lock. */
-export async function carryOut(run: Run, choose: Choose): Promise<void> {
+/** Dry-runs an operation, and then does it under the lock. With nothing to do, it writes nothing, not even the lock. */
+export async function runOperation(run: Run, choose: Choose): Promise<void> {
   const [history, holder] = await Promise.all([readHistory(run.cluster, run.namespace, run.name), holderOfLock(run)])
   run.plan.latest = history.at(-1)
   if (holder && run.cluster.dryRun) run.cluster.warn(`The release ${run.name} is locked by ${holder}, and may change.`)
@@ -45,15 +45,15 @@ const summary = (revision: History[number]): unknown => revision.summary()
 
 /** The whole operation as dry runs, so that one bad object stops it before anything is written. */
 async function wouldChange(run: Run, operation: Operation): Promise<boolean> {
-  const trial = { ...run, cluster: run.cluster.asDryRun(), plan: new Plan(), isTrial: true }
+  const pass = { ...run, cluster: run.cluster.asDryRun(), plan: new ReleasePlan(), isDryRunPass: true }
   try {
-    await operation.prepare?.(trial)
-    await operation.perform(trial)
-    await operation.conclude?.(trial)
+    await operation.prepare?.(pass)
+    await operation.perform(pass)
+    await operation.conclude?.(pass)
   } catch (error) {
     throw error instanceof InputError && !run.plan.changed
       ? new InputError(`Nothing was changed. ${messageOf(error)}`)
       : error
   }
-  return trial.plan.changed
+  return pass.plan.changed
 }

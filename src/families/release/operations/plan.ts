@@ -5,23 +5,23 @@ import type { JsonObject } from '../../../values/json.js'
 import type { HookEvent } from '../../chart/hook-annotations.js'
 import type { Revision } from '../revision.js'
 
-export interface Step {
+export interface PlanEntry {
   action: 'hook' | 'create' | 'update' | 'recreate' | 'prune' | 'delete' | 'keep'
   target: Target
   change?: Change
   event?: HookEvent
   logs?: string
-  /** It puts right what someone changed behind the release's back. */
+  /** It undoes an edit that was made outside the release. */
   isDrift?: boolean
 }
 
 /** What a run did, or would do, in order. */
-export class Plan {
-  readonly steps: Step[] = []
+export class ReleasePlan {
+  readonly steps: PlanEntry[] = []
   /** The uids of the release's objects that were not there before the run. */
   readonly created = new Set<unknown>()
   /** A hook's Job or Pod has run, or a workload was waited for. */
-  hasRunPrograms = false
+  hasRunPods = false
   wroteHistory = false
   /** The release's newest revision, as far as the run knows. */
   latest: Revision | undefined

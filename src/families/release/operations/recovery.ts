@@ -12,7 +12,7 @@ export const wasInterrupted = (revision: Revision | undefined): boolean =>
 
 /** With the lock held: reads the history, and closes what a run that died has left open in it. */
 export async function recoverHistory(run: Run): Promise<History> {
-  const history = await outwaitHelm(run)
+  const history = await waitForHelm(run)
   const deployed = history.findLast(revision => revision.status === 'deployed')
   const recovered: History = []
   for (const revision of history) {
@@ -27,9 +27,9 @@ export async function recoverHistory(run: Run): Promise<History> {
   return recovered
 }
 
-/** Helm's pending record has no holder. It is taken for dead once it has been still for as long as a step may take. */
-async function outwaitHelm(run: Run): Promise<History> {
-  const patienceMs = Math.max(run.timeoutMs, run.lockExpiryMs)
+/** Helm's pending record has no holder. It counts as abandoned once it has not changed for a whole timeout. */
+async function waitForHelm(run: Run): Promise<History> {
+  const timeoutMs = Math.max(run.timeoutMs, run.lockExpiryMs)
   const started = Date.now()
   let first: number | undefined
   for (;;) {
@@ -37,11 +37,11 @@ async function outwaitHelm(run: Run): Promise<History> {
     const latest = history.at(-1)
     if (!latest?.isPending || latest.isOurs || run.cluster.dryRun) return history
     const active = lastActivity(latest)
-    if (Date.now() - active > patienceMs) return history
+    if (Date.now() - active > timeoutMs) return history
     if (first === undefined) run.progress(`Waiting for helm, whose revision ${latest.version} is ${latest.status}`)
     first ??= active
-    if (Date.now() - started > patienceMs) {
-      // Its clock is ahead of ours, unless the record has moved.
+    if (Date.now() - started > timeoutMs) {
+      // Its clock is ahead of ours, unless the record has changed.
       if (active === first) return history
       throw new InputError(`Another operation is in progress: helm is at work on ${run.name}. Run this again later.`)
     }

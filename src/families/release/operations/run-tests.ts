@@ -2,7 +2,7 @@ import { InputError } from '../../../values/input-error.js'
 import { hooksFor } from '../../chart/hook-annotations.js'
 import { updateRevision, type History } from '../history.js'
 import { HookRunner } from '../hooks/runner.js'
-import { tidying } from '../run.js'
+import { forCleanup } from '../run.js'
 import type { Operation } from './operation.js'
 
 const EVENTS = ['test', 'test-failure'] as const
@@ -21,7 +21,7 @@ export function runTests(name: string, history: History): Operation {
       try {
         await hooks.fire(...EVENTS)
       } finally {
-        await updateRevision(tidying(run), latest.withHookRuns(hooks.runs))
+        await updateRevision(forCleanup(run), latest.withHookRuns(hooks.runs))
       }
     },
   }

@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { generateValue } from '../../../../src/families/openshift/template/generate.js'
+import { markerFor } from '../../../../src/families/openshift/template/markers.js'
 import { readParameterFile } from '../../../../src/families/openshift/template/parameter-file.js'
 import { readBack } from '../../../../src/families/openshift/template/read-back.js'
-import { markerFor } from '../../../../src/families/openshift/template/sighting.js'
 import { readKey } from '../../../support/keys.js'
 import { callModule } from '../../../support/modules.js'
 

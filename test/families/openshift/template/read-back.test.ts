@@ -1,6 +1,6 @@
 import t from 'tap'
+import { markerFor } from '../../../../src/families/openshift/template/markers.js'
 import { readBack } from '../../../../src/families/openshift/template/read-back.js'
-import { markerFor } from '../../../../src/families/openshift/template/sighting.js'
 
 const P = { name: 'P', generate: 'expression', from: '[a-z]{8}', value: '' }
 
@@ -10,8 +10,8 @@ function verdict(...copies) {
     marked: { data: { text: text.replaceAll('%', markerFor(P)) } },
     live: { data: { text: live } },
   }))
-  const { values, unreadable, doubtful } = readBack([P], pairs)
-  return unreadable.length ? 'unreadable' : `${doubtful.length ? 'doubtful ' : ''}${values.get('P') ?? 'draw'}`
+  const { values, unreadable, ambiguous } = readBack([P], pairs)
+  return unreadable.length ? 'unreadable' : `${ambiguous.length ? 'ambiguous ' : ''}${values.get('P') ?? 'draw'}`
 }
 
 t.test('text that left the template never joins the value in silence', async t => {
@@ -19,7 +19,7 @@ t.test('text that left the template never joins the value in silence', async t =
   t.equal(verdict(['-p % -h x', '-p qwertyui -v -h x']), 'qwertyui')
   t.equal(verdict(['pw=%\nb=2', 'pw=qwertyui\na=1\nb=2']), 'qwertyui')
   t.equal(verdict(['?pw=%', '?pw=qwertyui&ssl=1']), 'unreadable')
-  t.equal(verdict(['%', 'user:qwertyui']), 'doubtful user:qwertyui')
+  t.equal(verdict(['%', 'user:qwertyui']), 'ambiguous user:qwertyui')
 })
 
 t.test('another copy settles a doubt, either way', async t => {

@@ -22,7 +22,7 @@ import { isRecordName } from '../chart/record.js'
 import { lockName } from './lock.js'
 import type { Run } from './run.js'
 
-const MOST_NAMED = 3
+const MAX_NAMED = 3
 /** What Kubernetes and OpenShift put into every namespace, or keep there about other objects. */
 const DEFAULT_OBJECTS =
   /^((Event|Endpoints|Lease) .*|ServiceAccount (default|builder|deployer)|ConfigMap (kube-root|openshift-service)-ca\.crt|RoleBinding system:.*)$/
@@ -34,10 +34,10 @@ export const isNamespace = (resource: Resource): boolean =>
 /** Someone has deleted a CRD since the groups were listed. */
 const isGroupGone = (error: unknown): boolean => hasStatus(error, 404)
 
-/** Deleting a namespace or a CRD deletes all that is in it. Says what that would be, once the release's own have gone. */
+/** Deleting a namespace or a CRD deletes all that is in it. Names what else that would delete. */
 export async function collateralOf(run: Run, target: Target, live: JsonObject): Promise<string | undefined> {
-  // Looking takes a request for each kind, and a trial loses nothing by keeping it.
-  if (run.isTrial && (isNamespace(target.resource) || isCrd(target.resource))) return 'it has not been looked into'
+  // Looking takes a request for each kind, and the dry run loses nothing by keeping the object.
+  if (run.isDryRunPass && (isNamespace(target.resource) || isCrd(target.resource))) return 'it has not been looked into'
   if (isCrd(target.resource) && resourcesOfCrd(live).length === 0)
     return 'it serves no version, so what it holds cannot be listed'
   try {
@@ -46,8 +46,8 @@ export async function collateralOf(run: Run, target: Target, live: JsonObject): 
       : isCrd(target.resource)
         ? await ofCrd(run, live)
         : []
-    const more = others.length > MOST_NAMED ? ` and ${others.length - MOST_NAMED} more` : ''
-    return others.length ? `it still holds ${others.slice(0, MOST_NAMED).map(describe).join(', ')}${more}` : undefined
+    const more = others.length > MAX_NAMED ? ` and ${others.length - MAX_NAMED} more` : ''
+    return others.length ? `it still holds ${others.slice(0, MAX_NAMED).map(describe).join(', ')}${more}` : undefined
   } catch (error) {
     if (!(error instanceof ApiError)) throw error
     return `what it holds cannot be listed (${error.message})`
@@ -91,7 +91,7 @@ async function namespacedKinds({ cluster }: Run): Promise<Resource[]> {
   return uniqBy(stored, ({ plural, group }) => `${plural}.${group}`)
 }
 
-/** An owner in the namespace is judged in its own right. One outside it that stays would lose the object. */
+/** An owner in the namespace is checked by itself. A cluster-scoped one that stays would lose the object. */
 async function goesWithOwners({ cluster }: Run, object: JsonObject): Promise<boolean> {
   const owners = objectsAt(object, 'metadata', 'ownerReferences')
   for (const reference of owners) {

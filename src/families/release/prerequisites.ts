@@ -11,7 +11,7 @@ import { kindOf, type Document } from '../chart/documents.js'
 import { isHook } from '../chart/hook-annotations.js'
 import { withMarks } from '../chart/marks.js'
 import type { Contents } from '../chart/sorting.js'
-import { KIND_BY_KIND, locate } from './placing.js'
+import { KIND_BY_KIND, locate } from './locate.js'
 import type { Run } from './run.js'
 import { AS_HELM } from './write-object.js'
 
@@ -42,9 +42,9 @@ export async function ensureCrds(run: Run, crds: Document[]): Promise<void> {
   const write = async (cluster: Cluster, document: Document): Promise<Change> => {
     const { target, manifest } = await locate(run, document)
     const change = await explaining(target, converge(cluster, target, manifest, { ...options, only }))
-    if (!only || change.changed || !run.isTrial) return change
+    if (!only || change.changed || !run.isDryRunPass) return change
     const differs = await converge(cluster.asDryRun(), target, manifest, options).then(
-      trial => trial.changed,
+      update => update.changed,
       (error: unknown) => hasStatus(error, 403, 422) || Promise.reject(error),
     )
     if (differs) cluster.warn(`${describe(target)} differs from ${document.source}. Update it with 'crds: update'.`)

@@ -1,19 +1,18 @@
 import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../../../kube/cluster.js'
 import type { Change } from '../../../kube/object/change.js'
-import { place, type Placed } from '../../../kube/object/manifests.js'
+import type { Placed } from '../../../kube/object/manifests.js'
 import { writeBatch } from '../../../kube/write/batch.js'
 import { converge } from '../../../kube/write/converge.js'
 import { explaining } from '../../../kube/write/explain.js'
 import { isProject } from '../../../kube/write/project.js'
 import { HalfDone, type Recreate } from '../../../kube/write/recreate.js'
 import { messageOf } from '../../../values/input-error.js'
-import { textAt, type JsonObject } from '../../../values/json.js'
-import { inServedTerms } from '../equivalents.js'
+import type { JsonObject } from '../../../values/json.js'
 import { adoptOwnedFields } from '../owned-fields.js'
 import { ensureProject, removeObject } from '../projects.js'
-import type { Guard } from './first-draw.js'
 import { locate, requireDistinct } from './instantiate.js'
+import type { Guard } from './stable-values.js'
 
 export interface Outcome {
   /** Only the objects that changed. */
@@ -41,10 +40,7 @@ export async function applyAll(
   options: { namespace: string; createOnly: boolean; recreate: Recreate; guard?: Guard },
 ): Promise<Outcome> {
   const { namespace, createOnly, recreate, guard } = options
-  const find = async (on: Cluster, given: JsonObject): Promise<Placed> => {
-    const manifest = await inServedTerms(on, given, namespace)
-    return place(await on.require(textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? ''), manifest, namespace)
-  }
+  const find = (on: Cluster, manifest: JsonObject) => locate(on, manifest, namespace, 'require')
   const only = createOnly ? 'create' : undefined
   return writeAll(cluster, inInstallOrder(manifests), find, async (on, placed) => {
     if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
@@ -63,12 +59,8 @@ export async function applyAll(
 }
 
 export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: string): Promise<Outcome> {
-  return writeAll(
-    cluster,
-    inInstallOrder(manifests).reverse(),
-    (on, manifest) => locate(on, manifest, namespace, 'findToDelete'),
-    (on, { target }) => removeObject(on, target),
-  )
+  const find = (on: Cluster, manifest: JsonObject) => locate(on, manifest, namespace, 'findToDelete')
+  return writeAll(cluster, inInstallOrder(manifests).reverse(), find, (on, { target }) => removeObject(on, target))
 }
 
 /** Every object is validated first, so one bad object stops them all. They are then written one by one. */

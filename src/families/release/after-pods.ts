@@ -11,15 +11,15 @@ import { apiVersionOf, kindOf, type Document } from '../chart/documents.js'
 import type { Run } from './run.js'
 
 /** No pod runs in a dry run. In the real one, a hook or a workload that was waited for may have done anything by now. */
-export const isPastPrograms = ({ cluster, plan }: Run): boolean => cluster.dryRun && plan.hasRunPrograms
+export const podsMayHaveRun = ({ cluster, plan }: Run): boolean => cluster.dryRun && plan.hasRunPods
 
-/** Awaits a write. Past a program, a dry run's refusal stands only if the manifest is invalid in itself. */
-export async function unlessProgramsHelp(run: Run, placed: Placed, write: Promise<Change>): Promise<Change> {
+/** Awaits a write. Once a pod may have run, a dry run's refusal counts only if the manifest is invalid in itself. */
+export async function unlessPodsMayHelp(run: Run, placed: Placed, write: Promise<Change>): Promise<Change> {
   try {
     return await write
   } catch (error) {
     const isRefused = error instanceof Error && isRefusal(error.cause)
-    if (!isPastPrograms(run) || !isRefused || (await isInvalidAfresh(run, placed))) throw error
+    if (!podsMayHaveRun(run) || !isRefused || (await isInvalidAsNew(run, placed))) throw error
     run.cluster.cannotForecast()
     const { target, manifest } = placed
     const before = await run.cluster.store.get(target).catch(unlessForbidden)
@@ -27,8 +27,8 @@ export async function unlessProgramsHelp(run: Run, placed: Placed, write: Promis
   }
 }
 
-/** A create is validated before its name is found taken. A custom kind's schema is a program's to change. */
-async function isInvalidAfresh({ cluster }: Run, { target, manifest }: Placed): Promise<boolean> {
+/** A create is validated before its name is found taken. A pod may change a custom kind's schema. */
+async function isInvalidAsNew({ cluster }: Run, { target, manifest }: Placed): Promise<boolean> {
   if (!isBuiltInGroup(target.resource.group) || !honoursDryRun(target.resource)) return false
   // The forecast has a stand-in for a namespace that is yet to come.
   const store = (await cluster.store.get(target).catch(unlessForbidden)) ? new LiveStore(cluster.api) : undefined
@@ -39,7 +39,7 @@ async function isInvalidAfresh({ cluster }: Run, { target, manifest }: Placed): 
   )
 }
 
-/** Whether a kind is one that a program may yet install, and not a served one under a wrong version. */
+/** Whether a kind is one that a hook may yet install, and not a served one under a wrong version. */
 export async function mayBeInstalled({ cluster }: Run, document: Document): Promise<boolean> {
   const [apiVersion, kind] = [apiVersionOf(document), kindOf(document)]
   if (isBuiltInGroup(groupOf(apiVersion)) || (await cluster.find(apiVersion, kind))) return false

@@ -6,12 +6,12 @@ import { markedManifests, stableValues, type Instance } from './instantiate.js'
 import type { ParameterValues } from './process.js'
 import { readBack } from './read-back.js'
 
-/** Sees each live object before it is written or passed over, and throws to stop that. */
+/** Sees each live object before it is written or skipped, and throws to stop that. */
 export type Guard = (live: JsonObject) => void
 
 /**
- * Runs `write` with the template's stable values. Two first runs at once each draw their own: the one that then meets the
- * other's value in an object stops there, and starts again with it. Gives the outcome of each try.
+ * Runs `write` with the template's stable values. Two concurrent first runs each generate their own: the one that finds
+ * the other's value in an object stops there, and starts again with it. Gives the outcome of each attempt.
  */
 export async function withStableValues<Outcome>(
   cluster: Cluster,
@@ -20,21 +20,21 @@ export async function withStableValues<Outcome>(
   write: (values: ParameterValues, guard: Guard) => Promise<Outcome>,
 ): Promise<Outcome[]> {
   const outcomes: Outcome[] = []
-  // Each new try starts with at least one more value that is stored.
-  for (let tries = 0; tries <= instance.generated.length; tries++) {
+  // Each new attempt starts with at least one more value that is stored.
+  for (let attempts = 0; attempts <= instance.generated.length; attempts++) {
     const values = await stableValues(cluster, instance, argument)
-    const drawn = instance.generated.filter(({ name }) => values.get(name) === instance.values.get(name))
-    const manifests = drawn.length ? markedManifests({ ...instance, values }, drawn) : []
-    let isOvertaken = false
+    const unstored = instance.generated.filter(({ name }) => values.get(name) === instance.values.get(name))
+    const manifests = unstored.length ? markedManifests({ ...instance, values }, unstored) : []
+    let hasLostRace = false
     const guard: Guard = live => {
       const pairs = manifests.filter(each => isManifestOf(each, live)).map(marked => ({ marked, live }))
-      const [name] = [...readBack(drawn, pairs).values].find(([each, value]) => value !== values.get(each)) ?? []
+      const [name] = [...readBack(unstored, pairs).values].find(([each, value]) => value !== values.get(each)) ?? []
       if (name === undefined) return
-      isOvertaken = true
+      hasLostRace = true
       throw new InputError(`Another run has just stored the generated parameter ${name}. Run this again.`)
     }
     outcomes.push(await write(values, guard))
-    if (!isOvertaken) break
+    if (!hasLostRace) break
   }
   return outcomes
 }
