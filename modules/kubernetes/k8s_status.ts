@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
 import { OBJECT_ARGUMENTS } from '../../src/families/kubernetes/arguments/object.js'
+import { reportOf } from '../../src/families/kubernetes/results.js'
 import type { Write } from '../../src/kube/client/store.js'
-import { diffOf } from '../../src/kube/object/diff.js'
 import { requireNamespace } from '../../src/kube/object/manifests.js'
 import { describe } from '../../src/kube/object/resource.js'
-import { explainFailure } from '../../src/kube/write/explain.js'
+import { explaining } from '../../src/kube/write/explain.js'
 import { readThenWrite } from '../../src/kube/write/read-then-write.js'
 import { defineModule } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
@@ -69,13 +69,12 @@ export default defineModule({
     const target = { resource, namespace, name: args.name, subresource: 'status' }
     requireNamespace(target)
 
-    const change = await readThenWrite(cluster, target, live => {
+    const writing = readThenWrite(cluster, target, live => {
       if (!live) throw new InputError(`Failed to retrieve requested object: ${describe(target)} does not exist.`)
       return writeFor(live, status, args)
-    }).catch((error: unknown) => {
-      throw new InputError(explainFailure(target, error))
     })
-    return { changed: change.changed, result: change.after, diff: change.changed ? diffOf(change) : undefined }
+    const change = await explaining(target, writing)
+    return { ...reportOf([change]), result: change.after }
   },
 })
 

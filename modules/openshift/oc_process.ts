@@ -13,19 +13,13 @@ import {
 } from '../../src/families/openshift/oc/envelope.js'
 import { applyAll, removeAll, type Outcome } from '../../src/families/openshift/template/apply.js'
 import {
-  liveValues,
+  instanceOf,
   manifestsOf,
-  namingParameters,
+  markLiveSecrets,
   requireStableNames,
-  type Instance,
 } from '../../src/families/openshift/template/instantiate.js'
 import { readParameterFile } from '../../src/families/openshift/template/parameter-file.js'
-import {
-  markSecrets,
-  requireAll,
-  secretParameters,
-  resolveParameters,
-} from '../../src/families/openshift/template/parameters.js'
+import { markSecrets } from '../../src/families/openshift/template/parameters.js'
 import { processTemplate } from '../../src/families/openshift/template/process.js'
 import { withStableValues } from '../../src/families/openshift/template/stable-values.js'
 import {
@@ -104,11 +98,8 @@ export default defineModule({
   register: rendered`,
 
   async run(args, ctx) {
-    const cmd = ocCommand(
-      ocNamespace(args.namespace),
-      'process',
-      args.content || args.src ? '-f -' : args.template_name,
-    )
+    const source = args.content || args.src ? '-f -' : args.template_name
+    const cmd = ocCommand(ocNamespace(args.namespace), 'process', source)
     const result = await (args.state === 'list' ? list(args, ctx) : instantiate(args, cmd, ctx)).catch(
       (error: unknown): ModuleResult => ({ failed: true, msg: messageOf(error) }),
     )
@@ -138,28 +129,21 @@ async function list(args: Args, ctx: ModuleContext): Promise<ModuleResult> {
 async function instantiate(args: Args, cmd: string, ctx: ModuleContext): Promise<ModuleResult> {
   if (args.state === 'absent') refuseBlank(ctx, 'namespace')
   const template = await loadTemplate(args, ctx)
-  const resolved = resolveParameters(template, givenValues(args, ctx))
-  const secrets = secretParameters(template)
-  markSecrets(ctx, secrets, resolved.values)
-
-  const offline = { ...resolved, template, namespace: args.namespace }
-  // To delete objects, only the parameters that name them are needed.
-  requireAll(args.state === 'absent' ? namingParameters(offline, resolved.missing) : resolved.missing)
+  const offline = instanceOf(template, givenValues(args, ctx), { ...args, argument: 'params' }, ctx)
   if (args.state === 'present' && !args.reconcile && !args.create) {
-    return payload(envelope(cmd, listOf(processTemplate(template, resolved.values))))
+    return payload(envelope(cmd, listOf(processTemplate(template, offline.values))))
   }
   requireStableNames(offline)
 
   const { cluster, namespace } = await connect(args, ctx)
-  const instance: Instance = { ...offline, namespace }
-  // A diff would show the values being replaced, and they are as secret as the new ones.
-  if (ctx.diffMode) markSecrets(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
+  const instance = { ...offline, namespace }
+  await markLiveSecrets(cluster, instance, ctx)
   if (args.state === 'absent') {
-    return report(await removeAll(cluster, manifestsOf(instance, resolved.values), namespace), args, template, ctx)
+    return report(await removeAll(cluster, manifestsOf(instance, offline.values), namespace), args, template, ctx)
   }
   const options = { namespace, createOnly: !args.reconcile, recreate: recreateOf(args.recreate) }
   const attempts = await withStableValues(cluster, instance, 'params', (values, guard) => {
-    markSecrets(ctx, secrets, values)
+    markSecrets(ctx, template, values)
     return applyAll(cluster, manifestsOf(instance, values), { ...options, guard })
   })
   const [changes, changed] = [attempts.flatMap(each => each.changes), attempts.some(each => each.changed)]
@@ -174,10 +158,8 @@ async function loadTemplate(args: Args, ctx: ModuleContext): Promise<OpenShiftTe
   }
   if (!args.template_name) throw new InputError('Give the template as template_name, content or src.')
   const { cluster, namespace } = await connect(args, ctx)
-  return readTemplate(
-    await requireStoredTemplate(cluster, namespace, args.template_name),
-    `The Template ${args.template_name}`,
-  )
+  const stored = await requireStoredTemplate(cluster, namespace, args.template_name)
+  return readTemplate(stored, `The Template ${args.template_name}`)
 }
 
 function givenValues({ param_file, params = {} }: Args, ctx: ModuleContext): Map<string, string> {
@@ -205,9 +187,6 @@ function report(
 function envelopeOf(change: Change): JsonObject {
   const { resource, name, namespace } = change.target
   const verb = verbOf(change)
-  return envelope(
-    ocCommand(namespace, { update: 'apply', recreate: 'replace --force' }[verb] ?? verb, '-f -'),
-    {},
-    { kind: resource.kind, name, namespace },
-  )
+  const command = { update: 'apply', recreate: 'replace --force' }[verb] ?? verb
+  return envelope(ocCommand(namespace, command, '-f -'), {}, { kind: resource.kind, name, namespace })
 }

@@ -6,18 +6,14 @@ import { manifestsAt } from '../../src/families/kubernetes/manifest-sources.js'
 import { readEnvFile } from '../../src/families/openshift/oc/env-file.js'
 import { runOkdTask } from '../../src/families/openshift/okd-task.js'
 import {
-  liveValues,
+  instanceOf,
   locate,
   manifestsOf,
+  markLiveSecrets,
   namingParameters,
   type Instance,
 } from '../../src/families/openshift/template/instantiate.js'
-import {
-  markSecrets,
-  requireAll,
-  secretParameters,
-  resolveParameters,
-} from '../../src/families/openshift/template/parameters.js'
+import { markSecrets } from '../../src/families/openshift/template/parameters.js'
 import { processTemplate, substituteText, type ParameterValues } from '../../src/families/openshift/template/process.js'
 import { withStableValues, type Guard } from '../../src/families/openshift/template/stable-values.js'
 import { requireStoredTemplate } from '../../src/families/openshift/template/stored-template.js'
@@ -83,26 +79,22 @@ export default defineModule({
 
   async run(args, ctx) {
     const template = withValues(await loadTemplate(args, ctx), args, ctx)
-    const instance = { ...resolveParameters(template, new Map()), template, namespace: args.namespace_target ?? '' }
-    const secrets = secretParameters(template)
-    markSecrets(ctx, secrets, instance.values)
-    const { missing, generated } = instance
-    requireAll(args.state === 'absent' ? namingParameters(instance, missing) : missing, 'parameters')
+    const task = { namespace: args.namespace_target ?? '', state: args.state, argument: 'parameters' }
+    const instance = instanceOf(template, new Map(), task, ctx)
     if (args.state === 'rendered') {
       const message = substituteText(textAt(template.source, 'message') ?? '', instance.values)
       return { message, resources: processTemplate(template, instance.values) }
     }
 
-    for (const { name } of namingParameters(instance, generated))
+    for (const { name } of namingParameters(instance, instance.generated))
       ctx.warn(
         `The generated parameter ${name} is part of an object's name, so a later run may not find that object. Give it a value in 'parameters'.`,
       )
     const cluster = await ctx.cluster(connectionOf(args, ctx))
     await requireNamespaces(cluster, instance)
-    // A diff would show the values being replaced, and they are as secret as the new ones.
-    if (ctx.diffMode) markSecrets(ctx, secrets, (await liveValues(cluster, instance, secrets)).values)
+    await markLiveSecrets(cluster, instance, ctx)
     const write = (values: ParameterValues, guard?: Guard): Promise<ModuleResult> => {
-      markSecrets(ctx, secrets, values)
+      markSecrets(ctx, template, values)
       const given = fromJson({
         ...(pick(args, Object.keys(PASSED_ON)) as JsonObject),
         state: args.state,

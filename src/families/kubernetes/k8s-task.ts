@@ -156,6 +156,6 @@ function withAdopter({ adopt, ...options }: Options, placed: Placed): Options {
 }
 
 function totalOf(reports: Report[]): ModuleResult {
-  const diffs = reports.flatMap(({ diff }) => diff ?? [])
+  const diffs = reports.flatMap(({ diff }) => (diff ?? []) as JsonObject[])
   return { changed: reports.some(report => report.changed), diff: diffs.length ? diffs : undefined }
 }

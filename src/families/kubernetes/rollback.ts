@@ -84,10 +84,8 @@ async function previousRevision(
   history: History,
 ): Promise<JsonObject | undefined> {
   const labelSelector = selectorText(objectAt(live, 'spec', 'selector'))
-  const labelled = await cluster.store.list(await cluster.require('apps/v1', history.kind), {
-    namespace,
-    labelSelector,
-  })
+  const resource = await cluster.require('apps/v1', history.kind)
+  const labelled = await cluster.store.list(resource, { namespace, labelSelector })
   const isOwn = (revision: JsonObject): boolean =>
     objectsAt(revision, 'metadata', 'ownerReferences').some(({ uid }) => uid === uidOf(live))
   // Older servers write a null timestamp into a template.

@@ -53,13 +53,8 @@ const keepSourceNamespaces: Rule = (manifest, live) =>
 const keepOtherTags: Rule = (manifest, live) => {
   const [given, present] = [objectsAt(manifest, ...TAGS), objectsAt(live, ...TAGS)]
   if (!Array.isArray(dig(manifest, ...TAGS)) || present.length === 0 || given.some(tag => tag.$patch)) return manifest
-  const kept = present.map(tag =>
-    merge(
-      {},
-      tag,
-      given.find(each => each.name === tag.name),
-    ),
-  )
+  const givenFor = (tag: JsonObject): JsonObject | undefined => given.find(each => each.name === tag.name)
+  const kept = present.map(tag => merge({}, tag, givenFor(tag)))
   return withValue(manifest, TAGS, [...kept, ...given.filter(tag => !present.some(each => each.name === tag.name))])
 }
 

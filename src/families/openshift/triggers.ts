@@ -4,6 +4,7 @@ import { dig, listAt, objectsAt, parseJson, textAt, type Json, type JsonObject }
 export const TRIGGERS = ['spec', 'triggers']
 export const TRIGGER_ANNOTATION = ['metadata', 'annotations', 'image.openshift.io/triggers']
 export const POD_SPECS = [['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec'], ['spec']]
+export const CONTAINER_LISTS = POD_SPECS.flatMap(spec => ['containers', 'initContainers'].map(list => [...spec, list]))
 
 /** One container under an image trigger. */
 interface Trigger {
@@ -42,10 +43,7 @@ const imageOf = (object: JsonObject, { container }: Trigger): string =>
   textAt(object, ...(imagePath(object, container) ?? [''])) ?? ''
 
 function imagePath(object: JsonObject, container: string): Path | undefined {
-  for (const list of POD_SPECS.flatMap(spec => [
-    [...spec, 'containers'],
-    [...spec, 'initContainers'],
-  ])) {
+  for (const list of CONTAINER_LISTS) {
     const position = listAt(object, ...list).findIndex(each => textAt(each, 'name') === container)
     if (position >= 0) return [...list, position, 'image']
   }

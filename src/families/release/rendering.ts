@@ -44,14 +44,10 @@ export async function renderRelease(
   if (latest?.status !== 'deployed') return render(coming)
 
   // Rendered with the deployed revision's number, which is then no difference. A chart may refuse that by now.
-  const deployed = deployedFrom(
-    latest.record,
-    latest.inputsLabel,
-    n => history.find(each => each.version === n)?.record,
-  )
-  const again = await render(deployed.occasion, sameValues(config, latest.draft.config) ? deployed : undefined).catch(
-    () => undefined,
-  )
+  const recordOf = (version: number) => history.find(each => each.version === version)?.record
+  const deployed = deployedFrom(latest.record, latest.inputsLabel, recordOf)
+  const comparable = sameValues(config, latest.draft.config) ? deployed : undefined
+  const again = await render(deployed.occasion, comparable).catch(() => undefined)
   if (again && (!again.extras.digest || sameContents(again, latest.contents))) return again
   const next = await render(coming)
   if (!sameContents(next, latest.contents) && next.objects.some(({ object }) => isSecret(object)))

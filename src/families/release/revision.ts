@@ -94,11 +94,8 @@ export class Revision {
   }
 
   withStatus(status: Status, description = this.info('description')): Revision {
-    return new Revision(
-      { ...this.record, info: { ...objectAt(this.record, 'info'), status, description } },
-      this.parsed,
-      this.inputsLabel,
-    )
+    const info = { ...objectAt(this.record, 'info'), status, description }
+    return new Revision({ ...this.record, info }, this.parsed, this.inputsLabel)
   }
 
   withHookRuns(runs: Map<Hook, JsonObject>): Revision {

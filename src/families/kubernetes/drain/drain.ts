@@ -59,9 +59,15 @@ export async function drain(cluster: Cluster, node: Target, options: DrainOption
     throw error
   })
   for (const warning of warnings) cluster.warn(warning)
-  await (cluster.dryRun ? forecastRemovals : removeAll)(cluster, leaving, options, record)
+  await (cluster.dryRun ? forecastRemovals : removeAll)({ cluster, options, record }, leaving)
   if (options.timeoutMs !== undefined && !cluster.dryRun)
-    await untilGone(cluster, selection, leaving, options, Date.now() + options.timeoutMs)
+    await untilGone({ cluster, options, record }, selection, leaving)
+}
+
+interface Drain {
+  cluster: Cluster
+  options: DrainOptions
+  record: DrainRecord
 }
 
 interface Refusal {
@@ -72,15 +78,10 @@ interface Refusal {
 }
 
 /** All at once, so that a pod which is refused, or slow to get an answer, holds up no other. */
-async function removeEach(
-  cluster: Cluster,
-  pods: JsonObject[],
-  removal: Removal,
-  record: DrainRecord,
-): Promise<Refusal[]> {
+async function removeEach({ cluster, options, record }: Drain, pods: JsonObject[]): Promise<Refusal[]> {
   const outcomes = await Promise.all(
     pods.map(pod =>
-      removePod(cluster, pod, removal).catch((error: unknown): Refusal => ({
+      removePod(cluster, pod, options).catch((error: unknown): Refusal => ({
         pod,
         reason: explainRefusal(pod, error),
         isTemporary: hasStatus(error, 429),
@@ -93,34 +94,26 @@ async function removeEach(
 }
 
 /** A budget recovers once a replacement is ready, and operators lift theirs once the node is cordoned. */
-async function removeAll(
-  cluster: Cluster,
-  pods: JsonObject[],
-  options: DrainOptions,
-  record: DrainRecord,
-): Promise<void> {
+async function removeAll(run: Drain, pods: JsonObject[]): Promise<void> {
+  const { cluster, options } = run
   const { timeoutMs = Infinity } = options
   const deadline = Date.now() + (timeoutMs < Infinity ? timeoutMs : EVICTION_TIMEOUT_MS)
-  let refusals = await removeEach(cluster, pods, options, record)
+  let refusals = await removeEach(run, pods)
   while (refusals.some(each => each.isTemporary) && Date.now() < deadline) {
     const [temporary, permanent] = partition(refusals, each => each.isTemporary)
     const pending = temporary.map(each => each.pod)
     options.progress(`Waiting to evict ${podNames(pending)}. ${temporary[0]?.reason}`)
     const pause = Math.min(Math.max(options.pauseMs, SHORTEST_PAUSE_MS), deadline - Date.now())
     await sleep(Math.max(pause, 0), undefined, { signal: cluster.signal })
-    refusals = [...permanent, ...(await removeEach(cluster, pending, options, record))]
+    refusals = [...permanent, ...(await removeEach(run, pending))]
   }
   failIfAny(refusals)
 }
 
 /** Controllers decide whether a refusal ends in time, so the forecast assumes that it does, and says so. */
-async function forecastRemovals(
-  cluster: Cluster,
-  pods: JsonObject[],
-  options: DrainOptions,
-  record: DrainRecord,
-): Promise<void> {
-  const [temporary, permanent] = partition(await removeEach(cluster, pods, options, record), each => each.isTemporary)
+async function forecastRemovals(run: Drain, pods: JsonObject[]): Promise<void> {
+  const { cluster, options, record } = run
+  const [temporary, permanent] = partition(await removeEach(run, pods), each => each.isTemporary)
   const resource = await cluster.require('v1', 'Pod')
   for (const { pod } of temporary) {
     const target = targetOf(resource, pod)
@@ -142,13 +135,7 @@ function failIfAny(refusals: Refusal[]): void {
   throw new InputError([...refusals.map(each => each.reason), advice].join(' '))
 }
 
-async function untilGone(
-  cluster: Cluster,
-  selection: Selection,
-  leaving: JsonObject[],
-  options: DrainOptions,
-  deadline: number,
-): Promise<void> {
+async function untilGone({ cluster, options }: Drain, selection: Selection, leaving: JsonObject[]): Promise<void> {
   const uids = new Set(leaving.map(uidOf))
   const remaining = (pods: JsonObject[]): JsonObject[] => pods.filter(pod => uids.has(uidOf(pod)))
   const allGone = (pods: JsonObject[]): boolean => {
@@ -157,7 +144,7 @@ async function untilGone(
     return count === 0
   }
   const resource = await cluster.require('v1', 'Pod')
-  const { isMet, objects } = await waitForObjects(cluster, resource, selection, allGone, deadline - Date.now())
+  const { isMet, objects } = await waitForObjects(cluster, resource, selection, allGone, options.timeoutMs ?? 0)
   if (isMet) return
   // kubernetes.core only warns here, and playbooks go on past it.
   cluster.warn('timeout reached while pods were still running.')

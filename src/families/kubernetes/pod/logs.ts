@@ -22,13 +22,10 @@ export async function readLog(cluster: Cluster, target: Target, options: LogOpti
     cluster.cannotForecast()
     return ''
   }
-  if (!target.resource.subresources.includes('log'))
-    return readSelectedLog(
-      cluster,
-      target.namespace,
-      podSelectorOf(target, await getExisting(cluster, target)),
-      options,
-    )
+  if (!target.resource.subresources.includes('log')) {
+    const selector = podSelectorOf(target, await getExisting(cluster, target))
+    return readSelectedLog(cluster, target.namespace, selector, options)
+  }
   if (!options.allContainers) return readContainerLog(cluster, target, options)
   let log = ''
   for (const container of containerNames(await getExisting(cluster, target)).sort())

@@ -84,10 +84,8 @@ async function place(
   const under = (top: string): Member[] =>
     members.map(member => ({ ...member, path: member.path ? joinPath(top, member.path) : top }))
   const [atDirect, nested] = [under(direct), name ? under(joinPath(direct, name)) : []]
-  const before = await statRemote(
-    container,
-    [...atDirect, ...nested].map(member => member.path),
-  )
+  const paths = [...atDirect, ...nested].map(member => member.path)
+  const before = await statRemote(container, paths)
 
   const existing = before.files.get(direct)
   if (!existing || !isFolder(existing)) return { before, placed: atDirect }

@@ -1,6 +1,4 @@
-import { hasStatus } from '../../../kube/object/errors.js'
-import { describe, nameOf, type Resource } from '../../../kube/object/resource.js'
-import { remove } from '../../../kube/write/remove.js'
+import { describe, isTerminating, nameOf, type Resource } from '../../../kube/object/resource.js'
 import type { ModuleContext, ModuleResult } from '../../../module/define.js'
 import type { Arguments } from '../../../module/schema.js'
 import { InputError } from '../../../values/input-error.js'
@@ -129,19 +127,11 @@ async function revoke(task: OcTask, unwanted: Grant): Promise<void> {
   const { resource, bindings } = await bindingsFor(task, unwanted)
   for (const binding of bindings.filter(each => holds(each, unwanted))) {
     const target = { resource, namespace: unwanted.namespace, name: nameOf(binding) }
-    if (othersIn(binding, unwanted).length === 0 && dig(binding, ...AUTOUPDATE) === undefined) {
-      const preconditions = { resourceVersion: dig(binding, 'metadata', 'resourceVersion') }
-      const { changed } = await task.write(target, () =>
-        remove(task.cluster, target, { preconditions }).catch((error: unknown) => {
-          // It has been edited since it was read, and may have gained a subject.
-          if (hasStatus(error, 409)) return { target, changed: false }
-          throw error
-        }),
-      )
-      if (changed) continue
-    }
-    await task.updateObject(target, live =>
-      live && holds(live, unwanted) ? { ...live, subjects: othersIn(live, unwanted) } : undefined,
-    )
+    await task.updateObject(target, live => {
+      if (!live || !holds(live, unwanted)) return undefined
+      const subjects = othersIn(live, unwanted)
+      const stays = subjects.length > 0 || dig(live, ...AUTOUPDATE) !== undefined || isTerminating(live)
+      return stays ? { ...live, subjects } : null
+    })
   }
 }

@@ -3,6 +3,7 @@ import type { Cluster } from '../../../kube/cluster.js'
 import { manifestsIn, place, type Placed } from '../../../kube/object/manifests.js'
 import { describe, nameOf, namespaceOf } from '../../../kube/object/resource.js'
 import { withoutExported } from '../../../kube/object/server-fields.js'
+import type { ModuleContext } from '../../../module/define.js'
 import { InputError } from '../../../values/input-error.js'
 import { dig, textAt, type JsonObject } from '../../../values/json.js'
 import { toServedApi } from '../equivalents.js'
@@ -10,7 +11,7 @@ import { withModernGroup } from '../legacy-kinds.js'
 import { getVisible } from '../projects.js'
 import { markedIn, markerFor } from './markers.js'
 import { findMoved } from './moved-values.js'
-import type { ResolvedParameters } from './parameters.js'
+import { markSecrets, requireAll, resolveParameters, secretParameters, type ResolvedParameters } from './parameters.js'
 import { processTemplate, type ParameterValues } from './process.js'
 import { readBack, type Pair, type Recovered } from './read-back.js'
 import type { OpenShiftTemplate, Parameter } from './template.js'
@@ -19,6 +20,26 @@ import type { OpenShiftTemplate, Parameter } from './template.js'
 export interface Instance extends ResolvedParameters {
   template: OpenShiftTemplate
   namespace: string
+}
+
+/** Resolves the parameters and marks the secret ones. `argument` is where the task gives them. */
+export function instanceOf(
+  template: OpenShiftTemplate,
+  given: ParameterValues,
+  { namespace, state, argument }: Record<'namespace' | 'state' | 'argument', string>,
+  ctx: ModuleContext,
+): Instance {
+  const instance = { ...resolveParameters(template, given), template, namespace }
+  markSecrets(ctx, template, instance.values)
+  // To delete objects, only the parameters that name them are needed.
+  requireAll(state === 'absent' ? namingParameters(instance, instance.missing) : instance.missing, argument)
+  return instance
+}
+
+/** A diff would show the values being replaced, and they are as secret as the new ones. */
+export async function markLiveSecrets(cluster: Cluster, instance: Instance, ctx: ModuleContext): Promise<void> {
+  const { template } = instance
+  if (ctx.diffMode) markSecrets(ctx, template, (await liveValues(cluster, instance, secretParameters(template))).values)
 }
 
 /** The objects to store: Lists opened, and without what an export from another cluster leaves in them. */
@@ -73,7 +94,7 @@ export async function locate(
 }
 
 /** The values that `parameters` have on the cluster now. */
-export async function liveValues(cluster: Cluster, instance: Instance, parameters: Parameter[]): Promise<Recovered> {
+async function liveValues(cluster: Cluster, instance: Instance, parameters: Parameter[]): Promise<Recovered> {
   if (parameters.length === 0) return { values: new Map(), unreadable: [], ambiguous: [] }
   return readBack(parameters, await pairsOf(cluster, instance, parameters, marked => markedIn(marked).length > 0))
 }
@@ -96,7 +117,7 @@ async function pairsOf(
 export async function stableValues(
   cluster: Cluster,
   instance: Instance,
-  argument = 'params',
+  argument: string,
 ): Promise<Map<string, string>> {
   const { values, unreadable, ambiguous } = await liveValues(cluster, instance, instance.generated)
   if (unreadable.length) {
@@ -126,12 +147,8 @@ async function movedValues(
   const inUse = parameters.length ? markedIn(markedManifests(instance, parameters)) : []
   const sought = parameters.filter(({ name }) => inUse.includes(name))
   if (sought.length === 0) return new Map()
-  const pairs = await pairsOf(
-    cluster,
-    instance,
-    sought,
-    marked => Boolean(nameOf(marked)) && !markedIn(nameOf(marked)).length,
-  )
+  const hasFixedName = (marked: JsonObject): boolean => Boolean(nameOf(marked)) && !markedIn(nameOf(marked)).length
+  const pairs = await pairsOf(cluster, instance, sought, hasFixedName)
   // Another run may have stored them since the first look.
   const late = readBack(sought, pairs).values
   const unseen = sought.filter(({ name }) => !late.has(name))

@@ -1,7 +1,7 @@
 import { readLastApplied } from '../../../kube/object/last-applied.js'
 import { isSecret } from '../../../kube/object/secret.js'
 import { dig, objectAt, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
-import { POD_SPECS } from '../triggers.js'
+import { CONTAINER_LISTS } from '../triggers.js'
 import { generatedPattern } from './generate.js'
 import { markedIn, markerFor, readOccurrence } from './markers.js'
 import type { Pair } from './read-back.js'
@@ -94,9 +94,7 @@ function fieldsOf(pair: Pair, object: JsonObject): Field[] {
     text: Buffer.from(field.text, 'base64').toString(),
     encoded: field.text,
   })
-  const variables = POD_SPECS.flatMap(spec =>
-    ['containers', 'initContainers'].flatMap(list => objectsAt(object, ...spec, list)),
-  )
+  const variables = CONTAINER_LISTS.flatMap(list => objectsAt(object, ...list))
     .flatMap(container => objectsAt(container, 'env'))
     .flatMap(({ name, value }) => (typeof value === 'string' ? [{ pair, key: textAt(name) ?? '', text: value }] : []))
   return [

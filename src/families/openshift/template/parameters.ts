@@ -29,15 +29,19 @@ export function resolveParameters(template: OpenShiftTemplate, given: ReadonlyMa
   return { values, generated, missing: parameters.filter(({ name, required }) => required && !values.get(name)) }
 }
 
-export function requireAll(missing: Parameter[], argument = 'params'): void {
+export function requireAll(missing: Parameter[], argument: string): void {
   const names = missing.map(parameter => parameter.name).join(', ')
   if (missing.length === 1) throw new InputError(`The parameter ${names} is required. Give it in '${argument}'.`)
   if (missing.length) throw new InputError(`The parameters ${names} are required. Give them in '${argument}'.`)
 }
 
-/** Marks these parameters' values as secret. */
-export function markSecrets(ctx: ModuleContext, secrets: Parameter[], values: ReadonlyMap<string, string>): void {
-  for (const { name } of secrets) ctx.markSecret(values.get(name) ?? '')
+/** Has the run mask the values of the template's secret parameters. */
+export function markSecrets(
+  ctx: ModuleContext,
+  template: OpenShiftTemplate,
+  values: ReadonlyMap<string, string>,
+): void {
+  for (const { name } of secretParameters(template)) ctx.markSecret(values.get(name) ?? '')
 }
 
 const SECRET_NAME = /pass|pwd|secret|token|credential|private|key(?!s?_?name)/i

@@ -7,7 +7,7 @@ import { substituteText } from '../../openshift/template/process.js'
 import { readTemplate } from '../../openshift/template/template.js'
 import type { Engine } from './engine.js'
 
-/** The values are the Template's parameters. A generated one is generated once, and then kept in the history. */
+/** The values are the Template's parameters. A generated one gets its value once, which is then kept in the history. */
 export const openshift: Engine = {
   takesValues: true,
   async render({ src, values: given, namespace, kept, ctx, cluster }) {

@@ -14,13 +14,10 @@ export async function readHookLogs(shared: Cluster, target: Target, object: Json
   const unread = (error: unknown): string => `(no log: ${messageOf(error)})`
   try {
     const resource = await cluster.require('v1', 'Pod')
-    const pods =
-      target.resource.kind === 'Pod'
-        ? [object]
-        : await cluster.store.list(resource, {
-            namespace: target.namespace,
-            labelSelector: podSelectorOf(target, object),
-          })
+    const labelSelector = target.resource.kind === 'Pod' ? undefined : podSelectorOf(target, object)
+    const pods = labelSelector
+      ? await cluster.store.list(resource, { namespace: target.namespace, labelSelector })
+      : [object]
     const pod = sortBy(pods, each => textAt(each, 'metadata', 'creationTimestamp')).at(-1)
     if (!pod) return '(no log: it has no pods)'
     const path = objectPath({ ...targetOf(resource, pod), subresource: 'log' })

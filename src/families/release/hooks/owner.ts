@@ -1,4 +1,5 @@
 import groupBy from 'lodash/groupBy.js'
+import maxBy from 'lodash/maxBy.js'
 import { unlessForbidden } from '../../../kube/object/errors.js'
 import { describe, groupOf, isCrd, type Target } from '../../../kube/object/resource.js'
 import { InputError } from '../../../values/input-error.js'
@@ -55,10 +56,8 @@ async function hookOwnerOf(run: Run, target: Target, live: JsonObject): Promise<
 
 /** Helm marks no hook, so the release that ran it last owns it. A tie goes to the other release. */
 async function lastToRun(run: Run, target: Target): Promise<string | undefined> {
-  const releases = groupBy(
-    await allRecords(run, target),
-    each => `${textAt(each, 'namespace')}/${textAt(each, 'name')}`,
-  )
+  const releaseOf = (record: JsonObject): string => `${textAt(record, 'namespace')}/${textAt(record, 'name')}`
+  const releases = groupBy(await allRecords(run, target), releaseOf)
   let last: { release: string; time: number } | undefined
   for (const [release, records] of Object.entries(releases)) {
     const times = isInstalled(records) ? records.flatMap(record => runsOf(record, target)) : []
@@ -69,13 +68,10 @@ async function lastToRun(run: Run, target: Target): Promise<string | undefined> 
   return last?.release
 }
 
-const isInstalled = (records: JsonObject[]): boolean =>
-  records.length > 0 &&
-  textAt(
-    records.reduce((a, b) => (Number(a.version) > Number(b.version) ? a : b)),
-    'info',
-    'status',
-  ) !== 'uninstalled'
+function isInstalled(records: JsonObject[]): boolean {
+  const latest = maxBy(records, record => Number(record.version))
+  return latest !== undefined && textAt(latest, 'info', 'status') !== 'uninstalled'
+}
 
 /** When a revision created the object as a hook; 0 if it has such a hook and does not say. */
 function runsOf(record: JsonObject, { resource, name, namespace }: Target): number[] {

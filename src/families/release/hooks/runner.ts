@@ -35,10 +35,8 @@ export class HookRunner {
           run.cluster.cannotForecast()
           continue
         }
-        const created = await this.execute(
-          hook,
-          events.find(event => hook.events.includes(event)),
-        )
+        const event = events.find(each => hook.events.includes(each))
+        const created = await this.execute(hook, event)
         if (hook.deletePolicies.includes('hook-succeeded')) toDelete.unshift(created)
       }
     } catch (error) {
