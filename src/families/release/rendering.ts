@@ -1,6 +1,6 @@
 import { isSecret } from '../../kube/object/secret.js'
 import { InputError } from '../../values/input-error.js'
-import { canonicalJson, objectAt, toJson } from '../../values/json.js'
+import { canonicalJson, objectAt, toJson, type JsonObject } from '../../values/json.js'
 import { titleOf, type Document } from '../chart/documents.js'
 import { deployedFrom, sameValues, type Deployed, type Occasion } from '../chart/inputs.js'
 import { documentsIn, sameContents, sortFiles, type Contents } from '../chart/sorting.js'
@@ -44,7 +44,7 @@ export async function renderRelease(
   if (latest?.status !== 'deployed') return render(coming)
 
   // Rendered with the deployed revision's number, which is then no difference. A chart may refuse that by now.
-  const recordOf = (version: number) => history.find(each => each.version === version)?.record
+  const recordOf = (n: number): JsonObject | undefined => history.find(each => each.version === n)?.record
   const deployed = deployedFrom(latest.record, latest.inputsLabel, recordOf)
   const comparable = sameValues(config, latest.draft.config) ? deployed : undefined
   const again = await render(deployed.occasion, comparable).catch(() => undefined)

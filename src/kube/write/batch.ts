@@ -61,7 +61,8 @@ export async function* writeBatch<Item, Result>(
   else if (skipUnchanged) prepared = await findUnchanged(given, all, skipUnchanged)
   const { cluster, items, unchanged } = prepared
 
-  const attempt = (item: Item) => Promise.allSettled([write(cluster, item, unchanged?.get(item))])
+  const attempt = (item: Item): Promise<PromiseSettledResult<Result>[]> =>
+    Promise.allSettled([write(cluster, item, unchanged?.get(item))])
   // The prefix keeps a group whose name is a number in its place.
   const groups = groupOf ? Object.values(groupBy(items, item => `_${groupOf(item)}`)) : items.map(item => [item])
   for (const group of groups) {
@@ -100,7 +101,7 @@ async function validate<Item>(
   dryRun: NonNullable<BatchOptions<Item, unknown>['validateFirst']>,
 ): Promise<Prepared<Item>> {
   const { snapshot } = await locateAndPrefetch(cluster, items, dryRun)
-  const pass = (isConcurrent: boolean) =>
+  const pass = (isConcurrent: boolean): Promise<Outcome<Item>[]> =>
     dryRunAll(cluster.asDryRun().withCache(new Map(snapshot)), items, dryRun, isConcurrent)
   // A check judges each object by all the would-be ones before it, so its dry runs go in turn.
   let outcomes = cluster.dryRun ? undefined : await pass(true)

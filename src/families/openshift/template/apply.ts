@@ -21,6 +21,8 @@ export interface Outcome {
   failure?: string
 }
 
+type Find = (cluster: Cluster, manifest: JsonObject) => Promise<Placed | undefined>
+
 /** What others need goes first; the rest keeps the template's order. */
 const FIRST = [
   'Namespace',
@@ -40,7 +42,7 @@ export async function applyAll(
   options: { namespace: string; createOnly: boolean; recreate: Recreate; guard?: Guard },
 ): Promise<Outcome> {
   const { namespace, createOnly, recreate, guard } = options
-  const find = (on: Cluster, manifest: JsonObject) => locate(on, manifest, namespace, 'require')
+  const find: Find = (on, manifest) => locate(on, manifest, namespace, 'require')
   const only = createOnly ? 'create' : undefined
   return writeAll(cluster, inInstallOrder(manifests), find, async (on, placed) => {
     if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
@@ -59,7 +61,7 @@ export async function applyAll(
 }
 
 export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: string): Promise<Outcome> {
-  const find = (on: Cluster, manifest: JsonObject) => locate(on, manifest, namespace, 'findToDelete')
+  const find: Find = (on, manifest) => locate(on, manifest, namespace, 'findToDelete')
   return writeAll(cluster, inInstallOrder(manifests).reverse(), find, (on, { target }) => removeObject(on, target))
 }
 
@@ -67,7 +69,7 @@ export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: 
 async function writeAll(
   cluster: Cluster,
   manifests: JsonObject[],
-  find: (cluster: Cluster, manifest: JsonObject) => Promise<Placed | undefined>,
+  find: Find,
   act: (cluster: Cluster, placed: Placed) => Promise<Change>,
 ): Promise<Outcome> {
   const batch = writeBatch(cluster, manifests, {
