@@ -19,8 +19,6 @@ import { mayRecreate, recreate, type Recreate } from './recreate.js'
 import { needsPreparing, prepareAndApply } from './server-side.js'
 import { withRetries, type Writer } from './writer.js'
 
-export type { Adopt }
-
 export interface ConvergeOptions extends MethodOptions {
   /** For `merge`: the types of patch to try, in order. */
   mergeTypes?: MergeType[]

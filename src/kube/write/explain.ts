@@ -5,10 +5,10 @@ import { ApiError } from '../object/errors.js'
 import { describe, type Target } from '../object/resource.js'
 import { PRECIOUS } from './recreate.js'
 
-/** Why a write failed, naming the object, with the next step where one is known. */
-export function explainFailure(target: Target, error: unknown): string {
+/** Why a write failed, with the next step where one is known. Not every module has a `recreate` to suggest. */
+export function explainFailure(target: Target, error: unknown, canRecreate = true): string {
   if (!(error instanceof ApiError) || error.status === 401) return messageOf(error)
-  return `${describe(target)}: ${briefMessage(error)}${adviceFor(target, error)}`
+  return `${describe(target)}: ${briefMessage(error)}${adviceFor(target, error, canRecreate)}`
 }
 
 /** Names the object in whatever the server refuses. */
@@ -47,7 +47,11 @@ export function failureReport(target: Target | undefined, error: unknown, isAppl
   return { msg: target && attempt ? `Failed to ${attempt} object: ${msg}` : msg, status, reason: STATUS_CODES[status] }
 }
 
-function adviceFor({ resource: { kind } }: Target, { status, message, causes }: ApiError): string {
+function adviceFor(
+  { resource: { kind } }: Target,
+  { status, message, causes }: ApiError,
+  canRecreate: boolean,
+): string {
   if (causes.some(cause => cause.reason === 'FieldManagerConflict'))
     return '. Leave those fields out, or take them over with force_conflicts.'
   if (status === 404 && message.startsWith('namespaces')) return '. Create the namespace first.'
@@ -59,6 +63,7 @@ function adviceFor({ resource: { kind } }: Target, { status, message, causes }: 
     message,
   )
   if (status !== 422 || !isImmutable) return ''
+  if (!canRecreate) return '.'
   const loss = PRECIOUS.includes(kind) ? ', which loses what it holds' : ''
   return `. Undo that edit, or allow deleting and creating it with 'recreate: [${kind}]'${loss}.`
 }

@@ -3,7 +3,7 @@ import { objectAt, type JsonObject } from '../../values/json.js'
 import { LiveStore, honoursDryRun, type Write } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
 import type { Change } from '../object/change.js'
-import { hasStatus, isAlreadyExists, type ApiError } from '../object/errors.js'
+import { isAlreadyExists, type ApiError } from '../object/errors.js'
 import { describe, isTerminating, uidOf, versionOf, type Target } from '../object/resource.js'
 import { GONE_TIMEOUT_MS } from '../wait/ready.js'
 import { waitForObject } from '../wait/until.js'
@@ -55,12 +55,16 @@ export async function recreate(
   const isIntact = (live: JsonObject | undefined): boolean => uidOf(live) === uid && !isTerminating(live)
   try {
     await dependents.orphan()
-    await readThenWrite(cluster, target, (live, unconfirmed) => (!unconfirmed || isIntact(live) ? deletion : undefined))
+    const { changed, after } = await readThenWrite(cluster, target, live =>
+      live && versionOf(live) === versionOf(before) ? deletion : undefined,
+    )
+    // Someone has written to it meanwhile, as a controller does to status. All is decided again from a fresh read.
+    if (after && (!changed || isIntact(after)))
+      throw new Retry(new InputError(`${describe(target)} kept changing, so it was not recreated. Run this again.`))
   } catch (error) {
     // Only an object that is known to stay may own them again: otherwise they would go with it.
     if (isIntact(await cluster.store.get(target))) await dependents.adoptBy(before)
-    // A controller that writes status can outdate the precondition. All is then decided again from a fresh read.
-    throw hasStatus(error, 409) ? new Retry(error) : error
+    throw error
   }
   try {
     const { isMet } = await waitForObject(cluster, target, live => uidOf(live) !== uid, GONE_TIMEOUT_MS)

@@ -129,9 +129,7 @@ export class OcTask {
       return change
     } catch (error) {
       if (!(error instanceof ApiError)) throw error
-      const explained = explainFailure(target, error)
-      // Not every module has the argument that the advice names.
-      throw new InputError('recreate' in this.args ? explained : explained.replace(/ Undo that edit, or .*$/, ''))
+      throw new InputError(explainFailure(target, error, 'recreate' in this.args))
     }
   }
 }
