@@ -32,6 +32,7 @@ export const registry = new Registry([
   }),
 
   // Commands, the network and this machine
+
   ...family(BUILT_IN, {
     command: () => import('./builtin/command.js'),
     raw: () => import('./builtin/raw.js'),

@@ -10,7 +10,7 @@ import { joinPath } from '../../src/machine/files/tree.js'
 import { fetchText, openUrl, statusMessage, type HttpResponse } from '../../src/machine/http/client.js'
 import { withoutPassword } from '../../src/machine/http/url-login.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { ModuleFailure } from '../../src/module/failure.js'
+import { ModuleFailure, detailsOf } from '../../src/module/failure.js'
 import { FILE_ATTRIBUTE_ARGUMENTS, FILE_WRITE_ARGUMENTS } from '../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
@@ -63,7 +63,7 @@ export default defineModule({
     const start = performance.now()
     const result = await fetchFile(ctx, args).catch((error: unknown): ModuleResult => {
       if (!(error instanceof InputError) || ctx.signal.aborted) throw error
-      return { failed: true, msg: error.message, ...(error instanceof ModuleFailure && error.details) }
+      return { failed: true, msg: error.message, ...detailsOf(error) }
     })
     const { dest = args.dest } = result as { dest?: string }
     const elapsed = Math.floor((performance.now() - start) / 1000)

@@ -1,4 +1,5 @@
 import { countDown } from '../../src/families/builtin/sleep.js'
+import { inTurn } from '../../src/machine/files/locks.js'
 import { ask } from '../../src/machine/prompt.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import { localNow } from '../../src/values/datetime.js'
@@ -41,12 +42,8 @@ export default defineModule({
   },
 })
 
-let lastQuestion: Promise<unknown> = Promise.resolve()
-
 /** Hosts run at the same time, and there is one terminal. */
-async function askInTurn({ signal }: ModuleContext, prompt: string, echo: boolean): Promise<string> {
+async function askInTurn(ctx: ModuleContext, prompt: string, echo: boolean): Promise<string> {
   const heading = `${prompt}${echo ? '' : ' (output is hidden)'}:`
-  const answer = lastQuestion.then(() => ask('', { heading, hidden: !echo, signal }))
-  lastQuestion = answer.catch(() => {})
-  return (await answer) ?? ''
+  return (await inTurn('terminal', ctx, () => ask('', { heading, hidden: !echo, signal: ctx.signal }))) ?? ''
 }

@@ -21,7 +21,7 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../src/m
 import { FILE_ATTRIBUTE_ARGUMENTS } from '../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
-import { parseJson, type Json } from '../../src/values/json.js'
+import { tryParseJson } from '../../src/values/try-parse-json.js'
 
 const ARGUMENTS = {
   ...HTTP_ARGUMENTS,
@@ -150,7 +150,7 @@ async function receive(ctx: ModuleContext, response: HttpResponse, args: UriArgu
     msg: statusMessage(response),
     location: headers.location && (URL.parse(headers.location, url)?.href ?? headers.location),
     ...(status < 300 && { cookies: Object.fromEntries(cookies), cookies_string: cookieHeader(cookies) }),
-    json: isJson && text ? jsonIn(text) : undefined,
+    json: isJson && text ? tryParseJson(text, undefined) : undefined,
     content: args.return_content ? text : undefined,
     ...saved,
   }
@@ -175,12 +175,4 @@ async function save(
   const changed =
     response.status !== 304 && args.status_code.includes(response.status) && (await withScratchFolder(store))
   return { changed, path, ...(await describePath(ctx, path)) }
-}
-
-function jsonIn(text: string): Json | undefined {
-  try {
-    return parseJson(text)
-  } catch {
-    return undefined
-  }
 }

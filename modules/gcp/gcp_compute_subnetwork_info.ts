@@ -1,26 +1,3 @@
-import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
-import { FILTER_ARGUMENTS, UNPROVEN, find } from '../../src/families/gcp/resource.js'
-import { regionScope } from '../../src/gcp/links.js'
-import { defineModule } from '../../src/module/define.js'
+import { defineInfoModule } from '../../src/families/gcp/info-module.js'
 
-export default defineModule({
-  name: 'gcp_compute_subnetwork_info',
-  summary: 'List Compute Engine subnetworks',
-  notes: [UNPROVEN],
-  arguments: {
-    region: { type: 'str', required: true, description: 'The region to look in.' },
-    ...FILTER_ARGUMENTS,
-    ...LOGIN_ARGUMENTS,
-  },
-  supportsCheckMode: true,
-  returns: { resources: 'Those that pass the filters, as the API has them.' },
-  examples: `
-- gcp_compute_subnetwork_info:
-    region: us-east1
-    filters: [name = web]
-    auth_kind: serviceaccount
-    service_account_file: key.json
-  register: found`,
-
-  run: (args, ctx) => find(args, ctx, { scope: regionScope(args.region), collection: 'subnetworks' }),
-})
+export default defineInfoModule('subnetwork', 'List Compute Engine subnetworks', 'region')

@@ -1,7 +1,7 @@
 import { InputError } from '../values/input-error.js'
 import { textAt, type JsonObject } from '../values/json.js'
 import type { Api, Request } from './api.js'
-import { hasStatus } from './errors.js'
+import { ignoreStatus } from './errors.js'
 import { joinFilters, passes } from './filter.js'
 import { collectionPath, describe, pathOf, targetAt, type Collection, type Target } from './links.js'
 
@@ -39,30 +39,18 @@ export class Compute {
       this.forecast.estimated()
       return this.forecast.resources.get(path)
     }
-    return this.api.get(path).catch((error: unknown) => {
-      if (hasStatus(error, 404)) return undefined
-      throw error
-    })
+    return this.api.get(path).catch(ignoreStatus(404))
   }
 
   /** Reads a resource that the task does not manage, and may well have no right to read. */
   async peek(link: string): Promise<JsonObject | undefined> {
     const target = targetAt(link)
-    return (
-      target &&
-      this.get(target).catch((error: unknown) => {
-        if (hasStatus(error, 403)) return undefined
-        throw error
-      })
-    )
+    return target && this.get(target).catch(ignoreStatus(403))
   }
 
   /** The same for a list. */
   peekAll(where: Collection, filter: string): Promise<JsonObject[] | undefined> {
-    return this.list(where, [filter]).catch((error: unknown) => {
-      if (hasStatus(error, 403, 404)) return undefined
-      throw error
-    })
+    return this.list(where, [filter]).catch(ignoreStatus(403, 404))
   }
 
   /** Reads a resource once it is gone or `isSettled`. */

@@ -33,13 +33,7 @@ export async function ensurePresent(compute: Compute, target: Target, goal: Goal
       outcome.after = live
       if (!hasWritten) outcome.before = live
       doing = live ? 'update' : 'create'
-      const related =
-        live &&
-        (await goal.survey?.(
-          live,
-          link => compute.peek(link),
-          (where, filter) => compute.peekAll(where, filter),
-        ))
+      const related = live && (await goal.survey?.(live, compute))
       const steps = live ? goal.update(live, related ?? new Map()) : await create(compute, target, goal)
       await takeSteps(compute, target, steps, live ?? (await written()), written)
       return outcome

@@ -20,6 +20,13 @@ export class GoogleError extends InputError {
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof GoogleError && statuses.includes(error.status)
 
+/** For a `catch`: gives undefined for these statuses, and throws any other error. */
+export const ignoreStatus =
+  (...statuses: number[]) =>
+  (error: unknown): undefined => {
+    if (!hasStatus(error, ...statuses)) throw error
+  }
+
 /** Reads both Compute's form of an error and OAuth's. */
 export function answerError(status: number, body: Json, retryAfterSeconds: number): GoogleError {
   const reason = textAt(body, 'error', 'errors', 0, 'reason') ?? textAt(body, 'error')

@@ -1,8 +1,8 @@
 import pick from 'lodash/pick.js'
 import { InputError } from '../values/input-error.js'
 import { canonicalJson, listAt, type Json, type JsonObject } from '../values/json.js'
-import type { Write } from './compute.js'
-import type { Collection } from './links.js'
+import { Compute, type Write } from './compute.js'
+import type { Target } from './links.js'
 
 /** Stands in a forecast for an address that Google would pick, so that later tasks can read it. It is never routed. */
 export const MADE_UP_ADDRESS = '192.0.2.0'
@@ -17,19 +17,27 @@ export interface Step extends Pick<Write, 'method' | 'verb' | 'query' | 'needs'>
   restore?: Step[]
 }
 
-/** Undefined for a resource that is missing, or that this login may not read. */
-export type Read = (link: string) => Promise<JsonObject | undefined>
-/** The same for a collection, with a filter. */
-export type List = (where: Collection, filter: string) => Promise<JsonObject[] | undefined>
+/** Reads the resources that the task does not manage. */
+export type Reader = Pick<Compute, 'peek' | 'peekAll'>
 export type Related = Map<string, JsonObject | undefined>
 
 /** What a task wants of one resource, as pure functions. Each throws for what cannot be done. */
 export interface Goal {
   create(): { body: JsonObject; outcome: JsonObject; needs?: string[]; afterwards?: Step[] }
   /** Reads the other resources that `update` needs, by their links. */
-  survey?(live: JsonObject, read: Read, list: List): Promise<Related>
+  survey?(live: JsonObject, reader: Reader): Promise<Related>
   update(live: JsonObject, related: Related): Step[]
   isSettled?: (live: JsonObject) => boolean
+}
+
+/** What the parts of an instance's update are planned from. */
+export interface Update {
+  wanted: JsonObject
+  live: JsonObject
+  target: Target
+  related: Related
+  refusals: Refusals
+  warn: (message: string) => void
 }
 
 /** A step whose body is these fields, and which leaves them on the resource. */
@@ -38,6 +46,13 @@ export const setting = (method: Step['method'], verb: string | undefined, fields
   verb,
   body: () => fields,
   outcome: current => ({ ...current, ...fields }),
+})
+
+/** The same for a call that has no body. */
+export const action = (verb: string, fields: JsonObject, query?: Step['query']): Step => ({
+  ...setting('POST', verb, fields),
+  body: undefined,
+  query,
 })
 
 /** Collects the differences that no write can mend, to refuse them all at once. */

@@ -18,6 +18,10 @@ export class FatalError extends InputError {
   }
 }
 
+/** Ansible exits with 1 for what is missing or unusable, and with 4 for what it cannot parse. */
+export const runError = (message: string, location?: Location): FatalError =>
+  new FatalError(message, location, EXIT.error)
+
 function asFatal(error: unknown, status: number, location?: Location): FatalError {
   if (error instanceof FatalError) return Object.assign(error, { location: error.location ?? location })
   if (error instanceof InputError) return new FatalError(error.message, error.location ?? location, status)

@@ -51,3 +51,9 @@ function filesAt(place: string, files: SourceFiles): string[] {
     .filter(name => !/^\.|~$/.test(name) && ['', ...VARS_EXTENSIONS].includes(path.extname(name)))
     .flatMap(name => filesAt(path.join(place, name), files))
 }
+
+/** Every file below a folder whose name matches, sorted. */
+export function filesBelow(folder: string, pattern: RegExp): string[] {
+  const names = isFolder(folder) ? fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort() : []
+  return names.map(name => path.join(folder, name)).filter(file => pattern.test(file) && isFile(file))
+}

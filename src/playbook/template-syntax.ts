@@ -3,13 +3,13 @@ import type { Arguments } from '../module/schema.js'
 import { DEFAULT_SYNTAX, type SyntaxOptions } from '../templating/syntax/delimiters.js'
 import { InputError } from '../values/input-error.js'
 
+type Delimiter = { type: 'str'; default: string; description: string }
+
 const delimiter = (name: keyof typeof DEFAULT_SYNTAX & `${string}_string`, description: string): Delimiter => ({
   type: 'str',
   default: DEFAULT_SYNTAX[name],
   description,
 })
-
-type Delimiter = { type: 'str'; default: string; description: string }
 
 /** How a task sets a template file's delimiters. */
 export const SYNTAX_ARGUMENTS = {

@@ -20,13 +20,8 @@ const SCHEMA = DUMP_SCHEMA.withTags(
 /** A result's `diff` as a unified diff. Objects are compared as YAML. */
 export function formatDiff(diff: Value, paint: Paint): string {
   if (!isDict(diff)) return ''
-  if (diff.has('prepared'))
-    return colourLines(
-      toText(diff.get('prepared') ?? '')
-        .trimEnd()
-        .split('\n'),
-      paint,
-    )
+  const prepared = toText(diff.get('prepared') ?? '')
+  if (diff.has('prepared')) return colourLines(prepared.trimEnd().split('\n'), paint)
 
   const [before = '', after = ''] = ['before', 'after'].map(side => asText(diff.get(side) ?? ''))
   const hunks = structuredPatch('', '', before, after, '', '', { context: 3, timeout: DIFF_TIMEOUT_MS })?.hunks

@@ -15,13 +15,10 @@ const HELM_VERSION = 'v4.2.0'
 const ARCHITECTURES: Record<string, string> = { x64: 'amd64', arm64: 'arm64', ppc64: 'ppc64le', s390x: 's390x' }
 const SILENCE_SECONDS = 30
 
+export type Say = (line: string) => void
+
 /** Fetches programs from the Kubernetes, etcd and Helm projects' own releases into `into/bin`. */
-export async function downloadPrograms(
-  names: string[],
-  into: string,
-  env: NodeJS.ProcessEnv,
-  say: (line: string) => void,
-): Promise<void> {
+export async function downloadPrograms(names: string[], into: string, env: NodeJS.ProcessEnv, say: Say): Promise<void> {
   const architecture = ARCHITECTURES[process.arch]
   if (process.platform !== 'linux' || !architecture) {
     throw new InputError(`Kubernetes publishes no server programs for ${process.platform} on ${process.arch}.`)
@@ -52,18 +49,12 @@ export async function downloadPrograms(
   }
 }
 
-async function download(
-  url: string,
-  checksumUrl: string,
-  file: string,
-  env: NodeJS.ProcessEnv,
-  say: (line: string) => void,
-): Promise<void> {
+async function download(url: string, sumsUrl: string, file: string, env: NodeJS.ProcessEnv, say: Say): Promise<void> {
   const name = path.basename(file)
   const options = { env, timeout: SILENCE_SECONDS, userAgent: 'trueup', useNetrc: false }
   try {
     // A line is a bare checksum, or a checksum and a file's name.
-    const lines = splitLines((await fetchText(checksumUrl, options)).trim()).map(line => line.trim().split(/\s+\*?/))
+    const lines = splitLines((await fetchText(sumsUrl, options)).trim()).map(line => line.trim().split(/\s+\*?/))
     const expected = lines.find(([, listed = name]) => listed === name)?.[0]
     const response = await openUrl(url, options)
     if (response.status !== 200) {

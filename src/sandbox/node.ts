@@ -3,6 +3,7 @@ import type { Api } from '../kube/client/api.js'
 import { watchObjects } from '../kube/client/watch.js'
 import { hasStatus } from '../kube/object/errors.js'
 import { nameOf, objectPath, targetOf, type Resource } from '../kube/object/resource.js'
+import { conditionOf } from '../kube/object/status.js'
 import { messageOf } from '../values/input-error.js'
 import { dig, objectAt, objectsAt, textAt, type JsonObject } from '../values/json.js'
 import { nextPodStatus } from './pod-status.js'
@@ -66,8 +67,7 @@ async function heartbeat(api: Api): Promise<void> {
   // A lease's time must have six fractional digits.
   await api.json({ ...MERGE_PATCH, path: `${LEASES}/${NODE}`, body: { spec: { renewTime: now.replace('Z', '000Z') } } })
   // The controller marks the node unknown after the machine has slept, and only the node can take that back.
-  const conditions = objectsAt(await api.json({ path: NODE_PATH }), 'status', 'conditions')
-  if (conditions.some(({ type, status }) => type === 'Ready' && status === 'True')) return
+  if (conditionOf(await api.json({ path: NODE_PATH }), 'Ready')?.status === 'True') return
   const ready = { type: 'Ready', status: 'True', reason: 'Simulated', lastHeartbeatTime: now, lastTransitionTime: now }
   await api.json({ ...MERGE_PATCH, path: `${NODE_PATH}/status`, body: { status: { conditions: [ready] } } })
 }

@@ -1,3 +1,4 @@
+import { conditionOf } from '../kube/object/status.js'
 import { dig, objectsAt, textAt, type JsonObject } from '../values/json.js'
 
 /** On a pod, `Failed` or `Succeeded` says how it ends. Without it a Job's pod succeeds, and any other keeps running. */
@@ -9,9 +10,7 @@ let addresses = 0
 export function nextPodStatus(pod: JsonObject): JsonObject | undefined {
   const current = textAt(pod, 'status', 'phase')
   const phase = phaseOf(pod)
-  const isReady = objectsAt(pod, 'status', 'conditions').some(
-    ({ type, status }) => type === 'Ready' && status === 'True',
-  )
+  const isReady = conditionOf(pod, 'Ready')?.status === 'True'
   if (current === 'Succeeded' || current === 'Failed' || (phase === 'Running' && isReady)) return undefined
 
   const now = new Date().toISOString()

@@ -3,14 +3,13 @@ import path from 'node:path'
 import { execa } from 'execa'
 import which from 'which'
 import { InputError, messageOf } from '../values/input-error.js'
-import { KUBERNETES_VERSION, downloadPrograms } from './download.js'
+import { KUBERNETES_VERSION, downloadPrograms, type Say } from './download.js'
 import { cacheFolder, programFolder } from './folders.js'
 
 export const PROGRAMS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'] as const
 export type Program = (typeof PROGRAMS)[number]
 /** The sandbox runs without helm, so only those who need it wait for it. */
 type Fetchable = Program | 'helm'
-export type Say = (line: string) => void
 
 const MINOR = KUBERNETES_VERSION.replace(/^v|\.\d+$/g, '')
 const CONDA_PACKAGES: Record<Fetchable, string> = {

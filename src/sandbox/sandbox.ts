@@ -5,14 +5,12 @@ import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { httpTransport } from '../kube/login/transport.js'
 import { InputError, reasonOf } from '../values/input-error.js'
+import type { Say } from './download.js'
 import { sandboxFiles } from './folders.js'
-import { PROGRAMS, ensurePrograms, type Say } from './programs.js'
+import { PROGRAMS, ensurePrograms } from './programs.js'
 import type { Control, SandboxSettings } from './supervisor.js'
 
-interface UpOptions {
-  dir: string
-  node: boolean
-  openshift: boolean
+interface UpOptions extends Omit<SandboxSettings, 'programs'> {
   say: Say
   /** The script and arguments that call `supervise` with the settings that are appended to them. */
   supervisor: [script: string, ...args: string[]]
@@ -23,13 +21,8 @@ const CONTROL_TIMEOUT_MS = 30_000
 const LOG = 'supervisor.log'
 
 /** Starts a sandbox in `dir` unless one runs there, and gives its kubeconfig's path. */
-export async function sandboxUp({
-  dir,
-  node,
-  openshift,
-  say,
-  supervisor: [script, ...args],
-}: UpOptions): Promise<string> {
+export async function sandboxUp({ dir, node, openshift, say, supervisor }: UpOptions): Promise<string> {
+  const [script, ...args] = supervisor
   const files = sandboxFiles(dir)
   if (files.kubeconfig.includes(path.delimiter)) {
     throw new InputError(

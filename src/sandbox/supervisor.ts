@@ -18,11 +18,9 @@ export interface SandboxSettings {
 }
 
 /** How to reach a supervisor. `down` asks it to stop, and so never signals a process id that may have been reused. */
-export interface Control {
+export interface Control extends Pick<SandboxSettings, 'node' | 'openshift'> {
   port: number
   token: string
-  node: boolean
-  openshift: boolean
 }
 
 /**

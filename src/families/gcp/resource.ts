@@ -21,15 +21,6 @@ export const EMPTY_ARGUMENT = {
   },
 } as const satisfies ArgumentSchema
 
-export const FILTER_ARGUMENTS = {
-  filters: {
-    type: 'list',
-    elements: 'str',
-    default: [],
-    description: "Compute's filter expressions, such as name = web. All must hold.",
-  },
-} as const satisfies ArgumentSchema
-
 export const UNPROVEN = "Tested against a stand-in only: it has not run against Google's real service."
 export const REFERENCE = 'A registered result, {selfLink: URL}, a URL or a name.'
 
@@ -71,16 +62,6 @@ export async function manage(
   const report = { changed, diff: changed ? { before_header: header, after_header: header, before, after } : undefined }
   if (outcome.failure) return { ...report, failed: true, msg: outcome.failure }
   return { ...(outcome.after && present(outcome.after)), ...report }
-}
-
-export async function find(
-  args: LoginArgs & Arguments<typeof FILTER_ARGUMENTS>,
-  ctx: ModuleContext,
-  where: Omit<Collection, 'project'>,
-): Promise<ModuleResult> {
-  const compute = await ctx.compute(connectionOf(args, ctx))
-  const filters = args.filters.map(filter => filter.trim()).filter(Boolean)
-  return { resources: await compute.list({ ...where, project: compute.project }, filters) }
 }
 
 /** Where the arguments have a list or a mapping of the user's own keys with nothing in it. */

@@ -1,6 +1,6 @@
 import { objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { isSameLink, lastPart, pathIn, type Target } from '../links.js'
-import type { Read, Refusals, Related } from '../plan.js'
+import { isSameLink, lastPart, pathIn } from '../links.js'
+import type { Reader, Related, Update } from '../plan.js'
 import { counterpart } from './instance-disks.js'
 
 const FAMILY = /\/images\/family\/[^/]+$/
@@ -23,25 +23,19 @@ function originsOf(wanted: JsonObject, live: JsonObject): Origin[] {
 }
 
 /** An instance does not say what its disks were made from. Each disk does, and its image names its family. */
-export async function surveyDisks(wanted: JsonObject, live: JsonObject, read: Read): Promise<Related> {
+export async function surveyDisks(wanted: JsonObject, live: JsonObject, reader: Reader): Promise<Related> {
   const related: Related = new Map()
   await Promise.all(
     originsOf(wanted, live).map(async ({ link, image = '' }) => {
-      related.set(link, await read(link))
+      related.set(link, await reader.peek(link))
       const actual = textAt(related.get(link), 'sourceImage')
-      if (actual && FAMILY.test(image)) related.set(actual, await read(actual))
+      if (actual && FAMILY.test(image)) related.set(actual, await reader.peek(actual))
     }),
   )
   return related
 }
 
-export function refuseOtherOrigins(
-  wanted: JsonObject,
-  live: JsonObject,
-  related: Related,
-  { project }: Target,
-  refusals: Refusals,
-): void {
+export function refuseOtherOrigins({ wanted, live, related, target: { project }, refusals }: Update): void {
   for (const { argument, link, image, type } of originsOf(wanted, live)) {
     const [actualImage, actualType] = ['sourceImage', 'type'].map(field => textAt(related.get(link), field))
     if (type && actualType) refusals.fixed(`${argument}.disk_type`, lastPart(type), lastPart(actualType))

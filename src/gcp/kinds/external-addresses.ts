@@ -1,6 +1,6 @@
 import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { regionOf, targetAt, type Target } from '../links.js'
-import type { List, Refusals, Related } from '../plan.js'
+import type { Reader, Related, Update } from '../plan.js'
 
 /** The addresses for which an interface would give up the one it has. */
 function replacements(wanted: JsonObject, live: JsonObject): { argument: string; ip: string; nic: JsonObject }[] {
@@ -17,11 +17,12 @@ export async function surveyAddresses(
   wanted: JsonObject,
   live: JsonObject,
   target: Target,
-  list: List,
+  reader: Reader,
 ): Promise<Related> {
   const related: Related = new Map()
+  const addresses = { ...target, scope: regionOf(target), collection: 'addresses' }
   for (const { ip, nic } of replacements(wanted, live)) {
-    const found = await list({ ...target, scope: regionOf(target), collection: 'addresses' }, `address = "${ip}"`)
+    const found = await reader.peekAll(addresses, `address = "${ip}"`)
     // In a shared network, the host project may hold it.
     const isShared =
       targetAt(textAt(nic, 'network') ?? '')?.project !== targetAt(textAt(live, 'selfLink') ?? '')?.project
@@ -31,12 +32,7 @@ export async function surveyAddresses(
 }
 
 /** Google judges the new address only after the old one is released, and an ephemeral one is then lost. */
-export function refuseUnusableAddresses(
-  wanted: JsonObject,
-  live: JsonObject,
-  related: Related,
-  refusals: Refusals,
-): void {
+export function refuseUnusableAddresses({ wanted, live, related, refusals }: Update): void {
   for (const { argument, ip } of replacements(wanted, live)) {
     if (!related.has(ip)) continue
     const reservation = related.get(ip)

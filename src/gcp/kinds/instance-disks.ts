@@ -1,7 +1,7 @@
 import omit from 'lodash/omit.js'
 import { canonicalJson, numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { isSameLink, lastPart, linkOf, type Target } from '../links.js'
-import { given, holds, type Refusals, type Step } from '../plan.js'
+import { given, holds, type Step, type Update } from '../plan.js'
 
 export function diskRequest(disk: JsonObject, target: Target): JsonObject {
   const params = objectAt(disk, 'initializeParams')
@@ -27,13 +27,7 @@ export function wouldBeDisk(disk: JsonObject, index: number, target: Target): Js
 }
 
 /** Attaches the disks that are missing. One that the task does not list stays attached. */
-export function diskSteps(
-  wanted: JsonObject,
-  live: JsonObject,
-  target: Target,
-  refusals: Refusals,
-  warn: (message: string) => void,
-): Step[] {
+export function diskSteps({ wanted, live, target, refusals, warn }: Update): Step[] {
   return objectsAt(wanted, 'disks').flatMap((disk, index) => {
     const argument = `disks[${index}]`
     const attached = counterpart(disk, index, objectsAt(live, 'disks'))

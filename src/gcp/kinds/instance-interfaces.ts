@@ -2,7 +2,7 @@ import { isIPv4 } from 'node:net'
 import { InputError } from '../../values/input-error.js'
 import { dig, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
 import { isSameLink, linkOf, regionOf, type Target } from '../links.js'
-import { MADE_UP_ADDRESS, given, holds, isSameValue, type Refusals, type Step } from '../plan.js'
+import { MADE_UP_ADDRESS, given, holds, isSameValue, type Step, type Update } from '../plan.js'
 
 export function interfaceRequest(nic: JsonObject, target: Target): JsonObject {
   return given({
@@ -37,12 +37,7 @@ export function networksOf(nic: JsonObject, target: Target): string[] {
   return named.length ? named : [linkOf('default', { ...target, scope: 'global', collection: 'networks' }) ?? '']
 }
 
-export function interfaceSteps(
-  wanted: JsonObject,
-  live: JsonObject,
-  refusals: Refusals,
-  warn: (message: string) => void,
-): Step[] {
+export function interfaceSteps({ wanted, live, refusals, warn }: Update): Step[] {
   const [ours, theirs] = [objectsAt(wanted, 'networkInterfaces'), objectsAt(live, 'networkInterfaces')]
   if (ours.length) refusals.fixed('the number of network_interfaces', ours.length, theirs.length)
   return ours.slice(0, theirs.length).flatMap((nic, index) => {

@@ -10,7 +10,7 @@ import {
   type JsonObject,
 } from '../../values/json.js'
 import { isSameLink, lastPart } from '../links.js'
-import { given, holds, isSameSet, setting, type Step } from '../plan.js'
+import { action, given, holds, isSameSet, setting, type Step } from '../plan.js'
 
 /** Google's own tools write these. A task that does not name them leaves them. */
 const GOOGLES_METADATA = /^(ssh-keys|windows-keys)$/
@@ -44,12 +44,8 @@ export function liveSteps(wanted: JsonObject, live: JsonObject): Step[] {
     })
 
   const protection = given(wanted, ['deletionProtection'])
-  if (!holds(protection, live))
-    steps.push({
-      ...setting('POST', 'setDeletionProtection', protection),
-      body: undefined,
-      query: { deletionProtection: canonicalJson(protection.deletionProtection) },
-    })
+  const query = { deletionProtection: canonicalJson(protection.deletionProtection) }
+  if (!holds(protection, live)) steps.push(action('setDeletionProtection', protection, query))
 
   // These have no method of their own. REFRESH has Google refuse the update sooner than restart the instance.
   const rest = given(wanted, ['description', 'canIpForward'])

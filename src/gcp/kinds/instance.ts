@@ -1,8 +1,8 @@
 import omit from 'lodash/omit.js'
 import { InputError } from '../../values/input-error.js'
-import { objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { dig, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
 import { linkOf, linkTo, scopePath, type Target } from '../links.js'
-import { Refusals, given, holds, requireForCreation, setting, type Goal, type Step } from '../plan.js'
+import { Refusals, action, given, holds, requireForCreation, type Goal, type Step } from '../plan.js'
 import { refuseOtherOrigins, surveyDisks } from './disk-origins.js'
 import { refuseUnusableAddresses, surveyAddresses } from './external-addresses.js'
 import { diskRequest, diskSteps, wouldBeDisk } from './instance-disks.js'
@@ -44,26 +44,20 @@ export function instanceGoal(fields: JsonObject, target: Target, options: Instan
       return { body, outcome, afterwards, needs: [...interfaces.flatMap(each => networksOf(each, target)), ...sources] }
     },
 
-    survey: async (live, read, list) =>
-      new Map([...(await surveyDisks(wanted, live, read)), ...(await surveyAddresses(wanted, live, target, list))]),
+    survey: async (live, reader) =>
+      new Map([...(await surveyDisks(wanted, live, reader)), ...(await surveyAddresses(wanted, live, target, reader))]),
 
     update(live, related) {
       const refusals = new Refusals()
       refusals.fixed('hostname', wanted.hostname, live.hostname)
-      refusals.fixed(
-        'scheduling.preemptible',
-        objectAt(wanted, 'scheduling').preemptible,
-        objectAt(live, 'scheduling').preemptible,
-      )
+      const preemptible = (instance: JsonObject): Json | undefined => dig(instance, 'scheduling', 'preemptible')
+      refusals.fixed('scheduling.preemptible', preemptible(wanted), preemptible(live))
       if (!holds(objectAt(wanted, 'confidentialInstanceConfig'), objectAt(live, 'confidentialInstanceConfig')))
         refusals.add('confidential_instance_config cannot change')
-      refuseOtherOrigins(wanted, live, related, target, refusals)
-      refuseUnusableAddresses(wanted, live, related, refusals)
-      const anyTime = [
-        ...liveSteps(wanted, live),
-        ...diskSteps(wanted, live, target, refusals, options.warn),
-        ...interfaceSteps(wanted, live, refusals, options.warn),
-      ]
+      const update = { wanted, live, target, related, refusals, warn: options.warn }
+      refuseOtherOrigins(update)
+      refuseUnusableAddresses(update)
+      const anyTime = [...liveSteps(wanted, live), ...diskSteps(update), ...interfaceSteps(update)]
       refusals.raise()
       return [...anyTime, ...aroundStop(stoppedSteps(wanted, live), textAt(live, 'status') ?? '', status, options)]
     },
@@ -98,16 +92,15 @@ function aroundStop(steps: Map<string, Step>, from: string, to: string | undefin
         'Set status: TERMINATED, or allow_stopping_for_update: true to have it stopped and started again.',
     )
   // A stop that only serves an update never throws local SSDs away.
-  const start = power('start', 'RUNNING')
+  const start = action('start', { status: 'RUNNING' })
   return [{ ...stop(false), undo: start }, ...steps.values(), start]
 }
 
 function powerSteps(from: string, to: string, { discardLocalSsd }: InstanceOptions): Step[] {
   if (from === to) return []
   if (to === 'TERMINATED') return [stop(discardLocalSsd)]
-  if (to === 'RUNNING') return [power(from === 'SUSPENDED' ? 'resume' : 'start', to)]
+  if (to === 'RUNNING') return [action(from === 'SUSPENDED' ? 'resume' : 'start', { status: to })]
   throw new InputError('This module does not suspend instances. Set status to RUNNING or TERMINATED.')
 }
 
-const power = (verb: string, status: string): Step => ({ ...setting('POST', verb, { status }), body: undefined })
-const stop = (discard: boolean): Step => ({ ...power('stop', 'TERMINATED'), query: { discardLocalSsd: `${discard}` } })
+const stop = (discard: boolean): Step => action('stop', { status: 'TERMINATED' }, { discardLocalSsd: `${discard}` })

@@ -1,5 +1,5 @@
 import { objectAt, type JsonObject } from '../../values/json.js'
-import { Refusals, holds, setting, type Goal, type Step } from '../plan.js'
+import { Refusals, action, holds, type Goal, type Step } from '../plan.js'
 
 const DEFAULTS = { routingConfig: { routingMode: 'REGIONAL' } }
 const DEFAULT_MTU = 1460
@@ -23,7 +23,7 @@ export const networkGoal = (wanted: JsonObject): Goal => ({
         outcome: current => ({ ...current, routingConfig: { ...objectAt(current, 'routingConfig'), ...routing } }),
       })
     if (wanted.autoCreateSubnetworks === false && live.autoCreateSubnetworks)
-      steps.push({ ...setting('POST', 'switchToCustomMode', { autoCreateSubnetworks: false }), body: undefined })
+      steps.push(action('switchToCustomMode', { autoCreateSubnetworks: false }))
     return steps
   },
 })

@@ -2,7 +2,7 @@ import type { Path } from '../../values/json-edit.js'
 import { dig, isObject, stringifyJson, type JsonObject } from '../../values/json.js'
 import type { Write } from '../client/store.js'
 import { allocatedPaths } from '../object/allocated-fields.js'
-import type { Target } from '../object/resource.js'
+import { nameOf, type Target } from '../object/resource.js'
 
 /** The addresses, ports and uids that a run's dry runs have made up. Later writes may repeat them, so they are kept. */
 export class Allocations {
@@ -27,11 +27,5 @@ export class Allocations {
 }
 
 /** A port may move in its list, so only the last step of the path counts. */
-const keyOf = ({ resource, namespace }: Target, object: JsonObject, path: Path): string =>
-  stringifyJson([
-    resource.kind,
-    namespace ?? '',
-    dig(object, 'metadata', 'name') ?? '',
-    path.at(-1) ?? '',
-    dig(object, ...path) ?? null,
-  ])
+const keyOf = ({ resource, namespace = '' }: Target, object: JsonObject, path: Path): string =>
+  stringifyJson([resource.kind, namespace, nameOf(object), path.at(-1) ?? '', dig(object, ...path) ?? null])

@@ -1,5 +1,5 @@
 import { dig, objectsAt, textAt, type JsonObject } from '../../values/json.js'
-import { uidOf, type Resource, type Target } from '../object/resource.js'
+import { uidOf, type Resource } from '../object/resource.js'
 import type { Forecast } from './overlay.js'
 
 const WORKLOAD = /^(Deployment(Config)?|(Stateful|Daemon|Replica)Set|ReplicationController|(Cron)?Job|Build(Config)?)$/
@@ -21,10 +21,6 @@ const MADE_FOR: Record<string, RegExp | undefined> = {
 /** Whether controllers would make, alter or remove objects of this kind after the would-be change. */
 export const wouldStir = ({ target }: Forecast, { kind }: Resource): boolean =>
   MADE_FOR[kind]?.test(target.resource.kind) ?? false
-
-/** Whether controllers put it in every new namespace. */
-export const comesWithNamespace = ({ resource: { group, kind }, name }: Target): boolean =>
-  !group && ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'].includes(`${kind} ${name}`)
 
 /** Whether the object belongs to one that would change or go. */
 export const followsOwner = (object: JsonObject, changes: Forecast[]): boolean =>

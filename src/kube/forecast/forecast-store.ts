@@ -9,13 +9,22 @@ import { sameObject } from '../object/compare.js'
 import { ApiError, hasStatus, isAlreadyExists } from '../object/errors.js'
 import { MANAGED, appliedAlone, ownershipOf, withOwnershipFrom } from '../object/managed-fields.js'
 import type { MergeRules } from '../object/merge/rules.js'
-import { VERSION, nameOf, namespaceOf, targetOf, versionOf, type Resource, type Target } from '../object/resource.js'
+import {
+  VERSION,
+  isInEveryNamespace,
+  nameOf,
+  namespaceOf,
+  targetOf,
+  versionOf,
+  type Resource,
+  type Target,
+} from '../object/resource.js'
 import { fieldMatcher, labelMatcher } from '../object/selector.js'
 import type { Admitted, WouldBeAdmission } from './admission/admission.js'
 import type { Proposal } from './admission/proposal.js'
-import { comesWithNamespace, followsOwner, wouldStir } from './controllers.js'
+import { followsOwner, wouldStir } from './controllers.js'
 import type { Forecast, Overlay } from './overlay.js'
-import { isInvalid, isRedefined, isRefusal, mayBeLifted, wouldBeGranted } from './refusals.js'
+import { isInvalid, isRefusal, mayBeLifted, wouldBeGranted } from './refusals.js'
 import { applyLocally } from './simulate-write.js'
 
 interface ForecastOptions {
@@ -43,7 +52,7 @@ export class ForecastStore implements Store {
     const forecast = overlay.find(target)
     // A new namespace gets a service account and more from controllers.
     if (forecast || overlay.isNewNamespace(target.namespace)) this.options.estimated()
-    if (!forecast && overlay.isNewNamespace(target.namespace) && comesWithNamespace(target)) this.options.unknown()
+    if (!forecast && overlay.isNewNamespace(target.namespace) && isInEveryNamespace(target)) this.options.unknown()
     await admission?.judgeAccess(target)
     const object = forecast ? forecast.object : await this.stored(target)
     const changes = admission && !forecast ? overlay.all() : []
@@ -88,21 +97,16 @@ export class ForecastStore implements Store {
     const current = known ? known.object : read ? read.live : await this.stored(target)
     if (write.verb === 'create' || !current) return this.create(target, write)
     const stored = known ? known.stored : current
-    const { server, overlay } = this.options
-    const answer = !known && honoursDryRun(target.resource) && (await this.ask(target, server.write(target, write)))
+    const { overlay } = this.options
+    const answer = !known && (await this.dryRun(target, write))
     // The old schema would prune the fields that a new one brings.
-    const judged = !isRedefined(overlay, target.resource) && answer
+    const judged = !overlay.wouldBeCrd(target.resource) && answer
     const { object: updated, intent } = judged
       ? { object: judged, intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
     const after = judged ? updated : await this.withOwnership(target, updated, write)
-    const { object, claimed, isDoubted } = await this.admit({
-      target,
-      body: write.body,
-      before: current,
-      stored,
-      after,
-    })
+    const proposal = { target, body: write.body, before: current, stored, after }
+    const { object, claimed, isDoubted } = await this.admit(proposal)
     const isSame =
       (await sameObject(current, object, [])) && (!appliedBy(write) || ownershipOf(current) === ownershipOf(object))
     const applied = appliedBy(write) ?? (known?.applied && { ...known.applied, isOverwritten: true })
@@ -138,6 +142,10 @@ export class ForecastStore implements Store {
     }
   }
 
+  private async dryRun(target: Target, write: Write): Promise<JsonObject | undefined> {
+    return honoursDryRun(target.resource) ? this.ask(target, this.options.server.write(target, write)) : undefined
+  }
+
   /** The answer to a dry run; undefined for a refusal that the would-be changes may lift. */
   private async ask(target: Target, dryRun: Promise<JsonObject>): Promise<JsonObject | undefined> {
     try {
@@ -152,11 +160,10 @@ export class ForecastStore implements Store {
   }
 
   private async delete(target: Target, write: Write, known?: Forecast, stored?: JsonObject): Promise<JsonObject> {
-    const { server, overlay } = this.options
-    const answer = !known && honoursDryRun(target.resource) && (await this.ask(target, server.write(target, write)))
+    const answer = !known && (await this.dryRun(target, write))
     if (!answer) this.options.estimated()
     await this.options.admission?.judgeDeletion(target)
-    overlay.record({ target, object: undefined, stored })
+    this.options.overlay.record({ target, object: undefined, stored })
     return answer || { kind: 'Status', status: 'Success' }
   }
 
@@ -175,29 +182,18 @@ export class ForecastStore implements Store {
     const { object, claimed } = await this.admit({ target, body: write.body, stored, after })
     // A review is answered and never stored.
     if (target.resource.verbs.includes('get') || !honoursDryRun(target.resource)) {
-      this.options.overlay.record({
-        target: { ...target, name: nameOf(object) },
-        object,
-        stored,
-        claimed,
-        intent,
-        applied: appliedBy(write),
-      })
+      const named = { ...target, name: nameOf(object) }
+      this.options.overlay.record({ target: named, object, stored, claimed, intent, applied: appliedBy(write) })
     }
     return object
   }
 
   /** The server's idea of a new object; undefined where it can have none, since the object rests on a would-be one. */
   private async dryRunCreate(target: Target, write: Write): Promise<JsonObject | undefined> {
-    const { server, overlay } = this.options
-    if (!honoursDryRun(target.resource)) {
-      this.options.estimated()
-      return undefined
-    }
+    if (!honoursDryRun(target.resource)) return void this.options.estimated()
     // A missing namespace is refused before validation, and slowly.
-    return overlay.isNewNamespace(target.namespace)
-      ? this.createInStandIn(target, write)
-      : this.ask(target, server.write(target, write))
+    const isInNewNamespace = this.options.overlay.isNewNamespace(target.namespace)
+    return isInNewNamespace ? this.createInStandIn(target, write) : this.dryRun(target, write)
   }
 
   private async createInStandIn(target: Target, write: Write): Promise<JsonObject | undefined> {
@@ -237,7 +233,7 @@ export class ForecastStore implements Store {
     if (target.subresource || !honoursDryRun(target.resource)) return { object: next, intent }
     if (!intent) {
       const replaced = await this.ask(target, this.dryRunReplace(target, next, object))
-      return { object: replaced && !isRedefined(this.options.overlay, target.resource) ? replaced : next }
+      return { object: replaced && !this.options.overlay.wouldBeCrd(target.resource) ? replaced : next }
     }
 
     // A dry run makes up addresses and names, and would refuse them if sent back; so they are left out.

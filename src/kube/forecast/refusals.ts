@@ -2,10 +2,9 @@ import { isDeepStrictEqual } from 'node:util'
 import { canonicalJson, dig, listAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import type { LiveStore } from '../client/store.js'
 import { ApiError, hasStatus, unlessForbidden } from '../object/errors.js'
-import { isKind, keyOf, type Resource, type Target } from '../object/resource.js'
+import { ADMISSION, isKind, keyOf, type Resource, type Target } from '../object/resource.js'
 import type { Forecast, Overlay } from './overlay.js'
 
-export const ADMISSION = 'admissionregistration.k8s.io'
 const POLICY = /ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')? denied/
 const WEBHOOK = /admission webhook "([^"]+)" denied|failed calling webhook "([^"]+)"/
 const NO_RIGHT = /[Uu]ser "([^"]+)" (?:cannot \w+ resource|.*is attempting to grant RBAC)/
@@ -13,7 +12,7 @@ const TAKEN = /already allocated/
 /** A LimitRange's default limit is filled in before a pod is validated. */
 const ABOVE_LIMIT = /must be less than or equal to \S+ limit/
 const LIMITED = ['Pod', 'PersistentVolumeClaim']
-const RBAC_KIND = /^(Cluster)?Role(Binding)?$/
+export const RBAC_KIND = /^(Cluster)?Role(Binding)?$/
 
 /** Kubernetes' own groups. The Gateway API, volume snapshots and the vertical autoscaler come as CRDs. */
 export const isBuiltInGroup = (group: string): boolean =>
@@ -29,9 +28,6 @@ export const isInvalid = (error: unknown, { resource }: Target): boolean =>
 export const isRefusal = (error: unknown): error is ApiError =>
   hasStatus(error, 400, 403, 404, 422) ||
   (error instanceof ApiError && (POLICY.test(error.message) || WEBHOOK.test(error.message)))
-
-/** Whether a kind would be new, or have another schema than the one by which the server judges and prunes it. */
-export const isRedefined = (overlay: Overlay, resource: Resource): boolean => overlay.wouldBeCrd(resource) !== undefined
 
 interface Case {
   error: ApiError
@@ -49,14 +45,15 @@ export async function mayBeLifted(
   if (!isRefusal(error)) return false
   const earlier = overlay.all().filter(each => !each.object || keyOf(each.target) !== keyOf(target))
   const refused = { error, target, earlier }
+  // A new schema may accept what the server's present one does not.
+  const isRedefined = overlay.wouldBeCrd(target.resource) !== undefined
   if (NO_RIGHT.test(error.message)) return wouldBeGranted(error, target.resource, overlay)
   if ([403, 404].includes(error.status) && earlier.some(each => wouldSupply(each, error))) return true
-  if (error.status === 404)
-    return isRedefined(overlay, target.resource) && textAt(error.body, 'details', 'kind') !== 'namespaces'
+  if (error.status === 404) return isRedefined && textAt(error.body, 'details', 'kind') !== 'namespaces'
   if (earlier.some(each => wouldMutate(each, target.resource))) return true
   if (POLICY.test(error.message)) return bearsOnPolicy(refused, server)
   if (WEBHOOK.test(error.message)) return bearsOnWebhook(refused)
-  if (isInvalid(error, target)) return isRedefined(overlay, target.resource)
+  if (isInvalid(error, target)) return isRedefined
   return earlier.some(each => bearsOnBuiltInCheck(each, refused))
 }
 
@@ -84,6 +81,13 @@ export const covers = (rule: JsonObject, { group, plural }: Resource): boolean =
   listAt(rule, 'apiGroups').some(each => each === '*' || each === group) &&
   listAt(rule, 'resources').some(each => typeof each === 'string' && ['*', plural].includes(each.split('/')[0] ?? ''))
 
+/** Whether a webhook configuration or a policy has a rule for the kind. */
+export const admits = (configuration: JsonObject | undefined, resource: Resource): boolean =>
+  [
+    ...objectsAt(configuration, 'webhooks').flatMap(webhook => objectsAt(webhook, 'rules')),
+    ...objectsAt(configuration, 'spec', 'matchConstraints', 'resourceRules'),
+  ].some(rule => covers(rule, resource))
+
 const wouldSupply = ({ target: { name }, intent }: Forecast, { message }: ApiError): boolean =>
   intent !== undefined && (message.includes(`"${name}" not found`) || message.includes(`with name ${name} was found`))
 
@@ -99,11 +103,7 @@ function wouldMutate(forecast: Forecast, resource: Resource): boolean {
   const { target, object, stored } = forecast
   if (target.resource.group !== ADMISSION || !target.resource.kind.startsWith('Mutating')) return false
   if (!differsAt(forecast, 'webhooks') && !differsAt(forecast, 'spec')) return false
-  const rules = [stored, object].flatMap(each => [
-    ...objectsAt(each, 'webhooks').flatMap(webhook => objectsAt(webhook, 'rules')),
-    ...objectsAt(each, 'spec', 'matchConstraints', 'resourceRules'),
-  ])
-  return target.resource.kind.endsWith('Binding') || rules.some(rule => covers(rule, resource))
+  return target.resource.kind.endsWith('Binding') || [stored, object].some(each => admits(each, resource))
 }
 
 /** A policy sees the object, its namespace, its parameters and the user's rights. */

@@ -3,12 +3,12 @@ import uniq from 'lodash/uniq.js'
 import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { AGGREGATED } from '../client/api-lists.js'
 import type { Cluster } from '../cluster.js'
-import { hasStatus } from '../object/errors.js'
+import { ignoreStatus } from '../object/errors.js'
 import { isCrd, type Resource } from '../object/resource.js'
 import { notServed, type Answer, type Request } from './request.js'
 
 /** The CRDs that check mode would have made, changed or deleted, by name. */
-export const wouldBeCrds = ({ overlay, wouldBeKinds }: Cluster): string[] =>
+const wouldBeCrds = ({ overlay, wouldBeKinds }: Cluster): string[] =>
   uniq([
     ...wouldBeKinds.map(({ plural, group }) => `${plural}.${group}`),
     ...(overlay?.all() ?? []).flatMap(({ target }) => (isCrd(target.resource) ? [target.name] : [])),
@@ -24,7 +24,7 @@ export async function wouldBeDiscovery(cluster: Cluster, request: Request): Prom
   if (root !== 'apis' || !(group ? groups.includes(group) : groups.length)) return undefined
 
   if (version) {
-    const served = await cluster.api.json({ path: request.path }).catch(unlessNotFound)
+    const served = await cluster.api.json({ path: request.path }).catch(ignoreStatus(404))
     const isKept = (entry: JsonObject): boolean => !crds.includes(`${textAt(entry, 'name')?.split('/')[0]}.${group}`)
     const added = cluster.wouldBeKinds.filter(each => each.apiVersion === request.apiVersion)
     const resources = [...objectsAt(served, 'resources').filter(isKept), ...added.flatMap(plainEntries)]
@@ -49,10 +49,6 @@ export async function wouldBeDiscovery(cluster: Cluster, request: Request): Prom
   const found = all.find(each => each.name === group)
   if (!found) throw notServed()
   return { json: { kind: 'APIGroup', apiVersion: 'v1', ...found } }
-}
-
-export function unlessNotFound(error: unknown): undefined {
-  if (!hasStatus(error, 404)) throw error
 }
 
 /** Each of the named groups is made afresh, and left out if it has no version left. */

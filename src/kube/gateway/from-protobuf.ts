@@ -3,6 +3,7 @@ import { withValue, without, type Path } from '../../values/json-edit.js'
 import { objectAt, objectsAt, parseJson, type JsonObject } from '../../values/json.js'
 import { honoursDryRun } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
+import { JOB_FIELDS } from '../object/allocated-fields.js'
 import { ApiError, hasStatus } from '../object/errors.js'
 import { collectionPath, isKind, type Target } from '../object/resource.js'
 import { Message, encodeField } from './protobuf.js'
@@ -88,11 +89,7 @@ async function dryRun(
 
 /** What the dry run allocated, and would refuse to be sent. */
 function allocatedIn(object: JsonObject, spec: Message, { resource }: Target): Path[] {
-  if (isKind(resource, 'batch', 'Job') && !objectAt(object, 'spec').manualSelector) {
-    const labels = ['controller-uid', 'job-name'].flatMap(key => [key, `batch.kubernetes.io/${key}`])
-    const places = [['metadata'], ['spec', 'template', 'metadata']]
-    return [['spec', 'selector'], ...places.flatMap(place => labels.map(key => [...place, 'labels', key]))]
-  }
+  if (isKind(resource, 'batch', 'Job') && !objectAt(object, 'spec').manualSelector) return JOB_FIELDS
   if (!isKind(resource, '', 'Service')) return []
   const [PORTS, CLUSTER_IP, HEALTH_PORT, CLUSTER_IPS, NODE_PORT] = [1, 3, 12, 18, 5]
   const hasNodePort = spec.buffers(PORTS).map(port => new Message(port).number(NODE_PORT))

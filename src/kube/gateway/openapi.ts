@@ -1,8 +1,9 @@
 import { withValue } from '../../values/json-edit.js'
 import { objectAt, objectsAt, type JsonObject } from '../../values/json.js'
 import type { Cluster } from '../cluster.js'
+import { ignoreStatus } from '../object/errors.js'
 import { isCrd, type Resource } from '../object/resource.js'
-import { unlessNotFound, versionOfApi } from './discovery.js'
+import { versionOfApi } from './discovery.js'
 import type { Answer, Request } from './request.js'
 
 const ROOT = '/openapi/v3'
@@ -13,7 +14,7 @@ export async function wouldBeOpenApi(cluster: Cluster, { path }: Request): Promi
   const pathOf = ({ apiVersion }: Resource): string => `${ROOT}/apis/${apiVersion}`
   const kinds = cluster.wouldBeKinds.filter(each => path === ROOT || path === pathOf(each))
   if (kinds.length === 0) return undefined
-  const served = await cluster.api.json({ path }).catch(unlessNotFound)
+  const served = await cluster.api.json({ path }).catch(ignoreStatus(404))
   if (path !== ROOT) {
     const empty = { openapi: '3.0.0', info: { title: 'Kubernetes CRD Swagger', version: 'v0.1.0' } }
     return { json: kinds.reduce((document, kind) => withKind(cluster, document, kind), served ?? empty) }

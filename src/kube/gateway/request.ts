@@ -52,16 +52,12 @@ export const refusal = (status: number, reason: string, message: string, details
   new ApiError(status, { reason, message, details })
 
 export const notServed = (): ApiError => refusal(404, 'NotFound', 'the server could not find the requested resource')
-export const notFound = (target: Target): ApiError => refusalOf(target, 404, 'NotFound', 'not found')
-export const alreadyExists = (target: Target): ApiError => refusalOf(target, 409, 'AlreadyExists', 'already exists')
+export const notFound = (target: Target): ApiError => errorAbout(target, 404, 'NotFound', 'not found')
+export const alreadyExists = (target: Target): ApiError => errorAbout(target, 409, 'AlreadyExists', 'already exists')
 
 /** In the API server's words, which scripts look for. */
-function refusalOf(
-  { resource: { plural, group }, name }: Target,
-  status: number,
-  reason: string,
-  why: string,
-): ApiError {
+function errorAbout({ resource, name }: Target, status: number, reason: string, why: string): ApiError {
+  const { plural, group } = resource
   const kind = group ? `${plural}.${group}` : plural
   return refusal(status, reason, `${kind} "${name}" ${why}`, { name, group, kind: plural })
 }

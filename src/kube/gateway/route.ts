@@ -40,14 +40,11 @@ async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOpt
 
 /** In check mode only a watch and a log may go over a WebSocket: any other stream could write. */
 export async function upgrade(cluster: Cluster, request: Request): Promise<IncomingMessage> {
+  const { method, path } = request
   const onlyReads = request.subresource ? isRead(request) && request.subresource === 'log' : isWatch(request)
   if (cluster.dryRun && !onlyReads) throw notInCheckMode(cluster, request)
   if (!onlyReads && !isRead(request) && !isConnection(request))
-    throw refusal(
-      400,
-      'BadRequest',
-      `${request.method} ${request.path} cannot be upgraded. Send it as a plain request.`,
-    )
+    throw refusal(400, 'BadRequest', `${method} ${path} cannot be upgraded. Send it as a plain request.`)
   // Such a stream shows the live cluster alone.
   cluster.cannotForecast()
   return passOn(cluster, request)

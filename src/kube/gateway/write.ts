@@ -5,7 +5,7 @@ import { readManifests } from '../../yaml/manifest.js'
 import type { PatchType, Write } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
 import { sameObject } from '../object/compare.js'
-import { hasStatus } from '../object/errors.js'
+import { ignoreStatus, unlessForbidden } from '../object/errors.js'
 import { nameOf, targetOf, type Target } from '../object/resource.js'
 import { PROTOBUF, fromProtobuf } from './from-protobuf.js'
 import { selectionOf } from './read.js'
@@ -28,10 +28,7 @@ export async function write(task: Cluster, request: Request, target: Target): Pr
 
   if (sent.verb === 'delete' && !target.name) {
     const items = await cluster.store.list(resource, selectionOf(request))
-    for (const item of items)
-      await writeOne(cluster, targetOf(resource, item), sent).catch((error: unknown) => {
-        if (!hasStatus(error, 404)) throw error
-      })
+    for (const item of items) await writeOne(cluster, targetOf(resource, item), sent).catch(ignoreStatus(404))
     return { json: { apiVersion: resource.apiVersion, kind: `${resource.kind}List`, metadata: {}, items } }
   }
   if (sent.verb === 'delete') return writeOne(cluster, { ...target, subresource: undefined }, sent)
@@ -42,10 +39,7 @@ export async function write(task: Cluster, request: Request, target: Target): Pr
 async function writeOne(cluster: Cluster, target: Target, sent: Write): Promise<Answer> {
   const whole = { ...target, subresource: undefined }
   // One may have the right to write an object, and not to read it.
-  const read = await cluster.store.get(whole).then(
-    live => ({ live }),
-    (error: unknown) => (hasStatus(error, 403) ? undefined : Promise.reject(error)),
-  )
+  const read = await cluster.store.get(whole).then(live => ({ live }), unlessForbidden)
   const before = read?.live
   const creates = sent.verb === 'create' && !target.subresource
   // The forecast counts on its caller to have looked.

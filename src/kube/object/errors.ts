@@ -41,7 +41,7 @@ export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiEr
 export const isAlreadyExists = (error: unknown): boolean => hasStatus(error, 409) && error.reason === 'AlreadyExists'
 
 /** A spent disruption budget refuses an eviction with a 429. It names a pause only while it is still being counted. */
-export const isOverBudget = (error: unknown): error is ApiError =>
+const isOverBudget = (error: unknown): error is ApiError =>
   hasStatus(error, 429) && !error.retryAfterSeconds && error.causes.some(cause => cause.reason === 'DisruptionBudget')
 
 /** What the server reports as a 500, though the fault is the request's: a malformed patch, or overlapping budgets. */
@@ -68,7 +68,11 @@ export function markIfTimedOut(error: unknown, elapsedMs: number): error is Erro
   return (error.timedOut ||= elapsedMs >= HUNG_MS || HUNG_WEBHOOK.test(error.message))
 }
 
-/** For a `catch`: what the user may not read is undefined. */
-export function unlessForbidden(error: unknown): undefined {
-  if (!hasStatus(error, 403)) throw error
-}
+/** For a `catch`: gives undefined for these statuses, and throws any other error. */
+export const ignoreStatus =
+  (...statuses: number[]) =>
+  (error: unknown): undefined => {
+    if (!hasStatus(error, ...statuses)) throw error
+  }
+
+export const unlessForbidden = ignoreStatus(403)

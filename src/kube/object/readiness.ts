@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, numberAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { isTerminating } from './resource.js'
+import { conditionOf, generationOf, isObserved, replicasOf, statusCount } from './status.js'
 
 export interface Verdict {
   /** `failed` means that waiting longer cannot help. */
@@ -35,8 +36,7 @@ export function readinessOf(
   if (!object) return waiting('it does not exist')
   const rule = RULES.get(`${textAt(object, 'apiVersion')?.replace(/\/?[^/]*$/, '')}/${textAt(object, 'kind')}`)
   if (isTerminating(object) && !outlastsDeletion(condition)) return waiting('it is being deleted')
-  const isStale = generationOf(object) > count(object, 'observedGeneration')
-  if (rule?.observes && isStale) return waiting('its controller has not yet seen the latest change')
+  if (rule?.observes && !isObserved(object)) return waiting('its controller has not yet seen the latest change')
   if (condition && !isGenerationRestless && isOutdated(object, condition.type))
     return waiting(`its condition ${condition.type} is from before the latest change`)
 
@@ -67,12 +67,6 @@ const RULES = new Map<string, Rule>([
   ['config.openshift.io/ClusterOperator', { progress: operatorProgress }],
 ])
 
-const count = (object: JsonObject, field: string): number => numberAt(object, 'status', field) ?? 0
-const generationOf = (object: JsonObject): number => numberAt(object, 'metadata', 'generation') ?? 0
-const replicasOf = (object: JsonObject): number => numberAt(object, 'spec', 'replicas') ?? 1
-const conditionOf = (object: JsonObject | undefined, type: string): JsonObject | undefined =>
-  objectsAt(object, 'status', 'conditions').find(each => each.type === type)
-
 /** ` (Reason: message)`, as far as a condition or a container's state gives them. */
 function explanation(state: JsonObject | undefined): string {
   const words = [textAt(state, 'reason'), textAt(state, 'message')].filter(Boolean).join(': ')
@@ -102,13 +96,13 @@ function conditionVerdict(object: JsonObject, { type, status, reason }: Conditio
 }
 
 function shortOf(object: JsonObject, wanted: number, fields: Record<string, string>): Verdict | undefined {
-  const [field, word] = Object.entries(fields).find(([each]) => count(object, each) < wanted) ?? []
-  return field ? waiting(`${count(object, field)} of ${wanted} pods are ${word}`) : undefined
+  const [field, word] = Object.entries(fields).find(([each]) => statusCount(object, each) < wanted) ?? []
+  return field ? waiting(`${statusCount(object, field)} of ${wanted} pods are ${word}`) : undefined
 }
 
 function surplusOf(object: JsonObject): Verdict | undefined {
-  const surplus = count(object, 'replicas') - replicasOf(object)
-  return surplus > 0 ? waiting(`${surplus} of its ${count(object, 'replicas')} pods have yet to go`) : undefined
+  const surplus = statusCount(object, 'replicas') - replicasOf(object)
+  return surplus > 0 ? waiting(`${surplus} of its ${statusCount(object, 'replicas')} pods have yet to go`) : undefined
 }
 
 function deploymentProgress(object: JsonObject): Verdict {
@@ -129,7 +123,7 @@ function deploymentEnd(object: JsonObject, first?: JsonObject): string | undefin
 function daemonSetProgress(object: JsonObject): Verdict {
   const rolls = textAt(object, 'spec', 'updateStrategy', 'type') !== 'OnDelete'
   const fields = { ...(rolls && { updatedNumberScheduled: 'up to date' }), numberReady: 'ready' }
-  return shortOf(object, count(object, 'desiredNumberScheduled'), fields) ?? READY
+  return shortOf(object, statusCount(object, 'desiredNumberScheduled'), fields) ?? READY
 }
 
 function statefulSetProgress(object: JsonObject): Verdict {

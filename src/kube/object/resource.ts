@@ -36,6 +36,11 @@ export const isKind = (resource: Resource, group: string, kind: string): boolean
   resource.group === group && resource.kind === kind
 export const isCrd = (resource: Resource): boolean =>
   isKind(resource, 'apiextensions.k8s.io', 'CustomResourceDefinition')
+export const ADMISSION = 'admissionregistration.k8s.io'
+/** Whether controllers put it in every namespace, and put it back when it is deleted. */
+export const isInEveryNamespace = ({ resource, name }: Target): boolean =>
+  (isKind(resource, '', 'ServiceAccount') && name === 'default') ||
+  (isKind(resource, '', 'ConfigMap') && name === 'kube-root-ca.crt')
 export const makesNamespace = (resource: Resource): boolean =>
   isKind(resource, '', 'Namespace') || resource.group === 'project.openshift.io'
 

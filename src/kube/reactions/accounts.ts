@@ -1,6 +1,6 @@
 import { dig, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import type { Change } from '../object/change.js'
-import { isKind, makesNamespace, nameOf, type Target } from '../object/resource.js'
+import { isKind, makesNamespace, nameOf } from '../object/resource.js'
 import { CERTAIN_MS, LIKELY_MS, isIn, reaches, untilObject, type Reaction, type Read } from './reaction.js'
 
 const ROOT_CA = 'kube-root-ca.crt'
@@ -23,11 +23,6 @@ export function accountReactions({ target, before }: Change, after: JsonObject):
     generatedSecrets(await read(MODEL_ACCOUNT)) === 0 || Boolean(await own.isDone?.(read))
   return [{ ...own, isDone }]
 }
-
-/** Whether every namespace gets this object back once it is deleted. */
-export const isRemade = ({ resource, name }: Target): boolean =>
-  (isKind(resource, '', 'ServiceAccount') && name === 'default') ||
-  (isKind(resource, '', 'ConfigMap') && name === ROOT_CA)
 
 function namespaceReactions(name: string): Reaction[] {
   const home = `/api/v1/namespaces/${encodeURIComponent(name)}`

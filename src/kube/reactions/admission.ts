@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import { dig, objectAt, type JsonObject } from '../../values/json.js'
 import type { Change } from '../object/change.js'
+import { ADMISSION } from '../object/resource.js'
 import { LIKELY_MS, pauseBefore, untilObject, type Access, type Reaction } from './reaction.js'
 
-const ADMISSION = 'admissionregistration.k8s.io'
 /** The API server compiles changed policies once a second. */
 const POLICY_MS = 1500
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
-import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { AGGREGATED, readApiList, readResourceList } from '../client/api-lists.js'
 import type { Change } from '../object/change.js'
 import { resourcesOfCrd } from '../object/crd.js'
 import { apiPath, isCrd, isTerminating, isKind, objectPath, type Resource, type Target } from '../object/resource.js'
+import { conditionOf } from '../object/status.js'
 import { LIKELY_MS, pauseBefore, reaches, type Access, type Reaction, type Read } from './reaction.js'
 
 /** With several API servers, a new CRD is held back for 5 s. */
@@ -30,18 +30,12 @@ export function apiReactions({ target, before, after }: Change): Reaction[] {
   }
   const isDone = async (read: Read): Promise<boolean> => {
     const crd = await read(objectPath(target))
-    if (!crd || isTerminating(crd) || statusOf(crd, 'NamesAccepted') === 'False') return true
-    return statusOf(crd, 'Established') === 'True' && isServed(resourcesOfCrd(crd), read, 'every')
+    if (!crd || isTerminating(crd) || conditionOf(crd, 'NamesAccepted')?.status === 'False') return true
+    return conditionOf(crd, 'Established')?.status === 'True' && isServed(resourcesOfCrd(crd), read, 'every')
   }
   // Nothing shows when the old schema stops pruning new fields.
   return [{ timeoutMs: NEW_KIND_MS, delays, isDone }, ...(before ? [pauseBefore(isForGroup)] : [])]
 }
-
-const statusOf = (crd: JsonObject, type: string): string | undefined =>
-  textAt(
-    objectsAt(crd, 'status', 'conditions').find(each => each.type === type),
-    'status',
-  )
 
 /** The list of all groups and each version's own list are kept by different controllers. */
 async function isServed(kinds: Resource[], read: Read, inLists: 'some' | 'every'): Promise<boolean> {

@@ -1,8 +1,15 @@
 import { dig, listAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import type { Change } from '../object/change.js'
-import { isTerminating, isKind, nameOf, namespaceOf, uidOf, type Target } from '../object/resource.js'
+import {
+  isInEveryNamespace,
+  isKind,
+  isTerminating,
+  nameOf,
+  namespaceOf,
+  uidOf,
+  type Target,
+} from '../object/resource.js'
 import { isBuiltInFinalizer } from '../object/terminating.js'
-import { isRemade } from './accounts.js'
 import { LIKELY_MS, isIn, pauseBefore, reaches, untilObject, type Access, type Reaction } from './reaction.js'
 import { isForEndpoints } from './workloads.js'
 
@@ -29,7 +36,7 @@ export function deletionReactions({ target, before, answer }: Change): Reaction[
     uidOf(object) !== uidOf(before) || listAt(object, 'metadata', 'finalizers').length === 0
   return [
     ...(finalizers.length ? [untilObject(target, isFinalized)] : []),
-    ...(isRemade(target) ? [pauseBefore(access => reaches(access, resource.plural, namespace, name))] : []),
+    ...(isInEveryNamespace(target) ? [pauseBefore(access => reaches(access, resource.plural, namespace, name))] : []),
     pauseBefore(access => !access.isWrite && seesAftermath(access)),
     {
       timeoutMs: LIKELY_MS,

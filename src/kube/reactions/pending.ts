@@ -6,7 +6,7 @@ import { objectAt, objectsAt, parseJson, type JsonObject } from '../../values/js
 import type { Api, Gate } from '../client/api.js'
 import { subjectOf } from '../client/request-subject.js'
 import type { Identity } from '../login/identity.js'
-import { hasStatus } from '../object/errors.js'
+import { ignoreStatus } from '../object/errors.js'
 import { LIKELY_MS, PAUSE_MS, type Reaction, type Read } from './reaction.js'
 
 /** Who wrote. With none it was another program, which may have written to any cluster. */
@@ -69,17 +69,14 @@ export class PendingReactions {
   /** For the requests of one user to one server. */
   gateFor(identity: Identity): Gate {
     const user = userOf(identity)
-    const here = (): Pending[] => this.current().filter(({ writer }) => !writer || isSameServer(writer, identity))
+    const here = (): Pending[] =>
+      this.current().filter(({ writer }) => !writer || writer.identity.server === identity.server)
     return {
       before: ({ method = 'GET', path }, signal) => {
         if (this.pending.size === 0) return undefined
         const request = { ...subjectOf(path), isWrite: method !== 'GET' }
-        const [own, anothers] = [
-          { ...request, isByAnother: false },
-          { ...request, isByAnother: true },
-        ]
         const delays = ({ reaction, by }: Pending): boolean | undefined =>
-          reaction.delays?.(by === user ? own : anothers)
+          reaction.delays?.({ ...request, isByAnother: by !== user })
         return this.awaitEach(here().filter(delays), signal)
       },
       isEarly: answer => {
@@ -110,7 +107,6 @@ export class PendingReactions {
   }
 }
 
-const isSameServer = ({ identity }: Writer, { server }: Identity): boolean => identity.server === server
 const userOf = ({ user, impersonate }: Identity): string => JSON.stringify([user, impersonate])
 
 /** The server leaves the kind out of a list's items. */
@@ -142,10 +138,7 @@ type Reads = Map<string, ReturnType<Read>>
 function readerFor({ api, identity }: Writer, signal: AbortSignal, reads: Reads): Read {
   const bare = api.with({ signal, gate: undefined, warn: undefined, timeOuts: undefined })
   const fetch: Read = (path, accept) =>
-    bare.once({ path, accept }).then(
-      text => objectAt(parseJson(text)),
-      (error: unknown) => (hasStatus(error, 404) ? undefined : Promise.reject(error)),
-    )
+    bare.once({ path, accept }).then(text => objectAt(parseJson(text)), ignoreStatus(404))
   return (path, accept) => {
     const key = identity.server + path
     const answer = reads.get(key) ?? fetch(path, accept).finally(() => reads.delete(key))

@@ -1,24 +1,21 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dig, numberAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { dig, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import type { Change } from '../object/change.js'
 import { namespaceOf } from '../object/resource.js'
+import { conditionOf, isObserved, replicasOf, statusCount } from '../object/status.js'
 import { PAUSE_MS, isIn, pauseBefore, untilObject, type Access, type Reaction } from './reaction.js'
 
-const count = (object: JsonObject, field: string): number => numberAt(object, 'status', field) ?? 0
-const wanted = (object: JsonObject): number => numberAt(object, 'spec', 'replicas') ?? 1
-const isObserved = (object: JsonObject): boolean =>
-  count(object, 'observedGeneration') >= (numberAt(object, 'metadata', 'generation') ?? 0)
-const hasCondition = (object: JsonObject, type: string): boolean =>
-  objectsAt(object, 'status', 'conditions').some(each => each.type === type)
+const hasCondition = (object: JsonObject, type: string): boolean => conditionOf(object, type) !== undefined
 
 const hasReplicas = (object: JsonObject): boolean =>
-  isObserved(object) && (count(object, 'replicas') === wanted(object) || hasCondition(object, 'ReplicaFailure'))
+  isObserved(object) &&
+  (statusCount(object, 'replicas') === replicasOf(object) || hasCondition(object, 'ReplicaFailure'))
 
 function hasBegunRollout(object: JsonObject): boolean {
   if (!isObserved(object)) return false
   if (dig(object, 'spec', 'paused') || hasCondition(object, 'ReplicaFailure')) return true
-  const [updated, all] = [count(object, 'updatedReplicas'), wanted(object)]
-  return count(object, 'replicas') >= all && updated >= Math.min(all, 1) && updated <= all
+  const [updated, all] = [statusCount(object, 'updatedReplicas'), replicasOf(object)]
+  return statusCount(object, 'replicas') >= all && updated >= Math.min(all, 1) && updated <= all
 }
 
 /** Whether the controller has made its first pods. That they run is for `wait` to see to. */
@@ -26,15 +23,20 @@ const HAS_BEGUN = new Map<string, (object: JsonObject) => boolean>([
   ['apps/Deployment', hasBegunRollout],
   ['apps/ReplicaSet', hasReplicas],
   ['/ReplicationController', hasReplicas],
-  ['apps/StatefulSet', object => isObserved(object) && count(object, 'replicas') >= Math.min(wanted(object), 1)],
+  [
+    'apps/StatefulSet',
+    object => isObserved(object) && statusCount(object, 'replicas') >= Math.min(replicasOf(object), 1),
+  ],
   [
     'apps/DaemonSet',
-    object => isObserved(object) && count(object, 'currentNumberScheduled') >= count(object, 'desiredNumberScheduled'),
+    object =>
+      isObserved(object) &&
+      statusCount(object, 'currentNumberScheduled') >= statusCount(object, 'desiredNumberScheduled'),
   ],
   [
     'batch/Job',
     object =>
-      ['active', 'succeeded', 'failed'].some(field => count(object, field) > 0) ||
+      ['active', 'succeeded', 'failed'].some(field => statusCount(object, field) > 0) ||
       (Boolean(dig(object, 'spec', 'suspend')) && hasCondition(object, 'Suspended')),
   ],
 ])

@@ -31,12 +31,10 @@ async function show(written: Value, expression: string, { templar, task }: Attem
   try {
     // `var: hostvars[h].{{ name }}` is common; it is safe while what was filled in can only name a variable.
     const isPath = written instanceof Template && /^[\w.[\]'"/ -]*$/.test(expression)
-    return settle(
-      await (isPath
-        ? templar.evaluate(new Template(expression, task.location))
-        : evaluateAuthored(templar, expression, task.location)),
-      true,
-    )
+    const value = isPath
+      ? templar.evaluate(new Template(expression, task.location))
+      : evaluateAuthored(templar, expression, task.location)
+    return settle(await value, true)
   } catch (error) {
     if (!(error instanceof UndefinedError)) throw error
     return templar.host.legacy ? 'VARIABLE IS NOT DEFINED!' : `<< error 1 - ${error.message} >>`

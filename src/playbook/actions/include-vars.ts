@@ -64,7 +64,6 @@ export const includeVars = defineAction({
 
 function filesIn(disk: Files, folder: string, args: Arguments<typeof ARGUMENTS>, level: number): string[] {
   const entries = disk.list(folder).map(name => path.join(folder, name))
-  const isFolder = (file: string): boolean => disk.isFolder(file)
   const isWanted = (file: string): boolean => {
     const name = path.basename(file)
     if (args.files_matching && !compilePattern(args.files_matching).test(name)) return false
@@ -75,7 +74,7 @@ function filesIn(disk: Files, folder: string, args: Arguments<typeof ARGUMENTS>,
       `${file} does not end in ${args.extensions.join(', ')}. Set ignore_unknown_extensions to pass over it.`,
     )
   }
-  const below =
-    level === args.depth ? [] : entries.filter(isFolder).flatMap(each => filesIn(disk, each, args, level + 1))
-  return [...entries.filter(each => !isFolder(each) && isWanted(each)), ...below]
+  const folders = entries.filter(entry => disk.isFolder(entry))
+  const below = level === args.depth ? [] : folders.flatMap(each => filesIn(disk, each, args, level + 1))
+  return [...entries.filter(each => !folders.includes(each) && isWanted(each)), ...below]
 }

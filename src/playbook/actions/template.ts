@@ -45,7 +45,7 @@ export const template = defineAction({
       args.mode === 'preserve'
         ? formatMode(around.files.stat(findOnPath(src, 'templates', around))?.mode ?? 0)
         : args.mode
-    const copyArgs = fromJson({ ...pick(args, keysOf(COPY_ARGUMENTS)), mode }) as Dict
+    const copyArgs = fromJson({ ...pick(args, Object.keys(COPY_ARGUMENTS)), mode }) as Dict
 
     const isFolder = dest.endsWith('/') || around.files.peek(dest)?.isDirectory()
     if (/^utf-?8$/i.test(encoding) && !isFolder) return invokeModule(attempt, COPY, copyArgs.set('content', content))
@@ -60,5 +60,3 @@ export const template = defineAction({
 })
 
 const COPY = 'ansible.builtin.copy'
-
-const keysOf = <T extends object>(schema: T): (keyof T)[] => Object.keys(schema) as (keyof T)[]

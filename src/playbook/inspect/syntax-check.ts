@@ -1,4 +1,3 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import { checkArgumentNames } from '../../module/check-arguments.js'
 import { InputError, formatLocation } from '../../values/input-error.js'
@@ -9,8 +8,8 @@ import { EXIT, FatalError, type Problems } from '../errors.js'
 import { loadInclusion } from '../load/includes.js'
 import { nothingLoaded, type Loader } from '../load/loader.js'
 import { loadSteps } from '../load/steps.js'
-import { lineage, tasksIn, writtenArguments, type Role, type Step, type Task } from '../model.js'
-import { isFile, isFolder } from '../paths.js'
+import { lineage, tasksIn, writtenArguments, type Step, type Task } from '../model.js'
+import { filesBelow } from '../paths.js'
 import type { Stage } from '../run/state.js'
 import { requireOwnUser } from '../run/task/connection.js'
 import { templarFor } from '../run/task/lookup-context.js'
@@ -49,11 +48,8 @@ export async function checkPlay(stage: Stage, problems: Problems): Promise<void>
       if (error instanceof InputError && error.location === task.location) problems.add(error)
     })
   const roles = new Set([...play.roles, ...tasks.flatMap(task => task.role ?? [])])
-  for (const each of [
-    ...(stage.varsFiles.get(undefined) ?? []),
-    ...[...roles].flatMap(role => [role.defaults, role.vars]),
-  ])
-    await templates.value(each)
+  for (const variables of stage.varsFiles.get(undefined) ?? []) await templates.value(variables)
+  for (const role of roles) await templates.value([role.defaults, role.vars])
   for (const folder of [play.folder, ...Array.from(roles, role => role.path)])
     await templates.folder(path.join(folder, 'templates'))
 }
@@ -76,17 +72,15 @@ async function checkTask(task: Task, { run }: Stage, templates: TemplateCheck): 
 /** What an include names; or, where that is a template, every file of tasks in its role. */
 async function reachableFrom(task: Task, loader: Loader): Promise<[string, Step[]][]> {
   const warn = (message: string): [] => {
-    loader.stage.run.emit({
-      event: 'warning',
-      message: `${task.location && formatLocation(task.location)}: ${message}`,
-    })
+    const place = task.location && formatLocation(task.location)
+    loader.stage.run.emit({ event: 'warning', message: `${place}: ${message}` })
     return []
   }
   const written = writtenArguments(task)
   const choices: Dict[] = ![...written.values()].some(isLazy)
     ? [written]
     : task.role && task.action === 'include_tasks'
-      ? taskFilesOf(task.role).map(file => new Map([['file', file]]))
+      ? filesBelow(path.join(task.role.path, 'tasks'), /\.ya?ml$/).map(file => new Map([['file', file]]))
       : warn('What this includes is chosen at run time, so it was not checked.')
   const found: [string, Step[]][] = []
   for (const args of choices) {
@@ -100,14 +94,4 @@ async function reachableFrom(task: Task, loader: Loader): Promise<[string, Step[
     }
   }
   return found
-}
-
-function taskFilesOf(role: Role): string[] {
-  const folder = path.join(role.path, 'tasks')
-  const names = isFolder(folder) ? fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }) : []
-  return names
-    .filter(name => /\.ya?ml$/.test(name))
-    .map(name => path.join(folder, name))
-    .filter(isFile)
-    .sort()
 }

@@ -1,5 +1,3 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import { TemplateSyntaxError } from '../../templating/errors.js'
 import { findCallable, unknownCallable } from '../../templating/library.js'
 import { DEFAULT_SYNTAX } from '../../templating/syntax/delimiters.js'
@@ -10,7 +8,7 @@ import { Template, isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import type { Problems } from '../errors.js'
 import { listed } from '../model.js'
-import { isFile, isFolder } from '../paths.js'
+import { filesBelow } from '../paths.js'
 import type { Stage } from '../run/state.js'
 import { lookupNamed, templarFor } from '../run/task/lookup-context.js'
 
@@ -40,10 +38,9 @@ export class TemplateCheck {
   }
 
   async folder(folder: string): Promise<void> {
-    if (this.seen.has(folder) || !isFolder(folder)) return
+    if (this.seen.has(folder)) return
     this.seen.add(folder)
-    const files = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).map(name => path.join(folder, name))
-    for (const file of files.filter(each => each.endsWith('.j2') && isFile(each)).sort()) {
+    for (const file of filesBelow(folder, /\.j2$/)) {
       const text = await this.problems.attempt(() => this.stage.run.sources.readText(file))
       if (text !== undefined) await this.usage(() => parseFile(text, DEFAULT_SYNTAX), { file, text, offset: 0 }, true)
     }
@@ -56,11 +53,8 @@ export class TemplateCheck {
     try {
       const { filters, tests, lookups } = parse()
       const { host } = templarFor(this.stage, play)
-      for (const [kind, names] of [
-        ['filter', filters],
-        ['test', tests],
-      ] as const)
-        for (const name of new Set(names))
+      for (const kind of ['filter', 'test'] as const)
+        for (const name of new Set(kind === 'filter' ? filters : tests))
           if (!(await findCallable(host, kind, name))) this.problems.add(unknownCallable(kind, name), placeOf(name))
       for (const name of new Set(lookups)) await this.problems.attempt(() => lookupNamed(name, run), placeOf(name))
     } catch (error) {

@@ -1,6 +1,6 @@
 import { expandHome } from '../../machine/files/expand-path.js'
 import { isDict, type Dict } from '../../values/value.js'
-import { EXIT, FatalError, fatally } from '../errors.js'
+import { EXIT, fatally, runError } from '../errors.js'
 import type { Sources } from '../sources.js'
 import { combined } from '../variables/layers.js'
 import { splitWords } from './key-value.js'
@@ -23,9 +23,7 @@ function read(option: string, sources: Sources): Dict {
       return new Map(words.map(({ key = '', value = '' }) => [key, sources.author(value)]))
   }
   // The option's text is left out: it may hold a password.
-  throw new FatalError(
+  throw runError(
     'Each -e takes key=value pairs, a YAML or JSON mapping, or @file. Put a value that has spaces in quotes.',
-    undefined,
-    EXIT.error,
   )
 }

@@ -5,7 +5,7 @@ import { LIMITS } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { isDict, isLazy, type Dict } from '../../values/value.js'
 import { ROLE_ARGUMENTS } from '../actions/include.js'
-import { EXIT, FatalError } from '../errors.js'
+import { runError } from '../errors.js'
 import {
   emptyBlock,
   lineage,
@@ -76,16 +76,9 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
   if (!name) throw new InputError(`${task.action} needs the name of a file.`)
   const folders = [...new Set([...nearFolders(task), play.folder, path.join(play.folder, 'tasks')])]
   const file = findIn(folders, name, loader.files)
-  if (!file)
-    throw new FatalError(
-      `Could not find or access '${name}'. It is not in ${folders.join(', ')}.`,
-      task.location,
-      EXIT.error,
-    )
-  return {
-    target: file,
-    steps: await loader.loadSteps(run.sources.readYaml(file, loader.files), parent, entering(loader, file)),
-  }
+  if (!file) throw runError(`Could not find or access '${name}'. It is not in ${folders.join(', ')}.`, task.location)
+  const content = run.sources.readYaml(file, loader.files)
+  return { target: file, steps: await loader.loadSteps(content, parent, entering(loader, file)) }
 }
 
 /** In a role, its own tasks folder comes first, except for an import in a file that was itself included or imported. */

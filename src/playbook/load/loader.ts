@@ -3,7 +3,7 @@ import { InputError } from '../../values/input-error.js'
 import { LIMITS, LimitError } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { UndefinedError, type Value } from '../../values/value.js'
-import { EXIT, FatalError, type Problems } from '../errors.js'
+import { runError, type Problems } from '../errors.js'
 import type { Node, Step } from '../model.js'
 import type { SourceFiles } from '../paths.js'
 import type { Stage } from '../run/state.js'
@@ -29,7 +29,7 @@ export const nothingLoaded = (): Pick<Loader, 'trail' | 'loaded'> => ({ trail: [
 export function entering(loader: Loader, file: string): Loader {
   if (loader.trail.includes(file)) {
     const circle = [...loader.trail.slice(loader.trail.indexOf(file)), file].map(each => path.relative('', each))
-    throw new FatalError(`These import one another without end: ${circle.join(' -> ')}.`, undefined, EXIT.error)
+    throw runError(`These import one another without end: ${circle.join(' -> ')}.`)
   }
   if (loader.trail.length >= LIMITS.includeDepth)
     throw new LimitError(`Imports and roles nest more than ${LIMITS.includeDepth} deep.`)

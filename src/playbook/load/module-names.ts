@@ -18,7 +18,7 @@ export function findCallee(name: string, node: Node, { run, play }: Stage): Call
   for (const candidate of [...qualifiedNames(name, node, play.folder), name.replace(/^ansible\.legacy\./, '')]) {
     if (candidate.includes('.') && registry.find(candidate)) return registry.find(candidate)
     run.collections.locate(candidate)
-    const theirs = usersModule(() => run.plugins.findModule(candidate), ours)
+    const theirs = theirsOrOurs(() => run.plugins.findModule(candidate), ours)
     if (!theirs) continue
     if (theirs !== ours) registry.add(theirs)
     return theirs
@@ -27,10 +27,7 @@ export function findCallee(name: string, node: Node, { run, play }: Stage): Call
 }
 
 /** Repositories often carry the Python original of a module that we have built in. */
-function usersModule(
-  find: () => RegistryEntry | undefined,
-  ours: RegistryEntry | undefined,
-): RegistryEntry | undefined {
+function theirsOrOurs(find: () => RegistryEntry | undefined, ours?: RegistryEntry): RegistryEntry | undefined {
   try {
     return find()
   } catch (error) {

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { InputError } from '../../values/input-error.js'
 import { dictOf, isDict, typeName, type Dict } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import { EXIT, FatalError } from '../errors.js'
+import { FatalError, runError } from '../errors.js'
 import { listed, nodeIn, tasksIn, varsOf, type Node, type Play, type Step, type Task } from '../model.js'
 import { findIn, isFile } from '../paths.js'
 import { newStage, type Run } from '../run/state.js'
@@ -39,25 +39,14 @@ export async function loadPlaybook(name: string, origin: Origin): Promise<Play[]
 
   const plays: Play[] = []
   for (const entry of document) {
-    const loaded = await problems.attempt(
-      () => {
-        if (!isDict(entry)) throw new InputError(`A play must be a mapping, not a ${typeName(entry)}.`)
-        const play: Play = {
-          keywords: entry,
-          parent: origin.parent,
-          location: locationOf(entry),
-          folder,
-          sections: [],
-          handlers: [],
-          roles: [],
-          usedRoles: [],
-        }
-        const loader = entering({ ...origin, stage: newStage(run, play), loadSteps }, path.resolve(file))
-        return importedName(entry) === undefined ? loadPlay(play, loader) : importPlaybook(play, loader)
-      },
-      locationOf(entry) ?? start,
-    )
-    plays.push(...(loaded ?? []))
+    const load = (): Promise<Play[]> => {
+      if (!isDict(entry)) throw new InputError(`A play must be a mapping, not a ${typeName(entry)}.`)
+      const node = { keywords: entry, parent: origin.parent, location: locationOf(entry) }
+      const play: Play = { ...node, folder, sections: [], handlers: [], roles: [], usedRoles: [] }
+      const loader = entering({ ...origin, stage: newStage(run, play), loadSteps }, path.resolve(file))
+      return importedName(entry) === undefined ? loadPlay(play, loader) : importPlaybook(play, loader)
+    }
+    plays.push(...((await problems.attempt(load, locationOf(entry) ?? start)) ?? []))
   }
   return plays
 }
@@ -85,7 +74,7 @@ async function importPlaybook(entry: Play, loader: Loader): Promise<Play[]> {
   takeImportVars(entry)
   const name = (await renderEarly(importedName(entry.keywords) ?? null, entry, loader)).trim()
   const file = findIn([entry.folder], name) ?? playbookOfCollection(name, run)
-  if (!file) throw new FatalError(`There is no playbook ${name} in ${entry.folder}.`, undefined, EXIT.error)
+  if (!file) throw runError(`There is no playbook ${name} in ${entry.folder}.`)
   return loadPlaybook(file, { ...loader, run, parent: entry })
 }
 

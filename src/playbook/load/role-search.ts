@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { expandHome } from '../../machine/files/expand-path.js'
-import { EXIT, FatalError } from '../errors.js'
+import { runError } from '../errors.js'
 import type { Node } from '../model.js'
 import { DISK, isFolder } from '../paths.js'
 import type { Stage } from '../run/state.js'
@@ -23,9 +23,5 @@ export function findRole(name: string, node: Node, { run, play }: Stage, files =
   const folders = [path.join(play.folder, 'roles'), ...run.options.settings.rolesPath, ...beside, play.folder]
   const folder = name && files.seekIn([...folders, '.'], expandHome(name), stats => stats.isDirectory())
   if (folder) return { name, path: folder }
-  throw new FatalError(
-    `The role '${name}' was not found in ${folders.join(', ')}, or in any collection.`,
-    undefined,
-    EXIT.error,
-  )
+  throw runError(`The role '${name}' was not found in ${folders.join(', ')}, or in any collection.`)
 }

@@ -3,7 +3,7 @@ import { InputError } from '../../values/input-error.js'
 import { repr, toText } from '../../values/text.js'
 import { isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import { EXIT, FatalError } from '../errors.js'
+import { runError } from '../errors.js'
 import { emptyBlock, listed, nodeIn, tasksIn, varsOf, type Block, type Node, type Role, type Step } from '../model.js'
 import { DISK, VARS_EXTENSIONS, filesNamed, type SourceFiles } from '../paths.js'
 import { combined } from '../variables/layers.js'
@@ -114,7 +114,7 @@ function partFiles(roleFolder: string, part: Part, from: string | undefined, dis
     .find(file => disk.peek(file)?.isDirectory() === false)
   const files = single ? [single] : part === 'defaults' || part === 'vars' ? filesNamed(base, disk) : []
   if (files.length || from === undefined) return files
-  throw new FatalError(`The role at ${roleFolder} has no ${part}/${from}.`, undefined, EXIT.error)
+  throw runError(`The role at ${roleFolder} has no ${part}/${from}.`)
 }
 
 function identityOf(folder: string, request: RoleRequest): string {

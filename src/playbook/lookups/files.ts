@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer'
+import omit from 'lodash/omit.js'
 import { decodeText } from '../../machine/files/text-file.js'
 import { asString } from '../../templating/convert.js'
 import { decode } from '../../templating/python/bytes.js'
@@ -6,10 +7,10 @@ import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { isDict } from '../../values/value.js'
 import { renderTemplateFile } from '../template-file.js'
+import { SYNTAX_ARGUMENTS } from '../template-syntax.js'
 import { foldersFor, type Lookup, type LookupContext } from './define.js'
-import { globFiles } from './glob.js'
 import { readOptions } from './options.js'
-import { findOnPath, seekOnPath } from './search.js'
+import { findOnPath, globFiles, seekOnPath } from './search.js'
 
 export const file: Lookup = (terms, given, around, engine) => {
   const schema = { lstrip: { type: 'bool', default: false }, rstrip: { type: 'bool', default: true } } as const
@@ -41,11 +42,7 @@ export const fileglob: Lookup = (terms, _options, around) =>
 
 const TEMPLATE_OPTIONS = {
   template_vars: { type: 'value', default: {} },
-  variable_start_string: { type: 'str', default: '{{' },
-  variable_end_string: { type: 'str', default: '}}' },
-  comment_start_string: { type: 'str', default: '{#' },
-  comment_end_string: { type: 'str', default: '#}' },
-  trim_blocks: { type: 'bool', default: true },
+  ...omit(SYNTAX_ARGUMENTS, 'block_start_string', 'block_end_string', 'lstrip_blocks', 'newline_sequence'),
   // ansible-core 2.20 still takes these two, and they do nothing there. Legacy templating heeds the first.
   convert_data: { type: 'bool', default: true },
   jinja2_native: { type: 'bool' },

@@ -6,8 +6,8 @@ import { toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
 import { readManifests } from '../../yaml/manifest.js'
 import type { Lookup, LookupContext } from './define.js'
-import { localPath } from './local-path.js'
 import { readOptions, type Options } from './options.js'
+import { localPath } from './search.js'
 
 const OPTIONS = {
   cluster_info: { type: 'str', choices: ['api_groups', 'version'] },

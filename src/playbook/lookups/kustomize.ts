@@ -4,8 +4,8 @@ import { pathForProgram } from '../../machine/files/mirror.js'
 import { Processes } from '../../machine/processes/processes.js'
 import { InputError } from '../../values/input-error.js'
 import type { Lookup } from './define.js'
-import { localPath } from './local-path.js'
 import { readOptions } from './options.js'
+import { localPath } from './search.js'
 
 const OPTIONS = {
   dir: { type: 'str', default: '.' },

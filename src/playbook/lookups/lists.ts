@@ -17,9 +17,8 @@ export const randomChoice: Lookup = terms => (terms.length ? [terms[randomInt(te
 export const dict: Lookup = terms =>
   terms.flatMap(term => Array.from(asDict(term), ([key, value]) => dictOf({ key: fromKey(key), value })))
 
-const flatten = (terms: Value[]): Value[] => terms.flatMap(term => (Array.isArray(term) ? flatten(term) : [term]))
-
-export const flattened: Lookup = flatten
+export const flattened = (terms: Value[]): Value[] =>
+  terms.flatMap(term => (Array.isArray(term) ? flattened(term) : [term]))
 
 export const nested: Lookup = terms => {
   const [first, ...others] = terms.map(iterate)

@@ -4,12 +4,11 @@ import path from 'node:path'
 import { expandPath } from '../../machine/files/expand-path.js'
 import { decodeText } from '../../machine/files/text-file.js'
 import { asString } from '../../templating/convert.js'
-import type { Engine } from '../../templating/engine.js'
 import { Random } from '../../templating/python/random.js'
 import { InputError, errorCode, reasonOf } from '../../values/input-error.js'
 import { checkSize } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
-import { dictOf, type Value } from '../../values/value.js'
+import { dictOf } from '../../values/value.js'
 import type { Lookup, LookupContext } from './define.js'
 import { readOptions, splitTerm, type Options } from './options.js'
 
@@ -49,23 +48,17 @@ export const password: Lookup = async (terms, given, around, engine) => {
     const name = subject ? `${first} ${subject}` : first
     if (!name || !term.startsWith(name)) throw new InputError('Give the file first, and then only key=value options.')
     const file = path.resolve(around.cwd, expandPath(name, around.env))
-    passwords.push(await passwordIn(file, readOptions('password', OPTIONS, options, around, engine), around, engine))
+    const checked = readOptions('password', OPTIONS, options, around, engine)
+    const { plain, salt, ident } = settle(file, checked, around)
+    around.markSecret(plain)
+    const { encrypt } = checked
+    const hash = encrypt
+      ? await engine.apply('filter', 'password_hash', [plain, encrypt], dictOf({ salt, ident }))
+      : null
+    if (hash) around.markSecret(toText(hash))
+    passwords.push(hash ?? plain)
   }
   return passwords
-}
-
-async function passwordIn(
-  file: string,
-  options: PasswordOptions,
-  around: LookupContext,
-  engine: Engine,
-): Promise<Value> {
-  const { plain, salt, ident } = settle(file, options, around)
-  around.markSecret(plain)
-  if (!options.encrypt) return plain
-  const hash = await engine.apply('filter', 'password_hash', [plain, options.encrypt], dictOf({ salt, ident }))
-  around.markSecret(toText(hash))
-  return hash
 }
 
 /** Reads the file and adds what it lacks. It never waits, so hosts that run side by side get one password. */

@@ -1,4 +1,6 @@
 import { expandPath } from '../../machine/files/expand-path.js'
+import { Files } from '../../machine/files/files.js'
+import { expandWildcards } from '../../machine/files/wildcards.js'
 import { InputError } from '../../values/input-error.js'
 import { foldersFor, type LookupContext } from './define.js'
 
@@ -19,3 +21,13 @@ export function findOnPath(name: string, sort: FileSort, around: LookupContext):
 /** As `findOnPath`, where a missing file is no fault. */
 export const seekOnPath = (name: string, sort: FileSort | undefined, around: LookupContext): string | undefined =>
   around.files.seekIn(foldersToSearch(sort, around), expanded(name, around))
+
+/** kubernetes.core's lookups resolve a relative path from the current folder first, then from the search path. */
+export function localPath(name: string, around: LookupContext): string {
+  const folders = [process.cwd(), ...foldersFor(around.searchPath(), 'files')]
+  return around.files.seekIn(folders, expandPath(name, around.env)) ?? name
+}
+
+/** The regular files that match a shell pattern, sorted. A relative pattern gives paths that begin with `folder`. */
+export const globFiles = (files: Files, pattern: string, folder: string): string[] =>
+  expandWildcards(files, pattern, folder).filter(file => files.peek(file)?.isFile())

@@ -82,10 +82,7 @@ function splitIniTerm(term: string, given: Dict): { key: string; inline: Dict } 
   return { key, inline }
 }
 
-async function readTable(
-  { file, encoding }: { file: string; encoding: string },
-  around: LookupContext,
-): Promise<string> {
-  const found = findOnPath(file, 'files', around)
-  return (await decodeFile(around.readBytes(found), encoding, found)).text
+async function readTable(table: { file: string; encoding: string }, around: LookupContext): Promise<string> {
+  const found = findOnPath(table.file, 'files', around)
+  return (await decodeFile(around.readBytes(found), table.encoding, found)).text
 }

@@ -9,7 +9,7 @@ import type { Callable } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import type { Value } from '../../values/value.js'
 import type { LookupContext } from '../lookups/define.js'
-import { globFiles } from '../lookups/glob.js'
+import { globFiles } from '../lookups/search.js'
 import { statOf } from '../paths.js'
 import { isVault, openVault, sealVault } from '../vault.js'
 

@@ -8,8 +8,9 @@ import { ModuleFailure } from '../../module/failure.js'
 import { asDict } from '../../templating/convert.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
 import { writeJsonValue } from '../../values/json-writer.js'
-import { isObject, listAt, parseJson, stringifyJson, textAt, type Json } from '../../values/json.js'
+import { isObject, listAt, stringifyJson, textAt, type Json } from '../../values/json.js'
 import { splitLines } from '../../values/lines.js'
+import { tryParseJson } from '../../values/try-parse-json.js'
 import { dictOf, type Dict, type Value } from '../../values/value.js'
 import { pythonScript } from './python-host.js'
 
@@ -89,13 +90,14 @@ function interpreterOf(source: string): string[] | undefined {
   return words?.[0] === '/usr/bin/python' ? ['python3', ...words.slice(1)] : words
 }
 
-const HAS_ANSIBLE = 'import ansible.release'
-
-const hasAnsible = (env: NodeJS.ProcessEnv): boolean =>
-  spawnSync('python3', ['-B', '-c', HAS_ANSIBLE], { env, cwd: '/', timeout: 30_000, stdio: 'ignore' }).status === 0
+function hasAnsible(env: NodeJS.ProcessEnv): boolean {
+  const args = ['-B', '-c', 'import ansible.release']
+  return spawnSync('python3', args, { env, cwd: '/', timeout: 30_000, stdio: 'ignore' }).status === 0
+}
 
 function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): ModuleResult {
-  const answer = objectIn(stdout)
+  // Lines before and after the object, such as a login's banner, are ignored.
+  const answer = tryParseJson(/^[ \t]*\{[^]*\}[ \t\r]*$/m.exec(stdout)?.[0] ?? '', undefined)
   if (!isObject(answer)) {
     const details = { rc, module_stdout: stdout, module_stderr: stderr }
     throw new ModuleFailure('The module printed no JSON object. See module_stdout and module_stderr.', details)
@@ -114,12 +116,3 @@ function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): ModuleR
 
 const warningText = (warning: Json): string =>
   typeof warning === 'string' ? warning : (textAt(warning, 'event', 'msg') ?? stringifyJson(warning))
-
-/** Lines before and after the object, such as a login's banner, are passed over. */
-function objectIn(output: string): Json | undefined {
-  try {
-    return parseJson(/^[ \t]*\{[^]*\}[ \t\r]*$/m.exec(output)?.[0] ?? '')
-  } catch {
-    return undefined
-  }
-}

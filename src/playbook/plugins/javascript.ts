@@ -7,7 +7,7 @@ import { Callable } from '../../templating/engine.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { fromJson, isObject, toJson, type Json } from '../../values/json.js'
 import { importUrl } from './import-url.js'
-import type { PluginFile } from './plugin-file.js'
+import type { PluginFile } from './user-functions.js'
 
 export const isJavaScript = (file: string): boolean => /\.[cm]?js$/.test(file)
 

@@ -10,10 +10,9 @@ import { statOf } from '../paths.js'
 import { FILE_LIBRARY } from './file-library.js'
 import { foreignModule } from './foreign-module.js'
 import { JavaScriptFile, isJavaScript, loadJavaScriptModule } from './javascript.js'
-import type { Kind } from './plugin-file.js'
 import { PythonFile } from './python-file.js'
 import { PythonHost } from './python-host.js'
-import { UserFunctions, type UserFunction } from './user-functions.js'
+import { UserFunctions, type Kind, type UserFunction } from './user-functions.js'
 
 /** Actions and lookups are taken in only so that they can be refused by name. */
 export type PluginSort = Kind | 'module' | 'action' | 'lookup'

@@ -4,9 +4,9 @@ import { asString, iterate } from '../../templating/convert.js'
 import { Callable } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import { UndefinedError } from '../../values/value.js'
-import type { Kind, PluginFile } from './plugin-file.js'
 import type { PythonHost } from './python-host.js'
 import { pack } from './python-values.js'
+import type { Kind, PluginFile } from './user-functions.js'
 
 /** A file with a `FilterModule` or a `TestModule`. */
 export class PythonFile implements PluginFile {

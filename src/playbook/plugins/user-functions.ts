@@ -1,6 +1,21 @@
 import type { Awaitable } from '../../templating/awaitable.js'
+import type { Engine } from '../../templating/engine.js'
+import { Callable } from '../../templating/engine.js'
 import { InputError, messageOf } from '../../values/input-error.js'
-import type { PluginFile } from './plugin-file.js'
+
+export type Kind = Parameters<Engine['apply']>[0]
+
+/** One of the user's files of filters or tests. */
+export interface PluginFile {
+  readonly file: string
+  /** What its names begin with: `namespace.collection.`, or nothing. */
+  readonly prefix: string
+  /** Decided without running the file, so a yes may be wrong. */
+  mayDefine(name: string): boolean
+  /** Runs the file, and gives the names that it defines. */
+  load(signal?: AbortSignal): Promise<string[]>
+  callable(name: string, signal: AbortSignal): Callable
+}
 
 export interface UserFunction {
   source: PluginFile

@@ -59,10 +59,8 @@ export async function runForHosts(
     await record(attempt, outcome, frame, (performance.now() - began) / 1000)
     return [host, outcome]
   }
-  const concurrency = Math.max(
-    1,
-    Math.floor(Math.min(run.options.forks, (await amount(task, 'throttle', first)) || Infinity)),
-  )
+  const throttle = (await amount(task, 'throttle', first)) || Infinity
+  const concurrency = Math.max(1, Math.floor(Math.min(run.options.forks, throttle)))
   const isSingle = hosts.length === 1 || isOnce || ONCE_FOR_ALL.includes(task.action)
   const outcomes = isSingle ? [await runOn(hosts[0])] : await pMap(hosts, runOn, { concurrency })
 

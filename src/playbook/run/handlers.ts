@@ -1,6 +1,6 @@
 import { suggest } from '../../values/suggest.js'
 import { toText } from '../../values/text.js'
-import { EXIT, FatalError } from '../errors.js'
+import { runError } from '../errors.js'
 import { listed, type Task } from '../model.js'
 import { labelOf, titleOf } from './keywords.js'
 import type { HostState, Stage } from './state.js'
@@ -20,7 +20,7 @@ export async function notify(
   const { handlers, names } = await handlersFor(stage, topic)
   if (handlers.length === 0) {
     const message = `The requested handler '${topic}' was not found.${suggest(topic, names)}`
-    if (stage.run.options.settings.errorOnMissingHandler) throw new FatalError(message, task.location, EXIT.error)
+    if (stage.run.options.settings.errorOnMissingHandler) throw runError(message, task.location)
     stage.run.emit({ event: 'warning', message })
   } else if (isHandler) for (const handler of handlers) mark(stage.notified, handler, host)
   else mark(stage.topics, topic, host)

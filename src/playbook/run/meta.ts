@@ -1,4 +1,4 @@
-import { dictOf } from '../../values/value.js'
+import { dictOf, type Dict } from '../../values/value.js'
 import { checkMeta } from '../actions/meta.js'
 import type { Started } from '../events.js'
 import { loadInventory } from '../inventory/load.js'
@@ -20,14 +20,8 @@ export async function runMeta(task: Task, started: Started, hosts: HostState[], 
     if ((await unmetCondition(task, templarFor(stage, task, host))) === undefined) chosen.push(host)
     else {
       const quiet = { isOutput: false, isLoop: false, ignored: false, rescued: false, seconds: 0, diffs: [] }
-      run.emit({
-        ...quiet,
-        event: 'result',
-        task: started,
-        host: host.name,
-        status: 'skipped',
-        result: () => dictOf({ msg: verb }),
-      })
+      const result = (): Dict => dictOf({ msg: verb })
+      run.emit({ ...quiet, event: 'result', task: started, host: host.name, status: 'skipped', result })
     }
   }
   if (chosen.length === 0 || verb === 'flush_handlers') return chosen

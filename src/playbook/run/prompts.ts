@@ -16,17 +16,8 @@ export async function askForVariables(run: Run, play: Play, templar: Templar): P
     if (run.extraVars.has(name)) continue
     const answer = await answerTo(question, name, run)
     const scheme = question.get('encrypt')
-    const salt = question.get('salt')
-    variables.set(
-      name,
-      scheme
-        ? await templar.apply('filter', 'password_hash', [
-            answer,
-            toText(scheme).replace(/_crypt$/, ''),
-            ...listed(salt),
-          ])
-        : answer,
-    )
+    const hashing = [answer, toText(scheme ?? '').replace(/_crypt$/, ''), ...listed(question.get('salt'))]
+    variables.set(name, scheme ? await templar.apply('filter', 'password_hash', hashing) : answer)
     play.keywords = new Map(play.keywords).set('vars', variables)
   }
 }

@@ -50,12 +50,8 @@ async function runBlock(block: Block, entering: HostState[], frame: Frame): Prom
   const role = block.isRoleBody ? block.role : undefined
   const hosts = entering.filter(host => !role || role.mayRepeat || !host.roles.done.has(role.identity))
   let failed = await runSteps(block.body, hosts, block.rescue.length ? { ...frame, canRescue: true } : frame)
-  if (block.rescue.length)
-    failed = await runSteps(
-      block.rescue,
-      hosts.filter(host => failed.includes(host)),
-      frame,
-    )
+  const rescued = block.rescue.length ? hosts.filter(host => failed.includes(host)) : undefined
+  if (rescued) failed = await runSteps(block.rescue, rescued, frame)
   if (block.always.length)
     failed = [...failed, ...(await runSteps(block.always, hosts, { ...frame, despiteFailure: true }))]
   for (const host of without(hosts, failed)) if (role && host.roles.begun.has(role)) host.roles.done.add(role.identity)

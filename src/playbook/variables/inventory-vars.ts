@@ -38,14 +38,12 @@ export class InventoryVars {
         names.filter(name => !name.includes('/')).flatMap(name => read(path.join(folder, sort, name))),
       )
     const groups = inventory.groupsOf(host)
+    const groupNames = groups.map(group => group.name)
     return [
       inventory.groups.get('all')?.vars ?? new Map(),
       ...groups.map(group => group.vars),
       ...filesFor('group_vars', ['all']),
-      ...filesFor(
-        'group_vars',
-        groups.map(group => group.name),
-      ),
+      ...filesFor('group_vars', groupNames),
       host.vars,
       ...filesFor('host_vars', [host.name]),
     ]

@@ -1,5 +1,6 @@
 import type { ModuleContext, ModuleResult } from '../../../module/define.js'
-import type { JsonObject } from '../../../values/json.js'
+import { ModuleFailure } from '../../../module/failure.js'
+import { textAt, type JsonObject } from '../../../values/json.js'
 import type { Type } from '../parse/types.js'
 
 /** An instance, as far as making its resources goes. */
@@ -42,4 +43,11 @@ export interface Driver {
   write(wanted: Wanted, login: JsonObject, site: Site): Promise<Written>
   remove(where: JsonObject, login: JsonObject, site: Site): Promise<ModuleResult>
   attributesOf(found: JsonObject[]): JsonObject
+}
+
+/** Calls a module. A failed result is thrown, with whatever it changed first. */
+export async function invoke(ctx: ModuleContext, name: string, args: JsonObject): Promise<ModuleResult> {
+  const result = await ctx.invoke(name, args)
+  if (!result.failed) return result
+  throw new ModuleFailure(textAt(result, 'msg') ?? `${name} failed.`, { changed: result.changed, diff: result.diff })
 }

@@ -1,10 +1,9 @@
 import omit from 'lodash/omit.js'
 import { InputError } from '../../../values/input-error.js'
 import { canonicalJson, dig, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
-import type { Driver, Site, Subject } from './driver.js'
+import { invoke, type Driver, type Site, type Subject } from './driver.js'
 import { loginArgumentsOf, serviceAccountKeyOf } from './gcp-login.js'
 import { cleanName, configOf, nameOf, textOf } from './gcp-names.js'
-import { invoke } from './invoke.js'
 
 export type Settings = (subject: Subject, name: string, site: Site) => JsonObject
 

@@ -57,14 +57,8 @@ function combinations(chain: string[], counts: Map<string, number>): Copies[] {
 
 /** It depends on no count, so scaling renames nothing; nor does putting a node into a group rename its first instance. */
 function idOf(deployment: string, node: Node, copies: Copies): string {
-  const identity = JSON.stringify([
-    deployment,
-    node.name,
-    sortBy(
-      copies.filter(([, copy]) => copy > 0),
-      0,
-    ),
-  ])
+  const laterCopies = copies.filter(([, copy]) => copy > 0)
+  const identity = JSON.stringify([deployment, node.name, sortBy(laterCopies, 0)])
   const number = createHash('sha256').update(identity).digest().readUIntBE(0, 6)
   return `${node.name}_${number.toString(36).padStart(6, '0').slice(-6)}`
 }

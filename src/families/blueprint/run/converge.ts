@@ -87,11 +87,9 @@ export async function converge(plan: Plan, deployment: Deployment): Promise<Prog
   return progress
 }
 
-const resourcesOf = (
-  records: Map<string, InstanceRecord>,
-): (Pick<Resource, 'where' | 'status'> & { driver?: string; resource: Resource })[] =>
+const resourcesOf = (records: Map<string, InstanceRecord>): (Resource & { driver?: string; resource: Resource })[] =>
   [...records.values()].flatMap(({ driver, resources }) =>
-    resources.map(resource => ({ where: resource.where, status: resource.status, driver, resource })),
+    resources.map(resource => ({ ...resource, driver, resource })),
   )
 
 /** Today's node speaks for an instance that is leaving, above all if it has since become external. */

@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { quote } from 'shlex'
 import { InputError, messageOf, reasonOf } from '../../../values/input-error.js'
 import { dig, listAt, parseJson, stringifyJson, textAt, type Json, type JsonObject } from '../../../values/json.js'
+import { tryParseJson } from '../../../values/try-parse-json.js'
 import type { ScriptContext } from './ctx.js'
 
 const CLIENT = fileURLToPath(new URL('ctx-command.js', import.meta.url))
@@ -56,10 +57,4 @@ async function answer(line: string, context: ScriptContext, scratch: string): Pr
 }
 
 /** `@` marks JSON. Other text that starts with it, such as `@daily`, stays as it is. */
-function decode(word: string): Json {
-  try {
-    return word.startsWith('@') ? parseJson(word.slice(1)) : word
-  } catch {
-    return word
-  }
-}
+const decode = (word: string): Json => (word.startsWith('@') ? tryParseJson(word.slice(1), word) : word)

@@ -7,8 +7,8 @@ import { REMOVE, WRITE } from '../parse/built-in-types.js'
 import { Evaluator } from '../plan/functions.js'
 import type { Instance } from '../plan/instances.js'
 import type { Request } from '../plan/plan.js'
-import { callOf, isScript } from '../plan/scripts.js'
-import { installSteps, uninstallSteps } from '../plan/steps.js'
+import { callOf, isScript, type ScriptCall } from '../plan/scripts.js'
+import { installSteps, uninstallSteps, type Step } from '../plan/steps.js'
 import type { InstanceRecord } from '../state/format.js'
 import type { State } from '../state/state.js'
 
@@ -47,10 +47,14 @@ export class Deployment implements Site {
     return instance ? this.evaluator.properties(instance) : (this.state.records.get(id)?.properties ?? {})
   }
 
+  callOf(step: Step): ScriptCall {
+    return callOf(step, this.evaluator, this.folder, this.ctx.files)
+  }
+
   subjectOf(instance: Instance): Subject {
     // As in the plugins, the inputs of the operation that makes a resource win over the node's properties.
     const step = installSteps(instance).find(({ operation }) => operation.implementation === WRITE)
-    const inputs = step && callOf(step, this.evaluator, this.folder, this.ctx.files).inputs
+    const inputs = step && this.callOf(step).inputs
     return {
       id: instance.id,
       lineage: instance.node.type.lineage,
@@ -72,7 +76,7 @@ export class Deployment implements Site {
   describe(instance: Instance, earlier: InstanceRecord | undefined): InstanceRecord {
     const { node } = instance
     const teardown = uninstallSteps(instance).flatMap((step): InstanceRecord['teardown'] => {
-      if (isScript(step)) return [callOf(step, this.evaluator, this.folder, this.ctx.files)]
+      if (isScript(step)) return [this.callOf(step)]
       return step.operation.implementation === REMOVE ? ['remove'] : []
     })
     return Object.assign(earlier ?? { resources: [], scripts: {}, runtime_properties: {} }, {

@@ -4,7 +4,7 @@ import isEmpty from 'lodash/isEmpty.js'
 import pickBy from 'lodash/pickBy.js'
 import { canonicalJson, dig, type Json, type JsonObject } from '../../../values/json.js'
 import type { Instance } from '../plan/instances.js'
-import { callOf, isScript, type ScriptCall } from '../plan/scripts.js'
+import { isScript, type ScriptCall } from '../plan/scripts.js'
 import { installSteps, type Step } from '../plan/steps.js'
 import type { InstanceRecord, Resource } from '../state/format.js'
 import type { Deployment } from './deployment.js'
@@ -38,7 +38,7 @@ export async function install(instance: Instance, deployment: Deployment): Promi
 }
 
 async function runIfDue(id: string, record: InstanceRecord, step: Step, deployment: Deployment): Promise<void> {
-  const call = callFor(step, deployment)
+  const call = deployment.callOf(step)
   const earlier = record.scripts[step.key]
   if (earlier && earlier.digest === (await digestOf(id, call, earlier.reads, deployment))) return
   delete record.scripts[step.key]
@@ -62,14 +62,11 @@ async function absorbOwnWrites(
     if (!run) continue
     // On the next run, a step before the module's will again find nothing observed.
     observed.set(id, seen)
-    const digest = digestOf(id, callFor(step, deployment), run.reads, deployment)
+    const digest = digestOf(id, deployment.callOf(step), run.reads, deployment)
     observed.set(id, latest)
     run.digest = await digest
   }
 }
-
-const callFor = (step: Step, { evaluator, folder, ctx }: Deployment): ScriptCall =>
-  callOf(step, evaluator, folder, ctx.files)
 
 /** Covers the script, its inputs, and the properties and files that it read last time. */
 async function digestOf(id: string, call: ScriptCall, reads: string[], deployment: Deployment): Promise<string> {

@@ -31,12 +31,9 @@ export async function writeResources(
   }
 
   const [found, current]: [JsonObject[], Resource[]] = [[], []]
+  const owner = { id, driver, login, record, properties: subject.properties }
   for (const each of wanted) {
-    const [object, resource] = await writeOne(
-      each,
-      { id, driver, login, record, properties: subject.properties },
-      deployment,
-    )
+    const [object, resource] = await writeOne(each, owner, deployment)
     found.push(object)
     current.push(resource)
   }

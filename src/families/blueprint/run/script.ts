@@ -71,12 +71,8 @@ async function withRetries(id: string, call: ScriptCall, deployment: Deployment)
 export function scriptContent(file: string, { files }: ModuleContext): Buffer {
   const content = files.readSource(file)
   if (!isUtf8(content) || content.includes(0)) return content
-  return Buffer.from(
-    content
-      .toString()
-      .replace(/^\uFEFF/, '')
-      .replaceAll('\r\n', '\n'),
-  )
+  const text = content.toString().replace(/^\uFEFF/, '')
+  return Buffer.from(text.replaceAll('\r\n', '\n'))
 }
 
 function launch(call: ScriptCall, context: ScriptContext, { ctx, folder }: Deployment): Promise<Finished> {

@@ -1,6 +1,7 @@
 import escapeRegExp from 'lodash/escapeRegExp.js'
 import { asResourceName, insideBase64 } from '../../../module/secrets/forms.js'
 import { dig, isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../../../values/json.js'
+import { tryParseJson } from '../../../values/try-parse-json.js'
 
 /** A shorter text is replaced only where it is a whole value: inside others it would match by chance. */
 const SHORTEST_PART = 4
@@ -27,13 +28,8 @@ const ENCODINGS: Record<string, (text: string) => string> = {
 }
 
 /** The mapping or list in a secret that is JSON text; any other value as it is. */
-export function structureOf(value: Json): Json {
-  try {
-    return typeof value === 'string' && /^\s*[[{]/.test(value) ? parseJson(value) : value
-  } catch {
-    return value
-  }
-}
+export const structureOf = (value: Json): Json =>
+  typeof value === 'string' && /^\s*[[{]/.test(value) ? tryParseJson(value, value) : value
 
 /** Puts references, such as «secret:db_password|base64», in place of the values of secrets, and back. */
 export class Sealer {

@@ -81,12 +81,9 @@ export class Vaulting {
   }
 
   private textOf(names: string[]): string {
-    return canonicalJson(
-      pick(
-        this.inputs,
-        names.map(name => [name]),
-      ),
-    )
+    // As paths, so that a dot in a name is taken literally.
+    const paths = names.map(name => [name])
+    return canonicalJson(pick(this.inputs, paths))
   }
 
   /** Salted otherwise than the digests, which are in the file for all to read. */

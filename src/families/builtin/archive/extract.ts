@@ -10,7 +10,12 @@ export interface Selection {
   extra_opts: string[]
 }
 
-export interface Extraction {
+interface Job extends Selection {
+  archive: string
+  folder: string
+}
+
+interface Extraction {
   /** The members, as the archive spells them. */
   names: string[]
   cmd: string[]
@@ -39,40 +44,19 @@ export async function extract(
     throw new InputError(`'${refused}' is not supported in extra_opts. Unpack with a command task.`)
   // Ansible's names for the formats.
   const handler = isZip ? 'ZipArchive' : head.readUInt16BE() === 0x1f8b ? 'TgzArchive' : 'TarArchive'
-  return { handler, ...(await (isZip ? unzip : untar)(ctx, archive, folder, selection)) }
+  return { handler, ...(await (isZip ? unzip : untar)(ctx, { ...selection, archive, folder })) }
 }
 
-async function untar(
-  ctx: ModuleContext,
-  archive: string,
-  folder: string,
-  { include, exclude, extra_opts }: Selection,
-): Promise<Extraction> {
+async function untar(ctx: ModuleContext, { archive, folder, include, exclude, extra_opts }: Job): Promise<Extraction> {
   const excluded = exclude.map(pattern => `--exclude=${pattern.replace(/\/+$/, '')}`)
   const listing = ['--verbose', '--show-transformed-names', '--quoting-style=literal']
-  const cmd = [
-    findProgram(ctx, 'gtar', 'tar'),
-    '--extract',
-    '-C',
-    folder,
-    '-f',
-    archive,
-    ...listing,
-    ...extra_opts,
-    ...excluded,
-    '--',
-    ...include,
-  ]
+  const tar = [findProgram(ctx, 'gtar', 'tar'), '--extract', '-C', folder, '-f', archive]
+  const cmd = [...tar, ...listing, ...extra_opts, ...excluded, '--', ...include]
   const out = await run(ctx, cmd)
   return { names: checkNames(out.split('\n')), cmd, out: '' }
 }
 
-async function unzip(
-  ctx: ModuleContext,
-  archive: string,
-  folder: string,
-  { include, exclude, extra_opts }: Selection,
-): Promise<Extraction> {
+async function unzip(ctx: ModuleContext, { archive, folder, include, exclude, extra_opts }: Job): Promise<Extraction> {
   const program = findProgram(ctx, 'unzip')
   const option = [...include, ...exclude].find(pattern => pattern.startsWith('-'))
   if (option) throw new InputError(`unzip would take '${option}' for an option. Write [-] for its first dash.`)
@@ -81,16 +65,8 @@ async function unzip(
   const literal = archive.replace(/[[*?]/g, '[$&]')
   const members = (await run(ctx, [program, '-Z1', literal])).split('\n')
   const names = checkNames(members.filter(name => (include.length ? matches(include, name) : !matches(exclude, name))))
-  const cmd = [
-    program,
-    '-o',
-    ...extra_opts,
-    literal,
-    ...include,
-    ...(exclude.length ? ['-x', ...exclude] : []),
-    '-d',
-    folder,
-  ]
+  const excluded = exclude.length ? ['-x', ...exclude] : []
+  const cmd = [program, '-o', ...extra_opts, literal, ...include, ...excluded, '-d', folder]
   return { names, cmd, out: await run(ctx, cmd) }
 }
 

@@ -2,7 +2,8 @@ import { readTextFile } from '../../../machine/files/text-file.js'
 import type { ModuleContext } from '../../../module/define.js'
 import { interpolate, readSections, withDefaults } from '../../../values/ini.js'
 import { messageOf } from '../../../values/input-error.js'
-import { parseJson, type Json, type JsonObject } from '../../../values/json.js'
+import type { Json, JsonObject } from '../../../values/json.js'
+import { tryParseJson } from '../../../values/try-parse-json.js'
 
 /** The *.fact files of a folder: JSON or INI, or programs that print either. */
 export async function localFacts(ctx: ModuleContext, folder: string): Promise<JsonObject> {
@@ -28,14 +29,8 @@ async function load(ctx: ModuleContext, file: string): Promise<Json> {
 }
 
 function parse(text: string, file: string): Json {
-  try {
-    return parseJson(text)
-  } catch {
-    return parseIni(text, file)
-  }
-}
-
-function parseIni(text: string, file: string): JsonObject {
+  const json = tryParseJson(text, undefined)
+  if (json !== undefined) return json
   const fold = (key: string): string => key.toLowerCase()
   const sections = readSections(text, file, { fold, advice: 'It is not JSON either.' })
   const named = [...sections].filter(([name]) => name !== 'DEFAULT')

@@ -1,5 +1,6 @@
 import path from 'node:path'
 import { decodeFile } from '../../../machine/files/encoding.js'
+import { inTurn } from '../../../machine/files/locks.js'
 import type { ModuleContext } from '../../../module/define.js'
 import { ModuleFailure } from '../../../module/failure.js'
 import { FILE_ATTRIBUTE_ARGUMENTS, FILE_WRITE_ARGUMENTS } from '../../../module/file-arguments.js'
@@ -59,18 +60,8 @@ export const missingFile = (subject: string): ModuleFailure =>
   new ModuleFailure(`${subject} does not exist !`, { rc: 257 })
 
 /** Hosts run at once and share this machine's files, so the edits of one file take turns and none is lost. */
-const lastEdits = new Map<string, Promise<unknown>>()
-
-export async function editFile(ctx: ModuleContext, args: EditArguments, plan: Planner): Promise<Edited> {
-  const file = ctx.files.realPath(args.path)
-  const edited = Promise.allSettled([lastEdits.get(file)]).then(() => editNow(ctx, args, plan))
-  lastEdits.set(file, edited)
-  try {
-    return await edited
-  } finally {
-    if (lastEdits.get(file) === edited) lastEdits.delete(file)
-  }
-}
+export const editFile = (ctx: ModuleContext, args: EditArguments, plan: Planner): Promise<Edited> =>
+  inTurn(`file ${ctx.files.realPath(args.path)}`, ctx, () => editNow(ctx, args, plan))
 
 async function editNow(ctx: ModuleContext, args: EditArguments, plan: Planner): Promise<Edited> {
   ctx.signal.throwIfAborted()

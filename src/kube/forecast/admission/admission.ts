@@ -1,18 +1,17 @@
 import { withValue } from '../../../values/json-edit.js'
 import { objectAt, objectsAt, type JsonObject } from '../../../values/json.js'
 import type { LiveStore } from '../../client/store.js'
-import { unlessForbidden } from '../../object/errors.js'
-import { isKind, keyOf, uidOf, type Target } from '../../object/resource.js'
+import { ApiError, unlessForbidden } from '../../object/errors.js'
+import { ADMISSION, isKind, keyOf, uidOf, type Target } from '../../object/resource.js'
 import type { Forecast, Overlay } from '../overlay.js'
-import { ADMISSION } from '../refusals.js'
+import { admits } from '../refusals.js'
 import { claimAddresses } from './addresses.js'
 import { conform, schemaOf } from './custom-resource.js'
 import { immutableFaults } from './immutable.js'
 import type { Proposal, AdmissionContext } from './proposal.js'
 import { judgeQuotas } from './quota.js'
-import { forbidden, invalid } from './refusal.js'
 import { mayLoseRight, whoAmI } from './rights.js'
-import { admits, altersParameters, altersRuleFor } from './rule-changes.js'
+import { altersParameters, altersRuleFor } from './rule-changes.js'
 
 export interface Admitted extends Pick<Forecast, 'claimed'> {
   object: JsonObject
@@ -109,4 +108,16 @@ export class WouldBeAdmission {
       ask: path => overlay.remember(path, () => server.api.json({ path })),
     }
   }
+}
+
+/** These are in the server's form, so that callers handle them as they do the server's own. */
+function invalid({ resource, name }: Target, faults: string[], method: string): ApiError {
+  const listed = faults.length > 1 ? `[${faults.join(', ')}]` : faults.join()
+  const kind = [resource.kind, resource.group].filter(Boolean).join('.')
+  return new ApiError(422, { reason: 'Invalid', message: `${kind} "${name}" is invalid: ${listed}` }, undefined, method)
+}
+
+function forbidden({ resource, name }: Target, reason: string, method: string): ApiError {
+  const message = `${resource.plural} "${name}" is forbidden: ${reason}`
+  return new ApiError(403, { reason: 'Forbidden', message }, undefined, method)
 }

@@ -5,9 +5,7 @@ import type { Api } from '../../client/api.js'
 import { ApiError } from '../../object/errors.js'
 import type { Target } from '../../object/resource.js'
 import type { Forecast } from '../overlay.js'
-import { covers } from '../refusals.js'
-
-const RBAC_KIND = /^(Cluster)?Role(Binding)?$/
+import { RBAC_KIND, covers } from '../refusals.js'
 
 /** Who the server takes the user for; undefined before Kubernetes 1.28. */
 export async function whoAmI(api: Api): Promise<JsonObject | undefined> {

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util'
 import isMatch from 'lodash/isMatch.js'
 import omitBy from 'lodash/omitBy.js'
 import { dig, objectAt, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
-import { hasStatus } from '../../object/errors.js'
-import { isCrd, isKind, type Resource, type Target } from '../../object/resource.js'
+import { ignoreStatus } from '../../object/errors.js'
+import { ADMISSION, isCrd, isKind, type Resource, type Target } from '../../object/resource.js'
 import type { Forecast } from '../overlay.js'
-import { ADMISSION, covers, differsAt } from '../refusals.js'
+import { admits, differsAt } from '../refusals.js'
 import type { AdmissionContext } from './proposal.js'
 
 /** The objects that built-in admission reads, each with the kinds that it judges by them. */
@@ -48,13 +48,6 @@ function judges({ stored, object }: Forecast, resource: Resource, all: Forecast[
   return !policy || [policy.stored, policy.object].some(each => admits(each, resource))
 }
 
-/** Whether a webhook configuration or a policy has a rule for the kind. */
-export const admits = (configuration: JsonObject | undefined, resource: Resource): boolean =>
-  [
-    ...objectsAt(configuration, 'webhooks').flatMap(webhook => objectsAt(webhook, 'rules')),
-    ...objectsAt(configuration, 'spec', 'matchConstraints', 'resourceRules'),
-  ].some(rule => covers(rule, resource))
-
 /** Whether a would-be change is to an object that a policy takes its parameters from. */
 export async function altersParameters({ earlier, ask }: AdmissionContext): Promise<boolean> {
   // Parameters are ConfigMaps or custom resources.
@@ -62,10 +55,7 @@ export async function altersParameters({ earlier, ask }: AdmissionContext): Prom
     ({ target: { resource } }) => resource.kind === 'ConfigMap' || resource.group.includes('.'),
   )
   if (candidates.length === 0) return false
-  const bindings = await ask(`/apis/${ADMISSION}/v1/validatingadmissionpolicybindings`).catch((error: unknown) => {
-    if (hasStatus(error, 403, 404)) return {}
-    throw error
-  })
+  const bindings = await ask(`/apis/${ADMISSION}/v1/validatingadmissionpolicybindings`).catch(ignoreStatus(403, 404))
   return objectsAt(bindings, 'items').some(binding => {
     const { name, namespace, selector } = objectAt(binding, 'spec', 'paramRef')
     const isSelected = (object: JsonObject | undefined): boolean =>

@@ -15,6 +15,7 @@ import {
   type Json,
   type JsonObject,
 } from '../../../values/json.js'
+import { keysOfPointer } from '../../object/merge/json-patch.js'
 import { fieldSchema } from './custom-resource.js'
 
 /** Those that mean the same to a CRD and to JSON Schema. Formats and CEL rules are left to the server. */
@@ -28,10 +29,7 @@ export function schemaFaults(schema: JsonObject, after: JsonObject, before?: Jso
   const validate = validatorFor(schema)
   validate(plain(after))
   const faults = (validate.errors ?? []).flatMap(({ instancePath, schemaPath, message }) => {
-    const path = instancePath
-      .split('/')
-      .slice(1)
-      .map(key => key.replaceAll('~1', '/').replaceAll('~0', '~'))
+    const path = keysOfPointer(instancePath)
     const steps = path.map(key => (/^\d+$/.test(key) ? Number(key) : key))
     // An item may have moved, so a list that was there before is left to the server.
     const list = steps.findIndex(step => typeof step === 'number')

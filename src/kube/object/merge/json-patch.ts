@@ -53,13 +53,14 @@ export function placesOf(object: JsonObject, operations: JsonObject[]): Path[] {
     op === 'test' ? [] : op === 'move' ? [path, from] : [path],
   )
   return pointers.map(pointer => {
-    const keys = (pointer as string).split('/').slice(1).map(keyOf)
+    const keys = keysOfPointer(pointer as string)
     const list = keys.findIndex((_, depth) => Array.isArray(dig(object, ...keys.slice(0, depth))))
     return list < 0 ? keys : keys.slice(0, list)
   })
 }
 
 const keyOf = (token: string): string => token.replaceAll('~1', '/').replaceAll('~0', '~')
+export const keysOfPointer = (pointer: string): string[] => pointer.split('/').slice(1).map(keyOf)
 
 class Misfit extends Error {}
 

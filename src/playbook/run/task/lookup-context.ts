@@ -73,15 +73,8 @@ export function lookupContextOf(
     awaitControllers: () => run.modules.reactions.awaitAll(signal),
     argumentsOf: async name => (await run.modules.registry.load(name)).arguments,
     async invoke(name, args) {
-      const result = await run.modules.invoke(name, args, {
-        checkMode,
-        doubts,
-        diffMode: false,
-        signal,
-        env,
-        cwd,
-        task,
-      })
+      const invocation = { checkMode, doubts, diffMode: false, signal, env, cwd, task }
+      const result = await run.modules.invoke(name, args, invocation)
       doubts?.noteAnswer(result.forecast)
       return result
     },

@@ -13,12 +13,8 @@ import { hasFailed, isSet, reported, type Outcome } from './outcome.js'
 import { pause } from './perform.js'
 
 /** The items of `loop` or `with_*`, or undefined for a task with neither. */
-export async function itemsOf({
-  run,
-  task: { keywords, action, loopKey: key },
-  templar,
-  around,
-}: Attempt): Promise<Value[] | undefined> {
+export async function itemsOf({ run, task, templar, around }: Attempt): Promise<Value[] | undefined> {
+  const { keywords, action, loopKey: key } = task
   const written = key === undefined ? null : (keywords.get(key) ?? null)
   if (key === undefined || written === null) return undefined
   try {
@@ -31,12 +27,8 @@ export async function itemsOf({
     const terms = key.endsWith('first_found') ? await templar.deep(written) : await templar.resolve(written)
     if (terms instanceof Undefined) terms.raise()
     const lookup = lookupNamed(key.slice('with_'.length), run)
-    return await lookup(
-      Array.isArray(terms) ? terms : [terms],
-      new Map(),
-      { ...around, loopingAction: action },
-      templar,
-    )
+    const list = Array.isArray(terms) ? terms : [terms]
+    return await lookup(list, new Map(), { ...around, loopingAction: action }, templar)
   } catch (error) {
     if (error instanceof InputError) error.location ??= locationOf(keywords, key)
     throw error
