@@ -3,7 +3,7 @@ import { Registry, type RegistryEntry } from '../src/module/registry.js'
 
 type Loader = () => Promise<{ default: ModuleDefinition }>
 
-/** Modules that also go by their name in each of `collections`. */
+/** Modules that are also known by their name in each of `collections`. */
 function family(collections: string[], modules: Record<string, Loader>): RegistryEntry[] {
   return Object.entries(modules).map(([name, load]) => ({
     name,

@@ -142,7 +142,7 @@ async function copyFile(
   const diff = ctx.diffMode && !args.remote_src ? [diffOf(source, dest, present)] : []
   const folder = path.dirname(dest)
   if (args.dest.endsWith('/')) await makeDirectories(ctx, folder, { ...args, mode: args.directory_mode })
-  // In a check, an earlier task may only have pretended to make the folder.
+  // In check mode, the folder may be one that an earlier task only would have created.
   if (!ctx.checkMode && !files.stat(folder)) throw new InputError(`Destination directory ${folder} does not exist`)
   const { backupFile } = await writeFile(ctx, dest, source.content, options)
   if (args.remote_src && source.stats) files.setTimes(dest, source.stats.atimeMs / 1000, source.stats.mtimeMs / 1000)

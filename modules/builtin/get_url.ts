@@ -81,14 +81,14 @@ async function fetchFile(ctx: ModuleContext, args: GetUrlArguments): Promise<Mod
     return { changed, msg, checksum_src: null, checksum_dest: null }
   }
 
-  const isForeseen = ctx.checkMode && !files.stat(dest)
+  const isWouldBe = ctx.checkMode && !files.stat(dest)
   const headers = { ...(!force && !wanted && unlessModified(files, dest)), ...args.headers }
   const response = await openUrl(args.url, { ...httpOptions(ctx, args), headers })
   const answer = { msg: statusMessage(response), status_code: response.status }
   try {
     if (response.status === 304) return { ...answer, changed: await setAttributes(ctx, dest, args) }
     if (response.status !== 200) return { ...answer, failed: true, msg: 'Request failed', response: answer.msg }
-    if (isForeseen && !wanted) {
+    if (isWouldBe && !wanted) {
       files.expect(dest)
       await setAttributes(ctx, dest, args)
       return { ...answer, changed: true, checksum_src: null, checksum_dest: null }
@@ -113,7 +113,7 @@ async function store(
   const { files } = ctx
   const dest = files.stat(args.dest)?.isDirectory() ? joinPath(args.dest, fileNameOf(response)) : args.dest
   const folder = dest.endsWith('/') ? dest : path.dirname(dest)
-  // In a check, an earlier task may only have pretended to make the folder.
+  // In check mode, the folder may be one that an earlier task only would have created.
   if (!ctx.checkMode && !files.stat(folder)) throw new InputError(`Destination ${folder} does not exist`)
   await download(ctx, response, file)
   const facts = {

@@ -86,7 +86,7 @@ export default defineModule({
   },
 })
 
-/** `min` comes unasked, and `!all` spares it. A subset that is asked for by name always comes. */
+/** `min` is included by default, even with `!all`. A subset that is asked for by name is always included. */
 function select(words: string[], ctx: ModuleContext): Subset[] {
   const names = (subset: Subset, word: string): boolean => word === subset.name || Boolean(subset.parts?.test(word))
   const wanted = words.length ? words.filter(word => !word.startsWith('!')) : ['all']

@@ -66,7 +66,7 @@ export default defineModule({
     const { creates, dest } = args
     if (creates && ctx.files.stat(creates)) return { skipped: true, msg: `skipped, since ${creates} exists` }
     const stats = ctx.files.stat(dest)
-    // In a check, an earlier task may only have pretended to make the folder.
+    // In check mode, the folder may be one that an earlier task only would have created.
     if (!dest || (stats ? !stats.isDirectory() : !ctx.checkMode))
       throw new InputError(`dest '${dest}' must be an existing dir`)
     return withScratchFolder(scratch => unarchive(ctx, scratch, args))
@@ -108,7 +108,7 @@ async function unarchive(ctx: ModuleContext, scratch: string, args: UnarchiveArg
   }
 }
 
-/** The archive as a file, at `spare` if it has to be made. Undefined in a check, if it is yet to be there. */
+/** The archive as a file; at `spare` if downloaded or decrypted. Undefined if it is missing in check mode. */
 async function obtain(ctx: ModuleContext, spare: string, args: UnarchiveArguments): Promise<string | undefined> {
   const { files } = ctx
   const { src } = args

@@ -40,9 +40,9 @@ const ARGUMENTS = {
 
 type WaitArguments = Arguments<typeof ARGUMENTS>
 
-interface Goal {
+interface Check {
   subject: string
-  isReached(remainingMs: number): boolean | RegExpExecArray | null | Promise<boolean>
+  isMet(remainingMs: number): boolean | RegExpExecArray | null | Promise<boolean>
 }
 
 export default defineModule({
@@ -63,17 +63,17 @@ export default defineModule({
     const { state, port = null, path = null, search_regex = null } = args
     const problem = problemWith(args)
     if (problem) throw new ModuleFailure(problem, { elapsed: 0 })
-    const goal = args.path ? fileGoal(ctx, args.path, args) : args.port ? portGoal(ctx, args.port, args) : undefined
+    const check = args.path ? fileCheck(ctx, args.path, args) : args.port ? portCheck(ctx, args.port, args) : undefined
     const start = performance.now()
     const elapsed = (): number => Math.floor((performance.now() - start) / 1000)
     const remaining = (): number => start + args.timeout * 1000 - performance.now()
 
-    await countDown(ctx, args.delay + (goal ? 0 : args.timeout), 'Waiting')
+    await countDown(ctx, args.delay + (check ? 0 : args.timeout), 'Waiting')
     let outcome
-    while (goal && !(outcome = await goal.isReached(Math.max(remaining(), 100)))) {
+    while (check && !(outcome = await check.isMet(Math.max(remaining(), 100)))) {
       if (remaining() <= 0)
-        throw new ModuleFailure(args.msg || `Timeout when waiting for ${goal.subject}`, { elapsed: elapsed() })
-      ctx.progress(`Waiting for ${goal.subject}`)
+        throw new ModuleFailure(args.msg || `Timeout when waiting for ${check.subject}`, { elapsed: elapsed() })
+      ctx.progress(`Waiting for ${check.subject}`)
       await sleep(Math.min(args.sleep * 1000, remaining()), ctx.signal)
     }
 
@@ -103,35 +103,35 @@ function problemWith({ port, path, state, exclude_hosts }: WaitArguments): strin
   return exclude_hosts && state !== 'drained' ? 'exclude_hosts should only be with state=drained' : undefined
 }
 
-function fileGoal({ files }: ModuleContext, path: string, { state, search_regex }: WaitArguments): Goal {
-  if (state === 'absent') return { subject: `${path} to be absent.`, isReached: () => !files.stat(path) }
-  if (!search_regex) return { subject: `file ${path}`, isReached: () => Boolean(files.stat(path)) }
+function fileCheck({ files }: ModuleContext, path: string, { state, search_regex }: WaitArguments): Check {
+  if (state === 'absent') return { subject: `${path} to be absent.`, isMet: () => !files.stat(path) }
+  if (!search_regex) return { subject: `file ${path}`, isMet: () => Boolean(files.stat(path)) }
   const pattern = compilePattern(search_regex, { multiline: true })
   const file = files.locate(path)
   return {
     subject: `search string ${search_regex} in ${path}`,
-    isReached: () =>
+    isMet: () =>
       Boolean(files.stat(path)?.isFile()) &&
       isAccessible(file, fs.constants.R_OK) &&
       pattern.exec(fs.readFileSync(file, 'utf8')),
   }
 }
 
-function portGoal({ signal }: ModuleContext, port: number, args: WaitArguments): Goal {
+function portCheck({ signal }: ModuleContext, port: number, args: WaitArguments): Check {
   const { host, state, search_regex, active_connection_states: states, exclude_hosts: excluded = [] } = args
   const address = `${host}:${port}`
   const probe = { host, port, signal, connectMs: args.connect_timeout * 1000 }
   if (state === 'drained')
     return {
       subject: `${address} to drain`,
-      isReached: async () => (await countConnections(host, port, states, excluded)) === 0,
+      isMet: async () => (await countConnections(host, port, states, excluded)) === 0,
     }
   if (state === 'stopped' || state === 'absent')
-    return { subject: `${address} to stop.`, isReached: async () => !(await probePort(probe)) }
+    return { subject: `${address} to stop.`, isMet: async () => !(await probePort(probe)) }
   const pattern = search_regex ? compilePattern(search_regex, { multiline: true }) : undefined
   return {
     subject: pattern ? `search string ${search_regex} in ${address}` : address,
-    isReached: withinMs =>
+    isMet: withinMs =>
       probePort({
         ...probe,
         connectMs: Math.min(probe.connectMs, withinMs),

@@ -1,6 +1,6 @@
 import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
-import { REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/families/gcp/resource.js'
-import { firewallGoal } from '../../src/gcp/kinds/firewall.js'
+import { REFERENCE, RESOURCE_ARGUMENTS, UNTESTED, manage } from '../../src/families/gcp/resource.js'
+import { desiredFirewall } from '../../src/gcp/kinds/firewall.js'
 import { defineModule } from '../../src/module/define.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
 
@@ -44,7 +44,7 @@ const FIELDS = {
 export default defineModule({
   name: 'gcp_compute_firewall',
   summary: 'Manage a Compute Engine firewall rule',
-  notes: [UNPROVEN],
+  notes: [UNTESTED],
   arguments: { ...RESOURCE_ARGUMENTS, ...FIELDS, ...LOGIN_ARGUMENTS },
   supportsCheckMode: true,
   returns: { selfLink: "Its URL. The rule's other fields stand beside it, under the API's names." },
@@ -63,6 +63,6 @@ export default defineModule({
       scope: 'global',
       collection: 'firewalls',
       fields: FIELDS,
-      goal: (fields, target) => firewallGoal(fields, target, message => ctx.warn(message)),
+      desired: (fields, target) => desiredFirewall(fields, target, message => ctx.warn(message)),
     }),
 })

@@ -1,7 +1,7 @@
 import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
-import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/families/gcp/resource.js'
+import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNTESTED, manage } from '../../src/families/gcp/resource.js'
 import { metadataOf } from '../../src/gcp/kinds/instance-settings.js'
-import { instanceGoal } from '../../src/gcp/kinds/instance.js'
+import { desiredInstance } from '../../src/gcp/kinds/instance.js'
 import { zoneScope } from '../../src/gcp/links.js'
 import { defineModule } from '../../src/module/define.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
@@ -143,7 +143,7 @@ const FIELDS = {
 export default defineModule({
   name: 'gcp_compute_instance',
   summary: 'Manage a Compute Engine virtual machine',
-  notes: ['Creating one needs machine_type, disks and network_interfaces.', UNPROVEN],
+  notes: ['Creating one needs machine_type, disks and network_interfaces.', UNTESTED],
   arguments: {
     ...RESOURCE_ARGUMENTS,
     zone: { type: 'str', required: true, description: 'Such as us-east1-b.' },
@@ -194,7 +194,7 @@ export default defineModule({
       collection: 'instances',
       fields: FIELDS,
       skipsEmpty: !args.empty_removes,
-      goal: (fields, target) => instanceGoal(fields, target, options),
+      desired: (fields, target) => desiredInstance(fields, target, options),
       present: instance => ({ ...instance, metadata: metadataOf(instance) }),
     })
   },

@@ -1,6 +1,6 @@
 import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
-import { RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/families/gcp/resource.js'
-import { networkGoal } from '../../src/gcp/kinds/network.js'
+import { RESOURCE_ARGUMENTS, UNTESTED, manage } from '../../src/families/gcp/resource.js'
+import { desiredNetwork } from '../../src/gcp/kinds/network.js'
 import { defineModule } from '../../src/module/define.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
 
@@ -23,7 +23,7 @@ const FIELDS = {
 export default defineModule({
   name: 'gcp_compute_network',
   summary: 'Manage a Compute Engine VPC network',
-  notes: [UNPROVEN],
+  notes: [UNTESTED],
   arguments: { ...RESOURCE_ARGUMENTS, ...FIELDS, ...LOGIN_ARGUMENTS },
   supportsCheckMode: true,
   returns: { selfLink: "Its URL. The network's other fields stand beside it, under the API's names." },
@@ -35,5 +35,6 @@ export default defineModule({
     service_account_file: key.json
   register: network`,
 
-  run: (args, ctx) => manage(args, ctx, { scope: 'global', collection: 'networks', fields: FIELDS, goal: networkGoal }),
+  run: (args, ctx) =>
+    manage(args, ctx, { scope: 'global', collection: 'networks', fields: FIELDS, desired: desiredNetwork }),
 })

@@ -1,6 +1,6 @@
 import { LOGIN_ARGUMENTS } from '../../src/families/gcp/login.js'
-import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNPROVEN, manage } from '../../src/families/gcp/resource.js'
-import { subnetworkGoal } from '../../src/gcp/kinds/subnetwork.js'
+import { EMPTY_ARGUMENT, REFERENCE, RESOURCE_ARGUMENTS, UNTESTED, manage } from '../../src/families/gcp/resource.js'
+import { desiredSubnetwork } from '../../src/gcp/kinds/subnetwork.js'
 import { regionScope } from '../../src/gcp/links.js'
 import { defineModule } from '../../src/module/define.js'
 import type { ArgumentSchema } from '../../src/module/schema.js'
@@ -28,7 +28,7 @@ const FIELDS = {
 export default defineModule({
   name: 'gcp_compute_subnetwork',
   summary: 'Manage a Compute Engine subnetwork',
-  notes: [UNPROVEN],
+  notes: [UNTESTED],
   arguments: {
     ...RESOURCE_ARGUMENTS,
     region: { type: 'str', required: true, description: 'Such as us-east1.' },
@@ -54,6 +54,6 @@ export default defineModule({
       collection: 'subnetworks',
       fields: FIELDS,
       skipsEmpty: !args.empty_removes,
-      goal: subnetworkGoal,
+      desired: desiredSubnetwork,
     }),
 })

@@ -22,7 +22,7 @@ export async function play(playbooks: string[], options: PlayOptions): Promise<P
   return withSession(options, async session => {
     let recap: PlayOutcome['recap'] = {}
     const thrown: unknown[] = []
-    const outcome = await attempt(() => {
+    const outcome = await statusOf(() => {
       const whole = optionsFrom(playbooks, options, session)
       const listeners = listenersFor(options, whole)
       return runPlaybooks(whole, session.modules, event => {
@@ -30,7 +30,7 @@ export async function play(playbooks: string[], options: PlayOptions): Promise<P
         try {
           if (!thrown.length) for (const listen of listeners) listen(event)
         } catch (error) {
-          // Left to rise, it would count as a task's failure, which a playbook may ignore.
+          // If it propagated, it would count as a task's failure, which a playbook may ignore.
           thrown.push(error)
           session.stop.abort(error)
         }
@@ -42,7 +42,7 @@ export async function play(playbooks: string[], options: PlayOptions): Promise<P
   })
 }
 
-async function attempt(run: () => Promise<number>, signal: AbortSignal): Promise<Omit<PlayOutcome, 'recap'>> {
+async function statusOf(run: () => Promise<number>, signal: AbortSignal): Promise<Omit<PlayOutcome, 'recap'>> {
   try {
     signal.throwIfAborted()
     return { status: await run(), errors: [] }

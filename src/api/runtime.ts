@@ -3,7 +3,7 @@ import { Registry, type RegistryEntry } from '../module/registry.js'
 import { ModuleRuntime } from '../module/runtime.js'
 import { programFolder } from '../sandbox/folders.js'
 
-/** Lends a module runtime, and stops its proxies afterwards. A kubectl that the sandbox fetched serves here too. */
+/** Calls `use` with a module runtime, and closes it afterwards. It can use the sandbox's kubectl. */
 export async function withRuntime<T>(
   use: (modules: ModuleRuntime) => Promise<T>,
   { own = [], env = process.env }: { own?: RegistryEntry[]; env?: NodeJS.ProcessEnv } = {},

@@ -12,7 +12,7 @@ export interface Session {
   stop: AbortController
 }
 
-/** Lends what one call of the API needs. It shares nothing with another call, and leaves nothing on the caller's signal. */
+/** Sets up one call of the API. It shares nothing with another, and removes its listener from the signal. */
 export async function withSession<T>(options: InvokeOptions, use: (session: Session) => Promise<T>): Promise<T> {
   const { signal } = options
   const env = { ...(options.env ?? process.env) }

@@ -30,7 +30,7 @@ export async function install(files: Files, folder: string, contents: Map<string
   const theirs = [...contents.keys()].find(name => !ours.includes(name) && files.stat(at(name), { follow: false }))
   if (theirs) throw new InputError(`trueup did not write ${at(theirs)}, so it will not replace it. Move it away.`)
 
-  // The record goes first, so that a run that is cut off leaves nothing that the next would take for another's.
+  // The record is written first, so that the next run knows the files of an interrupted one as ours.
   await record(new Set([...ours, ...contents.keys()]))
   for (const [name, text] of contents) await write(name, text)
   for (const name of ours) if (!contents.has(name) && files.stat(at(name))?.isFile()) files.remove(at(name))

@@ -57,7 +57,7 @@ export class Api {
   }
 
   get(path: string, query?: Request['query']): Promise<JsonObject> {
-    return this.inTime('an answer', () => this.send({ method: 'GET', path, query }))
+    return this.withDeadline('an answer', () => this.send({ method: 'GET', path, query }))
   }
 
   async list(path: string, filter: string | undefined): Promise<JsonObject[]> {
@@ -74,12 +74,12 @@ export class Api {
   /** Returns once the write's Operation has succeeded. Google does a request once, however often its id is sent. */
   async write(request: Request, where: Collection, doing: string): Promise<void> {
     const query = { ...request.query, requestId: randomUUID() }
-    const started = await this.inTime('an answer', () => this.send({ ...request, query }))
+    const started = await this.withDeadline('an answer', () => this.send({ ...request, query }))
     const name = textAt(started, 'name') ?? ''
     const path = `${scopePath(where)}/operations/${encodeURIComponent(name)}`
     const ended = await this.poll(`operation ${name} (${doing}), which may still finish`, started, {
       isDone: operation => operation.status === 'DONE',
-      read: () => this.send({ method: 'GET', path }).catch(lostSightOf(name)),
+      read: () => this.send({ method: 'GET', path }).catch(cannotFollow(name)),
     })
     for (const warning of objectsAt(ended, 'warnings')) this.caller.warn(textAt(warning, 'message') ?? '')
     const error = operationError(ended)
@@ -91,7 +91,7 @@ export class Api {
     first: T,
     { isDone, read }: { isDone: (value: T) => boolean; read: () => Promise<T> },
   ): Promise<T> {
-    return this.inTime(what, async () => {
+    return this.withDeadline(what, async () => {
       let value = first
       for (let pause = FIRST_POLL_MS; !isDone(value); pause = Math.min(pause * 2, LONGEST_POLL_MS)) {
         this.caller.progress(`Waiting for ${what}`)
@@ -112,7 +112,7 @@ export class Api {
         if (mayRenew && hasStatus(error, 401)) {
           mayRenew = false
           this.tokens.forget(credentials, this.route)
-        } else if (error instanceof GoogleError && error.isPassing) {
+        } else if (error instanceof GoogleError && error.isTransient) {
           this.caller.progress(`Trying again: ${error.message}`)
           await this.sleep(Math.max(error.retryAfterSeconds * 1000, pause))
         } else throw error
@@ -139,7 +139,7 @@ export class Api {
     return setTimeout(milliseconds, undefined, { signal: this.route.signal })
   }
 
-  private inTime<T>(what: string, action: () => Promise<T>): Promise<T> {
+  private withDeadline<T>(what: string, action: () => Promise<T>): Promise<T> {
     return action().catch((error: unknown) => {
       this.caller.signal.throwIfAborted()
       if (!this.deadline.aborted) throw error
@@ -150,7 +150,7 @@ export class Api {
 }
 
 /** The status is dropped: a 404 here says nothing about the resource. */
-const lostSightOf =
+const cannotFollow =
   (name: string) =>
   (error: unknown): never => {
     throw error instanceof GoogleError

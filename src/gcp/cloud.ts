@@ -2,7 +2,7 @@ import { Api, type Caller, type Connection } from './api.js'
 import { Compute, type Forecast } from './compute.js'
 import { Tokens } from './credentials.js'
 
-export interface Checking extends Pick<Forecast, 'isComplete' | 'estimated'> {
+export interface CheckModeOptions extends Pick<Forecast, 'isComplete' | 'estimated'> {
   /** Calls with the same owner see one another's would-be resources. */
   owner: object
   unknown(): void
@@ -13,7 +13,7 @@ export class Cloud {
   private readonly tokens = new Tokens()
   private readonly forecasts = new WeakMap<object, Forecast['resources']>()
 
-  open(connection: Connection, caller: Caller, checking: Checking | undefined): Compute {
+  open(connection: Connection, caller: Caller, checking: CheckModeOptions | undefined): Compute {
     const api = new Api(connection, this.tokens, caller)
     if (!checking) return new Compute(connection.project, api)
     const resources: Forecast['resources'] = this.forecasts.get(checking.owner) ?? new Map()

@@ -6,7 +6,7 @@ import { joinFilters, passes } from './filter.js'
 import { collectionPath, describe, pathOf, targetAt, type Collection, type Target } from './links.js'
 
 /** One write, with what it is expected to leave behind. */
-export interface Write extends Pick<Request, 'method' | 'query' | 'body'> {
+export interface ComputeWrite extends Pick<Request, 'method' | 'query' | 'body'> {
   /** Such as `setTags`. */
   verb?: string
   /** Undefined for a deletion. */
@@ -25,7 +25,7 @@ export interface Forecast {
   unknown(why: string): void
 }
 
-/** A project's resources. With a forecast, which is check mode, it sends no write: the only way to one is here. */
+/** A project's resources. Every write goes through here, and with a forecast (check mode) none is sent. */
 export class Compute {
   constructor(
     readonly project: string,
@@ -43,20 +43,20 @@ export class Compute {
   }
 
   /** Reads a resource that the task does not manage, and may well have no right to read. */
-  async peek(link: string): Promise<JsonObject | undefined> {
+  async getIfAllowed(link: string): Promise<JsonObject | undefined> {
     const target = targetAt(link)
     return target && this.get(target).catch(ignoreStatus(403))
   }
 
   /** The same for a list. */
-  peekAll(where: Collection, filter: string): Promise<JsonObject[] | undefined> {
+  listIfAllowed(where: Collection, filter: string): Promise<JsonObject[] | undefined> {
     return this.list(where, [filter]).catch(ignoreStatus(403, 404))
   }
 
-  /** Reads a resource once it is gone or `isSettled`. */
-  async settled(target: Target, isSettled: (resource: JsonObject) => boolean): Promise<JsonObject | undefined> {
+  /** Reads a resource once it is gone or `isStable`. */
+  async getWhenStable(target: Target, isStable: (resource: JsonObject) => boolean): Promise<JsonObject | undefined> {
     return this.api.poll(`${describe(target)} to finish starting or stopping`, await this.get(target), {
-      isDone: resource => !resource || isSettled(resource),
+      isDone: resource => !resource || isStable(resource),
       read: () => this.get(target),
     })
   }
@@ -76,25 +76,25 @@ export class Compute {
     return [...found.values()]
   }
 
-  insert(target: Target, write: Omit<Write, 'method'>): Promise<void> {
-    return this.perform(target, collectionPath(target), { ...write, method: 'POST' })
+  insert(target: Target, write: Omit<ComputeWrite, 'method'>): Promise<void> {
+    return this.send(target, collectionPath(target), { ...write, method: 'POST' })
   }
 
-  change(target: Target, write: Write): Promise<void> {
-    return this.perform(target, write.verb ? `${pathOf(target)}/${write.verb}` : pathOf(target), write)
+  change(target: Target, write: ComputeWrite): Promise<void> {
+    return this.send(target, write.verb ? `${pathOf(target)}/${write.verb}` : pathOf(target), write)
   }
 
-  private async perform(target: Target, path: string, write: Write): Promise<void> {
+  private async send(target: Target, path: string, write: ComputeWrite): Promise<void> {
     const { method, query, body, verb, outcome, needs = [] } = write
     if (!this.forecast)
       return this.api.write({ method, path, query, body }, target, `${verb ?? method} ${describe(target)}`)
-    for (const link of needs) await this.expect(link, this.forecast)
+    for (const link of needs) await this.requireExists(link, this.forecast)
     this.forecast.estimated()
     this.forecast.resources.set(pathOf(target), outcome)
   }
 
   /** Another project's resources can often be used without the right to read them, so they are taken on trust. */
-  private async expect(link: string, forecast: Forecast): Promise<void> {
+  private async requireExists(link: string, forecast: Forecast): Promise<void> {
     const needed = targetAt(link)
     if (needed?.project !== this.project || (await this.get(needed))) return
     if (forecast.isComplete) throw new InputError(`The ${describe(needed)} does not exist. Create it first.`)

@@ -59,4 +59,4 @@ async function clientFor(
 
 /** It has no status, so that a token endpoint's 404 is never taken for a missing resource. */
 const loginError = (error: unknown): GoogleError =>
-  new GoogleError(`Cannot log in to Google: ${messageOf(error)}`, 0, error instanceof GoogleError && error.isPassing)
+  new GoogleError(`Cannot log in to Google: ${messageOf(error)}`, 0, error instanceof GoogleError && error.isTransient)

@@ -1,8 +1,8 @@
 import { InputError } from '../values/input-error.js'
 import { dig, numberAt, objectsAt, textAt, type Json, type JsonObject } from '../values/json.js'
 
-const PASSING_STATUSES = [408, 429, 500, 502, 503, 504]
-const PASSING_REASONS = ['rateLimitExceeded', 'userRateLimitExceeded', 'resourceNotReady']
+const TRANSIENT_STATUSES = [408, 429, 500, 502, 503, 504]
+const TRANSIENT_REASONS = ['rateLimitExceeded', 'userRateLimitExceeded', 'resourceNotReady']
 
 /** What Google refused, in an answer or inside an Operation. Status 0 means that no answer came. */
 export class GoogleError extends InputError {
@@ -10,7 +10,7 @@ export class GoogleError extends InputError {
     message: string,
     readonly status: number,
     /** Whether the same request may well succeed in a moment. */
-    readonly isPassing = false,
+    readonly isTransient = false,
     readonly retryAfterSeconds = 0,
   ) {
     super(message)
@@ -31,9 +31,9 @@ export const ignoreStatus =
 export function answerError(status: number, body: Json, retryAfterSeconds: number): GoogleError {
   const reason = textAt(body, 'error', 'errors', 0, 'reason') ?? textAt(body, 'error')
   const words = textAt(body, 'error', 'message') ?? textAt(body, 'error_description') ?? 'The request was refused'
-  const isPassing = PASSING_STATUSES.includes(status) || PASSING_REASONS.includes(reason ?? '')
+  const isTransient = TRANSIENT_STATUSES.includes(status) || TRANSIENT_REASONS.includes(reason ?? '')
   const code = [status, reason].filter(Boolean).join(' ')
-  return new GoogleError(`${words.replace(/\.$/, '')} (HTTP ${code}).`, status, isPassing, retryAfterSeconds)
+  return new GoogleError(`${words.replace(/\.$/, '')} (HTTP ${code}).`, status, isTransient, retryAfterSeconds)
 }
 
 /** An Operation that is DONE may still have failed. */

@@ -8,7 +8,7 @@ export function joinFilters(filters: string[]): string | undefined {
   return filters.map(filter => (/^\(.*\)$/s.test(filter) ? filter : `(${filter})`)).join(' ')
 }
 
-/** Judges a would-be resource by filters of the form `FIELD = VALUE` or `!=`. Undefined if that is not enough. */
+/** Tests a would-be resource against filters of the form `FIELD = VALUE` or `!=`. Undefined for others. */
 export function passes(resource: JsonObject, filters: string[]): boolean | undefined {
   const verdicts = filters.map(filter => {
     const [, field, operator, ...forms] = COMPARISON.exec(filter.replace(/^\((.*)\)$/s, '$1')) ?? []

@@ -6,8 +6,8 @@ import { GoogleError, answerError } from './errors.js'
 export const GOOGLE_TOKEN_URL = 'https://oauth2.googleapis.com/token'
 
 const REQUEST_TIMEOUT_MS = 60_000
-/** Asking again does not mend a wrong name or certificate. */
-const LASTING_FAULT = /ENOTFOUND|CERT|SSL|TLS|SIGNATURE|EPROTO/
+/** A retry does not fix a wrong name or certificate. */
+const PERMANENT_FAULT = /ENOTFOUND|CERT|SSL|TLS|SIGNATURE|EPROTO/
 
 export interface Route {
   signal: AbortSignal
@@ -40,7 +40,7 @@ export class Transport extends gaxios.Gaxios {
       .catch((error: unknown) => {
         signal.throwIfAborted()
         const code = String(errorCode(error) ?? messageOf(error))
-        throw new GoogleError(`No answer from ${url.origin} (${code}).`, 0, !LASTING_FAULT.test(code))
+        throw new GoogleError(`No answer from ${url.origin} (${code}).`, 0, !PERMANENT_FAULT.test(code))
       })
     if (response.status < 300) return response
     throw answerError(response.status, response.data as Json, Number(response.headers.get('retry-after')) || 0)

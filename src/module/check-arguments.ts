@@ -86,7 +86,7 @@ const misplaced = (owner: string, argument: string): string =>
     : ''
 
 function checkValue(name: string, spec: ArgumentSpec, value: Value, context: CheckContext): unknown {
-  const misfit = (wanted: string): InputError => {
+  const wrongType = (wanted: string): InputError => {
     // A long value is not cut short, since half a secret would not be recognised.
     const isShown = !spec.secret && typeof value !== 'object' && repr(value).length <= 80
     const shown = isShown ? repr(value) : `a ${typeName(value)}`
@@ -96,22 +96,22 @@ function checkValue(name: string, spec: ArgumentSpec, value: Value, context: Che
 
   if (spec.type === 'list' && spec.elements) {
     const items = asList(value)
-    if (!items) throw misfit(TYPE_WORDS.list)
+    if (!items) throw wrongType(TYPE_WORDS.list)
     const itemSpec = { ...spec, type: spec.elements, elements: undefined }
     return items.map(item => checkValue(name, itemSpec, item, context))
   }
   if (spec.options) {
     const dict = asDict(value)
-    if (!dict) throw misfit(TYPE_WORDS.dict)
+    if (!dict) throw wrongType(TYPE_WORDS.dict)
     return checkArguments({ name, arguments: spec.options }, dict, context)
   }
   const converted = COERCIONS[spec.type](value, context.env)
-  if (converted === undefined) throw misfit(TYPE_WORDS[spec.type])
+  if (converted === undefined) throw wrongType(TYPE_WORDS[spec.type])
   if (!spec.choices || spec.choices.some(choice => choice === converted)) return converted
 
   // YAML turns a bare `yes` or `no` into a boolean, though the choice is a word.
   const truth = parseBoolean(value)
   const choice = spec.choices.find(each => truth !== undefined && parseBoolean(each) === truth)
-  if (choice === undefined) throw misfit(`one of ${spec.choices.join(', ')}`)
+  if (choice === undefined) throw wrongType(`one of ${spec.choices.join(', ')}`)
   return choice
 }

@@ -8,7 +8,7 @@ import type { ArgumentSpec } from './schema.js'
 
 type Coercion = (value: Value, env: NodeJS.ProcessEnv) => Json | Value | undefined
 
-/** Ansible's conversions: `k=v` arguments arrive as text, whatever they mean. Each gives undefined for a misfit. */
+/** Ansible's conversions, since `k=v` arguments arrive as text. Each gives undefined if it cannot convert. */
 export const COERCIONS: Record<ArgumentSpec['type'], Coercion> = {
   str: toText,
   path: (value, env) => (Array.isArray(value) || isDict(value) ? undefined : expandPath(toText(value), env)),

@@ -66,7 +66,7 @@ export interface Documented<Schema extends ArgumentSchema = ArgumentSchema> exte
 export interface ModuleDefinition<Schema extends ArgumentSchema = ArgumentSchema> extends Documented<Schema> {
   /** Without this, check mode skips the module and does not run it. */
   supportsCheckMode: boolean
-  /** It runs all the same in the forecast of a play, whose later tasks need its result. */
+  /** It still runs when a whole play is checked, because later tasks need its result. */
   joinsForecast?: boolean
   /** For a module that checks its own arguments: it gets them all, as a mapping, under this name. */
   gathersArgumentsIn?: string

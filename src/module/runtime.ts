@@ -15,25 +15,25 @@ import type { ModuleContext, ModuleResult } from './define.js'
 import { detailsOf } from './failure.js'
 import type { Registry } from './registry.js'
 import type { RenderedTemplate } from './schema.js'
+import { learnSecretObjects } from './secrets/learn-objects.js'
+import { learnCredentials, learnText, learnValues } from './secrets/learn-values.js'
 import { maskedForCaller } from './secrets/masking.js'
-import { learnSecretObjects } from './secrets/objects.js'
 import { Secrets } from './secrets/secrets.js'
-import { learnCredentials, learnText, learnValues } from './secrets/values.js'
 
 export type { CheckMode }
 
-/** The circumstances of one call. */
+/** The settings of one call of a module. */
 export interface Invocation extends FileSettings {
   checkMode: CheckMode
   diffMode: boolean
   signal: AbortSignal
   env: NodeJS.ProcessEnv
   progress?: (message: string) => void
-  /** The same for the calls of one loop, which then share what has timed out. */
+  /** Calls with the same `task`, such as a loop's, do not repeat a request that timed out. */
   task?: object
   /** Given by a play, for a task of its forecast. */
   doubts?: Doubts
-  /** Takes what only this task must keep out of its messages. */
+  /** Receives the secrets that only this task's messages must hide. */
   ownSecrets?: Secrets
   vaultPasswords?: string[]
   /** Only a playbook has the variables for this. */
@@ -67,7 +67,7 @@ export class ModuleRuntime {
     const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
       (error: unknown): ModuleResult => ({ ...detailsOf(error), failed: true, msg: messageOf(error) }),
     )
-    // Only now, so that a module's own look at what helm has done is not held up.
+    // Only after the module has ended, so that its own reads after running helm are not delayed.
     if (notes.hasWrittenByProgram) this.reactions.expect([AFTER_PROGRAM])
     const whole: ModuleResult = { ...result, changed: result.changed ?? false }
     if (notes.warnings.size) whole.warnings = [...notes.warnings]

@@ -4,9 +4,9 @@ import { LimitError } from '../values/limits.js'
 /** ansible-playbook's exit statuses, and `changed` for `--detailed-exitcode`. */
 export const EXIT = { ok: 0, error: 1, failed: 2, usage: 2, unreadable: 4, changed: 10, interrupted: 99 } as const
 
-/** A fault that ends the whole run, and not one host's part in it. */
+/** An error that ends the whole run, and not just one host's part in it. */
 export class FatalError extends InputError {
-  /** More faults that were found with it. */
+  /** Other errors that were found at the same time. */
   others: FatalError[] = []
 
   constructor(
@@ -28,7 +28,7 @@ function asFatal(error: unknown, status: number, location?: Location): FatalErro
   throw error
 }
 
-/** Runs `action`, and makes any fault in the user's input end the run with `status`. */
+/** Runs `action`, and turns an InputError from it into a FatalError with `status`. */
 export function fatally<T>(status: number, action: () => T, location?: Location): T {
   try {
     return action()
@@ -37,7 +37,7 @@ export function fatally<T>(status: number, action: () => T, location?: Location)
   }
 }
 
-/** Gathers faults, so that the user hears of them all at once. */
+/** Collects errors, so that they are all reported at once. */
 export class Problems {
   private readonly found = new Map<string, FatalError>()
 
@@ -46,12 +46,12 @@ export class Problems {
     this.found.set(`${fault.location && formatLocation(fault.location)} ${fault.message}`, fault)
   }
 
-  /** Gives undefined where `action` fails. */
-  async attempt<T>(action: () => T | Promise<T>, location?: Location): Promise<T | undefined> {
+  /** Runs `action`. If it fails, records the error and gives undefined. */
+  async collect<T>(action: () => T | Promise<T>, location?: Location): Promise<T | undefined> {
     try {
       return await action()
     } catch (error) {
-      // Going on would only meet the same limit again, at every step that is left.
+      // Every remaining step would hit the same limit.
       if (error instanceof LimitError) throw Object.assign(error, { location: error.location ?? location })
       this.add(error, location)
       return undefined

@@ -11,14 +11,14 @@ export interface Node {
   role?: Role
   /** A dynamic include's variables, which beat `set_fact`. */
   params?: Dict
-  /** On what a dynamic include of a forecast brings in. */
+  /** Set on what a dynamic include loads during a forecast. */
   origin?: Origin
 }
 
 export interface Origin {
-  /** The include's own, with those about the files that it read. */
+  /** The include's own doubts, and those about the files that it read. */
   doubts: Doubts
-  /** Some of its text is only what an earlier task would write. */
+  /** Some of it was read from a file that an earlier task only would have written. */
   isWouldBe: boolean
 }
 
@@ -63,7 +63,7 @@ export interface Role {
   includers: Role[]
   /** Where its own short names are looked up. */
   collections: string[]
-  /** Unless it may repeat, it is passed over for a host that has been through a use with the same identity. */
+  /** Unless `mayRepeat`, a host skips a role whose identity it has already run. */
   identity: string
   mayRepeat: boolean
 }
@@ -84,7 +84,7 @@ export interface Play extends Node {
   usedRoles: Role[]
 }
 
-/** A node and all that it lies in, innermost first. */
+/** A node and its ancestors, innermost first. */
 export function lineage(node: Node): Node[] {
   const nodes: Node[] = []
   for (let at: Node | undefined = node; at; at = at.parent) nodes.push(at)
@@ -114,7 +114,7 @@ export function varsOf({ keywords }: Pick<Node, 'keywords'>): Dict {
 export const writtenArguments = (task: Task): Dict =>
   new Map(task.argumentSources.filter(isDict).flatMap(source => [...source]))
 
-/** A node that adds keywords to what lies in it. */
+/** A child node with more keywords. */
 export const nodeIn = (parent: Node, keywords: Dict, location = parent.location): Node => ({
   keywords,
   parent,

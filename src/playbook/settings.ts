@@ -13,7 +13,7 @@ export type Settings = ReturnType<typeof loadSettings>
 // oxlint-disable-next-line typescript/explicit-module-boundary-types, typescript/explicit-function-return-type -- the table is the type
 export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
   const config = new Config(env, cwd)
-  const plugins = (sort: string): string => `~/.ansible/plugins/${sort}:/usr/share/ansible/plugins/${sort}`
+  const plugins = (type: string): string => `~/.ansible/plugins/${type}:/usr/share/ansible/plugins/${type}`
   return {
     file: config.file,
     inventory: config.paths('inventory', ','),

@@ -1,8 +1,8 @@
 import path from 'node:path'
 import type { Files } from '../machine/files/files.js'
 import { decodeText, readFile } from '../machine/files/text-file.js'
+import { learnValues, learnVault } from '../module/secrets/learn-values.js'
 import type { Secrets } from '../module/secrets/secrets.js'
-import { learnValues, learnVault } from '../module/secrets/values.js'
 import { InputError, lineAndColumn, type Location } from '../values/input-error.js'
 import { membersOf } from '../values/members.js'
 import { Template, isDict, looksLikeTemplate, typeName, type Dict, type Value } from '../values/value.js'
@@ -13,15 +13,15 @@ import { isVault, openVault } from './vault.js'
 /** Reads what the user wrote for this run. Text from here, and from nowhere else, may be a template. */
 export class Sources {
   private readonly parsed = new Map<string, { text: string; value: Value }>()
-  private readonly opened = new Map<string, Buffer>()
+  private readonly decrypted = new Map<string, Buffer>()
   private readonly vaults = new Set<string>()
   /** The templates, lists and mappings of the vaults that were read as variables. */
-  private readonly sealedValues = new WeakSet<object>()
+  private readonly vaultValues = new WeakSet<object>()
   readonly vaultedValues = new Set<string>()
   private readonly trust: Trust = {
     authored: new Set(),
-    decrypt: (sealed, location) => {
-      const text = this.open(sealed, location).toString()
+    decrypt: (encrypted, location) => {
+      const text = this.open(encrypted, location).toString()
       this.vaultedValues.add(text)
       return text
     },
@@ -32,16 +32,16 @@ export class Sources {
     private readonly secrets: Secrets,
   ) {}
 
-  /** A file's bytes, opened if they are a vault. */
+  /** A file's bytes, decrypted if they are a vault. */
   readonly decrypt = (content: Buffer, file: string): Buffer => {
     if (!isVault(content.toString('utf8', 0, 64))) return content
     this.vaults.add(path.resolve(file))
     return this.open(content.toString(), { file, text: '', offset: 0 })
   }
 
-  /** What a variable of a vault comes to is as secret as the template that it was written as. */
+  /** What a vault's template renders to is as secret as the template. */
   readonly noteRendered = (template: Template, value: Value): void => {
-    if (this.sealedValues.has(template)) learnValues(this.secrets, value)
+    if (this.vaultValues.has(template)) learnValues(this.secrets, value)
   }
 
   readonly readText = (file: string, files?: Pick<Files, 'read'>): string =>
@@ -63,7 +63,7 @@ export class Sources {
       const location = locationOf(value) ?? { file, text: '', offset: 0 }
       throw new FatalError(`A file of variables must be a mapping, not a ${typeName(value)}.`, location)
     }
-    if (this.isSealed(file)) this.keepValuesSecret(value)
+    if (this.isVaultFile(file)) this.keepValuesSecret(value)
     return value
   }
 
@@ -83,26 +83,26 @@ export class Sources {
   }
 
   /** Whether the file was read as a vault. */
-  isSealed(file: string): boolean {
+  isVaultFile(file: string): boolean {
     return this.vaults.has(path.resolve(file))
   }
 
-  /** Blanks the text of a place that lies in a vault, on the command line or on a secret's line, so that no error quotes it. */
-  showable(location: Location | undefined): Location | undefined {
+  /** Blanks a location's text if it is in a vault, on the command line or on a secret's line. */
+  redact(location: Location | undefined): Location | undefined {
     if (!location) return undefined
     const [line = ''] = location.text.slice(location.offset - lineAndColumn(location).column + 1).split('\n', 1)
     const isPrivate =
-      this.isSealed(location.file) || location.file.startsWith('--') || this.secrets.find(line).length > 0
+      this.isVaultFile(location.file) || location.file.startsWith('--') || this.secrets.find(line).length > 0
     return isPrivate ? { ...location, text: location.text.replace(/./g, ' ') } : location
   }
 
-  private open(sealed: string, location: Location): Buffer {
-    const known = this.opened.get(sealed)
+  private open(encrypted: string, location: Location): Buffer {
+    const known = this.decrypted.get(encrypted)
     if (known) return known
     try {
-      const plain = openVault(sealed, this.passwords)
+      const plain = openVault(encrypted, this.passwords)
       learnVault(this.secrets, plain)
-      this.opened.set(sealed, plain)
+      this.decrypted.set(encrypted, plain)
       return plain
     } catch (error) {
       if (error instanceof InputError) error.location ??= location
@@ -112,8 +112,8 @@ export class Sources {
 
   private keepValuesSecret(value: unknown, name = ''): void {
     if (typeof value === 'object' && value) {
-      if (this.sealedValues.has(value)) return
-      this.sealedValues.add(value)
+      if (this.vaultValues.has(value)) return
+      this.vaultValues.add(value)
     }
     // Ansible reads some numbers otherwise than kubectl does.
     if (typeof value === 'number' || typeof value === 'string') learnValues(this.secrets, value, name)

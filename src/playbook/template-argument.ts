@@ -16,15 +16,15 @@ const ENTRY = {
 /** Renders a module's `templates` argument: a file's name, a mapping with `path` and delimiters, or a list of either. */
 export async function renderTemplateArgument(
   given: Json,
-  around: LookupContext,
+  context: LookupContext,
   engine: Engine,
 ): Promise<RenderedTemplate[]> {
   const rendered: RenderedTemplate[] = []
   for (const entry of Array.isArray(given) ? given : [given]) {
     if (typeof entry !== 'string' && !isObject(entry))
       throw new InputError(`A template is a file's name or a mapping with 'path', not ${stringifyJson(entry)}.`)
-    const args = checkArguments(ENTRY, fromJson(isObject(entry) ? entry : { path: entry }) as Dict, around)
-    const content = toJson(await renderTemplateFile(args.path, around, engine, { syntax: syntaxOf(args) }))
+    const args = checkArguments(ENTRY, fromJson(isObject(entry) ? entry : { path: entry }) as Dict, context)
+    const content = toJson(await renderTemplateFile(args.path, context, engine, { syntax: syntaxOf(args) }))
     rendered.push({ file: args.path, content })
   }
   return rendered

@@ -7,7 +7,7 @@ import { DateTime } from '../values/datetime.js'
 import { toText } from '../values/text.js'
 import { Computed, dictOf, type Dict, type Value } from '../values/value.js'
 import { foldersFor, type LookupContext } from './lookups/define.js'
-import { findOnPath } from './lookups/search.js'
+import { findOnPath } from './lookups/search-path.js'
 
 export interface TemplateFileOptions {
   syntax?: Partial<SyntaxOptions>
@@ -24,19 +24,19 @@ export interface TemplateFileOptions {
  */
 export async function renderTemplateFile(
   name: string,
-  around: LookupContext,
+  context: LookupContext,
   engine: Engine,
   { syntax, variables = new Map(), dest, readsBack }: TemplateFileOptions = {},
 ): Promise<Value> {
-  const file = findOnPath(name, 'templates', around)
-  const text = around.readText(file)
+  const file = findOnPath(name, 'templates', context)
+  const text = context.readText(file)
   const rules = { ...DEFAULT_SYNTAX, ...syntax }
   if (isPlainText(text, rules)) return text
-  const { mtimeMs, uid } = around.files.stat(file) ?? { mtimeMs: 0, uid: 0 }
+  const { mtimeMs, uid } = context.files.stat(file) ?? { mtimeMs: 0, uid: 0 }
   const own = dictOf({
     ansible_managed:
       engine.variables.get('ansible_managed') === undefined
-        ? new Computed(() => notice(around, engine, mtimeMs))
+        ? new Computed(() => notice(context, engine, mtimeMs))
         : undefined,
     template_host: os.hostname(),
     template_path: name,
@@ -47,12 +47,12 @@ export async function renderTemplateFile(
     template_run_date: localTime(Date.now()),
   })
   const folder = path.dirname(file)
-  const searched = foldersFor([...around.searchPath(), around.cwd], 'templates')
+  const searched = foldersFor([...context.searchPath(), context.cwd], 'templates')
   // Ansible's lookup looks beside the template first, and its action last.
   const folders = dest === undefined ? [folder, ...searched] : [...searched, ...foldersFor([folder], 'templates')]
   return engine
     .with(new Map([...own, ...variables]))
-    .renderFile({ file, text }, { syntax: rules, readsBack, load: loaderIn(folders, around) })
+    .renderFile({ file, text }, { syntax: rules, readsBack, load: loaderIn(folders, context) })
 }
 
 /** Ansible leaves such a file as it is, line endings and all. Here a `newline_sequence` that asks for others is honoured. */
@@ -62,25 +62,25 @@ function isPlainText(text: string, rules: SyntaxOptions): boolean {
 }
 
 /** Finds what a template written in the playbook itself includes or imports. */
-export const templateLoader = (around: LookupContext): FileOptions['load'] =>
-  loaderIn(foldersFor([...around.searchPath(), around.cwd], 'templates'), around)
+export const templateLoader = (context: LookupContext): FileOptions['load'] =>
+  loaderIn(foldersFor([...context.searchPath(), context.cwd], 'templates'), context)
 
 const loaderIn =
-  (folders: string[], around: LookupContext): FileOptions['load'] =>
+  (folders: string[], context: LookupContext): FileOptions['load'] =>
   name => {
     // Jinja takes every name as relative, and lets none climb out of its folder.
     if (name.split('/').includes('..')) return undefined
-    const file = around.files.seekIn(folders, `./${name}`, stats => stats.isFile())
-    return file === undefined ? undefined : { file, text: around.readText(file) }
+    const file = context.files.seekIn(folders, `./${name}`, stats => stats.isFile())
+    return file === undefined ? undefined : { file, text: context.readText(file) }
   }
 
 /** The setting may hold strftime's codes, `{file}`, `{host}` and `{uid}`, and templates with their braces doubled. */
-async function notice(around: LookupContext, engine: Engine, modified: number): Promise<Value> {
-  if (around.managedNotice === undefined) return 'Ansible managed'
-  const text = around.managedNotice.replace(/\{\{|\}\}|\{(file|host|uid)\}/g, (brace, field?: string) =>
+async function notice(context: LookupContext, engine: Engine, modified: number): Promise<Value> {
+  if (context.managedNotice === undefined) return 'Ansible managed'
+  const text = context.managedNotice.replace(/\{\{|\}\}|\{(file|host|uid)\}/g, (brace, field?: string) =>
     field ? `{{ template_${field === 'file' ? 'path' : field} }}` : brace.charAt(0),
   )
-  return around.author(toText(await engine.apply('filter', 'strftime', [text, Math.floor(modified / 1000)])))
+  return context.author(toText(await engine.apply('filter', 'strftime', [text, Math.floor(modified / 1000)])))
 }
 
 const localTime = (millis: number): DateTime =>

@@ -15,13 +15,13 @@ function keysFor(password: string, salt: Buffer): { crypt: (data: Buffer) => Buf
   }
 }
 
-/** Opens a vault with the first password that fits. */
+/** Decrypts a vault with the first password that fits. */
 export function openVault(text: string, passwords: string[]): Buffer {
   const [header = '', , cipher] = HEADER.exec(text) ?? []
   const rows = matchesIn(text.slice(header.length), /\S+/g, ([row]) => row)
   const body = Buffer.from(rows.join(''), 'hex').toString('latin1')
-  const [salt, signature, sealed] = body.split('\n', 3).map(part => Buffer.from(part, 'hex'))
-  if (cipher !== 'AES256' || !salt || signature?.length !== 32 || !sealed) {
+  const [salt, signature, encrypted] = body.split('\n', 3).map(part => Buffer.from(part, 'hex'))
+  if (cipher !== 'AES256' || !salt || signature?.length !== 32 || !encrypted) {
     throw new InputError('This vault is damaged. Encrypt the value again with ansible-vault.')
   }
   if (passwords.length === 0) {
@@ -29,8 +29,8 @@ export function openVault(text: string, passwords: string[]): Buffer {
   }
   for (const password of passwords) {
     const { crypt, sign } = keysFor(password, salt)
-    if (!timingSafeEqual(sign(sealed), signature)) continue
-    const padded = crypt(sealed)
+    if (!timingSafeEqual(sign(encrypted), signature)) continue
+    const padded = crypt(encrypted)
     return padded.subarray(0, padded.length - (padded.at(-1) ?? 0))
   }
   throw new InputError('Decryption failed: no vault password that was given opens this vault.')
@@ -39,7 +39,8 @@ export function openVault(text: string, passwords: string[]): Buffer {
 export function sealVault(plain: Buffer, password: string, label?: string, salt: Buffer = randomBytes(32)): string {
   const { crypt, sign } = keysFor(password, salt)
   const padding = 16 - (plain.length % 16)
-  const sealed = crypt(Buffer.concat([plain, Buffer.alloc(padding, padding)]))
-  const body = Buffer.from([salt, sign(sealed), sealed].map(part => part.toString('hex')).join('\n')).toString('hex')
+  const encrypted = crypt(Buffer.concat([plain, Buffer.alloc(padding, padding)]))
+  const lines = [salt, sign(encrypted), encrypted].map(part => part.toString('hex'))
+  const body = Buffer.from(lines.join('\n')).toString('hex')
   return `$ANSIBLE_VAULT;${label ? `1.2;AES256;${label}` : '1.1;AES256'}\n${body.replace(/.{1,80}/g, '$&\n')}`
 }

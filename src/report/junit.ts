@@ -3,7 +3,7 @@ import sumBy from 'lodash/sumBy.js'
 import type { RunEvent } from '../playbook/events.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
-import { briefFailure } from './brief.js'
+import { briefFailure } from './brief-failure.js'
 import { formatDiff } from './diff.js'
 import { printable } from './paint.js'
 

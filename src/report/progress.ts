@@ -15,24 +15,24 @@ const QUIET_MS = 10_000
  */
 export function withProgress(report: Listener, stream: Stream): Listener {
   let isShown = false
-  let lastNews = Date.now()
+  let lastOutput = Date.now()
   return event => {
     if (isShown) stream.write('\r\x1b[K')
     isShown = false
     report(event)
-    const news = newsOf(event)
-    if (news && stream.isTTY) {
-      stream.write(news.slice(0, (stream.columns ?? 80) - 1))
+    const line = statusLineOf(event)
+    if (line && stream.isTTY) {
+      stream.write(line.slice(0, (stream.columns ?? 80) - 1))
       isShown = true
-    } else if (event.event !== 'progress') lastNews = Date.now()
-    else if (Date.now() - lastNews >= QUIET_MS) {
-      stream.write(`${news}\n`)
-      lastNews = Date.now()
+    } else if (event.event !== 'progress') lastOutput = Date.now()
+    else if (Date.now() - lastOutput >= QUIET_MS) {
+      stream.write(`${line}\n`)
+      lastOutput = Date.now()
     }
   }
 }
 
-function newsOf(event: RunEvent): string | undefined {
+function statusLineOf(event: RunEvent): string | undefined {
   if (event.event === 'progress') return printable(`[${event.host}] ${event.message}`).replace(/\s+/g, ' ')
   return event.event === 'item' && event.position < event.count
     ? `item ${event.position + 1} of ${event.count}`

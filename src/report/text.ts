@@ -1,9 +1,9 @@
-import type { Listener, Reported, RunEvent, Started, Status, Tally } from '../playbook/events.js'
+import type { Listener, TaskReport, RunEvent, StartedTask, Status, Tally } from '../playbook/events.js'
 import type { Settings } from '../playbook/settings.js'
 import { formatLocation } from '../values/input-error.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import type { Dict } from '../values/value.js'
-import { briefFailure } from './brief.js'
+import { briefFailure } from './brief-failure.js'
 import { formatDiff } from './diff.js'
 import { printable, type Colour, type Paint } from './paint.js'
 import { showOrigin } from './source-line.js'
@@ -14,7 +14,7 @@ export interface TextOptions {
   paint: Paint
   verbosity: number
   width: number
-  /** Results of these sorts are left out, and so is the heading of a task that has no others. */
+  /** Results with these statuses are left out, and so is the heading of a task that has no others. */
   hidden: Status[]
 }
 
@@ -34,14 +34,14 @@ const TALLY_COLOURS: Record<keyof Tally, Colour> = {
 /** Reports a run as ansible-playbook does. */
 export function textReport(options: TextOptions): Listener {
   const warned = new Set<string>()
-  let heading: Started | undefined
+  let heading: StartedTask | undefined
   return event => {
     if (event.event === 'warning') {
       if (!warned.has(event.message)) options.err(`${options.paint('magenta', `[WARNING]: ${event.message}`)}\n`)
       return void warned.add(event.message)
     }
     const lines = format(event, options)
-    // Hosts that run freely take turns, so a heading may be needed again.
+    // With the free strategy, tasks interleave, so a heading may be needed again.
     if (
       'task' in event &&
       event.task !== heading &&
@@ -55,7 +55,7 @@ export function textReport(options: TextOptions): Listener {
 const banner = (title: string, { width }: TextOptions): string =>
   `\n${printable(title)} ${'*'.repeat(Math.max(3, width - title.length - 1))}`
 
-function formatHeading({ name, isHandler, location }: Started, options: TextOptions): string[] {
+function formatHeading({ name, isHandler, location }: StartedTask, options: TextOptions): string[] {
   const path =
     options.verbosity > 1 && location ? [options.paint('gray', `task path: ${formatLocation(location)}`)] : []
   return [banner(`${isHandler ? 'RUNNING HANDLER' : 'TASK'} [${name}]`, options), ...path]
@@ -93,7 +93,8 @@ function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOpt
 
 const itemSuffix = (label: string | undefined): string => (label === undefined ? '' : ` => (item=${label})`)
 
-function formatResult(event: Reported, item: string | undefined, { paint, verbosity, hidden }: TextOptions): string[] {
+function formatResult(event: TaskReport, item: string | undefined, options: TextOptions): string[] {
+  const { paint, verbosity, hidden } = options
   const { status, origin } = event
   if (hidden.includes(status)) return []
   const host = event.delegate ? `${event.host} -> ${event.delegate}` : event.host
@@ -102,14 +103,14 @@ function formatResult(event: Reported, item: string | undefined, { paint, verbos
   const result = status === 'failed' || event.isOutput || verbosity > 0 ? event.result() : undefined
   if (result && (status === 'failed' || verbosity > 0 || !result.has('censored'))) {
     const indent = (event.isOutput && !result.has('censored')) || verbosity > 2 ? '    ' : undefined
-    const shown = worthShowing(status === 'failed' && verbosity === 0 ? briefFailure(result) : result, event)
+    const shown = shownPart(status === 'failed' && verbosity === 0 ? briefFailure(result) : result, event)
     head += ` => ${writeJsonValue(shown, { sortKeys: true, indent })}`
   }
   const diffs = event.diffs.map(diff => formatDiff(diff, paint)).filter(Boolean)
   return [...diffs, paint(COLOURS[status], head), ...(origin ? [paint('red', showOrigin(origin))] : [])]
 }
 
-function worthShowing(result: Dict, { task, isOutput }: Reported): Dict {
+function shownPart(result: Dict, { task, isOutput }: TaskReport): Dict {
   const isDebug = task.action === 'debug' && isOutput && !result.has('censored')
   // `debug` puts its one key first.
   if (isDebug) return new Map([...result].slice(0, 1))

@@ -36,13 +36,13 @@ export async function startNode(api: Api): Promise<void> {
   const node = await api.json({ ...MERGE_PATCH, path: NODE_PATH, body: { spec: { taints: null } } })
 
   const seen: Seen = { node, pods: [], handled: new WeakSet() }
-  void keepGoing(api, () => heartbeat(api).then(() => sleep(HEARTBEAT_MS)))
-  void keepGoing(api, async () => {
-    for await (seen.pods of watchObjects(api, PODS, {})) await tendPods(api, seen)
+  void runForever(api, () => heartbeat(api).then(() => sleep(HEARTBEAT_MS)))
+  void runForever(api, async () => {
+    for await (seen.pods of watchObjects(api, PODS, {})) await syncPods(api, seen)
   })
-  void keepGoing(api, async () => {
+  void runForever(api, async () => {
     for await ([seen.node] of watchObjects(api, core('Node', false), { fieldSelector: `metadata.name=${NODE}` }))
-      await tendPods(api, seen)
+      await syncPods(api, seen)
   })
 }
 
@@ -53,7 +53,7 @@ interface Seen {
   handled: WeakSet<JsonObject>
 }
 
-async function keepGoing(api: Api, work: () => Promise<unknown>): Promise<void> {
+async function runForever(api: Api, work: () => Promise<unknown>): Promise<void> {
   while (!api.options.signal?.aborted) {
     await work().catch((error: unknown) => {
       console.error(`simulated node: ${messageOf(error)}`)
@@ -72,13 +72,13 @@ async function heartbeat(api: Api): Promise<void> {
   await api.json({ ...MERGE_PATCH, path: `${NODE_PATH}/status`, body: { status: { conditions: [ready] } } })
 }
 
-async function tendPods(api: Api, { node, pods, handled }: Seen): Promise<void> {
+async function syncPods(api: Api, { node, pods, handled }: Seen): Promise<void> {
   for (const pod of pods) {
     const boundTo = textAt(pod, 'spec', 'nodeName')
     if (handled.has(pod) || (boundTo ? boundTo !== NODE : !node || !fits(pod, node))) continue
     handled.add(pod)
     await advance(api, pod).catch((error: unknown) => {
-      // The pod moved on meanwhile, and its next version is on the way.
+      // The pod has changed meanwhile, and the watch will bring its next version.
       if (!hasStatus(error, 404, 409)) console.error(`simulated node: ${nameOf(pod)}: ${messageOf(error)}`)
     })
   }

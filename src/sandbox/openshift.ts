@@ -4,16 +4,16 @@ import { resourcesOfCrd } from '../kube/object/crd.js'
 import { apiPath } from '../kube/object/resource.js'
 import { InputError } from '../values/input-error.js'
 import { objectsAt, textAt, type JsonObject } from '../values/json.js'
-import { clusterConfig, type Setting } from './cluster-config.js'
 import type { ControlPlane } from './control-plane.js'
+import { clusterConfig, type ConfigObject } from './openshift-config.js'
+import { OPENSHIFT_CRDS, configCrd, pluralOf } from './openshift-crds.js'
 import { serveRouteHosts } from './route-hosts.js'
-import { STAND_IN_CRDS, configCrd, pluralOf } from './stand-ins.js'
 
 /** Adds OpenShift's kinds and settings, and resolves once they all work. */
 export async function installOpenShift(api: Api, plane: ControlPlane): Promise<void> {
   const post = (path: string, body: JsonObject): Promise<JsonObject> => api.json({ method: 'POST', path, body })
   const settings = clusterConfig(plane.server, randomUUID())
-  const crds = [...STAND_IN_CRDS, ...settings.map(({ kind }) => configCrd(kind))]
+  const crds = [...OPENSHIFT_CRDS, ...settings.map(({ kind }) => configCrd(kind))]
   await post('/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations', await serveRouteHosts(plane.tls))
   await Promise.all(crds.map(crd => post('/apis/apiextensions.k8s.io/v1/customresourcedefinitions', crd)))
   for (const { apiVersion, plural } of crds.flatMap(resourcesOfCrd)) {
@@ -25,14 +25,14 @@ export async function installOpenShift(api: Api, plane: ControlPlane): Promise<v
   await Promise.all([...settings.map(setting => store(api, setting)), plane.until(() => requireRouteHost(api))])
 }
 
-/** For some seconds after a CRD is made, the server holds up each POST of its kind by two. It does not so hold an apply. */
+/** For some seconds after a CRD is created, the server delays each POST of its kind by 2 s, but not an apply. */
 const APPLY = {
   method: 'PATCH',
   contentType: 'application/apply-patch+yaml',
   query: { fieldManager: 'sandbox' },
 } as const
 
-async function store(api: Api, { kind, name = 'cluster', spec = {}, status }: Setting): Promise<void> {
+async function store(api: Api, { kind, name = 'cluster', spec = {}, status }: ConfigObject): Promise<void> {
   const head = { apiVersion: 'config.openshift.io/v1', kind, metadata: { name } }
   const path = `${apiPath(head.apiVersion)}/${pluralOf(kind)}/${name}`
   await api.json({ ...APPLY, path, body: { ...head, spec } })

@@ -32,24 +32,24 @@ export async function ensurePrograms<Name extends Fetchable>(
 
   if (missing.length) {
     const conda = ['micromamba', 'mamba', 'conda'].map(find).find(Boolean)
-    const routes: Route[] = [(names, into) => downloadPrograms(names, into, env, say)]
-    if (conda) routes.unshift((names, into) => installFromConda(conda, names, into, env, say))
-    await install(missing, routes, env, say)
+    const installers: Installer[] = [(names, into) => downloadPrograms(names, into, env, say)]
+    if (conda) installers.unshift((names, into) => installFromConda(conda, names, into, env, say))
+    await install(missing, installers, env, say)
   }
   return Object.fromEntries(wanted.map(name => [name, path.resolve(find(name) ?? name)])) as Record<Name, string>
 }
 
 /** Puts the programs into `into/bin`. */
-type Route = (names: Fetchable[], into: string) => Promise<void>
+type Installer = (names: Fetchable[], into: string) => Promise<void>
 
-async function install(names: Fetchable[], routes: Route[], env: NodeJS.ProcessEnv, say: Say): Promise<void> {
+async function install(names: Fetchable[], installers: Installer[], env: NodeJS.ProcessEnv, say: Say): Promise<void> {
   fs.mkdirSync(programFolder(env), { recursive: true })
   const reasons: string[] = []
-  for (const route of routes) {
-    // A folder of its own, linked only when whole: a run that is interrupted, or another at once, sees no half.
+  for (const installer of installers) {
+    // Linked into place only when complete, so an interrupted or concurrent run never sees half an install.
     const folder = fs.mkdtempSync(path.join(cacheFolder(env), 'programs-'))
     try {
-      await route(names, path.join(folder, 'prefix'))
+      await installer(names, path.join(folder, 'prefix'))
       for (const name of names) {
         fs.symlinkSync(fs.realpathSync(path.join(folder, 'prefix', 'bin', name)), path.join(folder, name))
         fs.renameSync(path.join(folder, name), path.join(programFolder(env), name))

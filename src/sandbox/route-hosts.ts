@@ -4,7 +4,7 @@ import https from 'node:https'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { dig, objectAt, parseJson, stringifyJson, textAt, type JsonObject } from '../values/json.js'
-import { APPS_DOMAIN } from './cluster-config.js'
+import { APPS_DOMAIN } from './openshift-config.js'
 
 /**
  * Serves the admission webhook that gives a Route its host, and gives the object that registers it. A controller would

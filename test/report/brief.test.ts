@@ -1,5 +1,5 @@
 import t from 'tap'
-import { briefFailure } from '../../src/report/brief.js'
+import { briefFailure } from '../../src/report/brief-failure.js'
 import { dictOf } from '../../src/values/value.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'

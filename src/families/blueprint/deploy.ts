@@ -2,19 +2,19 @@ import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { messageOf } from '../../values/input-error.js'
 import { objectAt, toJson, type JsonObject } from '../../values/json.js'
 import { readBlueprint, type Blueprint } from './parse/blueprint.js'
+import { planOf, type BlueprintPlan, type Request } from './plan/blueprint-plan.js'
 import { populate, type Instance } from './plan/instances.js'
-import { planOf, type Plan, type Request } from './plan/plan.js'
-import { blamed } from './run/claims.js'
-import { converge } from './run/converge.js'
+import { errorAt } from './run/claims.js'
 import { Deployment } from './run/deployment.js'
 import { reversed } from './run/schedule.js'
+import { runWorkflow } from './run/workflow.js'
+import { StateEncryption } from './state/encryption.js'
 import type { InstanceRecord } from './state/format.js'
 import { withLock } from './state/lock.js'
-import { Sealer } from './state/sealing.js'
+import { SecretReferences } from './state/secret-references.js'
 import { State } from './state/state.js'
-import { Vaulting } from './state/vaulting.js'
 
-export interface Order extends Request {
+export interface DeployOptions extends Request {
   src: string
   stateFile: string
   lockSeconds: number
@@ -22,25 +22,26 @@ export interface Order extends Request {
 }
 
 /** Parses, plans and runs a blueprint. */
-export async function deploy(order: Order, ctx: ModuleContext): Promise<ModuleResult> {
-  const sealer = new Sealer(order.secrets)
-  for (const text of sealer.forms) ctx.markSecret(text)
-  const vaulting = new Vaulting(objectAt(toJson(order.inputs)), ctx.vault)
-  const blueprint = readBlueprint(order.src, ctx.files)
+export async function deploy(options: DeployOptions, ctx: ModuleContext): Promise<ModuleResult> {
+  const references = new SecretReferences(options.secrets)
+  for (const text of references.forms) ctx.markSecret(text)
+  const encryption = new StateEncryption(objectAt(toJson(options.inputs)), ctx.vault)
+  const blueprint = readBlueprint(options.src, ctx.files)
 
-  const prepare = (): [Plan, Deployment] => {
-    const state = new State(order.stateFile, order.name, sealer, vaulting, ctx)
-    const plan = planOf(blueprint, order, ctx.files, staying => (order.isPlanOnly ? [] : state.missingSecrets(staying)))
-    return [plan, new Deployment(blueprint, order, state, ctx)]
+  const prepare = (): [BlueprintPlan, Deployment] => {
+    const state = new State(options.stateFile, options.name, references, encryption, ctx)
+    const missingSecrets = (staying: Set<string>): string[] => (options.isPlanOnly ? [] : state.missingSecrets(staying))
+    const plan = planOf(blueprint, options, ctx.files, missingSecrets)
+    return [plan, new Deployment(blueprint, options, state, ctx)]
   }
   // A faulty blueprint should leave no folder behind, nor wait for a lock first.
   const prepared = prepare()
-  if (order.isPlanOnly) return planned(blueprint, ...prepared)
+  if (options.isPlanOnly) return planned(blueprint, ...prepared)
   if (ctx.checkMode) return run(blueprint, ...prepared)
-  return withLock(order.stateFile, order.lockSeconds, ctx, () => run(blueprint, ...prepare()))
+  return withLock(options.stateFile, options.lockSeconds, ctx, () => run(blueprint, ...prepare()))
 }
 
-function planned(blueprint: Blueprint, plan: Plan, deployment: Deployment): ModuleResult {
+function planned(blueprint: Blueprint, plan: BlueprintPlan, deployment: Deployment): ModuleResult {
   const known = deployment.state.stored?.instances ?? {}
   const instances = [...plan.order.keys()]
   for (const { id } of instances) deployment.partial.add(id)
@@ -58,17 +59,17 @@ function planned(blueprint: Blueprint, plan: Plan, deployment: Deployment): Modu
   }
 }
 
-async function run(blueprint: Blueprint, plan: Plan, deployment: Deployment): Promise<ModuleResult> {
+async function run(blueprint: Blueprint, plan: BlueprintPlan, deployment: Deployment): Promise<ModuleResult> {
   const { state, request, ctx, changed } = deployment
   const staying = request.isUninstall ? [] : [...plan.order.keys()]
   await state.open(new Set(staying.map(({ id }) => id)))
   for (const instance of [...formerInstances(plan, deployment), ...(state.stored ? staying : plan.order.keys())])
     deployment.instances.set(instance.id, instance)
-  const known = new Set([...state.records].flatMap(([id, record]) => (isMade(record) ? id : [])))
+  const known = new Set([...state.records].flatMap(([id, record]) => (isCreated(record) ? id : [])))
 
   for (const instance of staying) warnOfAgent(instance, deployment)
 
-  const { leaving, finished, failures } = await converge(plan, deployment)
+  const { leaving, finished, failures } = await runWorkflow(plan, deployment)
   if (request.isUninstall && !state.stored && changed.size)
     ctx.warn(`There is no ${state.file}, so resources were found by the blueprint's names, and no script was run.`)
   for (const { id } of staying)
@@ -97,12 +98,12 @@ async function run(blueprint: Blueprint, plan: Plan, deployment: Deployment): Pr
   }
   if (failures.size === 0)
     return { ...result, outputs: request.isUninstall ? {} : outputsOf(blueprint, plan, deployment) }
-  const reasons = Array.from(failures, ([id, error]) => messageOf(blamed(id, deployment.instances.get(id), error)))
+  const reasons = Array.from(failures, ([id, error]) => messageOf(errorAt(id, deployment.instances.get(id), error)))
   return { ...result, failed: true, msg: reasons.join('\n') }
 }
 
 /** The recorded instances whose nodes are still in the blueprint, multiplied as they were then. */
-function formerInstances({ scaling }: Plan, { state, request }: Deployment): Instance[] {
+function formerInstances({ scaling }: BlueprintPlan, { state, request }: Deployment): Instance[] {
   const counts = new Map<string, number>()
   for (const { copies } of state.records.values())
     for (const [group, copy] of Object.entries(copies)) counts.set(group, Math.max(counts.get(group) ?? 0, copy + 1))
@@ -116,7 +117,7 @@ function warnOfAgent(instance: Instance, { evaluator, ctx }: Deployment): void {
     ctx.warn(`The agent_config of '${instance.node.name}' has no effect: trueup installs no agent.`)
 }
 
-const isMade = ({ driver, resources }: InstanceRecord): boolean =>
+const isCreated = ({ driver, resources }: InstanceRecord): boolean =>
   !driver || resources.some(({ status }) => status !== 'pending')
 
 const isExternal = (instance: Instance, { evaluator }: Deployment): boolean =>
@@ -134,5 +135,5 @@ function removalOf(id: string, { node, type, resources }: InstanceRecord): JsonO
   return { node, instance: id, type, action: isBorrowed ? 'external' : 'delete' }
 }
 
-const outputsOf = ({ outputs }: Blueprint, { population }: Plan, { evaluator }: Deployment): JsonObject =>
-  Object.fromEntries(Array.from(outputs, ([name, spot]) => [name, toJson(evaluator.evaluate(spot, { population }))]))
+const outputsOf = ({ outputs }: Blueprint, { population }: BlueprintPlan, { evaluator }: Deployment): JsonObject =>
+  Object.fromEntries(Array.from(outputs, ([name, yaml]) => [name, toJson(evaluator.evaluate(yaml, { population }))]))

@@ -45,7 +45,7 @@ export async function runCommand(
   if (cmd.length === 0) throw new InputError('no command given')
   const idle = { cmd, start: null, end: null, delta: null, ...outputOf({ rc: 0, stdout: '', stderr: '' }) }
   const cwd = ctx.files.locate(args.chdir || '.')
-  // In a check, an earlier task may only have pretended to make the folder.
+  // In check mode, the folder may be one that an earlier task only would have created.
   if (!ctx.checkMode && !isAccessible(`${cwd}/.`, fs.constants.X_OK))
     throw new ModuleFailure(`Unable to change directory before execution: cannot enter ${args.chdir}.`, {
       ...idle,

@@ -3,7 +3,7 @@ import { defineModule, type ModuleDefinition } from '../../module/define.js'
 import type { ArgumentSchema } from '../../module/schema.js'
 import { textAt, type JsonObject } from '../../values/json.js'
 import { LOGIN_ARGUMENTS, connectionOf } from './login.js'
-import { UNPROVEN } from './resource.js'
+import { UNTESTED } from './resource.js'
 
 const FILTER_ARGUMENTS = {
   filters: {
@@ -25,7 +25,7 @@ export function defineInfoModule(kind: string, summary: string, scope?: keyof ty
   return defineModule({
     name: `gcp_compute_${kind}_info`,
     summary,
-    notes: [UNPROVEN],
+    notes: [UNTESTED],
     arguments: { ...place, ...FILTER_ARGUMENTS, ...LOGIN_ARGUMENTS },
     supportsCheckMode: true,
     returns: { resources: 'Those that pass the filters, as the API has them.' },

@@ -1,7 +1,7 @@
 import isEmpty from 'lodash/isEmpty.js'
-import { ensureAbsent, ensurePresent, type Outcome } from '../../gcp/converge.js'
+import { PLACEHOLDER_ADDRESS, type DesiredState } from '../../gcp/desired-state.js'
+import { ensureAbsent, ensurePresent, type Outcome } from '../../gcp/ensure.js'
 import { checkName, describe, type Collection, type Target } from '../../gcp/links.js'
-import { MADE_UP_ADDRESS, type Goal } from '../../gcp/plan.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import type { ArgumentSchema, Arguments } from '../../module/schema.js'
 import { without, type Path } from '../../values/json-edit.js'
@@ -21,17 +21,17 @@ export const EMPTY_ARGUMENT = {
   },
 } as const satisfies ArgumentSchema
 
-export const UNPROVEN = "Tested against a stand-in only: it has not run against Google's real service."
+export const UNTESTED = "Tested against a stand-in only: it has not run against Google's real service."
 export const REFERENCE = 'A registered result, {selfLink: URL}, a URL or a name.'
 
 const IRREGULAR_FIELDS: Record<string, string> = { ip_protocol: 'IPProtocol', nat_ip: 'natIP', network_ip: 'networkIP' }
-/** What moves with every write, or says nothing to a reader. */
+/** Fields that change with every write, or mean nothing to a reader. */
 const UNSHOWN = /^(kind|id|selfLink(WithId)?|fingerprint|labelFingerprint|\w+Timestamp)$/
 
 interface Resource extends Omit<Collection, 'project'> {
   /** The arguments that are fields of the resource. */
   fields: ArgumentSchema
-  goal: (fields: JsonObject, target: Target) => Goal
+  desired: (fields: JsonObject, target: Target) => DesiredState
   /** Empty lists and mappings count as left out, as they do for google.cloud. */
   skipsEmpty?: boolean
   /** The resource as the module returns it. */
@@ -42,7 +42,7 @@ interface Resource extends Omit<Collection, 'project'> {
 export async function manage(
   args: LoginArgs & Arguments<typeof RESOURCE_ARGUMENTS>,
   ctx: ModuleContext,
-  { scope, collection, fields, goal, skipsEmpty, present = resource => resource }: Resource,
+  { scope, collection, fields, desired, skipsEmpty, present = resource => resource }: Resource,
 ): Promise<ModuleResult> {
   const name = checkName(args.name, 'name')
   const compute = await ctx.compute(connectionOf(args, ctx))
@@ -52,7 +52,7 @@ export async function manage(
   const outcome: Outcome =
     args.state === 'absent'
       ? await ensureAbsent(compute, target)
-      : await ensurePresent(compute, target, goal(wanted, target))
+      : await ensurePresent(compute, target, desired(wanted, target))
 
   const [before = {}, after = {}] = [outcome.before, outcome.after].map(side => side && shown(present(side)))
   for (const path of skipped.filter(each => !isEmpty(dig(after, ...each.map(key => apiName(String(key)))))))
@@ -90,11 +90,11 @@ function apiFields(schema: ArgumentSchema, args: JsonObject): JsonObject {
   return Object.fromEntries(entries)
 }
 
-/** A resource without bookkeeping, made-up or empty values. The keys of labels and metadata are the user's, and all stay. */
+/** A resource without volatile, placeholder or empty values. Labels and metadata are the user's, and all stay. */
 function shown(resource: JsonObject): JsonObject {
   const tidy = (value: Json): Json => (Array.isArray(value) ? value.map(tidy) : isObject(value) ? shown(value) : value)
   const entries = Object.entries(resource)
-    .filter(([key, value]) => !UNSHOWN.test(key) && !(key.endsWith('IP') && value === MADE_UP_ADDRESS))
+    .filter(([key, value]) => !UNSHOWN.test(key) && !(key.endsWith('IP') && value === PLACEHOLDER_ADDRESS))
     .map(([key, value = null]) => [key, key === 'labels' || key === 'metadata' ? value : tidy(value)] as const)
     .filter(([, value]) => !['null', '""', '[]', '{}'].includes(canonicalJson(value)))
   return Object.fromEntries(entries)

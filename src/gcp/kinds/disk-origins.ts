@@ -1,6 +1,6 @@
 import { objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import type { Reader, Related, Update } from '../desired-state.js'
 import { isSameLink, lastPart, pathIn } from '../links.js'
-import type { Reader, Related, Update } from '../plan.js'
 import { counterpart } from './instance-disks.js'
 
 const FAMILY = /\/images\/family\/[^/]+$/
@@ -23,30 +23,30 @@ function originsOf(wanted: JsonObject, live: JsonObject): Origin[] {
 }
 
 /** An instance does not say what its disks were made from. Each disk does, and its image names its family. */
-export async function surveyDisks(wanted: JsonObject, live: JsonObject, reader: Reader): Promise<Related> {
+export async function readDisks(wanted: JsonObject, live: JsonObject, reader: Reader): Promise<Related> {
   const related: Related = new Map()
   await Promise.all(
     originsOf(wanted, live).map(async ({ link, image = '' }) => {
-      related.set(link, await reader.peek(link))
+      related.set(link, await reader.getIfAllowed(link))
       const actual = textAt(related.get(link), 'sourceImage')
-      if (actual && FAMILY.test(image)) related.set(actual, await reader.peek(actual))
+      if (actual && FAMILY.test(image)) related.set(actual, await reader.getIfAllowed(actual))
     }),
   )
   return related
 }
 
-export function refuseOtherOrigins({ wanted, live, related, target: { project }, refusals }: Update): void {
+export function refuseOtherOrigins({ wanted, live, related, target: { project }, blockers }: Update): void {
   for (const { argument, link, image, type } of originsOf(wanted, live)) {
     const [actualImage, actualType] = ['sourceImage', 'type'].map(field => textAt(related.get(link), field))
-    if (type && actualType) refusals.fixed(`${argument}.disk_type`, lastPart(type), lastPart(actualType))
+    if (type && actualType) blockers.immutable(`${argument}.disk_type`, lastPart(type), lastPart(actualType))
     if (image && actualImage && isOtherImage(pathIn(image), actualImage, related.get(actualImage), project))
-      refusals.add(`${argument}.source_image cannot change from "${pathIn(actualImage)}" to "${pathIn(image)}"`)
+      blockers.add(`${argument}.source_image cannot change from "${pathIn(actualImage)}" to "${pathIn(image)}"`)
   }
 }
 
 /** False where it cannot be told. A family stands for any of its images, since its newest one moves on. */
-function isOtherImage(given: string, actual: string, image: JsonObject | undefined, project: string): boolean {
-  const path = given.replace(/^\//, '').replace(/^(?=global\/)/, `projects/${project}/`)
+function isOtherImage(defined: string, actual: string, image: JsonObject | undefined, project: string): boolean {
+  const path = defined.replace(/^\//, '').replace(/^(?=global\/)/, `projects/${project}/`)
   if (!/^projects\/[^/]+\/global\/images\//.test(path)) return false
   if (!FAMILY.test(path)) return !isSameLink(path, actual)
   const isOtherProject = !isSameLink(path.replace(FAMILY, `/images/${lastPart(actual)}`), actual)

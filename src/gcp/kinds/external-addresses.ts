@@ -1,6 +1,6 @@
 import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import type { Reader, Related, Update } from '../desired-state.js'
 import { regionOf, targetAt, type Target } from '../links.js'
-import type { Reader, Related, Update } from '../plan.js'
 
 /** The addresses for which an interface would give up the one it has. */
 function replacements(wanted: JsonObject, live: JsonObject): { argument: string; ip: string; nic: JsonObject }[] {
@@ -13,7 +13,7 @@ function replacements(wanted: JsonObject, live: JsonObject): { argument: string;
 }
 
 /** Each one's reservation, by its address: undefined if it has none, and left out if that cannot be known. */
-export async function surveyAddresses(
+export async function readAddresses(
   wanted: JsonObject,
   live: JsonObject,
   target: Target,
@@ -22,7 +22,7 @@ export async function surveyAddresses(
   const related: Related = new Map()
   const addresses = { ...target, scope: regionOf(target), collection: 'addresses' }
   for (const { ip, nic } of replacements(wanted, live)) {
-    const found = await reader.peekAll(addresses, `address = "${ip}"`)
+    const found = await reader.listIfAllowed(addresses, `address = "${ip}"`)
     // In a shared network, the host project may hold it.
     const isShared =
       targetAt(textAt(nic, 'network') ?? '')?.project !== targetAt(textAt(live, 'selfLink') ?? '')?.project
@@ -31,12 +31,12 @@ export async function surveyAddresses(
   return related
 }
 
-/** Google judges the new address only after the old one is released, and an ephemeral one is then lost. */
-export function refuseUnusableAddresses({ wanted, live, related, refusals }: Update): void {
+/** Google checks the new address only after the old one is released, and an ephemeral one is then lost. */
+export function refuseUnusableAddresses({ wanted, live, related, blockers }: Update): void {
   for (const { argument, ip } of replacements(wanted, live)) {
     if (!related.has(ip)) continue
     const reservation = related.get(ip)
-    if (!reservation) refusals.add(`${argument} ${ip} is not reserved in the instance's region`)
-    else if (reservation.status === 'IN_USE') refusals.add(`${argument} ${ip} is in use`)
+    if (!reservation) blockers.add(`${argument} ${ip} is not reserved in the instance's region`)
+    else if (reservation.status === 'IN_USE') blockers.add(`${argument} ${ip} is in use`)
   }
 }

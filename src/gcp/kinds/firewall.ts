@@ -2,8 +2,9 @@ import omit from 'lodash/omit.js'
 import snakeCase from 'lodash/snakeCase.js'
 import { InputError } from '../../values/input-error.js'
 import { listAt, objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { Blockers, setFields, type DesiredState } from '../desired-state.js'
+import { defined, hasFields, isSameSet, isSameValue, textsAt } from '../fields.js'
 import { isSameLink, linkOf, type Target } from '../links.js'
-import { Refusals, given, holds, isSameSet, isSameValue, setting, textsAt, type Goal } from '../plan.js'
 
 const SOURCES = ['sourceRanges', 'sourceTags', 'sourceServiceAccounts']
 const TARGETS = ['targetTags', 'targetServiceAccounts']
@@ -19,10 +20,10 @@ const PROTOCOLS: Record<string, string> = {
   132: 'sctp',
 }
 
-export function firewallGoal(fields: JsonObject, target: Target, warn: (message: string) => void): Goal {
+export function desiredFirewall(fields: JsonObject, target: Target, warn: (message: string) => void): DesiredState {
   const networks = { ...target, collection: 'networks' }
   const blanks = Object.keys(fields).filter(field => isBlank(fields, field))
-  const wanted = given({ ...omit(fields, blanks), network: linkOf(fields.network, networks) })
+  const wanted = defined({ ...omit(fields, blanks), network: linkOf(fields.network, networks) })
   if (has(wanted, 'allowed') && has(wanted, 'denied'))
     throw new InputError('A firewall rule either allows or denies. Give only one of allowed and denied.')
 
@@ -35,21 +36,21 @@ export function firewallGoal(fields: JsonObject, target: Target, warn: (message:
     },
 
     update(live) {
-      const refusals = new Refusals()
-      refusals.fixed('network', wanted.network, live.network, isSameLink)
-      refusals.fixed('direction', wanted.direction, live.direction)
-      refusals.fixed('the action', actionOf(wanted), actionOf(live))
-      refusals.raise()
+      const blockers = new Blockers()
+      blockers.immutable('network', wanted.network, live.network, isSameLink)
+      blockers.immutable('direction', wanted.direction, live.direction)
+      blockers.immutable('the action', actionOf(wanted), actionOf(live))
+      blockers.raise()
       refuseAllPorts(wanted, live)
       for (const field of blanks.filter(each => has(live, each)))
         warn(`${snakeCase(field)} is empty, so the rule keeps what it has. To be rid of that, delete the rule first.`)
 
-      const changes = given(
+      const changes = defined(
         wanted,
         Object.keys(wanted).filter(field => !isMet(field, wanted, live)),
       )
       if (changes.logConfig) changes.logConfig = { ...objectAt(changes, 'logConfig'), enable: loggingOf(wanted, live) }
-      return Object.keys(changes).length ? [setting('PATCH', undefined, changes)] : []
+      return Object.keys(changes).length ? [setFields('PATCH', undefined, changes)] : []
     },
   }
 }
@@ -89,7 +90,7 @@ function isMet(field: string, wanted: JsonObject, live: JsonObject): boolean {
   if (field === 'allowed' || field === 'denied') return isSameSet(openings(wanted, field), openings(live, field))
   // Google drops the other log settings while logging is off.
   if (field === 'logConfig')
-    return holds(loggingOf(wanted, live) ? objectAt(wanted, field) : { enable: false }, objectAt(live, field))
+    return hasFields(loggingOf(wanted, live) ? objectAt(wanted, field) : { enable: false }, objectAt(live, field))
   if (Array.isArray(wanted[field])) return isSameSet(listAt(wanted, field), listAt(live, field))
   return isSameValue(wanted[field], live[field])
 }

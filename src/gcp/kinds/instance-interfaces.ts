@@ -1,17 +1,18 @@
 import { isIPv4 } from 'node:net'
 import { InputError } from '../../values/input-error.js'
 import { dig, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
+import { PLACEHOLDER_ADDRESS, type ComputeStep, type Update } from '../desired-state.js'
+import { defined, hasFields, isSameValue } from '../fields.js'
 import { isSameLink, linkOf, regionOf, type Target } from '../links.js'
-import { MADE_UP_ADDRESS, given, holds, isSameValue, type Step, type Update } from '../plan.js'
 
 export function interfaceRequest(nic: JsonObject, target: Target): JsonObject {
-  return given({
+  return defined({
     ...nic,
     network: linkOf(nic.network, { ...target, scope: 'global', collection: 'networks' }),
     subnetwork: linkOf(nic.subnetwork, { ...target, scope: regionOf(target), collection: 'subnetworks' }),
     accessConfigs:
       nic.accessConfigs &&
-      objectsAt(nic, 'accessConfigs').map(each => given({ ...each, natIP: addressOf(each.natIP) })),
+      objectsAt(nic, 'accessConfigs').map(each => defined({ ...each, natIP: addressOf(each.natIP) })),
   })
 }
 
@@ -23,29 +24,29 @@ function addressOf(address: Json | undefined): string | undefined {
 }
 
 export const wouldBeInterface = (nic: JsonObject, index: number): JsonObject =>
-  given({
+  defined({
     name: `nic${index}`,
-    networkIP: MADE_UP_ADDRESS,
+    networkIP: PLACEHOLDER_ADDRESS,
     ...nic,
     accessConfigs: nic.accessConfigs && objectsAt(nic, 'accessConfigs').map(wouldBeAccess),
   })
 
-const wouldBeAccess = (config: JsonObject): JsonObject => ({ natIP: MADE_UP_ADDRESS, ...config })
+const wouldBeAccess = (config: JsonObject): JsonObject => ({ natIP: PLACEHOLDER_ADDRESS, ...config })
 
 export function networksOf(nic: JsonObject, target: Target): string[] {
   const named = [nic.network, nic.subnetwork].filter(link => typeof link === 'string')
   return named.length ? named : [linkOf('default', { ...target, scope: 'global', collection: 'networks' }) ?? '']
 }
 
-export function interfaceSteps({ wanted, live, refusals, warn }: Update): Step[] {
+export function interfaceSteps({ wanted, live, blockers, warn }: Update): ComputeStep[] {
   const [ours, theirs] = [objectsAt(wanted, 'networkInterfaces'), objectsAt(live, 'networkInterfaces')]
-  if (ours.length) refusals.fixed('the number of network_interfaces', ours.length, theirs.length)
+  if (ours.length) blockers.immutable('the number of network_interfaces', ours.length, theirs.length)
   return ours.slice(0, theirs.length).flatMap((nic, index) => {
     const [argument, existing = {}] = [`network_interfaces[${index}]`, theirs[index]]
     for (const field of ['network', 'subnetwork'])
-      refusals.fixed(`${argument}.${field}`, nic[field], existing[field], isSameLink)
-    refusals.fixed(`${argument}.network_ip`, nic.networkIP, existing.networkIP)
-    refusals.fixed(`${argument}.nic_type`, nic.nicType, existing.nicType ?? 'VIRTIO_NET')
+      blockers.immutable(`${argument}.${field}`, nic[field], existing[field], isSameLink)
+    blockers.immutable(`${argument}.network_ip`, nic.networkIP, existing.networkIP)
+    blockers.immutable(`${argument}.nic_type`, nic.nicType, existing.nicType ?? 'VIRTIO_NET')
     const step = stepsOn(index, textAt(existing, 'name') ?? '')
     return [
       ...aliasSteps(nic, existing, index, step),
@@ -54,7 +55,8 @@ export function interfaceSteps({ wanted, live, refusals, warn }: Update): Step[]
   })
 }
 
-type StepMaker = (verb: string, body: JsonObject | undefined, fields: JsonObject, query?: Step['query']) => Step
+type Query = ComputeStep['query']
+type StepMaker = (verb: string, body: JsonObject | undefined, fields: JsonObject, query?: Query) => ComputeStep
 
 const stepsOn =
   (index: number, networkInterface: string): StepMaker =>
@@ -71,7 +73,7 @@ const stepsOn =
     }),
   })
 
-function aliasSteps(nic: JsonObject, existing: JsonObject, index: number, step: StepMaker): Step[] {
+function aliasSteps(nic: JsonObject, existing: JsonObject, index: number, step: StepMaker): ComputeStep[] {
   const unclaimed = objectsAt(existing, 'aliasIpRanges')
   const count = unclaimed.length
   // A range that was asked for by its size alone keeps the addresses that it was given.
@@ -94,20 +96,21 @@ function isSameAlias(ours: JsonObject, theirs: JsonObject): boolean {
 }
 
 /** An interface has one access config at most. Only another address or tier is worth giving up its address for. */
-function accessSteps(nic: JsonObject, existing: JsonObject, step: StepMaker, warn: (message: string) => void): Step[] {
+function accessSteps(nic: JsonObject, existing: JsonObject, step: StepMaker, warn: Update['warn']): ComputeStep[] {
   const [ours, theirs] = [objectsAt(nic, 'accessConfigs')[0], objectsAt(existing, 'accessConfigs')[0]]
-  const add = (config: JsonObject): Step => step('addAccessConfig', config, { accessConfigs: [wouldBeAccess(config)] })
+  const add = (config: JsonObject): ComputeStep =>
+    step('addAccessConfig', config, { accessConfigs: [wouldBeAccess(config)] })
   if (!theirs) return ours ? [add(ours)] : []
   const name = textAt(theirs, 'name')
   const remove = step('deleteAccessConfig', undefined, { accessConfigs: undefined }, { accessConfig: name })
   if (!ours) return [remove]
-  if (!holds(given(ours, ['natIP', 'networkTier']), { networkTier: 'PREMIUM', ...theirs })) {
+  if (!hasFields(defined(ours, ['natIP', 'networkTier']), { networkTier: 'PREMIUM', ...theirs })) {
     // An ephemeral address cannot be had again, so the instance then gets another.
-    const restore = [add(theirs), add(given({ ...theirs, natIP: undefined }))]
+    const restore = [add(theirs), add(defined({ ...theirs, natIP: undefined }))]
     return [remove, { ...add(ours), restore }]
   }
   if (ours.name !== name) warn(`The access config keeps its name, '${name}': renaming it would release its address.`)
-  const record = given(ours, ['setPublicPtr', 'publicPtrDomainName'])
+  const record = defined(ours, ['setPublicPtr', 'publicPtrDomainName'])
   const updated = { ...theirs, ...record }
-  return holds(record, theirs) ? [] : [step('updateAccessConfig', updated, { accessConfigs: [updated] })]
+  return hasFields(record, theirs) ? [] : [step('updateAccessConfig', updated, { accessConfigs: [updated] })]
 }

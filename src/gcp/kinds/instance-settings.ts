@@ -9,8 +9,9 @@ import {
   type Json,
   type JsonObject,
 } from '../../values/json.js'
+import { action, setFields, type ComputeStep } from '../desired-state.js'
+import { defined, hasFields, isSameSet } from '../fields.js'
 import { isSameLink, lastPart } from '../links.js'
-import { action, given, holds, isSameSet, setting, type Step } from '../plan.js'
 
 /** Google's own tools write these. A task that does not name them leaves them. */
 const GOOGLES_METADATA = /^(ssh-keys|windows-keys)$/
@@ -27,8 +28,8 @@ export const metadataOf = (instance: JsonObject): JsonObject =>
   )
 
 /** The changes that a running instance takes. */
-export function liveSteps(wanted: JsonObject, live: JsonObject): Step[] {
-  const steps: Step[] = []
+export function liveSteps(wanted: JsonObject, live: JsonObject): ComputeStep[] {
+  const steps: ComputeStep[] = []
   const tags = dig(wanted, 'tags', 'items')
   if (tags && !isSameSet(listAt(tags), listAt(live, 'tags', 'items')))
     steps.push(replacing('tags', 'setTags', { items: tags }))
@@ -39,19 +40,19 @@ export function liveSteps(wanted: JsonObject, live: JsonObject): Step[] {
   const labels = replacement(wanted, 'labels', objectAt(live, 'labels'), GOOGLES_LABELS)
   if (labels)
     steps.push({
-      ...setting('POST', 'setLabels', { labels }),
+      ...setFields('POST', 'setLabels', { labels }),
       body: ({ labelFingerprint }) => ({ labels, labelFingerprint }),
     })
 
-  const protection = given(wanted, ['deletionProtection'])
+  const protection = defined(wanted, ['deletionProtection'])
   const query = { deletionProtection: canonicalJson(protection.deletionProtection) }
-  if (!holds(protection, live)) steps.push(action('setDeletionProtection', protection, query))
+  if (!hasFields(protection, live)) steps.push(action('setDeletionProtection', protection, query))
 
   // These have no method of their own. REFRESH has Google refuse the update sooner than restart the instance.
-  const rest = given(wanted, ['description', 'canIpForward'])
-  if (!holds(rest, live))
+  const rest = defined(wanted, ['description', 'canIpForward'])
+  if (!hasFields(rest, live))
     steps.push({
-      ...setting('PUT', undefined, rest),
+      ...setFields('PUT', undefined, rest),
       body: current => ({ ...current, ...rest }),
       query: { mostDisruptiveAllowedAction: 'REFRESH' },
     })
@@ -59,13 +60,13 @@ export function liveSteps(wanted: JsonObject, live: JsonObject): Step[] {
 }
 
 /** The changes that only a stopped instance takes, by the argument that asks for each. */
-export function stoppedSteps(wanted: JsonObject, live: JsonObject): Map<string, Step> {
-  const steps = new Map<string, Step>()
+export function stoppedSteps(wanted: JsonObject, live: JsonObject): Map<string, ComputeStep> {
+  const steps = new Map<string, ComputeStep>()
   const { machineType, minCpuPlatform, guestAccelerators, serviceAccounts } = wanted
   // A zone that lacks the new hardware says so only when the instance is started, so these can be taken back.
-  const hardware = (verb: string, field: string, standard?: Json): Step => ({
-    ...setting('POST', verb, { [field]: wanted[field] }),
-    undo: setting('POST', verb, { [field]: live[field] ?? standard }),
+  const hardware = (verb: string, field: string, standard?: Json): ComputeStep => ({
+    ...setFields('POST', verb, { [field]: wanted[field] }),
+    undo: setFields('POST', verb, { [field]: live[field] ?? standard }),
   })
   if (machineType && !isSameLink(machineType, live.machineType))
     steps.set('machine_type', hardware('setMachineType', 'machineType'))
@@ -79,21 +80,21 @@ export function stoppedSteps(wanted: JsonObject, live: JsonObject): Map<string, 
     ['shielded_instance_config', 'shieldedInstanceConfig', 'PATCH', 'updateShieldedInstanceConfig'],
   ] as const) {
     const merged = { ...objectAt(live, field), ...objectAt(wanted, field) }
-    if (!holds(objectAt(wanted, field), objectAt(live, field)))
-      steps.set(argument, { ...setting(method, verb, { [field]: merged }), body: () => merged })
+    if (!hasFields(objectAt(wanted, field), objectAt(live, field)))
+      steps.set(argument, { ...setFields(method, verb, { [field]: merged }), body: () => merged })
   }
 
   const [ours, theirs] = [objectsAt(serviceAccounts)[0], objectsAt(live, 'serviceAccounts')[0]]
   if (serviceAccounts && !isSameAccount(ours, theirs)) {
     const account = ours && { ...theirs, ...ours }
-    const step = setting('POST', 'setServiceAccount', { serviceAccounts: account ? [account] : [] })
+    const step = setFields('POST', 'setServiceAccount', { serviceAccounts: account ? [account] : [] })
     steps.set('service_accounts', { ...step, body: () => account ?? {} })
   }
   return steps
 }
 
-const replacing = (field: string, verb: string, value: JsonObject): Step => ({
-  ...setting('POST', verb, { [field]: value }),
+const replacing = (field: string, verb: string, value: JsonObject): ComputeStep => ({
+  ...setFields('POST', verb, { [field]: value }),
   body: current => ({ ...value, fingerprint: dig(current, field, 'fingerprint') }),
 })
 

@@ -1,36 +1,37 @@
 import omit from 'lodash/omit.js'
 import { InputError } from '../../values/input-error.js'
 import { dig, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../values/json.js'
+import { Blockers, action, requireForCreation, type DesiredState, type ComputeStep } from '../desired-state.js'
+import { defined, hasFields } from '../fields.js'
 import { linkOf, linkTo, scopePath, type Target } from '../links.js'
-import { Refusals, action, given, holds, requireForCreation, type Goal, type Step } from '../plan.js'
-import { refuseOtherOrigins, surveyDisks } from './disk-origins.js'
-import { refuseUnusableAddresses, surveyAddresses } from './external-addresses.js'
+import { refuseOtherOrigins, readDisks } from './disk-origins.js'
+import { refuseUnusableAddresses, readAddresses } from './external-addresses.js'
 import { diskRequest, diskSteps, wouldBeDisk } from './instance-disks.js'
 import { interfaceRequest, interfaceSteps, networksOf, wouldBeInterface } from './instance-interfaces.js'
 import { liveSteps, metadataItems, stoppedSteps } from './instance-settings.js'
 
-export interface InstanceOptions {
+interface Options {
   mayStop: boolean
   discardLocalSsd: boolean
   warn: (message: string) => void
 }
 
-const PASSING_STATUSES = new Set(['PROVISIONING', 'STAGING', 'PENDING_STOP', 'STOPPING', 'SUSPENDING'])
+const TRANSIENT_STATUSES = new Set(['PROVISIONING', 'STAGING', 'PENDING_STOP', 'STOPPING', 'SUSPENDING'])
 const DEFAULTS = { canIpForward: false, deletionProtection: false, metadata: {}, tags: {} }
 
 /** `fields` are the API's, but for `metadata`, which is a plain mapping. */
-export function instanceGoal(fields: JsonObject, target: Target, options: InstanceOptions): Goal {
+export function desiredInstance(fields: JsonObject, target: Target, options: Options): DesiredState {
   const wanted = withLinks(fields, target)
   const status = textAt(wanted, 'status')
 
   return {
-    isSettled: live => !PASSING_STATUSES.has(textAt(live, 'status') ?? ''),
+    isStable: live => !TRANSIENT_STATUSES.has(textAt(live, 'status') ?? ''),
 
     create() {
       const { machineType, disks, networkInterfaces, metadata } = wanted
       requireForCreation({ machine_type: machineType, disks, network_interfaces: networkInterfaces })
       const afterwards = powerSteps('RUNNING', status ?? 'RUNNING', options)
-      const body = given({ ...omit(wanted, 'status'), metadata: metadata && metadataItems(objectAt(metadata)) })
+      const body = defined({ ...omit(wanted, 'status'), metadata: metadata && metadataItems(objectAt(metadata)) })
       const interfaces = objectsAt(networkInterfaces)
       const outcome = {
         ...DEFAULTS,
@@ -44,22 +45,23 @@ export function instanceGoal(fields: JsonObject, target: Target, options: Instan
       return { body, outcome, afterwards, needs: [...interfaces.flatMap(each => networksOf(each, target)), ...sources] }
     },
 
-    survey: async (live, reader) =>
-      new Map([...(await surveyDisks(wanted, live, reader)), ...(await surveyAddresses(wanted, live, target, reader))]),
+    readRelated: async (live, reader) =>
+      new Map([...(await readDisks(wanted, live, reader)), ...(await readAddresses(wanted, live, target, reader))]),
 
     update(live, related) {
-      const refusals = new Refusals()
-      refusals.fixed('hostname', wanted.hostname, live.hostname)
+      const blockers = new Blockers()
+      blockers.immutable('hostname', wanted.hostname, live.hostname)
       const preemptible = (instance: JsonObject): Json | undefined => dig(instance, 'scheduling', 'preemptible')
-      refusals.fixed('scheduling.preemptible', preemptible(wanted), preemptible(live))
-      if (!holds(objectAt(wanted, 'confidentialInstanceConfig'), objectAt(live, 'confidentialInstanceConfig')))
-        refusals.add('confidential_instance_config cannot change')
-      const update = { wanted, live, target, related, refusals, warn: options.warn }
+      blockers.immutable('scheduling.preemptible', preemptible(wanted), preemptible(live))
+      if (!hasFields(objectAt(wanted, 'confidentialInstanceConfig'), objectAt(live, 'confidentialInstanceConfig')))
+        blockers.add('confidential_instance_config cannot change')
+      const update = { wanted, live, target, related, blockers, warn: options.warn }
       refuseOtherOrigins(update)
       refuseUnusableAddresses(update)
       const anyTime = [...liveSteps(wanted, live), ...diskSteps(update), ...interfaceSteps(update)]
-      refusals.raise()
-      return [...anyTime, ...aroundStop(stoppedSteps(wanted, live), textAt(live, 'status') ?? '', status, options)]
+      blockers.raise()
+      const from = textAt(live, 'status') ?? ''
+      return [...anyTime, ...aroundStop(stoppedSteps(wanted, live), from, status ?? from, options)]
     },
   }
 }
@@ -67,7 +69,7 @@ export function instanceGoal(fields: JsonObject, target: Target, options: Instan
 function withLinks(fields: JsonObject, target: Target): JsonObject {
   const each = (field: string, convert: (item: JsonObject) => JsonObject): JsonObject[] | undefined =>
     fields[field] ? objectsAt(fields, field).map(convert) : undefined
-  return given({
+  return defined({
     ...fields,
     machineType: linkOf(fields.machineType, { ...target, collection: 'machineTypes' }),
     disks: each('disks', disk => diskRequest(disk, target)),
@@ -76,13 +78,12 @@ function withLinks(fields: JsonObject, target: Target): JsonObject {
       ...card,
       acceleratorType: linkOf(card.acceleratorType, { ...target, collection: 'acceleratorTypes' }),
     })),
-    tags: fields.tags && given(objectAt(fields, 'tags'), ['items']),
+    tags: fields.tags && defined(objectAt(fields, 'tags'), ['items']),
   })
 }
 
 /** Puts the steps that need a stopped instance where it is stopped, and ends in the status that is wanted. */
-function aroundStop(steps: Map<string, Step>, from: string, to: string | undefined, options: InstanceOptions): Step[] {
-  const end = to ?? from
+function aroundStop(steps: Map<string, ComputeStep>, from: string, end: string, options: Options): ComputeStep[] {
   if (steps.size === 0) return powerSteps(from, end, options)
   if (from === 'TERMINATED' || end === 'TERMINATED')
     return [...powerSteps(from, 'TERMINATED', options), ...steps.values(), ...powerSteps('TERMINATED', end, options)]
@@ -96,11 +97,12 @@ function aroundStop(steps: Map<string, Step>, from: string, to: string | undefin
   return [{ ...stop(false), undo: start }, ...steps.values(), start]
 }
 
-function powerSteps(from: string, to: string, { discardLocalSsd }: InstanceOptions): Step[] {
+function powerSteps(from: string, to: string, { discardLocalSsd }: Options): ComputeStep[] {
   if (from === to) return []
   if (to === 'TERMINATED') return [stop(discardLocalSsd)]
   if (to === 'RUNNING') return [action(from === 'SUSPENDED' ? 'resume' : 'start', { status: to })]
   throw new InputError('This module does not suspend instances. Set status to RUNNING or TERMINATED.')
 }
 
-const stop = (discard: boolean): Step => action('stop', { status: 'TERMINATED' }, { discardLocalSsd: `${discard}` })
+const stop = (discard: boolean): ComputeStep =>
+  action('stop', { status: 'TERMINATED' }, { discardLocalSsd: `${discard}` })

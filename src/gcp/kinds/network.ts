@@ -1,22 +1,23 @@
 import { objectAt, type JsonObject } from '../../values/json.js'
-import { Refusals, action, holds, type Goal, type Step } from '../plan.js'
+import { Blockers, action, type DesiredState, type ComputeStep } from '../desired-state.js'
+import { hasFields } from '../fields.js'
 
 const DEFAULTS = { routingConfig: { routingMode: 'REGIONAL' } }
 const DEFAULT_MTU = 1460
 
-export const networkGoal = (wanted: JsonObject): Goal => ({
+export const desiredNetwork = (wanted: JsonObject): DesiredState => ({
   create: () => ({ body: wanted, outcome: { ...DEFAULTS, ...wanted } }),
 
   update(live) {
-    const refusals = new Refusals()
-    refusals.fixed('description', wanted.description, live.description)
-    refusals.fixed('mtu', wanted.mtu, live.mtu ?? DEFAULT_MTU)
-    if (wanted.autoCreateSubnetworks) refusals.fixed('auto_create_subnetworks', true, live.autoCreateSubnetworks)
-    refusals.raise()
+    const blockers = new Blockers()
+    blockers.immutable('description', wanted.description, live.description)
+    blockers.immutable('mtu', wanted.mtu, live.mtu ?? DEFAULT_MTU)
+    if (wanted.autoCreateSubnetworks) blockers.immutable('auto_create_subnetworks', true, live.autoCreateSubnetworks)
+    blockers.raise()
 
-    const steps: Step[] = []
+    const steps: ComputeStep[] = []
     const routing = objectAt(wanted, 'routingConfig')
-    if (!holds(routing, objectAt(live, 'routingConfig')))
+    if (!hasFields(routing, objectAt(live, 'routingConfig')))
       steps.push({
         method: 'PATCH',
         body: () => ({ routingConfig: routing }),

@@ -1,14 +1,15 @@
 import { BlockList, isIPv4 } from 'node:net'
 import { InputError } from '../../values/input-error.js'
 import { objectsAt, textAt, type JsonObject } from '../../values/json.js'
+import { Blockers, requireForCreation, setFields, type DesiredState, type ComputeStep } from '../desired-state.js'
+import { defined, hasFields } from '../fields.js'
 import { isSameLink, linkOf, linkTo, scopePath, type Target } from '../links.js'
-import { Refusals, given, holds, requireForCreation, setting, type Goal, type Step } from '../plan.js'
 
 const DEFAULTS = { privateIpGoogleAccess: false, privateIpv6GoogleAccess: 'DISABLE_GOOGLE_ACCESS' }
 
-export function subnetworkGoal(fields: JsonObject, target: Target): Goal {
+export function desiredSubnetwork(fields: JsonObject, target: Target): DesiredState {
   const network = linkOf(fields.network, { ...target, scope: 'global', collection: 'networks' })
-  const wanted = given({ ...fields, network })
+  const wanted = defined({ ...fields, network })
   const range = textAt(wanted, 'ipCidrRange')
   for (const each of [wanted, ...objectsAt(wanted, 'secondaryIpRanges')])
     if (typeof each.ipCidrRange === 'string') parseRange(each.ipCidrRange)
@@ -21,36 +22,36 @@ export function subnetworkGoal(fields: JsonObject, target: Target): Goal {
     },
 
     update(live) {
-      const refusals = new Refusals()
-      refusals.fixed('network', network, live.network, isSameLink)
-      refusals.fixed('description', wanted.description, live.description)
-      const steps = wanted.secondaryIpRanges ? secondarySteps(wanted, live, refusals) : []
+      const blockers = new Blockers()
+      blockers.immutable('network', network, live.network, isSameLink)
+      blockers.immutable('description', wanted.description, live.description)
+      const steps = wanted.secondaryIpRanges ? secondarySteps(wanted, live, blockers) : []
       const liveRange = textAt(live, 'ipCidrRange')
       if (range && range !== liveRange) {
         if (!liveRange || !contains(range, liveRange))
-          refusals.add(`ip_cidr_range can only grow, and ${range} does not contain ${liveRange}`)
-        steps.push(setting('POST', 'expandIpCidrRange', { ipCidrRange: range }))
+          blockers.add(`ip_cidr_range can only grow, and ${range} does not contain ${liveRange}`)
+        steps.push(setFields('POST', 'expandIpCidrRange', { ipCidrRange: range }))
       }
-      refusals.raise()
+      blockers.raise()
 
-      const access = given(wanted, ['privateIpGoogleAccess'])
-      if (!holds(access, live)) steps.push(setting('POST', 'setPrivateIpGoogleAccess', access))
-      const ipv6Access = given(wanted, ['privateIpv6GoogleAccess'])
-      if (!holds(ipv6Access, { ...DEFAULTS, ...live })) steps.push(patch(ipv6Access))
+      const access = defined(wanted, ['privateIpGoogleAccess'])
+      if (!hasFields(access, live)) steps.push(setFields('POST', 'setPrivateIpGoogleAccess', access))
+      const ipv6Access = defined(wanted, ['privateIpv6GoogleAccess'])
+      if (!hasFields(ipv6Access, { ...DEFAULTS, ...live })) steps.push(patch(ipv6Access))
       return steps
     },
   }
 }
 
 /** Removing and adding are kept in separate requests, so that a new range may take the place of an old one. */
-function secondarySteps(wanted: JsonObject, live: JsonObject, refusals: Refusals): Step[] {
+function secondarySteps(wanted: JsonObject, live: JsonObject, blockers: Blockers): ComputeStep[] {
   const [ours, theirs] = [objectsAt(wanted, 'secondaryIpRanges'), objectsAt(live, 'secondaryIpRanges')]
   const namesake = (range: JsonObject, among: JsonObject[]): JsonObject | undefined =>
     among.find(each => each.rangeName === range.rangeName)
   const kept = theirs.filter(range => namesake(range, ours))
   const added = ours.filter(range => !namesake(range, theirs))
   for (const range of kept)
-    refusals.fixed(
+    blockers.immutable(
       `secondary range ${textAt(range, 'rangeName')}`,
       namesake(range, ours)?.ipCidrRange,
       range.ipCidrRange,
@@ -60,8 +61,8 @@ function secondarySteps(wanted: JsonObject, live: JsonObject, refusals: Refusals
   return [...removal, ...(added.length ? [{ ...patch({ secondaryIpRanges: [...kept, ...added] }), restore }] : [])]
 }
 
-const patch = (fields: JsonObject): Step => ({
-  ...setting('PATCH', undefined, fields),
+const patch = (fields: JsonObject): ComputeStep => ({
+  ...setFields('PATCH', undefined, fields),
   body: ({ fingerprint }) => ({ ...fields, fingerprint }),
 })
 

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein'
-import { isBuiltInGroup } from '../object/built-in-rules.js'
+import { isPlatformGroup } from '../object/built-in-rules.js'
 import { groupOf, type Resource } from '../object/resource.js'
 import { matching } from './discovery.js'
 
@@ -16,12 +16,14 @@ export function nearMiss(served: Resource[], apiVersion: string | undefined, kin
 
 /** Unrelated operators often give their kinds the same name, such as Cluster. That alone is no near miss. */
 const mayBeMeant = (asked: string, served: string): boolean =>
-  [asked, served].some(isBuiltInGroup) || isRelated(asked, served)
+  [asked, served].some(isPlatformGroup) || isRelated(asked, served)
 
 /** Kubernetes has moved kinds between its own groups, and a project that renames its group keeps its first word. */
 function isRelated(asked: string, served: string): boolean {
   const firstWord = (group: string): string | undefined => group.replaceAll('-', '').split('.')[0]
-  return [asked, served].every(isBuiltInGroup) || firstWord(asked) === firstWord(served) || distance(asked, served) <= 2
+  return (
+    [asked, served].every(isPlatformGroup) || firstWord(asked) === firstWord(served) || distance(asked, served) <= 2
+  )
 }
 
 /** Real kinds can be two letters apart, as TCPRoute and TLSRoute are, so a short name may differ by one slip only. */

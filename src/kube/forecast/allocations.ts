@@ -4,11 +4,11 @@ import type { Write } from '../client/store.js'
 import { allocatedPaths } from '../object/allocated-fields.js'
 import { nameOf, type Target } from '../object/resource.js'
 
-/** The addresses, ports and uids that a run's dry runs have made up. Later writes may repeat them, so they are kept. */
+/** The addresses, ports and uids that a run's dry runs have allocated. Later writes may repeat them. */
 export class Allocations {
   private readonly values = new Set<string>()
 
-  /** Takes from a dry run's answer what neither the request nor the object before it held. */
+  /** Records the values in a dry run's answer that neither the request nor the live object had. */
   note(target: Target, { body }: Write, live: JsonObject | undefined, answer: JsonObject): void {
     const notIn = (given: JsonObject = {}): string[] =>
       allocatedPaths({ ...given, kind: answer.kind }, undefined, answer).map(path => keyOf(target, answer, path))

@@ -5,8 +5,8 @@ import type { Forecast } from './overlay.js'
 const WORKLOAD = /^(Deployment(Config)?|(Stateful|Daemon|Replica)Set|ReplicationController|(Cron)?Job|Build(Config)?)$/
 const ANY = new RegExp(`${WORKLOAD.source}|^(Service|Pod)$`)
 
-/** For each kind that controllers make, the kinds that they make it for. */
-const MADE_FOR: Record<string, RegExp | undefined> = {
+/** For each kind that controllers create, the kinds that they create it for. */
+const CREATED_FOR: Record<string, RegExp | undefined> = {
   Pod: WORKLOAD,
   ReplicaSet: /^Deployment$/,
   ReplicationController: /^DeploymentConfig$/,
@@ -18,11 +18,11 @@ const MADE_FOR: Record<string, RegExp | undefined> = {
   Event: ANY,
 }
 
-/** Whether controllers would make, alter or remove objects of this kind after the would-be change. */
-export const wouldStir = ({ target }: Forecast, { kind }: Resource): boolean =>
-  MADE_FOR[kind]?.test(target.resource.kind) ?? false
+/** Whether controllers would create, change or delete objects of this kind after the would-be change. */
+export const cascadesTo = ({ target }: Forecast, { kind }: Resource): boolean =>
+  CREATED_FOR[kind]?.test(target.resource.kind) ?? false
 
-/** Whether the object belongs to one that would change or go. */
+/** Whether the object's owner would be changed or deleted. */
 export const followsOwner = (object: JsonObject, changes: Forecast[]): boolean =>
   objectsAt(object, 'metadata', 'ownerReferences').some(({ uid, controller }) =>
     changes.some(each => uidOf(each.stored) === uid && (controller === true || !each.object)),

@@ -21,8 +21,8 @@ import {
 } from '../object/resource.js'
 import { fieldMatcher, labelMatcher } from '../object/selector.js'
 import type { Admitted, WouldBeAdmission } from './admission/admission.js'
-import type { Proposal } from './admission/proposal.js'
-import { followsOwner, wouldStir } from './controllers.js'
+import type { AdmissionRequest } from './admission/request.js'
+import { followsOwner, cascadesTo } from './controllers.js'
 import type { Forecast, Overlay } from './overlay.js'
 import { isInvalid, isRefusal, mayBeLifted, wouldBeGranted } from './refusals.js'
 import { applyLocally } from './simulate-write.js'
@@ -31,12 +31,12 @@ interface ForecastOptions {
   /** Sends dry runs only. */
   server: LiveStore
   overlay: Overlay
-  /** Only for a check. The dry runs before a real write leave to the server what only it can be sure of. */
+  /** Only in check mode. The dry runs before a real write leave admission to the server. */
   admission?: WouldBeAdmission
   rules(resource: Resource): Promise<MergeRules>
-  /** Called when an answer rests on would-be objects and not on the server's word alone. */
+  /** Called when an answer depends on would-be objects, and not only on the server. */
   estimated(): void
-  /** Called when it turns on what controllers would do. */
+  /** Called when an answer depends on what controllers would do. */
   unknown(): void
 }
 
@@ -53,14 +53,14 @@ export class ForecastStore implements Store {
     // A new namespace gets a service account and more from controllers.
     if (forecast || overlay.isNewNamespace(target.namespace)) this.options.estimated()
     if (!forecast && overlay.isNewNamespace(target.namespace) && isInEveryNamespace(target)) this.options.unknown()
-    await admission?.judgeAccess(target)
+    await admission?.checkAccess(target)
     const object = forecast ? forecast.object : await this.stored(target)
     const changes = admission && !forecast ? overlay.all() : []
-    const mayMakeIt = (each: Forecast): boolean =>
-      wouldStir(each, target.resource) &&
+    const mayCreateIt = (each: Forecast): boolean =>
+      cascadesTo(each, target.resource) &&
       each.target.namespace === target.namespace &&
       `-${target.name}-`.includes(`-${each.target.name}-`)
-    if (changes.some(mayMakeIt) || (object && followsOwner(object, changes))) this.options.unknown()
+    if (changes.some(mayCreateIt) || (object && followsOwner(object, changes))) this.options.unknown()
     return object && this.asServed(target.resource, object)
   }
 
@@ -68,12 +68,12 @@ export class ForecastStore implements Store {
     const { server, overlay, admission } = this.options
     const changes = overlay.all()
     if (overlay.isNewNamespace(selection.namespace)) this.options.estimated()
-    await admission?.judgeAccess({ resource, ...selection })
-    const listed = await server.list(resource, selection).catch(this.asEmptyIfUnseen({ resource, ...selection }, []))
+    await admission?.checkAccess({ resource, ...selection })
+    const listed = await server.list(resource, selection).catch(this.asEmptyIfForbidden({ resource, ...selection }, []))
     const live = listed.map(object => this.asServed(resource, object))
-    const stirs = (each: Forecast): boolean =>
-      wouldStir(each, resource) && (!selection.namespace || each.target.namespace === selection.namespace)
-    if (changes.some(stirs) || live.some(object => followsOwner(object, changes))) this.options.unknown()
+    const cascades = (each: Forecast): boolean =>
+      cascadesTo(each, resource) && (!selection.namespace || each.target.namespace === selection.namespace)
+    if (changes.some(cascades) || live.some(object => followsOwner(object, changes))) this.options.unknown()
     const untouched = live.filter(object => !overlay.find(targetOf(resource, object)))
     const inScope = ({ target }: Forecast): boolean =>
       target.resource.plural === resource.plural &&
@@ -100,22 +100,22 @@ export class ForecastStore implements Store {
     const { overlay } = this.options
     const answer = !known && (await this.dryRun(target, write))
     // The old schema would prune the fields that a new one brings.
-    const judged = !overlay.wouldBeCrd(target.resource) && answer
-    const { object: updated, intent } = judged
-      ? { object: judged, intent: undefined }
+    const accepted = !overlay.wouldBeCrd(target.resource) && answer
+    const { object: updated, intent } = accepted
+      ? { object: accepted, intent: undefined }
       : await this.estimateUpdate({ ...known, target, object: current }, write)
-    const after = judged ? updated : await this.withOwnership(target, updated, write)
-    const proposal = { target, body: write.body, before: current, stored, after }
-    const { object, claimed, isDoubted } = await this.admit(proposal)
+    const after = accepted ? updated : await this.withOwnership(target, updated, write)
+    const request = { target, body: write.body, before: current, stored, after }
+    const { object, claimed, isDoubted } = await this.admit(request)
     const isSame =
       (await sameObject(current, object, [])) && (!appliedBy(write) || ownershipOf(current) === ownershipOf(object))
     const applied = appliedBy(write) ?? (known?.applied && { ...known.applied, isOverwritten: true })
-    if (!judged || isDoubted || !isSame) overlay.record({ target, object, stored, intent, applied, claimed })
+    if (!accepted || isDoubted || !isSame) overlay.record({ target, object, stored, intent, applied, claimed })
     return object
   }
 
-  private async admit(proposal: Proposal): Promise<Admitted> {
-    return (await this.options.admission?.admit(proposal)) ?? { object: proposal.after }
+  private async admit(request: AdmissionRequest): Promise<Admitted> {
+    return (await this.options.admission?.admit(request)) ?? { object: request.after }
   }
 
   private asServed(resource: Resource, object: JsonObject): JsonObject {
@@ -125,11 +125,11 @@ export class ForecastStore implements Store {
   }
 
   private stored(target: Target): Promise<JsonObject | undefined> {
-    return this.options.server.get(target).catch(this.asEmptyIfUnseen(target, undefined))
+    return this.options.server.get(target).catch(this.asEmptyIfForbidden(target, undefined))
   }
 
-  /** A user's rights may come with a project or a binding that is only forecast, and until then a look is refused. */
-  private asEmptyIfUnseen<Empty>(
+  /** The right to read may come from a would-be project or binding. Until that exists, the server forbids it. */
+  private asEmptyIfForbidden<Empty>(
     { resource, namespace }: Omit<Target, 'name'>,
     empty: Empty,
   ): (error: unknown) => Empty {
@@ -143,11 +143,13 @@ export class ForecastStore implements Store {
   }
 
   private async dryRun(target: Target, write: Write): Promise<JsonObject | undefined> {
-    return honoursDryRun(target.resource) ? this.ask(target, this.options.server.write(target, write)) : undefined
+    return honoursDryRun(target.resource)
+      ? this.unlessLifted(target, this.options.server.write(target, write))
+      : undefined
   }
 
   /** The answer to a dry run; undefined for a refusal that the would-be changes may lift. */
-  private async ask(target: Target, dryRun: Promise<JsonObject>): Promise<JsonObject | undefined> {
+  private async unlessLifted(target: Target, dryRun: Promise<JsonObject>): Promise<JsonObject | undefined> {
     try {
       return await dryRun
     } catch (error) {
@@ -162,7 +164,7 @@ export class ForecastStore implements Store {
   private async delete(target: Target, write: Write, known?: Forecast, stored?: JsonObject): Promise<JsonObject> {
     const answer = !known && (await this.dryRun(target, write))
     if (!answer) this.options.estimated()
-    await this.options.admission?.judgeDeletion(target)
+    await this.options.admission?.checkDeletion(target)
     this.options.overlay.record({ target, object: undefined, stored })
     return answer || { kind: 'Status', status: 'Success' }
   }
@@ -173,7 +175,7 @@ export class ForecastStore implements Store {
       throw new ApiError(404, { reason: 'NotFound', message }, undefined, 'POST')
     }
     const intent = objectAt(write.body)
-    // An apply would be merged into the object that is only forecast to go.
+    // An apply would be merged into the live object, whose deletion is only forecast.
     const request: Write = this.options.overlay.find(target) ? asCreation(write, intent) : write
     const created = (await this.dryRunCreate(target, request)) ?? intent
     const isOwned = ownershipOf(created, write.query?.fieldManager) !== ''
@@ -188,7 +190,7 @@ export class ForecastStore implements Store {
     return object
   }
 
-  /** The server's idea of a new object; undefined where it can have none, since the object rests on a would-be one. */
+  /** A new object as the server would store it. Undefined if it depends on a would-be object. */
   private async dryRunCreate(target: Target, write: Write): Promise<JsonObject | undefined> {
     if (!honoursDryRun(target.resource)) return void this.options.estimated()
     // A missing namespace is refused before validation, and slowly.
@@ -206,7 +208,7 @@ export class ForecastStore implements Store {
       )
       return withValue(answer, NAMESPACE, target.namespace)
     } catch (error) {
-      // The stand-in's own objects, rights, quotas and policies say nothing about the namespace to come.
+      // The stand-in namespace's objects, rights, quotas and policies say nothing about the would-be one.
       const stands = isInvalid(error, target)
         ? !(await mayBeLifted(error, target, this.options))
         : !isRefusal(error) && !hasStatus(error, 409)
@@ -232,11 +234,11 @@ export class ForecastStore implements Store {
     if (await sameObject(object, next, [])) return known
     if (target.subresource || !honoursDryRun(target.resource)) return { object: next, intent }
     if (!intent) {
-      const replaced = await this.ask(target, this.dryRunReplace(target, next, object))
+      const replaced = await this.unlessLifted(target, this.dryRunReplace(target, next, object))
       return { object: replaced && !this.options.overlay.wouldBeCrd(target.resource) ? replaced : next }
     }
 
-    // A dry run makes up addresses and names, and would refuse them if sent back; so they are left out.
+    // The server would refuse the addresses and names that a dry run allocated, so they are left out.
     const nextIntent = withoutAllocated(withValue(next, MANAGED, undefined), object, intent)
     const normal = await this.dryRunCreate(target, { verb: 'create', body: nextIntent })
     if (!normal) return { object: next, intent: nextIntent }
@@ -250,7 +252,7 @@ export class ForecastStore implements Store {
     return { object: withNodePortsKept(whole, object, nextIntent), intent: nextIntent }
   }
 
-  /** What a server-side apply comes to own turns only on its manifest, so the server can tell without the object. */
+  /** managedFields depend only on the applied manifest, so a dry run gives them without the object. */
   private async withOwnership(target: Target, object: JsonObject, write: Write): Promise<JsonObject> {
     if (!appliedBy(write) || !honoursDryRun(target.resource)) return object
     const namespace = this.options.overlay.isNewNamespace(target.namespace) ? STAND_IN_NAMESPACE : target.namespace

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { JsonObject } from '../../values/json.js'
 import { resourcesOfCrd } from '../object/crd.js'
 import { hasStatus } from '../object/errors.js'
-import { isCrd, keyOf, makesNamespace, type Resource, type Target } from '../object/resource.js'
+import { isCrd, keyOf, createsNamespace, type Resource, type Target } from '../object/resource.js'
 
 export interface Forecast {
   target: Target
@@ -10,7 +10,7 @@ export interface Forecast {
   object: JsonObject | undefined
   /** As the cluster has it, if it does. */
   stored?: JsonObject
-  /** For an object that the cluster does not have: the writes' own sum, free of what a dry run made up. */
+  /** For an object that the cluster does not have: the merged manifests, without server-allocated fields. */
   intent?: JsonObject
   /** The node ports and cluster IP that a Service has asked for. */
   claimed?: string[]
@@ -18,7 +18,7 @@ export interface Forecast {
   applied?: { manager?: string; manifest: JsonObject; isOverwritten?: boolean }
 }
 
-/** What other objects need in order to exist. It alone carries over between lone check-mode tasks. */
+/** Would-be namespaces and CRDs. Only these carry over between tasks that are checked on their own. */
 interface Scaffolding {
   namespaces: Set<string>
   /** By name: those that would be new, or have another spec. */
@@ -30,7 +30,7 @@ export class Overlay {
   constructor(
     private readonly scaffolding: Scaffolding = { namespaces: new Set(), crds: new Map() },
     private readonly forecasts = new Map<string, Forecast>(),
-    /** Deleted namespaces and CRDs, by name. What the cluster has in them is gone even if they are made again. */
+    /** Deleted namespaces and CRDs, by name. Their live objects are gone even if they are created again. */
     private readonly emptied = new Set<string>(),
     private readonly answers = new Map<string, Promise<JsonObject>>(),
   ) {}
@@ -92,7 +92,7 @@ export class Overlay {
     const { target, object, stored, intent } = forecast
     this.forget(target)
     if (!object) this.empty(target)
-    if (object && intent && makesNamespace(target.resource)) this.scaffolding.namespaces.add(target.name)
+    if (object && intent && createsNamespace(target.resource)) this.scaffolding.namespaces.add(target.name)
     if (object && isCrd(target.resource) && (intent || !isDeepStrictEqual(object.spec, stored?.spec)))
       this.scaffolding.crds.set(target.name, { crd: object, kinds: resourcesOfCrd(object) })
     this.forecasts.set(keyOf(target), forecast)
@@ -106,12 +106,12 @@ export class Overlay {
 
   private forget(target: Target): void {
     this.forecasts.delete(keyOf(target))
-    if (makesNamespace(target.resource)) this.scaffolding.namespaces.delete(target.name)
+    if (createsNamespace(target.resource)) this.scaffolding.namespaces.delete(target.name)
     if (isCrd(target.resource)) this.scaffolding.crds.delete(target.name)
   }
 
   private empty({ resource, name }: Target): void {
-    const label = makesNamespace(resource) ? `namespace ${name}` : isCrd(resource) ? `kind ${name}` : undefined
+    const label = createsNamespace(resource) ? `namespace ${name}` : isCrd(resource) ? `kind ${name}` : undefined
     if (!label) return
     this.emptied.add(label)
     for (const [key, { target }] of this.forecasts) {

@@ -24,7 +24,7 @@ export const isInvalid = (error: unknown, { resource }: Target): boolean =>
   ![POLICY, WEBHOOK, TAKEN].some(pattern => pattern.test(error.message)) &&
   !(resource.kind === 'Pod' && ABOVE_LIMIT.test(error.message))
 
-/** Whether the server judged the request and said no, as opposed to failing or to meeting another writer. */
+/** Whether the server refused the request, as opposed to failing or reporting a conflict. */
 export const isRefusal = (error: unknown): error is ApiError =>
   hasStatus(error, 400, 403, 404, 422) ||
   (error instanceof ApiError && (POLICY.test(error.message) || WEBHOOK.test(error.message)))
@@ -36,7 +36,7 @@ interface Case {
   earlier: Forecast[]
 }
 
-/** A dry run is judged by the cluster as it is. Whether a would-be change bears on the reason that it was refused for. */
+/** A dry run sees the cluster as it is. Whether an earlier would-be change may remove the reason for a refusal. */
 export async function mayBeLifted(
   error: unknown,
   target: Target,
@@ -51,10 +51,10 @@ export async function mayBeLifted(
   if ([403, 404].includes(error.status) && earlier.some(each => wouldSupply(each, error))) return true
   if (error.status === 404) return isRedefined && textAt(error.body, 'details', 'kind') !== 'namespaces'
   if (earlier.some(each => wouldMutate(each, target.resource))) return true
-  if (POLICY.test(error.message)) return bearsOnPolicy(refused, server)
-  if (WEBHOOK.test(error.message)) return bearsOnWebhook(refused)
+  if (POLICY.test(error.message)) return affectsPolicy(refused, server)
+  if (WEBHOOK.test(error.message)) return affectsWebhook(refused)
   if (isInvalid(error, target)) return isRedefined
-  return earlier.some(each => bearsOnBuiltInCheck(each, refused))
+  return earlier.some(each => affectsBuiltInCheck(each, refused))
 }
 
 /** Whether the server's RBAC refused a right that a would-be role or binding may give. */
@@ -69,7 +69,7 @@ export function wouldBeGranted(error: unknown, resource: Resource, overlay: Over
     if (!RBAC_KIND.test(target.resource.kind)) return false
     if (target.resource.kind.endsWith('Binding')) return objectsAt(object, 'subjects').some(isUser)
     if (isEscalation) return stored !== undefined && differsAt(forecast, 'rules')
-    return differsAt(forecast, 'rules') && objectsAt(object, 'rules').some(rule => covers(rule, resource))
+    return differsAt(forecast, 'rules') && objectsAt(object, 'rules').some(rule => ruleMatches(rule, resource))
   })
 }
 
@@ -77,7 +77,7 @@ export const differsAt = ({ stored, object }: Forecast, ...path: string[]): bool
   !isDeepStrictEqual(dig(stored, ...path), dig(object, ...path))
 
 /** RBAC and admission spell their rules alike. */
-export const covers = (rule: JsonObject, { group, plural }: Resource): boolean =>
+export const ruleMatches = (rule: JsonObject, { group, plural }: Resource): boolean =>
   listAt(rule, 'apiGroups').some(each => each === '*' || each === group) &&
   listAt(rule, 'resources').some(each => typeof each === 'string' && ['*', plural].includes(each.split('/')[0] ?? ''))
 
@@ -86,7 +86,7 @@ export const admits = (configuration: JsonObject | undefined, resource: Resource
   [
     ...objectsAt(configuration, 'webhooks').flatMap(webhook => objectsAt(webhook, 'rules')),
     ...objectsAt(configuration, 'spec', 'matchConstraints', 'resourceRules'),
-  ].some(rule => covers(rule, resource))
+  ].some(rule => ruleMatches(rule, resource))
 
 const wouldSupply = ({ target: { name }, intent }: Forecast, { message }: ApiError): boolean =>
   intent !== undefined && (message.includes(`"${name}" not found`) || message.includes(`with name ${name} was found`))
@@ -94,7 +94,7 @@ const wouldSupply = ({ target: { name }, intent }: Forecast, { message }: ApiErr
 const isNamespaceOf = (target: Target, { target: { resource, name } }: Forecast): boolean =>
   isKind(resource, '', 'Namespace') && name === target.namespace
 
-/** An object that changes or goes may give up a name, a port or its share of a quota. */
+/** An object that is changed or deleted may free a name, a port or its share of a quota. */
 const mayFree = (forecast: Forecast, { resource }: Target): boolean =>
   forecast.target.resource.kind === resource.kind && (!forecast.object || forecast.stored !== undefined)
 
@@ -107,7 +107,7 @@ function wouldMutate(forecast: Forecast, resource: Resource): boolean {
 }
 
 /** A policy sees the object, its namespace, its parameters and the user's rights. */
-async function bearsOnPolicy({ error, target, earlier }: Case, server: LiveStore): Promise<boolean> {
+async function affectsPolicy({ error, target, earlier }: Case, server: LiveStore): Promise<boolean> {
   const [, name, binding] = POLICY.exec(error.message) ?? []
   const isNamed = ({ target: other }: Forecast): boolean =>
     other.resource.group === ADMISSION && [name, binding].includes(other.name)
@@ -124,7 +124,7 @@ async function bearsOnPolicy({ error, target, earlier }: Case, server: LiveStore
 }
 
 /** A webhook may read anything. Policy engines keep their rules in custom resources, and their settings in ConfigMaps. */
-function bearsOnWebhook({ error, target, earlier }: Case): boolean {
+function affectsWebhook({ error, target, earlier }: Case): boolean {
   const [, denier, unreachable] = WEBHOOK.exec(error.message) ?? []
   const words = new Set(error.message.split(/[^\w.-]+/))
   return earlier.some(forecast => {
@@ -141,10 +141,10 @@ function bearsOnWebhook({ error, target, earlier }: Case): boolean {
   })
 }
 
-/** Kubernetes' and OpenShift's own admission, each by the words of its refusal. */
-function bearsOnBuiltInCheck(forecast: Forecast, { error: { message }, target }: Case): boolean {
+/** The built-in admission plugins of Kubernetes and OpenShift, told apart by their messages. */
+function affectsBuiltInCheck(forecast: Forecast, { error: { message }, target }: Case): boolean {
   const { resource, namespace, name } = forecast.target
-  const isBeside = namespace === target.namespace
+  const isSameNamespace = namespace === target.namespace
   if (TAKEN.test(message)) return mayFree(forecast, target)
   if (message.includes('violates PodSecurity'))
     return isNamespaceOf(target, forecast) && differsAt(forecast, 'metadata', 'labels')
@@ -152,7 +152,7 @@ function bearsOnBuiltInCheck(forecast: Forecast, { error: { message }, target }:
     return /Role|^SecurityContextConstraints$/.test(resource.kind) || isNamespaceOf(target, forecast)
   if (resource.kind === 'LimitRange')
     return (
-      isBeside &&
+      isSameNamespace &&
       differsAt(forecast, 'spec') &&
       LIMITED.includes(target.resource.kind) &&
       /usage per|limit|quota/.test(message)
@@ -162,5 +162,5 @@ function bearsOnBuiltInCheck(forecast: Forecast, { error: { message }, target }:
   if (resource.kind.endsWith('ResourceQuota')) return name === quota && differsAt(forecast, 'spec')
   // Pods go with the workload that is scaled down or deleted.
   const mayEndPods = target.resource.kind === 'Pod' && dig(forecast.stored, 'spec', 'template') !== undefined
-  return isBeside && (mayFree(forecast, target) || mayEndPods)
+  return isSameNamespace && (mayFree(forecast, target) || mayEndPods)
 }

@@ -7,7 +7,7 @@ import { JOB_FIELDS } from '../object/allocated-fields.js'
 import { ApiError, hasStatus } from '../object/errors.js'
 import { collectionPath, isKind, type Target } from '../object/resource.js'
 import { Message, encodeField } from './protobuf.js'
-import { refusal, type Request } from './request.js'
+import { statusError, type Request } from './request.js'
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf'
 const MAGIC = 'k8s\0'
@@ -34,16 +34,16 @@ export async function fromProtobuf(cluster: Cluster, request: Request, target: T
     return { apiVersion: 'autoscaling/v1', kind: 'Scale', metadata: identity, spec }
   }
   if (!honoursDryRun(target.resource))
-    throw refusal(415, 'UnsupportedMediaType', `A ${target.resource.kind} cannot be sent as protobuf. Send JSON.`)
+    throw statusError(415, 'UnsupportedMediaType', `A ${target.resource.kind} cannot be sent as protobuf. Send JSON.`)
 
   const inStandIn = async (error: unknown): Promise<JsonObject> => {
     const { overlay } = cluster
-    const isHomeless = overlay?.isNewNamespace(target.namespace)
-    if (!hasStatus(error, 403, 404, 409, 422) || !(isHomeless || overlay?.find({ ...target, name: name ?? '' })))
+    const isInNewNamespace = overlay?.isNewNamespace(target.namespace)
+    if (!hasStatus(error, 403, 404, 409, 422) || !(isInNewNamespace || overlay?.find({ ...target, name: name ?? '' })))
       throw error
-    // What the server lacks, it can still read as a new object, under a name of its own choice.
+    // The server cannot update a would-be object, but it can decode it as a new one with a generated name.
     if (target.subresource) cluster.cannotForecast()
-    const namespace = isHomeless ? 'default' : (target.namespace ?? '')
+    const namespace = isInNewNamespace ? 'default' : (target.namespace ?? '')
     const cleared = [NAME, UID, VERSION].map(field => encodeField(field))
     const standIn = [
       ...cleared,
@@ -57,7 +57,7 @@ export async function fromProtobuf(cluster: Cluster, request: Request, target: T
   const decoded = await dryRun(cluster, request, request.body)
     .catch(inStandIn)
     .catch((error: unknown) => {
-      // The forecast might have lifted this refusal, but has no object to judge.
+      // A would-be change might lift this refusal, but without a decoded object that cannot be checked.
       if (cluster.overlay?.all().length) cluster.cannotForecast()
       throw error
     })

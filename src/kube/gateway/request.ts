@@ -48,10 +48,11 @@ export async function targetFor(cluster: Cluster, request: Request): Promise<Tar
   return exact && { resource: exact, namespace, name, subresource }
 }
 
-export const refusal = (status: number, reason: string, message: string, details?: JsonObject): ApiError =>
+export const statusError = (status: number, reason: string, message: string, details?: JsonObject): ApiError =>
   new ApiError(status, { reason, message, details })
 
-export const notServed = (): ApiError => refusal(404, 'NotFound', 'the server could not find the requested resource')
+export const notServed = (): ApiError =>
+  statusError(404, 'NotFound', 'the server could not find the requested resource')
 export const notFound = (target: Target): ApiError => errorAbout(target, 404, 'NotFound', 'not found')
 export const alreadyExists = (target: Target): ApiError => errorAbout(target, 409, 'AlreadyExists', 'already exists')
 
@@ -59,11 +60,12 @@ export const alreadyExists = (target: Target): ApiError => errorAbout(target, 40
 function errorAbout({ resource, name }: Target, status: number, reason: string, why: string): ApiError {
   const { plural, group } = resource
   const kind = group ? `${plural}.${group}` : plural
-  return refusal(status, reason, `${kind} "${name}" ${why}`, { name, group, kind: plural })
+  return statusError(status, reason, `${kind} "${name}" ${why}`, { name, group, kind: plural })
 }
 
 /** For what has no dry run. The program's outcome then says nothing of the real run's. */
 export function notInCheckMode(cluster: Cluster, { method, path }: Request): ApiError {
   cluster.cannotForecast()
-  return refusal(403, 'Forbidden', `${method} ${path} is refused in check mode: it has no dry run, and could write.`)
+  const message = `${method} ${path} is refused in check mode: it has no dry run, and could write.`
+  return statusError(403, 'Forbidden', message)
 }

@@ -1,23 +1,23 @@
 import type { IncomingMessage } from 'node:http'
 import type { Cluster } from '../cluster.js'
 import { wouldBeDiscovery } from './discovery.js'
+import { forward } from './forward.js'
 import { wouldBeOpenApi } from './openapi.js'
-import { passOn } from './pass-on.js'
 import { read } from './read.js'
-import { isConnection, isRead, isWatch, notInCheckMode, notServed, refusal, targetFor } from './request.js'
+import { isConnection, isRead, isWatch, notInCheckMode, notServed, statusError, targetFor } from './request.js'
 import type { Answer, Request } from './request.js'
 import { write } from './write.js'
 
 export interface GatewayOptions {
-  /** The program reads the list of APIs whatever it does, and the caller knows whether that bears on the outcome. */
+  /** The program always runs discovery, so the caller decides whether would-be kinds affect the grade. */
   gradesApisItself?: boolean
   /** The program has asked for something that is not there. */
   onNotFound?: () => void
 }
 
-/** Whatever the forecast has no say in, the server answers itself. */
+/** Whatever the forecast does not affect is forwarded to the server. */
 export async function answer(cluster: Cluster, request: Request, options: GatewayOptions): Promise<Answer> {
-  return (await ownAnswer(cluster, request, options)) ?? { passed: await passOn(cluster, request) }
+  return (await ownAnswer(cluster, request, options)) ?? { passed: await forward(cluster, request) }
 }
 
 async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOptions): Promise<Answer | undefined> {
@@ -44,8 +44,8 @@ export async function upgrade(cluster: Cluster, request: Request): Promise<Incom
   const onlyReads = request.subresource ? isRead(request) && request.subresource === 'log' : isWatch(request)
   if (cluster.dryRun && !onlyReads) throw notInCheckMode(cluster, request)
   if (!onlyReads && !isRead(request) && !isConnection(request))
-    throw refusal(400, 'BadRequest', `${method} ${path} cannot be upgraded. Send it as a plain request.`)
+    throw statusError(400, 'BadRequest', `${method} ${path} cannot be upgraded. Send it as a plain request.`)
   // Such a stream shows the live cluster alone.
   cluster.cannotForecast()
-  return passOn(cluster, request)
+  return forward(cluster, request)
 }

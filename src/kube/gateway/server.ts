@@ -15,8 +15,8 @@ import { stringifyJson, type JsonObject } from '../../values/json.js'
 import type { Cluster } from '../cluster.js'
 import { ApiError, ConnectionError } from '../object/errors.js'
 import { loopbackCertificate } from './certificate.js'
-import { joinUpgrade } from './pass-on.js'
-import { refusal, requestOf, type Answer } from './request.js'
+import { joinUpgrade } from './forward.js'
+import { statusError, requestOf, type Answer } from './request.js'
 import { answer, upgrade, type GatewayOptions } from './route.js'
 
 const certificate = lazily(loopbackCertificate)
@@ -37,7 +37,7 @@ export async function withGateway<Result>(
   const admit = ({ headers, headersDistinct }: IncomingMessage, client: Duplex | ServerResponse): Cluster => {
     const [given, wanted] = [Buffer.from(headers.authorization ?? ''), Buffer.from(`Bearer ${token}`)]
     if (given.length !== wanted.length || !timingSafeEqual(given, wanted))
-      throw refusal(401, 'Unauthorized', 'Unauthorized')
+      throw statusError(401, 'Unauthorized', 'Unauthorized')
     const left = new AbortController()
     client.once('close', () => left.abort())
     const impersonation = pickBy(headersDistinct, (_, name) => name.startsWith('impersonate-'))

@@ -9,13 +9,13 @@ import { ignoreStatus, unlessForbidden } from '../object/errors.js'
 import { nameOf, targetOf, type Target } from '../object/resource.js'
 import { PROTOBUF, fromProtobuf } from './from-protobuf.js'
 import { selectionOf } from './read.js'
-import { alreadyExists, notFound, notInCheckMode, refusal, type Answer, type Request } from './request.js'
+import { alreadyExists, notFound, notInCheckMode, statusError, type Answer, type Request } from './request.js'
 import { scaleOf, throughScale } from './scale.js'
 
 /** The subresources that are known to take a dry run. Others, such as a build's webhook, may ignore the flag. */
 const TAKES_DRY_RUN = /^(|status|scale|eviction|binding|token|approval|finalize|resize|ephemeralcontainers)$/
 
-/** A program's write, made as one of ours. Undefined for one that only the server can read. */
+/** Sends a program's write through our write path. Undefined for one that has to be forwarded as it is. */
 export async function write(task: Cluster, request: Request, target: Target): Promise<Answer | undefined> {
   const { resource, subresource = '' } = target
   if (!TAKES_DRY_RUN.test(subresource)) {
@@ -23,8 +23,8 @@ export async function write(task: Cluster, request: Request, target: Target): Pr
     return undefined
   }
   const sent = writeOf(request, await bodyOf(task, request, target))
-  const isTrial = request.search.has('dryRun') || (sent.verb === 'delete' && listAt(sent.body, 'dryRun').length > 0)
-  const cluster = isTrial ? task.asDryRun() : task
+  const isDryRun = request.search.has('dryRun') || (sent.verb === 'delete' && listAt(sent.body, 'dryRun').length > 0)
+  const cluster = isDryRun ? task.asDryRun() : task
 
   if (sent.verb === 'delete' && !target.name) {
     const items = await cluster.store.list(resource, selectionOf(request))
@@ -42,7 +42,7 @@ async function writeOne(cluster: Cluster, target: Target, sent: Write): Promise<
   const read = await cluster.store.get(whole).then(live => ({ live }), unlessForbidden)
   const before = read?.live
   const creates = sent.verb === 'create' && !target.subresource
-  // The forecast counts on its caller to have looked.
+  // The forecast store expects its caller to have checked whether the object exists.
   if (cluster.dryRun && read) {
     if (creates && before) throw alreadyExists(target)
     const mayCreate = creates || (sent.verb === 'patch' && sent.type === 'apply' && !target.subresource)
@@ -79,7 +79,7 @@ function writeOf({ method, search, headers, subresource }: Request, json: Json):
   if (method === 'POST' && subresource === 'eviction')
     return { verb: 'delete', evict: true, body: objectAt(body, 'deleteOptions') }
   if (method === 'POST' || method === 'PUT') return { verb: method === 'POST' ? 'create' : 'replace', body, query }
-  if (method !== 'PATCH') throw refusal(405, 'MethodNotAllowed', `${method} is not supported.`)
+  if (method !== 'PATCH') throw statusError(405, 'MethodNotAllowed', `${method} is not supported.`)
   const type = /^application\/(strategic-merge|merge|json|apply)-patch\+/.exec(headers['content-type'] ?? '')?.[1]
   if (!type) throw unsupported(headers['content-type'])
   return { verb: 'patch', type: type as PatchType, body: json, query }
@@ -94,4 +94,4 @@ function deleteOptionsIn(search: URLSearchParams): JsonObject {
 }
 
 const unsupported = (type = 'none'): Error =>
-  refusal(415, 'UnsupportedMediaType', `The content type ${type} is not supported. Send JSON, YAML or protobuf.`)
+  statusError(415, 'UnsupportedMediaType', `The content type ${type} is not supported. Send JSON, YAML or protobuf.`)

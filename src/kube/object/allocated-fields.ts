@@ -13,7 +13,7 @@ export const JOB_FIELDS: Path[] = [
   ...JOB_LABELS.map(label => ['spec', 'template', 'metadata', 'labels', label]),
 ]
 
-/** `object`, less the values that a dry-run create made up when it answered `intent` with `answer`. */
+/** `object` without the values that the server allocated in `answer`, its dry-run create of `intent`. */
 export function withoutAllocated(object: JsonObject, answer: JsonObject, intent: JsonObject): JsonObject {
   const isAllocated = (path: Path): boolean =>
     dig(intent, ...path) === undefined && isDeepStrictEqual(dig(object, ...path), dig(answer, ...path))

@@ -2,13 +2,14 @@ import { textAt, type JsonObject } from '../../values/json.js'
 import type { FieldRule, MergeRules } from './merge/rules.js'
 import { groupOf } from './resource.js'
 
-export const isBuiltInGroup = (group: string): boolean => /^[^.]*$|\.(k8s|openshift)\.io$/.test(group)
+/** Whether Kubernetes or OpenShift defines the group, even if as a CRD. */
+export const isPlatformGroup = (group: string): boolean => /^[^.]*$|\.(k8s|openshift)\.io$/.test(group)
 
 /** The object's kind; undefined for a custom resource, whose fields may mean anything. */
 export const builtInKindOf = (object: JsonObject): string | undefined =>
-  isBuiltInGroup(groupOf(textAt(object, 'apiVersion') ?? '')) ? textAt(object, 'kind') : undefined
+  isPlatformGroup(groupOf(textAt(object, 'apiVersion') ?? '')) ? textAt(object, 'kind') : undefined
 
-/** What a merge knows of an object. */
+/** What a merge needs to know about an object's kind. */
 export interface Shape {
   kind: string | undefined
   rules: MergeRules

@@ -2,7 +2,7 @@ import type { Path } from '../../values/json-edit.js'
 import type { JsonObject } from '../../values/json.js'
 import type { Target } from './resource.js'
 
-/** What one object went through. `before` is missing for a create, `after` for a delete. */
+/** What a task did to one object. `before` is missing for a create, `after` for a delete. */
 export interface Change {
   target: Target
   changed: boolean
@@ -12,6 +12,6 @@ export interface Change {
   answer?: JsonObject
   /** It was deleted and created, not updated. */
   recreated?: boolean
-  /** Where each side holds what a dry run made up, such as a Service's address. */
+  /** Where each side has values that a dry run allocated, such as a Service's cluster IP. */
   allocated?: { before?: Path[]; after?: Path[] }
 }

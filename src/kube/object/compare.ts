@@ -21,10 +21,10 @@ export async function compare(change: Omit<Change, 'changed'>, ignored: Path[]):
   return { ...change, changed: !(await sameObject(before, after, [...unwritableStatus(target), ...ignored])) }
 }
 
-/** Whether two answers of the server hold the same object, apart from what moves by itself and from `ignored`. */
+/** Whether two answers of the server hold the same object, apart from volatile and `ignored` fields. */
 export async function sameObject(before: JsonObject, after: JsonObject, ignored: Path[]): Promise<boolean> {
   if (before === after) return true
-  const parts = differingParts(steady(without(before, ignored)), steady(without(after, ignored)))
+  const parts = differingParts(withoutVolatile(without(before, ignored)), withoutVolatile(without(after, ignored)))
   if (parts.length === 0) return true
   // deep-equal is slow to load and to run, so it gets only the parts whose text differs.
   const { default: deepEqual } = await import('deep-equal')
@@ -37,7 +37,7 @@ export async function differsBeyond({ target, before, after, recreated }: Change
   return !(await sameObject(withoutFields(before, fields), withoutFields(after, fields), unwritableStatus(target)))
 }
 
-const steady = (object: JsonObject): JsonObject => ({
+const withoutVolatile = (object: JsonObject): JsonObject => ({
   ...object,
   metadata: { ...objectAt(object, 'metadata'), ...VOLATILE },
 })

@@ -45,15 +45,15 @@ const isOverBudget = (error: unknown): error is ApiError =>
   hasStatus(error, 429) && !error.retryAfterSeconds && error.causes.some(cause => cause.reason === 'DisruptionBudget')
 
 /** What the server reports as a 500, though the fault is the request's: a malformed patch, or overlapping budgets. */
-const LASTING = /^failed to create typed|declared merge key|more than one PodDisruptionBudget/
+const PERMANENT = /^failed to create typed|declared merge key|more than one PodDisruptionBudget/
 
 /** Whether a write that failed so may have landed all the same. A 429 says that it did not. */
 export const isUnconfirmed = (error: unknown): error is InputError => isTransient(error) && !hasStatus(error, 429)
 
-/** Whether the fault may pass by itself. */
+/** Whether a retry may succeed. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.transient
-  return hasStatus(error, 429, 500, 502, 503, 504) && !LASTING.test(error.message) && !isOverBudget(error)
+  return hasStatus(error, 429, 500, 502, 503, 504) && !PERMANENT.test(error.message) && !isOverBudget(error)
 }
 
 /** The shortest time-out on the way is the 10 s that kubectl gives a TLS handshake. */
@@ -62,7 +62,7 @@ const HUNG_WEBHOOK = /(failed calling webhook|conversion webhook).*(deadline exc
 
 export const hasTimedOut = (error: unknown): boolean => error instanceof RequestError && error.timedOut
 
-/** Tells a time-out from a fault that came at once. */
+/** Marks an error as a time-out if the request hung, as opposed to failing at once. */
 export function markIfTimedOut(error: unknown, elapsedMs: number): error is Error {
   if (!(error instanceof ConnectionError) && !hasStatus(error, 500, 502, 503, 504)) return false
   return (error.timedOut ||= elapsedMs >= HUNG_MS || HUNG_WEBHOOK.test(error.message))

@@ -19,7 +19,7 @@ function fromRecord<T>(live: JsonObject, read: (record: JsonObject) => T): T | u
   try {
     return read(objectAt(parseJson(textAt(live, ...LAST_APPLIED) ?? '{}')))
   } catch {
-    // Someone else's damaged note means only that nothing can be pruned this time.
+    // A damaged annotation means only that nothing can be pruned this time.
     return undefined
   }
 }
@@ -30,13 +30,13 @@ export function asRecorded(manifest: JsonObject): JsonObject {
   return withValue(bare, ['metadata', 'annotations'], objectAt(bare, 'metadata', 'annotations'))
 }
 
-/** Notes `manifest` on `object` as last applied. An equal note keeps its bytes, since kubectl's differ from ours. */
+/** Records `manifest` as last applied. An equal record keeps its bytes, since kubectl's differ from ours. */
 export function withLastApplied(object: JsonObject, manifest: JsonObject): JsonObject {
   const bare = withValue(object, LAST_APPLIED, undefined)
   const room = ANNOTATION_BYTES - Buffer.byteLength(canonicalJson(objectAt(bare, 'metadata', 'annotations'))) - 100
   const recorded = asRecorded(manifest)
 
-  // Pruning needs keys and not values, so a manifest that is too large is noted with less and less of the rest.
+  // Pruning needs only keys, so a manifest that is too large is recorded in ever smaller forms until one fits.
   const forms = [
     (whole: JsonObject): JsonObject => whole,
     withoutLongTexts,

@@ -23,7 +23,7 @@ const waiting = (message: string): Verdict => ({ state: 'waiting', message })
 export interface Circumstances {
   /** The object as the wait first saw it. */
   first?: JsonObject
-  /** Its kind has no status subresource, so writing the status raises the generation, which is never caught up with. */
+  /** With no status subresource, writing the status raises the generation, so it is never observed. */
   isGenerationRestless?: boolean
 }
 
@@ -41,7 +41,7 @@ export function readinessOf(
     return waiting(`its condition ${condition.type} is from before the latest change`)
 
   const verdict = condition ? conditionVerdict(object, condition) : (rule?.progress?.(object) ?? READY)
-  // What is being deleted may give way to a sound replacement.
+  // A terminating object may yet be replaced by a healthy one.
   const end = verdict.state === 'waiting' && !isTerminating(object) && rule?.end?.(object, first)
   return end && (rule?.isFinal || !condition || condition.status === 'True')
     ? { state: 'failed', message: end }
@@ -52,9 +52,9 @@ interface Rule {
   /** Its status means nothing until `observedGeneration` has caught up. */
   observes?: true
   progress?: (object: JsonObject) => Verdict
-  /** Why it will go no further, if that is so. */
+  /** Why it can no longer become ready, if that is so. */
   end?: (object: JsonObject, first?: JsonObject) => string | undefined
-  /** After its end, no condition of it moves again. */
+  /** Once it has ended, its conditions never change. */
   isFinal?: true
 }
 
@@ -73,11 +73,11 @@ function explanation(state: JsonObject | undefined): string {
   return words && ` (${words})`
 }
 
-/** Conditions that a wait may rightly seek on an object that is being deleted: of its end, or of the deletion itself. */
-const OF_THE_END = /^(Complete|Failed|Succeeded)$|Terminat|Delet|Remaining|Disruption|Finaliz/
+/** The conditions that it makes sense to wait for on a terminating object. */
+const FINAL_CONDITION = /^(Complete|Failed|Succeeded)$|Terminat|Delet|Remaining|Disruption|Finaliz/
 
 const outlastsDeletion = (condition: Condition | undefined): boolean =>
-  condition !== undefined && (condition.status !== 'True' || OF_THE_END.test(condition.type))
+  condition !== undefined && (condition.status !== 'True' || FINAL_CONDITION.test(condition.type))
 
 /** Some controllers note the generation in each condition, and others once, in the status. A kubelet may do neither. */
 function isOutdated(object: JsonObject, type: string): boolean {
@@ -157,7 +157,7 @@ function podProgress(pod: JsonObject): Verdict {
   return waiting(`its container ${textAt(late, 'name')} is not ready${explanation(state as JsonObject | undefined)}`)
 }
 
-/** These controllers remove a pod that has ended, and make its successor only once it has gone. */
+/** These controllers delete a pod that has ended, and only then create its successor. */
 export const isReplacedInPlace = (pod: JsonObject): boolean =>
   objectsAt(pod, 'metadata', 'ownerReferences').some(({ kind }) => kind === 'StatefulSet' || kind === 'DaemonSet')
 

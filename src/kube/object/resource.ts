@@ -29,7 +29,7 @@ export const namespaceOf = (object: JsonObject): string | undefined => textAt(ob
 export const uidOf = (object: JsonObject | undefined): string | undefined => textAt(object, 'metadata', 'uid')
 export const VERSION = ['metadata', 'resourceVersion']
 export const versionOf = (object: JsonObject | undefined): string | undefined => textAt(object, ...VERSION)
-/** It has been deleted, and stays only until its finalizers or its grace period let it go. */
+/** It has been deleted, and is waiting for its finalizers or its grace period. */
 export const isTerminating = (object: JsonObject | undefined): boolean =>
   Boolean(textAt(object, 'metadata', 'deletionTimestamp'))
 export const isKind = (resource: Resource, group: string, kind: string): boolean =>
@@ -41,7 +41,7 @@ export const ADMISSION = 'admissionregistration.k8s.io'
 export const isInEveryNamespace = ({ resource, name }: Target): boolean =>
   (isKind(resource, '', 'ServiceAccount') && name === 'default') ||
   (isKind(resource, '', 'ConfigMap') && name === 'kube-root-ca.crt')
-export const makesNamespace = (resource: Resource): boolean =>
+export const createsNamespace = (resource: Resource): boolean =>
   isKind(resource, '', 'Namespace') || resource.group === 'project.openshift.io'
 
 export function targetOf(resource: Resource, object: JsonObject): Target {

@@ -18,7 +18,7 @@ export interface Sending {
   isStrategic?: boolean
 }
 
-/** Whether a manifest is there to let a terminating object go, and not to keep it. */
+/** Whether a manifest is meant to remove a terminating object's finalizers, and not to keep the object. */
 export function removesFinalizers(
   manifest: JsonObject,
   live: JsonObject,

@@ -1,10 +1,10 @@
 import { dig, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import type { Change } from '../object/change.js'
-import { isKind, makesNamespace, nameOf } from '../object/resource.js'
+import { isKind, createsNamespace, nameOf } from '../object/resource.js'
 import { CERTAIN_MS, LIKELY_MS, isIn, reaches, untilObject, type Reaction, type Read } from './reaction.js'
 
 const ROOT_CA = 'kube-root-ca.crt'
-const MODEL_ACCOUNT = '/api/v1/namespaces/default/serviceaccounts/default'
+const DEFAULT_ACCOUNT = '/api/v1/namespaces/default/serviceaccounts/default'
 const UID_RANGE = ['metadata', 'annotations', 'openshift.io/sa.scc.uid-range']
 
 /** What new namespaces, service accounts and token Secrets are given. */
@@ -13,14 +13,14 @@ export function accountReactions({ target, before }: Change, after: JsonObject):
   if (isKind(resource, '', 'Secret') && after.type === 'kubernetes.io/service-account-token')
     return [untilObject(target, secret => dig(secret, 'data', 'token'), { timeoutMs: CERTAIN_MS })]
   if (before) return []
-  if (makesNamespace(resource)) return namespaceReactions(target.name)
+  if (createsNamespace(resource)) return namespaceReactions(target.name)
   if (!isKind(resource, '', 'ServiceAccount')) return []
   const own = untilObject(target, hasItsSecrets, {
     delays: access => access.plural === 'secrets' && !access.name && !access.isWrite && isIn(access, namespace),
   })
-  // Most clusters make none, and one shared read shows that for many accounts.
+  // Most clusters create no Secrets for accounts. One shared read shows that for all of them.
   const isDone = async (read: Read): Promise<boolean> =>
-    generatedSecrets(await read(MODEL_ACCOUNT)) === 0 || Boolean(await own.isDone?.(read))
+    generatedSecrets(await read(DEFAULT_ACCOUNT)) === 0 || Boolean(await own.isDone?.(read))
   return [{ ...own, isDone }]
 }
 
@@ -52,9 +52,9 @@ function namespaceReactions(name: string): Reaction[] {
   ]
 }
 
-/** OpenShift, and Kubernetes before 1.24, make Secrets for each account. An old account shows whether this cluster does. */
+/** OpenShift, and Kubernetes before 1.24, create Secrets for each account. The default one shows if they do. */
 async function hasItsSecrets(account: JsonObject, read: Read): Promise<boolean> {
-  const model = await read(MODEL_ACCOUNT)
+  const model = await read(DEFAULT_ACCOUNT)
   return generatedSecrets(account) >= generatedSecrets(model)
 }
 

@@ -7,22 +7,22 @@ import { LIKELY_MS, pauseBefore, untilObject, type Access, type Reaction } from 
 /** The API server compiles changed policies once a second. */
 const POLICY_MS = 1500
 
-const MAKES_PODS = 'pods|deployments|deploymentconfigs|(replica|stateful|daemon)sets|replicationcontrollers|jobs'
-const MAKES_CLAIMS = 'persistentvolumeclaims|statefulsets'
+const CREATES_PODS = 'pods|deployments|deploymentconfigs|(replica|stateful|daemon)sets|replicationcontrollers|jobs'
+const CREATES_CLAIMS = 'persistentvolumeclaims|statefulsets'
 
-/** The objects that admission reads, each with the kinds whose writes they bear on. */
-const BEARS_ON = new Map(
+/** The kinds that admission reads, each with the resources whose writes it affects. */
+const AFFECTED_KINDS = new Map(
   Object.entries({
-    '/LimitRange': `${MAKES_PODS}|${MAKES_CLAIMS}`,
-    'scheduling.k8s.io/PriorityClass': MAKES_PODS,
-    'node.k8s.io/RuntimeClass': MAKES_PODS,
-    'security.openshift.io/SecurityContextConstraints': MAKES_PODS,
-    'storage.k8s.io/StorageClass': MAKES_CLAIMS,
+    '/LimitRange': `${CREATES_PODS}|${CREATES_CLAIMS}`,
+    'scheduling.k8s.io/PriorityClass': CREATES_PODS,
+    'node.k8s.io/RuntimeClass': CREATES_PODS,
+    'security.openshift.io/SecurityContextConstraints': CREATES_PODS,
+    'storage.k8s.io/StorageClass': CREATES_CLAIMS,
     'networking.k8s.io/IngressClass': 'ingresses',
   }).map(([kind, plurals]) => [kind, new RegExp(`^(${plurals})$`)]),
 )
 
-/** Admission judges writes by the API server's caches, which hear of a change a moment after it is stored. */
+/** Admission uses the API server's caches, which see a change a moment after it is stored. */
 export function admissionReactions({ target, before, after }: Change): Reaction[] {
   const { resource, namespace, name } = target
   const kind = `${resource.group}/${resource.kind}`
@@ -30,8 +30,8 @@ export function admissionReactions({ target, before, after }: Change): Reaction[
     access.isWrite && (!where || access.namespace === where)
 
   if (resource.group === ADMISSION) {
-    const isJudged = (access: Access): boolean => access.isWrite && access.group !== ADMISSION
-    return [pauseBefore(isJudged, resource.kind.includes('Policy') ? POLICY_MS : undefined)]
+    const isAdmitted = (access: Access): boolean => access.isWrite && access.group !== ADMISSION
+    return [pauseBefore(isAdmitted, resource.kind.includes('Policy') ? POLICY_MS : undefined)]
   }
   // Pod Security and webhooks' selectors go by a namespace's labels. A new one is read from the store.
   if (kind === '/Namespace') {
@@ -46,7 +46,7 @@ export function admissionReactions({ target, before, after }: Change): Reaction[
       ...(after ? [untilObject(target, isCounted, { delays })] : []),
     ]
   }
-  const plurals = BEARS_ON.get(kind)
+  const plurals = AFFECTED_KINDS.get(kind)
   return plurals ? [pauseBefore(access => isWriteIn(access, namespace) && plurals.test(access.plural ?? ''))] : []
 }
 

@@ -24,11 +24,11 @@ export function deletionReactions({ target, before, answer }: Change): Reaction[
   const isPod = isKind(resource, '', 'Pod')
   const isControlled = objectsAt(before, 'metadata', 'ownerReferences').some(owner => owner.controller)
   const isReplaced = isControlled && (isPod || isKind(resource, 'apps', 'ReplicaSet'))
-  // Until its owner has noticed, a wait would find that one ready.
+  // Until the owner's controller has noticed the deletion, a wait would find the owner ready.
   const seesReplacement = (access: Access): boolean =>
     reaches(access, resource.plural, namespace, name) ||
     (isIn(access, namespace) && access.plural !== resource.plural && OWNERS.test(access.plural ?? ''))
-  const seesAftermath = (access: Access): boolean =>
+  const seesEffect = (access: Access): boolean =>
     (isIn(access, namespace) && access.plural === 'resourcequotas' && resource.plural !== 'resourcequotas') ||
     (isReplaced && seesReplacement(access)) ||
     (isPod && isForEndpoints(access, namespace))
@@ -37,19 +37,19 @@ export function deletionReactions({ target, before, answer }: Change): Reaction[
   return [
     ...(finalizers.length ? [untilObject(target, isFinalized)] : []),
     ...(isInEveryNamespace(target) ? [pauseBefore(access => reaches(access, resource.plural, namespace, name))] : []),
-    pauseBefore(access => !access.isWrite && seesAftermath(access)),
+    pauseBefore(access => !access.isWrite && seesEffect(access)),
     {
       timeoutMs: LIKELY_MS,
-      isPendingIn: object => !isTerminating(object) && goesWith(object, target, before),
+      isPendingIn: object => !isTerminating(object) && isDependentOf(object, target, before),
       cures: /exceeded quota/,
     },
   ]
 }
 
-/** The kinds whose pods belong to something in between, which is named after them. */
+/** The kinds that own their pods through another kind, whose objects are named after them. */
 const IN_BETWEEN: Record<string, string> = { Deployment: 'ReplicaSet', CronJob: 'Job' }
 
-function goesWith(object: JsonObject, { resource, namespace, name }: Target, deleted: JsonObject): boolean {
+function isDependentOf(object: JsonObject, { resource, namespace, name }: Target, deleted: JsonObject): boolean {
   if (namespace && namespaceOf(object) !== namespace) return false
   const uid = uidOf(deleted)
   const isDeleted = (owner: JsonObject): boolean =>

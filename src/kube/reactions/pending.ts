@@ -9,7 +9,7 @@ import type { Identity } from '../login/identity.js'
 import { ignoreStatus } from '../object/errors.js'
 import { LIKELY_MS, PAUSE_MS, type Reaction, type Read } from './reaction.js'
 
-/** Who wrote. With none it was another program, which may have written to any cluster. */
+/** Who made a write. It is missing for another program, which may have written to any cluster. */
 interface Writer {
   identity: Identity
   api: Api
@@ -35,8 +35,8 @@ const LONGEST_BACKLOG_MS = 20_000
 
 const timeLeft = ({ deadline }: Pending): number => deadline - performance.now()
 
-/** Only a controller's work that can be seen to end gets more time, so the extra is paid only while it is needed. */
-const waitsItsTurn = (reaction: Reaction): boolean => reaction.timeoutMs >= LIKELY_MS && reaction.isDone !== undefined
+/** Only a reaction whose end can be observed gets extra time for a backlog, so none of it is wasted. */
+const isQueued = (reaction: Reaction): boolean => reaction.timeoutMs >= LIKELY_MS && reaction.isDone !== undefined
 
 /**
  * What the control plane has yet to do about a run's writes. Ansible needs no such thing: a second passes between its
@@ -51,9 +51,9 @@ export class PendingReactions {
     const since = performance.now()
     const by = writer && userOf(writer.identity)
     const turn = clamp(this.busyUntil, since, since + LONGEST_BACKLOG_MS)
-    if (reactions.some(waitsItsTurn)) this.busyUntil = turn + TURN_MS
+    if (reactions.some(isQueued)) this.busyUntil = turn + TURN_MS
     for (const reaction of reactions) {
-      const deadline = (waitsItsTurn(reaction) ? turn : since) + reaction.timeoutMs
+      const deadline = (isQueued(reaction) ? turn : since) + reaction.timeoutMs
       this.pending.add({ reaction, writer, by, since, deadline })
     }
   }
@@ -127,7 +127,7 @@ async function observe(pending: Pending, reads: Reads): Promise<void> {
       await sleep(pause)
     }
   } catch {
-    // The writer may have no right to look, and then only time will tell.
+    // The writer may have no right to read it, so wait for a fixed time instead.
     await sleep(Math.max(since + PAUSE_MS - performance.now(), 0))
   }
 }

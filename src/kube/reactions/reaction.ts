@@ -4,7 +4,7 @@ import { objectPath, type Target } from '../object/resource.js'
 
 /** Something that the control plane does by itself, within moments of a write. */
 export interface Reaction {
-  /** Counted from the write, or after a burst of writes from its turn. Nothing waits for it after that. */
+  /** Counted from the write, or from the end of the controllers' backlog. After that nothing waits for it. */
   timeoutMs: number
   /** Whether a request must wait for it. With this, other programs wait too, since they may look at anything. */
   delays?: (access: Access) => boolean
@@ -12,7 +12,7 @@ export interface Reaction {
   isDone?: (read: Read) => Promise<boolean>
   /** Whether an object that was read shows that it has yet to happen. The read is then repeated. */
   isPendingIn?: (object: JsonObject) => boolean
-  /** The refusals (403) that it may put right. The request is then repeated. */
+  /** The 403 messages that may stop once it has happened. Such a request is retried. */
   cures?: RegExp
 }
 

@@ -18,7 +18,7 @@ function hasBegunRollout(object: JsonObject): boolean {
   return statusCount(object, 'replicas') >= all && updated >= Math.min(all, 1) && updated <= all
 }
 
-/** Whether the controller has made its first pods. That they run is for `wait` to see to. */
+/** Whether the controller has created its first pods. Waiting until they are ready is `wait`'s job. */
 const HAS_BEGUN = new Map<string, (object: JsonObject) => boolean>([
   ['apps/Deployment', hasBegunRollout],
   ['apps/ReplicaSet', hasReplicas],
@@ -41,7 +41,7 @@ const HAS_BEGUN = new Map<string, (object: JsonObject) => boolean>([
   ],
 ])
 
-const OFFSPRING = /^(pods|replicasets|controllerrevisions|persistentvolumeclaims)$/
+const DEPENDENTS = /^(pods|replicasets|controllerrevisions|persistentvolumeclaims)$/
 
 /** What the controllers of workloads, Services, volumes and nodes do about a new spec. */
 export function workloadReactions({ target, before }: Change, after: JsonObject): Reaction[] {
@@ -50,12 +50,12 @@ export function workloadReactions({ target, before }: Change, after: JsonObject)
   const kind = `${resource.group}/${resource.kind}`
   const hasBegun = HAS_BEGUN.get(kind)
   if (hasBegun) {
-    // What a controller makes has its owner's name in its own.
-    const isForOffspring = (access: Access): boolean =>
-      OFFSPRING.test(access.plural ?? '') &&
+    // A dependent's name contains its owner's.
+    const isForDependents = (access: Access): boolean =>
+      DEPENDENTS.test(access.plural ?? '') &&
       isIn(access, namespace) &&
       (access.name ? access.name.includes(`${name}-`) : !access.isWrite)
-    return [untilObject(target, hasBegun, { delays: isForOffspring })]
+    return [untilObject(target, hasBegun, { delays: isForDependents })]
   }
   switch (kind) {
     case 'policy/PodDisruptionBudget':

@@ -2,22 +2,22 @@ import { fromJson, isObject, toJson, type Json, type JsonObject } from '../../va
 import { toText } from '../../values/text.js'
 import { Float, isDict, isInteger, type Dict, type Value } from '../../values/value.js'
 import type { ModuleResult } from '../define.js'
-import { withoutFormerSecrets } from './former.js'
-import { DATA_FIELDS, PLACEHOLDER, dataBlocksIn, learnSecretObjects } from './objects.js'
+import { DATA_FIELDS, PLACEHOLDER, dataBlocksIn, learnSecretObjects } from './learn-objects.js'
+import { withoutFormerSecrets } from './old-values.js'
 import { MASK, type Secrets } from './secrets.js'
 
 export const CENSORED_WARNING = 'A warning is hidden, because the task has no_log.'
 
 /** The annotations in which kubectl, kapp, Rancher and OpenShift repeat a Secret's values, some of them packed. */
 const REPEATS_VALUES = /applied|original|token-secret\.value$/
-/** Where a task passes on the words of helm, a chart or a hook. */
-const QUOTING = new Set(['msg', 'stdout', 'stderr', 'notes', 'logs', 'warnings', 'manifest', 'hooks'])
-/** Their values are words of ours or of Kubernetes, which readers of a result rely on. */
-const VOCABULARY = new Set(['apiVersion', 'kind', 'forecast'])
+/** The keys under which a task quotes the output of helm, a chart or a hook. */
+const QUOTING_KEYS = new Set(['msg', 'stdout', 'stderr', 'notes', 'logs', 'warnings', 'manifest', 'hooks'])
+/** Their values are fixed words, which readers of a result rely on. They are never masked. */
+const ENUM_KEYS = new Set(['apiVersion', 'kind', 'forecast'])
 /** The parts of a result that exist only to be shown. */
 const SHOWN = new Set(['msg', 'diff', 'warnings', 'error', 'command', 'stderr', 'notes', 'logs'])
 
-/** A copy that is fit to print. `own` are the secrets of the task whose result it is. */
+/** A copy with its secrets masked. `own` are the secrets of the task whose result it is. */
 export function masked(value: Value, secrets: Secrets, own = secrets): Value {
   learnSecretObjects(secrets, value)
 
@@ -28,7 +28,7 @@ export function masked(value: Value, secrets: Secrets, own = secrets): Value {
     if (!isDict(item)) return item
     const kind = item.get('kind')
     const member = (key: string, each: Value): Value => {
-      if (VOCABULARY.has(key) && typeof each === 'string' && /^[a-z]+$/i.test(each)) return each
+      if (ENUM_KEYS.has(key) && typeof each === 'string' && /^[a-z]+$/i.test(each)) return each
       if ((kind === 'Secret' || isInSecret) && DATA_FIELDS.includes(key)) return blanked(each)
       if (isInSecret && REPEATS_VALUES.test(key)) return blanked(each)
       // Any of a helm release's values may be a password.
@@ -36,9 +36,9 @@ export function masked(value: Value, secrets: Secrets, own = secrets): Value {
       if (key === 'diff' && isDiff(each))
         return mask(fromJson(withoutFormerSecrets(toJson(each), secrets)), secrets, false)
       const isInside = isInSecret || kind === 'Secret' || (kind === 'SecretList' && key === 'items')
-      return mask(each, QUOTING.has(key) ? own : known, isInside && key !== 'managedFields')
+      return mask(each, QUOTING_KEYS.has(key) ? own : known, isInside && key !== 'managedFields')
     }
-    // A plain word is spared as a key: it is far more likely the name of a field.
+    // A plain word is not masked as a key: it is far more likely the name of a field.
     const name = (key: string): string => (/^[a-z_]*$/.test(key) ? key : secrets.mask(key))
     return new Map(
       Array.from(item, ([key, each]) => [typeof key === 'string' ? name(key) : key, member(String(key), each)]),
@@ -47,7 +47,7 @@ export function masked(value: Value, secrets: Secrets, own = secrets): Value {
   return mask(value, secrets, false)
 }
 
-/** By its place, so that a value or a line too short to be recognised is hidden too. */
+/** Masks a Secret's data in YAML text by position, so that values too short to be recognised are hidden too. */
 function withoutSecretData(text: string): string {
   if (!text.includes('Secret')) return text
   const lines = text.split('\n')

@@ -1,4 +1,4 @@
-import { formsOf } from './forms.js'
+import { encodingsOf } from './encodings.js'
 
 export const MASK = '********'
 
@@ -36,23 +36,23 @@ export class Secrets {
 
   constructor(private readonly shared?: Secrets) {}
 
-  /** These, and what only one task must keep out of its own messages. */
+  /** These secrets, and those that only one task's messages must hide. */
   of(task: object): Secrets {
     const own = this.tasks.get(task) ?? new Secrets(this)
     this.tasks.set(task, own)
     return own
   }
 
-  /** A `value` is secret only by where it is kept, and may well be a user's name or a port. */
-  add(secret: string, sort: keyof typeof LONGEST_WORD = 'credential'): void {
+  /** A `value` is secret only because of where it is kept, and may well be a user's name or a port. */
+  add(secret: string, kind: keyof typeof LONGEST_WORD = 'credential'): void {
     const text = secret.trim()
     if (text.length < SHORTEST_SECRET || CONSTANT.test(text)) return
-    const isOrdinary = isOrdinaryWord(text, sort)
+    const isOrdinary = isOrdinaryWord(text, kind)
     const known = this.known.get(secret)
     if (known && (isOrdinary || !known.isOrdinary)) return
     const plain = { text, isOrdinary }
     this.known.set(secret, plain)
-    const others = formsOf(secret, isOrdinary).filter(form => form !== text && form.length >= SHORTEST_SECRET)
+    const others = encodingsOf(secret, isOrdinary).filter(form => form !== text && form.length >= SHORTEST_SECRET)
     for (const form of [plain, ...Array.from(new Set(others), each => ({ text: each, isOrdinary: false }))]) {
       const start = form.text.slice(0, SHORTEST_SECRET)
       if (!this.forms.get(start)?.push(form)) this.forms.set(start, [form])
@@ -84,8 +84,8 @@ export class Secrets {
 }
 
 /** Masking `admin` in `cluster-admin` would hide a grant from the reader, and give the word away too. */
-export const isOrdinaryWord = (text: string, sort: keyof typeof LONGEST_WORD = 'value'): boolean =>
-  SHORT_NUMBER.test(text) || (text.length <= LONGEST_WORD[sort] && WORD.test(text))
+export const isOrdinaryWord = (text: string, kind: keyof typeof LONGEST_WORD = 'value'): boolean =>
+  SHORT_NUMBER.test(text) || (text.length <= LONGEST_WORD[kind] && WORD.test(text))
 
 function isWholeValue(text: string, start: number, end: number): boolean {
   return WHOLE_VALUE.some(([before, after]) => {

@@ -2,7 +2,7 @@ import { testCondition } from '../../templating/condition.js'
 import { toText } from '../../values/text.js'
 import { Template, dictOf, type Value } from '../../values/value.js'
 import { listed } from '../model.js'
-import type { Attempt } from '../run/task/attempt.js'
+import type { TaskCall } from '../run/task/task-call.js'
 import { defineAction } from './define.js'
 
 export const assert = defineAction({
@@ -22,14 +22,14 @@ export const assert = defineAction({
   unrendered: ['that'],
   examples: '- assert:\n    that: [pods.resources | length == 2]',
 
-  async run(args, attempt) {
-    attempt.isOutput = !args.quiet
+  async run(args, call) {
+    call.isOutput = !args.quiet
     const warnings: string[] = []
-    for (const condition of await conditionsOf(args.that, attempt)) {
-      if (await testCondition(attempt.templar, condition, attempt.task.location)) continue
+    for (const condition of await conditionsOf(args.that, call)) {
+      if (await testCondition(call.templar, condition, call.task.location)) continue
       const assertion = condition instanceof Template ? condition.text : condition
-      // Ansible's check passes here, and the playbook may be written for that.
-      if (await holdsOnDisk(condition, attempt)) {
+      // Ansible's check mode would pass here, and the playbook may rely on that.
+      if (await holdsOnDisk(condition, call)) {
         warnings.push(
           `'${toText(assertion)}' holds now, but not with what earlier tasks would write. The real run may fail here.`,
         )
@@ -41,13 +41,13 @@ export const assert = defineAction({
   },
 })
 
-async function holdsOnDisk(condition: Value, { run, task, templar, hostWithoutForecast }: Attempt): Promise<boolean> {
+async function holdsOnDisk(condition: Value, { run, task, templar, hostWithoutForecast }: TaskCall): Promise<boolean> {
   if (!hostWithoutForecast || run.modules.fileForecast.isEmpty) return false
   return testCondition(templar.in(hostWithoutForecast()), condition, task.location).catch(() => false)
 }
 
 /** `that: "{{ checks }}"` may name a list of conditions. */
-async function conditionsOf(that: Value, { templar }: Attempt): Promise<Value[]> {
+async function conditionsOf(that: Value, { templar }: TaskCall): Promise<Value[]> {
   const value = that instanceof Template && /^\{\{[^]*\}\}$/.test(that.text.trim()) ? await templar.force(that) : that
   return typeof value === 'boolean' && !value
     ? [that]

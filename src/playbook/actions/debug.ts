@@ -2,7 +2,7 @@ import { evaluateAuthored } from '../../templating/condition.js'
 import { settle } from '../../templating/output.js'
 import { toText } from '../../values/text.js'
 import { Template, UndefinedError, dictOf, type Value } from '../../values/value.js'
-import type { Attempt } from '../run/task/attempt.js'
+import type { TaskCall } from '../run/task/task-call.js'
 import { defineAction } from './define.js'
 
 export const debug = defineAction({
@@ -17,17 +17,17 @@ export const debug = defineAction({
   unrendered: ['var'],
   examples: '- debug: {var: pods.resources | length}',
 
-  async run(args, attempt) {
-    if (args.verbosity > attempt.run.options.verbosity)
+  async run(args, call) {
+    if (args.verbosity > call.run.options.verbosity)
       return dictOf({ skipped: true, skipped_reason: 'Verbosity threshold not met.' })
-    attempt.isOutput = true
+    call.isOutput = true
     if (args.var == null) return dictOf({ msg: args.msg })
-    const expression = toText(await attempt.templar.resolve(args.var))
-    return new Map([[expression, await show(args.var, expression, attempt)]])
+    const expression = toText(await call.templar.resolve(args.var))
+    return new Map([[expression, await show(args.var, expression, call)]])
   },
 })
 
-async function show(written: Value, expression: string, { templar, task }: Attempt): Promise<Value> {
+async function show(written: Value, expression: string, { templar, task }: TaskCall): Promise<Value> {
   try {
     // `var: hostvars[h].{{ name }}` is common; it is safe while what was filled in can only name a variable.
     const isPath = written instanceof Template && /^[\w.[\]'"/ -]*$/.test(expression)

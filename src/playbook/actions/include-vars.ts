@@ -41,11 +41,11 @@ export const includeVars = defineAction({
   freeForm: Object.keys(ARGUMENTS),
   examples: '- include_vars: "{{ cluster }}.yml"',
 
-  run(args, attempt) {
-    const { sources } = attempt.run
-    const folders = foldersFor(attempt.around.searchPath(), 'vars')
+  run(args, call) {
+    const { sources } = call.run
+    const folders = foldersFor(call.context.searchPath(), 'vars')
     const wanted = (args.dir ?? args.file ?? '').trim()
-    const disk = attempt.around.files
+    const disk = call.context.files
     const found = disk.seekIn(folders, expandHome(wanted), stats => stats.isDirectory() === Boolean(args.dir))
     if (!found) throw new InputError(`Could not find or access '${wanted}'. It is not in ${folders.join(', ')}.`)
     const files = args.dir ? filesIn(disk, found, args, 1) : [found]
@@ -54,10 +54,10 @@ export const includeVars = defineAction({
     const read = new Map(files.flatMap(file => [...sources.readVariables(disk.stored(file))]))
     const variables: Dict = args.name ? new Map([[checkVariableName(args.name), read]]) : read
     for (const [name, value] of merges ? variables : []) {
-      const old = attempt.templar.variables.get(String(name))
+      const old = call.templar.variables.get(String(name))
       if (isDict(old) && isDict(value)) variables.set(name, mergeHashes(old, value))
     }
-    attempt.isCensored ||= files.some(file => sources.isSealed(disk.stored(file)))
+    call.isCensored ||= files.some(file => sources.isVaultFile(disk.stored(file)))
     return dictOf({ ansible_facts: variables, ansible_included_var_files: files })
   },
 })

@@ -16,7 +16,7 @@ const VERBS = [
   'reset_connection',
 ] as const
 
-/** It steers the executor, which carries it out in run/meta.ts. */
+/** Only the definition is here. run/meta.ts carries it out. */
 export const meta = defineAction({
   name: 'meta',
   summary: 'Run handlers now, or end a role, a host or a play',

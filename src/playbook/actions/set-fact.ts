@@ -15,8 +15,8 @@ export const setFact = defineAction({
   takesOthers: true,
   examples: '- set_fact: {replicas: "{{ zones | length }}"}',
 
-  async run({ cacheable }, attempt, others) {
-    const { templar, task } = attempt
+  async run({ cacheable }, call, others) {
+    const { templar, task } = call
     if (others.size === 0) throw new InputError('set_fact needs at least one name and value.')
     const facts: Dict = new Map()
     for (const [key, value] of others) {
@@ -30,7 +30,7 @@ export const setFact = defineAction({
           : value,
       )
     }
-    attempt.cachesFacts = cacheable
+    call.cachesFacts = cacheable
     return dictOf({ ansible_facts: facts })
   },
 })

@@ -8,7 +8,7 @@ import { FILE_ATTRIBUTE_ARGUMENTS, FILE_WRITE_ARGUMENTS } from '../../module/fil
 import { fromJson } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import type { Dict } from '../../values/value.js'
-import { findOnPath } from '../lookups/search.js'
+import { findOnPath } from '../lookups/search-path.js'
 import { invokeModule } from '../run/task/invoke-module.js'
 import { renderTemplateFile } from '../template-file.js'
 import { SYNTAX_ARGUMENTS, syntaxOf } from '../template-syntax.js'
@@ -36,25 +36,25 @@ export const template = defineAction({
   },
   examples: "- template: {src: values.yml.j2, dest: build/values.yml, mode: '0644'}",
 
-  async run(args, attempt) {
-    const { around } = attempt
+  async run(args, call) {
+    const { context } = call
     const { src, dest, output_encoding: encoding } = args
     const syntax = syntaxOf(args)
-    const content = toText((await renderTemplateFile(src, around, attempt.templar, { syntax, dest })) ?? '')
+    const content = toText((await renderTemplateFile(src, context, call.templar, { syntax, dest })) ?? '')
     const mode =
       args.mode === 'preserve'
-        ? formatMode(around.files.stat(findOnPath(src, 'templates', around))?.mode ?? 0)
+        ? formatMode(context.files.stat(findOnPath(src, 'templates', context))?.mode ?? 0)
         : args.mode
     const copyArgs = fromJson({ ...pick(args, Object.keys(COPY_ARGUMENTS)), mode }) as Dict
 
-    const isFolder = dest.endsWith('/') || around.files.peek(dest)?.isDirectory()
-    if (/^utf-?8$/i.test(encoding) && !isFolder) return invokeModule(attempt, COPY, copyArgs.set('content', content))
+    const isFolder = dest.endsWith('/') || context.files.peek(dest)?.isDirectory()
+    if (/^utf-?8$/i.test(encoding) && !isFolder) return invokeModule(call, COPY, copyArgs.set('content', content))
     // copy's `content` is UTF-8 text and has no name, so other bytes, and a file for a folder, go by way of `src`.
     const bytes = (await decodeFile(Buffer.alloc(0), encoding, dest)).encode(content)
     return withScratchFolder(folder => {
       const file = path.join(folder, path.basename(src))
       fs.writeFileSync(file, bytes)
-      return invokeModule(attempt, COPY, copyArgs.set('src', file).set('decrypt', false))
+      return invokeModule(call, COPY, copyArgs.set('src', file).set('decrypt', false))
     })
   },
 })

@@ -22,7 +22,7 @@ export const validateArgumentSpec = defineAction({
   unrendered: ['argument_spec'],
   examples: '- validate_argument_spec:\n    argument_spec: {replicas: {type: int, required: true}}',
 
-  async run(args, { templar, around }) {
+  async run(args, { templar, context }) {
     // Descriptions often show templates that are not meant to be rendered.
     const written = args.argument_spec
     const schema = schemaOf(asDict(isDict(written) ? written : await templar.resolve(written)))
@@ -36,7 +36,7 @@ export const validateArgumentSpec = defineAction({
         checkArguments(
           { name: 'validate_argument_spec', arguments: { [name]: spec } },
           new Map([[name, value]]),
-          around,
+          context,
         )
       } catch (error) {
         errors.push(messageOf(error).replace(/\. See 'trueup doc.*/, ''))
@@ -45,13 +45,13 @@ export const validateArgumentSpec = defineAction({
     const strays = Object.keys(args.provided_arguments ?? {}).filter(name => !Object.hasOwn(schema, name))
     if (strays.length)
       errors.push(`${strays.join(', ')}. Supported parameters include: ${Object.keys(schema).sort().join(', ')}.`)
-    const context = { validate_args_context: fromJson(args.validate_args_context) }
-    if (errors.length === 0) return dictOf({ msg: 'The arg spec validation passed', ...context })
+    const repeated = { validate_args_context: fromJson(args.validate_args_context) }
+    if (errors.length === 0) return dictOf({ msg: 'The arg spec validation passed', ...repeated })
     return dictOf({
       failed: true,
       msg: `Validation of arguments failed:\n${errors.join('\n')}`,
       argument_errors: errors,
-      ...context,
+      ...repeated,
     })
   },
 })

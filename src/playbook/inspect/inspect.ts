@@ -3,8 +3,8 @@ import { EXIT, type Problems } from '../errors.js'
 import type { Play, Step, Task } from '../model.js'
 import { titleOf } from '../run/keywords.js'
 import { hostsOf, patternsOf } from '../run/play-hosts.js'
-import { openStage } from '../run/play.js'
-import type { Run, Stage } from '../run/state.js'
+import { openPlayRun } from '../run/play.js'
+import type { Run, PlayRun } from '../run/state.js'
 import { isSelected, tagsOf } from '../run/tags.js'
 import { templarFor } from '../run/task/lookup-context.js'
 import { checkPlay } from './syntax-check.js'
@@ -15,10 +15,10 @@ export async function inspect(run: Run, playbooks: [string, Play[]][], problems:
   for (const [file, plays] of playbooks) {
     lines.push('', `playbook: ${file}`)
     for (const [index, play] of plays.entries()) {
-      await problems.attempt(async () => {
-        const stage = await openStage(run, play)
-        if (run.options.inspect.includes('syntax')) await checkPlay(stage, problems)
-        else lines.push('', ...(await listPlay(stage, index + 1)))
+      await problems.collect(async () => {
+        const playRun = await openPlayRun(run, play)
+        if (run.options.inspect.includes('syntax')) await checkPlay(playRun, problems)
+        else lines.push('', ...(await listPlay(playRun, index + 1)))
       }, play.location)
     }
   }
@@ -31,13 +31,13 @@ export async function inspect(run: Run, playbooks: [string, Play[]][], problems:
 const mainTasksIn = (steps: Step[]): Task[] =>
   steps.flatMap(step => (step.kind === 'task' ? step : mainTasksIn(step.body)))
 
-async function listPlay(stage: Stage, number: number): Promise<string[]> {
-  const { run, play } = stage
+async function listPlay(playRun: PlayRun, number: number): Promise<string[]> {
+  const { run, play } = playRun
   const { inspect: wanted } = run.options
-  const templar = templarFor(stage, play)
+  const templar = templarFor(playRun, play)
   const patterns = await patternsOf(play, templar)
   const lines = [
-    `  play #${number} (${patterns.join(',')}): ${stage.name}\tTAGS: [${(await tagsOf(play, templar)).join(',')}]`,
+    `  play #${number} (${patterns.join(',')}): ${playRun.name}\tTAGS: [${(await tagsOf(play, templar)).join(',')}]`,
   ]
   if (wanted.includes('hosts')) {
     const hosts = await hostsOf(run, play, templar)
@@ -51,7 +51,7 @@ async function listPlay(stage: Stage, number: number): Promise<string[]> {
   const allTags = new Set<string>()
   const showsAll = wanted.includes('tags') && run.options.tags.join() === 'all' && run.options.skipTags.length === 0
   for (const task of mainTasksIn(play.sections.flat())) {
-    const tags = await tagsOf(task, templarFor(stage, task))
+    const tags = await tagsOf(task, templarFor(playRun, task))
     if (!isSelected(showsAll ? tags.filter(tag => tag !== 'never') : tags, run.options)) continue
     for (const tag of tags) allTags.add(tag)
     const name = toText(task.keywords.get('name') ?? '')

@@ -6,21 +6,21 @@ import { isDynamicInclude } from '../actions/include.js'
 import { findAction } from '../actions/index.js'
 import { EXIT, FatalError, type Problems } from '../errors.js'
 import { loadInclusion } from '../load/includes.js'
-import { nothingLoaded, type Loader } from '../load/loader.js'
+import { emptyProgress, type Loader } from '../load/loader.js'
 import { loadSteps } from '../load/steps.js'
 import { lineage, tasksIn, writtenArguments, type Step, type Task } from '../model.js'
 import { filesBelow } from '../paths.js'
-import type { Stage } from '../run/state.js'
-import { requireOwnUser } from '../run/task/connection.js'
+import type { PlayRun } from '../run/state.js'
 import { templarFor } from '../run/task/lookup-context.js'
+import { requireOwnUser } from '../run/task/require-local.js'
 import { TemplateCheck } from './template-check.js'
 
 const HOLDS_TASKS = ['tasks', 'pre_tasks', 'post_tasks', 'handlers', 'block', 'rescue', 'always', 'name']
 
-/** Notes all that a play uses and that is not supported: in its tasks, its dynamic includes, its roles and their templates. */
-export async function checkPlay(stage: Stage, problems: Problems): Promise<void> {
-  const { run, play } = stage
-  const loader: Loader = { stage, problems, ...nothingLoaded(), loadSteps }
+/** Reports whatever is unsupported in a play's tasks, dynamic includes, roles and templates. */
+export async function checkPlay(playRun: PlayRun, problems: Problems): Promise<void> {
+  const { run, play } = playRun
+  const loader: Loader = { playRun, problems, ...emptyProgress(), loadSteps }
   const tasks = tasksIn(play.sections.flat())
   const followed = new Set<string>()
   const follow = (key: string, steps: Step[]): void => {
@@ -41,14 +41,14 @@ export async function checkPlay(stage: Stage, problems: Problems): Promise<void>
   }
 
   // Only now are all the roles' own filters known.
-  const templates = new TemplateCheck(stage, problems)
-  for (const task of tasks) await problems.attempt(() => checkTask(task, stage, templates), task.location)
+  const templates = new TemplateCheck(playRun, problems)
+  for (const task of tasks) await problems.collect(() => checkTask(task, playRun, templates), task.location)
   for (const task of tasks.filter(each => !findAction(each.action) || each.action === 'template'))
-    await requireOwnUser(task, templarFor(stage, task), run.options).catch((error: unknown) => {
+    await requireOwnUser(task, templarFor(playRun, task), run.options).catch((error: unknown) => {
       if (error instanceof InputError && error.location === task.location) problems.add(error)
     })
   const roles = new Set([...play.roles, ...tasks.flatMap(task => task.role ?? [])])
-  for (const variables of stage.varsFiles.get(undefined) ?? []) await templates.value(variables)
+  for (const variables of playRun.varsFiles.get(undefined) ?? []) await templates.value(variables)
   for (const role of roles) await templates.value([role.defaults, role.vars])
   for (const folder of [play.folder, ...Array.from(roles, role => role.path)])
     await templates.folder(path.join(folder, 'templates'))
@@ -56,7 +56,7 @@ export async function checkPlay(stage: Stage, problems: Problems): Promise<void>
 
 const placeOf = ({ location }: Task): string => `${location?.file} ${location?.offset}`
 
-async function checkTask(task: Task, { run }: Stage, templates: TemplateCheck): Promise<void> {
+async function checkTask(task: Task, { run }: PlayRun, templates: TemplateCheck): Promise<void> {
   for (const { keywords } of lineage(task)) {
     await templates.conditions(keywords)
     for (const [key, value] of keywords) if (!HOLDS_TASKS.includes(String(key))) await templates.value(value)
@@ -73,7 +73,7 @@ async function checkTask(task: Task, { run }: Stage, templates: TemplateCheck): 
 async function reachableFrom(task: Task, loader: Loader): Promise<[string, Step[]][]> {
   const warn = (message: string): [] => {
     const place = task.location && formatLocation(task.location)
-    loader.stage.run.emit({ event: 'warning', message: `${place}: ${message}` })
+    loader.playRun.run.emit({ event: 'warning', message: `${place}: ${message}` })
     return []
   }
   const written = writtenArguments(task)
@@ -88,7 +88,7 @@ async function reachableFrom(task: Task, loader: Loader): Promise<[string, Step[
       const { target, steps } = await loadInclusion(task, args, new Map(), loader)
       found.push([`${target} ${args.get('tasks_from') as string}`, steps])
     } catch (error) {
-      // An earlier task may write what is missing now, or `when` may pass over it.
+      // An earlier task may write the missing file, or `when` may skip the include.
       if (error instanceof FatalError && error.status === EXIT.error) warn(error.message)
       else loader.problems.add(error, task.location)
     }

@@ -9,7 +9,7 @@ import { locationOf } from '../../yaml/playbook.js'
 import type { Problems } from '../errors.js'
 import { listed } from '../model.js'
 import { filesBelow } from '../paths.js'
-import type { Stage } from '../run/state.js'
+import type { PlayRun } from '../run/state.js'
 import { lookupNamed, templarFor } from '../run/task/lookup-context.js'
 
 const CONDITIONS = ['when', 'until', 'changed_when', 'failed_when', 'break_when', 'that']
@@ -19,7 +19,7 @@ export class TemplateCheck {
   private readonly seen = new Set<unknown>()
 
   constructor(
-    private readonly stage: Stage,
+    private readonly playRun: PlayRun,
     private readonly problems: Problems,
   ) {}
 
@@ -41,22 +41,22 @@ export class TemplateCheck {
     if (this.seen.has(folder)) return
     this.seen.add(folder)
     for (const file of filesBelow(folder, /\.j2$/)) {
-      const text = await this.problems.attempt(() => this.stage.run.sources.readText(file))
+      const text = await this.problems.collect(() => this.playRun.run.sources.readText(file))
       if (text !== undefined) await this.usage(() => parseFile(text, DEFAULT_SYNTAX), { file, text, offset: 0 }, true)
     }
   }
 
   private async usage(parse: () => Usage, location: Location | undefined, isWholeFile = false): Promise<void> {
-    const { run, play } = this.stage
+    const { run, play } = this.playRun
     const placeOf = (name: string): Location | undefined =>
       location && isWholeFile ? { ...location, offset: Math.max(0, location.text.indexOf(name)) } : location
     try {
       const { filters, tests, lookups } = parse()
-      const { host } = templarFor(this.stage, play)
+      const { host } = templarFor(this.playRun, play)
       for (const kind of ['filter', 'test'] as const)
         for (const name of new Set(kind === 'filter' ? filters : tests))
           if (!(await findCallable(host, kind, name))) this.problems.add(unknownCallable(kind, name), placeOf(name))
-      for (const name of new Set(lookups)) await this.problems.attempt(() => lookupNamed(name, run), placeOf(name))
+      for (const name of new Set(lookups)) await this.problems.collect(() => lookupNamed(name, run), placeOf(name))
     } catch (error) {
       // Ansible too lets a broken template pass until it is used, and it may never be.
       if (!(error instanceof TemplateSyntaxError)) return this.problems.add(error, location)

@@ -5,7 +5,7 @@ import { dictOf, type Dict } from '../../values/value.js'
 export interface InventoryHost {
   name: string
   vars: Dict
-  /** Those that name it themselves. */
+  /** The groups that list it directly. */
   groups: Set<Group>
 }
 
@@ -15,7 +15,7 @@ export interface Group {
   hosts: Set<InventoryHost>
   children: Set<Group>
   parents: Set<Group>
-  /** The longest way down from `all`. */
+  /** The length of the longest path from `all`. */
   depth: number
 }
 
@@ -27,7 +27,7 @@ export class Inventory {
   readonly groups = new Map<string, Group>()
   /** Where `group_vars` and `host_vars` are looked for. */
   readonly folders: string[] = []
-  /** Goes up with each change, so that what is derived from the inventory knows when it is stale. */
+  /** Incremented by each change, to invalidate caches. */
   revision = 0
   private implicit: InventoryHost | undefined
   private readonly all = this.addGroup('all')

@@ -10,12 +10,12 @@ import { addHosts } from './host-names.js'
 import { readIniInventory } from './ini.js'
 import { Inventory } from './inventory.js'
 import { splitPatterns } from './patterns.js'
-import { assign, readScriptInventory, readYamlInventory } from './structured.js'
+import { assign, readScriptInventory, readYamlInventory } from './yaml-and-json.js'
 
 type Context = Pick<Run, 'sources' | 'options' | 'emit'>
 
 const SYSTEM_INVENTORY = '/etc/ansible/hosts'
-const PASSED_OVER = /^\.|^(group_vars|host_vars|vars_plugins)$|(~|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry))$/
+const IGNORED = /^\.|^(group_vars|host_vars|vars_plugins)$|(~|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry))$/
 
 /** Reads each `-i`: a list of hosts, a file, a script, or a folder of them. */
 export async function loadInventory(context: Context): Promise<Inventory> {
@@ -25,7 +25,7 @@ export async function loadInventory(context: Context): Promise<Inventory> {
     const place = path.resolve(expandHome(source))
     if (fs.existsSync(place)) {
       inventory.folders.push(isFolder(place) ? place : path.dirname(place))
-      await readPlace(place, inventory, context)
+      await readSource(place, inventory, context)
     } else if (source.includes(',')) {
       const fresh = splitPatterns(source).filter(name => !inventory.hosts.has(name))
       for (const { vars } of fresh.flatMap(name => addHosts(inventory, name, 'ungrouped')))
@@ -38,10 +38,10 @@ export async function loadInventory(context: Context): Promise<Inventory> {
   return inventory
 }
 
-async function readPlace(place: string, inventory: Inventory, context: Context): Promise<void> {
+async function readSource(place: string, inventory: Inventory, context: Context): Promise<void> {
   if (isFolder(place)) {
     for (const name of fs.readdirSync(place).sort())
-      if (!PASSED_OVER.test(name)) await readPlace(path.join(place, name), inventory, context)
+      if (!IGNORED.test(name)) await readSource(path.join(place, name), inventory, context)
     return
   }
   const known = inventory.hosts.size

@@ -4,7 +4,7 @@ import { LIMITS } from '../../values/limits.js'
 import { compilePattern, matchAtStart } from '../../values/python/regex.js'
 import type { Inventory, InventoryHost } from './inventory.js'
 
-/** Commas part patterns. Without one, colons and spaces do, outside brackets and IPv6 addresses. */
+/** Splits at commas. If there are none, at colons and spaces outside brackets and IPv6 addresses. */
 export function splitPatterns(text: string): string[] {
   const isAddress = /^[\da-f]*(:[\da-f]*){2,}$/i.test(text) && (text.includes('::') || text.split(':').length === 8)
   const parts = text.includes(',') || isAddress ? text.split(',') : (text.match(/(?:[^\s:[\]]|\[[^\]]*\])+/g) ?? [])

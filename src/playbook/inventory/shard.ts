@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { InputError } from '../../values/input-error.js'
 
 /**
- * Tells whether a host is in the share `I/N`. That turns on its name alone, so no host moves when others come or go.
+ * Tells whether a host is in the shard `I/N`. That depends only on its name, so no host moves when others come or go.
  * N/N is 0/N: an Indexed Job counts from 0, and CI systems count from 1.
  */
 export function shardMatcher(shard: string | undefined): (host: string) => boolean {

@@ -4,9 +4,9 @@ import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { nodeIn, type Node, type Play, type Task } from '../model.js'
 import { filesNamed } from '../paths.js'
-import { flag } from '../run/keywords.js'
+import { boolKeyword } from '../run/keywords.js'
 import { templarFor } from '../run/task/lookup-context.js'
-import { renderEarly, type Loader } from './loader.js'
+import { renderStatic, type Loader } from './loader.js'
 
 /** The task that checks a role's arguments, if `meta` specifies any for this entry point. */
 export function roleValidation(meta: Dict, entryPoint: string, parent: Node): Task[] {
@@ -24,12 +24,12 @@ export async function playValidation(play: Play, loader: Loader): Promise<Task[]
   const { keywords, location } = play
   const written = keywords.get('validate_argspec')
   if (written == null || !location) return []
-  const isOn = await flag(play, 'validate_argspec', templarFor(loader.stage, play)).catch(() => undefined)
+  const isOn = await boolKeyword(play, 'validate_argspec', templarFor(loader.playRun, play)).catch(() => undefined)
   if (isOn === false) return []
-  const name = await renderEarly(isOn ? (keywords.get('name') ?? '') : written, play, loader)
+  const name = await renderStatic(isOn ? (keywords.get('name') ?? '') : written, play, loader)
   const base = `${location.file.replace(/\.(ya?ml|json)$/, '')}.meta`
   const [path] = filesNamed(base)
-  const spec = path && specIn(loader.stage.run.sources.readVariables(path), name)
+  const spec = path && specIn(loader.playRun.run.sources.readVariables(path), name)
   if (!spec)
     throw new InputError(
       `'validate_argspec' needs an entry '${name}' under argument_specs in ${path ?? `${base}.yml`}.`,

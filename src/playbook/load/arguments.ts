@@ -7,7 +7,7 @@ import { splitWords, type Word } from './key-value.js'
 export interface Reading {
   sources: Sources
   location: Location | undefined
-  /** As in a registry entry. */
+  /** See `RegistryEntry.freeForm`. */
   freeForm: string[] | undefined
 }
 

@@ -4,8 +4,8 @@ import { lineage, listed, type Node } from '../model.js'
 import { isFolder } from '../paths.js'
 import type { Plugins } from '../plugins/plugins.js'
 
-/** The sorts of plugin whose folders are named after them. */
-const NAMED_SORTS = ['filter', 'test', 'action', 'lookup'] as const
+/** The plugin types whose folders are named after them. */
+const NAMED_TYPES = ['filter', 'test', 'action', 'lookup'] as const
 
 const QUALIFIED = /^(\w+\.\w+)\.(\w[\w.]*)$/
 
@@ -21,7 +21,7 @@ export class Collections {
     this.roots = configured.map(root => (path.basename(root) === 'ansible_collections' ? path.dirname(root) : root))
   }
 
-  /** Takes in what lies beside a playbook: its `collections`, and the collection that it is itself part of. */
+  /** Searches a playbook's `collections` folder too, and the collection that the playbook is in. */
   addPlaybookFolder(folder: string): void {
     const outer = /^(.*)\/ansible_collections\/\w+\/\w+(\/|$)/.exec(folder)?.[1]
     this.roots.unshift(path.join(folder, 'collections'), ...(outer ? [outer] : []))
@@ -35,7 +35,7 @@ export class Collections {
     if (!folder) return undefined
     this.found.set(collection, folder)
     this.plugins.addFolder('module', path.join(folder, 'plugins/modules'), collection)
-    for (const sort of NAMED_SORTS) this.plugins.addFolder(sort, path.join(folder, 'plugins', sort), collection)
+    for (const type of NAMED_TYPES) this.plugins.addFolder(type, path.join(folder, 'plugins', type), collection)
     return folder
   }
 
@@ -61,8 +61,8 @@ export function qualifiedNames(name: string, node: Node, playFolder: string): st
   return collections.map(collection => `${collection}.${name}`)
 }
 
-/** Takes in the plugins beside a playbook or in a role. */
+/** Registers the plugins beside a playbook or in a role. */
 export function addPluginFolders(plugins: Plugins, folder: string): void {
   plugins.addFolder('module', path.join(folder, 'library'))
-  for (const sort of NAMED_SORTS) plugins.addFolder(sort, path.join(folder, `${sort}_plugins`))
+  for (const type of NAMED_TYPES) plugins.addFolder(type, path.join(folder, `${type}_plugins`))
 }

@@ -20,7 +20,7 @@ import {
 } from '../model.js'
 import { findIn, foldersOf } from '../paths.js'
 import { checkKeywords } from './keywords.js'
-import { entering, renderEarly, type Loader } from './loader.js'
+import { entering, renderStatic, type Loader } from './loader.js'
 import { loadRole } from './roles.js'
 
 export interface Inclusion {
@@ -36,7 +36,7 @@ export async function loadImport(task: Task, loader: Loader): Promise<Block> {
   const args = writtenArguments(task)
   if (args.has('apply'))
     throw new InputError(`${task.action} takes no 'apply': its own keywords reach every task in it.`)
-  for (const [name, value] of args) if (isLazy(value)) args.set(name, await renderEarly(value, task, loader))
+  for (const [name, value] of args) if (isLazy(value)) args.set(name, await renderStatic(value, task, loader))
   const block = emptyBlock(nodeIn(task.parent ?? task, task.keywords, task.location))
   block.body = (await loadTarget(task, args, block, loader)).steps
   return block
@@ -62,7 +62,7 @@ export function loadInclusion(
 }
 
 async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader): Promise<Inclusion> {
-  const { run, play } = loader.stage
+  const { run, play } = loader.playRun
   if (task.action.endsWith('_role')) {
     const signature = { name: task.action, arguments: ROLE_ARGUMENTS }
     const given = checkArguments(signature, args, { env: run.options.env, markSecret: () => undefined })
@@ -88,7 +88,7 @@ function nearFolders(task: Task): string[] {
   if (!role) return own
   const handlers = path.join(role.path, 'handlers')
   const top = own[0]?.startsWith(handlers) ? handlers : path.join(role.path, 'tasks')
-  // The role's first file, and the one that asked for the role, make two.
+  // Two files are always there: the role's entry point, and the file that uses the role.
   const files = new Set(lineage(task).flatMap(node => (node.role === role ? (node.location?.file ?? []) : [])))
   return task.action === 'import_tasks' && files.size > 2 ? [...own, top, role.path] : [top, ...own, role.path]
 }

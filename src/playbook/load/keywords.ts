@@ -8,7 +8,7 @@ import type { Loader } from './loader.js'
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/))
 
-/** Those that only bear on SSH or on how to become another user have no effect, since both are refused where they arise. */
+/** Keywords for SSH and for `become` are accepted and unused: a task that would need either is refused. */
 const EVERYWHERE = `
   name vars collections connection port remote_user module_defaults environment no_log run_once ignore_errors
   ignore_unreachable check_mode diff any_errors_fatal throttle timeout debugger tags become become_method become_user
@@ -31,24 +31,24 @@ export const KEYWORDS = {
 
 const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/
 
-/** Notes each key that has no place here, and each keyword whose value has the wrong form. */
+/** Reports unknown keywords, and keywords whose values have the wrong type. */
 export function checkKeywords(
   keywords: Dict,
-  sort: keyof typeof KEYWORDS,
-  { problems, stage }: Pick<Loader, 'problems' | 'stage'>,
-  spared: string[] = [],
+  owner: keyof typeof KEYWORDS,
+  { problems, playRun }: Pick<Loader, 'problems' | 'playRun'>,
+  exempt: string[] = [],
 ): void {
   const refuse = (key: string, problem: string): void =>
     problems.add(new InputError(`'${key}' ${problem}`), locationOf(keywords, key))
   for (const [written, value] of keywords) {
     const key = String(written)
-    if (spared.includes(key) || (value === null && KEYWORDS[sort].has(key))) continue
-    if (!KEYWORDS[sort].has(key)) refuse(key, `is not a valid keyword for a ${sort}.${adviceFor(key, sort)}`)
+    if (exempt.includes(key) || (value === null && KEYWORDS[owner].has(key))) continue
+    if (!KEYWORDS[owner].has(key)) refuse(key, `is not a valid keyword for a ${owner}.${adviceFor(key, owner)}`)
     else if (key === 'vars' && Array.isArray(value) && value.every(isDict)) {
-      if (stage.run.options.legacy) keywords.set(key, new Map(value.flatMap(each => [...each])))
+      if (playRun.run.options.legacy) keywords.set(key, new Map(value.flatMap(each => [...each])))
       else refuse(key, `must be a mapping. Remove the dashes.${LEGACY_HINT}`)
     } else if (['vars', 'loop_control'].includes(key) && !isDict(value)) refuse(key, 'must be a mapping.')
-    else if (key === 'loop_control' && isDict(value)) checkKeywords(value, key, { problems, stage })
+    else if (key === 'loop_control' && isDict(value)) checkKeywords(value, key, { problems, playRun })
     else if (key === 'debugger' && value !== 'never') refuse(key, 'is not supported.')
     else if (key === 'strategy' && typeof value === 'string' && !STRATEGIES.test(value))
       refuse(key, 'must be linear, free or host_pinned.')
@@ -62,8 +62,8 @@ export function checkKeywords(
   }
 }
 
-function adviceFor(key: string, sort: keyof typeof KEYWORDS): string {
-  if (sort === 'dynamic include' && KEYWORDS.task.has(key))
+function adviceFor(key: string, owner: keyof typeof KEYWORDS): string {
+  if (owner === 'dynamic include' && KEYWORDS.task.has(key))
     return " To give it to the included tasks, put it under 'apply'."
-  return suggest(key, KEYWORDS[sort]) || (sort === 'task' ? ' If it is an argument, indent it.' : '')
+  return suggest(key, KEYWORDS[owner]) || (owner === 'task' ? ' If it is an argument, indent it.' : '')
 }

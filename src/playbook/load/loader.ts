@@ -6,25 +6,25 @@ import { UndefinedError, type Value } from '../../values/value.js'
 import { runError, type Problems } from '../errors.js'
 import type { Node, Step } from '../model.js'
 import type { SourceFiles } from '../paths.js'
-import type { Stage } from '../run/state.js'
+import type { PlayRun } from '../run/state.js'
 import { templarFor } from '../run/task/lookup-context.js'
 
-/** What loading one play, or one dynamic include, works with. */
+/** The context for loading one play, or one dynamic include. */
 export interface Loader {
-  stage: Stage
+  playRun: PlayRun
   problems: Problems
   /** For a dynamic include in a forecast. Any other load reads the disk. */
   files?: SourceFiles
   /** The files whose imports led here. */
   trail: string[]
-  /** Tasks and imported files so far. Files that each import the next twice would else never finish loading. */
+  /** Counted against a limit: files that each import the next one twice would never finish loading. */
   loaded: { steps: number }
-  /** Tasks hold roles, which hold tasks; this closes the circle. */
+  /** Passed in to avoid an import cycle: tasks load roles, which load tasks. */
   loadSteps(list: Value | undefined, parent: Node, loader: Loader): Promise<Step[]>
 }
 
 /** Where each load starts: nothing imported, and nothing counted. */
-export const nothingLoaded = (): Pick<Loader, 'trail' | 'loaded'> => ({ trail: [], loaded: { steps: 0 } })
+export const emptyProgress = (): Pick<Loader, 'trail' | 'loaded'> => ({ trail: [], loaded: { steps: 0 } })
 
 export function entering(loader: Loader, file: string): Loader {
   if (loader.trail.includes(file)) {
@@ -42,10 +42,10 @@ export function countStep({ loaded }: Loader, weight = 1): void {
     throw new LimitError(`With its imports this comes to more than ${LIMITS.steps} tasks and files. Use a loop.`)
 }
 
-/** Renders the name of something that is imported, which happens before there is any host. */
-export async function renderEarly(value: Value, node: Node, { stage }: Pick<Loader, 'stage'>): Promise<string> {
+/** Renders the name in a static import, which is loaded before there is any host. */
+export async function renderStatic(value: Value, node: Node, { playRun }: Pick<Loader, 'playRun'>): Promise<string> {
   try {
-    return toText(await templarFor(stage, node).resolve(value))
+    return toText(await templarFor(playRun, node).resolve(value))
   } catch (error) {
     if (!(error instanceof UndefinedError)) throw error
     const advice = 'An import cannot use facts or inventory variables; a dynamic include can.'

@@ -7,9 +7,9 @@ import { locationOf } from '../../yaml/playbook.js'
 import { EXIT, fatally } from '../errors.js'
 import { listed, settersOf, type Node, type Task } from '../model.js'
 import { isFile } from '../paths.js'
-import type { Stage } from '../run/state.js'
+import type { PlayRun } from '../run/state.js'
 import { qualifiedNames } from './collections.js'
-import { findCallee, unknownModule } from './module-names.js'
+import { resolveAction, unknownModule } from './module-names.js'
 
 /** The action groups of the collections that are built in, as patterns of module names. */
 const GROUPS: [group: RegExp, members: RegExp][] = [
@@ -24,25 +24,25 @@ interface Defaults {
   /** One key for each module or group, however it is spelt. */
   key: string
   isGroup: boolean
-  covers(action: string): boolean
+  appliesTo(action: string): boolean
   values: Value
 }
 
 const known = new WeakMap<Dict, Defaults[]>()
 
 /** The arguments that `module_defaults` gives a task, weakest first. An inner entry replaces an outer one whole. */
-export function defaultsFor(task: Task, stage: Stage): Value[] {
-  const givers = settersOf(task, 'module_defaults')
-  if (givers.length === 0) return []
-  const entries = new Map(givers.flatMap(node => defaultsOf(node, stage)).map(each => [each.key, each]))
+export function defaultsFor(task: Task, playRun: PlayRun): Value[] {
+  const setters = settersOf(task, 'module_defaults')
+  if (setters.length === 0) return []
+  const entries = new Map(setters.flatMap(node => defaultsOf(node, playRun)).map(each => [each.key, each]))
   return [...entries.values()]
-    .filter(each => each.covers(task.action))
+    .filter(each => each.appliesTo(task.action))
     .sort((a, b) => Number(b.isGroup) - Number(a.isGroup))
     .map(each => each.values ?? new Map())
 }
 
-/** A misspelt name is refused: the task would else go without, say, its kubeconfig. */
-function defaultsOf(node: Node, stage: Stage): Defaults[] {
+/** A misspelt name is an error. Otherwise a task could silently lose its kubeconfig. */
+function defaultsOf(node: Node, playRun: PlayRun): Defaults[] {
   return listed(node.keywords.get('module_defaults')).flatMap(mapping => {
     if (!isDict(mapping))
       throw new InputError(
@@ -52,7 +52,7 @@ function defaultsOf(node: Node, stage: Stage): Defaults[] {
     const entries =
       known.get(mapping) ??
       Array.from(mapping, ([name, values]) => ({
-        ...fatally(EXIT.unreadable, () => targetOf(String(name), node, stage), locationOf(mapping, name)),
+        ...fatally(EXIT.unreadable, () => targetOf(String(name), node, playRun), locationOf(mapping, name)),
         values,
       }))
     known.set(mapping, entries)
@@ -60,21 +60,21 @@ function defaultsOf(node: Node, stage: Stage): Defaults[] {
   })
 }
 
-function targetOf(name: string, node: Node, stage: Stage): Omit<Defaults, 'values'> {
+function targetOf(name: string, node: Node, playRun: PlayRun): Omit<Defaults, 'values'> {
   if (!name.startsWith('group/')) {
-    const callee = findCallee(name, node, stage)
-    if (!callee) throw unknownModule(name, stage)
-    return { key: callee.name, isGroup: false, covers: action => action === callee.name }
+    const resolved = resolveAction(name, node, playRun)
+    if (!resolved) throw unknownModule(name, playRun)
+    return { key: resolved.name, isGroup: false, appliesTo: action => action === resolved.name }
   }
   const group = name.slice('group/'.length)
   const pattern = GROUPS.find(([names]) => names.test(group))?.[1]
-  if (pattern) return { key: pattern.source, isGroup: true, covers: action => pattern.test(action) }
-  const members = membersOf(group, node, stage, [])
-  return { key: name, isGroup: true, covers: action => members.includes(action) }
+  if (pattern) return { key: pattern.source, isGroup: true, appliesTo: action => pattern.test(action) }
+  const members = membersOf(group, node, playRun, [])
+  return { key: name, isGroup: true, appliesTo: action => members.includes(action) }
 }
 
-function membersOf(group: string, node: Node, stage: Stage, seen: string[]): string[] {
-  const { run, play } = stage
+function membersOf(group: string, node: Node, playRun: PlayRun, seen: string[]): string[] {
+  const { run, play } = playRun
   const found = qualifiedNames(group, node, play.folder)
     .map(name => run.collections.locate(name))
     .find(Boolean)
@@ -86,9 +86,11 @@ function membersOf(group: string, node: Node, stage: Stage, seen: string[]): str
   const qualify = (name: Value): string =>
     toText(name).includes('.') ? toText(name) : `${found.collection}.${toText(name)}`
   return listed(members).flatMap(member => {
-    if (!isDict(member)) return findCallee(qualify(member), node, stage)?.name ?? []
+    if (!isDict(member)) return resolveAction(qualify(member), node, playRun)?.name ?? []
     const metadata = member.get('metadata')
     const extended = listed(isDict(metadata) ? metadata.get('extend_group') : null).map(qualify)
-    return extended.filter(name => !seen.includes(name)).flatMap(name => membersOf(name, node, stage, [...seen, name]))
+    return extended
+      .filter(name => !seen.includes(name))
+      .flatMap(name => membersOf(name, node, playRun, [...seen, name]))
   })
 }

@@ -3,13 +3,13 @@ import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import { ACTIONS, findAction } from '../actions/index.js'
 import type { Node } from '../model.js'
-import type { Stage } from '../run/state.js'
+import type { PlayRun } from '../run/state.js'
 import { qualifiedNames } from './collections.js'
 
-export type Callee = Pick<RegistryEntry, 'name' | 'freeForm'>
+export type ActionRef = Pick<RegistryEntry, 'name' | 'freeForm'>
 
 /** The action or module that a name means at this place. */
-export function findCallee(name: string, node: Node, { run, play }: Stage): Callee | undefined {
+export function resolveAction(name: string, node: Node, { run, play }: PlayRun): ActionRef | undefined {
   const action = findAction(name)
   if (action) return action
   const { registry } = run.modules
@@ -26,7 +26,7 @@ export function findCallee(name: string, node: Node, { run, play }: Stage): Call
   return ours
 }
 
-/** Repositories often carry the Python original of a module that we have built in. */
+/** Repositories often carry the Python original of one of our modules. If it cannot run, ours is used. */
 function theirsOrOurs(find: () => RegistryEntry | undefined, ours?: RegistryEntry): RegistryEntry | undefined {
   try {
     return find()
@@ -36,7 +36,7 @@ function theirsOrOurs(find: () => RegistryEntry | undefined, ours?: RegistryEntr
   }
 }
 
-export function unknownModule(name: string, { run }: Stage): InputError {
+export function unknownModule(name: string, { run }: PlayRun): InputError {
   if (/^(ansible\.builtin\.)?include$/.test(name))
     return new InputError("'include' is gone from Ansible. Use include_tasks or import_tasks.")
   const advice = suggest(name, [...ACTIONS.map(action => action.name), ...run.modules.registry.names])

@@ -5,24 +5,24 @@ import { locationOf } from '../../yaml/playbook.js'
 import { FatalError, runError } from '../errors.js'
 import { listed, nodeIn, tasksIn, varsOf, type Node, type Play, type Step, type Task } from '../model.js'
 import { findIn, isFile } from '../paths.js'
-import { newStage, type Run } from '../run/state.js'
+import { newPlayRun, type Run } from '../run/state.js'
 import { templarFor } from '../run/task/lookup-context.js'
 import { readVarsFiles } from '../variables/vars-files.js'
 import { playValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
 import { checkKeywords } from './keywords.js'
-import { entering, renderEarly, type Loader } from './loader.js'
+import { entering, renderStatic, type Loader } from './loader.js'
 import { loadRoleList } from './roles.js'
 import { loadSteps } from './steps.js'
 
-type Origin = Pick<Loader, 'problems' | 'trail' | 'loaded'> & {
+type PlaybookSource = Pick<Loader, 'problems' | 'trail' | 'loaded'> & {
   run: Run
   /** The `import_playbook` that led here. */
   parent?: Node
 }
 
 /** A playbook's plays, with those that it imports. `name` is a path, or `namespace.collection.playbook`. */
-export async function loadPlaybook(name: string, origin: Origin): Promise<Play[]> {
+export async function loadPlaybook(name: string, origin: PlaybookSource): Promise<Play[]> {
   const { run, problems } = origin
   const file = playbookOfCollection(name, run) ?? name
   const document = run.sources.readYaml(file)
@@ -43,10 +43,10 @@ export async function loadPlaybook(name: string, origin: Origin): Promise<Play[]
       if (!isDict(entry)) throw new InputError(`A play must be a mapping, not a ${typeName(entry)}.`)
       const node = { keywords: entry, parent: origin.parent, location: locationOf(entry) }
       const play: Play = { ...node, folder, sections: [], handlers: [], roles: [], usedRoles: [] }
-      const loader = entering({ ...origin, stage: newStage(run, play), loadSteps }, path.resolve(file))
+      const loader = entering({ ...origin, playRun: newPlayRun(run, play), loadSteps }, path.resolve(file))
       return importedName(entry) === undefined ? loadPlay(play, loader) : importPlaybook(play, loader)
     }
-    plays.push(...((await problems.attempt(load, locationOf(entry) ?? start)) ?? []))
+    plays.push(...((await problems.collect(load, locationOf(entry) ?? start)) ?? []))
   }
   return plays
 }
@@ -69,26 +69,26 @@ function takeImportVars(play: Play): void {
 }
 
 async function importPlaybook(entry: Play, loader: Loader): Promise<Play[]> {
-  const { run } = loader.stage
+  const { run } = loader.playRun
   checkKeywords(entry.keywords, 'playbook import', loader)
   takeImportVars(entry)
-  const name = (await renderEarly(importedName(entry.keywords) ?? null, entry, loader)).trim()
+  const name = (await renderStatic(importedName(entry.keywords) ?? null, entry, loader)).trim()
   const file = findIn([entry.folder], name) ?? playbookOfCollection(name, run)
   if (!file) throw runError(`There is no playbook ${name} in ${entry.folder}.`)
   return loadPlaybook(file, { ...loader, run, parent: entry })
 }
 
 async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
-  const { stage } = loader
+  const { playRun } = loader
   const { keywords } = play
   checkKeywords(keywords, 'play', loader)
   if (!listed(keywords.get('hosts')).some(Boolean))
     throw new InputError("This play has no 'hosts'. Add 'hosts: localhost'.")
   takeImportVars(play)
-  await readVarsFiles(stage, undefined, () => templarFor(stage, play))
+  await readVarsFiles(playRun, undefined, () => templarFor(playRun, play))
 
   const stepsOf = (key: string): Promise<Step[]> => loadSteps(keywords.get(key), play, loader)
-  const roles = await loadRoleList(keywords.get('roles'), play, !stage.run.options.settings.privateRoleVars, loader)
+  const roles = await loadRoleList(keywords.get('roles'), play, !playRun.run.options.settings.privateRoleVars, loader)
   play.handlers.push(...tasksIn(await stepsOf('handlers')))
   play.sections = [await stepsOf('pre_tasks'), [...roles, ...(await stepsOf('tasks'))], await stepsOf('post_tasks')]
   play.gatherFacts = factsTask(play)

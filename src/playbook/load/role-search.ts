@@ -3,7 +3,7 @@ import { expandHome } from '../../machine/files/expand-path.js'
 import { runError } from '../errors.js'
 import type { Node } from '../model.js'
 import { DISK, isFolder } from '../paths.js'
-import type { Stage } from '../run/state.js'
+import type { PlayRun } from '../run/state.js'
 import { qualifiedNames } from './collections.js'
 
 export interface FoundRole {
@@ -13,7 +13,7 @@ export interface FoundRole {
 }
 
 /** Collections first; then `roles` beside the playbook, `roles_path`, beside the role that asks, and the playbook's folder. */
-export function findRole(name: string, node: Node, { run, play }: Stage, files = DISK): FoundRole {
+export function findRole(name: string, node: Node, { run, play }: PlayRun, files = DISK): FoundRole {
   for (const qualified of qualifiedNames(name, node, play.folder)) {
     const found = run.collections.locate(qualified)
     const folder = found && path.join(found.folder, 'roles', ...found.name.split('.'))

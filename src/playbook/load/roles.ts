@@ -10,7 +10,7 @@ import { combined } from '../variables/layers.js'
 import { roleValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
-import { countStep, entering, renderEarly, type Loader } from './loader.js'
+import { countStep, entering, renderStatic, type Loader } from './loader.js'
 import { findRole } from './role-search.js'
 
 const PARTS = ['tasks', 'handlers', 'defaults', 'vars'] as const
@@ -38,14 +38,14 @@ export async function loadRoleList(
   const blocks: Block[] = []
   for (const entry of listed(list)) {
     const location = locationOf(entry) ?? locationOf(list)
-    await loader.problems.attempt(async () => {
+    await loader.problems.collect(async () => {
       const written = isDict(entry) ? (entry.get('role') ?? entry.get('name')) : entry
       if (written == null) throw new InputError("This entry names no role. Add 'role: NAME'.")
       const pairs = isDict(entry) ? [...entry].filter(([key]) => key !== 'role' && key !== 'name') : []
       const keywords = new Map(pairs.filter(([key]) => KEYWORDS.role.has(String(key))))
       const params = new Map(pairs.filter(([key]) => !keywords.has(key)))
       checkKeywords(keywords, 'role', loader)
-      const name = await renderEarly(written, parent, loader)
+      const name = await renderStatic(written, parent, loader)
       blocks.push(await loadRole({ name, keywords, params, isPublic }, nodeIn(parent, new Map(), location), loader))
     }, location)
   }
@@ -54,9 +54,9 @@ export async function loadRoleList(
 
 /** A role is a block of its dependencies, then its own tasks. Its handlers join the play's. */
 export async function loadRole(request: RoleRequest, parent: Node, outer: Loader): Promise<Block> {
-  const { run, play } = outer.stage
+  const { run, play } = outer.playRun
   const { files: disk = DISK } = outer
-  const found = findRole(request.name, parent, outer.stage, disk)
+  const found = findRole(request.name, parent, outer.playRun, disk)
   const loader = entering(outer, path.join(found.path, 'tasks', request.tasks_from ?? 'main'))
   // Each of its parts is a file to look for.
   countStep(loader, PARTS.length)
@@ -69,7 +69,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
       run.options.settings.mergesHashes,
     )
   const meta = variablesOf(filesNamed(path.join(found.path, 'meta/main'), disk))
-  const { role: asker } = parent
+  const { role: outerRole } = parent
   const role: Role = {
     ...found,
     defaults: variablesOf(filesOf('defaults')),
@@ -77,14 +77,14 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
     entryVars: varsOf(request),
     params: request.params,
     dependencies: [],
-    parents: asker ? [...asker.parents, asker] : [],
-    includers: asker ? [...asker.includers, ...(request.includeVars ? [asker] : [])] : [],
+    parents: outerRole ? [...outerRole.parents, outerRole] : [],
+    includers: outerRole ? [...outerRole.includers, ...(request.includeVars ? [outerRole] : [])] : [],
     collections: [...listed(found.collection), ...listed(meta.get('collections'))].map(toText),
     identity: identityOf(found.path, request),
     mayRepeat: request.allow_duplicates ?? meta.get('allow_duplicates') === true,
   }
   if (request.isPublic) play.roles.push(role)
-  if (request.includeVars || !asker) play.usedRoles.push(role)
+  if (request.includeVars || !outerRole) play.usedRoles.push(role)
 
   const keywords = new Map([...request.keywords].filter(([key]) => key !== 'vars'))
   const block = emptyBlock({ keywords, parent, location: parent.location, role })

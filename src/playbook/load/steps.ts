@@ -7,7 +7,7 @@ import { checkKeywords } from './keywords.js'
 import { countStep, type Loader } from './loader.js'
 import { loadTask } from './task.js'
 
-/** A step that has a fault is left out, and the fault is noted in `loader.problems`. */
+/** An invalid step is left out, and its error is added to `loader.problems`. */
 export async function loadSteps(list: Value | undefined, parent: Node, loader: Loader): Promise<Step[]> {
   const { problems } = loader
   if (list != null && !Array.isArray(list))
@@ -17,7 +17,7 @@ export async function loadSteps(list: Value | undefined, parent: Node, loader: L
     )
   const steps: Step[] = []
   for (const entry of Array.isArray(list) ? list : []) {
-    const step = await problems.attempt(() => loadStep(entry, parent, loader), locationOf(entry) ?? locationOf(list))
+    const step = await problems.collect(() => loadStep(entry, parent, loader), locationOf(entry) ?? locationOf(list))
     if (step) steps.push(step)
   }
   return steps

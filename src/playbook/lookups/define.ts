@@ -5,7 +5,7 @@ import type { Awaitable } from '../../templating/awaitable.js'
 import type { Engine } from '../../templating/engine.js'
 import type { Dict, Value } from '../../values/value.js'
 
-/** Where a task stands: what its lookups, file filters and templates may reach. */
+/** What a task's lookups, file filters and templates can reach. */
 export interface LookupContext {
   /** The playbook's folder, which relative paths start from. */
   cwd: string
@@ -45,8 +45,8 @@ export interface LookupContext {
 }
 
 /** Gives the list that `query()` and `with_*` see. Its terms and options are already rendered. */
-export type Lookup = (terms: Value[], options: Dict, around: LookupContext, engine: Engine) => Awaitable<Value[]>
+export type Lookup = (terms: Value[], options: Dict, context: LookupContext, engine: Engine) => Awaitable<Value[]>
 
-/** The folders to look in for a file of one sort: each one's `files` or `templates`, then the folder itself. */
-export const foldersFor = (searchPath: string[], sort: 'files' | 'templates' | 'vars'): string[] =>
-  searchPath.flatMap(folder => [`${folder}/${sort}`, folder])
+/** The search folders for one subfolder: each one's `files` or `templates`, then the folder itself. */
+export const foldersFor = (searchPath: string[], subfolder: 'files' | 'templates' | 'vars'): string[] =>
+  searchPath.flatMap(folder => [`${folder}/${subfolder}`, folder])

@@ -2,14 +2,14 @@ import { InputError } from '../../values/input-error.js'
 import { parseBoolean } from '../../values/text.js'
 import { Undefined, isDict, typeName, type Dict, type Value } from '../../values/value.js'
 import type { Lookup } from './define.js'
-import { seekOnPath, type FileSort } from './search.js'
+import { seekOnPath, type Subfolder } from './search-path.js'
 
 /** A term is a name, a list of terms, or a mapping of `files`, `paths` and `skip`. */
-export const firstFound: Lookup = (terms, given, around) => {
-  const { loopingAction } = around
+export const firstFound: Lookup = (terms, given, context) => {
+  const { loopingAction } = context
   let options: Dict = given
 
-  /** `with_first_found` passes over what is undefined; a call of the lookup does not. */
+  /** `with_first_found` skips undefined terms; `lookup('first_found')` fails on them. */
   const members = (value: Value | undefined): Value[] => {
     if (Array.isArray(value)) return value.flatMap(members)
     if (value instanceof Undefined && (loopingAction === undefined || value.error)) value.raise()
@@ -28,7 +28,7 @@ export const firstFound: Lookup = (terms, given, around) => {
     return paths.length ? paths.flatMap(folder => files.map(name => under(folder, name))) : files
   })
   for (const name of candidates) {
-    const found = seekOnPath(name, loopingAction === undefined ? undefined : sortFor(loopingAction), around)
+    const found = seekOnPath(name, loopingAction === undefined ? undefined : subfolderFor(loopingAction), context)
     if (found) return [found]
   }
   if (parseBoolean(options.get('skip') ?? given.get('skip') ?? false)) return []
@@ -39,5 +39,5 @@ export const firstFound: Lookup = (terms, given, around) => {
 
 const under = (folder: string, name: string): string => (!folder || name.startsWith('/') ? name : `${folder}/${name}`)
 
-const sortFor = (action: string): FileSort =>
+const subfolderFor = (action: string): Subfolder =>
   action.includes('template') ? 'templates' : action.includes('var') ? 'vars' : 'files'

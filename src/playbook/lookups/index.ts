@@ -1,11 +1,11 @@
 import { lines, pipe } from './commands.js'
+import { csvfile, ini } from './csv-and-ini.js'
 import type { Lookup } from './define.js'
 import { file, fileglob, template, unvault } from './files.js'
 import { firstFound } from './first-found.js'
 import { dict, flattened, indexedItems, items, list, nested, randomChoice, subelements, together } from './lists.js'
 import { password } from './password.js'
 import { sequence } from './sequence.js'
-import { csvfile, ini } from './tables.js'
 import { env, varnames, vars } from './variables.js'
 
 export const LOOKUPS = new Map<string, Lookup>([
@@ -19,7 +19,7 @@ export const LOOKUPS = new Map<string, Lookup>([
   ['community.general.flattened', flattened],
   ['indexed_items', indexedItems],
   ['ini', ini],
-  ['inventory_hostnames', (terms, _options, around) => around.matchHosts(terms.flat())],
+  ['inventory_hostnames', (terms, _options, context) => context.matchHosts(terms.flat())],
   ['items', items],
   ['k8s', async (...call) => (await import('./k8s.js')).k8s(...call)],
   ['kustomize', async (...call) => (await import('./kustomize.js')).kustomize(...call)],

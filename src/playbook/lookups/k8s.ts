@@ -7,7 +7,7 @@ import type { Dict, Value } from '../../values/value.js'
 import { readManifests } from '../../yaml/manifest.js'
 import type { Lookup, LookupContext } from './define.js'
 import { readOptions, type Options } from './options.js'
-import { localPath } from './search.js'
+import { localPath } from './search-path.js'
 
 const OPTIONS = {
   cluster_info: { type: 'str', choices: ['api_groups', 'version'] },
@@ -22,14 +22,15 @@ const OPTIONS = {
   include_uninitialized: { type: 'bool' },
 } as const
 
+type K8sOptions = Options<typeof OPTIONS>
 type Read = (module: string, args: JsonObject) => Promise<ModuleResult>
 
 /** Reads through the modules, so that in check mode it sees the forecast as a task does. */
-export const k8s: Lookup = async (_terms, given, around, engine) => {
-  const { connection, rest } = await splitOffConnection(given, around)
-  const options = readOptions('k8s', OPTIONS, rest, around, engine)
+export const k8s: Lookup = async (_terms, given, context, engine) => {
+  const { connection, rest } = await splitOffConnection(given, context)
+  const options = readOptions('k8s', OPTIONS, rest, context, engine)
   const read: Read = async (module, args) => {
-    const result = await around.invoke(
+    const result = await context.invoke(
       `kubernetes.core.${module}`,
       new Map([...connection, ...(fromJson(args) as Dict)]),
     )
@@ -39,18 +40,18 @@ export const k8s: Lookup = async (_terms, given, around, engine) => {
   }
   const found = options.cluster_info
     ? [clusterInfo(options.cluster_info, await read('k8s_cluster_info', {}))]
-    : await findObjects(options, around, read)
+    : await findObjects(options, context, read)
   return found.map(each => fromJson(each))
 }
 
-async function splitOffConnection(given: Dict, around: LookupContext): Promise<{ connection: Dict; rest: Dict }> {
+async function splitOffConnection(given: Dict, context: LookupContext): Promise<{ connection: Dict; rest: Dict }> {
   const [connection, rest]: [Dict, Dict] = [new Map(), new Map()]
-  const specs = Object.entries(await around.argumentsOf('kubernetes.core.k8s_cluster_info'))
+  const specs = Object.entries(await context.argumentsOf('kubernetes.core.k8s_cluster_info'))
   const located = (value: Value): Value =>
     typeof value === 'string' && value
       ? value
           .split(path.delimiter)
-          .map(name => name && localPath(name, around))
+          .map(name => name && localPath(name, context))
           .join(path.delimiter)
       : value
   for (const [key, value] of given) {
@@ -68,9 +69,9 @@ function clusterInfo(topic: 'api_groups' | 'version', info: ModuleResult): Json 
   return [...new Set(versions.map(version => version.replace(/\/?[^/]*$/, '')))]
 }
 
-async function findObjects(options: Options<typeof OPTIONS>, around: LookupContext, read: Read): Promise<JsonObject[]> {
-  const file = options.src && localPath(options.src, around)
-  const definitions = [options.resource_definition, file && readManifests(around.readText(file), file).find(Boolean)]
+async function findObjects(options: K8sOptions, context: LookupContext, read: Read): Promise<JsonObject[]> {
+  const file = options.src && localPath(options.src, context)
+  const definitions = [options.resource_definition, file && readManifests(context.readText(file), file).find(Boolean)]
   const defined = (...field: string[]): string | undefined =>
     definitions.map(each => textAt(each, ...field)).find(Boolean)
   const kind = defined('kind') ?? options.kind

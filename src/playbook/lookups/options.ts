@@ -15,12 +15,12 @@ export type Options<Schema extends OptionSchema> = Arguments<{
 const namesIn = (schema: OptionSchema): string[] =>
   Object.entries(schema).flatMap(([name, spec]) => [name, ...(spec.aliases ?? [])])
 
-/** Checks a lookup's options. Ansible passes over one that it does not know, so that earns only a warning. */
+/** Checks a lookup's options. Ansible ignores an unknown one, so that is only a warning. */
 export function readOptions<const Schema extends OptionSchema>(
   name: string,
   schema: Schema,
   given: Dict,
-  around: LookupContext,
+  context: LookupContext,
   engine: Engine,
 ): Options<Schema> {
   const names = namesIn(schema)
@@ -30,7 +30,7 @@ export function readOptions<const Schema extends OptionSchema>(
     else engine.host.warn(`The lookup '${name}' has no option '${key}'.${suggest(String(key), names)}`)
   }
   const signature = { name, arguments: schema as unknown as ArgumentSchema }
-  return checkArguments(signature, known, around) as Options<Schema>
+  return checkArguments(signature, known, context) as Options<Schema>
 }
 
 /** Splits a term such as `/dev/null length=8` into its subject and its options, which are laid over `given`. */

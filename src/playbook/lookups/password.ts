@@ -39,7 +39,7 @@ const ALPHABETS = new Map([
   ['printable', DIGITS + LETTERS + PUNCTUATION + WHITE_SPACE],
 ])
 
-export const password: Lookup = async (terms, given, around, engine) => {
+export const password: Lookup = async (terms, given, context, engine) => {
   const passwords = []
   for (const term of terms.map(asString)) {
     // The first word is the file's, even if it has an equals sign in it.
@@ -47,40 +47,40 @@ export const password: Lookup = async (terms, given, around, engine) => {
     const { subject, options } = splitTerm(more.join(' '), OPTIONS, given)
     const name = subject ? `${first} ${subject}` : first
     if (!name || !term.startsWith(name)) throw new InputError('Give the file first, and then only key=value options.')
-    const file = path.resolve(around.cwd, expandPath(name, around.env))
-    const checked = readOptions('password', OPTIONS, options, around, engine)
-    const { plain, salt, ident } = settle(file, checked, around)
-    around.markSecret(plain)
+    const file = path.resolve(context.cwd, expandPath(name, context.env))
+    const checked = readOptions('password', OPTIONS, options, context, engine)
+    const { plain, salt, ident } = readOrCreate(file, checked, context)
+    context.markSecret(plain)
     const { encrypt } = checked
     const hash = encrypt
       ? await engine.apply('filter', 'password_hash', [plain, encrypt], dictOf({ salt, ident }))
       : null
-    if (hash) around.markSecret(toText(hash))
+    if (hash) context.markSecret(toText(hash))
     passwords.push(hash ?? plain)
   }
   return passwords
 }
 
 /** Reads the file and adds what it lacks. It never waits, so hosts that run side by side get one password. */
-function settle(file: string, options: PasswordOptions, around: LookupContext): Entry {
-  const { checkMode, files, unstoredPasswords: unstored } = around
+function readOrCreate(file: string, options: PasswordOptions, context: LookupContext): Entry {
+  const { checkMode, files, unstoredPasswords: unstored } = context
   const isKept = file !== '/dev/null'
   const stored = isKept && files.peek(file) ? decodeText(files.read(file), file).trimEnd() : undefined
-  const pretended = unstored.get(file)
-  const line = pretended?.startsWith(stored ?? '') ? pretended : stored
+  const wouldBe = unstored.get(file)
+  const line = wouldBe?.startsWith(stored ?? '') ? wouldBe : stored
   const entry = complete(line === undefined ? { plain: generate(options) } : parse(line), options)
   const wanted = entry.salt
     ? `${entry.plain} salt=${entry.salt}${entry.ident ? ` ident=${entry.ident}` : ''}`
     : entry.plain
   if (!isKept || stored?.startsWith(wanted)) return entry
   if (checkMode) {
-    // A password that only a would-be file holds is not for a task that really runs.
+    // A password from a would-be file must not reach a task that really runs.
     if (stored === undefined || !files.isForecast(file)) unstored.set(file, wanted)
-    // The real run draws another.
+    // The real run will generate a different one.
     if (!options.seed) files.doubts.note('estimated')
     files.foresee(file, Buffer.from(`${wanted}\n`), { mode: 0o600 })
   } else if (store(file, wanted, stored === undefined)) unstored.delete(file)
-  else return settle(file, options, around)
+  else return readOrCreate(file, options, context)
   return entry
 }
 

@@ -16,9 +16,9 @@ const OPTIONS = {
 
 const SHORTHAND = /^(?:(?<start>\d+)-)?(?<end>\d+)(?:\/(?<stride>\d+))?(?::(?<format>.+))?$/
 
-export const sequence: Lookup = (terms, given, around, engine) =>
+export const sequence: Lookup = (terms, given, context, engine) =>
   (terms.length || !given.size ? terms : ['']).flatMap(term =>
-    generate(readOptions('sequence', OPTIONS, optionsIn(toText(term), given), around, engine)),
+    generate(readOptions('sequence', OPTIONS, optionsIn(toText(term), given), context, engine)),
   )
 
 function optionsIn(term: string, given: Dict): Dict {

@@ -42,17 +42,17 @@ const SETTINGS = {
   ciphers: 'ciphers',
 }
 
-export const url: Lookup = async (terms, given, around, engine) => {
-  const settings = await settingsIn(engine, around.env)
-  const options = readOptions('url', OPTIONS, new Map([...settings, ...given]), around, engine)
+export const url: Lookup = async (terms, given, context, engine) => {
+  const settings = await settingsIn(engine, context.env)
+  const options = readOptions('url', OPTIONS, new Map([...settings, ...given]), context, engine)
   if (options.use_gssapi) throw new InputError('use_gssapi is not supported. Give a token in headers instead.')
-  await around.awaitControllers()
+  await context.awaitControllers()
   const found: Value[] = []
   for (const address of terms.map(asString)) {
     const text = await fetchText(address, {
-      env: around.env,
-      signal: around.signal,
-      markSecret: secret => around.markSecret(secret),
+      env: context.env,
+      signal: context.signal,
+      markSecret: secret => context.markSecret(secret),
       validateCerts: options.validate_certs,
       useProxy: options.use_proxy,
       username: options.username,

@@ -5,19 +5,19 @@ import { Undefined } from '../../values/value.js'
 import type { Lookup } from './define.js'
 import { readOptions } from './options.js'
 
-export const env: Lookup = (terms, given, around, engine) => {
-  const options = readOptions('env', { default: { type: 'value', default: '' } }, given, around, engine)
+export const env: Lookup = (terms, given, context, engine) => {
+  const options = readOptions('env', { default: { type: 'value', default: '' } }, given, context, engine)
   return terms.map(term => {
     const [name = ''] = asString(term).trim().split(/\s/)
-    const value = Object.hasOwn(around.env, name) ? around.env[name] : undefined
+    const value = Object.hasOwn(context.env, name) ? context.env[name] : undefined
     if (value === undefined && options.default instanceof Undefined)
       return new Undefined(`The environment variable '${name}' is not set. ${options.default.message}`)
     return value ?? options.default ?? ''
   })
 }
 
-export const vars: Lookup = async (terms, given, around, engine) => {
-  const { default: fallback = null } = readOptions('vars', { default: { type: 'value' } }, given, around, engine)
+export const vars: Lookup = async (terms, given, context, engine) => {
+  const { default: fallback = null } = readOptions('vars', { default: { type: 'value' } }, given, context, engine)
   const values = []
   for (const name of terms.map(asString)) {
     const value = engine.variables.get(name)

@@ -12,14 +12,14 @@ import type { PluginFile } from './user-functions.js'
 export const isJavaScript = (file: string): boolean => /\.[cm]?js$/.test(file)
 
 /** Makes `import … from 'trueup'` mean the trueup that is running, wherever the user's file lies. */
-const shareOurselves = once((): void => {
+const registerOwnPackage = once((): void => {
   const hook = `export const resolve = (name, context, next) =>
     next(name, name === 'trueup' ? { ...context, parentURL: ${JSON.stringify(import.meta.url)} } : context)`
   register(`data:text/javascript,${encodeURIComponent(hook)}`)
 })
 
 function importFile(file: string): Promise<Record<string, unknown>> {
-  shareOurselves()
+  registerOwnPackage()
   return importUrl(pathToFileURL(file).href) as Promise<Record<string, unknown>>
 }
 

@@ -7,15 +7,15 @@ import { isBuiltIn, shortName } from '../../templating/library.js'
 import { InputError } from '../../values/input-error.js'
 import type { LookupContext } from '../lookups/define.js'
 import { statOf } from '../paths.js'
-import { FILE_LIBRARY } from './file-library.js'
-import { foreignModule } from './foreign-module.js'
+import { externalModule } from './external-module.js'
+import { FILE_FUNCTIONS } from './file-functions.js'
 import { JavaScriptFile, isJavaScript, loadJavaScriptModule } from './javascript.js'
 import { PythonFile } from './python-file.js'
 import { PythonHost } from './python-host.js'
 import { UserFunctions, type Kind, type UserFunction } from './user-functions.js'
 
-/** Actions and lookups are taken in only so that they can be refused by name. */
-export type PluginSort = Kind | 'module' | 'action' | 'lookup'
+/** Action and lookup plugins are registered only so that they can be refused by name. */
+export type PluginType = Kind | 'module' | 'action' | 'lookup'
 
 /** Documentation, backups and the like, which lie among plugins. */
 const NO_PLUGIN = /^\.|^__init__\.py$|~$|\.(py[co]|swp|bak|rpm|md|txt|rst|ya?ml|json|ini|ps1|ts)$/
@@ -39,22 +39,22 @@ export class Plugins {
     this.python = new PythonHost(env)
   }
 
-  /** Takes in a folder of one sort, such as a role's `library`. One that does not exist is passed over. */
-  addFolder(sort: PluginSort, folder: string, collection?: string): void {
-    const key = `${sort}:${collection}:${path.resolve(folder)}`
+  /** Registers a folder of plugins, such as a role's `library`. A missing folder is ignored. */
+  addFolder(type: PluginType, folder: string, collection?: string): void {
+    const key = `${type}:${collection}:${path.resolve(folder)}`
     if (this.folders.has(key) || !statOf(folder)?.isDirectory()) return
     this.folders.add(key)
     const prefix = collection ? `${collection}.` : ''
     for (const file of pluginsIn(path.resolve(folder))) {
-      if (sort === 'filter' || sort === 'test') {
-        if (isJavaScript(file)) this.functions[sort].add(new JavaScriptFile(file, prefix))
-        else if (file.endsWith('.py')) this.functions[sort].add(new PythonFile(file, prefix, sort, this.python))
+      if (type === 'filter' || type === 'test') {
+        if (isJavaScript(file)) this.functions[type].add(new JavaScriptFile(file, prefix))
+        else if (file.endsWith('.py')) this.functions[type].add(new PythonFile(file, prefix, type, this.python))
         continue
       }
       const name = prefix + path.parse(file).name
       // A port to JavaScript may lie beside the original, which Ansible goes on using.
-      const rival = this.files[sort].get(name)
-      if (!rival || (isJavaScript(file) && path.dirname(rival) === path.dirname(file))) this.files[sort].set(name, file)
+      const rival = this.files[type].get(name)
+      if (!rival || (isJavaScript(file) && path.dirname(rival) === path.dirname(file))) this.files[type].set(name, file)
     }
   }
 
@@ -70,25 +70,25 @@ export class Plugins {
   }
 
   /** Throws if the user has a Python plugin of this name. */
-  refuse(sort: 'action' | 'lookup', name: string): void {
-    const file = this.files[sort].get(withoutLegacy(name))
+  refuse(type: 'action' | 'lookup', name: string): void {
+    const file = this.files[type].get(withoutLegacy(name))
     if (!file) return
-    const instead = sort === 'action' ? 'a module in library/' : 'a filter in filter_plugins/'
+    const instead = type === 'action' ? 'a module in library/' : 'a filter in filter_plugins/'
     throw new InputError(
-      `'${name}' is a Python ${sort} plugin (${file}), which only Ansible can run. Write it as ${instead}.`,
+      `'${name}' is a Python ${type} plugin (${file}), which only Ansible can run. Write it as ${instead}.`,
     )
   }
 
   /** The user's own come first, except for a name that begins with `ansible.builtin`. */
-  findCallable(kind: Kind, name: string, around: LookupContext): Awaitable<Callable | undefined> {
-    return after(this.findOwn(kind, name, around.signal), own =>
-      own ? own.source.callable(own.name, around.signal) : FILE_LIBRARY[kind].get(shortName(name))?.(around),
+  findCallable(kind: Kind, name: string, context: LookupContext): Awaitable<Callable | undefined> {
+    return after(this.findOwn(kind, name, context.signal), own =>
+      own ? own.source.callable(own.name, context.signal) : FILE_FUNCTIONS[kind].get(shortName(name))?.(context),
     )
   }
 
   /** Whether `findCallable` would find the name. Rejects if a plugin that might define it cannot be loaded. */
   mayProvide(kind: Kind, name: string): Awaitable<boolean> {
-    return FILE_LIBRARY[kind].has(shortName(name)) || after(this.findOwn(kind, name), Boolean)
+    return FILE_FUNCTIONS[kind].has(shortName(name)) || after(this.findOwn(kind, name), Boolean)
   }
 
   close(): Promise<void> {
@@ -97,13 +97,13 @@ export class Plugins {
 
   private findOwn(kind: Kind, name: string, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
     if (this.functions[kind].isEmpty) return undefined
-    const isOurs = (): boolean => isBuiltIn(kind, name) || FILE_LIBRARY[kind].has(shortName(name))
+    const isOurs = (): boolean => isBuiltIn(kind, name) || FILE_FUNCTIONS[kind].has(shortName(name))
     return this.functions[kind].find(withoutLegacy(name), isOurs, signal)
   }
 
   private entryFor(name: string, file: string): RegistryEntry {
     const aliases = name.includes('.') ? [] : [`ansible.legacy.${name}`]
-    const foreign = isJavaScript(file) ? undefined : foreignModule(name, file, this.env)
+    const foreign = isJavaScript(file) ? undefined : externalModule(name, file, this.env)
     return { name, aliases, load: async () => foreign ?? loadJavaScriptModule(name, file) }
   }
 }

@@ -35,7 +35,7 @@ export class PythonHost {
 
   constructor(private readonly env: NodeJS.ProcessEnv) {}
 
-  /** Requests take turns, so that giving one up costs no other its answer. */
+  /** Requests are sent one at a time, so that aborting one does not affect another. */
   ask(request: Request, signal?: AbortSignal): Promise<Value> {
     const answer = this.last.then(() => this.exchange(request, signal))
     this.last = answer.catch(() => undefined)

@@ -16,7 +16,7 @@ import {
 } from '../../values/value.js'
 import type { Value } from '../../values/value.js'
 
-/** A value on its way to or from `plugin_host.py`. What JSON would blur is a pair of a tag and its content. */
+/** A value sent to or from `plugin_host.py`. A type that JSON would lose is sent as [tag, content]. */
 export type Packed =
   | null
   | boolean

@@ -27,7 +27,7 @@ export class UserFunctions {
   private readonly files: PluginFile[] = []
   private readonly loaded = new Map<PluginFile, string[] | InputError>()
   /** Null for a name that no file defines. */
-  private readonly settled = new Map<string, UserFunction | null>()
+  private readonly resolved = new Map<string, UserFunction | null>()
 
   get isEmpty(): boolean {
     return this.files.length === 0
@@ -35,25 +35,25 @@ export class UserFunctions {
 
   add(file: PluginFile): void {
     this.files.push(file)
-    this.settled.clear()
+    this.resolved.clear()
   }
 
   find(name: string, isBuiltIn: () => boolean, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
-    const known = this.settled.get(name)
+    const known = this.resolved.get(name)
     if (known !== undefined) return known ?? undefined
 
     const prefix = /^\w+\.\w+\./.exec(name)?.[0] ?? ''
     const short = name.slice(prefix.length)
     const inReach = this.files.filter(file => file.prefix === prefix)
     const likely = inReach.filter(file => file.mayDefine(short))
-    // Names may be made up as a file runs, so every file is asked before one is called unknown.
+    // A file may compute its names as it runs, so every file is loaded before a name is called unknown.
     const candidates = isBuiltIn() ? likely : [...new Set([...likely, ...inReach])]
     if (candidates.length) return this.search(name, short, candidates, signal)
-    this.settled.set(name, null)
+    this.resolved.set(name, null)
     return undefined
   }
 
-  /** A broken file is a fault only if it might have defined the name, and no other does. */
+  /** A broken file is an error only if it might have defined the name, and no other file does. */
   private async search(
     name: string,
     short: string,
@@ -65,12 +65,12 @@ export class UserFunctions {
       const names = await this.namesIn(source, signal)
       if (names instanceof InputError) faults.push(names.message)
       else if (names.includes(short)) {
-        this.settled.set(name, { source, name: short })
+        this.resolved.set(name, { source, name: short })
         return { source, name: short }
       }
     }
     if (faults.length) throw new InputError(`Cannot tell what '${name}' is. ${faults.join(' ')}`)
-    this.settled.set(name, null)
+    this.resolved.set(name, null)
     return undefined
   }
 

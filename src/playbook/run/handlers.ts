@@ -3,7 +3,7 @@ import { toText } from '../../values/text.js'
 import { runError } from '../errors.js'
 import { listed, type Task } from '../model.js'
 import { labelOf, titleOf } from './keywords.js'
-import type { HostState, Stage } from './state.js'
+import type { HostState, PlayRun } from './state.js'
 import { templarFor } from './task/lookup-context.js'
 
 /**
@@ -11,28 +11,28 @@ import { templarFor } from './task/lookup-context.js'
  * A handler's is matched now, for the flush that is under way.
  */
 export async function notify(
-  stage: Stage,
+  playRun: PlayRun,
   topic: string,
   host: HostState,
   task: Task,
   isHandler: boolean,
 ): Promise<void> {
-  const { handlers, names } = await handlersFor(stage, topic)
+  const { handlers, names } = await handlersFor(playRun, topic)
   if (handlers.length === 0) {
     const message = `The requested handler '${topic}' was not found.${suggest(topic, names)}`
-    if (stage.run.options.settings.errorOnMissingHandler) throw runError(message, task.location)
-    stage.run.emit({ event: 'warning', message })
-  } else if (isHandler) for (const handler of handlers) mark(stage.notified, handler, host)
-  else mark(stage.topics, topic, host)
+    if (playRun.run.options.settings.errorOnMissingHandler) throw runError(message, task.location)
+    playRun.run.emit({ event: 'warning', message })
+  } else if (isHandler) for (const handler of handlers) mark(playRun.notified, handler, host)
+  else mark(playRun.topics, topic, host)
 }
 
 /** Marks the handlers that answer to what these hosts have notified. */
-export async function matchTopics(stage: Stage, hosts: HostState[]): Promise<void> {
-  for (const [topic, waiting] of stage.topics) {
+export async function matchTopics(playRun: PlayRun, hosts: HostState[]): Promise<void> {
+  for (const [topic, waiting] of playRun.topics) {
     const due = hosts.filter(host => waiting.delete(host))
     if (due.length === 0) continue
-    for (const handler of (await handlersFor(stage, topic)).handlers)
-      for (const host of due) mark(stage.notified, handler, host)
+    for (const handler of (await handlersFor(playRun, topic)).handlers)
+      for (const host of due) mark(playRun.notified, handler, host)
   }
 }
 
@@ -40,15 +40,15 @@ function mark<Key>(marks: Map<Key, Set<HostState>>, key: Key, host: HostState): 
   marks.set(key, (marks.get(key) ?? new Set()).add(host))
 }
 
-/** The handler of that name, and each that listens for it. Of namesakes, the last list's first one counts. */
-async function handlersFor(stage: Stage, topic: string): Promise<{ handlers: Task[]; names: string[] }> {
+/** The handler of that name, and those that listen for it. Of duplicates, the first in the last list wins. */
+async function handlersFor(playRun: PlayRun, topic: string): Promise<{ handlers: Task[]; names: string[] }> {
   const found = new Map<string | Task, Task>()
   const offer = (key: string | Task, handler: Task): void => {
     if (found.get(key)?.parent !== handler.parent) found.set(key, handler)
   }
   const names: string[] = []
-  for (const handler of stage.play.handlers) {
-    const name = await labelOf(handler.keywords.get('name') ?? '', templarFor(stage, handler))
+  for (const handler of playRun.play.handlers) {
+    const name = await labelOf(handler.keywords.get('name') ?? '', templarFor(playRun, handler))
     const title = titleOf(handler, name)
     const answersTo = name ? [name, title, title.replace(`${handler.role?.collection}.`, '')] : []
     if (answersTo.includes(topic)) offer('', handler)

@@ -11,7 +11,7 @@ interface Found {
   location?: Location
 }
 
-/** One answer serves for all that are unset: a task is asked for a dozen keywords, and has few of them. */
+/** Shared by all unset keywords, for speed: a task is asked for a dozen keywords, and has few of them. */
 const UNSET = Promise.resolve(undefined)
 
 /** A keyword's rendered value, from the node itself or the nearest one around it that sets it. */
@@ -26,20 +26,20 @@ export function inherited(node: Node | undefined, keyword: string, templar: Temp
     )
 }
 
-const reading =
+const keywordReader =
   <T>(convert: (found: Found, keyword: string) => T) =>
   (node: Node, keyword: string, templar: Templar): Promise<T | undefined> => {
     const nearest = inherited(node, keyword, templar)
     return nearest === UNSET ? UNSET : nearest.then(found => found && convert(found, keyword))
   }
 
-export const flag = reading(({ value, location }, keyword): boolean => {
+export const boolKeyword = keywordReader(({ value, location }, keyword): boolean => {
   const truth = parseBoolean(value ?? false)
   if (truth === undefined) throw new InputError(`'${keyword}' must be true or false.`, location)
   return truth
 })
 
-export const amount = reading(({ value, location }, keyword): number | undefined => {
+export const numberKeyword = keywordReader(({ value, location }, keyword): number | undefined => {
   if (value === null) return undefined
   const number = Number(toText(value).replace(/%$/, '') || NaN)
   if (Number.isNaN(number)) throw new InputError(`'${keyword}' must be a number.`, location)

@@ -5,23 +5,23 @@ import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { FatalError } from '../errors.js'
-import type { Emit, Listener, Reported, RunEvent, Started } from '../events.js'
+import type { Emit, Listener, TaskReport, RunEvent, StartedTask } from '../events.js'
 import { listed } from '../model.js'
 import type { Sources } from '../sources.js'
 
 const SETS_VARIABLES = new Set(['set_fact', 'include_vars'])
 
-/** The one way out of a run. Before it nothing is masked, and every report comes after it. */
+/** Masks the secrets in each event on its way to the reports. Nothing is masked before this. */
 export function maskingEvents(listener: Listener, secrets: Secrets, sources: Sources, verbosity: number): Emit {
-  const tasks = new WeakMap<Started, Started>()
-  const maskTask = (task: Started): Started => {
+  const tasks = new WeakMap<StartedTask, StartedTask>()
+  const maskTask = (task: StartedTask): StartedTask => {
     const shown = tasks.get(task) ?? { ...task, name: secrets.mask(task.name) }
     tasks.set(task, shown)
     return shown
   }
   const maskLabel = (label: Value): string => secrets.mask(toText(masked(label, secrets)))
 
-  const maskResult = ({ task, status, isOutput, result: whole }: Reported): Dict => {
+  const maskResult = ({ task, status, isOutput, result: whole }: TaskReport): Dict => {
     const result = whole()
     const shown = masked(result, secrets, secrets.of(task)) as Dict
     // `debug` prints what it is told to, which is its first key.
@@ -30,11 +30,11 @@ export function maskingEvents(listener: Listener, secrets: Secrets, sources: Sou
     return verbosity === 0 && SETS_VARIABLES.has(task.action) ? withoutVariables(shown) : shown
   }
 
-  const maskReport = (report: Reported): Reported => ({
+  const maskReport = (report: TaskReport): TaskReport => ({
     ...report,
     task: maskTask(report.task),
     delegate: report.delegate && secrets.mask(report.delegate),
-    origin: sources.showable(report.origin),
+    origin: sources.redact(report.origin),
     diffs: report.diffs.length ? listed((masked(dictOf({ diff: report.diffs }), secrets) as Dict).get('diff')) : [],
     // Most results are never printed, so they are masked only on demand.
     result: once(() => maskResult(report)),
@@ -72,7 +72,7 @@ export function maskingEvents(listener: Listener, secrets: Secrets, sources: Sou
 /** The same for an error that ends the run. */
 export function maskError(error: unknown, secrets: Secrets, sources: Sources): void {
   for (const fault of [error, ...(error instanceof FatalError ? error.others : [])]) {
-    if (fault instanceof InputError) fault.location = sources.showable(fault.location)
+    if (fault instanceof InputError) fault.location = sources.redact(fault.location)
     if (!(fault instanceof Error)) continue
     for (const key of ['stack', 'message'] as const)
       Object.defineProperty(fault, key, { value: secrets.mask(fault[key] ?? ''), writable: true, configurable: true })

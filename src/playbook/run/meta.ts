@@ -1,23 +1,28 @@
 import { dictOf, type Dict } from '../../values/value.js'
 import { checkMeta } from '../actions/meta.js'
-import type { Started } from '../events.js'
+import type { StartedTask } from '../events.js'
 import { loadInventory } from '../inventory/load.js'
 import type { Task } from '../model.js'
 import { InventoryVars } from '../variables/inventory-vars.js'
 import { unmetCondition } from './keywords.js'
-import type { HostState, Run, Stage } from './state.js'
+import type { HostState, Run, PlayRun } from './state.js'
 import { templarFor } from './task/lookup-context.js'
 
 /** These ask each host's own `when`; the rest go by the first host's. */
 const FOR_EACH_HOST = ['noop', 'flush_handlers', 'end_host', 'end_role', 'reset_connection']
 
 /** Carries out a `meta` task, which counts for nothing in the recap. Gives the hosts whose handlers are to run now. */
-export async function runMeta(task: Task, started: Started, hosts: HostState[], stage: Stage): Promise<HostState[]> {
-  const { run } = stage
+export async function runMeta(
+  task: Task,
+  started: StartedTask,
+  hosts: HostState[],
+  playRun: PlayRun,
+): Promise<HostState[]> {
+  const { run } = playRun
   const verb = checkMeta(task)
   const chosen: HostState[] = []
   for (const host of FOR_EACH_HOST.includes(verb) ? hosts : hosts.slice(0, 1)) {
-    if ((await unmetCondition(task, templarFor(stage, task, host))) === undefined) chosen.push(host)
+    if ((await unmetCondition(task, templarFor(playRun, task, host))) === undefined) chosen.push(host)
     else {
       const quiet = { isOutput: false, isLoop: false, ignored: false, rescued: false, seconds: 0, diffs: [] }
       const result = (): Dict => dictOf({ msg: verb })
@@ -26,15 +31,15 @@ export async function runMeta(task: Task, started: Started, hosts: HostState[], 
   }
   if (chosen.length === 0 || verb === 'flush_handlers') return chosen
 
-  if (verb === 'end_play') stage.isLastBatch = true
-  if (verb === 'end_play' || verb === 'end_batch') stage.batch.forEach(host => stage.ended.add(host))
-  if (verb === 'end_host') chosen.forEach(host => stage.ended.add(host))
+  if (verb === 'end_play') playRun.isLastBatch = true
+  if (verb === 'end_play' || verb === 'end_batch') playRun.batch.forEach(host => playRun.ended.add(host))
+  if (verb === 'end_host') chosen.forEach(host => playRun.ended.add(host))
   if (verb === 'end_role') chosen.forEach(host => task.role && host.roles.left.add(task.role))
-  if (verb === 'clear_facts') stage.batch.forEach(host => host.facts.clear())
+  if (verb === 'clear_facts') playRun.batch.forEach(host => host.facts.clear())
   if (verb === 'clear_host_errors') {
     // They take part in later plays, and in no more of this one.
-    for (const host of stage.batch.filter(each => each.failed)) {
-      stage.ended.add(host)
+    for (const host of playRun.batch.filter(each => each.failed)) {
+      playRun.ended.add(host)
       host.failed = false
     }
   }

@@ -7,7 +7,7 @@ import type { Listener } from '../events.js'
 import { loadInventory } from '../inventory/load.js'
 import { Collections } from '../load/collections.js'
 import { loadExtraVars } from '../load/extra-vars.js'
-import { nothingLoaded } from '../load/loader.js'
+import { emptyProgress } from '../load/loader.js'
 import { loadPlaybook } from '../load/plays.js'
 import type { Play } from '../model.js'
 import { Plugins } from '../plugins/plugins.js'
@@ -38,7 +38,7 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, listener:
     for (const file of options.playbooks)
       playbooks.push([
         file,
-        (await problems.attempt(() => loadPlaybook(file, { run, problems, ...nothingLoaded() }))) ?? [],
+        (await problems.collect(() => loadPlaybook(file, { run, problems, ...emptyProgress() }))) ?? [],
       ])
     if (options.inspect.length) return await (await import('../inspect/inspect.js')).inspect(run, playbooks, problems)
     problems.raise()
@@ -64,8 +64,8 @@ function usesUsualCluster(playbooks: string[]): boolean {
 
 async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
   const { options, sources, plugins } = parts
-  for (const sort of ['module', 'filter', 'test'] as const)
-    for (const folder of options.settings.pluginFolders[sort]) plugins.addFolder(sort, folder)
+  for (const type of ['module', 'filter', 'test'] as const)
+    for (const folder of options.settings.pluginFolders[type]) plugins.addFolder(type, folder)
   const run: Run = {
     ...parts,
     collections: new Collections(options.settings.collectionsPath, plugins),
@@ -77,10 +77,10 @@ async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plu
     jobs: new Map(),
     forecasts: new Map(),
     unstoredPasswords: new Map(),
-    isAheadOfCluster: false,
+    hasWouldBeChanges: false,
     hasDrift: false,
     textResults: new Set(),
-    awaitedTask: options.startAtTask,
+    startAtTask: options.startAtTask,
   }
   if (run.inventory.hosts.size && limitedTo(run)?.length === 0)
     throw new InputError(`--limit ${options.limit} leaves no hosts to target. --list-hosts shows those of each play.`)
@@ -104,7 +104,7 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
   run.emit({ event: 'recap', hosts: new Map(counted.map(host => [host.name, host.tally])), forecasts: run.forecasts })
   if (signal.aborted) return EXIT.interrupted
   if (hasFailed()) return EXIT.failed
-  if (run.awaitedTask !== undefined)
-    throw new InputError(`No task is named '${run.awaitedTask}'. --start-at-task cannot see inside dynamic includes.`)
+  if (run.startAtTask !== undefined)
+    throw new InputError(`No task is named '${run.startAtTask}'. --start-at-task cannot see inside dynamic includes.`)
   return detailedExitcode && (run.hasDrift || counted.some(host => host.tally.changed)) ? EXIT.changed : EXIT.ok
 }

@@ -64,18 +64,18 @@ export interface Run {
   forecasts: Map<string, number>
   unstoredPasswords: Map<string, string>
   /** A checked task would have changed a cluster, so what controllers would do next is not known. */
-  isAheadOfCluster: boolean
+  hasWouldBeChanges: boolean
   /** A task has reported `drift`, which it may have left alone. */
   hasDrift: boolean
-  /** Tasks are passed over until one has this name. */
-  awaitedTask: string | undefined
+  /** `--start-at-task`, until that task is reached. */
+  startAtTask: string | undefined
   /** See `textResults` in templating/engine.ts. */
   textResults: Set<string>
   emit: Emit
 }
 
 /** One batch of hosts going through a play. */
-export interface Stage {
+export interface PlayRun {
   run: Run
   play: Play
   name: string
@@ -94,7 +94,7 @@ export interface Stage {
   varsFileDoubts: Map<HostState | undefined, Map<string, Doubts>>
 }
 
-export const newStage = (run: Run, play: Play): Stage => ({
+export const newPlayRun = (run: Run, play: Play): PlayRun => ({
   run,
   play,
   name: '',
@@ -122,7 +122,7 @@ export class HostState {
   readonly doubts = new Map<string, Doubts>()
   /** In a forecast: a file of variables could not be read, so any name may be defined in the real run. */
   lacksVariables = false
-  /** With nothing to rescue it. */
+  /** It failed outside any block with a `rescue`. */
   failed = false
 
   constructor(public entry: InventoryHost) {}

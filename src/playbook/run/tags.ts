@@ -13,9 +13,9 @@ export async function tagsOf(node: Node, templar: Templar): Promise<string[]> {
 /** Whether `--tags` and `--skip-tags` let a task with these tags run. */
 export function isSelected(own: string[], { tags, skipTags }: Pick<RunOptions, 'tags' | 'skipTags'>): boolean {
   const isNamed = (names: string[]): boolean => (own.length ? own : ['untagged']).some(tag => names.includes(tag))
-  const isSwept = (names: string[], spared: string): boolean => names.includes('all') && !own.includes(spared)
+  const isInAll = (names: string[], except: string): boolean => names.includes('all') && !own.includes(except)
   const isTagged = (names: string[]): boolean => names.includes('tagged') && own.length > 0
   const wanted =
-    own.includes('always') || isNamed(tags) || isSwept(tags, 'never') || (isTagged(tags) && !own.includes('never'))
-  return wanted && !(isNamed(skipTags) || isSwept(skipTags, 'always') || isTagged(skipTags))
+    own.includes('always') || isNamed(tags) || isInAll(tags, 'never') || (isTagged(tags) && !own.includes('never'))
+  return wanted && !(isNamed(skipTags) || isInAll(skipTags, 'always') || isTagged(skipTags))
 }

@@ -33,9 +33,9 @@ export class InventoryVars {
       return found
     }
     const folders = [...inventory.folders, playFolder]
-    const filesFor = (sort: string, names: string[]): Dict[] =>
+    const filesFor = (subfolder: string, names: string[]): Dict[] =>
       folders.flatMap(folder =>
-        names.filter(name => !name.includes('/')).flatMap(name => read(path.join(folder, sort, name))),
+        names.filter(name => !name.includes('/')).flatMap(name => read(path.join(folder, subfolder, name))),
       )
     const groups = inventory.groupsOf(host)
     const groupNames = groups.map(group => group.name)

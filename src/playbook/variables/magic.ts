@@ -3,57 +3,57 @@ import which from 'which'
 import { dictOf, type Value } from '../../values/value.js'
 import { lineage, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
-import type { HostState, Stage } from '../run/state.js'
+import type { HostState, PlayRun } from '../run/state.js'
 import type { Layer } from './layers.js'
 
-export interface Viewpoint {
-  stage: Stage
-  /** `hostvars` sees a host from no task. */
+export interface VariableScope {
+  playRun: PlayRun
+  /** Undefined for `hostvars`, which leaves out the play's and the task's variables. */
   node?: Node
   host?: HostState
 }
 
-type Getters = Record<string, (view: Viewpoint) => Value | undefined>
+type Getters = Record<string, (view: VariableScope) => Value | undefined>
 
 const names = (list: { name: string }[]): string[] => list.map(each => each.name)
-const stillIn = ({ ended }: Stage, hosts: HostState[]): string[] =>
+const stillIn = ({ ended }: PlayRun, hosts: HostState[]): string[] =>
   names(hosts.filter(host => !host.failed && !ended.has(host)))
-const roleNames = ({ stage }: Viewpoint): string[] => names(stage.play.usedRoles)
+const roleNames = ({ playRun }: VariableScope): string[] => names(playRun.play.usedRoles)
 const allDependencies = (role: Role): Role[] => role.dependencies.flatMap(each => [...allDependencies(each), each])
-const dependencyNames = ({ stage }: Viewpoint): string[] => [
-  ...new Set(names(stage.play.usedRoles.flatMap(allDependencies))),
+const dependencyNames = ({ playRun }: VariableScope): string[] => [
+  ...new Set(names(playRun.play.usedRoles.flatMap(allDependencies))),
 ]
-const parentRoles = ({ node }: Viewpoint, field: 'name' | 'path'): Value | undefined =>
+const parentRoles = ({ node }: VariableScope, field: 'name' | 'path'): Value | undefined =>
   node?.role?.includers.length ? node.role.includers.map(role => role[field]).reverse() : undefined
 
 /** Unlike the rest, these give way to any variable of the same name. */
 const OF_A_HOST: Getters = {
   inventory_hostname: ({ host }) => host?.name,
   inventory_hostname_short: ({ host }) => (host && /^[\d.]+$|:/.test(host.name) ? host.name : host?.name.split('.')[0]),
-  group_names: ({ stage, host }) => host && names(stage.run.inventory.groupsOf(host.entry)).sort(),
+  group_names: ({ playRun, host }) => host && names(playRun.run.inventory.groupsOf(host.entry)).sort(),
 }
 
 const ANYWHERE: Getters = {
-  groups: ({ stage: { run } }) =>
+  groups: ({ playRun: { run } }) =>
     new Map(Array.from(run.inventory.groups, ([name, group]) => [name, names(run.inventory.membersOf(group))])),
   ansible_facts: ({ host }) =>
     host &&
     new Map(Array.from(host.facts, ([name, value]) => [String(name).replace(/^ansible_(?!local$)/, ''), value])),
-  playbook_dir: ({ stage }) => stage.play.folder,
-  ansible_check_mode: ({ stage }) => stage.run.options.check,
-  ansible_diff_mode: ({ stage }) => stage.run.options.diff,
-  ansible_verbosity: ({ stage }) => stage.run.options.verbosity,
-  ansible_forks: ({ stage }) => stage.run.options.forks,
-  ansible_run_tags: ({ stage }) => stage.run.options.tags,
-  ansible_skip_tags: ({ stage }) => stage.run.options.skipTags,
-  ansible_limit: ({ stage }) => stage.run.options.limit,
-  ansible_inventory_sources: ({ stage }) =>
-    stage.run.options.inventory.map(each => (each.includes(',') ? each : path.resolve(each))),
-  ansible_config_file: ({ stage }) => stage.run.options.settings.file ?? null,
-  ansible_playbook_python: ({ stage }) =>
-    which.sync('python3', { path: stage.run.options.env.PATH, nothrow: true }) ?? 'python3',
-  ansible_version: ({ stage }) => {
-    const [minor, revision] = stage.run.options.legacy ? [17, 5] : [20, 3]
+  playbook_dir: ({ playRun }) => playRun.play.folder,
+  ansible_check_mode: ({ playRun }) => playRun.run.options.check,
+  ansible_diff_mode: ({ playRun }) => playRun.run.options.diff,
+  ansible_verbosity: ({ playRun }) => playRun.run.options.verbosity,
+  ansible_forks: ({ playRun }) => playRun.run.options.forks,
+  ansible_run_tags: ({ playRun }) => playRun.run.options.tags,
+  ansible_skip_tags: ({ playRun }) => playRun.run.options.skipTags,
+  ansible_limit: ({ playRun }) => playRun.run.options.limit,
+  ansible_inventory_sources: ({ playRun }) =>
+    playRun.run.options.inventory.map(each => (each.includes(',') ? each : path.resolve(each))),
+  ansible_config_file: ({ playRun }) => playRun.run.options.settings.file ?? null,
+  ansible_playbook_python: ({ playRun }) =>
+    which.sync('python3', { path: playRun.run.options.env.PATH, nothrow: true }) ?? 'python3',
+  ansible_version: ({ playRun }) => {
+    const [minor, revision] = playRun.run.options.legacy ? [17, 5] : [20, 3]
     const full = `2.${minor}.${revision}`
     return dictOf({ string: full, full, major: 2, minor, revision })
   },
@@ -61,12 +61,12 @@ const ANYWHERE: Getters = {
 
 const IN_A_PLAY: Getters = {
   ...ANYWHERE,
-  ansible_play_name: ({ stage }) => stage.name,
-  ansible_play_hosts_all: ({ stage }) => names(stage.hosts),
-  ansible_play_hosts: ({ stage }) => stillIn(stage, stage.hosts),
-  ansible_play_batch: ({ stage }) => stillIn(stage, stage.batch),
-  play_hosts: ({ stage }) => stillIn(stage, stage.batch),
-  ansible_search_path: ({ stage, node }) => node && searchPathOf(stage.play, node),
+  ansible_play_name: ({ playRun }) => playRun.name,
+  ansible_play_hosts_all: ({ playRun }) => names(playRun.hosts),
+  ansible_play_hosts: ({ playRun }) => stillIn(playRun, playRun.hosts),
+  ansible_play_batch: ({ playRun }) => stillIn(playRun, playRun.batch),
+  play_hosts: ({ playRun }) => stillIn(playRun, playRun.batch),
+  ansible_search_path: ({ playRun, node }) => node && searchPathOf(playRun.play, node),
   ansible_play_role_names: roleNames,
   role_names: roleNames,
   ansible_dependent_role_names: dependencyNames,
@@ -82,22 +82,22 @@ const IN_A_PLAY: Getters = {
 /** What Ansible fills in where the user has set nothing. */
 const FALLBACKS: Getters = {
   ansible_host: ({ host }) => host?.name,
-  ansible_connection: ({ stage, node }) =>
+  ansible_connection: ({ playRun, node }) =>
     (node &&
       lineage(node)
         .map(each => each.keywords.get('connection'))
         .find(Boolean)) ??
-    stage.run.options.connection,
+    playRun.run.options.connection,
   ansible_python_interpreter: view =>
     view.host?.entry.vars.has('inventory_file') ? undefined : ANYWHERE.ansible_playbook_python?.(view),
 }
 
 /** Each is worked out only when it is read. */
-function layerOf(getters: Getters, view: Viewpoint): Layer {
+function layerOf(getters: Getters, view: VariableScope): Layer {
   const get = (name: string): Value | undefined => (Object.hasOwn(getters, name) ? getters[name]?.(view) : undefined)
   return { get, keys: () => Object.keys(getters).filter(name => get(name) !== undefined) }
 }
 
-export const magicVariables = (view: Viewpoint): Layer => layerOf(view.node ? IN_A_PLAY : ANYWHERE, view)
-export const hostNameVariables = (view: Viewpoint): Layer => layerOf(OF_A_HOST, view)
-export const fallbackVariables = (view: Viewpoint): Layer => layerOf(FALLBACKS, view)
+export const magicVariables = (view: VariableScope): Layer => layerOf(view.node ? IN_A_PLAY : ANYWHERE, view)
+export const hostNameVariables = (view: VariableScope): Layer => layerOf(OF_A_HOST, view)
+export const fallbackVariables = (view: VariableScope): Layer => layerOf(FALLBACKS, view)

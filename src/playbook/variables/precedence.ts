@@ -2,20 +2,20 @@ import type { Variables } from '../../templating/engine.js'
 import type { Templar } from '../../templating/templar.js'
 import { Computed, type Dict, type Key, type Value } from '../../values/value.js'
 import { lineage, varsOf, type Node, type Role } from '../model.js'
-import { stateOf, type HostState, type Stage } from '../run/state.js'
+import { stateOf, type HostState, type PlayRun } from '../run/state.js'
 import { layered, type Layer } from './layers.js'
 import { fallbackVariables, hostNameVariables, magicVariables } from './magic.js'
 
 /** What a task sees, in Ansible's order of precedence, highest first. */
-export function variablesFor(stage: Stage, node: Node, host?: HostState): Variables {
-  const { run, play } = stage
+export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Variables {
+  const { run, play } = playRun
   const { role } = node
   const nodes = lineage(node)
   const inner = nodes.slice(0, nodes.indexOf(play))
   const chain = role ? [role, ...role.parents.toReversed()] : []
   const family = role ? withDependencies(role) : []
   const shared = play.roles.toReversed().flatMap(withDependencies)
-  const view = { stage, node, host }
+  const view = { playRun, node, host }
   // Every task builds this, so it is filled in place, with no lists in between.
   const layers: Layer[] = [magicVariables(view), run.extraVars]
   for (const { params } of inner) if (params) layers.push(params)
@@ -26,8 +26,8 @@ export function variablesFor(stage: Stage, node: Node, host?: HostState): Variab
   for (const { vars } of family) layers.push(vars)
   for (const { vars, entryVars } of chain.slice(1)) layers.push(vars, entryVars)
   for (const { vars } of shared) layers.push(vars)
-  layers.push(...(stage.varsFiles.get(host) ?? stage.varsFiles.get(undefined) ?? []).toReversed(), varsOf(play))
-  if (host) layers.push(...ownLayers(stage, host))
+  layers.push(...(playRun.varsFiles.get(host) ?? playRun.varsFiles.get(undefined) ?? []).toReversed(), varsOf(play))
+  if (host) layers.push(...ownLayers(playRun, host))
   for (const { defaults } of chain.concat(family, shared)) layers.push(defaults)
   layers.push(fallbackVariables(view))
 
@@ -35,28 +35,28 @@ export function variablesFor(stage: Stage, node: Node, host?: HostState): Variab
   const plain = layered(layers, mergesHashes)
   return {
     get: name =>
-      name === 'hostvars' ? new HostVars(stage) : name === 'vars' ? asDict(plain, value => value) : plain.get(name),
+      name === 'hostvars' ? new HostVars(playRun) : name === 'vars' ? asDict(plain, value => value) : plain.get(name),
     names: () => plain.names(),
   }
 }
 
 /** What `hostvars` shows of a host: nothing of the play or the task. */
-export function hostVariables(stage: Stage, host: HostState): Variables {
-  const { extraVars, options } = stage.run
+export function hostVariables(playRun: PlayRun, host: HostState): Variables {
+  const { extraVars, options } = playRun.run
   const layers = [
-    magicVariables({ stage, host }),
+    magicVariables({ playRun, host }),
     extraVars,
     host.setFacts,
     host.includedVars,
-    ...ownLayers(stage, host),
+    ...ownLayers(playRun, host),
   ]
   const plain = layered(layers, options.settings.mergesHashes)
-  return { get: name => (name === 'hostvars' ? new HostVars(stage) : plain.get(name)), names: () => plain.names() }
+  return { get: name => (name === 'hostvars' ? new HostVars(playRun) : plain.get(name)), names: () => plain.names() }
 }
 
-function ownLayers(stage: Stage, host: HostState): Layer[] {
-  const { run, play } = stage
-  const fromInventory = [run.inventoryVars.of(run, host.entry, play.folder), hostNameVariables({ stage, host })]
+function ownLayers(playRun: PlayRun, host: HostState): Layer[] {
+  const { run, play } = playRun
+  const fromInventory = [run.inventoryVars.of(run, host.entry, play.folder), hostNameVariables({ playRun, host })]
   return run.options.settings.injectFacts ? [host.facts, ...fromInventory] : fromInventory
 }
 
@@ -68,7 +68,7 @@ const asDict = (variables: Variables, wrap: (value: Value) => Value): Dict =>
 /** Gives a host's variables as one reader sees them. */
 type Watch = (variables: Variables, host: HostState) => Variables
 
-export const hostVarsOf = (stage: Stage, watch: Watch): Dict => new HostVars(stage, watch)
+export const hostVarsOf = (playRun: PlayRun, watch: Watch): Dict => new HostVars(playRun, watch)
 
 /** A mapping that asks for a variable only when it is read. */
 export const lazyDict = (variables: Variables, wrap = (value: Value): Value => value): Dict =>
@@ -77,11 +77,11 @@ export const lazyDict = (variables: Variables, wrap = (value: Value): Value => v
 /** Each host's variables, rendered as that host sees them, and only as far as they are read. */
 class HostVars extends Map<Key, Value> {
   constructor(
-    private readonly stage: Stage,
+    private readonly playRun: PlayRun,
     private readonly watch?: Watch,
   ) {
     super()
-    for (const name of stage.run.inventory.hosts.keys()) this.set(name, this.lazily(name) ?? null)
+    for (const name of playRun.run.inventory.hosts.keys()) this.set(name, this.lazily(name) ?? null)
   }
 
   /** An unlisted `localhost` can be asked for, though it is not among the keys. */
@@ -94,12 +94,12 @@ class HostVars extends Map<Key, Value> {
   }
 
   private lazily(name: string): Computed | undefined {
-    const { stage, watch } = this
-    const entry = stage.run.inventory.find(name)
+    const { playRun, watch } = this
+    const entry = playRun.run.inventory.find(name)
     if (!entry) return undefined
     return new Computed(() => {
-      const host = stateOf(stage.run, entry)
-      const plain = hostVariables(stage, host)
+      const host = stateOf(playRun.run, entry)
+      const plain = hostVariables(playRun, host)
       const variables = watch?.(plain, host) ?? plain
       const rendered = (value: Value): Value => new Computed(caller => (caller as Templar).over(variables).deep(value))
       const wrap = (value: Value): Value => (typeof value === 'object' && value !== null ? rendered(value) : value)

@@ -4,7 +4,7 @@ import os from 'node:os'
 import { execa } from 'execa'
 import fc from 'fast-check'
 import t from 'tap'
-import { Sealer } from '../../../src/families/blueprint/state/sealing.js'
+import { SecretReferences } from '../../../src/families/blueprint/state/secret-references.js'
 import { sealVault } from '../../../src/playbook/vault.js'
 import { blueprintWith } from '../../support/blueprint.js'
 import { bin, cleanEnv, eventually, onLocalhost, trueup } from '../../support/command.js'
@@ -61,17 +61,22 @@ t.test("a failing script's output is masked", async t => {
 
 t.test('sealing hides every secret and loses nothing', async t => {
   const body = 'AAAAB3NzaC1yc2EAAAADAQABAAAB'
-  const sealer = new Sealer({ pin: 4711, tiny: 'x1', key: `ssh-rsa ${body} me`, 'a/b': { list: ['nested one'] } })
+  const sealer = new SecretReferences({
+    pin: 4711,
+    tiny: 'x1',
+    key: `ssh-rsa ${body} me`,
+    'a/b': { list: ['nested one'] },
+  })
   const parts = ['4711', body, 'nested one', '«', '»', '«secret:pin»', '|number»', ' ', 'text']
   const text = fc.array(fc.constantFrom(...parts)).map(each => each.join(''))
   const value = fc.dictionary(text, fc.oneof(text, fc.constantFrom(4711, 'x1', 12, true, null), fc.array(text)), {
     noNullPrototype: true,
   })
   const holds = each => {
-    const sealed = sealer.seal(each)
+    const sealed = sealer.substitute(each)
     return (
       !/4711|AAAAB3|nested one|"x1"/.test(JSON.stringify(sealed)) &&
-      JSON.stringify(sealer.unseal(sealed)) === JSON.stringify(each)
+      JSON.stringify(sealer.restore(sealed)) === JSON.stringify(each)
     )
   }
   t.doesNotThrow(() => fc.assert(fc.property(value, holds), { seed: 7, numRuns: 300 }))

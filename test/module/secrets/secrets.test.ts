@@ -1,8 +1,8 @@
 import t from 'tap'
-import { withoutFormerSecrets } from '../../../src/module/secrets/former.js'
+import { learnVault } from '../../../src/module/secrets/learn-values.js'
 import { masked } from '../../../src/module/secrets/masking.js'
+import { withoutFormerSecrets } from '../../../src/module/secrets/old-values.js'
 import { Secrets } from '../../../src/module/secrets/secrets.js'
-import { learnVault } from '../../../src/module/secrets/values.js'
 
 const long = 'long-'.repeat(20_000)
 for (const [name, values, text, expected] of [

@@ -3,7 +3,7 @@ import { ModuleFailure } from '../../../module/failure.js'
 import { textAt, type JsonObject } from '../../../values/json.js'
 import type { Type } from '../parse/types.js'
 
-/** An instance, as far as making its resources goes. */
+/** What a driver needs to know about a node instance. */
 export interface Subject {
   id: string
   /** The type, then its ancestors. */
@@ -13,9 +13,9 @@ export interface Subject {
   related: () => { relationship: Type; subject: Subject }[]
 }
 
-export interface Site {
+export interface DriverContext {
   ctx: ModuleContext
-  /** The blueprint's. */
+  /** The blueprint's folder. */
   folder: string
 }
 
@@ -35,13 +35,13 @@ export interface Written {
 /** Turns a family of node types into calls of a module. `login` is plain data, so that it outlives the node. */
 export interface Driver {
   loginOf(subject: Subject): JsonObject
-  wantedBy(subject: Subject, site: Site): Wanted[] | Promise<Wanted[]>
-  /** When in doubt, true: it decides what is spared from deletion. */
+  wantedBy(subject: Subject, context: DriverContext): Wanted[] | Promise<Wanted[]>
+  /** True if unsure, since it decides what is kept from deletion. */
   maybeSame(a: JsonObject, b: JsonObject): boolean
   describe(where: JsonObject): string
-  read(where: JsonObject, login: JsonObject, site: Site): Promise<JsonObject | undefined>
-  write(wanted: Wanted, login: JsonObject, site: Site): Promise<Written>
-  remove(where: JsonObject, login: JsonObject, site: Site): Promise<ModuleResult>
+  read(where: JsonObject, login: JsonObject, context: DriverContext): Promise<JsonObject | undefined>
+  write(wanted: Wanted, login: JsonObject, context: DriverContext): Promise<Written>
+  remove(where: JsonObject, login: JsonObject, context: DriverContext): Promise<ModuleResult>
   attributesOf(found: JsonObject[]): JsonObject
 }
 

@@ -1,5 +1,5 @@
 import isEmpty from 'lodash/isEmpty.js'
-import { asResourceName } from '../../../module/secrets/forms.js'
+import { asResourceName } from '../../../module/secrets/encodings.js'
 import { InputError } from '../../../values/input-error.js'
 import { fromJson, objectAt, type Json, type JsonObject } from '../../../values/json.js'
 import { toText } from '../../../values/text.js'

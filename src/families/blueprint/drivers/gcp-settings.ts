@@ -4,7 +4,7 @@ import { InputError } from '../../../values/input-error.js'
 import { isObject, listAt, objectAt, objectsAt, textAt, type Json, type JsonObject } from '../../../values/json.js'
 import { IN_SECURITY_GROUP } from '../parse/built-in-types.js'
 import { UNKNOWN, holdsUnknown } from '../plan/unknown.js'
-import type { Site, Subject } from './driver.js'
+import type { DriverContext, Subject } from './driver.js'
 import { cleanName, configOf, nameOf, textOf } from './gcp-names.js'
 import type { Settings } from './gcp.js'
 
@@ -43,7 +43,7 @@ export const firewallSettings: Settings = subject => {
   throw new InputError("It has no 'sources'. To admit everyone, give 0.0.0.0/0.")
 }
 
-export const instanceSettings: Settings = (subject, name, site) => {
+export const instanceSettings: Settings = (subject, name, context) => {
   const { properties, attributes } = subject
   const { tags, metadata, ...extras } = extrasOf(properties)
   if (!properties.image_id && !extras.disks) throw new InputError("It has no image. Set the property 'image_id'.")
@@ -70,14 +70,14 @@ export const instanceSettings: Settings = (subject, name, site) => {
     metadata: {
       sshKeys: keys || undefined,
       'block-project-ssh-keys': properties.block_project_ssh_keys ? 'true' : undefined,
-      ...startupScriptOf(properties.startup_script, site),
+      ...startupScriptOf(properties.startup_script, context),
       ...Object.fromEntries(objectsAt(metadata, 'items').map(({ key, value }) => [textOf(key), value])),
     },
     ...extras,
   }
 }
 
-function startupScriptOf(given: Json | undefined, { ctx, folder }: Site): JsonObject {
+function startupScriptOf(given: Json | undefined, { ctx, folder }: DriverContext): JsonObject {
   const script = textOf(isObject(given) ? (given.script ?? given.value) : given)
   const isFile = textAt(given, 'type') === 'file' && !holdsUnknown(script)
   const text = isFile ? ctx.files.readSourceText(path.resolve(folder, script)).replaceAll('\r\n', '\n') : script

@@ -11,12 +11,12 @@ const ALIASES = new Map([
 
 /** Whether two addresses of one kind may lead to the same API group's objects. */
 export function mayShareGroup(a: JsonObject, b: JsonObject): boolean {
-  const [first, second] = [a, b].map(homeOf)
+  const [first, second] = [a, b].map(definiteGroupOf)
   return first === undefined || second === undefined || first === second
 }
 
 /** Undefined if it may be any: a bare version finds a kind in whichever group has it, and `extensions` was split up. */
-function homeOf(where: JsonObject): string | undefined {
+function definiteGroupOf(where: JsonObject): string | undefined {
   const group = groupOf(textAt(where, 'api_version') ?? '')
   const isOpen = group ? group === 'extensions' : !CORE_KIND.test(textAt(where, 'kind') ?? '')
   return isOpen ? undefined : (ALIASES.get(group) ?? group)

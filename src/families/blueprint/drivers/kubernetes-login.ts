@@ -4,7 +4,7 @@ import { InputError } from '../../../values/input-error.js'
 import { isObject, objectAt, textAt, type Json, type JsonObject } from '../../../values/json.js'
 import { suggest } from '../../../values/suggest.js'
 import { readManifests } from '../../../yaml/manifest.js'
-import type { Site } from './driver.js'
+import type { DriverContext } from './driver.js'
 import { tokenFor } from './gcp-login.js'
 
 const VARIANTS = ['blueprint_file_name', 'manager_file_path', 'file_content', 'api_options']
@@ -12,11 +12,11 @@ const CERTIFICATES = ['ssl_ca_cert', 'cert_file', 'key_file']
 const API_OPTIONS = ['host', 'api_key', 'verify_ssl', 'debug', ...CERTIFICATES]
 
 /** A Master's or `client_config`'s properties as arguments of `k8s`. With none, it gets the cluster that kubectl would. */
-export async function connectionOf(login: JsonObject, site: Site): Promise<JsonObject> {
+export async function connectionOf(login: JsonObject, context: DriverContext): Promise<JsonObject> {
   const configuration = mappingOf(login.configuration, 'configuration', VARIANTS)
   const authentication = mappingOf(login.authentication, 'authentication', ['gcp_service_account'])
   const token = authentication.gcp_service_account
-    ? await tokenFor(authentication.gcp_service_account, site)
+    ? await tokenFor(authentication.gcp_service_account, context)
     : undefined
   const [variant] = VARIANTS.filter(name => !isEmpty(configuration[name]))
   // An empty secret must not send the objects to whichever cluster is current.
@@ -25,8 +25,8 @@ export async function connectionOf(login: JsonObject, site: Site): Promise<JsonO
   const given = variant && configuration[variant]
   const connection =
     variant === 'api_options'
-      ? directly(mappingOf(given, variant, API_OPTIONS), site)
-      : { kubeconfig: kubeconfigOf(given, variant === 'file_content', site) }
+      ? directly(mappingOf(given, variant, API_OPTIONS), context)
+      : { kubeconfig: kubeconfigOf(given, variant === 'file_content', context) }
   return token ? { ...connection, api_key: token } : connection
 }
 
@@ -38,7 +38,7 @@ function mappingOf(value: Json | undefined, label: string, known: string[]): Jso
   return objectAt(value)
 }
 
-function kubeconfigOf(given: Json | undefined, isContent: boolean, { folder }: Site): Json | undefined {
+function kubeconfigOf(given: Json | undefined, isContent: boolean, { folder }: DriverContext): Json | undefined {
   if (typeof given !== 'string') return given
   if (!isContent) return given.startsWith('~') ? given : path.resolve(folder, given)
   const [content] = readManifests(given, 'file_content')
@@ -47,7 +47,7 @@ function kubeconfigOf(given: Json | undefined, isContent: boolean, { folder }: S
 }
 
 /** Each certificate is the name of a file, or the content of one. So that both work, they go into a kubeconfig. */
-function directly(options: JsonObject, { folder }: Site): JsonObject {
+function directly(options: JsonObject, { folder }: DriverContext): JsonObject {
   const { host, api_key: token, verify_ssl } = options
   if (!host) throw new InputError('Its api_options have no host.')
   const field = (name: string, option: string): JsonObject => {

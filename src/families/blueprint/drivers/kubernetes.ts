@@ -5,7 +5,7 @@ import { InputError } from '../../../values/input-error.js'
 import { dig, isObject, listAt, objectAt, objectsAt, textAt, type JsonObject } from '../../../values/json.js'
 import { KINDS, MASTER, RESOURCES } from '../parse/built-in-types.js'
 import { renderFile } from '../render.js'
-import { invoke, type Driver, type Site, type Subject } from './driver.js'
+import { invoke, type Driver, type DriverContext, type Subject } from './driver.js'
 import { mayShareGroup } from './kubernetes-groups.js'
 import { connectionOf } from './kubernetes-login.js'
 
@@ -22,9 +22,9 @@ export const kubernetes: Driver = {
     return { configuration, authentication, delete_options: { gracePeriodSeconds, propagationPolicy } }
   },
 
-  async wantedBy(subject, site) {
+  async wantedBy(subject, context) {
     const { options, validate_resource_status: wait } = subject.properties
-    return (await manifestsOf(subject, site)).map(definition => {
+    return (await manifestsOf(subject, context)).map(definition => {
       const [kind, name] = [textAt(definition, 'kind'), textAt(definition, 'metadata', 'name')]
       if (!kind || !name)
         throw new InputError(`Each of its objects needs a ${kind ? 'metadata.name, as text' : 'kind'}.`)
@@ -43,14 +43,14 @@ export const kubernetes: Driver = {
 
   describe: where => `the ${textAt(where, 'kind')} ${textAt(where, 'name')}`,
 
-  async read(where, login, site) {
-    const result = await invoke(site.ctx, 'k8s_info', { ...(await connectionOf(login, site)), ...where })
+  async read(where, login, context) {
+    const result = await invoke(context.ctx, 'k8s_info', { ...(await connectionOf(login, context)), ...where })
     return objectsAt(result, 'resources')[0]
   },
 
-  async write({ where, settings }, login, site) {
-    const result = await invoke(site.ctx, 'k8s', {
-      ...(await connectionOf(login, site)),
+  async write({ where, settings }, login, context) {
+    const result = await invoke(context.ctx, 'k8s', {
+      ...(await connectionOf(login, context)),
       ...where,
       ...settings,
       apply: true,
@@ -60,16 +60,16 @@ export const kubernetes: Driver = {
     return { result, found, where: { ...where, kind, namespace } }
   },
 
-  async remove(where, login, site) {
+  async remove(where, login, context) {
     // What it depends on goes next, so it has to be gone by then.
     const how = { state: 'absent', wait: true, delete_options: login.delete_options }
-    return invoke(site.ctx, 'k8s', { ...(await connectionOf(login, site)), ...where, ...how })
+    return invoke(context.ctx, 'k8s', { ...(await connectionOf(login, context)), ...where, ...how })
   },
 
   attributesOf: found => (found.length ? { kubernetes: found.length === 1 ? found[0] : found } : {}),
 }
 
-async function manifestsOf({ properties, lineage }: Subject, site: Site): Promise<JsonObject[]> {
+async function manifestsOf({ properties, lineage }: Subject, context: DriverContext): Promise<JsonObject[]> {
   if ('definition' in properties) {
     const [implied] = Object.entries(KINDS).flatMap(([apiVersion, kinds]) =>
       kinds.filter(kind => lineage.includes(`${RESOURCES}.${kind}`)).map(kind => ({ apiVersion, kind })),
@@ -85,8 +85,8 @@ async function manifestsOf({ properties, lineage }: Subject, site: Site): Promis
   for (const entry of 'file' in properties ? [properties.file] : listAt(properties, 'files')) {
     const name = isObject(entry) && textAt(entry, 'resource_path')
     if (!name) throw new InputError("Each of its files must be a mapping with a 'resource_path'.")
-    const file = path.resolve(site.folder, name)
-    manifests.push(...manifestsIn(await renderFile(file, objectAt(entry, 'template_variables'), site.ctx), file))
+    const file = path.resolve(context.folder, name)
+    manifests.push(...manifestsIn(await renderFile(file, objectAt(entry, 'template_variables'), context.ctx), file))
   }
   return manifests
 }

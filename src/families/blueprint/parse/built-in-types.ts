@@ -1,6 +1,6 @@
 import mapValues from 'lodash/mapValues.js'
 import { fromJson, type JsonObject } from '../../../values/json.js'
-import { Spot } from './spot.js'
+import { YamlNode } from './yaml-node.js'
 
 const LIFECYCLE = 'cloudify.interfaces.lifecycle'
 export const COMPUTE = 'cloudify.nodes.Compute'
@@ -116,7 +116,7 @@ const withOlderNames = (types: JsonObject): JsonObject => ({
   ),
 })
 
-export const BUILT_IN = new Spot(
+export const BUILT_IN = new YamlNode(
   fromJson({
     node_types: { ...BASE, ...withOlderNames(PLUGIN_TYPES) },
     relationships: {

@@ -4,11 +4,13 @@ import { fromJson, type JsonObject } from '../../../values/json.js'
 import { suggest } from '../../../values/suggest.js'
 import type { Value } from '../../../values/value.js'
 import type { Blueprint, Node } from '../parse/blueprint.js'
-import type { Spot } from '../parse/spot.js'
+import type { YamlNode } from '../parse/yaml-node.js'
 import { UNKNOWN } from './unknown.js'
 
 const SCALING = 'cloudify.policies.scaling'
 const BOUNDS = ['default_instances', 'min_instances', 'max_instances']
+
+type Evaluate = (yaml: YamlNode) => Value
 
 /** What multiplies: each group with a scaling policy, and each node by itself. */
 export interface Scaling {
@@ -17,12 +19,12 @@ export interface Scaling {
   chains: Map<Node, string[]>
 }
 
-export function scalingOf(blueprint: Blueprint, scale: JsonObject, evaluate: (spot: Spot) => Value): Scaling {
+export function scalingOf(blueprint: Blueprint, scale: JsonObject, evaluate: Evaluate): Scaling {
   const policies = policiesOf(blueprint)
   const counts = new Map<string, number>()
-  for (const [name, { spot }] of blueprint.nodes) {
-    const bounds = spot.get('capabilities').only(['scalable']).get('scalable').get('properties')
-    counts.set(name, countOf(name, bounds, scale, evaluate, spot.get('instances').only(['deploy']).get('deploy')))
+  for (const [name, { yaml }] of blueprint.nodes) {
+    const bounds = yaml.get('capabilities').only(['scalable']).get('scalable').get('properties')
+    counts.set(name, countOf(name, bounds, scale, evaluate, yaml.get('instances').only(['deploy']).get('deploy')))
   }
   for (const [name, policy] of policies) counts.set(name, countOf(name, policy.get('properties'), scale, evaluate))
   for (const name of Object.keys(scale)) {
@@ -36,7 +38,7 @@ export function scalingOf(blueprint: Blueprint, scale: JsonObject, evaluate: (sp
   for (const node of blueprint.nodes.values()) {
     const own = [node.name]
     for (let group = parents.get(node.name); group; group = parents.get(group)) {
-      if (own.includes(group)) throw node.spot.error(`The group '${group}' is a member of itself.`)
+      if (own.includes(group)) throw node.yaml.error(`The group '${group}' is a member of itself.`)
       own.unshift(group)
     }
     chains.set(node, [...new Set([...((node.container && chains.get(node.container)) ?? []), ...own])])
@@ -44,7 +46,7 @@ export function scalingOf(blueprint: Blueprint, scale: JsonObject, evaluate: (sp
   return { counts, chains }
 }
 
-function policiesOf({ sections, nodes }: Blueprint): Map<string, Spot> {
+function policiesOf({ sections, nodes }: Blueprint): Map<string, YamlNode> {
   for (const [name, group] of sections.groups) {
     if (nodes.has(name)) throw group.error(`The group '${name}' has the name of a node. Rename it.`)
     if (group.only(['members', 'policies', 'description']).get('policies').entries().length)
@@ -54,7 +56,7 @@ function policiesOf({ sections, nodes }: Blueprint): Map<string, Spot> {
       throw member.error(`There is no node or group '${member.text()}'.${suggest(member.text(), nodes.keys())}`)
     }
   }
-  const policies = new Map<string, Spot>()
+  const policies = new Map<string, YamlNode>()
   for (const policy of sections.policies.values()) {
     const type = policy.only(['type', 'properties', 'targets', 'description']).get('type')
     if (type.text() !== SCALING) throw type.error(`The only type of policy is ${SCALING}.`)
@@ -85,12 +87,12 @@ function parentsOf({ sections: { groups } }: Blueprint, scaled: string[]): Map<s
   return parents
 }
 
-function countOf(name: string, bounds: Spot, scale: JsonObject, evaluate: (spot: Spot) => Value, old?: Spot): number {
-  const read = (spot: Spot | undefined): number | undefined => {
-    const value = spot ? evaluate(spot) : null
-    if (!spot || value === null || value === UNKNOWN) return undefined
-    if (spot.label === "'max_instances'" && (value === 'UNBOUNDED' || value === -1)) return Infinity
-    return wholeNumber(value, spot.label, spot)
+function countOf(name: string, bounds: YamlNode, scale: JsonObject, evaluate: Evaluate, old?: YamlNode): number {
+  const read = (yaml: YamlNode | undefined): number | undefined => {
+    const value = yaml ? evaluate(yaml) : null
+    if (!yaml || value === null || value === UNKNOWN) return undefined
+    if (yaml.label === "'max_instances'" && (value === 'UNBOUNDED' || value === -1)) return Infinity
+    return wholeNumber(value, yaml.label, yaml)
   }
   const [usual, least = 0, most = Infinity] = BOUNDS.map(key => read(bounds.only(BOUNDS).get(key)))
   const count = Object.hasOwn(scale, name)
@@ -101,8 +103,8 @@ function countOf(name: string, bounds: Spot, scale: JsonObject, evaluate: (spot:
   return count
 }
 
-function wholeNumber(value: Value, label: string, spot?: Spot): number {
+function wholeNumber(value: Value, label: string, yaml?: YamlNode): number {
   const number = COERCIONS.int(value, {})
   if (typeof number === 'number' && number >= 0) return number
-  throw new InputError(`${label} must be a whole number, 0 or more.`, spot?.location)
+  throw new InputError(`${label} must be a whole number, 0 or more.`, yaml?.location)
 }

@@ -25,7 +25,7 @@ export function populate(deployment: string, { counts, chains }: Scaling): Popul
   for (const [node, chain] of chains) {
     total += chain.reduce((product, group) => product * (counts.get(group) ?? 1), 1)
     if (total > LIMITS.nodeInstances)
-      throw node.spot.error(`With '${node.name}' the blueprint has over ${LIMITS.nodeInstances} node instances.`)
+      throw node.yaml.error(`With '${node.name}' the blueprint has over ${LIMITS.nodeInstances} node instances.`)
     const instances = combinations(chain, counts).map((pairs, position): Instance => {
       const copies = new Map(pairs)
       const links = node.relationships.flatMap(relationship => {
@@ -81,7 +81,7 @@ export function nearestOf(node: Node, { population, SELF, SOURCE, TARGET }: Scop
 }
 
 /** A node that is scaled to nothing still has properties. */
-export const standInFor = (node: Node, { population }: Scope): Instance => ({
+export const placeholderOf = (node: Node, { population }: Scope): Instance => ({
   id: node.name,
   index: 0,
   node,

@@ -7,7 +7,7 @@ import { Float } from '../../../values/value.js'
 import { COMPUTE, REMOVE, WRITE } from '../parse/built-in-types.js'
 import type { Evaluator } from './functions.js'
 import { containerOf, type Instance } from './instances.js'
-import type { Step } from './steps.js'
+import type { LifecycleStep } from './lifecycle-steps.js'
 import { UNKNOWN } from './unknown.js'
 
 const RUNNER = 'script.script_runner.tasks.run'
@@ -27,34 +27,34 @@ export interface ScriptCall extends JsonObject {
   target?: string
 }
 
-export const isScript = ({ operation }: Step): boolean => ![WRITE, REMOVE].includes(operation.implementation)
+export const isScript = ({ operation }: LifecycleStep): boolean => ![WRITE, REMOVE].includes(operation.implementation)
 
 /** The script of a step. Undefined if the implementation names no file, and so some plugin's code. */
-function scriptOf(step: Step, inputs: JsonObject, folder: string, files: Files): string | undefined {
-  const { implementation, spot } = step.operation
+function scriptOf(step: LifecycleStep, inputs: JsonObject, folder: string, files: Files): string | undefined {
+  const { implementation, yaml } = step.operation
   const name = implementation === RUNNER ? (textAt(inputs, 'script_path') ?? '') : implementation
-  const found = [folder, path.dirname(spot.location?.file ?? folder)]
+  const found = [folder, path.dirname(yaml.location?.file ?? folder)]
     .map(start => path.resolve(start, name))
     .find(file => files.stat(file)?.isFile())
   return found && path.relative(folder, found)
 }
 
-export function callOf(step: Step, evaluator: Evaluator, folder: string, files: Files): ScriptCall {
+export function callOf(step: LifecycleStep, evaluator: Evaluator, folder: string, files: Files): ScriptCall {
   const { key, name, operation, scope } = step
   const inputs: JsonObject = {}
   let spellings: JsonObject | undefined
-  for (const [input, spot] of operation.inputs) {
-    if (!spot) throw operation.spot.error(`The operation ${name} lacks its required input '${input}'.`)
-    const value = evaluator.evaluate(spot, scope)
+  for (const [input, yaml] of operation.inputs) {
+    if (!yaml) throw operation.yaml.error(`The operation ${name} lacks its required input '${input}'.`)
+    const value = evaluator.evaluate(yaml, scope)
     inputs[input] = toJson(value)
     if (value instanceof Float && toText(value) !== stringifyJson(value.value))
       spellings = { ...spellings, [input]: toText(value) }
   }
   const [max_retries, retry_interval] = ['max_retries', 'retry_interval'].map(setting => {
-    const spot = operation.settings.get(setting)
-    const value = spot ? evaluator.evaluate(spot, scope) : UNKNOWN
+    const yaml = operation.settings.get(setting)
+    const value = yaml ? evaluator.evaluate(yaml, scope) : UNKNOWN
     const number = COERCIONS.float(value, {})
-    if (spot && value !== UNKNOWN && number === undefined) throw spot.error(`${setting} must be a number.`)
+    if (yaml && value !== UNKNOWN && number === undefined) throw yaml.error(`${setting} must be a number.`)
     return number as number | undefined
   })
   const script = scriptOf(step, inputs, folder, files) ?? ''
@@ -62,7 +62,7 @@ export function callOf(step: Step, evaluator: Evaluator, folder: string, files: 
 }
 
 /** Why a step cannot run here, if it cannot. */
-export function obstacleTo(step: Step, call: ScriptCall, evaluator: Evaluator): string | undefined {
+export function obstacleTo(step: LifecycleStep, call: ScriptCall, evaluator: Evaluator): string | undefined {
   const { implementation, settings } = step.operation
   const setting = settings.get('executor')
   const executor = setting ? toText(evaluator.evaluate(setting, step.scope)) : 'auto'

@@ -4,11 +4,11 @@ import { suggest } from '../../../values/suggest.js'
 import { parseBoolean, repr, toText } from '../../../values/text.js'
 import { userRegExp } from '../../../values/timed-regex.js'
 import { Float, isDict, isInteger, typeName, type Dict, type Value } from '../../../values/value.js'
-import type { Spot } from '../parse/spot.js'
 import { typeNamed, type Declaration } from '../parse/types.js'
+import type { YamlNode } from '../parse/yaml-node.js'
 import { holdsUnknown } from './unknown.js'
 
-/** Each gives undefined for a misfit. Numbers and booleans may come as text, as they do from `-e`. */
+/** Each gives undefined for a wrong type. Numbers and booleans may come as text, as they do from `-e`. */
 const TYPES = new Map<string, (value: Value) => Value | undefined>([
   // Cloudify takes anything for text, and blueprints count on that.
   ...['string', 'textarea', 'regex'].map(name => [name, (value: Value) => value] as const),
@@ -24,7 +24,7 @@ const numberOf = (value: Value | undefined): number => Number(toJson(value ?? nu
 const lengthOf = (value: Value): number =>
   isDict(value) ? value.size : Array.isArray(value) ? value.length : [...toText(value)].length
 
-const CONSTRAINTS: Record<string, (value: Value, bound: Spot) => boolean> = {
+const CONSTRAINTS: Record<string, (value: Value, bound: YamlNode) => boolean> = {
   equal: (value, bound) => isEqual(value, bound.value),
   valid_values: (value, bound) => bound.items().some(item => isEqual(value, item.value)),
   greater_than: (value, bound) => numberOf(value) > numberOf(bound.value),
@@ -42,17 +42,17 @@ const CONSTRAINTS: Record<string, (value: Value, bound: Spot) => boolean> = {
 }
 
 export interface Typing {
-  dataTypes: Map<string, Spot>
-  evaluate(spot: Spot): Value
-  /** Where a misfit is reported. */
-  at: Spot
+  dataTypes: Map<string, YamlNode>
+  evaluate(yaml: YamlNode): Value
+  /** Where a wrong type is reported. */
+  at: YamlNode
 }
 
 /** The value as its declaration wants it, with a data type's defaults filled in. Messages never quote it. */
 export function conform(value: Value, declaration: Declaration, label: string, typing: Typing): Value {
   const isOpen = value === null || (typeof value === 'string' && holdsUnknown(value))
   const typed = isOpen || !declaration.type ? value : ofType(value, declaration, declaration.type, label, typing)
-  for (const constraint of isOpen ? [] : declaration.spot.get('constraints').items()) {
+  for (const constraint of isOpen ? [] : declaration.yaml.get('constraints').items()) {
     for (const [name, bound] of constraint.only([...Object.keys(CONSTRAINTS), 'error_message']).entries()) {
       if (CONSTRAINTS[name]?.(typed, bound) === false)
         throw bound.error(`The ${label} breaks the constraint ${name}: ${repr(bound.value)}.`)
@@ -61,20 +61,20 @@ export function conform(value: Value, declaration: Declaration, label: string, t
   return typed
 }
 
-function ofType(value: Value, declaration: Declaration, type: Spot, label: string, typing: Typing): Value {
-  const misfit = (): Error =>
+function ofType(value: Value, declaration: Declaration, type: YamlNode, label: string, typing: Typing): Value {
+  const wrongType = (): Error =>
     typing.at.error(`The ${label} must be of type ${type.text()}, but it is of type ${typeName(value)}.`)
   const convert = TYPES.get(type.text())
   if (convert) {
     const converted = convert(value)
-    if (converted === undefined) throw misfit()
+    if (converted === undefined) throw wrongType()
     return converted
   }
   // The plugins' data types are checked by the modules that get them.
   if (type.text().startsWith('cloudify.') && !typing.dataTypes.has(type.text())) return value
 
   const { properties } = typeNamed(type, typing.dataTypes, 'data type')
-  if (!isDict(value)) throw misfit()
+  if (!isDict(value)) throw wrongType()
   for (const key of Array.from(value.keys(), jsonKey)) {
     if (!properties.has(key))
       throw typing.at.error(`The ${label} cannot have '${key}'.${suggest(key, properties.keys())}`)

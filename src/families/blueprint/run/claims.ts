@@ -4,7 +4,7 @@ import type { Subject, Wanted } from '../drivers/driver.js'
 import { DRIVERS, moduleFor } from '../drivers/index.js'
 import { WRITE } from '../parse/built-in-types.js'
 import type { Instance } from '../plan/instances.js'
-import { installSteps } from '../plan/steps.js'
+import { installSteps } from '../plan/lifecycle-steps.js'
 import { holdsUnknown } from '../plan/unknown.js'
 import type { Deployment } from './deployment.js'
 
@@ -29,14 +29,14 @@ export async function claimsOf(instances: Instance[], deployment: Deployment): P
       const wanted = await driver.wantedBy(subject, deployment)
       claims.push(...wanted.filter(({ where }) => !holdsUnknown(where)).map(each => ({ ...each, ...common })))
     } catch (error) {
-      if (!holdsUnknown(subject.properties)) throw blamed(instance.node.name, instance, error)
+      if (!holdsUnknown(subject.properties)) throw errorAt(instance.node.name, instance, error)
     }
   }
   return claims
 }
 
 /** Two instances that write one resource would undo each other on every run. */
-export function refuseRivals(claims: Claim[]): void {
+export function refuseDuplicates(claims: Claim[]): void {
   const writers = new Map<string, Claim>()
   for (const claim of claims.filter(({ subject }) => !subject.properties.use_external_resource)) {
     const { instance, driver, where, login, settings } = claim
@@ -47,7 +47,7 @@ export function refuseRivals(claims: Claim[]): void {
     const isSibling = rival.instance.node === instance.node
     if (!isSibling && canonicalJson(rival.settings) === canonicalJson(settings)) continue
     const resource = DRIVERS.get(driver)?.describe(where)
-    throw instance.node.spot.error(
+    throw instance.node.yaml.error(
       isSibling
         ? `Every instance of '${instance.node.name}' would be ${resource}. Put {get_attribute: [SELF, node_instance_index]} in its name.`
         : `The nodes '${rival.instance.node.name}' and '${instance.node.name}' both define ${resource}. Rename one.`,
@@ -55,19 +55,19 @@ export function refuseRivals(claims: Claim[]): void {
   }
 }
 
-/** A record's resources are of its driver's kind. To another driver the same words would name somebody else's. */
+/** Refuses a node whose type now has another driver, to which its recorded names would mean other resources. */
 export function refuseChangedKinds({ state, instances }: Deployment): void {
   for (const [id, { driver, resources }] of state.records) {
     const node = instances.get(id)?.node
     const made = resources.find(({ status }) => status !== 'external')
     if (!node || !made || driver === moduleFor(node.type.lineage)) continue
-    throw node.spot.error(
+    throw node.yaml.error(
       `The node '${node.name}' is now a ${node.type.name}, and still has ${DRIVERS.get(driver)?.describe(made.where)}. ` +
         'Rename the node to have that deleted, or give it back its former type.',
     )
   }
 }
 
-/** An error led by the place of the node that it happened to. */
-export const blamed = (label: string, instance: Instance | undefined, error: unknown): InputError =>
-  new InputError(`${label}: ${messageOf(error)}`, instance?.node.spot.location)
+/** An error with the location of the node that it happened to. */
+export const errorAt = (label: string, instance: Instance | undefined, error: unknown): InputError =>
+  new InputError(`${label}: ${messageOf(error)}`, instance?.node.yaml.location)

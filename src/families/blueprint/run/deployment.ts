@@ -1,19 +1,19 @@
 import type { ModuleContext, ModuleResult } from '../../../module/define.js'
 import { isObject, type JsonObject } from '../../../values/json.js'
-import type { Site, Subject } from '../drivers/driver.js'
+import type { DriverContext, Subject } from '../drivers/driver.js'
 import { DRIVERS, moduleFor } from '../drivers/index.js'
 import type { Blueprint } from '../parse/blueprint.js'
 import { REMOVE, WRITE } from '../parse/built-in-types.js'
+import type { Request } from '../plan/blueprint-plan.js'
 import { Evaluator } from '../plan/functions.js'
 import type { Instance } from '../plan/instances.js'
-import type { Request } from '../plan/plan.js'
+import { installSteps, uninstallSteps, type LifecycleStep } from '../plan/lifecycle-steps.js'
 import { callOf, isScript, type ScriptCall } from '../plan/scripts.js'
-import { installSteps, uninstallSteps, type Step } from '../plan/steps.js'
 import type { InstanceRecord } from '../state/format.js'
 import type { State } from '../state/state.js'
 
 /** What one run knows as it goes. */
-export class Deployment implements Site {
+export class Deployment implements DriverContext {
   readonly evaluator: Evaluator
   readonly folder: string
   /** The instances whose nodes are in the blueprint, whether they stay or go. */
@@ -47,7 +47,7 @@ export class Deployment implements Site {
     return instance ? this.evaluator.properties(instance) : (this.state.records.get(id)?.properties ?? {})
   }
 
-  callOf(step: Step): ScriptCall {
+  callOf(step: LifecycleStep): ScriptCall {
     return callOf(step, this.evaluator, this.folder, this.ctx.files)
   }
 
@@ -72,7 +72,7 @@ export class Deployment implements Site {
     return DRIVERS.get(moduleFor(instance.node.type.lineage))?.loginOf(this.subjectOf(instance))
   }
 
-  /** Brings a record up to date with all that taking the instance out would need, were its node gone by then. */
+  /** Updates a record with all that an uninstall would need if the node were gone by then. */
   describe(instance: Instance, earlier: InstanceRecord | undefined): InstanceRecord {
     const { node } = instance
     const teardown = uninstallSteps(instance).flatMap((step): InstanceRecord['teardown'] => {

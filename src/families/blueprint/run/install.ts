@@ -4,8 +4,8 @@ import isEmpty from 'lodash/isEmpty.js'
 import pickBy from 'lodash/pickBy.js'
 import { canonicalJson, dig, type Json, type JsonObject } from '../../../values/json.js'
 import type { Instance } from '../plan/instances.js'
+import { installSteps, type LifecycleStep } from '../plan/lifecycle-steps.js'
 import { isScript, type ScriptCall } from '../plan/scripts.js'
-import { installSteps, type Step } from '../plan/steps.js'
 import type { InstanceRecord, Resource } from '../state/format.js'
 import type { Deployment } from './deployment.js'
 import { writeResources } from './resources.js'
@@ -21,38 +21,37 @@ export async function install(instance: Instance, deployment: Deployment): Promi
   state.records.set(id, record)
 
   let stale: Resource[] = []
-  const seenBy = new Map<Step, JsonObject>()
+  const seenBy = new Map<LifecycleStep, JsonObject>()
   try {
     for (const step of steps) {
       if (isScript(step)) {
         seenBy.set(step, observed.get(id) ?? {})
-        await runIfDue(id, record, step, deployment)
+        await runIfDue(id, record, deployment.callOf(step), deployment)
       } else stale = await writeResources(instance, record, deployment)
     }
   } finally {
-    if (deployment.changed.has(id) && !deployment.ctx.checkMode) await absorbOwnWrites(id, record, seenBy, deployment)
+    if (deployment.changed.has(id) && !deployment.ctx.checkMode) await refreshDigests(id, record, seenBy, deployment)
     deployment.describe(instance, record)
     await state.save()
   }
   return stale
 }
 
-async function runIfDue(id: string, record: InstanceRecord, step: Step, deployment: Deployment): Promise<void> {
-  const call = deployment.callOf(step)
-  const earlier = record.scripts[step.key]
+async function runIfDue(id: string, record: InstanceRecord, call: ScriptCall, deployment: Deployment): Promise<void> {
+  const earlier = record.scripts[call.key]
   if (earlier && earlier.digest === (await digestOf(id, call, earlier.reads, deployment))) return
-  delete record.scripts[step.key]
+  delete record.scripts[call.key]
   const reads = await runScript(id, call, deployment)
   if (deployment.ctx.checkMode) return
-  record.scripts[step.key] = { digest: await digestOf(id, call, reads, deployment), reads }
+  record.scripts[call.key] = { digest: await digestOf(id, call, reads, deployment), reads }
   await deployment.state.save()
 }
 
 /** An input may be an attribute that this very install has just set. The next run must not take that for a change. */
-async function absorbOwnWrites(
+async function refreshDigests(
   id: string,
   record: InstanceRecord,
-  seenBy: Map<Step, JsonObject>,
+  seenBy: Map<LifecycleStep, JsonObject>,
   deployment: Deployment,
 ): Promise<void> {
   const { observed } = deployment

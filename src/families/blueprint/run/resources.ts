@@ -96,7 +96,7 @@ export async function removeResources(
       try {
         deployment.note(id, await driver.remove(where, record.login ?? {}, deployment))
       } catch (error) {
-        // The slip that kept it from being made, such as a wrong zone, would else block every later run.
+        // Otherwise the mistake that made its create fail, such as a wrong zone, would block every later run.
         if (status !== 'pending' || deployment.ctx.signal.aborted || deployment.request.isUninstall) throw error
         deployment.ctx.warn(`${id} forgets ${driver.describe(where)}, which it had failed to make: ${messageOf(error)}`)
       }

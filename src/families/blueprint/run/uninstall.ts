@@ -16,7 +16,7 @@ const UNDOES: Record<string, string[]> = {
   delete: ['precreate', 'create', 'preconfigure', 'configure', 'postconfigure', 'start', 'poststart', 'establish'],
 }
 
-/** Takes one instance out: by its node if the blueprint still has it, else by what its record kept. */
+/** Uninstalls one instance: by its node if the blueprint still has it, else by its record. */
 export async function uninstall(
   id: string,
   record: InstanceRecord,
@@ -35,8 +35,8 @@ export async function uninstall(
   await deployment.state.save()
 }
 
-/** The `unlink` scripts that an instance which stays owes to targets that it has lost. */
-export const looseEnds = ({ links }: Instance, record: InstanceRecord | undefined): ScriptCall[] =>
+/** The `unlink` scripts that a remaining instance must run for the targets that it has lost. */
+export const pendingUnlinks = ({ links }: Instance, record: InstanceRecord | undefined): ScriptCall[] =>
   scriptsOf(record).filter(call => call.target && !links.some(({ target }) => target.id === call.target))
 
 export const scriptsOf = (record: InstanceRecord | undefined): ScriptCall[] =>

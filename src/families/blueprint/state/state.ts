@@ -4,11 +4,11 @@ import memoize from 'lodash/memoize.js'
 import type { ModuleContext } from '../../../module/define.js'
 import { InputError } from '../../../values/input-error.js'
 import { canonicalJson, isObject, stringifyJson, type Json } from '../../../values/json.js'
+import type { StateEncryption } from './encryption.js'
 import { SCRYPT, VERSION, readStored, withValues, type InstanceRecord, type Stored } from './format.js'
-import { referencesIn, type Sealer } from './sealing.js'
-import type { Vaulting } from './vaulting.js'
+import { referencesIn, type SecretReferences } from './secret-references.js'
 
-/** What a deployment remembers. `records` holds real values; secrets are sealed on the way to the file. */
+/** The state file. `records` holds real values; in the file, secrets are replaced by references. */
 export class State {
   readonly records = new Map<string, InstanceRecord>()
   /** As the file was found. */
@@ -20,12 +20,12 @@ export class State {
   constructor(
     readonly file: string,
     private readonly name: string,
-    private readonly sealer: Sealer,
-    private readonly vaulting: Vaulting,
+    private readonly references: SecretReferences,
+    private readonly encryption: StateEncryption,
     private readonly ctx: ModuleContext,
   ) {
     const found = readStored(file, name, ctx.files)
-    this.stored = found && vaulting.open(found, file)
+    this.stored = found && encryption.decryptValues(found, file)
     this.salt = this.stored?.salt ?? randomBytes(16).toString('base64')
     this.written = canonicalJson(found)
   }
@@ -37,16 +37,16 @@ export class State {
       ),
   )
 
-  /** The secrets that taking out all the other instances needs, and that are not given. */
+  /** The secrets that are needed to uninstall all other instances, and that are not given. */
   missingSecrets(staying: Set<string>): string[] {
     const leaving = Object.entries(this.stored?.instances ?? {}).filter(([id]) => !staying.has(id))
-    return this.sealer.missingIn(leaving.map(([, record]) => record))
+    return this.references.missingIn(leaving.map(([, record]) => record))
   }
 
-  /** Fills `records`, less what the secrets of today no longer give. */
+  /** Fills `records`, leaving out what depends on a secret that has changed or is missing. */
   async open(staying: Set<string>): Promise<void> {
     const locators = Object.entries(this.stored?.locators ?? {})
-    const digests = await Promise.all(locators.map(([reference]) => this.digest(this.sealer.textOf(reference))))
+    const digests = await Promise.all(locators.map(([reference]) => this.digest(this.references.textOf(reference))))
     const moved = locators.filter(([, digest], index) => digest !== digests[index]).map(([reference]) => reference)
 
     for (const [id, record] of Object.entries(this.stored?.instances ?? {})) {
@@ -60,7 +60,7 @@ export class State {
         return false
       })
       const kept = Object.entries(record.runtime_properties).filter(entry => {
-        const [secret] = this.sealer.missingIn(entry as Json[])
+        const [secret] = this.references.missingIn(entry as Json[])
         if (secret)
           this.ctx.warn(`${id} forgets its runtime property '${entry[0]}', which held the secret '${secret}'.`)
         return !secret
@@ -68,7 +68,7 @@ export class State {
       const usable = { ...record, resources, runtime_properties: Object.fromEntries(kept) }
       this.records.set(
         id,
-        withValues(usable, value => this.sealer.unseal(value)),
+        withValues(usable, value => this.references.restore(value)),
       )
     }
   }
@@ -88,13 +88,13 @@ export class State {
       return
     }
     const instances = mapValues(Object.fromEntries(this.records), record =>
-      withValues(record, value => this.sealer.seal(value)),
+      withValues(record, value => this.references.substitute(value)),
     )
-    const references = new Set(referencesIn(Object.values(instances).map(({ resources }) => resources)))
+    const used = new Set(referencesIn(Object.values(instances).map(({ resources }) => resources)))
     const locators = await Promise.all(
-      Array.from(references, async each => [each, await this.digest(this.sealer.textOf(each))] as const),
+      Array.from(used, async each => [each, await this.digest(this.references.textOf(each))] as const),
     )
-    const stored = this.vaulting.close({
+    const stored = this.encryption.encryptValues({
       version: VERSION,
       name: this.name,
       salt: this.salt,

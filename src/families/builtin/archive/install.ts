@@ -45,14 +45,14 @@ export async function install(
   const top = ctx.files.realPath(dest)
   const job = { ctx, top, wanted, listed: new Set(names.map(name => path.join(name, '.').replace(/\/$/, ''))) }
   // Every obstacle is found before anything is written.
-  const steps = plan(job, root, top)
+  const targets = targetsOf(job, root, top)
   const changed: string[] = []
-  for (const [member, target] of steps) {
+  for (const [member, target] of targets) {
     ctx.signal.throwIfAborted()
     if (await place(job, member, target)) changed.push(member.name)
   }
   // Folders get their modes last, since a read-only one could not be filled.
-  for (const [member, target] of steps.reverse()) {
+  for (const [member, target] of targets.reverse()) {
     if (!member.stats.isDirectory() || (member === root && !job.listed.has('.'))) continue
     const attributes = job.listed.has(member.name) ? attributesOf(job, member) : wanted
     if (await setAttributes(ctx, target, attributes)) changed.push(member.name)
@@ -61,7 +61,7 @@ export async function install(
 }
 
 /** Pairs each member with its real path, parents first. A link in dest is followed only to a folder inside dest. */
-function plan(job: Installation, member: Member, target: string): [Member, string][] {
+function targetsOf(job: Installation, member: Member, target: string): [Member, string][] {
   const { files } = job.ctx
   const { name, stats } = member
   const old = files.stat(target, { follow: false })
@@ -77,7 +77,7 @@ function plan(job: Installation, member: Member, target: string): [Member, strin
   if (isOutside(job.top, real)) throw new InputError(`${target} is a link that leads out of dest.`)
   return [
     [member, real],
-    ...member.children.flatMap(child => plan(job, child, path.join(real, path.basename(child.name)))),
+    ...member.children.flatMap(child => targetsOf(job, child, path.join(real, path.basename(child.name)))),
   ]
 }
 

@@ -107,7 +107,7 @@ async function resolveOwnership(
   }
 }
 
-/** Stands for an account that an earlier task would have made, had this not been a check. */
+/** Stands for an account that an earlier task would have created, outside check mode. */
 const FUTURE_ID = -1
 
 async function idOf(ctx: ModuleContext, kind: AccountKind, name: string | undefined): Promise<number | undefined> {

@@ -16,11 +16,11 @@ function addressesOf(service: JsonObject | undefined): Map<string, string> {
 }
 
 export interface Claim {
-  /** The addresses that the Service now holds because a write asked for them. A dry run makes up the others. */
+  /** The addresses that a write asked for explicitly. A dry run allocates the others. */
   claimed: string[]
   /** Those that it asks for, and that an earlier would-be Service has claimed. */
   faults: string[]
-  /** An earlier one has such an address, though it may be made up. */
+  /** An earlier Service has one of them, though perhaps only because a dry run allocated it. */
   mayClash: boolean
 }
 

@@ -8,9 +8,9 @@ import { admits } from '../refusals.js'
 import { claimAddresses } from './addresses.js'
 import { conform, schemaOf } from './custom-resource.js'
 import { immutableFaults } from './immutable.js'
-import type { Proposal, AdmissionContext } from './proposal.js'
-import { judgeQuotas } from './quota.js'
-import { mayLoseRight, whoAmI } from './rights.js'
+import { checkQuotas } from './quota.js'
+import { mayLoseRight, whoAmI } from './rbac.js'
+import type { AdmissionRequest, AdmissionContext } from './request.js'
 import { altersParameters, altersRuleFor } from './rule-changes.js'
 
 export interface Admitted extends Pick<Forecast, 'claimed'> {
@@ -20,8 +20,8 @@ export interface Admitted extends Pick<Forecast, 'claimed'> {
 }
 
 /**
- * The server judges a dry run by the cluster as it is. This judges it again by the earlier would-be writes: it refuses
- * what is sure to be refused, and doubts what may be.
+ * The server admits a dry run against the cluster as it is. This checks it again against the earlier would-be writes:
+ * it refuses what is sure to be refused, and grades as estimated what may be.
  */
 export class WouldBeAdmission {
   private user: Promise<JsonObject | undefined> | undefined
@@ -40,50 +40,50 @@ export class WouldBeAdmission {
     return objectAt(conform(object, schemaOf(crd, resource)))
   }
 
-  async judgeAccess(target: Omit<Target, 'name'>): Promise<void> {
+  async checkAccess(target: Omit<Target, 'name'>): Promise<void> {
     if (await mayLoseRight(target, this.overlay.all(), () => (this.user ??= whoAmI(this.server.api)))) this.estimated()
   }
 
-  async judgeDeletion(target: Target): Promise<void> {
-    const around = this.around(target)
-    const byPolicy = around.earlier.filter(each => each.target.resource.group.includes('.'))
-    if (byPolicy.some(each => altersRuleFor(target, each, byPolicy)) || (await altersParameters(around)))
+  async checkDeletion(target: Target): Promise<void> {
+    const context = this.context(target)
+    const byPolicy = context.earlier.filter(each => each.target.resource.group.includes('.'))
+    if (byPolicy.some(each => altersRuleFor(target, each, byPolicy)) || (await altersParameters(context)))
       this.estimated()
   }
 
-  async admit(given: Proposal): Promise<Admitted> {
+  async admit(given: AdmissionRequest): Promise<Admitted> {
     const { target, body, before } = given
     const { resource } = target
-    const [around, known] = [this.around(target), this.overlay.find(target)]
-    const { earlier } = around
+    const [context, known] = [this.context(target), this.overlay.find(target)]
+    const { earlier } = context
     const isNew = !before && resource.subresources.includes('status') && this.overlay.wouldBeCrd(resource)
     const after = this.conformed(target, isNew ? withValue(given.after, ['status'], undefined) : given.after)
     const services = earlier.filter(each => isKind(each.target.resource, '', 'Service'))
     const claim = isKind(resource, '', 'Service')
       ? claimAddresses(body, { ...known, object: before }, after, services)
       : undefined
-    const quotas = await judgeQuotas({ ...given, after }, around)
+    const quotas = await checkQuotas({ ...given, after }, context)
     const faults = [
       // Only the server's answers have a uid, and all their defaults.
       ...(known && before && uidOf(before) ? immutableFaults(resource, before, after) : []),
       ...(claim?.faults ?? []),
-      ...(await this.faultsBySchema({ ...given, after }, around)),
+      ...(await this.faultsBySchema({ ...given, after }, context)),
     ]
     const isDoubted =
       faults.length > 0 ||
       !quotas.isSure ||
       claim?.mayClash ||
       earlier.some(each => altersRuleFor(target, each, earlier)) ||
-      (await altersParameters(around))
+      (await altersParameters(context))
     if (isDoubted) this.estimated()
     const method = before ? 'PATCH' : 'POST'
     if (faults.length) throw invalid(target, faults, method)
-    if (quotas.refusal) throw forbidden(target, quotas.refusal, method)
+    if (quotas.denial) throw forbidden(target, quotas.denial, method)
     return { object: after, claimed: claim?.claimed, isDoubted }
   }
 
   private async faultsBySchema(
-    { target, before, after }: Proposal,
+    { target, before, after }: AdmissionRequest,
     { earlier, ask }: AdmissionContext,
   ): Promise<string[]> {
     const crd = this.overlay.wouldBeCrd(target.resource)
@@ -99,7 +99,7 @@ export class WouldBeAdmission {
     return []
   }
 
-  private around(target: Target): AdmissionContext {
+  private context(target: Target): AdmissionContext {
     const { overlay, server } = this
     const own = keyOf(target)
     return {

@@ -6,7 +6,7 @@ const CONTAINER = ['name', 'command', 'args', 'env']
 const SELECTOR = ['spec.selector']
 
 /** Fields that no version of Kubernetes lets change once they are set. `*` is each item of a list. */
-const FIXED: Record<string, string[] | undefined> = {
+const IMMUTABLE: Record<string, string[] | undefined> = {
   '/Secret': ['type'],
   '/Service': ['spec.clusterIP'],
   '/Pod': ['spec.restartPolicy', 'spec.serviceAccountName', ...CONTAINER.map(key => `spec.containers.*.${key}`)],
@@ -30,18 +30,18 @@ const FIXED: Record<string, string[] | undefined> = {
   'apiextensions.k8s.io/CustomResourceDefinition': ['spec.scope'],
 }
 
-/** What the server would say of an update that it cannot try. Both sides have their defaults. */
+/** The server's errors for an update that has no dry run. Both sides must have their defaults. */
 export function immutableFaults({ group, kind }: Resource, before: JsonObject, after: JsonObject): string[] {
-  const isSealed = group === '' && before.immutable === true
-  const sealed = (isSealed ? ['immutable', 'data', 'binaryData'] : []).filter(
+  const isImmutable = group === '' && before.immutable === true
+  const frozen = (isImmutable ? ['immutable', 'data', 'binaryData'] : []).filter(
     key => !isDeepStrictEqual(before[key] ?? {}, after[key] ?? {}),
   )
-  const changed = (FIXED[`${group}/${kind}`] ?? []).filter(field => {
+  const changed = (IMMUTABLE[`${group}/${kind}`] ?? []).filter(field => {
     const [was, is] = [before, after].map(object => valueAt(object, field))
     return Boolean(was && is) && !isDeepStrictEqual(was, is)
   })
   return [
-    ...sealed.map(key => `${key}: Forbidden: field is immutable when \`immutable\` is set`),
+    ...frozen.map(key => `${key}: Forbidden: field is immutable when \`immutable\` is set`),
     ...changed.map(field => `${field.replace('.*', '[*]')}: Invalid value: field is immutable`),
   ]
 }

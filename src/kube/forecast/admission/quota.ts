@@ -2,44 +2,44 @@ import sumBy from 'lodash/sumBy.js'
 import { dig, listAt, objectAt, objectsAt, type JsonObject } from '../../../values/json.js'
 import { unlessForbidden } from '../../object/errors.js'
 import { collectionPath, isKind, nameOf } from '../../object/resource.js'
-import { mayEnd, wouldStir } from '../controllers.js'
+import { mayEnd, cascadesTo } from '../controllers.js'
 import type { Forecast } from '../overlay.js'
-import type { Proposal, AdmissionContext } from './proposal.js'
-import { thousandths, usageOf, type Bound } from './usage.js'
+import { thousandths, usageOf, type Bound } from './quota-usage.js'
+import type { AdmissionRequest, AdmissionContext } from './request.js'
 
 export interface QuotaVerdict {
-  refusal?: string
-  /** The server's word holds, whatever came before. */
+  denial?: string
+  /** The dry run's answer holds, whatever the earlier would-be writes were. */
   isSure: boolean
 }
 
 /** A dry run is charged against the usage that is stored. This adds what the earlier would-be writes take. */
-export async function judgeQuotas(proposal: Proposal, around: AdmissionContext): Promise<QuotaVerdict> {
-  const { target, before, stored, after } = proposal
+export async function checkQuotas(request: AdmissionRequest, context: AdmissionContext): Promise<QuotaVerdict> {
+  const { target, before, stored, after } = request
   const { resource, namespace } = target
-  const beside = around.earlier.filter(each => namespace && each.target.namespace === namespace)
+  const neighbours = context.earlier.filter(each => namespace && each.target.namespace === namespace)
   const uses = (object: JsonObject | undefined, key: string, bound: Bound): number =>
     usageOf(resource, object, bound).get(key) ?? 0
   const grown = [...usageOf(resource, after, 'most').keys()].filter(
     key => uses(after, key, 'most') > uses(before, key, 'most'),
   )
-  const isKin = (each: Forecast): boolean => isKind(each.target.resource, resource.group, resource.kind)
-  const kin = beside.filter(isKin)
-  const rewritten = beside.filter(each => isKind(each.target.resource, '', 'ResourceQuota'))
-  const isStirred = beside.some(each => wouldStir(each, resource))
-  if (grown.length === 0 || !(kin.length || rewritten.length || isStirred)) return { isSure: true }
+  const isSameKind = (each: Forecast): boolean => isKind(each.target.resource, resource.group, resource.kind)
+  const sameKind = neighbours.filter(isSameKind)
+  const rewritten = neighbours.filter(each => isKind(each.target.resource, '', 'ResourceQuota'))
+  const isCascadedTo = neighbours.some(each => cascadesTo(each, resource))
+  if (grown.length === 0 || !(sameKind.length || rewritten.length || isCascadedTo)) return { isSure: true }
 
   const live = (path: string): Promise<JsonObject[] | undefined> =>
-    around.overlay.isNewNamespace(namespace)
+    context.overlay.isNewNamespace(namespace)
       ? Promise.resolve([])
-      : around.ask(path).then(list => objectsAt(list, 'items'), unlessForbidden)
+      : context.ask(path).then(list => objectsAt(list, 'items'), unlessForbidden)
   const found = await live(`/api/v1/namespaces/${namespace}/resourcequotas`)
   const untouched = (found ?? []).filter(quota => !rewritten.some(each => each.target.name === nameOf(quota)))
   // What is deleted or scaled down takes its dependents along.
-  const mayShrink = beside.some(each =>
-    isKin(each) ? mayEnd(each.object) : !each.object || (each.stored && wouldStir(each, resource)),
+  const mayShrink = neighbours.some(each =>
+    isSameKind(each) ? mayEnd(each.object) : !each.object || (each.stored && cascadesTo(each, resource)),
   )
-  const changes: Pick<Forecast, 'object' | 'stored'>[] = [...kin, { stored, object: after }]
+  const changes: Pick<Forecast, 'object' | 'stored'>[] = [...sameKind, { stored, object: after }]
 
   let isSure = found !== undefined
   for (const quota of [...untouched, ...rewritten.flatMap(({ object }) => (object ? [object] : []))]) {
@@ -61,9 +61,9 @@ export async function judgeQuotas(proposal: Proposal, around: AdmissionContext):
       if (total('least') > limit && !mayShrink && !isScoped)
         return {
           isSure: false,
-          refusal: `exceeded quota: ${nameOf(quota)}, whose limit of ${key} earlier writes use up`,
+          denial: `exceeded quota: ${nameOf(quota)}, whose limit of ${key} earlier writes use up`,
         }
-      if (total('most') > limit || isStirred || !untouched.includes(quota)) isSure = false
+      if (total('most') > limit || isCascadedTo || !untouched.includes(quota)) isSure = false
     }
   }
   return { isSure }

@@ -6,10 +6,10 @@ import { ignoreStatus } from '../../object/errors.js'
 import { ADMISSION, isCrd, isKind, type Resource, type Target } from '../../object/resource.js'
 import type { Forecast } from '../overlay.js'
 import { admits, differsAt } from '../refusals.js'
-import type { AdmissionContext } from './proposal.js'
+import type { AdmissionContext } from './request.js'
 
-/** The objects that built-in admission reads, each with the kinds that it judges by them. */
-const JUDGES: Record<string, RegExp | undefined> = {
+/** The kinds that built-in admission reads, each with the kinds whose admission it affects. */
+const ADMISSION_INPUTS: Record<string, RegExp | undefined> = {
   LimitRange: /^(Pod|PersistentVolumeClaim)$/,
   ServiceAccount: /^Pod$/,
   PriorityClass: /^(Pod|PriorityClass)$/,
@@ -22,26 +22,27 @@ const JUDGES: Record<string, RegExp | undefined> = {
 /** Their webhooks take their rules from custom resources. */
 const POLICY_ENGINE = /(^|\.)(kyverno\.io|gatekeeper\.sh|kubewarden\.io|jspolicy\.com)$/
 
-/** Whether the would-be change alters a rule by which the server would judge, or fill in, a write to `target`. */
+/** Whether the would-be change alters how the server would validate or default a write to `target`. */
 export function altersRuleFor(target: Target, change: Forecast, all: Forecast[]): boolean {
   const { resource, namespace, name } = change.target
-  if (resource.group === ADMISSION) return target.resource.group !== ADMISSION && judges(change, target.resource, all)
+  if (resource.group === ADMISSION)
+    return target.resource.group !== ADMISSION && appliesTo(change, target.resource, all)
   if (isCrd(resource)) return name === `${target.resource.plural}.${target.resource.group}` && differsAt(change, 'spec')
   if (resource.kind === 'APIService') return name.endsWith(`.${target.resource.group}`)
   if (isKind(resource, '', 'Namespace')) {
     if (name !== target.namespace) return false
-    // Webhooks and policies select by labels. Pod Security's own, and annotations, bear on pods alone.
+    // Webhooks and policies select by labels. Pod Security's labels, and annotations, affect only pods.
     const [was, is] = [change.stored, change.object].map(each =>
       omitBy(objectAt(each, 'metadata', 'labels'), (_, key) => key.startsWith('pod-security.kubernetes.io/')),
     )
     return target.resource.kind === 'Pod' || !isDeepStrictEqual(was, is)
   }
   if (namespace !== undefined && namespace !== target.namespace) return false
-  return POLICY_ENGINE.test(resource.group) || (JUDGES[resource.kind]?.test(target.resource.kind) ?? false)
+  return POLICY_ENGINE.test(resource.group) || (ADMISSION_INPUTS[resource.kind]?.test(target.resource.kind) ?? false)
 }
 
-/** A binding judges what its policy does. */
-function judges({ stored, object }: Forecast, resource: Resource, all: Forecast[]): boolean {
+/** A binding applies to the kinds that its policy does. */
+function appliesTo({ stored, object }: Forecast, resource: Resource, all: Forecast[]): boolean {
   const name = textAt(object ?? stored, 'spec', 'policyName')
   if (name === undefined) return [stored, object].some(each => admits(each, resource))
   const policy = all.find(({ target }) => target.resource.kind.endsWith('AdmissionPolicy') && target.name === name)

@@ -40,7 +40,7 @@ export function applyJsonPatch(object: JsonObject, operations: JsonObject[]): Js
     try {
       return applyOperation(document, operation)
     } catch (error) {
-      if (!(error instanceof Misfit)) throw error
+      if (!(error instanceof NotApplicable)) throw error
       const step = `operation ${index + 1} of the patch (${operation.op as string} ${operation.path as string})`
       throw new ApiError(422, { reason: 'Invalid', message: `${step} does not apply: ${error.message}` })
     }
@@ -62,7 +62,7 @@ export function placesOf(object: JsonObject, operations: JsonObject[]): Path[] {
 const keyOf = (token: string): string => token.replaceAll('~1', '/').replaceAll('~0', '~')
 export const keysOfPointer = (pointer: string): string[] => pointer.split('/').slice(1).map(keyOf)
 
-class Misfit extends Error {}
+class NotApplicable extends Error {}
 
 function applyOperation(document: JsonObject, operation: JsonObject): JsonObject {
   const { op, path, from, value = null } = operation as { op: string; path: string; from: string; value?: Json }
@@ -79,7 +79,7 @@ function applyOperation(document: JsonObject, operation: JsonObject): JsonObject
     case 'copy':
       return add(document, path, read(from))
     default:
-      if (!isDeepStrictEqual(read(path), value)) throw new Misfit('the value there is different')
+      if (!isDeepStrictEqual(read(path), value)) throw new NotApplicable('the value there is different')
       return document
   }
 }
@@ -93,7 +93,7 @@ function add(document: JsonObject, pointer: string, value: Json): JsonObject {
 
 function remove(document: JsonObject, pointer: string): JsonObject {
   const path = locate(document, pointer)
-  if (path.length === 0 || dig(document, ...path) === undefined) throw new Misfit('there is nothing to remove')
+  if (path.length === 0 || dig(document, ...path) === undefined) throw new NotApplicable('there is nothing to remove')
   return withValue(document, path, undefined)
 }
 
@@ -105,11 +105,11 @@ function locate(document: JsonObject, pointer: string, end: 'item' | 'gap' = 'it
     const place = `/${tokens.slice(0, depth).join('/')}`
     if (isObject(parent)) return [...path, keyOf(token)]
     if (!Array.isArray(parent))
-      throw new Misfit(`there is no mapping or list at ${place}. Add it first, and write a / in a key as ~1`)
+      throw new NotApplicable(`there is no mapping or list at ${place}. Add it first, and write a / in a key as ~1`)
     const isGap = end === 'gap' && depth === tokens.length - 1
     const size = parent.length + Number(isGap)
     const index = isGap && token === '-' ? -1 : /^[+-]?\d+$/.test(token) ? Number(token) : NaN
-    if (!(index >= -size && index < size)) throw new Misfit(`the list at ${place} has no item ${token}`)
+    if (!(index >= -size && index < size)) throw new NotApplicable(`the list at ${place} has no item ${token}`)
     return [...path, (index + size) % size]
   }, [])
 }

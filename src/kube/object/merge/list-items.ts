@@ -11,7 +11,7 @@ export interface KeyedList {
   parent: JsonObject
 }
 
-type Likeness = (item: Json, live: Json) => boolean
+type ItemMatcher = (item: Json, live: Json) => boolean
 
 const MAY_REPEAT = /\.(env|ports|hostAliases|imagePullSecrets|secrets|topologySpreadConstraints)$/
 
@@ -26,7 +26,7 @@ export function covers(live: Json | undefined, wanted: Json | undefined): boolea
   return Array.isArray(live) && live.length === wanted.length && wanted.every((item, n) => covers(live[n], item))
 }
 
-/** What, besides its key, only one item of a list may have. The empty name of a Service's only port counts. */
+/** The values besides its key that must be unique in a list. The empty name of a Service's only port counts. */
 function uniqueMarksOf(item: Json, field: string): string[] {
   if (field.endsWith('.ownerReferences')) return dig(item, 'controller') ? ['controller'] : []
   if (!field.endsWith('.ports')) return []
@@ -38,7 +38,7 @@ function uniqueMarksOf(item: Json, field: string): string[] {
   ].map(canonicalJson)
 }
 
-/** Whether two items with different keys are one all the same, as a port is that has been renumbered. */
+/** Whether two items with different keys are still the same item, such as a renumbered port. */
 export const isSameByMark = (item: Json, other: Json, field: string): boolean =>
   uniqueMarksOf(item, field).some(mark => uniqueMarksOf(other, field).includes(mark))
 
@@ -50,15 +50,15 @@ export function pairItems(items: Json[], live: Json[], list: KeyedList): number[
   const [keys, liveKeys] = [items, live].map(each => each.map(item => mergeKeyOf(item, list))) as [string[], string[]]
   const paired = new Map<number, number>()
   const free = new Set(live.keys())
-  // Of two variables of one name the later holds.
-  const inTurn = (positions: Iterable<number>): number[] =>
+  // If two variables have the same name, the later one wins.
+  const inOrder = (positions: Iterable<number>): number[] =>
     list.field.endsWith('.env') ? [...positions].reverse() : [...positions]
   const mayRepeat = MAY_REPEAT.test(list.field)
   const firstOf = (n: number): number => (mayRepeat ? n : keys.indexOf(keys[n] ?? ''))
 
-  for (const [needsKey, isLike] of likenesses(list)) {
-    for (const n of inTurn(items.keys()).filter(each => !paired.has(each) && firstOf(each) === each)) {
-      const match = inTurn(free).find(
+  for (const [needsKey, isLike] of matchersFor(list)) {
+    for (const n of inOrder(items.keys()).filter(each => !paired.has(each) && firstOf(each) === each)) {
+      const match = inOrder(free).find(
         m => (!needsKey || keys[n] === liveKeys[m]) && isLike(items[n] ?? null, live[m] ?? null),
       )
       if (match !== undefined && free.delete(match)) paired.set(n, match)
@@ -68,9 +68,9 @@ export function pairItems(items: Json[], live: Json[], list: KeyedList): number[
 }
 
 /** The tests for being the same item, surest first, each with whether the merge keys must be equal too. */
-function likenesses({ field, keys: [, second], parent }: KeyedList): [boolean, Likeness][] {
-  const byMark: Likeness = (item, live) => isSameByMark(item, live, field)
-  const byContent: Likeness = (item, live) => !field.endsWith('.env') && covers(live, item)
+function matchersFor({ field, keys: [, second], parent }: KeyedList): [boolean, ItemMatcher][] {
+  const byMark: ItemMatcher = (item, live) => isSameByMark(item, live, field)
+  const byContent: ItemMatcher = (item, live) => !field.endsWith('.env') && covers(live, item)
   if (!second) {
     return [
       [true, byContent],
@@ -81,7 +81,7 @@ function likenesses({ field, keys: [, second], parent }: KeyedList): [boolean, L
   const [name, fallback] = second
   const stored = (item: Json): Json | undefined => dig(item, name) ?? fallback
   // A whole pod spec lists all its constraints, and one with no maxSkew cannot be new.
-  const isEdit: Likeness = item =>
+  const isEdit: ItemMatcher = item =>
     field.endsWith('.ports')
       ? !dig(item, name) && !dig(item, 'name')
       : parent.containers !== undefined || !dig(item, 'maxSkew')

@@ -1,6 +1,6 @@
 import { dig, type Json, type JsonObject } from '../../../values/json.js'
 
-/** Names the fields of `live` that cannot stay beside `wanted`. A null in `wanted` is a field that goes. */
+/** Names the fields of `live` that conflict with `wanted`. A null in `wanted` is a field that is removed. */
 type Union = (wanted: JsonObject, live: JsonObject) => string[]
 
 const isSet = (value: Json | undefined): boolean => value != null && value !== ''

@@ -4,38 +4,39 @@ import { toText } from '../../../values/text.js'
 import { UndefinedError, isDict, typeName, type Dict } from '../../../values/value.js'
 import { foldersFor } from '../../lookups/define.js'
 import { renderTemplateArgument } from '../../template-argument.js'
-import { accumulated, flag } from '../keywords.js'
-import type { Attempt } from './attempt.js'
-import { requireLocal } from './connection.js'
+import { accumulated, boolKeyword } from '../keywords.js'
 import { checkModeFor, templarFor } from './lookup-context.js'
+import { requireLocal } from './require-local.js'
+import type { TaskCall } from './task-call.js'
 
 /** Runs a module under the task's keywords. */
-export async function invokeModule(attempt: Attempt, name: string, args: Dict): Promise<Dict> {
-  const { run, play, stage, task, templar, host, delegate, around } = attempt
-  const target = delegate ? templarFor(stage, task, delegate).with(attempt.loopVariables) : templar
+export async function invokeModule(call: TaskCall, name: string, args: Dict): Promise<Dict> {
+  const { run, play, playRun, task, templar, host, delegate, context } = call
+  const target = delegate ? templarFor(playRun, task, delegate).with(call.loopVariables) : templar
   if (name !== 'pause') await requireLocal(task, (delegate ?? host).name, target, run.options)
+  const isChecked = call.isChecked ?? (await boolKeyword(task, 'check_mode', templar)) ?? run.options.check
   const result = await run.modules.invoke(name, args, {
-    checkMode: checkModeFor(stage, attempt.isChecked ?? (await flag(task, 'check_mode', templar)) ?? run.options.check),
-    doubts: attempt.doubts,
-    diffMode: (await flag(task, 'diff', templar)) ?? run.options.diff,
-    signal: attempt.signal,
-    // A task that retries is waiting for whatever hung to recover.
-    task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : attempt.started,
-    env: await environmentOf(attempt),
+    checkMode: checkModeFor(playRun, isChecked),
+    doubts: call.doubts,
+    diffMode: (await boolKeyword(task, 'diff', templar)) ?? run.options.diff,
+    signal: call.signal,
+    // A task with retries must repeat a request that timed out.
+    task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : call.started,
+    env: await environmentOf(call),
     cwd: play.folder,
-    searchFolders: foldersFor(around.searchPath(), 'files'),
+    searchFolders: foldersFor(context.searchPath(), 'files'),
     decrypt: run.sources.decrypt,
     vaultPasswords: run.sources.passwords,
-    ownSecrets: run.modules.secrets.of(attempt.started),
-    renderTemplates: given => renderTemplateArgument(given, around, templar),
+    ownSecrets: run.modules.secrets.of(call.started),
+    renderTemplates: given => renderTemplateArgument(given, context, templar),
     progress: message => {
-      if (!attempt.isCensored) run.emit({ event: 'progress', task: attempt.started, host: host.name, message })
+      if (!call.isCensored) run.emit({ event: 'progress', task: call.started, host: host.name, message })
     },
   })
   return fromJson(result) as Dict
 }
 
-async function environmentOf({ run, play, task, templar }: Attempt): Promise<NodeJS.ProcessEnv> {
+async function environmentOf({ run, play, task, templar }: TaskCall): Promise<NodeJS.ProcessEnv> {
   const mappings = await accumulated(task, 'environment', templar).catch((error: unknown) => {
     // A play's `environment` often builds on the facts that this very task gathers.
     if (error instanceof UndefinedError && task === play.gatherFacts) return []

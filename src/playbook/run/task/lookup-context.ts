@@ -1,9 +1,9 @@
 import type { Doubts } from '../../../machine/doubts.js'
 import { decodeText } from '../../../machine/files/text-file.js'
 import type { CheckMode } from '../../../module/runtime.js'
+import { learnSecretObjects } from '../../../module/secrets/learn-objects.js'
+import { learnText, learnVault } from '../../../module/secrets/learn-values.js'
 import { CENSORED_WARNING } from '../../../module/secrets/masking.js'
-import { learnSecretObjects } from '../../../module/secrets/objects.js'
-import { learnText, learnVault } from '../../../module/secrets/values.js'
 import type { Host } from '../../../templating/engine.js'
 import { Templar } from '../../../templating/templar.js'
 import { InputError } from '../../../values/input-error.js'
@@ -17,43 +17,43 @@ import { settersOf, type Node } from '../../model.js'
 import { searchPathOf } from '../../paths.js'
 import { templateLoader } from '../../template-file.js'
 import { variablesFor } from '../../variables/precedence.js'
-import type { HostState, Run, Stage } from '../state.js'
+import type { HostState, Run, PlayRun } from '../state.js'
 
-/** How a task that is checked, or is not, relates to the forecast. A lone checked task is judged against the live cluster. */
-export function checkModeFor({ run, isChecked }: Stage, isTaskChecked: boolean): CheckMode {
+/** A checked task sees the forecast only if the whole play is checked. Otherwise it sees the live cluster. */
+export function checkModeFor({ run, isChecked }: PlayRun, isTaskChecked: boolean): CheckMode {
   if (!isTaskChecked) return 'off'
   return !run.options.forecast ? 'isolated' : isChecked ? 'forecast' : 'lone'
 }
 
-/** The nearest `check_mode` that a task or a block sets. The play's own is in its stage. */
-export const writtenCheckMode = ({ play }: Stage, node: Node): Value | undefined =>
+/** The nearest `check_mode` that a task or a block sets. The play's own is `PlayRun.isChecked`. */
+export const writtenCheckMode = ({ play }: PlayRun, node: Node): Value | undefined =>
   settersOf(node, 'check_mode')
     .slice(settersOf(play, 'check_mode').length)
     .map(each => each.keywords.get('check_mode'))
     .findLast(value => value !== null)
 
-/** While it is open whether a task really runs, its lookups neither write nor see the forecast. */
-function lookupMode(stage: Stage, node: Node, isChecked: boolean | undefined): CheckMode {
-  const written = writtenCheckMode(stage, node) ?? stage.isChecked
+/** Until `check_mode` is resolved, a task's lookups neither write nor see the forecast. */
+function lookupMode(playRun: PlayRun, node: Node, isChecked: boolean | undefined): CheckMode {
+  const written = writtenCheckMode(playRun, node) ?? playRun.isChecked
   const decided = isChecked ?? (isLazy(written) ? undefined : parseBoolean(written))
-  return decided === undefined ? 'isolated' : checkModeFor(stage, decided)
+  return decided === undefined ? 'isolated' : checkModeFor(playRun, decided)
 }
 
-/** `lookups` is the same for the lookups that share their time-outs. Those of a task that retries try afresh. */
+/** Lookups with the same `timeOutKey` do not repeat a request that timed out, unless their task retries. */
 export function lookupContextOf(
-  stage: Stage,
+  playRun: PlayRun,
   node: Node,
-  signal = stage.run.options.signal,
-  lookups: object = {},
+  signal = playRun.run.options.signal,
+  timeOutKey: object = {},
   { isChecked, doubts, readsDisk }: { isChecked?: boolean; doubts?: Doubts; readsDisk?: boolean } = {},
 ): LookupContext {
-  const { run, play } = stage
+  const { run, play } = playRun
   const { env } = run.options
   const cwd = play.folder
-  const checkMode = lookupMode(stage, node, isChecked)
+  const checkMode = lookupMode(playRun, node, isChecked)
   const files = run.modules.filesFor({ cwd }, readsDisk ? 'isolated' : checkMode, doubts)
   let searchPath: string[] | undefined
-  const task = node.keywords.has('until') || node.keywords.has('retries') ? undefined : lookups
+  const task = node.keywords.has('until') || node.keywords.has('retries') ? undefined : timeOutKey
   return {
     cwd,
     env,
@@ -101,29 +101,28 @@ export function lookupNamed(name: string, run: Run): Lookup {
   throw new InputError(`There is no lookup '${name}'.${suggest(name, LOOKUPS.keys())}`)
 }
 
-export function templarFor(stage: Stage, node: Node, host?: HostState, around = lookupContextOf(stage, node)): Templar {
-  return new Templar(variablesFor(stage, node, host), hostFor(stage, around))
-}
+export const templarFor = (playRun: PlayRun, node: Node, host?: HostState, context?: LookupContext): Templar =>
+  new Templar(variablesFor(playRun, node, host), hostFor(playRun, context ?? lookupContextOf(playRun, node)))
 
 /** What a template may reach outside itself. */
-export function hostFor({ run }: Stage, around: LookupContext): Host {
+export function hostFor({ run }: PlayRun, context: LookupContext): Host {
   const { legacy, settings } = run.options
   return {
     legacy,
-    signal: around.signal,
+    signal: context.signal,
     printsValues: legacy && !settings.nativeTypes,
     textResults: run.textResults,
     brokenConditionals: settings.brokenConditionals,
     isAuthored: text => run.sources.isAuthored(text),
     async lookup(name, terms, options, engine) {
-      return lookupNamed(name, run)(terms, options, around, engine)
+      return lookupNamed(name, run)(terms, options, context, engine)
     },
     plugin(kind, name) {
       if (name.includes('.')) run.collections.locate(name)
-      return run.plugins.findCallable(kind, name, around)
+      return run.plugins.findCallable(kind, name, context)
     },
-    load: name => templateLoader(around)(name),
-    warn: message => run.emit({ event: 'warning', message: around.isCensored() ? CENSORED_WARNING : message }),
+    load: name => templateLoader(context)(name),
+    warn: message => run.emit({ event: 'warning', message: context.isCensored() ? CENSORED_WARNING : message }),
     onRendered: run.sources.noteRendered,
   }
 }

@@ -5,15 +5,15 @@ import { toText } from '../../../values/text.js'
 import { Undefined, dictOf, isDict, typeName, type Dict, type Value } from '../../../values/value.js'
 import { locationOf } from '../../../yaml/playbook.js'
 import { listed, type Node } from '../../model.js'
-import { amount, firstFalse, flag, inherited, labelOf } from '../keywords.js'
-import type { Attempt } from './attempt.js'
-import { seeing } from './judge.js'
+import { numberKeyword, firstFalse, boolKeyword, inherited, labelOf } from '../keywords.js'
+import { pause } from './dispatch.js'
 import { lookupNamed } from './lookup-context.js'
-import { hasFailed, isSet, reported, type Outcome } from './outcome.js'
-import { pause } from './perform.js'
+import { hasFailed, isSet, reportOf, type Outcome } from './outcome.js'
+import { templarWithResult } from './retries.js'
+import type { TaskCall } from './task-call.js'
 
 /** The items of `loop` or `with_*`, or undefined for a task with neither. */
-export async function itemsOf({ run, task, templar, around }: Attempt): Promise<Value[] | undefined> {
+export async function itemsOf({ run, task, templar, context }: TaskCall): Promise<Value[] | undefined> {
   const { keywords, action, loopKey: key } = task
   const written = key === undefined ? null : (keywords.get(key) ?? null)
   if (key === undefined || written === null) return undefined
@@ -23,12 +23,12 @@ export async function itemsOf({ run, task, templar, around }: Attempt): Promise<
       if (Array.isArray(items)) return items
       throw new InputError(`The loop value must be a list, not a ${typeName(items)}.`)
     }
-    // first_found passes over the names that hold an undefined variable.
+    // first_found skips the names that hold an undefined variable.
     const terms = key.endsWith('first_found') ? await templar.deep(written) : await templar.resolve(written)
     if (terms instanceof Undefined) terms.raise()
     const lookup = lookupNamed(key.slice('with_'.length), run)
     const list = Array.isArray(terms) ? terms : [terms]
-    return await lookup(list, new Map(), { ...around, loopingAction: action }, templar)
+    return await lookup(list, new Map(), { ...context, loopingAction: action }, templar)
   } catch (error) {
     if (error instanceof InputError) error.location ??= locationOf(keywords, key)
     throw error
@@ -36,17 +36,17 @@ export async function itemsOf({ run, task, templar, around }: Attempt): Promise<
 }
 
 export async function runLoop(
-  attempt: Attempt,
+  call: TaskCall,
   items: Value[],
-  runOnce: (attempt: Attempt) => Promise<Outcome>,
+  runOnce: (call: TaskCall) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const { run, task } = attempt
+  const { run, task } = call
   if (items.length > LIMITS.loopItems)
     throw new InputError(`A loop cannot have more than ${LIMITS.loopItems} items. Use a filter, or batch them.`)
   const written = task.keywords.get('loop_control')
   const control: Node = { keywords: isDict(written) ? written : new Map() }
-  const variablesAt = await loopVariables(control, items, attempt)
-  const seconds = await amount(control, 'pause', attempt.templar)
+  const variablesAt = await loopVariables(control, items, call)
+  const seconds = await numberKeyword(control, 'pause', call.templar)
   const register = task.keywords.get('register')
 
   const outcomes: Outcome[] = []
@@ -57,30 +57,31 @@ export async function runLoop(
     await yieldToEventLoop()
     run.options.signal.throwIfAborted()
     const variables = variablesAt(index)
-    const templar = attempt.templar.with(carried).with(variables)
-    const turn: Attempt = { ...attempt, templar, loopVariables: variables, position: index + 1 }
-    const outcome = await runOnce(turn)
+    const templar = call.templar.with(carried).with(variables)
+    const position = index + 1
+    const itemCall: TaskCall = { ...call, templar, loopVariables: variables, position }
+    const outcome = await runOnce(itemCall)
     for (const [name, value] of variables) outcome.result.set(name, value)
     outcomes.push(outcome)
     if (register) carried.set(toText(register), outcome.result)
-    for (const [name, value] of outcome.facts?.find(({ host }) => host === attempt.host)?.values ?? [])
+    for (const [name, value] of outcome.facts?.find(({ host }) => host === call.host)?.values ?? [])
       carried.set(name, value)
 
-    const label = await labelFor(control, item, turn)
+    const label = await labelFor(control, item, itemCall)
     if (outcome.inclusions) outcome.inclusions = outcome.inclusions.map(each => ({ ...each, label }))
-    else run.emit({ ...reported(turn, outcome), event: 'item', label, position: turn.position, count: items.length })
+    else run.emit({ ...reportOf(itemCall, outcome), event: 'item', label, position, count: items.length })
     if (outcome.isPastLimit) break
-    const mayBreak = listed(control.keywords.get('break_when')).length > 0
-    if (mayBreak && (await firstFalse(control, 'break_when', seeing(turn, outcome.result))) === undefined) break
+    if (listed(control.keywords.get('break_when')).length === 0) continue
+    if ((await firstFalse(control, 'break_when', templarWithResult(itemCall, outcome.result))) === undefined) break
   }
   return summarise(outcomes)
 }
 
-async function loopVariables(control: Node, items: Value[], { templar }: Attempt): Promise<(index: number) => Dict> {
+async function loopVariables(control: Node, items: Value[], { templar }: TaskCall): Promise<(index: number) => Dict> {
   const name = toText((await inherited(control, 'loop_var', templar))?.value ?? 'item')
   const indexName = (await inherited(control, 'index_var', templar))?.value
-  const isExtended = await flag(control, 'extended', templar)
-  const allitems = (await flag(control, 'extended_allitems', templar)) === false ? undefined : items
+  const isExtended = await boolKeyword(control, 'extended', templar)
+  const allitems = (await boolKeyword(control, 'extended_allitems', templar)) === false ? undefined : items
   const { length } = items
   return index => {
     const variables: Dict = new Map<string, Value>([
@@ -100,7 +101,7 @@ async function loopVariables(control: Node, items: Value[], { templar }: Attempt
   }
 }
 
-async function labelFor(control: Node, item: Value, { templar, isCensored }: Attempt): Promise<Value> {
+async function labelFor(control: Node, item: Value, { templar, isCensored }: TaskCall): Promise<Value> {
   if (isCensored) return '(censored due to no_log)'
   const written = control.keywords.get('label')
   return written == null ? item : await templar.resolve(written).catch(() => labelOf(written, templar))
@@ -112,12 +113,12 @@ function summarise(outcomes: Outcome[]): Outcome {
     return { result: dictOf({ changed: false, skipped: true, skipped_reason: 'No items in the list', results }) }
   const failures = outcomes.filter(({ result }) => hasFailed(result))
   const failed = results.some(result => isSet(result, 'failed')) || undefined
-  const excuse = failed && failures.length === 0 ? { failed_when_result: false } : {}
+  const override = failed && failures.length === 0 ? { failed_when_result: false } : {}
   const changed = results.some(result => isSet(result, 'changed'))
   const skipped = results.every(result => isSet(result, 'skipped'))
   const msg = failed ? 'One or more items failed' : skipped ? 'All items skipped' : 'All items completed'
   return {
-    result: dictOf({ changed, failed, ...excuse, skipped, msg, results }),
+    result: dictOf({ changed, failed, ...override, skipped, msg, results }),
     isLoop: true,
     isCensored: outcomes.some(outcome => outcome.isCensored),
     isIgnored: failures.length > 0 && failures.every(outcome => outcome.isIgnored),

@@ -3,11 +3,11 @@ import { InputError, messageOf, type Location } from '../../../values/input-erro
 import { LimitError } from '../../../values/limits.js'
 import { toText } from '../../../values/text.js'
 import { dictOf, type Dict, type Value } from '../../../values/value.js'
-import type { Reported, Status } from '../../events.js'
+import type { TaskReport, Status } from '../../events.js'
 import type { Inclusion } from '../../load/includes.js'
 import { listed } from '../../model.js'
 import type { HostState } from '../state.js'
-import type { Attempt } from './attempt.js'
+import type { TaskCall } from './task-call.js'
 
 const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
 
@@ -28,7 +28,7 @@ export interface Outcome {
   isCensored?: boolean
   /** It failed under `ignore_errors`. */
   isIgnored?: boolean
-  /** It passed a limit. The rest of a loop would too, each at the same cost. */
+  /** It hit one of our limits. The rest of its loop would too, so the loop stops. */
   isPastLimit?: boolean
   delegate?: string
   /** The handlers to notify if the task changed anything. */
@@ -47,7 +47,7 @@ export const hasFailed = (result: Dict): boolean =>
 export const statusOf = (result: Dict): Status =>
   hasFailed(result) ? 'failed' : ((['skipped', 'changed'] as const).find(key => isSet(result, key)) ?? 'ok')
 
-export function failure(error: unknown): Outcome {
+export function failedOutcome(error: unknown): Outcome {
   const origin = error instanceof InputError ? error.location : undefined
   return {
     result: dictOf({ changed: false, failed: true, msg: messageOf(error) }),
@@ -56,12 +56,12 @@ export function failure(error: unknown): Outcome {
   }
 }
 
-/** Tells of a result's warnings, counts its forecast, and gives the fields of its event. */
-export function reported({ run, host, started }: Attempt, outcome: Outcome): Reported {
+/** Emits a result's warnings, counts its grade, and gives the fields of its event. */
+export function reportOf({ run, host, started }: TaskCall, outcome: Outcome): TaskReport {
   const { result, isOutput = false, isCensored, origin, delegate } = outcome
   const grade = result.get('forecast')
   if (typeof grade === 'string') run.forecasts.set(grade, (run.forecasts.get(grade) ?? 0) + 1)
-  run.isAheadOfCluster ||= grade !== undefined && isSet(result, 'changed')
+  run.hasWouldBeChanges ||= grade !== undefined && isSet(result, 'changed')
   run.hasDrift ||= Array.isArray(result.get('drift')) && isSet(result, 'drift')
 
   const status = statusOf(result)

@@ -3,18 +3,18 @@ import type { Host } from '../../../templating/engine.js'
 import type { Templar } from '../../../templating/templar.js'
 import { InputError } from '../../../values/input-error.js'
 import { OMIT, isDict, typeName, type Dict, type Value } from '../../../values/value.js'
-import type { Started } from '../../events.js'
+import type { StartedTask } from '../../events.js'
 import type { LookupContext } from '../../lookups/define.js'
 import type { Play, Task } from '../../model.js'
-import type { HostState, Run, Stage } from '../state.js'
+import type { HostState, Run, PlayRun } from '../state.js'
 
 /** One call of a task's module or action: for one host, and one item of a loop. */
-export interface Attempt {
+export interface TaskCall {
   run: Run
   play: Play
-  stage: Stage
+  playRun: PlayRun
   task: Task
-  started: Started
+  started: StartedTask
   host: HostState
   /** Those that get the result: with `run_once`, the whole batch. */
   recipients: HostState[]
@@ -23,16 +23,16 @@ export interface Attempt {
   /** Its place in the loop, from 1. */
   position: number
   templar: Templar
-  around: LookupContext
-  /** What `check_mode` came to, where that was settled before the rest was rendered. */
+  context: LookupContext
+  /** The value of `check_mode`, if it could be resolved before the rest of the task was rendered. */
   isChecked?: boolean
-  /** Only a task of a forecast has them. */
+  /** Set only in a forecast. */
   doubts?: Doubts
-  /** For such a task: lookups that see files as the disk has them. */
+  /** Also for a forecast: lookups that see the files on disk, without would-be changes. */
   hostWithoutForecast?: () => Host
   /** The run's own, or one that also aborts at the task's `timeout`. */
   signal: AbortSignal
-  /** Set by an action whose result is there to be printed. */
+  /** Set by an action whose result is always printed, such as `debug`. */
   isOutput: boolean
   isCensored: boolean
   /** Set by `set_fact` with `cacheable`. */
@@ -41,7 +41,7 @@ export interface Attempt {
 
 /** `omit` in a later source also removes what an earlier one gave. */
 export async function renderArguments(
-  { task, templar }: Attempt,
+  { task, templar }: TaskCall,
   sources: Value[],
   unrendered: string[],
 ): Promise<Dict> {

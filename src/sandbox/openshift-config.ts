@@ -18,7 +18,7 @@ const conditions = (failure: string): JsonObject[] => [
   { type: failure, status: 'False' },
 ]
 
-export interface Setting {
+export interface ConfigObject {
   kind: string
   name?: string
   spec?: JsonObject
@@ -26,7 +26,7 @@ export interface Setting {
 }
 
 /** The objects of config.openshift.io that roles read, as on a new cluster of one node with no cloud and no proxy. */
-export const clusterConfig = (server: string, clusterID: string): Setting[] => [
+export const clusterConfig = (server: string, clusterID: string): ConfigObject[] => [
   { kind: 'APIServer', spec: { audit: { profile: 'Default' } } },
   { kind: 'Authentication', spec: { type: '', serviceAccountIssuer: '' } },
   {

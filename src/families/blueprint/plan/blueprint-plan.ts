@@ -4,12 +4,12 @@ import { jsonKey, type JsonObject } from '../../../values/json.js'
 import { suggest } from '../../../values/suggest.js'
 import { repr } from '../../../values/text.js'
 import type { Blueprint } from '../parse/blueprint.js'
-import type { Spot } from '../parse/spot.js'
+import type { YamlNode } from '../parse/yaml-node.js'
 import { Evaluator, type Given } from './functions.js'
 import { scalingOf, type Scaling } from './groups.js'
-import { populate, standInFor, type Instance, type Population } from './instances.js'
+import { populate, placeholderOf, type Instance, type Population } from './instances.js'
+import { installSteps, uninstallSteps } from './lifecycle-steps.js'
 import { callOf, isScript, obstacleTo } from './scripts.js'
-import { installSteps, uninstallSteps } from './steps.js'
 
 export interface Request extends Given {
   name: string
@@ -18,7 +18,7 @@ export interface Request extends Given {
   isUninstall: boolean
 }
 
-export interface Plan {
+export interface BlueprintPlan {
   scaling: Scaling
   population: Population
   /** Each instance, with those that it waits for, which come before it. */
@@ -26,7 +26,7 @@ export interface Plan {
 }
 
 /**
- * Multiplies and orders the nodes, and tries every expression, so that a fault is found before anything runs.
+ * Scales and orders the nodes, and evaluates every expression, so that an error is found before anything runs.
  * `wantedSecrets` gives those that the state file needs on top of the blueprint's.
  */
 export function planOf(
@@ -34,19 +34,19 @@ export function planOf(
   request: Request,
   files: Files,
   wantedSecrets: (staying: Set<string>) => string[],
-): Plan {
+): BlueprintPlan {
   let consulted = new Set<Instance>()
   const evaluator = new Evaluator(blueprint, request, instance => {
     consulted.add(instance)
     return { values: {}, isPartial: true }
   })
-  const scaling = scalingOf(blueprint, request.scale, spot => evaluator.evaluate(spot, { population: new Map() }))
+  const scaling = scalingOf(blueprint, request.scale, yaml => evaluator.evaluate(yaml, { population: new Map() }))
   const population = populate(request.name, scaling)
 
   const faults = new Set<string>()
   const needs = new Map<Instance, Set<Instance>>()
   for (const [node, instances] of population) {
-    if (instances.length === 0) evaluator.properties(standInFor(node, { population }))
+    if (instances.length === 0) evaluator.properties(placeholderOf(node, { population }))
     for (const instance of instances) {
       needs.set(instance, (consulted = new Set()))
       evaluator.properties(instance)
@@ -59,7 +59,7 @@ export function planOf(
     const isRelative = /\b(SELF|SOURCE|TARGET)\b/.test(repr(declaration.default?.value ?? null))
     if (request.inputs.has(name) || !isRelative) evaluator.input(name, { population })
   }
-  if (!request.isUninstall) for (const spot of blueprint.outputs.values()) evaluator.evaluate(spot, { population })
+  if (!request.isUninstall) for (const yaml of blueprint.outputs.values()) evaluator.evaluate(yaml, { population })
 
   const staying = new Set(request.isUninstall ? [] : Array.from(needs.keys(), ({ id }) => id))
   const all = [...faultsOfGiven(blueprint, request, evaluator, wantedSecrets(staying)), ...faults]
@@ -67,15 +67,15 @@ export function planOf(
   return { scaling, population, order: orderOf(needs) }
 }
 
-const placeOf = (spot: Spot | undefined): string => (spot?.location ? `${formatLocation(spot.location)}: ` : '')
+const placeOf = (yaml: YamlNode | undefined): string => (yaml?.location ? `${formatLocation(yaml.location)}: ` : '')
 
 function faultsOfSteps(instance: Instance, evaluator: Evaluator, folder: string, files: Files): string[] {
   return [...installSteps(instance), ...uninstallSteps(instance)].flatMap(step => {
     const call = callOf(step, evaluator, folder, files)
     const obstacle = isScript(step) && obstacleTo(step, call, evaluator)
-    const { spot, implementation } = step.operation
+    const { yaml, implementation } = step.operation
     const subject = `The operation ${step.name} of the node '${instance.node.name}' (${implementation})`
-    return obstacle ? [`${placeOf(spot)}${subject} ${obstacle}`] : []
+    return obstacle ? [`${placeOf(yaml)}${subject} ${obstacle}`] : []
   })
 }
 
@@ -85,9 +85,9 @@ function faultsOfGiven(blueprint: Blueprint, request: Request, { missing }: Eval
     .map(
       name => `'inputs' has '${name}', which the blueprint does not declare.${suggest(name, blueprint.inputs.keys())}`,
     )
-  for (const [noun, spots] of Object.entries(missing)) {
-    const [first] = spots.values()
-    const names = [...spots.keys()].sort().join(', ')
+  for (const [noun, places] of Object.entries(missing)) {
+    const [first] = places.values()
+    const names = [...places.keys()].sort().join(', ')
     const why =
       request.isUninstall && noun === 'secrets' ? ' The state file keeps none, so an uninstall needs them too.' : ''
     if (first) faults.push(`${placeOf(first)}Missing ${noun}: ${names}. Give them in '${noun}'.${why}`)

@@ -7,7 +7,7 @@ import { InputError } from '../../../values/input-error.js'
 import { canonicalJson, listAt, parseJson, stringifyJson, type Json, type JsonObject } from '../../../values/json.js'
 import { scalarsIn } from '../../../values/members.js'
 import { SCRYPT, VAULTED_VERSION, withValues, type Stored, type Vaulted } from './format.js'
-import { Sealer, mapScalars, referencesIn } from './sealing.js'
+import { SecretReferences, mapScalars, referencesIn } from './secret-references.js'
 
 const PLACE = /^\xabvault:(\d+)\xbb$/
 const [NONCE, TAG] = [12, 16]
@@ -16,10 +16,10 @@ const [NONCE, TAG] = [12, 16]
  * Encrypts the values of a state file that hold a secret of the inputs. A reference to the input would not do: an input
  * may change or go, and its former value still says what to take out.
  */
-export class Vaulting {
+export class StateEncryption {
   private readonly passwords: string[]
   private readonly secretInputs: string[]
-  private readonly finder: Sealer
+  private readonly finder: SecretReferences
   /** They stay encrypted after their input has changed. */
   private former = new Set<Json>()
 
@@ -30,10 +30,10 @@ export class Vaulting {
     this.passwords = [...new Set(vault?.passwords)].sort()
     const parts = mapValues(inputs, input => [...scalarsIn(input)].flatMap(([, text]) => vault?.secretsIn(text) ?? []))
     this.secretInputs = Object.keys(parts).filter(name => parts[name]?.length)
-    this.finder = new Sealer(parts)
+    this.finder = new SecretReferences(parts)
   }
 
-  open(stored: Stored, file: string): Stored {
+  decryptValues(stored: Stored, file: string): Stored {
     const { vault, salt } = stored
     if (!vault) return stored
     const byPasswords = (): Buffer | undefined => {
@@ -52,11 +52,11 @@ export class Vaulting {
     return withScalars(stored, scalar => values[Number(PLACE.exec(String(scalar))?.[1])] ?? scalar)
   }
 
-  close(stored: Stored): Stored {
+  encryptValues(stored: Stored): Stored {
     if (this.passwords.length === 0) return stored
-    const isOfInputs = (scalar: Json): boolean => referencesIn(this.finder.seal(scalar)).length > 0
+    const isOfInputs = (scalar: Json): boolean => referencesIn(this.finder.substitute(scalar)).length > 0
     const values: Json[] = []
-    const closed = withScalars(stored, scalar => {
+    const encrypted = withScalars(stored, scalar => {
       if (!this.former.has(scalar) && !isOfInputs(scalar)) return scalar
       if (!values.includes(scalar)) values.push(scalar)
       return `\xabvault:${values.indexOf(scalar)}\xbb`
@@ -77,7 +77,7 @@ export class Vaulting {
       // So a vault can be given another password. Today's inputs must not open a former one's value.
       by_inputs: values.every(isOfInputs) ? under([this.textOf(this.secretInputs)]) : undefined,
     }
-    return { ...closed, version: VAULTED_VERSION, vault }
+    return { ...encrypted, version: VAULTED_VERSION, vault }
   }
 
   private textOf(names: string[]): string {

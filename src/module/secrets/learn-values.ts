@@ -18,7 +18,7 @@ const FIELD = /^(?:- +|export +)?["']?([\w.-]+)["']?[ \t]*(?:=|:(?=\s|$))[ \t]*(
 const PAIR = /(?<![\w.-])([\w.-]+)=("[^"]*"|'[^']*'|[^\s"']+)/g
 const JINJA = /\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}/s
 
-/** The mappings and lists that a text spells, or nothing if it is not YAML or JSON of that sort. */
+/** The mappings and lists in a YAML or JSON text. Undefined for any other text. */
 export function structuresIn(text: string): Json[] | undefined {
   try {
     const documents = readManifests(text, 'text')
@@ -41,11 +41,11 @@ export function learnText(secrets: Secrets, text: string, name = 'password'): vo
   const lines = linesOf(text.includes('-----\\n') ? text.replaceAll('\\n', '\n') : text)
   for (const line of lines) {
     for (const [key, value] of fieldsIn(line)) if (CREDENTIAL.test(key)) secrets.add(value)
-    if (lines.length > 1 && isTelling(line)) secrets.add(line, 'value')
+    if (lines.length > 1 && isDistinctive(line)) secrets.add(line, 'value')
   }
 }
 
-/** Every text and number in a value, less what says which object or task it is. */
+/** Learns every text and number in a value, except those that identify an object or a task. */
 export function learnValues(secrets: Secrets, value: unknown, name = ''): void {
   const members = membersOf(value)
   if (members.length === 0) for (const [, text] of scalarsIn(value)) learnTemplate(secrets, text, name)
@@ -69,7 +69,7 @@ export function learnVault(secrets: Secrets, content: Buffer): void {
   const structures = structuresIn(text)
   if (structures) {
     secrets.add(text)
-    for (const line of linesOf(text)) if (line.startsWith('#') && isTelling(line)) secrets.add(line, 'value')
+    for (const line of linesOf(text)) if (line.startsWith('#') && isDistinctive(line)) secrets.add(line, 'value')
     return learnValues(secrets, structures)
   }
   learnText(secrets, text)
@@ -100,8 +100,8 @@ export function fieldsIn(line: string): [name: string, value: string][] {
   ])
 }
 
-/** Whether a line is more than `enabled: true`, which any other file may have too. */
-function isTelling(line: string): boolean {
+/** Whether a line is unusual enough to mask. Any other file may have `enabled: true` too. */
+function isDistinctive(line: string): boolean {
   if (line.length < SHORTEST_LINE || PEM_ARMOUR.test(line)) return false
   const [, name, value] = FIELD.exec(line) ?? []
   // The last line of a key in base64 ends in `=`.

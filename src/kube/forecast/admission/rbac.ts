@@ -5,7 +5,7 @@ import type { Api } from '../../client/api.js'
 import { ApiError } from '../../object/errors.js'
 import type { Target } from '../../object/resource.js'
 import type { Forecast } from '../overlay.js'
-import { RBAC_KIND, covers } from '../refusals.js'
+import { RBAC_KIND, ruleMatches } from '../refusals.js'
 
 /** Who the server takes the user for; undefined before Kubernetes 1.28. */
 export async function whoAmI(api: Api): Promise<JsonObject | undefined> {
@@ -34,7 +34,7 @@ export async function mayLoseRight(
       const kept = isEqual(stored?.roleRef, object?.roleRef) ? objectsAt(object, key) : []
       return differenceWith(objectsAt(stored, key), kept, isEqual)
     })
-  const [losesRule, subjects] = [lost('rules').some(rule => covers(rule, resource)), lost('subjects')]
+  const [losesRule, subjects] = [lost('rules').some(rule => ruleMatches(rule, resource)), lost('subjects')]
   if (!losesRule && subjects.length === 0) return false
 
   const user = await identify()

@@ -9,7 +9,7 @@ import type { Request } from './request.js'
 const OWN_HEADERS = ['host', 'authorization', 'content-length', 'transfer-encoding', 'expect', 'accept-encoding']
 
 /** Sends a request to the server as it came, under the task's login. A client that prefers protobuf also reads JSON. */
-export function passOn(cluster: Cluster, { method, path, search, headers, body }: Request): Promise<IncomingMessage> {
+export function forward(cluster: Cluster, { method, path, search, headers, body }: Request): Promise<IncomingMessage> {
   const types = headers.accept?.split(',').filter(type => !type.includes('vnd.kubernetes.protobuf'))
   const accept = types?.join(',') || 'application/json, */*'
   const kept = omit(headers, OWN_HEADERS, headers.upgrade ? [] : ['connection'])

@@ -10,7 +10,7 @@ const FORMER = '(hidden: old)'
 /** A line up to its value: `name: `, `name=` or `- name: `. */
 const FIELD_NAME = /^[^:=]*[:=] */
 
-/** No run knows what a secret used to be. So in a result's `diff`, whatever a secret replaces is hidden too. */
+/** A run does not know a secret's old value. So in a diff, any value that a secret replaces is hidden too. */
 export function withoutFormerSecrets(diff: Json, secrets: Secrets): Json {
   if (Array.isArray(diff)) return diff.map(each => withoutFormerSecrets(each, secrets))
   if (!isObject(diff)) return diff
@@ -56,9 +56,9 @@ function successorsOfKey(key: string, before: JsonObject, successors: Json[]): J
 }
 
 function hideText(before: string, successors: string[], secrets: Secrets): string {
-  const telling = successors.filter(each => secrets.find(each).length)
-  if (telling.length === 0 || before === '') return before
-  if (telling.some(each => secrets.mask(each).trim() === MASK)) return FORMER
+  const withSecrets = successors.filter(each => secrets.find(each).length)
+  if (withSecrets.length === 0 || before === '') return before
+  if (withSecrets.some(each => secrets.mask(each).trim() === MASK)) return FORMER
   const [old, next] = [before.split('\n'), successors.flatMap(each => each.split('\n'))]
   const hideLine = lineHider(old, next, secrets)
   // One line in place of one line is the same value, however it begins.
@@ -80,7 +80,7 @@ function hideInPatch(patch: string, secrets: Secrets): string {
     .join('')
 }
 
-/** A line that goes is hidden from the point at which a new line with the same beginning has another secret. */
+/** Hides a removed line from the column at which an added line with the same beginning has a different secret. */
 function lineHider(old: string[], next: string[], secrets: Secrets): (line: string, isPaired?: boolean) => string {
   const [had, kept] = [new Set(old), new Set(next)]
   const added = [...kept].flatMap(line => {

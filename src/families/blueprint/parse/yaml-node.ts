@@ -10,7 +10,7 @@ const starts = new WeakMap<object, Location>()
 const keyLocations = new WeakMap<Dict, Map<Key, Location>>()
 
 /** A value of a blueprint, with the place where it was written. A null reads as an empty mapping or list. */
-export class Spot {
+export class YamlNode {
   constructor(
     readonly value: Value,
     readonly label: string,
@@ -25,38 +25,38 @@ export class Spot {
     return this.dict().has(key)
   }
 
-  get(key: Key): Spot {
+  get(key: Key): YamlNode {
     const dict = this.dict()
     const value = dict.get(key) ?? null
     // A key that came through `<<` has no place in this mapping.
-    return new Spot(value, `'${jsonKey(key)}'`, keyLocations.get(dict)?.get(key) ?? this.startOf(value))
+    return new YamlNode(value, `'${jsonKey(key)}'`, keyLocations.get(dict)?.get(key) ?? this.startOf(value))
   }
 
-  entries(): [string, Spot][] {
+  entries(): [string, YamlNode][] {
     return Array.from(this.dict().keys(), key => [jsonKey(key), this.get(key)])
   }
 
-  items(): Spot[] {
-    if (this.value !== null && !Array.isArray(this.value)) throw this.misfit('a list')
-    return (this.value ?? []).map(item => new Spot(item, `An item of ${this.label}`, this.placeOfItem(item)))
+  items(): YamlNode[] {
+    if (this.value !== null && !Array.isArray(this.value)) throw this.wrongType('a list')
+    return (this.value ?? []).map(item => new YamlNode(item, `An item of ${this.label}`, this.placeOfItem(item)))
   }
 
   text(): string {
-    if (typeof this.value !== 'string') throw this.misfit('text')
+    if (typeof this.value !== 'string') throw this.wrongType('text')
     return this.value
   }
 
   /** Refuses any other key. */
   only(known: readonly string[]): this {
-    for (const [key, spot] of this.entries()) {
+    for (const [key, yaml] of this.entries()) {
       if (known.includes(key)) continue
-      throw spot.error(`${this.label} cannot have '${key}'.${suggest(key, known) || ` It takes ${known.join(', ')}.`}`)
+      throw yaml.error(`${this.label} cannot have '${key}'.${suggest(key, known) || ` It takes ${known.join(', ')}.`}`)
     }
     return this
   }
 
   private dict(): Dict {
-    if (this.value !== null && !isDict(this.value)) throw this.misfit('a mapping')
+    if (this.value !== null && !isDict(this.value)) throw this.wrongType('a mapping')
     return this.value ?? new Map()
   }
 
@@ -71,14 +71,14 @@ export class Spot {
     return list && offset >= 0 ? { ...list, offset } : this.startOf(item)
   }
 
-  private misfit(wanted: string): InputError {
+  private wrongType(wanted: string): InputError {
     const found = this.value === null ? 'missing' : `of type ${typeName(this.value)}`
     return this.error(`${this.label} must be ${wanted}, but it is ${found}.`)
   }
 }
 
 /** Reads one file of a blueprint as YAML 1.1, as Cloudify does. Nothing in it is a template. */
-export function readSpot(text: string, file: string): Spot {
+export function readYamlNode(text: string, file: string): YamlNode {
   const [first = null, second] = buildDocuments(text, file, {
     mergeOverwrites: false,
     scalar: scalarValue,
@@ -92,7 +92,7 @@ export function readSpot(text: string, file: string): Spot {
     },
   }).filter(document => document !== null)
   const top = { file, text, offset: 0 }
-  if (second === undefined) return new Spot(first, 'A blueprint', top)
+  if (second === undefined) return new YamlNode(first, 'A blueprint', top)
   throw new InputError(
     'A blueprint is one YAML document. Remove the --- above this.',
     starts.get(Object(second)) ?? top,

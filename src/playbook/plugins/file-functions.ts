@@ -9,28 +9,28 @@ import type { Callable } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import type { Value } from '../../values/value.js'
 import type { LookupContext } from '../lookups/define.js'
-import { globFiles } from '../lookups/search.js'
+import { globFiles } from '../lookups/search-path.js'
 import { statOf } from '../paths.js'
 import { isVault, openVault, sealVault } from '../vault.js'
 
 /** Each is made only when a template names it. */
-type Library = Map<string, (around: LookupContext) => Callable>
+type Library = Map<string, (context: LookupContext) => Callable>
 
 const ofPath =
-  (run: (name: string, around: LookupContext) => Value) =>
-  (around: LookupContext): Callable =>
-    builtin('path', name => run(asString(name), around))
+  (run: (name: string, context: LookupContext) => Value) =>
+  (context: LookupContext): Callable =>
+    builtin('path', name => run(asString(name), context))
 
 /** These start from the folder that the command was run in, as Ansible's do, and not from the playbook's. */
-const here = ({ files }: LookupContext): Files => files.from(process.cwd())
+const fromCwd = ({ files }: LookupContext): Files => files.from(process.cwd())
 
 const FILTERS: Library = new Map([
-  ['realpath', ofPath((name, around) => here(around).realPath(name || '.'))],
+  ['realpath', ofPath((name, context) => fromCwd(context).realPath(name || '.'))],
   ['expanduser', ofPath((text, { env }) => expandHome(text, env))],
   ['expandvars', ofPath((text, { env }) => expandVariables(text, env))],
   [
     'fileglob',
-    ofPath((pattern, around) => globFiles(here(around), pattern, '.').map(file => file.replace(/^\.\//, ''))),
+    ofPath((pattern, context) => globFiles(fromCwd(context), pattern, '.').map(file => file.replace(/^\.\//, ''))),
   ],
   [
     'vault',
@@ -44,18 +44,18 @@ const FILTERS: Library = new Map([
   ],
   [
     'unvault',
-    around =>
+    context =>
       builtin('vault, secret, vault_id=', (vault, secret) => {
         if (!isVault(asString(vault))) return vault
         const plain = openVault(asString(vault), [asString(secret)])
-        around.markVault(plain)
+        context.markVault(plain)
         return plain.toString()
       }),
   ],
 ])
 
-function mustStat(name: Value, around: LookupContext): fs.Stats {
-  const stats = here(around).stat(asString(name))
+function mustStat(name: Value, context: LookupContext): fs.Stats {
+  const stats = fromCwd(context).stat(asString(name))
   if (!stats) throw new InputError(`Cannot examine ${asString(name)}: no such file or directory.`)
   return stats
 }
@@ -65,23 +65,23 @@ function isMount(name: string): boolean {
   return Boolean(own && parent && !own.isSymbolicLink() && (own.dev !== parent.dev || own.ino === parent.ino))
 }
 
-const ALSO_WITH_IS: Library = new Map([
-  ['file', ofPath((name, around) => here(around).peek(name)?.isFile() ?? false)],
-  ['directory', ofPath((name, around) => here(around).peek(name)?.isDirectory() ?? false)],
-  ['link', ofPath((name, around) => here(around).peek(name, { follow: false })?.isSymbolicLink() ?? false)],
+const TESTS_WITH_IS_ALIAS: Library = new Map([
+  ['file', ofPath((name, context) => fromCwd(context).peek(name)?.isFile() ?? false)],
+  ['directory', ofPath((name, context) => fromCwd(context).peek(name)?.isDirectory() ?? false)],
+  ['link', ofPath((name, context) => fromCwd(context).peek(name, { follow: false })?.isSymbolicLink() ?? false)],
   ['mount', ofPath(isMount)],
   ['abs', ofPath(name => path.isAbsolute(name))],
-  ['same_file', around => builtin('f1, f2', (a, b) => isSameFile(mustStat(a, around), mustStat(b, around)))],
+  ['same_file', context => builtin('f1, f2', (a, b) => isSameFile(mustStat(a, context), mustStat(b, context)))],
 ])
 
 const TESTS: Library = new Map([
-  ...ALSO_WITH_IS,
-  ...Array.from(ALSO_WITH_IS, ([name, test]) => [`is_${name === 'directory' ? 'dir' : name}`, test] as const),
-  ['exists', ofPath((name, around) => here(around).peek(name) !== undefined)],
-  ['link_exists', ofPath((name, around) => here(around).peek(name, { follow: false }) !== undefined)],
-  ['vault_encrypted', around => builtin('value', value => typeof value === 'string' && around.wasVaulted(value))],
-  ['vaulted_file', ofPath((name, around) => isVault(here(around).read(name).toString('latin1', 0, 200)))],
+  ...TESTS_WITH_IS_ALIAS,
+  ...Array.from(TESTS_WITH_IS_ALIAS, ([name, test]) => [`is_${name === 'directory' ? 'dir' : name}`, test] as const),
+  ['exists', ofPath((name, context) => fromCwd(context).peek(name) !== undefined)],
+  ['link_exists', ofPath((name, context) => fromCwd(context).peek(name, { follow: false }) !== undefined)],
+  ['vault_encrypted', context => builtin('value', value => typeof value === 'string' && context.wasVaulted(value))],
+  ['vaulted_file', ofPath((name, context) => isVault(fromCwd(context).read(name).toString('latin1', 0, 200)))],
 ])
 
 /** The built-in filters and tests that touch files or vaults, which `templating` may not. */
-export const FILE_LIBRARY = { filter: FILTERS, test: TESTS }
+export const FILE_FUNCTIONS = { filter: FILTERS, test: TESTS }

@@ -7,7 +7,7 @@ import { toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
 import type { Lookup, LookupContext } from './define.js'
 import { readOptions, splitTerm } from './options.js'
-import { findOnPath } from './search.js'
+import { findOnPath } from './search-path.js'
 
 const CSV_OPTIONS = {
   file: { type: 'str', default: 'ansible.csv' },
@@ -18,16 +18,16 @@ const CSV_OPTIONS = {
   encoding: { type: 'str', default: 'utf-8' },
 } as const
 
-export const csvfile: Lookup = async (terms, given, around, engine) => {
+export const csvfile: Lookup = async (terms, given, context, engine) => {
   const { dsvFormat } = await import('d3-dsv')
   const found: Value[] = []
   for (const term of terms.length ? terms : ['']) {
     const { subject: key, options: inline } = splitTerm(toText(term), CSV_OPTIONS, given)
     if (!key) throw new InputError('Search key is required but was not found.')
-    const options = readOptions('csvfile', CSV_OPTIONS, inline, around, engine)
+    const options = readOptions('csvfile', CSV_OPTIONS, inline, context, engine)
     const delimiter = options.delimiter === 'TAB' ? '\t' : options.delimiter
     if (delimiter.length !== 1) throw new InputError('The delimiter must be one character, or TAB.')
-    const text = await readTable(options, around)
+    const text = await readTable(options, context)
     const [row] = dsvFormat(delimiter).parseRows(text, each => (each.at(options.keycol) === key ? each : null))
     const value = row ? row.at(options.col) : (options.default ?? [])
     if (value === undefined) throw new InputError(`The row '${key}' has no column ${options.col}. The first is 0.`)
@@ -48,14 +48,14 @@ const INI_OPTIONS = {
   interpolation: { type: 'bool', default: true },
 } as const
 
-export const ini: Lookup = async (terms, given, around, engine) => {
+export const ini: Lookup = async (terms, given, context, engine) => {
   const found: Value[] = []
   for (const term of terms.map(asString)) {
     const { key, inline } = splitIniTerm(term, given)
-    const options = readOptions('ini', INI_OPTIONS, inline, around, engine)
+    const options = readOptions('ini', INI_OPTIONS, inline, context, engine)
     const fold = (name: string): string => (options.case_sensitive ? name : name.toLowerCase())
     const [name, header] = options.type === 'ini' ? [options.section, ''] : ['java_properties', '[java_properties]\n']
-    const text = header + (await readTable(options, around))
+    const text = header + (await readTable(options, context))
     const advice = 'For a file with none, give type=properties.'
     const sections = readSections(text, options.file, { fold, allowNoValue: options.allow_no_value, advice })
     const own = sections.get(name)
@@ -82,7 +82,7 @@ function splitIniTerm(term: string, given: Dict): { key: string; inline: Dict } 
   return { key, inline }
 }
 
-async function readTable(table: { file: string; encoding: string }, around: LookupContext): Promise<string> {
-  const found = findOnPath(table.file, 'files', around)
-  return (await decodeFile(around.readBytes(found), table.encoding, found)).text
+async function readTable(table: { file: string; encoding: string }, context: LookupContext): Promise<string> {
+  const found = findOnPath(table.file, 'files', context)
+  return (await decodeFile(context.readBytes(found), table.encoding, found)).text
 }

@@ -1,5 +1,5 @@
 import escapeRegExp from 'lodash/escapeRegExp.js'
-import { asResourceName, insideBase64 } from '../../../module/secrets/forms.js'
+import { asResourceName, insideBase64 } from '../../../module/secrets/encodings.js'
 import { dig, isObject, parseJson, stringifyJson, type Json, type JsonObject } from '../../../values/json.js'
 import { tryParseJson } from '../../../values/try-parse-json.js'
 
@@ -32,7 +32,7 @@ export const structureOf = (value: Json): Json =>
   typeof value === 'string' && /^\s*[[{]/.test(value) ? tryParseJson(value, value) : value
 
 /** Puts references, such as «secret:db_password|base64», in place of the values of secrets, and back. */
-export class Sealer {
+export class SecretReferences {
   private readonly texts = new Map<string, string>()
   private readonly references = new Map<string, string>()
   private readonly pattern: RegExp
@@ -43,12 +43,12 @@ export class Sealer {
     this.pattern = new RegExp([...parts.map(text => escapeRegExp(text)), '«'].join('|'), 'g')
   }
 
-  /** Every text that gives a secret away. */
+  /** Every encoding of every secret. */
   get forms(): string[] {
     return [...this.references.keys()]
   }
 
-  seal(value: Json): Json {
+  substitute(value: Json): Json {
     return mapScalars(value, scalar => {
       const whole = this.references.get(String(scalar))
       if (typeof scalar !== 'string') return whole ? `«secret:${whole}|number»` : scalar
@@ -58,7 +58,7 @@ export class Sealer {
   }
 
   /** A reference gives the secret's present value, or nothing if it is not given. */
-  unseal(value: Json): Json {
+  restore(value: Json): Json {
     return mapScalars(value, scalar => {
       if (typeof scalar !== 'string') return scalar
       const text = scalar.replace(REFERENCE, (_, reference?: string) => (reference ? this.textOf(reference) : '«'))
@@ -76,9 +76,9 @@ export class Sealer {
     return this.texts.get(plain) ?? ''
   }
 
-  /** The secrets that a sealed value refers to and that are not given. */
-  missingIn(sealed: Json | undefined): string[] {
-    const names = referencesIn(sealed).map(reference => decodeURIComponent(reference.replace(/[/|].*/, '')))
+  /** The secrets that a stored value refers to and that are not given. */
+  missingIn(stored: Json | undefined): string[] {
+    const names = referencesIn(stored).map(reference => decodeURIComponent(reference.replace(/[/|].*/, '')))
     return [...new Set(names)].filter(name => (dig(this.secrets, name) ?? null) === null)
   }
 
@@ -106,8 +106,8 @@ export class Sealer {
   }
 }
 
-export const referencesIn = (sealed: Json | undefined): string[] =>
-  [...stringifyJson(sealed).matchAll(REFERENCE)].flatMap(([, reference]) => reference ?? [])
+export const referencesIn = (stored: Json | undefined): string[] =>
+  [...stringifyJson(stored).matchAll(REFERENCE)].flatMap(([, reference]) => reference ?? [])
 
 /** Keys too: a script may use a secret as one. */
 export function mapScalars(value: Json, change: (scalar: string | number | bigint) => Json): Json {

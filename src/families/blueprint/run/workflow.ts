@@ -1,13 +1,13 @@
 import { ModuleFailure } from '../../../module/failure.js'
+import type { BlueprintPlan } from '../plan/blueprint-plan.js'
 import type { Instance } from '../plan/instances.js'
-import type { Plan } from '../plan/plan.js'
 import type { InstanceRecord, Resource } from '../state/format.js'
-import { claimsOf, refuseChangedKinds, refuseRivals, type Claim } from './claims.js'
+import { claimsOf, refuseChangedKinds, refuseDuplicates, type Claim } from './claims.js'
 import type { Deployment } from './deployment.js'
 import { install } from './install.js'
 import { observe, removeResources, sparing } from './resources.js'
 import { reversed, schedule } from './schedule.js'
-import { looseEnds, requireScripts, scriptsOf, undo, uninstall } from './uninstall.js'
+import { pendingUnlinks, requireScripts, scriptsOf, undo, uninstall } from './uninstall.js'
 
 /** How far a run got. */
 export interface Progress {
@@ -17,8 +17,8 @@ export interface Progress {
   failures: Map<string, unknown>
 }
 
-/** Takes out what has left the blueprint, installs the rest, and then deletes what was renamed. */
-export async function converge(plan: Plan, deployment: Deployment): Promise<Progress> {
+/** Uninstalls what has left the blueprint, installs the rest, and then deletes what was renamed. */
+export async function runWorkflow(plan: BlueprintPlan, deployment: Deployment): Promise<Progress> {
   const { state, request, ctx } = deployment
   const all = [...plan.order.keys()]
   const staying = new Map(request.isUninstall ? [] : all.map(instance => [instance.id, instance]))
@@ -27,9 +27,9 @@ export async function converge(plan: Plan, deployment: Deployment): Promise<Prog
   for (const { id } of all) deployment.partial.add(id)
   const claims = request.isUninstall && state.stored ? [] : await claimsOf(all, deployment)
   deployment.partial.clear()
-  if (!request.isUninstall) refuseRivals(claims)
+  if (!request.isUninstall) refuseDuplicates(claims)
 
-  const records = request.isUninstall && !state.stored ? presumedRecords(all, claims, deployment) : state.records
+  const records = request.isUninstall && !state.stored ? recordsFromNames(all, claims, deployment) : state.records
   const order = reversed(new Map([...records].flatMap(([id, { after }]) => (staying.has(id) ? [] : [[id, after]]))))
   const leaving = new Map(Array.from(order.keys(), id => [id, records.get(id) as InstanceRecord]))
   const progress: Progress = { leaving, finished: new Set(), failures: new Map() }
@@ -50,17 +50,17 @@ export async function converge(plan: Plan, deployment: Deployment): Promise<Prog
   const inAnyOrder = (ids: Iterable<string>): Map<string, string[]> => new Map(Array.from(ids, id => [id, []]))
   const recordOf = (id: string): InstanceRecord => records.get(id) as InstanceRecord
 
-  const owed = new Map(Array.from(staying, ([id, instance]) => [id, looseEnds(instance, records.get(id))]))
+  const unlinks = new Map(Array.from(staying, ([id, instance]) => [id, pendingUnlinks(instance, records.get(id))]))
   for (const [id, record] of records === state.records ? leaving : []) refresh(id, record, deployment)
   progress.leaving = structuredClone(leaving)
-  const scripts = [...owed, ...Array.from(leaving, ([id, record]) => [id, scriptsOf(record)] as const)]
+  const scripts = [...unlinks, ...Array.from(leaving, ([id, record]) => [id, scriptsOf(record)] as const)]
   for (const [id, calls] of scripts) requireScripts(id, calls, deployment)
   if (scripts.some(([, calls]) => calls.length)) {
     for (const [id, instance] of staying) if (records.has(id)) recordOf(id).login = deployment.loginOf(instance)
     await phase(inAnyOrder(records.keys()), id => observe(id, recordOf(id), deployment))
   }
-  await phase(inAnyOrder(owed.keys()), async id => {
-    for (const call of owed.get(id) ?? []) await undo(id, recordOf(id), call, deployment)
+  await phase(inAnyOrder(unlinks.keys()), async id => {
+    for (const call of unlinks.get(id) ?? []) await undo(id, recordOf(id), call, deployment)
   })
 
   const external = resourcesOf(records).filter(({ status }) => status === 'external')
@@ -92,7 +92,7 @@ const resourcesOf = (records: Map<string, InstanceRecord>): (Resource & { driver
     resources.map(resource => ({ ...resource, driver, resource })),
   )
 
-/** Today's node speaks for an instance that is leaving, above all if it has since become external. */
+/** Updates a leaving instance's record from its node, above all if the node has become external. */
 function refresh(id: string, record: InstanceRecord, deployment: Deployment): void {
   const instance = deployment.instances.get(id)
   if (!instance) return
@@ -102,7 +102,7 @@ function refresh(id: string, record: InstanceRecord, deployment: Deployment): vo
 }
 
 /** With no state file, an uninstall goes by the blueprint's names. Nothing says that a script ever ran, so none is undone. */
-function presumedRecords(instances: Instance[], claims: Claim[], deployment: Deployment): Map<string, InstanceRecord> {
+function recordsFromNames(instances: Instance[], claims: Claim[], deployment: Deployment): Map<string, InstanceRecord> {
   return new Map(
     instances.map(instance => {
       const record = deployment.describe(instance, undefined)

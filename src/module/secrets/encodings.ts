@@ -3,11 +3,11 @@ import { escapeNonAscii, unicodeEscape } from '../../values/json-writer.js'
 /** A shorter piece of base64, or of a name, is too likely to occur by chance. */
 const SHORTEST_PART = 6
 /** A longer text is no password that someone would put in a name or a header. */
-const LONGEST_RESPELT = 256
+const LONGEST_CONVERTED = 256
 const ENTITIES: Record<string, string | undefined> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' }
 
-/** The texts that give a secret away: what playbooks' usual filters make of it. */
-export function formsOf(secret: string, isOrdinary: boolean): string[] {
+/** The encodings of a secret that common filters produce, each of which must be masked too. */
+export function encodingsOf(secret: string, isOrdinary: boolean): string[] {
   const text = secret.trim()
   const encoded = [
     base64(secret),
@@ -37,7 +37,7 @@ export function formsOf(secret: string, isOrdinary: boolean): string[] {
     text.replaceAll("'", `'"'"'`),
     text.replaceAll("'", "''"),
     text.replace(/['\\]/g, '\\$&'),
-    ...(text.length <= LONGEST_RESPELT ? respelt(text) : []),
+    ...(text.length <= LONGEST_CONVERTED ? otherSpellings(text) : []),
   ]
 }
 
@@ -52,7 +52,7 @@ const inJson = (text: string): string => JSON.stringify(text).slice(1, -1)
 const base64 = (text: string): string => Buffer.from(text).toString('base64')
 
 /** Letters alone are left out: `ClusterIP` or `@admin` would make a secret of an ordinary word. */
-const respelt = (text: string): string[] => [
+const otherSpellings = (text: string): string[] => [
   ...[text.toLowerCase(), text.toUpperCase(), asResourceName(text)].filter(
     form => form.length >= SHORTEST_PART && !/^([a-z]{0,13}|\d+)$/i.test(form),
   ),

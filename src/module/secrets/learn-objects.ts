@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { memberOf, membersOf, scalarsIn } from '../../values/members.js'
+import { fieldsIn, learnText, structuresIn } from './learn-values.js'
 import type { Secrets } from './secrets.js'
-import { fieldsIn, learnText, structuresIn } from './values.js'
 
 export const DATA_FIELDS = ['data', 'stringData']
 /** What kube/object/diff.ts puts in a value's place. */
@@ -32,7 +32,7 @@ function learnSecret(secrets: Secrets, secret: unknown): void {
   // A release's record is large, packed, and read by every helm task.
   if (memberOf(secret, 'type') === 'helm.sh/release.v1') return
   const metadata = memberOf(secret, 'metadata')
-  // As a service account's token repeats its namespace.
+  // These are not secret, although a service account's token Secret repeats its namespace.
   const open = ['name', 'namespace'].map(key => memberOf(metadata, key))
   for (const field of DATA_FIELDS)
     for (const [name, text] of scalarsIn(memberOf(secret, field))) learnDatum(secrets, field, name, text, open)

@@ -12,19 +12,19 @@ const IRREGULAR_PLURALS: Record<string, string> = {
 export const pluralOf = (kind: string): string => IRREGULAR_PLURALS[kind] ?? `${kind.toLowerCase()}s`
 
 /** OpenShift's commonest kinds under their real names. They store anything, and have no controller. */
-export const STAND_IN_CRDS: JsonObject[] = [
-  standIn('template', 'Template', [], {}),
-  standIn('apps', 'DeploymentConfig', ['dc'], { status: {}, scale: SCALE }),
-  standIn('build', 'BuildConfig', ['bc'], { status: {} }),
-  standIn('image', 'ImageStream', ['is'], { status: {} }),
-  standIn('route', 'Route', [], { status: {} }),
-  standIn('security', 'SecurityContextConstraints', ['scc'], {}, 'Cluster'),
-  standIn('oauth', 'OAuthClient', [], {}, 'Cluster'),
+export const OPENSHIFT_CRDS: JsonObject[] = [
+  openShiftCrd('template', 'Template', [], {}),
+  openShiftCrd('apps', 'DeploymentConfig', ['dc'], { status: {}, scale: SCALE }),
+  openShiftCrd('build', 'BuildConfig', ['bc'], { status: {} }),
+  openShiftCrd('image', 'ImageStream', ['is'], { status: {} }),
+  openShiftCrd('route', 'Route', [], { status: {} }),
+  openShiftCrd('security', 'SecurityContextConstraints', ['scc'], {}, 'Cluster'),
+  openShiftCrd('oauth', 'OAuthClient', [], {}, 'Cluster'),
 ]
 
-export const configCrd = (kind: string): JsonObject => standIn('config', kind, [], { status: {} }, 'Cluster')
+export const configCrd = (kind: string): JsonObject => openShiftCrd('config', kind, [], { status: {} }, 'Cluster')
 
-function standIn(
+function openShiftCrd(
   area: string,
   kind: string,
   shortNames: string[],

@@ -2,8 +2,8 @@ import type { Json, JsonObject } from '../../../values/json.js'
 import type { Target } from '../../object/resource.js'
 import type { Forecast, Overlay } from '../overlay.js'
 
-/** A write that the server has accepted, or could not judge. */
-export interface Proposal {
+/** A write whose dry run the server has accepted, or could not evaluate. */
+export interface AdmissionRequest {
   target: Target
   body: Json
   /** As forecast so far. */

@@ -3,7 +3,7 @@ import { isDict, type Dict, type Value } from '../values/value.js'
 
 const LONGEST_LIST = 10
 
-/** A failure as a person reads it: objects are only named, and nothing that `msg` says is said again. */
+/** Shortens a failed result: objects are only named, and whatever repeats `msg` is dropped. */
 export function briefFailure(result: Dict): Dict {
   const message = toText(result.get('msg') ?? '')
   const repeatsMessage = (key: string, value: Value): boolean => {

@@ -1,9 +1,9 @@
 import { InputError, messageOf } from '../values/input-error.js'
 import type { JsonObject } from '../values/json.js'
 import type { Compute } from './compute.js'
+import type { DesiredState, ComputeStep } from './desired-state.js'
 import { hasStatus } from './errors.js'
 import { describe, linkTo, pathOf, type Target } from './links.js'
-import type { Goal, Step } from './plan.js'
 
 const ATTEMPTS = 5
 
@@ -15,7 +15,7 @@ export interface Outcome {
 }
 
 /** Creates or updates a resource. If another writer gets in between, it reads and plans again. */
-export async function ensurePresent(compute: Compute, target: Target, goal: Goal): Promise<Outcome> {
+export async function ensurePresent(compute: Compute, target: Target, desired: DesiredState): Promise<Outcome> {
   const outcome: Outcome = {}
   let hasWritten = false
   const written = async (): Promise<JsonObject> => {
@@ -29,12 +29,12 @@ export async function ensurePresent(compute: Compute, target: Target, goal: Goal
   for (let attempt = 1; ; attempt++) {
     let doing = 'read'
     try {
-      const live = await compute.settled(target, goal.isSettled ?? (() => true))
+      const live = await compute.getWhenStable(target, desired.isStable ?? (() => true))
       outcome.after = live
       if (!hasWritten) outcome.before = live
       doing = live ? 'update' : 'create'
-      const related = live && (await goal.survey?.(live, compute))
-      const steps = live ? goal.update(live, related ?? new Map()) : await create(compute, target, goal)
+      const related = live && (await desired.readRelated?.(live, compute))
+      const steps = live ? desired.update(live, related ?? new Map()) : await create(compute, target, desired)
       await takeSteps(compute, target, steps, live ?? (await written()), written)
       return outcome
     } catch (error) {
@@ -57,8 +57,8 @@ export async function ensureAbsent(compute: Compute, target: Target): Promise<Ou
   }
 }
 
-async function create(compute: Compute, target: Target, goal: Goal): Promise<Step[]> {
-  const { body, outcome, needs, afterwards = [] } = goal.create()
+async function create(compute: Compute, target: Target, desired: DesiredState): Promise<ComputeStep[]> {
+  const { body, outcome, needs, afterwards = [] } = desired.create()
   const identity = { kind: `compute#${target.collection.slice(0, -1)}`, name: target.name }
   await compute.insert(target, {
     body: { name: target.name, ...body },
@@ -71,16 +71,16 @@ async function create(compute: Compute, target: Target, goal: Goal): Promise<Ste
 async function takeSteps(
   compute: Compute,
   target: Target,
-  steps: Step[],
+  steps: ComputeStep[],
   start: JsonObject,
   written: () => Promise<JsonObject>,
 ): Promise<void> {
   let current = start
-  const take = async (step: Step): Promise<void> => {
+  const take = async (step: ComputeStep): Promise<void> => {
     await compute.change(target, { ...step, body: step.body?.(current), outcome: step.outcome(current) })
     current = await written()
   }
-  const restore = async ([first, ...others]: Step[], cause: unknown): Promise<never> => {
+  const restore = async ([first, ...others]: ComputeStep[], cause: unknown): Promise<never> => {
     if (first)
       await take(first).catch((second: unknown) => {
         if (others.length) return restore(others, cause)
@@ -88,11 +88,11 @@ async function takeSteps(
       })
     throw cause
   }
-  const undoing: Step[] = []
+  const undoing: ComputeStep[] = []
   try {
     for (const step of steps) {
       await take(step).catch((error: unknown) => restore(step.restore ?? [], error))
-      // A plan that takes a step back by itself leaves nothing to undo.
+      // If the steps include this undo themselves, it is no longer needed after a failure.
       if (undoing.includes(step)) undoing.splice(undoing.indexOf(step), 1)
       if (step.undo) undoing.unshift(step.undo)
     }

@@ -9,7 +9,7 @@ const UNINSTALL = `validation.delete monitoring.stop lifecycle.prestop monitorin
   lifecycle.stop relationship_lifecycle.unlink lifecycle.delete lifecycle.postdelete`.split(/\s+/)
 
 /** One operation on one instance, or on one of its links. */
-export interface Step {
+export interface LifecycleStep {
   /** Such as `create`, `monitoring.start` or `establish source db_4k2j9x`. The state file knows the step by it. */
   key: string
   /** With its interface. */
@@ -20,12 +20,13 @@ export interface Step {
   runsOn: Instance
 }
 
-export const installSteps = (instance: Instance): Step[] => stepsOf(instance, INSTALL, instance.links)
-export const uninstallSteps = (instance: Instance): Step[] => stepsOf(instance, UNINSTALL, instance.links.toReversed())
+export const installSteps = (instance: Instance): LifecycleStep[] => stepsOf(instance, INSTALL, instance.links)
+export const uninstallSteps = (instance: Instance): LifecycleStep[] =>
+  stepsOf(instance, UNINSTALL, instance.links.toReversed())
 
-function stepsOf(instance: Instance, names: string[], links: Instance['links']): Step[] {
+function stepsOf(instance: Instance, names: string[], links: Instance['links']): LifecycleStep[] {
   const { population } = instance
-  return names.flatMap((short): Step[] => {
+  return names.flatMap((short): LifecycleStep[] => {
     const [name, word] = [`cloudify.interfaces.${short}`, short.replace(/^\w*lifecycle\./, '')]
     if (!short.startsWith('relationship')) {
       const operation = instance.node.operations.get(name)

@@ -21,8 +21,8 @@ interface Protocol {
   supportsCheckMode: boolean
 }
 
-/** A module of the user's that is a program of its own. Throws if it is of a sort that cannot be run. */
-export function foreignModule(name: string, file: string, env: NodeJS.ProcessEnv): ModuleDefinition {
+/** A user's module that runs as a separate program. Throws if it is of a kind that we cannot run. */
+export function externalModule(name: string, file: string, env: NodeJS.ProcessEnv): ModuleDefinition {
   const protocol = protocolOf(name, file, env)
   return defineModule({
     name,
@@ -60,11 +60,11 @@ export function foreignModule(name: string, file: string, env: NodeJS.ProcessEnv
 function protocolOf(name: string, file: string, env: NodeJS.ProcessEnv): Protocol {
   const source = fs.readFileSync(file, 'latin1')
   const isBinary = source.slice(0, 1024).includes('\0')
-  const refusal = (reason: string): InputError => new InputError(`The module '${name}' (${file}) ${reason}`)
+  const unsupported = (reason: string): InputError => new InputError(`The module '${name}' (${file}) ${reason}`)
 
   if (!isBinary && /^\s*(from|import) +(ansible\.module_utils|ansible_collections\.|\.+module_utils)/m.test(source)) {
     if (!hasAnsible(env))
-      throw refusal("needs Ansible's Python library, which python3 cannot import. Install ansible-core for it.")
+      throw unsupported("needs Ansible's Python library, which python3 cannot import. Install ansible-core for it.")
     const moduleUtils = path.join(file, '../../module_utils')
     return {
       command: argumentsFile => ['python3', '-B', pythonScript('run_module.py'), file, argumentsFile, moduleUtils],
@@ -74,9 +74,9 @@ function protocolOf(name: string, file: string, env: NodeJS.ProcessEnv): Protoco
     }
   }
   if (!isBinary && !source.includes('WANT_JSON'))
-    throw refusal('is not supported: it must read its arguments as JSON, and say so with the word WANT_JSON.')
+    throw unsupported('is not supported: it must read its arguments as JSON, and say so with the word WANT_JSON.')
   const interpreter = isBinary ? [] : interpreterOf(source)
-  if (!interpreter) throw refusal('names no interpreter. Begin it with a line such as #!/bin/sh.')
+  if (!interpreter) throw unsupported('names no interpreter. Begin it with a line such as #!/bin/sh.')
   return {
     command: argumentsFile => [...interpreter, file, argumentsFile],
     wrap: args => args,

@@ -4,7 +4,7 @@ import type { Resource } from '../../object/resource.js'
 /** By the keys of a quota's `hard`, in thousandths. */
 export type Usage = Map<string, number>
 
-/** Some usage turns on details, such as which init containers run together, so it is known only between two bounds. */
+/** Some usage depends on details, such as which init containers run together, so only its bounds are known. */
 export type Bound = 'least' | 'most'
 
 const [DECIMAL, BINARY] = ['num kMGTPE', ' KMGTPE']

@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { dictOf, type Dict } from '../../../values/value.js'
+import { runAction } from '../../actions/define.js'
+import { findAction } from '../../actions/index.js'
+import { numberKeyword } from '../keywords.js'
+import { invokeModule } from './invoke-module.js'
+import { failedOutcome, isSet, type Outcome } from './outcome.js'
+import type { TaskCall } from './task-call.js'
+import { LONGEST_MS, callWithin, timeoutOf } from './timeout.js'
+
+/** Calls the module or action once, within `timeout` and `async`. Whatever goes wrong in it is a failed result. */
+export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
+  const { run, task, templar } = call
+  const background = await numberKeyword(task, 'async', templar)
+  const seconds = background || (await timeoutOf(call))
+  const pending = seconds > 0 ? callWithin(seconds, call, limited => callOnce(limited, args)) : callOnce(call, args)
+  if (!background) return pending
+
+  const id = `j${randomUUID()}`
+  const job: { done: Promise<unknown>; result?: Dict } = { done: pending.then(({ result }) => (job.result = result)) }
+  run.jobs.set(id, job)
+  const isAwaited = (await numberKeyword(task, 'poll', templar)) !== 0
+  const outcome = isAwaited ? await pending : { result: dictOf({ changed: true, failed: false }) }
+  outcome.result.set('ansible_job_id', id).set('started', true).set('finished', isAwaited)
+  return outcome
+}
+
+async function callOnce(call: TaskCall, args: Dict): Promise<Outcome> {
+  const action = findAction(call.task.action)
+  try {
+    const result = await (action ? runAction(action, args, call) : invokeModule(call, call.task.action, args))
+    result.set('changed', isSet(result, 'changed'))
+    result.set('failed', isSet(result, result.has('failed') ? 'failed' : 'rc'))
+    return { result, isOutput: call.isOutput }
+  } catch (error) {
+    return failedOutcome(error)
+  }
+}
+
+/** Waits, unless the run is interrupted first. */
+export const pause = (seconds: number, signal: AbortSignal): Promise<void> =>
+  sleep(Math.min(seconds * 1000, LONGEST_MS), undefined, { signal }).catch(() => undefined)

@@ -1,0 +1,135 @@
+import { toText } from '../../../values/text.js'
+import { UndefinedError, dictOf, isDict, type Dict, type Value } from '../../../values/value.js'
+import { isDynamicInclude } from '../../actions/include.js'
+import { findAction } from '../../actions/index.js'
+import { EXIT, FatalError } from '../../errors.js'
+import { defaultsFor } from '../../load/module-defaults.js'
+import { listed } from '../../model.js'
+import { hostVariables } from '../../variables/precedence.js'
+import { include } from '../include.js'
+import { boolKeyword, inherited, unmetCondition } from '../keywords.js'
+import { stateOf, type HostState } from '../state.js'
+import { decideCheckMode, gradeOutcome, propagateDoubts } from './check-mode.js'
+import { itemsOf, runLoop } from './loop.js'
+import { failedOutcome, hasFailed, type Facts, type Outcome } from './outcome.js'
+import { runWithRetries } from './retries.js'
+import { renderArguments, type TaskCall } from './task-call.js'
+import { TimedOut, renderWithin, timeoutOf } from './timeout.js'
+
+/** Runs a task for one host: once, or once for each item of its loop. */
+export async function runTask(call: TaskCall): Promise<Outcome> {
+  const calls = [call]
+  const outcome = await runItems(call, async itemCall => {
+    calls.push(itemCall)
+    await decideCheckMode(itemCall)
+    return runOnce(itemCall)
+  })
+  if (call.run.options.check || call.playRun.isChecked) propagateDoubts(call, calls, outcome)
+  return outcome
+}
+
+async function runItems(call: TaskCall, runItem: (itemCall: TaskCall) => Promise<Outcome>): Promise<Outcome> {
+  try {
+    // After an interrupt, hosts that are waiting for a fork do not start.
+    call.signal.throwIfAborted()
+    await decideCheckMode(call)
+    const items = await itemsOf(call)
+    return items ? await runLoop(call, items, runItem) : await runOnce(call)
+  } catch (error) {
+    // `when: things is defined` guards `loop: "{{ things }}"`.
+    const skipped = error instanceof UndefinedError ? await skipUnlessWhen(call).catch(() => undefined) : undefined
+    call.isCensored = await isCensored(call)
+    return finishOutcome(call, skipped ?? failureUnlessFatal(call, error))
+  }
+}
+
+async function runOnce(call: TaskCall): Promise<Outcome> {
+  call.isCensored = await isCensored(call)
+  try {
+    return await finishOutcome(call, (await skipUnlessWhen(call)) ?? (await execute(call)))
+  } catch (error) {
+    return finishOutcome(call, failureUnlessFatal(call, error))
+  }
+}
+
+async function execute(call: TaskCall): Promise<Outcome> {
+  await findDelegate(call)
+  const { playRun, task, templar } = call
+  const sources = [...defaultsFor(task, playRun), ...task.argumentSources]
+  const render = (each: TaskCall): Promise<Dict> =>
+    renderArguments(each, sources, findAction(task.action)?.unrendered ?? [])
+  const seconds = await timeoutOf(call)
+  const args = await (seconds > 0 ? renderWithin(seconds, call, render) : render(call))
+  call.doubts?.noteUse(task.action === 'template' || args.has('template') ? undefined : args)
+  const outcome = await runWithRetries(call, args)
+  if (hasFailed(outcome.result)) return outcome
+  if (isDynamicInclude(task)) return withInclusion(call, args, outcome)
+  const notifies = listed((await inherited(task, 'notify', templar))?.value)
+    .flat()
+    .map(toText)
+  return Object.assign(outcome, { notifies, facts: await factsOf(call, outcome.result) })
+}
+
+async function findDelegate(call: TaskCall): Promise<void> {
+  const { run, playRun, task, host, templar } = call
+  const name = toText((await inherited(task, 'delegate_to', templar))?.value ?? '')
+  if (!name) return
+  call.delegate = stateOf(run, run.inventory.find(name) ?? { name, vars: new Map(), groups: new Set() })
+  // A host with no address of its own takes on the delegate's.
+  const addressOf = (each: HostState): Value | undefined => hostVariables(playRun, each).get('ansible_host')
+  if (addressOf(host) === undefined && templar.variables.get('ansible_host') === host.name)
+    call.templar = templar.with(dictOf({ ansible_host: addressOf(call.delegate) ?? name }))
+}
+
+/** A missing file fails the host, even with `ignore_errors`. A file that cannot be parsed ends the run. */
+async function withInclusion(call: TaskCall, args: Dict, outcome: Outcome): Promise<Outcome> {
+  outcome.result.delete('failed')
+  try {
+    return { ...outcome, inclusions: [await include(call, args)] }
+  } catch (error) {
+    return { ...failureUnlessFatal(call, error), isIgnored: false }
+  }
+}
+
+async function skipUnlessWhen({ task, templar }: TaskCall): Promise<Outcome | undefined> {
+  const unmet = await unmetCondition(task, templar)
+  if (unmet === undefined) return undefined
+  return {
+    result: dictOf({
+      changed: false,
+      skipped: true,
+      skip_reason: 'Conditional result was False',
+      false_condition: unmet,
+    }),
+  }
+}
+
+/** If `no_log` cannot be rendered, hiding is the safe answer. */
+const isCensored = ({ run, task, templar }: TaskCall): Promise<boolean> =>
+  boolKeyword(task, 'no_log', templar).then(
+    value => value ?? run.options.settings.noLog,
+    () => true,
+  )
+
+/** An included file that cannot be parsed ends the run, as it would if it were imported. */
+function failureUnlessFatal({ task }: TaskCall, error: unknown): Outcome {
+  if (error instanceof FatalError && error.status === EXIT.unreadable && isDynamicInclude(task)) throw error
+  return error instanceof TimedOut ? error.mark(failedOutcome(error)) : failedOutcome(error)
+}
+
+async function finishOutcome(call: TaskCall, ungraded: Outcome): Promise<Outcome> {
+  const { task, templar, isCensored, delegate } = call
+  const outcome = call.doubts ? await gradeOutcome(call, ungraded) : ungraded
+  const isIgnored =
+    outcome.isIgnored ??
+    (hasFailed(outcome.result) && (await boolKeyword(task, 'ignore_errors', templar).catch(() => false)))
+  return Object.assign(outcome, { isCensored, isIgnored, delegate: delegate?.name })
+}
+
+async function factsOf(call: TaskCall, result: Dict): Promise<Facts[]> {
+  const { task, templar, delegate, recipients } = call
+  const values = result.get('ansible_facts')
+  if (!isDict(values) || task.action === 'debug') return []
+  const hosts = delegate && (await boolKeyword(task, 'delegate_facts', templar)) ? [delegate] : recipients
+  return hosts.map(host => ({ host, values, isCached: call.cachesFacts }))
+}
