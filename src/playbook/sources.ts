@@ -8,7 +8,7 @@ import { membersOf } from '../values/members.js'
 import { Template, isDict, looksLikeTemplate, typeName, type Dict, type Value } from '../values/value.js'
 import { locationOf, readPlaybookYaml, type Trust } from '../yaml/playbook.js'
 import { EXIT, FatalError, fatally } from './errors.js'
-import { isVault, openVault } from './vault.js'
+import { isVault, decryptVault } from './vault.js'
 
 /** Reads what the user wrote for this run. Text from here, and from nowhere else, may be a template. */
 export class Sources {
@@ -100,7 +100,7 @@ export class Sources {
     const known = this.decrypted.get(encrypted)
     if (known) return known
     try {
-      const plain = openVault(encrypted, this.passwords)
+      const plain = decryptVault(encrypted, this.passwords)
       learnVault(this.secrets, plain)
       this.decrypted.set(encrypted, plain)
       return plain

@@ -16,7 +16,7 @@ function keysFor(password: string, salt: Buffer): { crypt: (data: Buffer) => Buf
 }
 
 /** Decrypts a vault with the first password that fits. */
-export function openVault(text: string, passwords: string[]): Buffer {
+export function decryptVault(text: string, passwords: string[]): Buffer {
   const [header = '', , cipher] = HEADER.exec(text) ?? []
   const rows = matchesIn(text.slice(header.length), /\S+/g, ([row]) => row)
   const body = Buffer.from(rows.join(''), 'hex').toString('latin1')
@@ -36,7 +36,7 @@ export function openVault(text: string, passwords: string[]): Buffer {
   throw new InputError('Decryption failed: no vault password that was given opens this vault.')
 }
 
-export function sealVault(plain: Buffer, password: string, label?: string, salt: Buffer = randomBytes(32)): string {
+export function encryptVault(plain: Buffer, password: string, label?: string, salt: Buffer = randomBytes(32)): string {
   const { crypt, sign } = keysFor(password, salt)
   const padding = 16 - (plain.length % 16)
   const encrypted = crypt(Buffer.concat([plain, Buffer.alloc(padding, padding)]))

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import t from 'tap'
 import { invokeModule, runPlaybook } from 'trueup'
 import { findCli } from '../../src/kube/login/proxy.js'
-import { sealVault } from '../../src/playbook/vault.js'
+import { encryptVault } from '../../src/playbook/vault.js'
 import { programFolder } from '../../src/sandbox/folders.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { cleanEnv, eventually, folderWith, onLocalhost, trueup } from '../support/command.js'
@@ -10,7 +10,7 @@ import { chartFiles, helmBinary, newHelmHome } from '../support/helm.js'
 import { configMap, podTemplate, secret, template } from '../support/objects.js'
 import { yamlOf } from '../support/release.js'
 
-const seal = text => sealVault(Buffer.from(text), 'canary-vault-password')
+const seal = text => encryptVault(Buffer.from(text), 'canary-vault-password')
 const base64 = text => Buffer.from(text).toString('base64')
 /** The word as it is, and inside base64 at each of the three offsets. */
 const CANARY = /.{0,80}(canary|4815162342|Y2FuYXJ5|NhbmFye|jYW5hcn).{0,60}/gi

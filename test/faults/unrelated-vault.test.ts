@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { sealVault } from '../../src/playbook/vault.js'
+import { encryptVault } from '../../src/playbook/vault.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
 import { chartFiles, newHelmHome } from '../support/helm.js'
@@ -33,7 +33,7 @@ const playbook = onLocalhost(
 )
 const files = {
   password: 'one',
-  'vault.yml': sealVault(Buffer.from('user: admin\nhost: shop-db\nword: not found'), 'one'),
+  'vault.yml': encryptVault(Buffer.from('user: admin\nhost: shop-db\nword: not found'), 'one'),
   settings: 'user=root\nhost=old-db\n',
   'app/all.json': JSON.stringify(configMap('shop-db')),
   ...chartFiles({ 'a.yaml': '{{ fail .Values.word }}' }),

@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { sealVault } from '../../src/playbook/vault.js'
+import { encryptVault } from '../../src/playbook/vault.js'
 import { readManifests } from '../../src/yaml/manifest.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { folderWith, trueup } from '../support/command.js'
 
 const TEXT = 'Привет 世界 😀'
-const vault = text => sealVault(Buffer.from(text), 'пароль')
+const vault = text => encryptVault(Buffer.from(text), 'пароль')
 const map = (name, value) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  a: ${value}\n`
 const template = name =>
   `apiVersion: v1\nkind: Template\nmetadata: {name: a}\nparameters:\n- name: A\nobjects:\n- ${map(name, '${A}').replace(/\n(?=.)/g, '\n  ')}`

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
-import { openVault, sealVault } from '../../src/playbook/vault.js'
+import { decryptVault, encryptVault } from '../../src/playbook/vault.js'
 import { folderWith, onLocalhost, play, trueup } from '../support/command.js'
 
-const seal = (text, password = 'one', label?) => sealVault(Buffer.from(text), password, label)
+const seal = (text, password = 'one', label?) => encryptVault(Buffer.from(text), password, label)
 const inline = (...args) => `!vault |\n${seal(...args).replace(/^(?=.)/gm, '  ')}`
 
 t.test('a vault that ansible-vault wrote opens, however it was saved', async t => {
@@ -15,9 +15,9 @@ t.test('a vault that ansible-vault wrote opens, however it was saved', async t =
 3131366262623235360a626565613465626435386263313830383133393766346237306539313962
 3738`
   for (const text of [written, written.replaceAll('\n', '\r\n')])
-    t.equal(openVault(text, ['wrong', 'one']).toString(), 'héllo')
-  t.throws(() => openVault(written, ['wrong']), /Decryption failed/)
-  t.throws(() => openVault(written.slice(0, 100), ['one']), /damaged/)
+    t.equal(decryptVault(text, ['wrong', 'one']).toString(), 'héllo')
+  t.throws(() => decryptVault(written, ['wrong']), /Decryption failed/)
+  t.throws(() => decryptVault(written.slice(0, 100), ['one']), /damaged/)
 })
 
 t.test('files and inline values open with any of the ids, and are printed only on purpose', async t => {

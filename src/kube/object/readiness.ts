@@ -20,24 +20,24 @@ const READY: Verdict = { state: 'ready', message: 'it is ready' }
 const waiting = (message: string): Verdict => ({ state: 'waiting', message })
 
 /** What a wait knows beside the object itself. */
-export interface Circumstances {
+export interface WaitContext {
   /** The object as the wait first saw it. */
   first?: JsonObject
   /** With no status subresource, writing the status raises the generation, so it is never observed. */
-  isGenerationRestless?: boolean
+  isStatusInline?: boolean
 }
 
 /** Whether an object has the condition or, with none given, is ready. A kind with no rule is ready once it exists. */
 export function readinessOf(
   object: JsonObject | undefined,
   condition?: Condition,
-  { first, isGenerationRestless }: Circumstances = {},
+  { first, isStatusInline }: WaitContext = {},
 ): Verdict {
   if (!object) return waiting('it does not exist')
   const rule = RULES.get(`${textAt(object, 'apiVersion')?.replace(/\/?[^/]*$/, '')}/${textAt(object, 'kind')}`)
   if (isTerminating(object) && !outlastsDeletion(condition)) return waiting('it is being deleted')
   if (rule?.observes && !isObserved(object)) return waiting('its controller has not yet seen the latest change')
-  if (condition && !isGenerationRestless && isOutdated(object, condition.type))
+  if (condition && !isStatusInline && isOutdated(object, condition.type))
     return waiting(`its condition ${condition.type} is from before the latest change`)
 
   const verdict = condition ? conditionVerdict(object, condition) : (rule?.progress?.(object) ?? READY)

@@ -69,11 +69,11 @@ function withoutReplaced(objects: JsonObject[]): JsonObject[] {
 /** Assesses objects for one wait, and remembers how it first saw each. */
 function readinessRule(resource: Resource, options: WaitOptions): (object: JsonObject | undefined) => Verdict {
   const { readiness = readinessOf, condition, written } = options
-  const isGenerationRestless = !resource.subresources.includes('status')
+  const isStatusInline = !resource.subresources.includes('status')
   const firsts = new Map<string | undefined, JsonObject | undefined>([[uidOf(written), written]])
   return object => {
     if (!firsts.has(uidOf(object))) firsts.set(uidOf(object), object)
-    return readiness(object, condition, { first: firsts.get(uidOf(object)), isGenerationRestless })
+    return readiness(object, condition, { first: firsts.get(uidOf(object)), isStatusInline })
   }
 }
 

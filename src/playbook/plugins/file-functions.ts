@@ -11,7 +11,7 @@ import type { Value } from '../../values/value.js'
 import type { LookupContext } from '../lookups/define.js'
 import { globFiles } from '../lookups/search-path.js'
 import { statOf } from '../paths.js'
-import { isVault, openVault, sealVault } from '../vault.js'
+import { isVault, decryptVault, encryptVault } from '../vault.js'
 
 /** Each is made only when a template names it. */
 type Library = Map<string, (context: LookupContext) => Callable>
@@ -39,7 +39,7 @@ const FILTERS: Library = new Map([
         const saltBytes = salt === null ? undefined : Buffer.from(asString(salt))
         if (saltBytes?.length === 0) throw new InputError('the salt is empty.')
         const id = label === null || label === 'default' ? undefined : asString(label)
-        return sealVault(Buffer.from(asString(data)), asString(secret), id, saltBytes)
+        return encryptVault(Buffer.from(asString(data)), asString(secret), id, saltBytes)
       }),
   ],
   [
@@ -47,7 +47,7 @@ const FILTERS: Library = new Map([
     context =>
       builtin('vault, secret, vault_id=', (vault, secret) => {
         if (!isVault(asString(vault))) return vault
-        const plain = openVault(asString(vault), [asString(secret)])
+        const plain = decryptVault(asString(vault), [asString(secret)])
         context.markVault(plain)
         return plain.toString()
       }),

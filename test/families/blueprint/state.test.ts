@@ -5,7 +5,7 @@ import { execa } from 'execa'
 import fc from 'fast-check'
 import t from 'tap'
 import { SecretReferences } from '../../../src/families/blueprint/state/secret-references.js'
-import { sealVault } from '../../../src/playbook/vault.js'
+import { encryptVault } from '../../../src/playbook/vault.js'
 import { blueprintWith } from '../../support/blueprint.js'
 import { bin, cleanEnv, eventually, onLocalhost, trueup } from '../../support/command.js'
 
@@ -143,7 +143,7 @@ function withVaultedInput() {
   app.write('play.yml', onLocalhost('- blueprint: {src: app.yaml, inputs: "{{ inputs }}"}'))
   const deploy = (inputs, key) => {
     const text = JSON.stringify({ inputs })
-    app.write('vars.yml', key ? sealVault(Buffer.from(text), key) : text)
+    app.write('vars.yml', key ? encryptVault(Buffer.from(text), key) : text)
     app.write('key', key ?? '')
     return trueup(['play', 'play.yml', '-e', '@vars.yml', ...(key ? ['--vault-password-file', 'key'] : [])], {
       cwd: app.cwd,

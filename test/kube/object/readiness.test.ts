@@ -40,7 +40,7 @@ const CASES = {
     'ready',
     broker({ observedGeneration: 1 }),
     READY,
-    { isGenerationRestless: true },
+    { isStatusInline: true },
   ],
   'a terminating object': ['waiting', broker({}, DELETED)],
   'a terminating object with the condition': ['waiting', broker({}, DELETED), READY],

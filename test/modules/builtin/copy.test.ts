@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import t from 'tap'
 import { registry } from '../../../modules/index.js'
 import { ModuleRuntime } from '../../../src/module/runtime.js'
-import { openVault, sealVault } from '../../../src/playbook/vault.js'
+import { decryptVault, encryptVault } from '../../../src/playbook/vault.js'
 import { fromJson } from '../../../src/values/json.js'
 import { workspace } from '../../support/file-modules.js'
 
@@ -75,7 +75,7 @@ t.test('copies a tree', async t => {
 })
 
 t.test('opens a vault, and keeps it out of the diff', async t => {
-  const sealed = sealVault(Buffer.from('hunter2'), 'password')
+  const sealed = encryptVault(Buffer.from('hunter2'), 'password')
   const space = workspace({ vault: sealed })
   const copy = args =>
     new ModuleRuntime(registry).invoke('copy', fromJson({ src: 'vault', ...args }), {
@@ -84,7 +84,7 @@ t.test('opens a vault, and keeps it out of the diff', async t => {
       signal: new AbortController().signal,
       env: {},
       cwd: space.at('.'),
-      decrypt: content => openVault(content.toString(), ['password']),
+      decrypt: content => decryptVault(content.toString(), ['password']),
     })
   t.notMatch(JSON.stringify(await copy({ dest: 'open' })), 'hunter2')
   t.has(await copy({ dest: 'open' }), { changed: false })

@@ -1,13 +1,13 @@
 import t from 'tap'
-import { sealVault } from '../../../src/playbook/vault.js'
+import { encryptVault } from '../../../src/playbook/vault.js'
 import { onLocalhost, play } from '../../support/command.js'
 
 const files = {
   'ansible.cfg': '[defaults]\nvault_password_file = password\nansible_managed = From {file}, {{{{ 1 + 1 }}}}\n',
   password: 'sesame\n',
-  'files/keystore': sealVault(Buffer.of(0xff, 0), 'sesame'),
+  'files/keystore': encryptVault(Buffer.of(0xff, 0), 'sesame'),
   'templates/a.j2': '{{ ansible_managed }}',
-  'vars/found.yml': `hidden: !vault |\n${sealVault(Buffer.from('word'), 'sesame').replace(/^/gm, '  ')}`,
+  'vars/found.yml': `hidden: !vault |\n${encryptVault(Buffer.from('word'), 'sesame').replace(/^/gm, '  ')}`,
   'roles/r/tasks/main.yml': '- {double: n=2, register: doubled}',
   'roles/r/filter_plugins/f.py': "class FilterModule:\n  def filters(self): return {'half': lambda n: n // 2}\n",
   'roles/r/library/double.js': `

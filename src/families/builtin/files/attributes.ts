@@ -49,7 +49,7 @@ export async function setAttributes(
 
 /**
  * Replaces or creates a file atomically, with its attributes in place from the start. It is validated and backed up as
- * asked. It always writes: whether the content differs is the caller's to judge.
+ * asked. It always writes: whether the content differs is for the caller to check.
  */
 export async function writeFile(
   ctx: ModuleContext,

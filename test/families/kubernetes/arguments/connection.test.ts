@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import http from 'node:http'
 import net from 'node:net'
 import t from 'tap'
-import { sealVault } from '../../../../src/playbook/vault.js'
+import { encryptVault } from '../../../../src/playbook/vault.js'
 import { folderWith, onLocalhost, play } from '../../../support/command.js'
 import { callModule } from '../../../support/modules.js'
 import { newCertificate } from '../../../support/servers/certificate.js'
@@ -122,7 +122,7 @@ t.test("a role's kubeconfig may be a vault, and no credential is printed", async
       env: { K8S_AUTH_API_KEY: '', K8S_AUTH_USERNAME: 'ann', KUBECONFIG: usual },
       files: {
         password: 'one',
-        'roles/probe/files/config': sealVault(fs.readFileSync(usual), 'one'),
+        'roles/probe/files/config': encryptVault(fs.readFileSync(usual), 'one'),
         'roles/probe/tasks/main.yml': '- {k8s_cluster_info: {kubeconfig: config}, register: info}',
       },
     },
