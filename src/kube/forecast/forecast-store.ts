@@ -143,9 +143,8 @@ export class ForecastStore implements Store {
   }
 
   private async dryRun(target: Target, write: Write): Promise<JsonObject | undefined> {
-    return honoursDryRun(target.resource)
-      ? this.unlessLifted(target, this.options.server.write(target, write))
-      : undefined
+    if (!honoursDryRun(target.resource)) return undefined
+    return this.unlessLifted(target, this.options.server.write(target, write))
   }
 
   /** The answer to a dry run; undefined for a refusal that the would-be changes may lift. */
@@ -192,7 +191,10 @@ export class ForecastStore implements Store {
 
   /** A new object as the server would store it. Undefined if it depends on a would-be object. */
   private async dryRunCreate(target: Target, write: Write): Promise<JsonObject | undefined> {
-    if (!honoursDryRun(target.resource)) return void this.options.estimated()
+    if (!honoursDryRun(target.resource)) {
+      this.options.estimated()
+      return undefined
+    }
     // A missing namespace is refused before validation, and slowly.
     const isInNewNamespace = this.options.overlay.isNewNamespace(target.namespace)
     return isInNewNamespace ? this.createInStandIn(target, write) : this.dryRun(target, write)

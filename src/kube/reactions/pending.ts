@@ -75,8 +75,11 @@ export class PendingReactions {
       before: ({ method = 'GET', path }, signal) => {
         if (this.pending.size === 0) return undefined
         const request = { ...subjectOf(path), isWrite: method !== 'GET' }
+        // Built once, since a burst of writes leaves many reactions pending.
+        const own = { ...request, isByAnother: false }
+        const anothers = { ...request, isByAnother: true }
         const delays = ({ reaction, by }: Pending): boolean | undefined =>
-          reaction.delays?.({ ...request, isByAnother: by !== user })
+          reaction.delays?.(by === user ? own : anothers)
         return this.awaitEach(here().filter(delays), signal)
       },
       isEarly: answer => {
