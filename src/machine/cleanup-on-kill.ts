@@ -1,16 +1,17 @@
 import { spawn } from 'node:child_process'
+import fs from 'node:fs'
 import type { Socket } from 'node:net'
 import path from 'node:path'
 import { errorCode } from '../values/input-error.js'
 
 /*
- * No handler of ours runs after kill -9, so one shell holds a pipe from us. Each line lists all that is now in its
- * charge. At the pipe's end, which the kernel delivers however we die, it clears up what the last line names.
- * Programs get a second to end tidily, and files go again afterwards, in case one was still writing.
+ * No handler of ours runs after kill -9, so one shell reads a pipe from us. Each line lists every path and process to
+ * clean up. The kernel closes the pipe however we die, and the shell then acts on the last line. Programs get a second
+ * to exit, and files are removed again afterwards, in case one was still writing.
  */
 const SCRIPT = `
 while read -r line; do last=$line; done
-clear_up() {
+clean_up() {
   found=
   for each in $last; do
     case $each in
@@ -19,25 +20,30 @@ clear_up() {
     esac
   done
 }
-clear_up TERM
-[ -z "$found" ] || { sleep 1; clear_up KILL; }
+clean_up TERM
+[ -z "$found" ] || { sleep 1; clean_up KILL; }
 `
 
-const charges = new Set<{ word: string }>()
-let warden: Socket | undefined
+const entries = new Set<{ word: string }>()
+let shell: Socket | undefined
 
-/** Has a file or folder removed if this process ends before the function that it gives is called. */
-export const removeIfKilled = (file: string): (() => void) => entrust(asWord(path.resolve(file)))
+/** Gives a function that removes a file or folder. If this process ends before the call, the shell removes it. */
+export function markTemporary(file: string): () => void {
+  const unregister = register(asWord(path.resolve(file)))
+  return () => {
+    fs.rmSync(file, { recursive: true, force: true })
+    unregister()
+  }
+}
 
-/** The same for a program, which is ended: with its children, if it leads a process group. */
+/** Has a program, or its whole process group, ended if this process ends first. Gives a function that cancels that. */
 export function endIfKilled({ pid }: { pid?: number }, { isGroup }: { isGroup: boolean }): () => void {
-  return pid ? entrust(String(isGroup ? -pid : pid)) : () => undefined
+  return pid ? register(String(isGroup ? -pid : pid)) : () => undefined
 }
 
 /** Runs a program that shares our terminal, and so our process group. */
 export async function supervised<T>(launch: () => PromiseLike<T> & { pid?: number }): Promise<T> {
-  // The program is unguarded until the warden is told of it, so the warden starts first.
-  warden ??= start()
+  startCleanupShell()
   const child = launch()
   const release = endIfKilled(child, { isGroup: false })
   try {
@@ -55,31 +61,33 @@ export function signalGroup({ pid }: { pid?: number }, signal: NodeJS.Signals): 
   }
 }
 
-function entrust(word: string): () => void {
-  const charge = { word }
-  charges.add(charge)
-  report()
+function register(word: string): () => void {
+  const entry = { word }
+  entries.add(entry)
+  sendEntries()
   return () => {
-    if (charges.delete(charge)) report()
+    if (entries.delete(entry)) sendEntries()
   }
 }
 
-function report(): void {
-  warden ??= start()
-  warden?.write(`${Array.from(charges, charge => charge.word).join(' ')}\n`)
+function sendEntries(): void {
+  startCleanupShell()
+  shell?.write(`${Array.from(entries, entry => entry.word).join(' ')}\n`)
 }
 
-function start(): Socket | undefined {
-  const child = spawn('/bin/sh', ['-c', SCRIPT, 'trueup-warden'], {
+/** Call it before starting a program, which a kill would leave running for as long as the shell takes to start. */
+export function startCleanupShell(): void {
+  if (shell) return
+  const child = spawn('/bin/sh', ['-c', SCRIPT, 'trueup-cleanup'], {
     cwd: '/',
     env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
     stdio: ['pipe', 'ignore', 'ignore'],
-    // Its own group, so that what is aimed at ours spares it.
+    // Its own group, so that a signal to ours does not reach it.
     detached: true,
   })
-  const forget = (): void => (warden = undefined)
+  const forget = (): void => (shell = undefined)
   child.on('error', forget).on('exit', forget).unref()
-  return (child.stdin as Socket | null)?.on('error', () => undefined).unref()
+  shell = (child.stdin as Socket | null)?.on('error', () => undefined).unref()
 }
 
 /** A path with nothing in it that a shell would split or expand, for `printf %b` to read back. */

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { dump } from 'js-yaml'
 import { Api } from '../kube/client/api.js'
 import { httpTransport } from '../kube/login/transport.js'
-import { spawnTethered, type Tethered } from '../machine/processes/tether.js'
+import { startDaemon, type Daemon } from '../machine/processes/daemon.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import type { Program } from './programs.js'
 
@@ -20,7 +20,7 @@ const CERTIFICATE = 'certs/apiserver.crt'
 export class ControlPlane {
   /** The API server's URL, once it has started. */
   server = ''
-  private readonly running: Tethered[] = []
+  private readonly running: Daemon[] = []
   private readonly broken = new AbortController()
 
   constructor(
@@ -127,13 +127,14 @@ export class ControlPlane {
 
   private run(name: Program, flags: Record<string, string | number | boolean | undefined>): void {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`)
-    const program = spawnTethered(this.programs[name], args, { cwd: this.home })
+    const program = startDaemon(this.programs[name], args, { cwd: this.home })
     const log = fs.createWriteStream(path.join(this.home, `${name}.log`)).on('error', () => undefined)
     let tail = ''
+    program.child.on('error', error => (tail = error.message))
     for (const stream of [program.child.stdout, program.child.stderr]) {
       stream.on('data', chunk => (tail = `${tail}${chunk}`.slice(-600))).pipe(log, { end: false })
     }
-    void program.child.then(() => this.broken.abort(new InputError(`${name} ended. Its last words: ${tail.trim()}`)))
+    void program.ended.then(() => this.broken.abort(new InputError(`${name} ended. Its last words: ${tail.trim()}`)))
     this.running.push(program)
   }
 }

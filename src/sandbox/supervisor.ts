@@ -24,7 +24,7 @@ export interface Control extends Pick<SandboxSettings, 'node' | 'openshift'> {
 }
 
 /**
- * The process that owns a sandbox: the programs are tethered to it, and it plays the node. It reports once to the
+ * The process that owns a sandbox: the programs end with it, and it plays the node. It reports once to the
  * command that started it, and returns when the sandbox has stopped.
  */
 export async function supervise({ dir, node, openshift, programs }: SandboxSettings): Promise<void> {

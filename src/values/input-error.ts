@@ -41,3 +41,6 @@ export function errorCode(error: unknown): string | undefined {
 export function reasonOf(error: unknown): string {
   return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error)
 }
+
+/** Ends a message from elsewhere with a full stop, so that advice can follow it. */
+export const asSentence = (message: string): string => (/[.?]$/.test(message) ? message : `${message}.`)

@@ -1,11 +1,10 @@
 import type { Readable, Writable } from 'node:stream'
-import { execa } from 'execa'
 import { supervised } from '../../machine/cleanup-on-kill.js'
 import { InputError } from '../../values/input-error.js'
 import type { Identity } from './identity.js'
 import { PRIVATE_CONTEXT } from './kubeconfig.js'
 import { pluginOf, type LoginPlugin } from './login-plugin.js'
-import { spawnLoggedIn } from './private-kubeconfig.js'
+import { writePrivateKubeconfig } from './private-kubeconfig.js'
 
 export interface CliOptions {
   /** It alters nothing, so check mode may run it. */
@@ -42,19 +41,18 @@ export class Login {
 
   /** Calls `use` with the variables, $KUBECONFIG among them, that log a program in. The file lasts until it returns. */
   async withKubeconfig<Result>(use: (variables: Record<string, string>) => Promise<Result>): Promise<Result> {
-    // The program does nothing: it is there for the shell beside it, which removes the file however we end.
-    const login = { identity: impersonating(this.identity), plugin: this.plugin }
-    const keeper = spawnLoggedIn(login, process.env, '/bin/sleep', () => ['2147483647'])
+    const { variables, remove } = writePrivateKubeconfig(impersonating(this.identity), this.plugin)
     try {
-      return await use(keeper.variables)
+      return await use(variables)
     } finally {
-      await keeper.stop()
+      remove()
     }
   }
 
   /** Runs kubectl or oc. A failing exit status is the caller's to judge. */
   run([command = '', ...args]: string[], { input = '', stdout }: CliOptions, signal: AbortSignal): Promise<CliResult> {
     return this.withKubeconfig(async variables => {
+      const { execa } = await import('execa')
       const result = await supervised(() =>
         execa(this.cli, [command, `--context=${PRIVATE_CONTEXT}`, ...args], {
           env: { ...this.env, ...variables },

@@ -95,7 +95,7 @@ export class LoginPlugin {
       if (!signal.aborted) throw error
       if (isGroup) signalGroup(child, 'SIGTERM')
       else child.kill()
-      // One that ignores the signal is left to the warden.
+      // One that ignores the signal is ended when this process exits.
       child.unref()
       stdout.destroy()
       throw new InputError('was stopped.')

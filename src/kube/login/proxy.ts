@@ -2,14 +2,14 @@ import type { IncomingMessage } from 'node:http'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import which from 'which'
-import type { Tethered } from '../../machine/processes/tether.js'
+import { startDaemon, type Daemon } from '../../machine/processes/daemon.js'
 import { untilAborted } from '../../machine/until-aborted.js'
 import { InputError, errorCode, messageOf } from '../../values/input-error.js'
 import { ConnectionError } from '../object/errors.js'
 import type { Identity } from './identity.js'
 import { PRIVATE_CONTEXT } from './kubeconfig.js'
 import { pluginOf, type LoginPlugin } from './login-plugin.js'
-import { spawnLoggedIn } from './private-kubeconfig.js'
+import { writePrivateKubeconfig } from './private-kubeconfig.js'
 import { httpTransport, type HttpRequest, type HttpTransport, type Transport } from './transport.js'
 
 const START_TIMEOUT_MS = 30_000
@@ -28,7 +28,7 @@ const tooOld = (cli: string): ConnectionError =>
   )
 
 interface Running {
-  process: Tethered
+  stop: () => Promise<void>
   /** Resolves once it serves, or with what went wrong. */
   failure: Promise<string | undefined>
   isServing?: boolean
@@ -136,33 +136,33 @@ export class Proxy implements Transport {
     if (this.running !== running) return
     this.running = undefined
     running.http.close()
-    this.stopping = Promise.all([this.stopping, running.process.stop()])
+    this.stopping = Promise.all([this.stopping, running.stop()])
   }
 
   private start(): Running {
     // Without these flags the proxy drops a server URL's path, and refuses names that contain "exec" or "attach".
     const flags = ['--append-server-path', '--reject-paths=^$', `--context=${PRIVATE_CONTEXT}`]
-    const socketIn = (folder: string): string => path.join(folder, 'socket')
-    const argumentsFor = (folder: string): string[] => ['proxy', `--unix-socket=${socketIn(folder)}`, ...flags]
-    const process = spawnLoggedIn({ identity: this.identity, plugin: this.plugin }, this.env, this.cli, argumentsFor)
+    const { folder, variables, remove } = writePrivateKubeconfig(this.identity, this.plugin)
+    const socketPath = path.join(folder, 'socket')
+    const env = { ...this.env, ...variables }
+    const daemon = startDaemon(this.cli, ['proxy', `--unix-socket=${socketPath}`, ...flags], { env })
     let tail = ''
-    process.child.stderr.on('data', chunk => (tail = `${tail}${chunk}`.slice(-2000)))
+    const keep = (output: Buffer | Error): void => void (tail = `${tail}${String(output)}`.slice(-2000))
+    daemon.child.on('error', keep).stderr.on('data', keep)
     const running = {
-      process,
-      failure: readiness(process),
+      stop: () => daemon.stop().finally(remove),
+      failure: startFailure(daemon),
       // With no `servername`, Node would spend 8 ms compiling its pattern for IPv6 addresses.
-      http: httpTransport({ socketPath: socketIn(process.folder), headers: { host: 'localhost' }, servername: '' }),
+      http: httpTransport({ socketPath, headers: { host: 'localhost' }, servername: '' }),
       stderr: () => tail.replace(/^E\d{4} .*\n/gm, '').trim(),
     }
-    // The promise settles some turns after the exit, and a write sent meanwhile would meet a dead connection.
-    const retire = (): void => this.retire(running)
-    process.child.once('exit', retire)
-    void process.child.then(retire)
+    // Not on `ended`, which comes later: a write sent meanwhile would meet a dead connection.
+    for (const event of ['exit', 'error']) daemon.child.once(event, () => this.retire(running))
     return running
   }
 }
 
-function readiness({ child }: Tethered): Promise<string | undefined> {
+function startFailure({ child }: Daemon): Promise<string | undefined> {
   return new Promise(resolve => {
     let output = ''
     child.stdout.on('data', chunk => {
@@ -170,7 +170,7 @@ function readiness({ child }: Tethered): Promise<string | undefined> {
       if (output.includes('Starting to serve on')) resolve(undefined)
       if (output.includes('Please enter')) resolve('found no credentials in the kubeconfig. Log in first')
     })
-    child.once('exit', () => resolve('did not start'))
+    for (const event of ['exit', 'error']) child.once(event, () => resolve('did not start'))
     setTimeout(resolve, START_TIMEOUT_MS, `did not start within ${START_TIMEOUT_MS / 1000} s`).unref()
   })
 }

@@ -3,7 +3,7 @@ import path from 'node:path'
 import pickBy from 'lodash/pickBy.js'
 import { errorCode } from '../../values/input-error.js'
 import { LIMITS } from '../../values/limits.js'
-import { removeIfKilled } from '../cleanup-on-kill.js'
+import { markTemporary } from '../cleanup-on-kill.js'
 import type { Doubt } from '../doubts.js'
 import type { Attributes, Found } from './forecast.js'
 import { PERMISSION_BITS } from './mode.js'
@@ -100,7 +100,7 @@ export class Files extends FileReader {
     const file = this.locate(name)
     const old = this.stat(name)
     const staged = beside(file, options.unsafe && !isAccessible(path.dirname(file), fs.constants.W_OK))
-    const release = removeIfKilled(staged)
+    const removeStaged = markTemporary(staged)
     try {
       await stage(staged, content, old && { file, stats: old }, options)
       await options.approve?.(staged)
@@ -113,8 +113,7 @@ export class Files extends FileReader {
     } catch (error) {
       throw errorCode(error) ? refusal('write', name, error) : error
     } finally {
-      fs.rmSync(staged, { force: true })
-      release()
+      removeStaged()
     }
   }
 

@@ -1,9 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { errorCode } from '../../values/input-error.js'
-import { removeIfKilled } from '../cleanup-on-kill.js'
 import { worstOf, type Doubt } from '../doubts.js'
-import { makeTempFolder, tempRoot } from './temp-folder.js'
+import { makeSubfolder, makeTempFolder, type TempFolder } from './temp-folder.js'
 
 export type Attributes = Partial<Pick<fs.Stats, 'mode' | 'uid' | 'gid' | 'nlink' | 'atimeMs' | 'mtimeMs'>>
 
@@ -47,7 +46,7 @@ export class FileForecast {
   /** Each covers a path and all under it, except what is written later. */
   private readonly doubts = new Map<string, { doubt: Doubt; time: number }[]>()
   private clock = 0
-  private scratch: { folder: string; release: () => void } | undefined
+  private scratch: TempFolder | undefined
 
   get isEmpty(): boolean {
     return this.clock === 0
@@ -141,16 +140,12 @@ export class FileForecast {
 
   /** A private folder that lasts as long as the run. */
   newFolder(): string {
-    if (!this.scratch) {
-      const folder = makeTempFolder(tempRoot())
-      this.scratch = { folder, release: removeIfKilled(folder) }
-    }
-    return makeTempFolder(this.scratch.folder)
+    this.scratch ??= makeTempFolder()
+    return makeSubfolder(this.scratch.folder)
   }
 
   close(): void {
-    if (this.scratch) fs.rmSync(this.scratch.folder, { recursive: true, force: true })
-    this.scratch?.release()
+    this.scratch?.remove()
   }
 
   private replace({ file, stats, ...old }: Found, entry: Pick<Entry, 'standIn' | 'isBlank'>): void {

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { errorCode } from '../../values/input-error.js'
-import { removeIfKilled } from '../cleanup-on-kill.js'
+import { markTemporary } from '../cleanup-on-kill.js'
 import { PERMISSION_BITS } from './mode.js'
 import { copyExtendedAttributes } from './xattrs.js'
 
@@ -39,7 +39,7 @@ export async function stage(
   // The old file's ACL comes with its mode, which may be wider than the one wanted. A private folder covers that moment.
   const folder = `${staged}.d`
   const file = path.join(folder, 'new')
-  const release = removeIfKilled(folder)
+  const removeFolder = markTemporary(folder)
   try {
     fs.mkdirSync(folder, { mode: 0o700 })
     const data = Buffer.isBuffer(content) ? content : fs.createReadStream(content.file)
@@ -50,8 +50,7 @@ export async function stage(
     fs.chmodSync(file, wanted.mode ?? old?.stats.mode ?? newFileMode())
     fs.renameSync(file, staged)
   } finally {
-    fs.rmSync(folder, { recursive: true, force: true })
-    release()
+    removeFolder()
   }
 }
 

@@ -2,8 +2,9 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { InputError, reasonOf } from '../../values/input-error.js'
+import { markTemporary } from '../cleanup-on-kill.js'
 
-/** With less than this to spare, a failed write is put down to the disk. */
+/** With less than this to spare, a failed write is blamed on the disk. */
 const FULL_BYTES = 64 * 1024
 
 /** Where temporary folders go. Their paths are put into lists such as $KUBECONFIG and $PATH, which cannot hold a ':'. */
@@ -12,8 +13,18 @@ export function tempRoot(): string {
   return folder.includes(path.delimiter) ? '/tmp' : folder
 }
 
-/** A new private folder. Removing it is the caller's job. */
-export function makeTempFolder(parent: string): string {
+export interface TempFolder {
+  folder: string
+  remove: () => void
+}
+
+/** A new private folder. It lasts until `remove` is called or this process ends. */
+export function makeTempFolder(parent = tempRoot()): TempFolder {
+  const folder = makeSubfolder(parent)
+  return { folder, remove: markTemporary(folder) }
+}
+
+export function makeSubfolder(parent: string): string {
   try {
     return fs.mkdtempSync(path.join(parent, 'trueup-'))
   } catch (error) {
@@ -21,7 +32,7 @@ export function makeTempFolder(parent: string): string {
   }
 }
 
-/** A task may name a folder of its own, which TMPDIR has no say in. */
+/** No advice for a folder that the task named: TMPDIR does not affect it. */
 export const tempAdvice = (parent: string): string =>
   [tempRoot(), '/tmp'].includes(parent) ? ' Set TMPDIR to a writable folder with free space.' : ''
 

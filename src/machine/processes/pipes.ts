@@ -2,10 +2,9 @@ import { execFile } from 'node:child_process'
 import fs from 'node:fs'
 import net from 'node:net'
 import os from 'node:os'
-import path from 'node:path'
 import { promisify } from 'node:util'
 import { InputError, reasonOf } from '../../values/input-error.js'
-import { removeIfKilled } from '../cleanup-on-kill.js'
+import { makeTempFolder, tempAdvice, tempRoot } from '../files/temp-folder.js'
 
 export interface Pipes {
   /** A child's standard input, output and error. */
@@ -21,11 +20,8 @@ export interface Pipes {
  * `kubectl apply -f /dev/stdin` fail on them. These are FIFOs and a file, whose names are gone before the child starts.
  */
 export async function openPipes(input: string | Buffer | undefined): Promise<Pipes> {
-  let folder: string | undefined
-  let release: (() => void) | undefined
+  const { folder, remove } = makeTempFolder()
   try {
-    folder = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-'))
-    release = removeIfKilled(folder)
     const fifos = [`${folder}/out`, `${folder}/err`]
     await promisify(execFile)('mkfifo', fifos, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } })
     // First, since a full disk fails it, and a reader left open would keep this process alive.
@@ -42,12 +38,9 @@ export async function openPipes(input: string | Buffer | undefined): Promise<Pip
     }
     return { childEnds, readers, releaseChildEnds, close }
   } catch (error) {
-    throw new InputError(
-      `Cannot make pipes in ${os.tmpdir()}: ${reasonOf(error)}. Set TMPDIR to a writable folder with free space.`,
-    )
+    throw new InputError(`Cannot make pipes in ${tempRoot()}: ${reasonOf(error)}.${tempAdvice(tempRoot())}`)
   } finally {
-    if (folder) fs.rmSync(folder, { recursive: true })
-    release?.()
+    remove()
   }
 }
 
