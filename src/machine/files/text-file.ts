@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer'
 import fs from 'node:fs'
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
 import { LIMITS } from '../../values/limits.js'
 
-/** Reads a user's file as text, less its byte order mark. */
+const BYTE_ORDER_MARKS = new Map(Object.entries({ fffe: 'utf-16le', feff: 'utf-16be' }))
+
+/** Reads a user's file as text, without its byte order mark. */
 export const readTextFile = (file: string): string => decodeText(readFile(file), file)
 
 export const readFile = (file: string): Buffer =>
@@ -46,7 +47,7 @@ function refuseOverLimit(size: number): void {
 /** UTF-8, or UTF-16 with a byte order mark as PowerShell saves it: what kubectl reads. */
 export const decodeText = (content: Buffer, file: string): string =>
   explained(file, () => {
-    const text = legacyHookDecode(content)
+    const text = new TextDecoder(BYTE_ORDER_MARKS.get(content.toString('hex', 0, 2))).decode(content)
     // The decoder puts this character in place of what it cannot read.
     if (text.includes('\ufffd') && !isUtf8(content)) throw new Error('it is not UTF-8. Save it as UTF-8')
     return text

@@ -8,9 +8,9 @@ import { calculate } from '../python/arithmetic.js'
 import { contains, extreme, sortedBy } from '../python/compare.js'
 import { absolute, readFloat, readInteger } from '../python/number-reading.js'
 
-/** An `&expression` argument. */
-type Reference = (item: Value) => Value
-type Argument = Value | Reference
+export type Query = (item: Value) => Value
+/** An `&expression` argument arrives as a Query. */
+export type Argument = Value | Query
 
 export function queryType(value: Argument): string {
   if (typeof value === 'function') return 'expref'
@@ -25,13 +25,18 @@ const total = (list: Value[]): Value => list.reduce((sum, item) => calculate('+'
 const whole = (round: (value: number) => number) => (value: Value) =>
   isInteger(value) ? value : integer(BigInt(round(asNumber(value))))
 
+const reverse = (value: Value[] | string): Value =>
+  Array.isArray(value) ? value.toReversed() : charactersOf(value).reverse().join('')
+const stringify = (value: Value): string =>
+  typeof value === 'string' ? value : writeJsonValue(value, { separators: [',', ':'], asciiOnly: true })
+
 function toNumber(value: Value): Value {
   if (typeof value !== 'string') return queryType(value) === 'number' ? value : null
   const float = readFloat(value)
   return readInteger(value, 10) ?? (float === undefined ? null : new Float(float))
 }
 
-const comparable = (keyOf: Reference) => (item: Value) => {
+const comparable = (keyOf: Query) => (item: Value) => {
   const key = keyOf(item)
   if (fits(key, 'number') || fits(key, 'string')) return key
   throw new InputError(`items can be ordered by numbers or strings, but not by ${queryType(key)}.`)
@@ -48,34 +53,21 @@ const FUNCTIONS = new Map<string, [signature: string, run: (...args: never[]) =>
   ['join', ['string [string]', (glue: string, list: Value[]) => list.map(asString).join(glue)]],
   ['keys', ['object', iterate]],
   ['length', ['string|array|object', lengthOf]],
-  ['map', ['expref array', (each: Reference, list: Value[]) => list.map(item => each(item))]],
+  ['map', ['expref array', (each: Query, list: Value[]) => list.map(item => each(item))]],
   ['max', ['[number]|[string]', (list: Value[]) => extreme(list, 1) ?? null]],
-  ['max_by', ['array expref', (list: Value[], key: Reference) => extreme(list, 1, comparable(key)) ?? null]],
+  ['max_by', ['array expref', (list: Value[], key: Query) => extreme(list, 1, comparable(key)) ?? null]],
   ['merge', ['object ...', (...dicts: Value[]) => new Map(dicts.flatMap(dict => [...asDict(dict)]))]],
   ['min', ['[number]|[string]', (list: Value[]) => extreme(list, -1) ?? null]],
-  ['min_by', ['array expref', (list: Value[], key: Reference) => extreme(list, -1, comparable(key)) ?? null]],
+  ['min_by', ['array expref', (list: Value[], key: Query) => extreme(list, -1, comparable(key)) ?? null]],
   ['not_null', ['any ...', (...values: Value[]) => values.find(value => value !== null) ?? null]],
-  [
-    'reverse',
-    [
-      'array|string',
-      (value: Value[] | string) => (Array.isArray(value) ? value.toReversed() : charactersOf(value).reverse().join('')),
-    ],
-  ],
+  ['reverse', ['array|string', reverse]],
   ['sort', ['[number]|[string]', (list: Value[]) => sortedBy(list)]],
-  ['sort_by', ['array expref', (list: Value[], key: Reference) => sortedBy(list, comparable(key))]],
+  ['sort_by', ['array expref', (list: Value[], key: Query) => sortedBy(list, comparable(key))]],
   ['starts_with', ['string string', (text: string, prefix: string) => text.startsWith(prefix)]],
   ['sum', ['[number]', total]],
   ['to_array', ['any', (value: Value) => (Array.isArray(value) ? value : [value])]],
   ['to_number', ['any', toNumber]],
-  [
-    'to_string',
-    [
-      'any',
-      (value: Value) =>
-        typeof value === 'string' ? value : writeJsonValue(value, { separators: [',', ':'], asciiOnly: true }),
-    ],
-  ],
+  ['to_string', ['any', stringify]],
   ['type', ['any', queryType]],
   ['values', ['object', (dict: Value) => [...asDict(dict).values()]]],
 ])

@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer'
 import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { split } from 'shlex'
 import { withScratchFolder } from '../../../machine/files/scratch.js'
+import { splitWords } from '../../../machine/processes/command-line.js'
 import type { Finished } from '../../../machine/processes/processes.js'
 import type { ModuleContext } from '../../../module/define.js'
 import { InputError, errorCode, reasonOf } from '../../../values/input-error.js'
@@ -102,7 +102,7 @@ function launch(call: ScriptCall, context: ScriptContext, { ctx, folder }: Deplo
 }
 
 function interpreterOf(source: string, content: Buffer, prefix: string | undefined, ctx: ModuleContext): string[] {
-  const words = split(prefix ?? '')
+  const words = splitWords(prefix ?? '')
   if (/\.py$/i.test(source) && (words.length === 0 || /python[\d.]*$/.test(words.at(-1) ?? ''))) {
     const runner = fileURLToPath(new URL('blueprint_ctx.py', import.meta.url))
     return [...(words.length ? words : ['python3']), '-B', runner, source]

@@ -87,7 +87,7 @@ export const SERIALISING_FILTERS: Library = {
   to_yaml: toYaml(false),
   to_nice_yaml: toYaml(true),
   json_query: builtin('data, expr', async (data, expression) =>
-    (await import('../../json-query/search.js')).search(data, asString(expression)),
+    (await import('../../json-query/parse.js')).parseQuery(asString(expression))(data),
   ),
   from_json: builtin('value', value => readJsonValue(asString(value), 'the text given to from_json')),
   from_yaml: builtin('value', value =>
