@@ -21,9 +21,25 @@ const pythonFiles = fs
   .filter(file => file.endsWith('.py'))
   .map(file => `src/${file}`)
 
-const editing = (filter, edit) => ({
-  name: 'edit',
-  setup: bundler => bundler.onLoad({ filter }, file => ({ contents: edit(fs.readFileSync(file.path, 'utf8')) })),
+/** A patch that has stopped matching, after an upgrade or a rename, fails the build. */
+function replaced(text, pattern, replacement, name) {
+  if (text.search(pattern) < 0) throw new Error(`${name} no longer has ${pattern}. Update or drop its patch.`)
+  return text.replace(pattern, replacement)
+}
+
+/** Patches the bundled files whose paths match `filter`. There must be one. */
+const patch = (filter, pattern, replacement) => ({
+  name: 'patch',
+  setup(bundler) {
+    let isApplied = false
+    bundler.onLoad({ filter }, file => {
+      isApplied = true
+      return { contents: replaced(fs.readFileSync(file.path, 'utf8'), pattern, replacement, file.path) }
+    })
+    bundler.onEnd(() => {
+      if (!isApplied) throw new Error(`No bundled file matches ${filter}. Update or drop its patch.`)
+    })
+  },
 })
 
 /** The whole command as one function, which src/cli/launch.ts calls. A part is still set up only when it is used. */
@@ -46,18 +62,17 @@ async function buildCommand() {
     banner: { js: "(function (require, importMetaUrl, launcherImport) { 'use strict';" },
     footer: { js: '})' },
     plugins: [
-      editing(/plugins\/import-url\.ts$/, () => 'export const importUrl = launcherImport'),
+      // A script that is run from saved bytecode cannot call import().
+      patch(/plugins\/import-url\.ts$/, /importUrl = .*/, 'importUrl = launcherImport'),
       // yargs lays out its help on every run, for a failure that we report ourselves.
-      editing(/yargs\/build\/lib\/command\.js$/, text => text.replace(/yargs\S+\.cacheHelpMessage\(\)/, '')),
+      patch(/yargs\/build\/lib\/command\.js$/, /yargs\S+\.cacheHelpMessage\(\)/, ''),
       // Our help is ASCII, and measuring it as Unicode takes 100 ms.
-      editing(/node_modules\/string-width\/index\.js$/, () => 'export default text => text.length'),
+      patch(/\/string-width\/index\.js$/, /^.*export default function .*/s, 'export default text => text.length'),
     ],
   })
   // esbuild wraps each file in an object keyed by its path. With one key for all, V8 needs one shape and not a thousand.
-  fs.writeFileSync(
-    outfile,
-    fs.readFileSync(outfile, 'utf8').replace(/(__esm|__commonJS)\(\{\s*"[^"]+"\(/g, '$1({setUp('),
-  )
+  const wrapper = /(__esm|__commonJS)\(\{\s*"[^"]+"\(/g
+  fs.writeFileSync(outfile, replaced(fs.readFileSync(outfile, 'utf8'), wrapper, '$1({setUp(', outfile))
   fs.writeFileSync(path.join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, Object.keys(metafile.inputs)))
   // None of the builder's own settings, and none of Node's flags: V8 accepts bytecode only under the usual ones.
   const folder = path.join(import.meta.dirname, 'warm-up')
@@ -81,7 +96,7 @@ async function buildPackage() {
     ...pythonFiles.map(file => ({ in: file, out: path.basename(file, '.py') })),
   ]
   await Promise.all([
-    // The API's parts lie beside the Python files, which they find by their own address.
+    // The API's parts lie beside the Python files, which they find by their own URL.
     build({
       ...shared,
       entryPoints,

@@ -1,5 +1,5 @@
 // Runs the bundled command on a small play, then saves the bytecode of all that it compiled on the way.
-// Saving every function's would cost each run more to load than it spares.
+// Saving every function's would cost each run more to load than it saves.
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import vm from 'node:vm'
