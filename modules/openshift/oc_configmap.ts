@@ -5,11 +5,11 @@ import partition from 'lodash/partition.js'
 import { RECREATE_ARGUMENT } from '../../src/families/kubernetes/arguments/object.js'
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
 import { runObjectTask } from '../../src/families/openshift/oc/object.js'
-import { bytesOf } from '../../src/machine/files/encoding.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
 import type { JsonObject } from '../../src/values/json.js'
+import { bytesOf } from '../../src/values/python/surrogate-escape.js'
 
 const ARGUMENTS = {
   ...OC_STATE,

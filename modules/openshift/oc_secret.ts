@@ -5,11 +5,11 @@ import { RECREATE_ARGUMENT } from '../../src/families/kubernetes/arguments/objec
 import { OC_ARGUMENTS, OC_NAMESPACE, OC_STATE, ocReturns } from '../../src/families/openshift/oc/arguments.js'
 import { manageObject, withMetadata } from '../../src/families/openshift/oc/object.js'
 import { runOcTask } from '../../src/families/openshift/oc/task.js'
-import { bytesOf, textOf } from '../../src/machine/files/encoding.js'
 import { defineModule, type ModuleContext } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError } from '../../src/values/input-error.js'
 import { objectAt, stringifyJson, textAt, toJson, type Json, type JsonObject } from '../../src/values/json.js'
+import { bytesOf, textOf } from '../../src/values/python/surrogate-escape.js'
 
 const ARGUMENTS = {
   ...OC_STATE,

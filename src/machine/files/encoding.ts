@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer'
 import { InputError } from '../../values/input-error.js'
+import { bytesOf, textOf } from '../../values/python/surrogate-escape.js'
 
 export interface DecodedText {
   /** Without its byte order mark. */
@@ -22,7 +22,8 @@ export async function decodeFile(bytes: Buffer, encoding: string, name: string):
   const asked = encoding.toLowerCase().replace(/[^a-z\d]/g, '')
   const marked = Object.entries(WIDE_MARKS).find(([mark]) => bytes.toString('hex', 0, 4).startsWith(mark))?.[1]
   const actual = (asked.startsWith('utf') ? marked : undefined) ?? ALIASES.get(asked) ?? asked
-  const decoded = actual === 'utf8' ? fromUtf8(bytes) : await fromOther(bytes, actual, encoding, name)
+  const decoded =
+    actual === 'utf8' ? { text: textOf(bytes), encode: bytesOf } : await fromOther(bytes, actual, encoding, name)
   const mark = decoded.text.startsWith(BOM) || (bytes.length === 0 && MARKED.includes(asked)) ? BOM : ''
   return { text: decoded.text.slice(mark.length), encode: text => decoded.encode(mark + text) }
 }
@@ -41,27 +42,4 @@ async function fromOther(bytes: Buffer, actual: string, encoding: string, name: 
     return content
   }
   return { text: original, encode }
-}
-
-/** A byte that is not UTF-8 stands in the text as a lone surrogate, which no valid text holds. */
-const STRAY_BASE = 0xdc00
-const STRAY = /([\udc80-\udcff])/u
-const SEQUENCE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g
-
-const fromUtf8 = (bytes: Buffer): DecodedText => ({ text: textOf(bytes), encode: bytesOf })
-
-export const textOf = (bytes: Buffer): string =>
-  isUtf8(bytes) ? bytes.toString() : bytes.toString('latin1').replace(SEQUENCE, decodeSequence)
-
-/** Text as UTF-8, with each stray byte as it was. */
-export const bytesOf = (text: string): Buffer =>
-  Buffer.concat(
-    text
-      .split(STRAY)
-      .map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - STRAY_BASE) : Buffer.from(part))),
-  )
-
-function decodeSequence(sequence: string): string {
-  const bytes = Buffer.from(sequence, 'latin1')
-  return isUtf8(bytes) ? bytes.toString() : String.fromCharCode(...Array.from(bytes, byte => STRAY_BASE + byte))
 }

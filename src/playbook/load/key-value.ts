@@ -1,5 +1,5 @@
 import { InputError } from '../../values/input-error.js'
-import { decodeEscapes } from '../../values/python/literal.js'
+import { decodeEscapes } from '../../values/python/escapes.js'
 
 export interface Word {
   text: string

@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer'
 import { InputError } from '../../values/input-error.js'
+import { bytesOf, escapeNonAsciiBytes, textOf } from '../../values/python/surrogate-escape.js'
 import { repr, toText } from '../../values/text.js'
 import { Opaque, type Value } from '../../values/value.js'
 import { builtin } from '../callable.js'
@@ -49,17 +49,10 @@ function codecOf(encoding: Value): (typeof CODECS)[number] {
   return codec
 }
 
-/** Python holds a byte that is not UTF-8 as a lone surrogate, so that binary data survives a trip through text. */
-const ESCAPED_BYTE = /([\udc80-\udcff])/u
-
 export function encode(value: Value, encoding: Value = 'utf8', errors: Value = 'strict'): Buffer {
   if (value instanceof Bytes) return value.content
   const [text, codec] = [toText(value), codecOf(encoding)]
-  if (codec === 'utf8') {
-    if (text.isWellFormed()) return Buffer.from(text)
-    const parts = text.split(ESCAPED_BYTE)
-    return Buffer.concat(parts.map((part, n) => Buffer.from(part, n % 2 ? 'latin1' : 'utf8')))
-  }
+  if (codec === 'utf8') return bytesOf(text)
   if (codec === 'utf16be') return Buffer.from(text, 'utf16le').swap16()
   if (codec === 'utf16' || codec === 'utf16le')
     return Buffer.from(codec === 'utf16' ? `\ufeff${text}` : text, 'utf16le')
@@ -78,12 +71,5 @@ export function decode(content: Buffer, encoding: Value = 'utf8'): string {
     const text = (isBigEndian ? Buffer.from(content).swap16() : content).toString('utf16le')
     return codec === 'utf16' ? text.replace(/^\ufeff/, '') : text
   }
-  if (codec === 'utf8' && isUtf8(content)) return content.toString()
-  let text = ''
-  for (let at = 0; at < content.length;) {
-    const size = (codec === 'utf8' ? [1, 2, 3, 4] : [1]).find(length => isUtf8(content.subarray(at, at + length)))
-    text += size ? content.toString('utf8', at, at + size) : String.fromCharCode(0xdc00 + content.readUInt8(at))
-    at += size ?? 1
-  }
-  return text
+  return codec === 'utf8' ? textOf(content) : escapeNonAsciiBytes(content.toString('latin1'))
 }

@@ -1,6 +1,6 @@
 import escapeRegExp from 'lodash/escapeRegExp.js'
 import { LIMITS } from '../../values/limits.js'
-import { decodeEscapes } from '../../values/python/literal.js'
+import { decodeEscapes } from '../../values/python/escapes.js'
 import { Float, integer, wholeNumber, type Value } from '../../values/value.js'
 import { TemplateSyntaxError } from '../errors.js'
 import type { SyntaxOptions } from './delimiters.js'

@@ -1,13 +1,11 @@
 import { LIMITS } from '../limits.js'
 import { Float, MOST_DIGITS, integer, isDict, toKey, type Dict, type Value } from '../value.js'
+import { decodeEscapes } from './escapes.js'
 
 const TOKEN =
   /\s*(?:[ub]?('(?:[^'\\\n]|\\[^])*'|"(?:[^"\\\n]|\\[^])*")|([-+]?(?:0[xob][\da-f]+|(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d+)?))|(\w+|[^\s#]))/iy
 const WORDS = new Map(Object.entries({ True: true, False: false, None: null }))
 const JSON_WORDS = new Map([...WORDS, ...Object.entries({ true: true, false: false, null: null })])
-const ESCAPE =
-  /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|([0-7]{1,3})|([ntrabfv\n\\'"]))/g
-const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', a: '\x07', b: '\b', f: '\f', v: '\v', '\n': '' }
 
 class NotLiteral extends Error {}
 
@@ -39,14 +37,10 @@ export function readPythonLiteral(text: string, { jsonWords = false } = {}): Val
     if (word === '[' || word === '(') {
       const items: Value[] = []
       each(word === '[' ? ']' : ')', () => items.push(value(depth + 1)))
-      return word === '(' &&
-        items.length === 1 &&
-        !text
-          .slice(0, at - 1)
-          .trimEnd()
-          .endsWith(',')
-        ? (items[0] ?? null)
-        : items
+      if (word === '[' || items.length !== 1) return items
+      // (1) is a number, and (1,) a tuple.
+      const beforeCloser = text.slice(0, at - 1).trimEnd()
+      return beforeCloser.endsWith(',') ? items : (items[0] ?? null)
     }
     if (word === '{') {
       const dict: Dict = new Map()
@@ -84,11 +78,3 @@ function numberOf(text: string): Value {
     ? refuse()
     : integer(text.startsWith('-') ? -BigInt(digits) : BigInt(digits))
 }
-
-/** The backslash escapes of a Python string. One that Python does not know stays as it is. */
-export const decodeEscapes = (text: string, { octal = true } = {}): string =>
-  text.replace(ESCAPE, (escape, hex?: string, digits?: string, char: string = '') => {
-    if (hex) return String.fromCodePoint(parseInt(hex.slice(1), 16))
-    if (digits) return octal ? String.fromCodePoint(parseInt(digits, 8)) : escape
-    return ESCAPES[char] ?? char
-  })

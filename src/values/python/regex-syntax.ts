@@ -1,4 +1,5 @@
 import { userRegExp } from '../timed-regex.js'
+import { decodeEscapes } from './escapes.js'
 
 const ESCAPE = String.raw`\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|0[0-7]{0,2}|[0-3][0-7]{2}|\d\d?|.?)`
 const CLASS = String.raw`\[(?:\^|(?!\^))(?:\\.|[^\\])(?:\\.|[^\]\\])*\]`
@@ -6,8 +7,6 @@ const OPENING = String.raw`\(\?(?:#[^)]*\)|P=\w+\)|P<\w+>|<?[=!]|[aimsux]+\)|[ai
 const QUANTIFIER = String.raw`(?:[*+?]|\{(?:\d+|\d*,\d*)\})[?+]?`
 const TOKEN = new RegExp(`${ESCAPE}|${CLASS}|${OPENING}|(?<quantifier>${QUANTIFIER})|.`, 'gsu')
 const CLASS_MEMBER = new RegExp(`(${ESCAPE}|.)(?:-(${ESCAPE}|.))?`, 'gsu')
-
-const CONTROLS: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 }
 
 /**
  * A pattern in Python's dialect as JavaScript's. Flags are Python's letters. All but a pattern-wide `i` are written
@@ -109,13 +108,10 @@ function characterSet(body: string, negated: boolean, flags: string, bothCases: 
 
 function characterOf(token: string): string {
   if (!token.startsWith('\\')) return token
-  const body = token.slice(1)
-  if (/^[xu]./i.test(body)) return String.fromCodePoint(parseInt(body.slice(1), 16))
-  if (/^[0-7]+$/.test(body)) return String.fromCodePoint(parseInt(body, 8))
-  const control = CONTROLS[body]
-  if (control) return String.fromCodePoint(control)
-  if (/^[a-z\d]*$/i.test(body)) throw new Error(`bad escape ${token}`)
-  return body
+  if (/^\\[^a-z\d]/i.test(token)) return token.slice(1)
+  const char = decodeEscapes(token)
+  if (char === token || [...char].length > 1) throw new Error(`bad escape ${token}`)
+  return char
 }
 
 const literal = (char: string): string => (/^[a-z\d]$/i.test(char) ? char : `\\u{${char.codePointAt(0)?.toString(16)}}`)

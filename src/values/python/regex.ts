@@ -1,6 +1,7 @@
 import { InputError, messageOf } from '../input-error.js'
 import { checkSize } from '../limits.js'
 import { userRegExp } from '../timed-regex.js'
+import { decodeEscapes } from './escapes.js'
 import { translatePattern } from './regex-syntax.js'
 
 export interface PatternOptions {
@@ -57,31 +58,17 @@ export function substitute(
   return { text: result + text.slice(position), count: made }
 }
 
-const REPLACEMENT_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-3][0-7]{2})|(\d\d?)|(.?))/gs
-const CHARACTERS: Record<string, string> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-  '\\': '\\',
-}
+const REPLACEMENT_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-3][0-7]{2}|[abfnrtv\\])|(\d\d?)|.?)/gs
 
 /** Python's `match.expand`. */
 export function expandReplacement(match: RegExpMatchArray, replacement: string): string {
-  return replacement.replace(
-    REPLACEMENT_ESCAPE,
-    (escape, name?: string, octal?: string, number?: string, char: string = '') => {
-      if (octal) return String.fromCharCode(parseInt(octal, 8))
-      const group = name ?? number
-      if (group !== undefined) return groupOf(match, group) ?? ''
-      if (CHARACTERS[char] === undefined && /^[a-z]?$/i.test(char))
-        throw new InputError(`Bad escape ${escape} in the replacement. Write \\\\ for a backslash.`)
-      return CHARACTERS[char] ?? escape
-    },
-  )
+  return replacement.replace(REPLACEMENT_ESCAPE, (escape, name?: string, character?: string, number?: string) => {
+    if (character) return decodeEscapes(escape)
+    const group = name ?? number
+    if (group !== undefined) return groupOf(match, group) ?? ''
+    if (!/^\\[a-z]?$/i.test(escape)) return escape
+    throw new InputError(`Bad escape ${escape} in the replacement. Write \\\\ for a backslash.`)
+  })
 }
 
 /** A group by its number or name; undefined if it took no part in the match. */
