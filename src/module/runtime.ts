@@ -9,7 +9,8 @@ import { type FileSettings } from '../machine/files/reader.js'
 import { Processes, type Finished } from '../machine/processes/processes.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { fromJson, type Json, type JsonObject } from '../values/json.js'
-import type { Dict } from '../values/value.js'
+import { isDict, type Dict, type Value } from '../values/value.js'
+import { OWN_ACTION_GROUPS } from './action-groups.js'
 import { checkArguments, givenArgument } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import { detailsOf } from './failure.js'
@@ -40,6 +41,7 @@ export interface Invocation extends FileSettings {
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
 
+const OWN_LOGIN = ['kubeconfig', 'context', 'host', 'api_key']
 const MISSING = /not found|does not (exist|serve)|Failed to find|no matches for kind/i
 
 /** Runs modules, and holds what they share for one run. Close it when the run ends. */
@@ -80,9 +82,13 @@ export class ModuleRuntime {
     return whole
   }
 
-  /** Lets the way to the usual cluster open while other work goes on. If there is none, the task that needs it says so. */
-  async expectCluster(env: NodeJS.ProcessEnv): Promise<void> {
-    await this.loadClusters()
+  /** Starts the proxy early, if a task that was just loaded will be the first to use the default cluster. */
+  expect(name: string, argumentSources: Value[], env: NodeJS.ProcessEnv): void {
+    const { k8s, okd, oc } = OWN_ACTION_GROUPS
+    if (this.clusters || ![k8s, okd, oc].some(group => group.test(name))) return
+    if (argumentSources.some(given => !isDict(given) || OWN_LOGIN.some(key => given.has(key)))) return
+    // If there is no cluster, the task says so when it runs.
+    this.loadClusters()
       .then(clusters => clusters.startEarly(env))
       .catch(() => undefined)
   }

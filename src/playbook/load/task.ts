@@ -5,7 +5,7 @@ import { locationOf } from '../../yaml/playbook.js'
 import { isDynamicInclude } from '../actions/include.js'
 import { checkMeta } from '../actions/meta.js'
 import { EXIT, fatally } from '../errors.js'
-import { nodeIn, type Node, type Task } from '../model.js'
+import { nodeIn, settersOf, type Node, type Task } from '../model.js'
 import { lookupNamed } from '../run/task/lookup-context.js'
 import { readArguments, splitAction } from './arguments.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
@@ -45,7 +45,10 @@ export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
   checkKeywords(keywords, isDynamicInclude(task) ? 'dynamic include' : 'task', loader, [key, ...loops])
   checkLoops(loops, keywords, loader)
   // Resolved now, so that a wrong name in module_defaults is found before anything runs.
-  defaultsFor(task, playRun)
+  const defaults = defaultsFor(task, playRun)
+  const { modules, options } = playRun.run
+  if (!options.inspect.length && settersOf(task, 'environment').length === 0)
+    modules.expect(task.action, [...defaults, ...task.argumentSources], options.env)
   if (task.action === 'meta') fatally(EXIT.unreadable, () => checkMeta(task), location)
   return key === 'local_action' ? { ...task, parent: nodeIn(parent, new Map([['delegate_to', 'localhost']])) } : task
 }

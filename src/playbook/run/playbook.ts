@@ -1,5 +1,3 @@
-import fs from 'node:fs'
-import { readFile } from '../../machine/files/text-file.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
@@ -32,7 +30,6 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, listener:
   try {
     const emit = maskingEvents(listener, modules.secrets, sources, options.verbosity)
     const run = await openRun({ options, sources, modules, plugins, emit })
-    if (!options.inspect.length && usesUsualCluster(options.playbooks)) await modules.expectCluster(options.env)
     const problems = new Problems()
     const playbooks: [string, Play[]][] = []
     for (const file of options.playbooks)
@@ -52,14 +49,6 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, listener:
   } finally {
     await plugins.close()
   }
-}
-
-/** A guess, made before the files are parsed. A wrong one costs a proxy that is started late, or never used. */
-function usesUsualCluster(playbooks: string[]): boolean {
-  const [file = ''] = playbooks
-  // A pipe can be read only once.
-  const text = fs.existsSync(file) && fs.statSync(file).isFile() ? readFile(file).toString() : ''
-  return /\b(k8s|oc_)\w*:/.test(text) && !/kubeconfig|context:|api_key/i.test(text)
 }
 
 async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
