@@ -1,6 +1,7 @@
 import yargs from 'yargs'
 import packageJson from '../../package.json' with { type: 'json' }
 import { EXIT, FatalError } from '../playbook/errors.js'
+import { asSentence } from '../values/input-error.js'
 import { collectionCommand } from './collection.js'
 import { completionCommand } from './completion.js'
 import { docCommand } from './doc.js'
@@ -40,9 +41,7 @@ async function main(): Promise<void> {
     .version(packageJson.version)
     .alias('help', 'h')
     .fail((message, error) => {
-      throw message
-        ? new FatalError(`${message.replace(/[^.?]$/, '$&.')} See 'trueup --help'.`, undefined, EXIT.usage)
-        : error
+      throw message ? new FatalError(`${asSentence(message)} See 'trueup --help'.`, undefined, EXIT.usage) : error
     })
     .parseAsync()
 }

@@ -11,6 +11,16 @@ export interface CheckContext {
   markSecret(text: string): void
 }
 
+/** Its message points to the module's page. `problem` is the message without that. */
+export class UsageError extends InputError {
+  constructor(
+    readonly problem: string,
+    argumentPath: string,
+  ) {
+    super(`${problem}. See 'trueup doc ${argumentPath.split('.')[0]}'.`)
+  }
+}
+
 /** Checks and converts what a task gave, and fills in the defaults. A null counts as not given. */
 export function checkArguments<Schema extends ArgumentSchema>(
   signature: Signature<Schema>,
@@ -29,8 +39,7 @@ export function checkArguments<Schema extends ArgumentSchema>(
   }
   const specs = Object.entries(signature.arguments)
   const missing = specs.filter(([name, spec]) => spec.required && !values.has(name)).map(([name]) => name)
-  if (missing.length)
-    throw new InputError(`missing required arguments: ${missing.join(', ')}. See 'trueup doc ${moduleOf(signature)}'.`)
+  if (missing.length) throw new UsageError(`missing required arguments: ${missing.join(', ')}`, signature.name)
 
   const checked: Record<string, unknown> = {}
   for (const [name, spec] of specs) {
@@ -53,8 +62,6 @@ export function givenArgument(signature: Signature, given: Dict, name: string): 
   return [...given.keys()].some(key => canonicalName(signature.arguments, String(key)) === name) ? null : undefined
 }
 
-const moduleOf = ({ name }: { name: string }): string => name.split('.')[0] ?? name
-
 export const canonicalName = (schema: ArgumentSchema, spelling: string): string | undefined =>
   Object.hasOwn(schema, spelling)
     ? spelling
@@ -70,9 +77,9 @@ function byCanonicalName(
     const name = canonicalName(schema, spelling)
     if (!name) {
       const known = Object.entries(schema).flatMap(([each, spec]) => [each, ...(spec.aliases ?? [])])
-      const advice =
-        misplaced(owner, spelling) || suggest(spelling, known) || ` See 'trueup doc ${moduleOf({ name: owner })}'.`
-      throw new InputError(`Unsupported parameters for (${owner}) module: ${spelling}.${advice}`)
+      const problem = `Unsupported parameters for (${owner}) module: ${spelling}`
+      const advice = misplaced(owner, spelling) || suggest(spelling, known)
+      throw advice ? new InputError(`${problem}.${advice}`) : new UsageError(problem, owner)
     }
     if (value !== null || schema[name]?.type === 'value') values.set(name, value)
   }

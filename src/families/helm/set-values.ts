@@ -35,9 +35,9 @@ export function parseAssignments(text: string, type: SetType, convert: (text: st
       path.push(type === 'literal' ? (take(/^[^=[.]*/) ?? '') : until('=[,.'))
       for (let index; (index = take(/^\[\+?\d+\]/));) path.push(Number(index.slice(1, -1)))
     } while (take(/^\./))
-    if (!take(/^=/) || path.includes('')) throw new InputError('expected key=value. Write \\, for a comma in a value')
+    if (!take(/^=/) || path.includes('')) throw new InputError('expected key=value. Write \\, for a comma in a value.')
     if (path.length > LONGEST_PATH || path.some(key => typeof key === 'number' && key > LARGEST_INDEX))
-      throw new InputError(`a key may have ${LONGEST_PATH} parts, and an index may be ${LARGEST_INDEX} at most`)
+      throw new InputError(`a key may have ${LONGEST_PATH} parts, and an index may be ${LARGEST_INDEX} at most.`)
     return path
   }
   const readJson = (): Json => {
@@ -46,7 +46,7 @@ export function parseAssignments(text: string, type: SetType, convert: (text: st
     try {
       return json.trim() ? parseJson(json) : null
     } catch {
-      throw new InputError('the value is not JSON')
+      throw new InputError('the value is not JSON.')
     }
   }
   const readValue = (): Json => {
@@ -56,7 +56,7 @@ export function parseAssignments(text: string, type: SetType, convert: (text: st
     const items: Json[] = []
     do items.push(convert(until(',}')))
     while (take(/^,/))
-    if (!take(/^\}/)) throw new InputError("a list must end with '}'")
+    if (!take(/^\}/)) throw new InputError("a list must end with '}'.")
     return items
   }
 

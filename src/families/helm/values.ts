@@ -43,7 +43,7 @@ function withSetValues(
       try {
         return parseAssignments(type === 'raw' ? unquoted(value) : value, type, converters[type] ?? String)
       } catch (error) {
-        throw new InputError(`In item ${index + 1} of set_values: ${messageOf(error).replace(/\.$/, '')}.`)
+        throw new InputError(`In item ${index + 1} of set_values: ${messageOf(error)}`)
       }
     }),
   )

@@ -1,4 +1,4 @@
-import { checkArguments } from '../../module/check-arguments.js'
+import { UsageError, checkArguments } from '../../module/check-arguments.js'
 import { COERCIONS } from '../../module/coerce.js'
 import type { ArgumentSchema, ArgumentSpec } from '../../module/schema.js'
 import { asDict } from '../../templating/convert.js'
@@ -39,7 +39,7 @@ export const validateArgumentSpec = defineAction({
           context,
         )
       } catch (error) {
-        errors.push(messageOf(error).replace(/\. See 'trueup doc.*/, ''))
+        errors.push(error instanceof UsageError ? error.problem : messageOf(error))
       }
     }
     const strays = Object.keys(args.provided_arguments ?? {}).filter(name => !Object.hasOwn(schema, name))

@@ -1,5 +1,5 @@
 import path from 'node:path'
-import { InputError } from '../../values/input-error.js'
+import { InputError, asSentence } from '../../values/input-error.js'
 import { LIMITS, LimitError } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { UndefinedError, type Value } from '../../values/value.js'
@@ -49,6 +49,6 @@ export async function renderStatic(value: Value, node: Node, { playRun }: Pick<L
   } catch (error) {
     if (!(error instanceof UndefinedError)) throw error
     const advice = 'An import cannot use facts or inventory variables; a dynamic include can.'
-    throw new InputError(`${error.message.replace(/[^?.]$/, '$&.')} ${advice}`, error.location)
+    throw new InputError(`${asSentence(error.message)} ${advice}`, error.location)
   }
 }
