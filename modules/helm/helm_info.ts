@@ -1,8 +1,8 @@
 import { Helm } from '../../src/families/chart/helm-cli.js'
 import { hooksOf, manifestOf } from '../../src/families/chart/rendered.js'
-import { LOGIN_ARGUMENTS, RELEASE_ARGUMENTS, clusterOf, flag } from '../../src/families/helm/arguments.js'
-import { Revisions, statusOf } from '../../src/families/helm/revisions.js'
+import { LOGIN_ARGUMENTS, RELEASE_ARGUMENTS, clusterOf, flag, revisionsOf } from '../../src/families/helm/arguments.js'
 import { mergeValues } from '../../src/families/helm/set-values.js'
+import { statusOf } from '../../src/families/helm/status.js'
 import { withholdValues } from '../../src/families/release/withheld-values.js'
 import { defineModule } from '../../src/module/define.js'
 import { objectAt, parseJson, textAt, type JsonObject } from '../../src/values/json.js'
@@ -37,7 +37,7 @@ export default defineModule({
     const states = given.length ? given : ['deployed', 'failed']
 
     const cluster = await clusterOf(args, ctx)
-    const history = await new Revisions(cluster, name, namespace, ctx.env.HELM_DRIVER).list()
+    const history = await revisionsOf(args, cluster, ctx).list()
     // As for helm list, an older revision counts only where nothing else is asked for.
     const candidates = states.join() === 'superseded' ? history : history.slice(0, 1)
     const found = candidates.find(({ status }) => states.includes('all') || states.includes(status.replace(/-.*/, '')))

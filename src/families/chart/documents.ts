@@ -29,12 +29,14 @@ export function sameDocuments(a: Document[], b: Document[]): boolean {
   return isDeepStrictEqual(texts(a), texts(b))
 }
 
-/** Reads a record's `manifest`. */
-export const readManifest = (text: string, origin: string): Document[] =>
-  text.split(/^(?=---\s*$)/m).flatMap(part => {
-    const source = /^# Source: (.*)/m.exec(part)?.[1] ?? origin
-    return manifestsIn(part, source).map(object => ({ source, object }))
-  })
+/** The objects in a record's `manifest`, or in the output of `helm template`. `origin` stands in for a missing source. */
+export const readManifest = (text: string, origin = ''): Document[] =>
+  text.split(/^---\r?\n(?=# Source: )/m).flatMap(part => documentsOf(part, /^# Source: (.*)/.exec(part)?.[1] ?? origin))
+
+export const documentsOf = (text: string, source: string): Document[] =>
+  manifestsIn(text, source || 'the manifest')
+    .filter(object => object.kind)
+    .map(object => ({ source, object }))
 
 export const writeManifest = (documents: Document[]): string =>
   documents.map(({ source, object }) => `---\n# Source: ${source.replace(/\s/g, ' ')}\n${yamlOf(object)}`).join('')

@@ -1,8 +1,7 @@
 import type { Cluster } from '../../kube/cluster.js'
 import { textAt, type JsonObject } from '../../values/json.js'
-import type { Document } from './documents.js'
+import { readManifest, type Document } from './documents.js'
 import type { Helm } from './helm-cli.js'
-import { renderedIn } from './rendered.js'
 
 interface Options {
   /** The APIs that the chart sees: helm's own list, the cluster's, or both. For `served`, helm itself asks the server. */
@@ -25,7 +24,7 @@ export class OfflineRenderer {
     const [verb = '', ...rest] = this.command
     const flags = [...(await this.flagsFor(apis)), ...(isUpgrade ? ['--is-upgrade'] : [])]
     const { rc, stdout } = await this.helm.attempt([verb, ...flags, ...rest], { values: this.values, readOnly: true })
-    return rc === 0 ? renderedIn(stdout) : undefined
+    return rc === 0 ? readManifest(stdout) : undefined
   }
 
   private async flagsFor(apis: Options['apis']): Promise<string[]> {

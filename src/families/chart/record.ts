@@ -42,17 +42,10 @@ export function recordIn(holder: JsonObject, kind: string): JsonObject {
   } catch (error) {
     // A JSON error would quote the record, which may hold credentials.
     const reason = error instanceof SyntaxError ? 'it is not JSON' : messageOf(error)
-    throw new InputError(
-      `${describeHolder(holder, kind)} is no readable release record (${reason}). Restore it or delete it.`,
-    )
+    const name = `${namespaceOf(holder)}/${nameOf(holder)}`
+    throw new InputError(`The ${kind} ${name} is no readable release record (${reason}). Restore it or delete it.`)
   }
 }
-
-export const inputsLabelOf = (holder: JsonObject): string | undefined =>
-  textAt(holder, 'metadata', 'labels', INPUTS_LABEL)
-
-export const describeHolder = (holder: JsonObject, kind: string): string =>
-  `The ${kind} ${namespaceOf(holder)}/${nameOf(holder)}`
 
 export const chartOf = (record: JsonObject): string =>
   ['name', 'version'].map(key => textAt(record, 'chart', 'metadata', key)).join('-')

@@ -1,6 +1,9 @@
 import type { Cluster } from '../../kube/cluster.js'
 import type { ModuleContext } from '../../module/define.js'
 import type { ArgumentSchema, Arguments } from '../../module/schema.js'
+import { InputError } from '../../values/input-error.js'
+import { checkReleaseName } from '../chart/record.js'
+import { Revisions } from '../chart/revisions.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../kubernetes/arguments/connection.js'
 
 export const flag = <const Description extends string>(description: Description) =>
@@ -104,4 +107,14 @@ export function clusterOf(args: Arguments<typeof LOGIN_ARGUMENTS>, ctx: ModuleCo
     validateCerts: /^(1|t|true)$/i.test(variable('INSECURE_SKIP_TLS_VERIFY') ?? '') ? false : given.validateCerts,
     impersonate: given.impersonate ?? (user ? { user, groups: variable('ASGROUPS')?.split(',') ?? [] } : undefined),
   })
+}
+
+export function revisionsOf(
+  args: Arguments<typeof RELEASE_ARGUMENTS>,
+  cluster: Cluster,
+  ctx: ModuleContext,
+): Revisions {
+  if (!args.release_namespace) throw new InputError("release_namespace is empty. Name the release's namespace.")
+  checkReleaseName(args.release_name)
+  return new Revisions(cluster, args.release_name, args.release_namespace, ctx.env.HELM_DRIVER)
 }

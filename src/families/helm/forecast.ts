@@ -14,12 +14,12 @@ import { apiVersionOf, kindOf, type Document } from '../chart/documents.js'
 import { hookOf, hooksFor, type Hook, type HookEvent } from '../chart/hook-annotations.js'
 import { isMarkedToKeep, outlastsPruning, withMarks } from '../chart/marks.js'
 import { hooksOf, manifestOf } from '../chart/rendered.js'
+import type { Revisions, StoredRevision } from '../chart/revisions.js'
 import { isRunnable } from '../release/hooks/objects.js'
 import { deleteIf } from '../release/removal.js'
 import type { DeployArguments } from './arguments.js'
 import { timeoutOf } from './options.js'
 import { writeAsHelm, type Method } from './patch.js'
-import type { Revisions, StoredRevision } from './revisions.js'
 
 /** The kinds that helm's `--wait` judges. */
 const AWAITED = /^(Pod|Deployment|(Stateful|Daemon|Replica)Set|ReplicationController|PersistentVolumeClaim|Service)$/

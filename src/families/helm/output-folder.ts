@@ -2,8 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { makeFolders } from '../../machine/files/tree.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
-import type { Document } from '../chart/documents.js'
-import { renderedIn } from '../chart/rendered.js'
+import { readManifest, type Document } from '../chart/documents.js'
 import { objectDiffs } from './diff.js'
 
 /** Brings the files that helm wrote into `from` over to `to`. Those that are equal, and all others there, are left. */
@@ -33,7 +32,7 @@ export async function copyRendered(
 /** A file that was edited into something else is shown as new. */
 function objectsIn(content: Buffer | undefined): Document[] {
   try {
-    return renderedIn(content?.toString() ?? '')
+    return readManifest(content?.toString() ?? '')
   } catch {
     return []
   }

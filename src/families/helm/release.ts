@@ -18,8 +18,9 @@ import type { Helm } from '../chart/helm-cli.js'
 import { INPUTS_LABEL, deployedFrom, hasDigestOfFolder, inputsLabel } from '../chart/inputs.js'
 import { OfflineRenderer } from '../chart/offline.js'
 import { allOf } from '../chart/rendered.js'
+import type { Revisions, StoredRevision } from '../chart/revisions.js'
 import { withholdValues } from '../release/withheld-values.js'
-import type { DeployArguments } from './arguments.js'
+import { revisionsOf, type DeployArguments } from './arguments.js'
 import { withChart } from './chart.js'
 import { commandsFor, uninstallCommand } from './commands.js'
 import { releaseDiff } from './diff.js'
@@ -27,7 +28,7 @@ import { mendDrift, type Drift } from './drift.js'
 import { ReleaseForecast } from './forecast.js'
 import { postRendererOf, timeoutOf, withReused } from './options.js'
 import { previewRevision } from './preview.js'
-import { Revisions, statusOf, type StoredRevision } from './revisions.js'
+import { statusOf } from './status.js'
 
 const SILENT = { stdout: '', stderr: '' }
 
@@ -41,7 +42,7 @@ export class HelmRelease {
     private readonly cluster: Cluster,
     private readonly ctx: ModuleContext,
   ) {
-    this.revisions = new Revisions(cluster, args.release_name, args.release_namespace, ctx.env.HELM_DRIVER)
+    this.revisions = revisionsOf(args, cluster, ctx)
   }
 
   ensurePresent(): Promise<ModuleResult> {

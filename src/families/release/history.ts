@@ -1,4 +1,3 @@
-import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../../kube/cluster.js'
 import type { Target } from '../../kube/object/resource.js'
 import { readThenWrite } from '../../kube/write/read-then-write.js'
@@ -6,7 +5,8 @@ import { remove } from '../../kube/write/remove.js'
 import { InputError } from '../../values/input-error.js'
 import { textAt, type JsonObject } from '../../values/json.js'
 import { identityOf } from '../chart/documents.js'
-import { holderOf, recordName } from '../chart/record.js'
+import { holderOf, recordIn, recordName } from '../chart/record.js'
+import { Revisions } from '../chart/revisions.js'
 import { Revision } from './revision.js'
 import type { Run } from './run.js'
 
@@ -15,12 +15,8 @@ export type History = Revision[]
 
 /** With no name, the revisions of every release in the namespace. */
 export async function readHistory(cluster: Cluster, namespace: string, name?: string): Promise<History> {
-  const labelSelector = name ? `owner=helm,name=${name}` : 'owner=helm,name,version'
-  const secrets = await cluster.store.list(await cluster.require('v1', 'Secret'), { namespace, labelSelector })
-  return sortBy(
-    secrets.map(secret => Revision.fromSecret(secret)),
-    revision => revision.version,
-  )
+  const stored = await new Revisions(cluster, name, namespace).list()
+  return stored.reverse().map(each => Revision.fromStored(each))
 }
 
 /** The revisions that may have left something on the cluster: the last that worked, and all attempts since. */
@@ -46,7 +42,7 @@ const secretOf = ({ record }: Revision): JsonObject => holderOf(record, 'Secret'
 
 /** Helm, which does not know our lock, may have taken the same number. */
 const isRecordOf = (revision: Revision, live: JsonObject): boolean =>
-  Revision.fromSecret(live).info('last_deployed') === revision.info('last_deployed')
+  new Revision(recordIn(live, 'Secret')).info('last_deployed') === revision.info('last_deployed')
 
 export async function addRevision(run: Run, revision: Revision): Promise<void> {
   if (!run.isDryRunPass) {

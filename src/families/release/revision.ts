@@ -1,10 +1,11 @@
-import { manifestsIn } from '../../kube/object/manifests.js'
 import { nameOf } from '../../kube/object/resource.js'
 import { InputError } from '../../values/input-error.js'
 import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { kindOf, readManifest, writeManifest, yamlOf } from '../chart/documents.js'
 import { hookOf, type Hook, type Phase } from '../chart/hook-annotations.js'
-import { chartOf, describeHolder, inputsLabelOf, packRecord, recordIn } from '../chart/record.js'
+import { chartOf, packRecord } from '../chart/record.js'
+import { hooksOf } from '../chart/rendered.js'
+import type { StoredRevision } from '../chart/revisions.js'
 import type { Contents } from '../chart/sorting.js'
 
 export type Status = 'deployed' | 'superseded' | 'failed' | 'uninstalling' | `pending-${Exclude<Phase, 'delete'>}`
@@ -44,11 +45,13 @@ export class Revision {
     )
   }
 
-  static fromSecret(secret: JsonObject): Revision {
-    const record = recordIn(secret, 'Secret')
+  static fromStored({ target, read, inputsLabel }: StoredRevision): Revision {
+    const record = read()
     if ((numberAt(record, 'trueup', 'format') ?? 0) > FORMAT)
-      throw new InputError(`${describeHolder(secret, 'Secret')} was written by a newer trueup. Upgrade this one.`)
-    return new Revision(record, undefined, inputsLabelOf(secret))
+      throw new InputError(
+        `The Secret ${target.namespace}/${target.name} was written by a newer trueup. Upgrade this one.`,
+      )
+    return new Revision(record, undefined, inputsLabel)
   }
 
   get name(): string {
@@ -73,14 +76,9 @@ export class Revision {
   }
 
   get contents(): Contents {
-    const origin = `revision ${this.version}`
-    const hooksIn = (entry: JsonObject): Hook[] => {
-      const source = textAt(entry, 'path') ?? origin
-      return manifestsIn(entry.manifest, source).flatMap(object => hookOf({ source, object }, () => undefined) ?? [])
-    }
     return (this.parsed ??= {
-      objects: readManifest(textAt(this.record, 'manifest') ?? '', origin),
-      hooks: objectsAt(this.record, 'hooks').flatMap(hooksIn),
+      objects: readManifest(textAt(this.record, 'manifest') ?? '', `revision ${this.version}`),
+      hooks: hooksOf(this.record).flatMap(each => hookOf(each, () => undefined) ?? []),
     })
   }
 

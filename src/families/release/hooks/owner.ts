@@ -8,7 +8,7 @@ import { objectsAt, textAt, type JsonObject } from '../../../values/json.js'
 import { annotationOf, apiVersionOf, readManifest } from '../../chart/documents.js'
 import { HOOK_ANNOTATION } from '../../chart/hook-annotations.js'
 import { isOwnedBy, ownerOf } from '../../chart/marks.js'
-import { recordIn } from '../../chart/record.js'
+import { Revisions } from '../../chart/revisions.js'
 import { isNamespace } from '../collateral.js'
 import type { ReleasePlan } from '../operations/plan.js'
 import type { Run } from '../run.js'
@@ -50,7 +50,7 @@ async function hookOwnerOf(run: Run, target: Target, live: JsonObject): Promise<
   if (!marked) return lastToRun(run, target)
   if (marked === titleOf(run)) return marked
   const [namespace, name] = marked.split('/')
-  const records = await listRecords(run, namespace, `,name=${name}`)
+  const records = await listRecords(run, namespace, name)
   return !records || isInstalled(records) ? marked : undefined
 }
 
@@ -102,12 +102,11 @@ async function allRecords(run: Run, target: Target): Promise<JsonObject[]> {
 }
 
 /** Undefined if the user may not list them. Another release's damaged record must not fail this one. */
-async function listRecords({ cluster }: Run, namespace?: string, more = ''): Promise<JsonObject[] | undefined> {
-  const selection = { namespace, labelSelector: `owner=helm${more}` }
-  const secrets = await cluster.store.list(await cluster.require('v1', 'Secret'), selection).catch(unlessForbidden)
-  return secrets?.flatMap(secret => {
+async function listRecords({ cluster }: Run, namespace?: string, name?: string): Promise<JsonObject[] | undefined> {
+  const revisions = await new Revisions(cluster, name, namespace).list().catch(unlessForbidden)
+  return revisions?.flatMap(revision => {
     try {
-      return [recordIn(secret, 'Secret')]
+      return [revision.read()]
     } catch (error) {
       if (!(error instanceof InputError)) throw error
       return []

@@ -2,8 +2,9 @@ import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../../kube/cluster.js'
 import { targetOf, type Resource, type Target } from '../../kube/object/resource.js'
 import { InputError } from '../../values/input-error.js'
-import { numberAt, objectAt, textAt, type JsonObject } from '../../values/json.js'
-import { chartOf, checkReleaseName, holderOf, inputsLabelOf, recordIn } from '../chart/record.js'
+import { objectAt, textAt, type JsonObject } from '../../values/json.js'
+import { INPUTS_LABEL } from './inputs.js'
+import { holderOf, recordIn } from './record.js'
 
 const DRIVER_KINDS = new Map([
   ...['', 'secret', 'secrets'].map(driver => [driver, 'Secret'] as const),
@@ -16,30 +17,31 @@ export interface StoredRevision {
   number: number
   status: string
   inputsLabel?: string
-  read(): JsonObject
+  read: () => JsonObject
 }
 
-/** The revisions that helm keeps of one release. Read through the store, they include what check mode forecasts. */
+/**
+ * Helm's history of one release; with no name, of all in the namespace; with neither, of all in the cluster. In check
+ * mode it includes would-be revisions.
+ */
 export class Revisions {
   constructor(
     private readonly cluster: Cluster,
-    private readonly name: string,
-    private readonly namespace: string,
+    private readonly name: string | undefined,
+    private readonly namespace: string | undefined,
     private readonly driver = '',
-  ) {
-    if (!namespace) throw new InputError("release_namespace is empty. Name the release's namespace.")
-    checkReleaseName(name)
-  }
+  ) {}
 
   /** Newest first. */
   async list(): Promise<StoredRevision[]> {
     const resource = await this.resource()
-    const selection = { namespace: this.namespace, labelSelector: `owner=helm,name=${this.name}` }
+    const labelSelector = this.name ? `owner=helm,name=${this.name}` : 'owner=helm,name,version'
+    const selection = { namespace: this.namespace, labelSelector }
     const revisions = (await this.cluster.store.list(resource, selection)).map(object => ({
       target: targetOf(resource, object),
       number: Number(textAt(object, 'metadata', 'labels', 'version')),
       status: textAt(object, 'metadata', 'labels', 'status') ?? 'unknown',
-      inputsLabel: inputsLabelOf(object),
+      inputsLabel: textAt(object, 'metadata', 'labels', INPUTS_LABEL),
       read: () => recordIn(object, resource.kind),
     }))
     return sortBy(revisions, ({ number }) => -number)
@@ -57,22 +59,5 @@ export class Revisions {
     const kind = DRIVER_KINDS.get(this.driver)
     if (!kind) throw new InputError(`HELM_DRIVER=${this.driver} is not supported. Use secret or configmap.`)
     return this.cluster.require('v1', kind)
-  }
-}
-
-/** A row of `helm list`, with the values that kubernetes.core adds. */
-export function statusOf(release: JsonObject, values = objectAt(release, 'config')): JsonObject {
-  const asGoPrints = (_: string, day: string, time: string, zone: string): string =>
-    `${day} ${time} ${zone === 'Z' ? '+0000 UTC' : `${zone} ${zone}`.replaceAll(':', '')}`
-  return {
-    name: release.name,
-    namespace: release.namespace,
-    revision: String(numberAt(release, 'version')),
-    updated: textAt(release, 'info', 'last_deployed')?.replace(/^(.*)T([\d:.]*)(.*)$/, asGoPrints) ?? '-',
-    status: textAt(release, 'info', 'status'),
-    chart: chartOf(release),
-    app_version: textAt(release, 'chart', 'metadata', 'appVersion') ?? '',
-    release_values: values,
-    values,
   }
 }
