@@ -32,7 +32,7 @@ export default defineModule({
   async run(args, ctx) {
     const { release_name: name, release_namespace: namespace } = args
     for (const state of args.release_state.filter(each => !STATES.includes(each)))
-      ctx.warn(`'${state}' is no release_state, and is ignored. Use ${STATES.join(', ')}.`)
+      ctx.warn(`'${state}' is not a release_state, and is ignored. Use ${STATES.join(', ')}.`)
     const given = args.release_state.filter(each => STATES.includes(each))
     const states = given.length ? given : ['deployed', 'failed']
 

@@ -1,7 +1,7 @@
 import { Helm, flagsIf, operand } from '../../src/families/chart/helm-cli.js'
 import { addressOf } from '../../src/families/chart/logins.js'
 import { LOGIN_ARGUMENTS } from '../../src/families/helm/arguments.js'
-import { notRun } from '../../src/families/helm/outcome.js'
+import { OUTPUT_RETURNS, notRun } from '../../src/families/helm/outcome.js'
 import { digestOf, installedPlugins, isBehind, pluginIn, type Plugin } from '../../src/families/helm/plugins/plugins.js'
 import { folderFor, installFrom } from '../../src/families/helm/plugins/source.js'
 import { inTurn } from '../../src/machine/files/locks.js'
@@ -45,13 +45,7 @@ export default defineModule({
   arguments: ARGUMENTS,
   exclusive: [['plugin_name', 'plugin_path']],
   supportsCheckMode: true,
-  returns: {
-    msg: 'What was done.',
-    command: 'The helm command.',
-    stdout: 'Its output.',
-    stderr: 'Its warnings.',
-    rc: 'Its exit status.',
-  },
+  returns: { msg: 'What was done.', ...OUTPUT_RETURNS },
   examples: `
 - helm_plugin: {plugin_path: https://git.example/shop/helm-audit.git, plugin_version: v1.2.0}
 - helm_plugin: {plugin_name: audit, state: absent}`,
@@ -97,41 +91,41 @@ async function install(
     ...flagsIf(isFour && args.keyring, `--keyring=${args.keyring}`),
   ]
 
-  const unrun = notRun(helm.commandLine(commandFor(url)))
-  const exists = { ...unrun, msg: 'Plugin already exists' }
+  const skipped = notRun(helm.commandLine(commandFor(url)))
+  const exists = { ...skipped, msg: 'Plugin already exists' }
   // Helm would install a second plugin of the same name, and then refuse to load either.
   const localName = pluginIn(url, ctx)?.name
   if (ctx.files.stat(folder) || installed.some(({ name }) => name === localName)) return exists
   const done = { changed: true, msg: 'Plugin installed successfully' }
-  if (ctx.checkMode) return { ...unrun, ...done }
+  if (ctx.checkMode) return { ...skipped, ...done }
 
-  const output = await installFrom(source, folder, helm, ctx, async (knowing, from) => {
-    const first = await knowing.attempt(commandFor(from))
+  const output = await installFrom(source, folder, helm, ctx, async (configured, from) => {
+    const first = await configured.attempt(commandFor(from))
     if (first.rc === 0 || verify !== undefined || !UNSIGNED.test(first.stderr)) return first
     ctx.warn(`The plugin ${url} is not signed. Set verify to true to refuse it, or to false to drop this warning.`)
-    return knowing.attempt(commandFor(from, false))
+    return configured.attempt(commandFor(from, false))
   })
   if (output.rc === 0) return { ...output, ...done }
   if (output.stderr.includes('plugin already exists')) return exists
-  // What a failed install hook leaves would pass for the plugin in the next run.
+  // What a failed install hook leaves would look like an installed plugin in the next run.
   ctx.files.remove(folder)
   throw helm.failure(output)
 }
 
 async function update(plugin: Plugin, helm: Helm, ctx: ModuleContext): Promise<ModuleResult> {
   const command = ['plugin', 'update', operand(plugin.name)]
-  const said = (changed: boolean): ModuleResult => ({
+  const resultOf = (changed: boolean): ModuleResult => ({
     changed,
     msg: changed ? 'Plugin updated successfully' : 'Plugin is up to date',
   })
   if (ctx.checkMode) {
     const behind = await isBehind(plugin, ctx)
     if (behind === undefined) ctx.warn(`Helm may fail. Git cannot tell whether ${plugin.folder} has an update.`)
-    return { ...notRun(helm.commandLine(command)), ...said(behind ?? true) }
+    return { ...notRun(helm.commandLine(command)), ...resultOf(behind ?? true) }
   }
   const before = await digestOf(plugin, ctx)
   const output = await helm.run(command)
-  return { ...output, ...said(before !== (await digestOf(plugin, ctx))) }
+  return { ...output, ...resultOf(before !== (await digestOf(plugin, ctx))) }
 }
 
 async function uninstall(plugin: Plugin, helm: Helm, ctx: ModuleContext): Promise<ModuleResult> {

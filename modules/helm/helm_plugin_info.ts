@@ -1,5 +1,6 @@
 import { Helm } from '../../src/families/chart/helm-cli.js'
 import { LOGIN_ARGUMENTS } from '../../src/families/helm/arguments.js'
+import { OUTPUT_RETURNS } from '../../src/families/helm/outcome.js'
 import { installedPlugins, listPlugins } from '../../src/families/helm/plugins/plugins.js'
 import { defineModule } from '../../src/module/define.js'
 
@@ -11,10 +12,7 @@ export default defineModule({
   supportsCheckMode: true,
   returns: {
     plugin_list: 'name, version and description of each; under helm 4, also type, apiversion, provenance and source.',
-    command: 'The helm command.',
-    stdout: 'Its output.',
-    stderr: 'Its warnings.',
-    rc: 'Its exit status.',
+    ...OUTPUT_RETURNS,
   },
   examples: `
 - helm_plugin_info: {plugin_name: diff}

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { Helm } from '../../src/families/chart/helm-cli.js'
 import { requireVersion } from '../../src/families/helm/commands.js'
-import { notRun, outcomeOf } from '../../src/families/helm/outcome.js'
+import { OUTPUT_RETURNS, notRun, outcomeOf } from '../../src/families/helm/outcome.js'
 import { PULL_ARGUMENTS, pull } from '../../src/families/helm/pull.js'
 import { isPulled, placePulled } from '../../src/families/helm/pulled.js'
 import { Repositories } from '../../src/families/helm/repositories.js'
@@ -19,12 +19,7 @@ export default defineModule({
   arguments: PULL_ARGUMENTS,
   exclusive: [['chart_version', 'chart_devel']],
   supportsCheckMode: true,
-  returns: {
-    command: 'The helm command; empty if chart_version was there already.',
-    stdout: 'Its output.',
-    stderr: 'Its warnings.',
-    rc: 'Its exit status.',
-  },
+  returns: { ...OUTPUT_RETURNS, command: 'The helm command; empty if chart_version was there already.' },
   examples: `
 - helm_pull: {chart_ref: web, repo_url: https://charts.example, chart_version: 1.2.0, destination: charts}
 - helm_pull: {chart_ref: oci://registry.example/shop/web, untar_chart: true, force: true, destination: charts}`,

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { Helm, flagsIf, operand } from '../../src/families/chart/helm-cli.js'
 import { addressOf } from '../../src/families/chart/logins.js'
 import { BINARY_ARGUMENT, flag } from '../../src/families/helm/arguments.js'
-import { notRun, outcomeOf } from '../../src/families/helm/outcome.js'
+import { OUTPUT_RETURNS, notRun, outcomeOf } from '../../src/families/helm/outcome.js'
 import { RegistryLogin, loggedIn, registryOf } from '../../src/families/helm/registry-logins.js'
 import { inTurn } from '../../src/machine/files/locks.js'
 import { withScratchFolder } from '../../src/machine/files/scratch.js'
@@ -31,7 +31,7 @@ export default defineModule({
     ...BINARY_ARGUMENT,
   },
   supportsCheckMode: true,
-  returns: { command: 'The helm command.', stdout: 'Its output.', stderr: 'Its warnings.', rc: 'Its exit status.' },
+  returns: OUTPUT_RETURNS,
   examples: `
 - helm_registry_auth: {host: registry.example, username: deployer, password: "{{ registry_password }}"}
 - helm_registry_auth: {host: registry.example, state: absent}`,
@@ -74,11 +74,11 @@ export default defineModule({
     return inTurn('registry logins', ctx, async () => {
       const changed = !isDeepStrictEqual(await stored.read(), login)
       if (changed && !ctx.checkMode) return { ...(await helm.run(command, { input: password })), changed }
-      const tried = await withScratchFolder(folder =>
+      const validated = await withScratchFolder(folder =>
         loggedIn(helm, registry, login, folder).attempt(command, { input: password, readOnly: true }),
       )
       if (changed) stored.forecast(login)
-      return { ...outcomeOf(helm, tried, ctx), changed }
+      return { ...outcomeOf(helm, validated, ctx), changed }
     })
   },
 })

@@ -47,7 +47,7 @@ export default defineModule({
       const known = repositories.list().find(entry => entry.name === name)
       return { known, knownAt: addressOf(textAt(known, 'url') ?? '', ctx) }
     }
-    const isSettled = (repositories: Repositories): boolean => {
+    const isConverged = (repositories: Repositories): boolean => {
       const { known, knownAt } = lookUp(repositories)
       if (args.repo_state === 'absent') return !known
       if (!known || args.force_update) return false
@@ -60,7 +60,7 @@ export default defineModule({
     }
     const change = async (repositories: Repositories): Promise<ModuleResult> => {
       // Another process may have done it while this one waited for the lock.
-      if (isSettled(repositories)) return named
+      if (isConverged(repositories)) return named
       const { known, knownAt } = lookUp(repositories)
       const { pass_credentials: passCredentials, force_update: force, insecure_skip_tls_verify: insecure } = args
       const isAdding = args.repo_state === 'present'
@@ -81,7 +81,9 @@ export default defineModule({
 
     const helm = new Helm(ctx, { binary: args.binary_path })
     return inTurn('repositories', ctx, () =>
-      Repositories.open(helm, ctx, async repositories => (isSettled(repositories) ? named : repositories.edit(change))),
+      Repositories.open(helm, ctx, async repositories =>
+        isConverged(repositories) ? named : repositories.edit(change),
+      ),
     )
   },
 })

@@ -39,7 +39,7 @@ export const completionCommand = (commands: string[]): CommandModule<object, { s
   },
 })
 
-/** Holds every word, so that a Tab starts no program. It fails where a file's name belongs. */
+/** Holds every word, so that a Tab starts no program. It fails where a file name is expected. */
 function wordsFunction(commands: string[], actions: string[]): string {
   const tables = [PLAY_FLAGS, MODULE_FLAGS, UP_FLAGS, COLLECTION_FLAGS]
   const valued = tables.flatMap(table => Object.entries<Options>(table)).filter(([, flag]) => flag.requiresArg)

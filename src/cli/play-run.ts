@@ -12,14 +12,14 @@ import { withProgress } from '../report/progress.js'
 import { hiddenBy, textReport, type TextOptions } from '../report/text.js'
 import { messageOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
-import { GatheredOutput } from './gathered-output.js'
+import { BufferedOutput } from './buffered-output.js'
 import type { PlayFlags } from './play-flags.js'
 import { openReport } from './reports.js'
 import { interruption } from './terminal.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
-  const output = new GatheredOutput(process.stdout, process.stderr)
-  // A crash or a second Ctrl-C does not wait for the end of the turn.
+  const output = new BufferedOutput(process.stdout, process.stderr)
+  // A crash or a second Ctrl-C exits before the buffer is flushed.
   process.on('exit', () => output.flush())
   const junit = new JunitReport()
   // Opened first, so that a wrong path is known before anything changes.
@@ -66,7 +66,7 @@ function optionsFrom(flags: PlayFlags): RunOptions {
 function reportsFor(
   flags: PlayFlags,
   { settings, verbosity, env }: RunOptions,
-  { out, err }: GatheredOutput,
+  { out, err }: BufferedOutput,
 ): Listener[] {
   const { stdout, stderr } = process
   const text: TextOptions = {

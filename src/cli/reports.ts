@@ -4,7 +4,7 @@ import { EXIT } from '../playbook/errors.js'
 import { InputError, errorCode, reasonOf } from '../values/input-error.js'
 import { printError } from './terminal.js'
 
-/** The names of the reports that have lost something. */
+/** The names of the reports that could not be written in full. */
 const failures = new Set<string>()
 
 const cannotWrite = (name: string, error: unknown): InputError =>

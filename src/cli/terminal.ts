@@ -6,10 +6,12 @@ import { InputError, messageOf } from '../values/input-error.js'
 const GRACE_MS = 3000
 
 export function printError(error: unknown): void {
-  const isOurs = !(error instanceof InputError) && error instanceof Error && process.env.TRUEUP_DEBUG
+  const showsStack = !(error instanceof InputError) && error instanceof Error && process.env.TRUEUP_DEBUG
   const lines =
     error instanceof InputError && error.location ? `${error.message}\n${showOrigin(error.location)}` : messageOf(error)
-  process.stderr.write(`${painter(process.stderr, process.env)('red', `[ERROR]: ${isOurs ? error.stack : lines}`)}\n`)
+  process.stderr.write(
+    `${painter(process.stderr, process.env)('red', `[ERROR]: ${showsStack ? error.stack : lines}`)}\n`,
+  )
 }
 
 /** Aborts on Ctrl-C or SIGTERM, so that the work can stop tidily. A second signal, or a slow stop, ends the process. */

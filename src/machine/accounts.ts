@@ -46,7 +46,7 @@ async function lookUp(ctx: Caller, kind: AccountKind, key: string | number): Pro
   }
 }
 
-/** Those of /etc/passwd or /etc/group, for what cannot wait for getent. */
+/** Those of /etc/passwd or /etc/group, for synchronous callers, which cannot run getent. */
 export const localAccounts = (kind: AccountKind): Account[] => parseTable(readSystemFile(`/etc/${DATABASES[kind]}`))
 
 const parseTable = (table: string): Account[] =>

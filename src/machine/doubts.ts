@@ -10,23 +10,23 @@ export const worstOf = (doubts: (Doubt | undefined)[]): Doubt | undefined =>
 const ALLOCATED = /^(uid|clusterIP|nodePort|healthCheckNodePort|generateName)$/
 const LACKS_MEMBER = /has no (attribute|element)/
 
-/** What one task of a forecast has read that may be otherwise in the real run. */
+/** What one task of a forecast has read that may differ in the real run. */
 export class Doubts {
   /** It read something that check mode cannot know, so a failure says nothing of the real run. */
-  isBlind = false
-  /** Check mode left its work undone, so its result is only a placeholder. */
-  isUnrun = false
+  hasUnknownInput = false
+  /** Check mode skipped its work, so its result is only a placeholder. */
+  wasSkipped = false
   private ofInputs: Doubt | undefined
   /** The grade that a cluster gave its result. */
   private ofResult: Doubt | undefined
-  /** The worst of the results that it has read. */
+  /** The worst grade of the cluster results that it has read. */
   private ofAnswers: Doubt | undefined
-  /** What dry runs may have made up, in its result or in those that it has read. */
+  /** Server-allocated values from dry runs, in its result or in those that it has read. */
   private readonly allocated = new Set<string>()
   private readonly ofPaths = new Map<string, Doubt>()
-  private readonly missed = new Set<string>()
+  private readonly missingFiles = new Set<string>()
 
-  /** `changesNothing` is the playbook's own word on the task. */
+  /** `changesNothing` means that the playbook declares the task to change nothing. */
   constructor(readonly changesNothing = false) {}
 
   get grade(): Doubt | undefined {
@@ -38,7 +38,7 @@ export class Doubts {
     return !this.grade && !this.ofResult && this.allocated.size === 0
   }
 
-  /** The doubt about what the task writes to `file`. What it found in that place has no part in it. */
+  /** The doubt about what the task writes to `file`. Doubts about the old file and its folders do not count. */
   about(file: string): Doubt | undefined {
     const others = [...this.ofPaths].filter(([each]) => !`${file}/`.startsWith(path.join(each, '/')))
     return worstOf([this.ofInputs, ...others.map(([, doubt]) => doubt)])
@@ -50,16 +50,16 @@ export class Doubts {
 
   noteUnknowable(): void {
     this.note('unknown')
-    this.isBlind = true
+    this.hasUnknownInput = true
   }
 
   notePath(file: string, doubt: Doubt, exists: boolean): void {
     if (this.ofPaths.get(file) !== 'unknown') this.ofPaths.set(file, doubt)
-    this.isBlind ||= doubt === 'unknown'
-    if (!exists) this.missed.add(path.basename(file))
+    this.hasUnknownInput ||= doubt === 'unknown'
+    if (!exists) this.missingFiles.add(path.basename(file))
   }
 
-  /** A cluster's answer to this task. It bears only on those that read its result. */
+  /** A cluster's answer to this task. It affects only the tasks that read its result. */
   noteResult(grade: unknown, written: unknown): void {
     if (grade === 'estimated' || grade === 'unknown') this.ofResult = grade
     for (const [name, text] of scalarsIn(written)) if (ALLOCATED.test(name) && text !== 'None') this.allocated.add(text)
@@ -72,25 +72,25 @@ export class Doubts {
     this.ofAnswers = worstOf([this.ofAnswers, grade])
   }
 
-  /** A task's arguments may repeat what was made up. Undefined stands for a template file, which may hold anything. */
+  /** A task's arguments may contain a server-allocated value. Undefined stands for a template file, which may hold anything. */
   noteUse(args: unknown): void {
     const allocated = [...this.allocated]
-    const repeats = ([, text]: [string, string]): boolean => allocated.some(each => text.includes(each))
-    if (allocated.length && (args === undefined || [...scalarsIn(args)].some(repeats))) this.note('estimated')
+    const hasAllocated = ([, text]: [string, string]): boolean => allocated.some(each => text.includes(each))
+    if (allocated.length && (args === undefined || [...scalarsIn(args)].some(hasAllocated))) this.note('estimated')
   }
 
-  /** Takes on the doubts of a task whose result this one reads. */
+  /** Inherits the doubts of a task whose result this one reads. */
   inherit(other: Doubts): void {
     this.note(other.grade)
-    this.noteAnswer(other.isUnrun ? 'unknown' : worstOf([other.ofResult, other.ofAnswers]))
+    this.noteAnswer(other.wasSkipped ? 'unknown' : worstOf([other.ofResult, other.ofAnswers]))
     for (const text of other.allocated) this.allocated.add(text)
-    this.isBlind ||= other.isBlind
+    this.hasUnknownInput ||= other.hasUnknownInput
   }
 
-  /** Whether the real run may well be spared this failure. */
-  excuses(message: string): boolean {
-    // A would-be object has no status yet, nor what else controllers fill in.
+  /** Whether these doubts may be the cause of a failure, so that the real run would succeed. */
+  mayExplain(message: string): boolean {
+    // A would-be object has no status yet, nor anything else that controllers fill in.
     if (this.ofAnswers === 'unknown' || (this.ofAnswers && LACKS_MEMBER.test(message))) return true
-    return this.isBlind || [...this.missed].some(name => message.includes(name))
+    return this.hasUnknownInput || [...this.missingFiles].some(name => message.includes(name))
   }
 }

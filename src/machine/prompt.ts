@@ -13,7 +13,7 @@ export async function ask(prompt: string, { hidden, fromPipe, heading, signal }:
   const { stdin, stderr } = process
   if (!stdin.isTTY && !fromPipe) return undefined
   const { createInterface } = await import('node:readline')
-  // Output for a pipe is gathered until the end of the turn, and the question may be about it.
+  // Let buffered output be written first, since the question may refer to it.
   await setImmediate()
   signal.throwIfAborted()
   if (heading) stderr.write(`${heading}\n`)

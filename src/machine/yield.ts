@@ -4,7 +4,7 @@ const LONGEST_TURN_MS = 50
 let turnBegan = performance.now()
 
 /**
- * Awaiting what is already there never reaches the event loop, so work with no I/O would keep signals and timers
+ * Awaiting a resolved promise never reaches the event loop, so work with no I/O would keep signals and timers
  * waiting. Such work awaits this between its steps.
  */
 export function yieldToEventLoop(): Promise<void> | undefined {

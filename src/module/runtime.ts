@@ -123,7 +123,7 @@ export class ModuleRuntime {
     const given: Dict = gatherer ? new Map([[gatherer, args]]) : args
     const checked = checkArguments(definition, given, ctx)
     if (ctx.checkMode && !definition.supportsCheckMode && !(doubts && definition.joinsForecast)) {
-      if (doubts) doubts.isUnrun = true
+      if (doubts) doubts.wasSkipped = true
       return { skipped: true, msg: `${name} does not support check mode.` }
     }
     for (const [key, { type }] of Object.entries(definition.arguments)) {

@@ -37,7 +37,7 @@ export function ownAttribute(object: Value, name: string): Value | undefined {
   return attribute === undefined ? methodOf(object, name) : attribute
 }
 
-/** Apart from the other methods, since its fields read attributes and items in turn. */
+/** Kept apart from the other methods, since its fields read attributes and items in turn. */
 function formatter(template: string, name: 'format' | 'format_map'): Callable {
   const format = async (args: Value, kwargs: Value): Promise<string> => {
     const { strftime } = await import('./python/strftime.js')

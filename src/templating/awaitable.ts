@@ -7,11 +7,11 @@ export const after = <T, U>(value: Awaitable<T>, use: (value: T) => Awaitable<U>
   value instanceof Promise ? value.then(use) : use(value)
 
 /** `map` that finishes each item before it begins the next, and waits only where it must. */
-export function inTurn<T, U>(items: T[], convert: (item: T) => Awaitable<U>, done: U[] = []): Awaitable<U[]> {
+export function mapInOrder<T, U>(items: T[], convert: (item: T) => Awaitable<U>, done: U[] = []): Awaitable<U[]> {
   while (done.length < items.length) {
     const result = convert(items[done.length] as T)
     if (result instanceof Promise)
-      return result.then(value => done.push(value)).then(() => inTurn(items, convert, done))
+      return result.then(value => done.push(value)).then(() => mapInOrder(items, convert, done))
     done.push(result)
   }
   return done

@@ -23,9 +23,9 @@ export interface FileOptions {
 
 /** All that templating needs from outside. It does no I/O of its own. */
 export interface Host {
-  /** ansible-core 2.17's habits. */
+  /** ansible-core 2.17's behaviour. */
   legacy: boolean
-  /** The one among them that `jinja2_native` turns off: values pass through text. */
+  /** The part of it that `jinja2_native` turns off: values pass through text. */
   printsValues?: boolean
   /** With `printsValues`: what `to_json` and the like have given, which stays text as it is handed on. */
   textResults?: Set<string>
@@ -41,7 +41,7 @@ export interface Host {
   /** Finds what an inline template includes or imports. */
   load(name: string): TemplateFile | undefined
   warn(message: string): void
-  /** Is told what each inline template came to. */
+  /** Is called with the result of each inline template. */
   onRendered?(template: Template, value: Value): void
 }
 
@@ -54,7 +54,7 @@ export interface Engine {
   /** Renders every template in a value, drops what is omitted, and fails on anything undefined. */
   resolve(value: Value): Promise<Value>
   renderFile(template: TemplateFile, options: FileOptions): Promise<Value>
-  /** The same, with more variables laid over. */
+  /** The same, with more variables, which take precedence. */
   with(variables: Dict): Engine
   /** Calls a filter or a test by name. */
   apply(kind: 'filter' | 'test', name: string, args: Value[], kwargs?: Dict): Awaitable<Value>

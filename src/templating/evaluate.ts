@@ -5,7 +5,7 @@ import { toText } from '../values/text.js'
 import { Float, Template, Undefined, isLazy, looksLikeTemplate, toKey, tuple, typeName } from '../values/value.js'
 import { Encrypted, type Dict, type Value } from '../values/value.js'
 import { getAttribute, getItem, slice } from './access.js'
-import { after, inTurn, type Awaitable } from './awaitable.js'
+import { after, mapInOrder, type Awaitable } from './awaitable.js'
 import { asDict, asNumber, iterate, truthy } from './convert.js'
 import { Callable } from './engine.js'
 import { undefinedMember } from './legacy.js'
@@ -53,13 +53,13 @@ function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable
   const of = (inner: Expression): Awaitable<Value> => evaluate(inner, scope, rendering)
   switch (node.type) {
     case 'list':
-      return after(inTurn(node.items, of), bounded)
+      return after(mapInOrder(node.items, of), bounded)
     case 'tuple':
-      return after(inTurn(node.items, of), items => bounded(tuple(items)))
+      return after(mapInOrder(node.items, of), items => bounded(tuple(items)))
     case 'concat':
-      return after(inTurn(node.items, of), concatenate)
+      return after(mapInOrder(node.items, of), concatenate)
     case 'dict': {
-      const entries = inTurn(node.entries, ([key, value]) =>
+      const entries = mapInOrder(node.entries, ([key, value]) =>
         after(after(of(key), toKey), name => after(of(value), item => [name, item] as const)),
       )
       return after(entries, pairs => bounded(new Map(pairs)))
@@ -67,7 +67,7 @@ function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable
     case 'slice':
       return after(of(node.object), object =>
         after(
-          inTurn(node.bounds, bound => (bound ? of(bound) : null)),
+          mapInOrder(node.bounds, bound => (bound ? of(bound) : null)),
           bounds => slice(object, bounds),
         ),
       )
@@ -156,7 +156,7 @@ export function evaluateArguments(
       else if (name) given.kwargs.set(name, found)
       else given.args.push(found)
     })
-  return after(inTurn(keyword.length ? [...positional, ...keyword] : positional, take), () => given)
+  return after(mapInOrder(keyword.length ? [...positional, ...keyword] : positional, take), () => given)
 }
 
 export async function call(
@@ -188,7 +188,7 @@ export async function call(
   return invoke(callee, label, { args, kwargs, engine: rendering.templar })
 }
 
-/** Decrypted text carries no mark, so this looks at the variable or member as it was written. */
+/** Decrypted text is a plain string, so this looks at the variable or member as it was written. */
 async function isEncrypted(node: Expression, scope: Scope, rendering: Rendering): Promise<Value> {
   let written: Value | undefined
   if (node.type === 'name') written = scope.find(node.name) ?? rendering.templar.variables.get(node.name)
@@ -206,7 +206,7 @@ const isWholeVariable = (node: Expression): boolean => node.type === 'name' && !
 
 const ESCAPING_FILTERS = new Set(['e', 'escape', 'forceescape', 'safe', 'tojson'])
 
-/** Text carries no mark of having been escaped, so that is read off the expression that made it. */
+/** Escaped text is a plain string, so this looks at the expression that produced it. */
 const isEscaped = (node: Expression): boolean => node.type === 'filter' && ESCAPING_FILTERS.has(shortName(node.name))
 
 function applyNamed(node: Expression & { type: Kind }, scope: Scope, rendering: Rendering): Awaitable<Value> {

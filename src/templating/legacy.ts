@@ -4,7 +4,7 @@ import { Float, OMIT, Opaque, Tuple, Undefined, isDict, type Value } from '../va
 import { isNumber } from './convert.js'
 import { Callable } from './engine.js'
 import { Range } from './globals.js'
-import { NO_ELSE, settle, withFinalNewlines } from './output.js'
+import { NO_ELSE, finalize, withFinalNewlines } from './output.js'
 import { Bytes } from './python/bytes.js'
 
 const LONE_VARIABLE = /^\{\{\s*(?![nN]one\b)\w+\s*\}\}\n?$/
@@ -41,7 +41,7 @@ export function printScalar(value: Value): Value {
 }
 
 /** A template's text, where nothing is read back. */
-export const legacyText = (value: Value): string => toText(settle(printScalar(value), true))
+export const legacyText = (value: Value): string => toText(finalize(printScalar(value), true))
 
 /** Dates, durations and the like. A method that was not called is left to be refused. */
 const isPrinted = (value: Value): boolean => value instanceof Opaque && value !== OMIT && !(value instanceof Callable)

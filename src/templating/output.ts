@@ -29,7 +29,7 @@ export class Output {
     if (this.pieces.includes(OMIT)) throw new InputError('omit cannot be joined to other text.')
     let length = 0
     const texts = this.pieces.map(piece => {
-      const text = piece === NO_ELSE ? '' : toText(piece instanceof Opaque ? piece : settle(piece, true))
+      const text = piece === NO_ELSE ? '' : toText(piece instanceof Opaque ? piece : finalize(piece, true))
       checkSize((length += text.length), 'textLength')
       return text
     })
@@ -38,9 +38,9 @@ export class Output {
 }
 
 /** A template's value as it leaves templating: plain lists for tuples, nothing omitted, and nothing undefined. */
-export const settle = (value: Value, allowRanges: boolean): Value => settleWithin(bounded(value), allowRanges)
+export const finalize = (value: Value, allowRanges: boolean): Value => finalizeWithin(bounded(value), allowRanges)
 
-function settleWithin(value: Value, allowRanges: boolean): Value {
+function finalizeWithin(value: Value, allowRanges: boolean): Value {
   if (typeof value !== 'object' || value === null) return value
   if (value instanceof Undefined) value.raise()
   if (value instanceof Callable) {
@@ -53,18 +53,18 @@ function settleWithin(value: Value, allowRanges: boolean): Value {
 
   // Most values need no change, and large results pass through here; so they are copied only where they do.
   if (Array.isArray(value)) {
-    const items = value.filter(item => item !== OMIT).map(item => settleWithin(item, allowRanges))
+    const items = value.filter(item => item !== OMIT).map(item => finalizeWithin(item, allowRanges))
     const isPlain = !(value instanceof Tuple || value instanceof Range) && items.length === value.length
     return isPlain && items.every((item, n) => item === value[n]) ? value : items
   }
   if (!isDict(value)) return value
-  let settled: Dict | undefined
+  let copy: Dict | undefined
   for (const [key, item] of value) {
-    const next = settleWithin(item, allowRanges)
-    if (next === OMIT) (settled ??= new Map(value)).delete(key)
-    else if (next !== item) (settled ??= new Map(value)).set(key, next)
+    const next = finalizeWithin(item, allowRanges)
+    if (next === OMIT) (copy ??= new Map(value)).delete(key)
+    else if (next !== item) (copy ??= new Map(value)).set(key, next)
   }
-  return settled ?? value
+  return copy ?? value
 }
 
 /** Jinja drops a template's last newline, and Ansible puts it back where the result is text. */

@@ -9,20 +9,20 @@ import type { Evaluator, FileOptions, Host, TemplateFile, Variables } from './en
 import { evaluate } from './evaluate.js'
 import { legacyText, legacyValue } from './legacy.js'
 import { findCallable, invoke, unknownCallable, type Kind } from './library.js'
-import { settle, withFinalNewlines } from './output.js'
+import { finalize, withFinalNewlines } from './output.js'
 import { parseLocated, renderTemplate } from './render.js'
 import { Rendering } from './rendering.js'
 import { Scope } from './scope.js'
 import { parseBare, parseInline } from './syntax/parse.js'
 
-/** One use of templating from outside, with all the variables that it goes on to render. */
+/** The state of one top-level render, shared with the variables that it renders in turn. */
 interface Trail {
   /** The template that led here. */
   active?: { lazy: Lazy | TemplateFile; variables: Variables }
   parent?: Trail
   depth: number
   work: { steps: number }
-  /** Members of lists and mappings already rendered: one that refers to its own container would else repeat them all. */
+  /** Members of lists and mappings already rendered: one that refers to its own container would otherwise repeat them all. */
   members: Map<Lazy, Value>
 }
 
@@ -53,11 +53,11 @@ export class Templar implements Evaluator {
 
   async resolve(value: Value): Promise<Value> {
     if (value instanceof Template)
-      return this.located(value, async () => settle(await this.enter(value).renderInline(value), this.host.legacy))
+      return this.located(value, async () => finalize(await this.enter(value).renderInline(value), this.host.legacy))
     if (value instanceof Computed) return this.resolve(await this.force(value))
-    // In order, and each as a use of its own: a lookup runs again wherever it is named.
+    // In order, and each as its own render: a lookup runs again wherever it is named.
     const resolved = holdsLazy(value) ? await mapMembers(value, member => this.resolve(member)) : value
-    return settle(resolved, this.host.legacy)
+    return finalize(resolved, this.host.legacy)
   }
 
   async deep(value: Value): Promise<Value> {
@@ -96,8 +96,8 @@ export class Templar implements Evaluator {
     const parsed = parseLocated(file, options.syntax)
     const value = await renderTemplate(parsed.body, new Scope(), new Rendering(this.enter(file), parsed, options), file)
     const { printsValues, textResults } = this.host
-    if (printsValues && options.readsBack) return settle(legacyValue(value, file.text, textResults), true)
-    return settle(
+    if (printsValues && options.readsBack) return finalize(legacyValue(value, file.text, textResults), true)
+    return finalize(
       withFinalNewlines(printsValues ? legacyText(value) : value, file.text, options.syntax?.newline_sequence),
       true,
     )

@@ -19,7 +19,7 @@ export function readSections(
 ): Map<string, Section> {
   const sections = new Map<string, Section>([['DEFAULT', new Map()]])
   let section: Section | undefined
-  /** The key whose value may go on, and the line ends since its last text. */
+  /** The key whose value may continue, and the line ends since its last text. */
   let open: { key: string; indent: number; breaks: number } | undefined
   for (const { 0: whole, index: offset } of text.matchAll(/[^\n]*\n|[^\n]+/g)) {
     const fault = (message: string): InputError => new InputError(message, { file, text, offset })

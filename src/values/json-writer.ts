@@ -10,7 +10,7 @@ export interface JsonStyle {
   separators?: [item: string, key: string]
 }
 
-/** Writes JSON as Python's `json.dumps` does, which is what users' checksums and Ansible's output rest on. */
+/** Writes JSON as Python's `json.dumps` does, which is what users' checksums and Ansible's output depend on. */
 export function writeJsonValue(value: Value, style: JsonStyle = {}): string {
   const [comma, colon] = style.separators ?? [style.indent === undefined ? ', ' : ',', ': ']
   const quote = (text: string): string =>

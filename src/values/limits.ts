@@ -38,7 +38,7 @@ export const LIMITS = {
   functionCalls: 100_000,
 } as const
 
-/** A limit was passed. Unlike other errors it is never put off until a value is used. */
+/** A limit was passed. Unlike other errors it is never deferred until a value is used. */
 export class LimitError extends InputError {}
 
 const UNITS = {

@@ -4,7 +4,7 @@ import { Template, isDict, isLazy, type Dict, type Value } from './value.js'
 
 type Container = Value[] | Dict
 
-/** What a list or mapping comes to when it is written out. */
+/** The size of a list or mapping when it is written out. */
 interface Size {
   nodes: number
   characters: number

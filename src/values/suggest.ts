@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein'
 import minBy from 'lodash/minBy.js'
 
-/** " Did you mean 'x'?" when a known name is close enough to be a slip of the finger, else nothing. */
+/** " Did you mean 'x'?" when a known name is close enough to be a typo, else nothing. */
 export function suggest(name: string, known: Iterable<string>): string {
   const gap = (other: string): number => distance(name.toLowerCase(), other.toLowerCase())
   const nearest = minBy([...known], gap)

@@ -6,8 +6,8 @@ const CALL = new Script('match()')
 const context = { match: (): RegExpExecArray | null => null }
 
 /**
- * For a pattern such as `(a+)+$`, which can backtrack for years, deaf to signals. Every way of matching goes through
- * `exec`, and only a script's time-out can break into it.
+ * For a pattern such as `(a+)+$`, which can backtrack for years, while signals go unhandled. Every way of matching
+ * goes through `exec`, and only a script's time-out can interrupt it.
  */
 class TimedRegExp extends RegExp {
   override exec(text: string): RegExpExecArray | null {

@@ -48,7 +48,7 @@ export class Template {
   ) {}
 }
 
-/** A value that is worked out when it is used, such as a vault secret or another host's variable. */
+/** A value that is computed when it is used, such as a vault secret or another host's variable. */
 export class Computed {
   /** `caller` is the templating that asks, for a value that goes on to render others. */
   constructor(readonly compute: (caller: unknown) => Value | Promise<Value>) {}

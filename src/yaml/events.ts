@@ -8,7 +8,7 @@ const MAX_REPARSED = 16 * 2 ** 20
 
 /**
  * Parses YAML as leniently as Ansible and kubectl do. js-yaml holds to YAML 1.2 where they do not, so each such
- * refusal is met by an edit that changes no value and no line number. The events point into the returned text.
+ * error is repaired by an edit that changes no value and no line number. The events point into the returned text.
  */
 export function parseLeniently(original: string, file: string): { events: Event[]; text: string } {
   refuseTooManyNodes(original, file)
@@ -24,12 +24,9 @@ export function parseLeniently(original: string, file: string): { events: Event[
         throw new InputError(`Invalid YAML: ${error.reason}.${advice(text, offset)}`, { file, text, offset })
       }
       if (repairs >= MAX_REPAIRS || (reparsed += offset) > MAX_REPARSED) {
-        const message = `Invalid YAML: ${error.reason}. ${repairs} such places above were let pass, which is the limit.`
-        throw new InputError(`${message} Indent continued lines, and put a space before each comment.`, {
-          file,
-          text,
-          offset,
-        })
+        const message = `Invalid YAML: ${error.reason}. ${repairs} such places above were tolerated, which is the limit.`
+        const fix = 'Indent continued lines, and put a space before each comment.'
+        throw new InputError(`${message} ${fix}`, { file, text, offset })
       }
       text = repaired
     }

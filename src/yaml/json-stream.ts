@@ -33,10 +33,9 @@ function* endsOfValues(text: string): Generator<number, undefined> {
 }
 
 /** YAML in braces can look like JSON at its start. */
-function isJson(text: string): boolean {
+export function isJson(text: string): boolean {
   try {
-    JSON.parse(text)
-    return true
+    return /^\s*[[{]/.test(text) && JSON.parse(text) !== undefined
   } catch {
     return false
   }

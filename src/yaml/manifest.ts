@@ -4,13 +4,11 @@ import { jsonKey, stringifyJson, toJson, type Json } from '../values/json.js'
 import { Float, MOST_DIGITS, integer, toKey, type Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
 import { readJsonStream } from './json-stream.js'
+import { YAML_WORDS } from './playbook-scalars.js'
 import { standardTagged } from './standard-tags.js'
 
-const WORDS = new Map<string, Value>([
-  ...['', '~', 'null', 'Null', 'NULL'].map(word => [word, null] as const),
-  ...['true', 'True', 'TRUE', 'yes', 'Yes', 'YES', 'on', 'On', 'ON', 'y', 'Y'].map(word => [word, true] as const),
-  ...['false', 'False', 'FALSE', 'no', 'No', 'NO', 'off', 'Off', 'OFF', 'n', 'N'].map(word => [word, false] as const),
-])
+/** kubectl also takes a single letter for a boolean. */
+const WORDS = new Map<string, Value>([...YAML_WORDS, ['y', true], ['Y', true], ['n', false], ['N', false]])
 
 /** Reads manifests and OpenShift templates as kubectl does: YAML, or a stream of JSON objects. Empty documents are dropped. */
 export function readManifests(text: string, file: string): Json[] {

@@ -1,7 +1,7 @@
 import { DateTime } from '../values/datetime.js'
 import { Float, integer, wholeNumber, type Value } from '../values/value.js'
 
-const WORDS = new Map<string, Value>([
+export const YAML_WORDS = new Map<string, Value>([
   ...['', '~', 'null', 'Null', 'NULL'].map(word => [word, null] as const),
   ...['true', 'True', 'TRUE', 'yes', 'Yes', 'YES', 'on', 'On', 'ON'].map(word => [word, true] as const),
   ...['false', 'False', 'FALSE', 'no', 'No', 'NO', 'off', 'Off', 'OFF'].map(word => [word, false] as const),
@@ -15,7 +15,7 @@ const TIME =
 
 /** The value of an unquoted scalar under YAML 1.1, as Ansible reads it. */
 export function playbookScalar(text: string): Value {
-  const word = WORDS.get(text)
+  const word = YAML_WORDS.get(text)
   if (word !== undefined) return word
   if (!/^[-+.\d]/.test(text)) return text
   if (INTEGER.test(text)) return readInteger(text)

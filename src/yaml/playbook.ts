@@ -3,6 +3,7 @@ import { readJsonValue } from '../values/json-reader.js'
 import { Encrypted, Template, fromKey, isDict, looksLikeTemplate, toKey } from '../values/value.js'
 import type { Dict, Key, Value } from '../values/value.js'
 import { buildDocuments, type Dialect, type Scalar } from './build.js'
+import { isJson } from './json-stream.js'
 import { playbookScalar } from './playbook-scalars.js'
 import { standardTagged } from './standard-tags.js'
 
@@ -38,7 +39,7 @@ export function readPlaybookYaml(text: string, file: string, trust?: Trust, json
 }
 
 export function readPlaybookDocuments(text: string, file: string, trust?: Trust, json?: boolean): Value[] {
-  // Asked only once the text is known to be within the limits.
+  // Ansible tries JSON first, where `1e3` is a number. We test for it only once the text is known to be within limits.
   const resolve = (literal: string): Value => {
     json ??= isJson(text)
     return json ? readJsonValue(literal, file) : playbookScalar(literal)
@@ -73,15 +74,6 @@ export function readPlaybookDocuments(text: string, file: string, trust?: Trust,
     },
   }
   return buildDocuments(text, file, dialect)
-}
-
-/** Ansible tries JSON first, where `1e3` is a number and not text. */
-function isJson(text: string): boolean {
-  try {
-    return /^\s*[[{]/.test(text) && JSON.parse(text) !== undefined
-  } catch {
-    return false
-  }
 }
 
 function taggedCollection(value: Value[] | Dict, tag: string, location: Location): Value {

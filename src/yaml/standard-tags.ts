@@ -11,6 +11,7 @@ export function standardTagged({ text, tag, location }: Scalar, resolve: (text: 
 
   const value = resolve(text)
   if (tag === '!!float' && isInteger(value)) return new Float(Number(value))
-  if (typeof value === 'string' && tag !== '!!timestamp') throw new InputError(`This value is no ${tag}.`, location)
+  if (typeof value === 'string' && tag !== '!!timestamp')
+    throw new InputError(`This value is not a valid ${tag}.`, location)
   return value
 }

@@ -3,7 +3,7 @@ import { InputError } from '../values/input-error.js'
 import { floatText } from '../values/text.js'
 import { Float, Template, Undefined, fromKey, isDict, typeName } from '../values/value.js'
 import type { Dict, Key, Value } from '../values/value.js'
-import { Page } from './page.js'
+import { Emitter } from './emitter.js'
 import { LINE_BREAK, chooseStyle, readsAsText, type ScalarStyle } from './scalar-style.js'
 
 export interface YamlStyle {
@@ -30,19 +30,19 @@ const LONGEST_SIMPLE_KEY = 128
 export function writeYaml(value: Value, style: YamlStyle = {}): string {
   const { indent = 2, width = 80 } = style
   const step = indent >= 2 && indent <= 9 ? indent : 2
-  const page = new Page(width < 0 ? Infinity : width <= step * 2 ? 80 : width)
-  if (style.explicitStart) page.word('---')
-  const writer = new Writer(page, step, style)
+  const emitter = new Emitter(width < 0 ? Infinity : width <= step * 2 ? 80 : width)
+  if (style.explicitStart) emitter.word('---')
+  const writer = new Writer(emitter, step, style)
   writer.node(value, { inFlow: false })
-  page.indentTo(0)
-  return page.text + (style.explicitEnd || writer.isOpenEnded ? '...\n' : '')
+  emitter.indentTo(0)
+  return emitter.text + (style.explicitEnd || writer.isOpenEnded ? '...\n' : '')
 }
 
 class Writer {
   isOpenEnded = false
 
   constructor(
-    private readonly page: Page,
+    private readonly emitter: Emitter,
     private readonly step: number,
     private readonly style: YamlStyle,
   ) {}
@@ -55,38 +55,38 @@ class Writer {
     if (flows || place.inFlow || members.length === 0) return this.flow(value, inner)
 
     // A list under a key stays at that key's margin.
-    const isFlush = Array.isArray(value) && place.role === 'value' && !this.page.inMargin
+    const isFlush = Array.isArray(value) && place.role === 'value' && !this.emitter.inMargin
     const margin = place.margin === undefined ? 0 : isFlush ? place.margin : inner
     for (const [key, item] of this.entries(value)) {
-      this.page.indentTo(margin)
+      this.emitter.indentTo(margin)
       if (isDict(value)) this.pair(key, item, margin, false)
       else {
-        this.page.bullet('-')
+        this.emitter.bullet('-')
         this.node(item, { margin, inFlow: false })
       }
     }
   }
 
   private flow(value: Value[] | Dict, margin: number): void {
-    this.page.bracket(isDict(value) ? '{' : '[')
+    this.emitter.bracket(isDict(value) ? '{' : '[')
     for (const [n, [key, item]] of this.entries(value).entries()) {
-      if (n) this.page.attach(',')
-      if (this.page.isFull) this.page.indentTo(margin)
+      if (n) this.emitter.attach(',')
+      if (this.emitter.isFull) this.emitter.indentTo(margin)
       if (isDict(value)) this.pair(key, item, margin, true)
       else this.node(item, { margin, inFlow: true })
     }
-    this.page.attach(isDict(value) ? '}' : ']')
+    this.emitter.attach(isDict(value) ? '}' : ']')
   }
 
   private pair(key: Key, item: Value, margin: number, inFlow: boolean): void {
     if (Buffer.byteLength(String(key)) <= LONGEST_SIMPLE_KEY && !LINE_BREAK.test(String(key))) {
       this.node(fromKey(key), { margin, inFlow, role: 'key' })
-      this.page.attach(':')
+      this.emitter.attach(':')
     } else {
-      this.page.bullet('?')
+      this.emitter.bullet('?')
       this.node(fromKey(key), { margin, inFlow })
-      if (!inFlow || this.page.isFull) this.page.indentTo(margin)
-      this.page.bullet(':')
+      if (!inFlow || this.emitter.isFull) this.emitter.indentTo(margin)
+      this.emitter.bullet(':')
     }
     this.node(item, { margin, inFlow, role: 'value' })
   }
@@ -97,9 +97,9 @@ class Writer {
     const wanted = this.style.scalars || (isText && !readsAsText(text) ? "'" : '')
     const chosen = chooseStyle(text, wanted, { inFlow, isKey: role === 'key' })
     this.isOpenEnded = false
-    if (chosen && !isText) this.page.word('!')
-    if (chosen === '|' || chosen === '>') this.isOpenEnded = this.page.block(text, chosen, margin, this.step)
-    else this.page.inline(text, chosen, margin, role !== 'key')
+    if (chosen && !isText) this.emitter.word('!')
+    if (chosen === '|' || chosen === '>') this.isOpenEnded = this.emitter.block(text, chosen, margin, this.step)
+    else this.emitter.inline(text, chosen, margin, role !== 'key')
   }
 
   /** Keys of mixed types have no order, and stay as they are. */

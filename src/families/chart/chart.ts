@@ -34,7 +34,8 @@ export async function copyChart({ helm, ref, isLocal, flags, scratch }: Chart, c
     if (rc !== 0)
       throw new InputError(`The chart is not on this machine, and helm could not fetch it: ${stderr.trim()}`)
   } else if (ctx.files.stat(ref)?.isDirectory()) {
-    if (!ctx.files.stat(path.join(ref, 'Chart.yaml'))) throw new InputError(`${ref} is no chart: it has no Chart.yaml.`)
+    if (!ctx.files.stat(path.join(ref, 'Chart.yaml')))
+      throw new InputError(`${ref} is not a chart: it has no Chart.yaml.`)
     copyTree(ctx, ctx.files.resolve(ref), path.join(parent, 'chart'))
   } else {
     const args = ['-xzf', ctx.files.resolve(ref), '-C', parent]
@@ -42,12 +43,12 @@ export async function copyChart({ helm, ref, isLocal, flags, scratch }: Chart, c
     if (rc !== 0) throw new InputError(`${ref} is neither a chart's folder nor its archive: ${stderr.trim()}`)
   }
   const folder = fs.readdirSync(parent).find(name => fs.existsSync(path.join(parent, name, 'Chart.yaml')))
-  if (!folder) throw new InputError(`${ref} is no chart: it has no Chart.yaml.`)
+  if (!folder) throw new InputError(`${ref} is not a chart: it has no Chart.yaml.`)
   return path.join(parent, folder)
 }
 
-/** Helm applies .helmignore to a folder only. An archive has had it applied, before its subcharts were unfolded in it. */
-export function dropSpentIgnoreFile({ ref, isLocal }: Chart, copy: string, ctx: ModuleContext): void {
+/** Helm applies .helmignore to a folder only. An archive has had it applied, before its subcharts were unpacked in it. */
+export function dropAppliedIgnoreFile({ ref, isLocal }: Chart, copy: string, ctx: ModuleContext): void {
   if (!isLocal || !ctx.files.stat(ref)?.isDirectory()) fs.rmSync(path.join(copy, '.helmignore'), { force: true })
 }
 

@@ -6,18 +6,18 @@ import { covers } from '../../kube/object/merge/list-items.js'
 import { withoutNulls } from '../../values/json-edit.js'
 import { canonicalJson, objectAt, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { PRELUDE, isInCrdsFolder } from './chart.js'
-import { bearingFiles, chartDigest, isSettings, settingsIn, templatesMention, type ChartContent } from './content.js'
+import { renderingInputs, chartDigest, isSettings, settingsIn, templatesMention, type ChartContent } from './content.js'
+import { deterministicTemplates } from './deterministic-templates.js'
 import type { Document } from './documents.js'
 import { digestOf, sameValues, type Deployed } from './inputs.js'
 import type { OfflineRenderer } from './offline.js'
 import { allOf } from './rendered.js'
-import { steadyTemplates } from './steady-templates.js'
 
 export interface Inputs {
   content: ChartContent
   /** As the record would hold them. */
   values: JsonObject
-  /** What stands for a post-renderer, if there is one. */
+  /** The post-renderer's digest or name, if there is one. */
   postRenderer?: string
   /** With reuse_values, helm stores the old values in the place of the chart's defaults. */
   keepsDefaults?: boolean
@@ -28,8 +28,8 @@ export interface Inputs {
 export type Verdict = 'same' | 'edited' | 'differs'
 
 /**
- * Whether a deployed release is what these inputs make. Its manifests cannot tell: a chart may draw random values, print
- * the date, look up what it has made, or refuse to be upgraded.
+ * Whether a deployed release came from these inputs. Its manifests cannot tell: a chart may generate random values, print
+ * the date, look up its own objects, or refuse to be upgraded.
  */
 export async function compareInputs(inputs: Inputs, deployed: Deployed): Promise<Verdict> {
   const { content, values, postRenderer } = inputs
@@ -43,8 +43,8 @@ export async function compareInputs(inputs: Inputs, deployed: Deployed): Promise
   const asksForApis = templatesMention(content, values, 'APIVersions')
   if (digest && !asksForApis && postRenderer === undefined) return 'same'
 
-  // With no digest, what the record does not hold can be known only by what it rendered. So can, at any time, the files
-  // that a post-renderer reads.
+  // Two inputs can be compared only by rendering: files that a record without a digest lacks, and files that a
+  // post-renderer reads.
   const hasTemplates = objectsAt(record, 'chart', 'templates').length > 0
   const isUnrecorded = (source: string): boolean =>
     postRenderer !== undefined || (!digest && (!hasTemplates || /^[^/]+\/charts\//.test(source)))
@@ -64,7 +64,7 @@ function isRecorded({ content, values, keepsDefaults }: Inputs, record: JsonObje
     ])
   const digestOfOwn = (all: ChartContent): string =>
     digestOf(
-      bearingFiles(all, content, values)
+      renderingInputs(all, content, values)
         .filter(([name]) => !name.startsWith('charts/') && !isSettings(name) && name !== PRELUDE)
         .sort(([a], [b]) => (a < b ? -1 : 1)),
     )
@@ -102,37 +102,37 @@ const textOf = (documents: Document[] = []): string =>
     .sort()
     .join()
 
-/** Two renderings, with the cluster's APIs and without, show which files turn on them. */
+/** Two renderings, with the cluster's APIs and without, show which files depend on them. */
 async function compareRendering(
   { content, values, renderer }: Inputs,
-  { occasion }: Deployed,
+  { releaseState }: Deployed,
   stored: BySource,
   isUnrecorded: (source: string) => boolean,
 ): Promise<Verdict> {
-  // With no `lookup`, a chart may refuse to upgrade for want of its passwords.
-  const upgraded = occasion.isUpgrade ? await renderer.render({ isUpgrade: true }) : undefined
+  // With no `lookup`, a chart may refuse to upgrade because it cannot find its passwords.
+  const upgraded = releaseState.isUpgrade ? await renderer.render({ isUpgrade: true }) : undefined
   const documents = upgraded ?? (await renderer.render())
   if (!documents) return 'same'
   const now = bySource(documents)
-  const isSteady = steadyTemplates(content, values)
+  const isDeterministic = deterministicTemplates(content, values)
   const count = (some: BySource, source: string): number => some[source]?.length ?? 0
-  const departs = (some: BySource, from: BySource, source: string): boolean =>
-    isSteady(source) ? textOf(some[source]) !== textOf(from[source]) : count(some, source) > count(from, source)
-  const suspects = Object.keys({ ...stored, ...now }).filter(source => departs(now, stored, source))
-  if (suspects.length === 0) return 'same'
+  const differs = (some: BySource, from: BySource, source: string): boolean =>
+    isDeterministic(source) ? textOf(some[source]) !== textOf(from[source]) : count(some, source) > count(from, source)
+  const differing = Object.keys({ ...stored, ...now }).filter(source => differs(now, stored, source))
+  if (differing.length === 0) return 'same'
 
   const isUpgrade = upgraded !== undefined
-  const bare = bySource((await renderer.render({ apis: 'built-in', isUpgrade })) ?? [])
+  const withoutApis = bySource((await renderer.render({ apis: 'built-in', isUpgrade })) ?? [])
   const hasGrown = (source: string): boolean => textOf(now[source]).length > textOf(stored[source]).length
-  const turnsOnApis = (source: string): boolean => departs(now, bare, source)
-  const reasons = suspects.filter(source =>
-    turnsOnApis(source) ? hasGrown(source) : isUnrecorded(source) && isSteady(source),
+  const dependsOnApis = (source: string): boolean => differs(now, withoutApis, source)
+  const reasons = differing.filter(source =>
+    dependsOnApis(source) ? hasGrown(source) : isUnrecorded(source) && isDeterministic(source),
   )
   if (reasons.length === 0) return 'same'
 
   // Offline, helm also claims every API that it was built with, such as policy/v1beta1.
   const exact = bySource((await renderer.render({ apis: 'served', isUpgrade })) ?? documents)
-  const confirmed = reasons.filter(source => departs(exact, stored, source))
+  const confirmed = reasons.filter(source => differs(exact, stored, source))
   if (confirmed.length === 0) return 'same'
-  return confirmed.some(turnsOnApis) ? 'differs' : 'edited'
+  return confirmed.some(dependsOnApis) ? 'differs' : 'edited'
 }

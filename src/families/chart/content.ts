@@ -11,14 +11,14 @@ import { readManifests } from '../../yaml/manifest.js'
 import { PRELUDE, type Chart } from './chart.js'
 import { digestOf } from './inputs.js'
 
-/** The files that helm loads of a chart, by their paths inside it. Subcharts are unfolded under `charts/`. */
+/** The files that helm loads of a chart, by their paths inside it. Subcharts are unpacked under `charts/`. */
 export type ChartContent = [name: string, data: Buffer][]
 
 const SUBCHARTS = String.raw`^(charts/[^/]+/)*`
 const TEMPLATE = new RegExp(`${SUBCHARTS}templates/`)
 const SETTINGS = new RegExp(String.raw`${SUBCHARTS}(Chart|values|requirements)\.yaml$`)
 const PACKED_SUBCHART = new RegExp(String.raw`${SUBCHARTS}charts/[^/_.][^/]*\.tgz$`)
-/** They steer helm, and say nothing of what it renders. A lock holds the time at which it was written. */
+/** They configure helm, but do not affect what it renders. A lock holds the time at which it was written. */
 const BOOKKEEPING = new RegExp(String.raw`${SUBCHARTS}(\.helmignore|(Chart|requirements)\.lock|values\.schema\.json)$`)
 
 export const isTemplate = (name: string): boolean => TEMPLATE.test(name)
@@ -38,22 +38,17 @@ export async function readChartContent(chart: Chart, ctx: ModuleContext): Promis
     const folder = fs.mkdtempSync(path.join(scratch, 'packed-'))
     const command = isLocal ? ['package'] : ['pull', ...flags]
     const output = await helm.attempt([...command, `--destination=${folder}`, '--', ref], { readOnly: true })
-    // The repository may answer the next time, and the release would be upgraded for want of a comparison.
+    // The repository may answer the next time, and with no comparison the release would be upgraded.
     if (output.rc !== 0 && !isLocal && !/^[./]/.test(ref)) throw helm.failure(output)
     if (output.rc !== 0) return undefined
     archive = path.join(folder, fs.readdirSync(folder)[0] ?? '')
   }
-  const files = await fs.promises
-    .readFile(archive)
-    .then(unpack, () => undefined)
-    .catch(() => undefined)
-  return (
-    files &&
-    sortBy(
-      files.filter(([name]) => name !== PRELUDE),
-      ([name]) => name,
-    )
-  )
+  try {
+    const files = await unpack(await fs.promises.readFile(archive))
+    return sortBy(files, ([name]) => name).filter(([name]) => name !== PRELUDE)
+  } catch {
+    return undefined
+  }
 }
 
 async function unpack(archive: Buffer): Promise<ChartContent> {
@@ -79,7 +74,7 @@ export function settingsIn(content: ChartContent, name: string): JsonObject {
   return objectAt(parsed(name, data.toString()))
 }
 
-/** Helm is more lenient than our reader in places, and then the text must do. */
+/** Helm is more lenient than our reader in places, and then the raw text is compared. */
 function parsed(name: string, text: string): JsonObject | string {
   try {
     return Object.assign({}, ...readManifests(text, name).map(each => objectAt(each))) as JsonObject
@@ -88,17 +83,17 @@ function parsed(name: string, text: string): JsonObject | string {
   }
 }
 
-/** Of some files of a chart, those that can bear on what it renders: a README cannot, unless a template reads files. */
-export function bearingFiles(files: ChartContent, whole: ChartContent, values: JsonObject): ChartContent {
+/** Of some files of a chart, those that can affect what it renders: a README cannot, unless a template reads files. */
+export function renderingInputs(files: ChartContent, whole: ChartContent, values: JsonObject): ChartContent {
   const readsFiles = templatesMention(whole, values, '.Files')
   return files.filter(([name]) => isTemplate(name) || isSettings(name) || (readsFiles && !BOOKKEEPING.test(name)))
 }
 
-/** The same for a folder and its archive. `options` stands for whatever else bears on the rendering. */
+/** The same for a folder and its archive. `options` stands for whatever else affects the rendering. */
 export const chartDigest = (content: ChartContent, values: JsonObject, options = ''): string =>
   digestOf([
     ['', options],
-    ...bearingFiles(content, content, values).map(
+    ...renderingInputs(content, content, values).map(
       ([name, data]) => [name, isSettings(name) ? canonicalJson(parsed(name, data.toString())) : data] as const,
     ),
   ])

@@ -41,7 +41,7 @@ export const documentsOf = (text: string, source: string): Document[] =>
 export const writeManifest = (documents: Document[]): string =>
   documents.map(({ source, object }) => `---\n# Source: ${source.replace(/\s/g, ' ')}\n${yamlOf(object)}`).join('')
 
-/** YAML, for people to read. Our writer leaves texts such as `y` and `1e3` bare, which helm would take for other types. */
+/** YAML, for people to read. JSON if helm would misread it: our writer leaves `y` and `1e3` unquoted. */
 export function yamlOf(object: JsonObject): string {
   const yaml = writeYaml(fromJson(object), { width: -1, flow: false, sortKeys: false })
   return canonicalJson(readManifests(yaml, 'manifest')) === canonicalJson([object]) ? yaml : jsonAsYaml(object)

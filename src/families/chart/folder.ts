@@ -32,11 +32,11 @@ function refuseDangling(files: Files, folder: string, [link]: string[]): void {
   )
 }
 
-/** What `src` holds: one file of any name, or a folder's files with fitting names, however deep, and its notes. */
+/** What `src` holds: one file of any name, or a folder's files with matching names, however deep, and its notes. */
 export function listSource(
   files: Files,
   src: string,
-  fitting: RegExp,
+  pattern: RegExp,
 ): { folder: string; names: string[]; notes?: string } {
   const found = files.find(src)
   if (!files.isFolder(found)) return { folder: path.dirname(found), names: [path.basename(found)] }
@@ -44,6 +44,6 @@ export function listSource(
   refuseDangling(files, found, entries.links.filter(isVisible))
   const all = sortBy(entries.files, name => name.replaceAll('/', '\0'))
   const visible = all.filter(isVisible)
-  const names = visible.filter(name => fitting.test(name) && !NOTES.test(name))
+  const names = visible.filter(name => pattern.test(name) && !NOTES.test(name))
   return { folder: found, names, notes: visible.find(name => NOTES.test(name)) }
 }

@@ -5,11 +5,11 @@ import type { ModuleContext } from '../../module/define.js'
 import { InputError } from '../../values/input-error.js'
 import type { JsonObject } from '../../values/json.js'
 import { templatesMention, type ChartContent } from './content.js'
-import { DRAWN, steadyTemplates } from './steady-templates.js'
+import { NONDETERMINISTIC, deterministicTemplates } from './deterministic-templates.js'
 
 const UNSERVED_KIND = /no matches for kind "[^"]*" in version "([^"]*)"/g
 const TEMPLATE_FAILED = /execution error at|error calling|nil pointer/
-/** How a chart's own refusal speaks of an API that it needs. */
+/** A chart's own error about an API that it needs. */
 const ASKS_FOR_API = /execution error at \(.*?\):.*(\bCRDs?\b|CustomResourceDefinition|\w\.\w+\/v\d)/is
 const RUNS_PODS = /^(Pod|(Cron)?Job|Deployment(Config)?|(Stateful|Daemon|Replica)Set|ReplicationController)$/
 
@@ -19,18 +19,18 @@ export function gradeApis(cluster: Cluster, content: ChartContent, values: JsonO
   if (differ && templatesMention(content, values, 'APIVersions')) cluster.estimate()
 }
 
-/** In check mode, the real run draws other random values and reads a later time. `sources` are the rendered files. */
-export function gradeDrawn(cluster: Cluster, content: ChartContent, values: JsonObject, sources: string[]): void {
-  if (cluster.dryRun && !sources.every(steadyTemplates(content, values, DRAWN))) cluster.estimate()
+/** In check mode, the real run generates other random values and reads a later time. `sources` are the rendered files. */
+export function gradeRandomness(cluster: Cluster, content: ChartContent, values: JsonObject, sources: string[]): void {
+  if (cluster.dryRun && !sources.every(deterministicTemplates(content, values, NONDETERMINISTIC))) cluster.estimate()
 }
 
-/** Whether a would-be pod, or the operator of a would-be custom resource, may have made objects in the real run. */
+/** Whether a would-be pod, or the operator of a would-be custom resource, may have created objects in the real run. */
 const mayHaveRunPrograms = ({ overlay }: Cluster): boolean =>
   (overlay?.all() ?? []).some(
     ({ target: { resource } }) => RUNS_PODS.test(resource.kind) || !isBuiltInGroup(resource.group),
   )
 
-/** Whether helm failed for want of what such a program may make. `hasMissed` says that it asked for a missing object. */
+/** Whether helm failed on something that such a program may create. `hasMissed` says that it asked for a missing object. */
 export function mayRenderLater(cluster: Cluster, stderr: string, hasMissed: boolean): boolean {
   const unserved = Array.from(stderr.matchAll(UNSERVED_KIND), ([, apiVersion = '']) => groupOf(apiVersion))
   const mayComeYet = unserved.length
@@ -39,12 +39,12 @@ export function mayRenderLater(cluster: Cluster, stderr: string, hasMissed: bool
   return mayComeYet && mayHaveRunPrograms(cluster)
 }
 
-/** A failure to render that the real run may be spared. */
+/** A failure to render that may not happen in the real run. */
 export class NotYetRenderable extends InputError {}
 
-/** Later tasks may then miss what the chart would make. */
+/** Later tasks may then miss what the chart would create. */
 export function goOnWithoutChart(cluster: Cluster, { files }: ModuleContext, reason: string): void {
-  cluster.warn(`Helm may fail, unless a pod or an operator makes what it misses. ${reason.trim()}`)
+  cluster.warn(`Helm may fail, unless a pod or an operator creates what is missing. ${reason.trim()}`)
   cluster.cannotForecast()
   if (files.forecast) files.forecast.isClusterInDoubt = true
 }

@@ -18,14 +18,14 @@ export interface HelmSettings {
   binary?: string
   /** Whom helm logs in as; in check mode, through the gateway. Without it, helm has no cluster at all. */
   cluster?: Cluster
-  /** Laid over the task's environment. */
+  /** Added to the task's environment. */
   env?: NodeJS.ProcessEnv
 }
 
 export interface HelmOptions extends ProcessOptions {
   /** Sent on standard input, as the last `--values`. */
   values?: JsonObject
-  /** In check mode, hears that helm has asked the cluster for something that is not there. */
+  /** In check mode, is called when helm asks the cluster for something that is not there. */
   onNotFound?: () => void
 }
 
@@ -91,7 +91,7 @@ export class Helm {
     for (const { secret } of loginsIn(text)) this.ctx.markSecret(secret)
   }
 
-  /** A failing exit status is the caller's to judge. In check mode, helm has the logins that earlier tasks would make. */
+  /** A failing exit status is the caller's to judge. In check mode, helm has the logins that earlier tasks would store. */
   async attempt(args: string[], options: HelmOptions = {}): Promise<HelmOutput> {
     const { files } = this.ctx
     const mayDiffer = files.forecast?.isEmpty === false && !this.settings.env?.HELM_REGISTRY_CONFIG

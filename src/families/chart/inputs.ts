@@ -3,15 +3,15 @@ import { canonicalJson, dig, numberAt, stringifyJson, textAt, type JsonObject } 
 
 /**
  * On the Secret that holds a record: `REVISION.DIGEST`. Helm stores no subcharts, and drops fields that it does not know,
- * but keeps labels. It also copies them to later revisions, so the label says which revision it is true of.
+ * but keeps labels. It also copies them to later revisions, so the label says which revision it describes.
  */
 export const INPUTS_LABEL = 'trueup.inputs'
 
 /** A label holds 63 characters. */
 const DIGEST_LENGTH = 40
 
-/** What a revision's templates were told. */
-export interface Occasion {
+/** The `.Release.IsUpgrade` and `.Release.Revision` that a revision was rendered with. */
+export interface ReleaseState {
   isUpgrade: boolean
   revision: number
 }
@@ -19,8 +19,8 @@ export interface Occasion {
 /** The deployed revision, with what is known of its inputs. */
 export interface Deployed {
   record: JsonObject
-  occasion: Occasion
-  /** Of its source, if trueup made it. It never covers values: a password could be guessed from it. */
+  releaseState: ReleaseState
+  /** Of its source, if trueup created it. It never covers values: a password could be guessed from it. */
   digest?: string
 }
 
@@ -38,25 +38,25 @@ export function deployedFrom(
   label: string | undefined,
   recordOf: (version: number) => JsonObject | undefined,
 ): Deployed {
-  const occasion = occasionOf(record, recordOf)
+  const releaseState = releaseStateOf(record, recordOf)
   const [labelled, digest] = label?.split('.') ?? []
   const own = textAt(record, 'trueup', 'digest')?.slice(0, DIGEST_LENGTH)
-  return { record, occasion, digest: own ?? (Number(labelled) === occasion.revision ? digest : undefined) }
+  return { record, releaseState, digest: own ?? (Number(labelled) === releaseState.revision ? digest : undefined) }
 }
 
-/** In 0.1.0, `release` stored a longer digest, of every file as it lay. A chart's content cannot be compared with it. */
+/** In 0.1.0, `release` stored a longer digest, of every file in the folder. A chart's content cannot be compared with it. */
 export const hasDigestOfFolder = (record: JsonObject): boolean =>
   (textAt(record, 'trueup', 'digest')?.length ?? 0) > DIGEST_LENGTH
 
-/** A rollback copies an earlier revision's manifests, and helm says so only in words. */
-function occasionOf(record: JsonObject, recordOf: (version: number) => JsonObject | undefined): Occasion {
-  const told = numberAt(record, 'trueup', 'revision')
-  if (told) return { isUpgrade: dig(record, 'trueup', 'isUpgrade') === true, revision: told }
+/** A rollback copies an earlier revision's manifests, and helm says so only in the description. */
+function releaseStateOf(record: JsonObject, recordOf: (version: number) => JsonObject | undefined): ReleaseState {
+  const recorded = numberAt(record, 'trueup', 'revision')
+  if (recorded) return { isUpgrade: dig(record, 'trueup', 'isUpgrade') === true, revision: recorded }
   const own = numberAt(record, 'version') ?? 0
   const copied = Number(/^Rollback to (\d+)$/.exec(textAt(record, 'info', 'description') ?? '')?.[1])
   const original = copied < own ? recordOf(copied) : undefined
   const revision = copied < own ? copied : own
-  return original ? occasionOf(original, recordOf) : { isUpgrade: revision > 1, revision }
+  return original ? releaseStateOf(original, recordOf) : { isUpgrade: revision > 1, revision }
 }
 
 /** Helm stores every number as a float. */

@@ -16,7 +16,7 @@ const UNINSTALL = INSTALL.toReversed().flatMap(kind =>
 
 const BUILT_IN_GROUP = /^[^.]*$|\.k8s\.io$/
 
-/** A kind that an operator may have to see off, through a finalizer. */
+/** A kind that an operator may have to clean up after, through a finalizer. */
 export const isCustom = (document: Document): boolean =>
   !INSTALL.includes(kindOf(document)) || !BUILT_IN_GROUP.test(groupOf(apiVersionOf(document)))
 

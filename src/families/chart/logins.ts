@@ -8,7 +8,7 @@ import { jsonAsYaml } from '../../yaml/manifest.js'
 import type { Chart } from './chart.js'
 import { flagsIf, type Helm, type HelmOutput } from './helm-cli.js'
 
-/** A repository's URL, and apart from it any login. */
+/** A repository's URL, with any login split off. */
 export interface Address {
   url: string
   login?: Login
@@ -62,7 +62,7 @@ export async function locateChart(
   return { ...chart, helm, isLocal: false, ref: `chart_repo_url/${chart.ref}` }
 }
 
-/** What lies at a URL that has a login in it, which helm could take only in argv. Undefined for any other. */
+/** Downloads a URL that has a login in it, which helm could take only in argv. Undefined for any other. */
 export async function fetchWithLogin(url: string, ctx: ModuleContext, insecure = false): Promise<Buffer | undefined> {
   const { url: bare, login } = addressOf(url, ctx)
   if (!login) return undefined

@@ -6,7 +6,7 @@ type Owner = Record<'name' | 'namespace', string>
 
 const [NAME, NAMESPACE] = ['meta.helm.sh/release-name', 'meta.helm.sh/release-namespace']
 
-/** Helm's own marks, without which it would not adopt the object. */
+/** Helm's ownership label and annotations, without which it would not adopt the object. */
 export function withMarks(object: JsonObject, { name, namespace }: Owner): JsonObject {
   const labelled = withValue(object, ['metadata', 'labels', 'app.kubernetes.io/managed-by'], 'Helm')
   const named = withValue(labelled, ['metadata', 'annotations', NAME], name)
@@ -24,7 +24,7 @@ export const isOwnedBy = (live: JsonObject, { name, namespace }: Owner): boolean
 
 const POLICY = 'helm.sh/resource-policy'
 
-/** Helm's pruning reads the live object, and knows only the very word. */
+/** Helm's pruning reads the live object, and spares it only for exactly `keep`. */
 export const outlastsPruning = (live: JsonObject): boolean => annotationOf(live, POLICY) === 'keep'
 
 /** Helm's uninstall reads the stored manifest, and leaves an object with any policy at all. */

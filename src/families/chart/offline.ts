@@ -9,7 +9,7 @@ interface Options {
   isUpgrade?: boolean
 }
 
-/** `helm template`, told of the cluster's version. It has no `lookup`, and so renders the same whatever is installed. */
+/** `helm template`, given the cluster's version. It has no `lookup`, and so renders the same whatever is installed. */
 export class OfflineRenderer {
   constructor(
     private readonly helm: Helm,
@@ -19,7 +19,7 @@ export class OfflineRenderer {
     private readonly values: JsonObject,
   ) {}
 
-  /** Undefined if the chart does not render so. */
+  /** Undefined if the chart does not render this way. */
   async render({ apis = 'both', isUpgrade = false }: Options = {}): Promise<Document[] | undefined> {
     const [verb = '', ...rest] = this.command
     const flags = [...(await this.flagsFor(apis)), ...(isUpgrade ? ['--is-upgrade'] : [])]

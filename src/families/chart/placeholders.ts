@@ -16,7 +16,7 @@ export function keepCertificates(manifest: JsonObject, live: JsonObject): JsonOb
     isBlank(dig(object, ...path)) && dig(from, ...path) ? withValue(object, path, dig(from, ...path)) : object
   const kept = CERTIFICATES.reduce((object, path) => keep(object, path, live), manifest)
   if (!Array.isArray(manifest.webhooks)) return kept
-  const twinOf = ({ name }: JsonObject): JsonObject | undefined =>
+  const liveWebhook = ({ name }: JsonObject): JsonObject | undefined =>
     objectsAt(live, 'webhooks').find(each => each.name === name)
-  return { ...kept, webhooks: objectsAt(manifest, 'webhooks').map(each => keep(each, IN_WEBHOOK, twinOf(each))) }
+  return { ...kept, webhooks: objectsAt(manifest, 'webhooks').map(each => keep(each, IN_WEBHOOK, liveWebhook(each))) }
 }

@@ -6,7 +6,7 @@ import type { ModuleContext } from '../../module/define.js'
 import { InputError } from '../../values/input-error.js'
 import { listAt, type JsonObject } from '../../values/json.js'
 import { readManifests } from '../../yaml/manifest.js'
-import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, type Chart } from '../chart/chart.js'
+import { PRELUDE, addTemplate, copyChart, dropAppliedIgnoreFile, type Chart } from '../chart/chart.js'
 import { flagsIf, operand, type Helm } from '../chart/helm-cli.js'
 import { locateChart } from '../chart/logins.js'
 import { withholdValues } from '../release/withheld-values.js'
@@ -35,12 +35,12 @@ export function withChart<Result>(
   ]
 
   return withScratchFolder(scratch => {
-    const prepare = async (knowing: Helm): Promise<Result> => {
+    const prepare = async (configured: Helm): Promise<Result> => {
       const flags = [...flagsIf(args.chart_version, `--version=${args.chart_version}`), ...transport]
-      const { values, exact } = await valuesOf(args, knowing, ctx)
+      const { values, exact } = await valuesOf(args, configured, ctx)
       withholdValues(ctx, values)
       const where = { repository: args.chart_repo_url, insecure: args.insecure }
-      let chart = await locateChart({ helm: knowing, ref, isLocal, flags, scratch }, where, ctx)
+      let chart = await locateChart({ helm: configured, ref, isLocal, flags, scratch }, where, ctx)
       if (args.dependency_update && chart.isLocal && ctx.files.stat(chart.ref)?.isDirectory())
         chart = await withDependencies(chart, transport, ctx)
       return use(await withPrelude(chart, integerTemplate(exact), ctx), values)
@@ -58,7 +58,7 @@ export function withChart<Result>(
 async function withPrelude(chart: Chart, text: string | undefined, ctx: ModuleContext): Promise<Chart> {
   if (!text) return chart
   const copy = await copyChart(chart, ctx)
-  dropSpentIgnoreFile(chart, copy, ctx)
+  dropAppliedIgnoreFile(chart, copy, ctx)
   addTemplate(copy, PRELUDE, text)
   return { ...chart, ref: copy, isLocal: true, flags: [] }
 }

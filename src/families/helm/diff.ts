@@ -21,7 +21,7 @@ export function releaseDiff(before: JsonObject | undefined, after: JsonObject | 
       app_version: textAt(release, 'chart', 'metadata', 'appVersion'),
       status: textAt(release, 'info', 'status'),
     }
-  // Any value may be bound for a Secret, so only the keys are shown.
+  // Any value may end up in a Secret, so only the keys are shown.
   const keys = differingKeys(valuesByKey(before?.config), valuesByKey(after?.config))
   const lines = [
     ...section(`release ${textAt(after ?? before, 'name')}`, summary(before), summary(after)),
@@ -34,9 +34,9 @@ export function releaseDiff(before: JsonObject | undefined, after: JsonObject | 
 const differingKeys = (before: Map<string, string>, after: Map<string, string>): string[] =>
   [...new Set([...before.keys(), ...after.keys()])].filter(key => before.get(key) !== after.get(key))
 
-/** A hook often has a random end to its name, which is new in each revision. */
+/** A hook often has a random suffix, which is new in each revision. */
 function withoutRenamedHooks(before: Document[], after: Document[]): [Document[], Document[]] {
-  const twins = new Set<Document>()
+  const renamedHooks = new Set<Document>()
   const isRenamed = (old: Document, next: Document): boolean => {
     const [was = [], is = []] = [old, next].map(each => nameOf(each.object).split('-'))
     if (old.source !== next.source || was.join().length !== is.join().length) return false
@@ -46,10 +46,10 @@ function withoutRenamedHooks(before: Document[], after: Document[]): [Document[]
     return [renamed, was.reduce(rename, canonicalJson(old.object))].includes(canonicalJson(next.object))
   }
   for (const old of before.filter(isHook)) {
-    const twin = after.find(next => isHook(next) && !twins.has(next) && isRenamed(old, next))
-    if (twin) twins.add(old).add(twin)
+    const successor = after.find(next => isHook(next) && !renamedHooks.has(next) && isRenamed(old, next))
+    if (successor) renamedHooks.add(old).add(successor)
   }
-  return [before.filter(each => !twins.has(each)), after.filter(each => !twins.has(each))]
+  return [before.filter(each => !renamedHooks.has(each)), after.filter(each => !renamedHooks.has(each))]
 }
 
 /** The lines of each object that differs. Secrets' values are masked. */

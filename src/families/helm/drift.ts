@@ -15,30 +15,30 @@ import { manifestOf } from '../chart/rendered.js'
 import { NEEDS_HOOK, needsHook, repairObject } from '../release/repair.js'
 import { deletesItself } from '../release/waiting.js'
 
-/** How a deployed release differs from its manifest. It fills up as the work goes on. */
+/** How a deployed release differs from its manifest. It is filled in as the repair proceeds. */
 export interface Drift {
-  /** They had gone, and are made again. */
+  /** They were missing, and have been created again. */
   restored: Change[]
   /** They are left as they are: playbooks often patch a chart's objects. `after` is what the manifest would make of one. */
   edited: Change[]
-  /** They have gone or are going, and cannot be made again. A warning says why. */
+  /** They are missing or terminating, and cannot be created again. A warning says why. */
   missing: Change[]
 }
 
-export async function mendDrift(cluster: Cluster, record: JsonObject, drift: Drift): Promise<void> {
+export async function repairDrift(cluster: Cluster, record: JsonObject, drift: Drift): Promise<void> {
   const documents = manifestOf(record).filter(each => nameOf(each.object) && !deletesItself(each))
-  // The objects of a CRD go with it, and have no address until it is back.
+  // CRDs first: their custom resources cannot be addressed until they are back.
   for (const some of partition(documents, each => kindOf(each) === 'CustomResourceDefinition'))
-    await mend(cluster, record, some, drift)
+    await repairAll(cluster, record, some, drift)
 }
 
-async function mend(cluster: Cluster, record: JsonObject, documents: Document[], drift: Drift): Promise<void> {
+async function repairAll(cluster: Cluster, record: JsonObject, documents: Document[], drift: Drift): Promise<void> {
   const release = { name: textAt(record, 'name') ?? '', namespace: textAt(record, 'namespace') ?? '' }
   const repair = (on: Cluster, { target, manifest }: Placed): Promise<Change> =>
     repairObject(on, { target, manifest: withMarks(manifest, release) }, { record, earlier: [manifest] })
-  // An object that cannot be looked at is no reason to fail a task that has nothing to install.
+  // An object that cannot be read is no reason to fail a task that has nothing to install.
   const unchecked = (what: string): undefined => {
-    cluster.warn(`Drift was not looked for in ${what}`)
+    cluster.warn(`Could not check for drift in ${what}`)
     return undefined
   }
   const locate = async (document: Document): Promise<Placed | undefined> => {
@@ -56,17 +56,17 @@ async function mend(cluster: Cluster, record: JsonObject, documents: Document[],
     cluster.api,
     all.map(each => each.target),
   )
-  const trial = cluster
+  const dryRun = cluster
     .asDryRun()
     .withCache(snapshot)
     .withWarnings(() => undefined)
-  const examine = async (placed: Placed): Promise<Change | 'gone' | 'going' | undefined> => {
+  const examine = async (placed: Placed): Promise<Change | 'missing' | 'terminating' | undefined> => {
     const { target } = placed
     try {
-      const live = await trial.store.get(target)
-      if (!live) return 'gone'
-      if (isOthers(live, release)) return undefined
-      return isTerminating(live) ? 'going' : await repair(trial, placed)
+      const live = await dryRun.store.get(target)
+      if (!live) return 'missing'
+      if (hasOtherOwner(live, release)) return undefined
+      return isTerminating(live) ? 'terminating' : await repair(dryRun, placed)
     } catch (error) {
       if (!(error instanceof ApiError || error instanceof InputError)) throw error
       // Only an edit can make the manifest that was applied invalid.
@@ -89,20 +89,20 @@ async function mend(cluster: Cluster, record: JsonObject, documents: Document[],
   for (const [n, placed] of all.entries()) {
     const finding = findings[n]
     // A finalizer may hold it for good, as it does a claim that a pod uses.
-    if (finding === 'going') leave(placed, 'It is still being deleted.')
-    else if (finding === 'gone' && needsHook(placed.manifest, record)) leave(placed, NEEDS_HOOK)
-    else if (finding === 'gone' && runsOnce(placed.manifest)) leave(placed, 'It would run a second time.')
-    else if (finding === 'gone') await restore(placed)
+    if (finding === 'terminating') leave(placed, 'It is still being deleted.')
+    else if (finding === 'missing' && needsHook(placed.manifest, record)) leave(placed, NEEDS_HOOK)
+    else if (finding === 'missing' && runsOnce(placed.manifest)) leave(placed, 'It would run a second time.')
+    else if (finding === 'missing') await restore(placed)
     else if (finding?.changed) drift.edited.push(finding)
   }
 }
 
-/** To make it again is to run it again, which a migration or a first set-up may not bear. */
+/** Creating it again would run it again, which may harm a migration or a first set-up. */
 const runsOnce = ({ kind, spec }: JsonObject): boolean =>
   kind === 'Job' || (kind === 'Pod' && (textAt(spec, 'restartPolicy') ?? 'Always') !== 'Always')
 
 /** Another release or a controller has taken it over. */
-function isOthers(live: JsonObject, { name, namespace }: { name: string; namespace: string }): boolean {
+function hasOtherOwner(live: JsonObject, { name, namespace }: { name: string; namespace: string }): boolean {
   const isControlled = objectsAt(live, 'metadata', 'ownerReferences').some(owner => owner.controller)
   return isControlled || (ownerOf(live) ?? `${namespace}/${name}`) !== `${namespace}/${name}`
 }

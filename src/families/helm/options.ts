@@ -15,7 +15,7 @@ export function withReused(given: JsonObject, last: JsonObject, args: DeployArgu
   return args.reuse_values || args.reset_then_reuse_values || isEmpty(given) ? mergeValues(last, given) : given
 }
 
-/** What stands for the post-renderer among a release's inputs: a script's content, or else a name. */
+/** Identifies the post-renderer among a release's inputs: the digest of a script, or else a name. */
 export function postRendererOf({ post_renderer: given }: DeployArguments, ctx: ModuleContext): string | undefined {
   const script = given?.includes('/') && which.sync(ctx.files.resolve(given), { nothrow: true })
   return script ? digestOf([['', readFile(script)]]) : given || undefined

@@ -14,3 +14,11 @@ export function outcomeOf(helm: Helm, output: HelmOutput, ctx: ModuleContext): H
   ctx.warn(`Helm may fail. ${`${output.stdout}${output.stderr}`.trim()}`)
   return notRun(output.command)
 }
+
+/** How the modules document a HelmOutput in their results. */
+export const OUTPUT_RETURNS = {
+  command: 'The helm command.',
+  stdout: 'Its output.',
+  stderr: 'Its warnings.',
+  rc: 'Its exit status.',
+}

@@ -5,7 +5,7 @@ import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { readManifest, type Document } from '../chart/documents.js'
 import { objectDiffs } from './diff.js'
 
-/** Brings the files that helm wrote into `from` over to `to`. Those that are equal, and all others there, are left. */
+/** Copies the files that helm wrote from `from` to `to`, if they differ. Other files in `to` are left alone. */
 export async function copyRendered(
   from: string,
   to: string,

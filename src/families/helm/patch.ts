@@ -29,7 +29,7 @@ export async function writeAsHelm(
     })
 
   if (method === 'patch' && !isBuiltInGroup(target.resource.group)) {
-    // The live object has no say, so an edit stays unless the chart changes that very field.
+    // The patch ignores the live object, so an edit stays unless the chart changes that very field.
     const body = mergePatchBetween(last ?? given, given)
     return readThenWrite(cluster, target, live =>
       live ? { verb: 'patch', type: 'merge', body, query } : { verb: 'create', body: manifest, query },

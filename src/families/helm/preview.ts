@@ -6,7 +6,7 @@ import type { Commands } from './commands.js'
 
 /**
  * The revision that helm would store, by its own dry run. Undefined, in check mode, if helm misses something that an
- * earlier task's pods or operators may make.
+ * earlier task's pods or operators may create.
  */
 export async function previewRevision(
   { helm, dryRun }: Commands,

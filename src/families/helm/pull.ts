@@ -61,8 +61,8 @@ export async function pull(
   const { helm } = repositories
   const { url, login: inUrl } = addressOf(args.repo_url || args.chart_ref, ctx)
   const login = args.repo_username ? { username: args.repo_username, password: args.repo_password ?? '' } : inUrl
-  const run = (knowing: Helm, ref: string, ...flags: string[]): Promise<HelmOutput> =>
-    knowing.attempt(['pull', operand(ref), ...flags, ...flagsOf(args), `--destination=${into}`], { readOnly: true })
+  const run = (configured: Helm, ref: string, ...flags: string[]): Promise<HelmOutput> =>
+    configured.attempt(['pull', operand(ref), ...flags, ...flagsOf(args), `--destination=${into}`], { readOnly: true })
   const version = flagsIf(args.chart_version, `--version=${args.chart_version}`)
   const ref = addressOf(args.chart_ref, ctx).url
 

@@ -9,7 +9,7 @@ import { readManifests } from '../../yaml/manifest.js'
 import type { Helm } from '../chart/helm-cli.js'
 import type { PullArguments } from './pull.js'
 
-/** Whether the very version that the task names is in its destination, so that no server need be asked. */
+/** Whether the exact version that the task names is in its destination, so that no server need be asked. */
 export async function isPulled(args: PullArguments, helm: Helm, ctx: ModuleContext): Promise<boolean> {
   const { chart_version: version, destination } = args
   if (!version || args.force) return false
@@ -21,7 +21,7 @@ export async function isPulled(args: PullArguments, helm: Helm, ctx: ModuleConte
   return identify((await helm.attempt(['show', 'chart', archive], { readOnly: true })).stdout) === wanted
 }
 
-/** Brings what helm pulled into `from` over to the destination, and says whether that changed it. */
+/** Copies what helm pulled into `from` to the destination, and says whether that changed it. */
 export async function placePulled(from: string, args: PullArguments, ctx: ModuleContext): Promise<boolean> {
   const { files } = ctx
   const to = files.resolve(args.destination)
@@ -35,7 +35,7 @@ export async function placePulled(from: string, args: PullArguments, ctx: Module
   for (const name of stale) removeWithEmptyFolders(files, path.join(to, name))
 
   const differing = pulled.filter(name => !contentOf(path.join(to, name), ctx)?.equals(readFile(path.join(from, name))))
-  // Chart.yaml comes last, so that an interrupted run does not leave what passes for this version.
+  // Chart.yaml comes last, so that an interrupted run does not leave what looks like this version.
   const last = `${chart}/Chart.yaml`
   for (const name of differing.toSorted((a, b) => Number(a === last) - Number(b === last))) {
     makeFolders(files, path.dirname(path.join(to, name)))

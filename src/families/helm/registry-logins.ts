@@ -47,7 +47,7 @@ export class RegistryLogin {
     const config = this.config()
     if (this.helperIn(config)) return
     const auths = { ...objectAt(config, 'auths'), [this.key]: login && { auth: authOf(login) } }
-    this.ctx.files.foresee(this.file, Buffer.from(stringifyJson({ ...config, auths })))
+    this.ctx.files.addToForecast(this.file, Buffer.from(stringifyJson({ ...config, auths })))
   }
 
   private helperIn(config: JsonObject): string | undefined {
@@ -73,6 +73,6 @@ function parseSecret(text: string, source: string): JsonObject {
   try {
     return objectAt(parseJson(text))
   } catch {
-    throw new InputError(`${source} is not valid JSON, so helm's registry logins cannot be read. Mend or remove it.`)
+    throw new InputError(`${source} is not valid JSON, so helm's registry logins cannot be read. Fix or remove it.`)
   }
 }

@@ -13,7 +13,7 @@ import { compareInputs } from '../chart/comparison.js'
 import { chartDigest, readChartContent } from '../chart/content.js'
 import { crdsOf } from '../chart/crds.js'
 import { sameDocuments } from '../chart/documents.js'
-import { gradeApis, gradeDrawn } from '../chart/grades.js'
+import { gradeApis, gradeRandomness } from '../chart/grades.js'
 import type { Helm } from '../chart/helm-cli.js'
 import { INPUTS_LABEL, deployedFrom, hasDigestOfFolder, inputsLabel } from '../chart/inputs.js'
 import { OfflineRenderer } from '../chart/offline.js'
@@ -24,7 +24,7 @@ import { revisionsOf, type DeployArguments } from './arguments.js'
 import { withChart } from './chart.js'
 import { commandsFor, uninstallCommand } from './commands.js'
 import { releaseDiff } from './diff.js'
-import { mendDrift, type Drift } from './drift.js'
+import { repairDrift, type Drift } from './drift.js'
 import { ReleaseForecast } from './forecast.js'
 import { postRendererOf, timeoutOf, withReused } from './options.js'
 import { previewRevision } from './preview.js'
@@ -60,15 +60,10 @@ export class HelmRelease {
       return { ...SILENT, changed: false, command: this.helm.binary, status: this.statusFor(latest, {}) }
 
     const diff = this.diffOf(latest, undefined)
-    if (!this.cluster.dryRun) return { ...(await this.perform(this.helm, uninstall, undefined, history)), diff }
+    if (!this.cluster.dryRun) return { ...(await this.runHelm(this.helm, uninstall, undefined, history)), diff }
     await new ReleaseForecast(this.cluster, this.args, this.revisions, history).uninstall(history[0])
-    return {
-      ...SILENT,
-      changed: true,
-      command: this.helm.commandLine(uninstall),
-      status: this.statusFor(latest, {}),
-      diff,
-    }
+    const command = this.helm.commandLine(uninstall)
+    return { ...SILENT, changed: true, command, status: this.statusFor(latest, {}), diff }
   }
 
   private async deploy(chart: Chart, given: JsonObject): Promise<ModuleResult> {
@@ -89,7 +84,7 @@ export class HelmRelease {
       ...commands.deploy,
       ...(takesLabels ? [`--labels=${INPUTS_LABEL}=${inputsLabel(version, digest)}`] : []),
     ]
-    const plan = once(() => previewRevision(commands, cluster, given, ctx))
+    const preview = once(() => previewRevision(commands, cluster, given, ctx))
     gradeApis(cluster, content ?? [], merged)
     const unwritten = { ...SILENT, command: helm.commandLine(deploy), status: this.statusFor(current, merged) }
 
@@ -103,18 +98,18 @@ export class HelmRelease {
         { content, values: merged, postRenderer, keepsDefaults, renderer },
         hasDigestOfFolder(current) ? { ...deployed, digest: undefined } : deployed,
       )
-      if (verdict === 'same' || (verdict === 'edited' && sameDocuments(allOf(current), allOf((await plan()) ?? {}))))
-        return { ...unwritten, ...(await this.keep(current)) }
+      if (verdict === 'same' || (verdict === 'edited' && sameDocuments(allOf(current), allOf((await preview()) ?? {}))))
+        return { ...unwritten, ...(await this.repair(current)) }
     }
 
     if (!cluster.dryRun) {
-      const { stored, ...result } = await this.perform(helm, deploy, given, history)
+      const { stored, ...result } = await this.runHelm(helm, deploy, given, history)
       return { ...result, drift: [], diff: this.diffOf(current, stored) }
     }
     const forecast = new ReleaseForecast(cluster, args, this.revisions, history)
     if (!current && !args.skip_crds)
       await forecast.installCrds(await crdsOf(chart, cluster, content ?? [], merged), commands.isServerSide)
-    const planned = await plan()
+    const planned = await preview()
     if (!current && args.create_namespace) await forecast.createNamespace()
     if (!planned) return { ...unwritten, changed: true, drift: [] }
     const next = {
@@ -127,17 +122,13 @@ export class HelmRelease {
       info: { ...objectAt(planned, 'info'), status: 'deployed' },
     }
     const written = await forecast.deploy(next, current !== undefined)
-    gradeDrawn(
-      cluster,
-      content ?? [],
-      merged,
-      written.map(each => each.source),
-    )
+    const sources = written.map(each => each.source)
+    gradeRandomness(cluster, content ?? [], merged, sources)
     return { ...unwritten, changed: true, drift: [], diff: this.diffOf(current, next) }
   }
 
-  /** With nothing to upgrade: no hook runs, and no revision is made. */
-  private async keep(record: JsonObject): Promise<ModuleResult> {
+  /** With nothing to upgrade: no hook runs, and no revision is created. */
+  private async repair(record: JsonObject): Promise<ModuleResult> {
     const { args, cluster, ctx } = this
     const drift: Drift = { restored: [], edited: [], missing: [] }
     const names = (changes: Change[]): string[] => changes.map(({ target }) => describe(target))
@@ -147,7 +138,7 @@ export class HelmRelease {
       return { changed: drift.restored.length > 0, drift: names(all), diff: diffs.length ? diffs : undefined }
     }
     try {
-      await mendDrift(cluster, record, drift)
+      await repairDrift(cluster, record, drift)
       const options = { timeoutMs: timeoutOf(args), progress: (message: string) => ctx.progress(message) }
       for (const { target } of args.wait || args.atomic ? drift.restored : []) {
         const { failure } = await awaitReady(cluster, target, options)
@@ -160,13 +151,13 @@ export class HelmRelease {
       ctx.warn(`The release ${args.release_name} had lost ${names(drift.restored).join(', ')}.`)
     if (drift.edited.length)
       ctx.warn(
-        `Edited since the release ${args.release_name} made them, and left so: ${names(drift.edited).join(', ')}.`,
+        `Edited since the release ${args.release_name} created them, and left as they are: ${names(drift.edited).join(', ')}.`,
       )
     return report()
   }
 
-  /** A command that fails has changed something if it left its mark on the history. */
-  private async perform(
+  /** A command that fails has changed something if it altered the history. */
+  private async runHelm(
     helm: Helm,
     command: string[],
     values: JsonObject | undefined,

@@ -49,7 +49,7 @@ export class Repositories {
       const result = await use(new Repositories(helm.confinedTo(folder), ctx, `${folder}/repositories.yaml`))
       for (const name of ['repositories.yaml', ...indexes(folder)])
         if (ctx.files.stat(`${folder}/${name}`)?.mtimeMs)
-          ctx.files.foresee(originalOf(name), fs.readFileSync(`${folder}/${name}`))
+          ctx.files.addToForecast(originalOf(name), fs.readFileSync(`${folder}/${name}`))
       return result
     })
   }

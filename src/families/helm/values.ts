@@ -69,7 +69,7 @@ async function readValuesFile(name: string, helm: Helm, ctx: ModuleContext): Pro
   throw new InputError(`The values file ${file} must hold a mapping. Write it as key: value lines.`)
 }
 
-/** Helm does the fetching, since its plugins add schemes of their own. A chart that prints the file hands it over. */
+/** Helm does the fetching, since its plugins add schemes of their own. A temporary chart prints the file for us. */
 function fetchValues(url: string, helm: Helm): Promise<Buffer> {
   return withScratchFolder(async chart => {
     fs.mkdirSync(`${chart}/templates`)

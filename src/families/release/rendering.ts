@@ -2,7 +2,7 @@ import { isSecret } from '../../kube/object/secret.js'
 import { InputError } from '../../values/input-error.js'
 import { canonicalJson, objectAt, toJson, type JsonObject } from '../../values/json.js'
 import { titleOf, type Document } from '../chart/documents.js'
-import { deployedFrom, sameValues, type Deployed, type Occasion } from '../chart/inputs.js'
+import { deployedFrom, sameValues, type Deployed, type ReleaseState } from '../chart/inputs.js'
 import { documentsIn, sameContents, sortFiles, type Contents } from '../chart/sorting.js'
 import type { Engine, Source } from './engines/engine.js'
 import { lastWorking, type History } from './history.js'
@@ -18,14 +18,14 @@ export interface Rendering extends Draft {
  */
 export async function renderRelease(
   engine: Engine,
-  given: Omit<Source, keyof Occasion | 'kept'>,
+  given: Omit<Source, keyof ReleaseState | 'kept'>,
   history: History,
 ): Promise<Rendering> {
   const { ctx, name, namespace, src } = given
   const latest = history.at(-1)
   const config = objectAt(toJson(given.values))
-  const render = async (occasion: Occasion, deployed?: Deployed): Promise<Rendering> => {
-    const source = { ...given, ...occasion, deployed, kept: objectAt(latest?.record, 'trueup') }
+  const render = async (releaseState: ReleaseState, deployed?: Deployed): Promise<Rendering> => {
+    const source = { ...given, ...releaseState, deployed, kept: objectAt(latest?.record, 'trueup') }
     const { files, crds = new Map(), notes, chart, digest, isUnchanged, keep } = await engine.render(source)
     if (isUnchanged && latest) return { ...latest.draft, crds: documentsIn(crds) }
     const contents = sortFiles(files, namespace, message => ctx.warn(message))
@@ -37,7 +37,7 @@ export async function renderRelease(
       notes,
       chart: chart ?? { metadata: { apiVersion: 'v2', name, version: '0.0.0' } },
       config,
-      extras: { ...keep, ...occasion, digest },
+      extras: { ...keep, ...releaseState, digest },
     }
   }
   const coming = { isUpgrade: lastWorking(history) !== undefined, revision: (latest?.version ?? 0) + 1 }
@@ -47,7 +47,7 @@ export async function renderRelease(
   const recordOf = (n: number): JsonObject | undefined => history.find(each => each.version === n)?.record
   const deployed = deployedFrom(latest.record, latest.inputsLabel, recordOf)
   const comparable = sameValues(config, latest.draft.config) ? deployed : undefined
-  const again = await render(deployed.occasion, comparable).catch(() => undefined)
+  const again = await render(deployed.releaseState, comparable).catch(() => undefined)
   if (again && (!again.extras.digest || sameContents(again, latest.contents))) return again
   const next = await render(coming)
   if (!sameContents(next, latest.contents) && next.objects.some(({ object }) => isSecret(object)))

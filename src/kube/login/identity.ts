@@ -45,7 +45,7 @@ export interface Impersonation {
 export interface Identity extends Context {
   server: string
   impersonate?: Impersonation
-  /** Laid over the CLI's environment. */
+  /** Added to the CLI's environment. */
   variables: Record<string, string>
 }
 
@@ -97,7 +97,7 @@ function withCertificate(user: JsonObject, { clientCert, clientKey }: Connection
   return withFile(withFile(user, 'client-certificate', clientCert), 'client-key', clientKey)
 }
 
-/** kubectl refuses a cluster that has both an authority and leave to skip the check, or two authorities. */
+/** kubectl refuses a cluster that has both a CA and insecure-skip-tls-verify, or two CAs. */
 function withTrust(cluster: JsonObject, { caCert, validateCerts }: Connection): JsonObject {
   const insecure = validateCerts === undefined ? cluster['insecure-skip-tls-verify'] === true : !validateCerts
   const bare = without(cluster, [['certificate-authority'], ['certificate-authority-data']])

@@ -16,7 +16,7 @@ export interface Kubeconfig {
   content: Json
   /** Where its relative paths start. */
   folder: string
-  /** The file, if the CLI can read it as it is: a vault it cannot. */
+  /** The file, unless it is a vault, which the CLI cannot read. */
   file?: string
 }
 
@@ -47,14 +47,14 @@ export const existingFiles = (list: string): string[] =>
 /** Every task reads the file again, since a login may have changed it; only new text is parsed. */
 const parsed = memoize(readManifests)
 
-/** `opened` is the file's text, where the caller has had the chance to decrypt it. */
-export function readKubeconfig(file: string, opened?: string): Kubeconfig {
+/** `decrypted` is the file's text, from a caller that can read vaults. */
+export function readKubeconfig(file: string, decrypted?: string): Kubeconfig {
   const text = readTextFile(file)
-  const [content = {}] = parsed(opened ?? text, file)
-  return { label: file, content, folder: path.dirname(file), file: (opened ?? text) === text ? file : undefined }
+  const [content = {}] = parsed(decrypted ?? text, file)
+  return { label: file, content, folder: path.dirname(file), file: (decrypted ?? text) === text ? file : undefined }
 }
 
-/** Picks a context as kubectl does: the first file that has a thing wins. */
+/** Picks a context as kubectl does: the first file that has an entry wins. */
 export function chooseContext(configs: Kubeconfig[], wanted: string | undefined): Context {
   const source = `The kubeconfig ${configs.map(({ label }) => label).join(path.delimiter)}`
   if (wanted === '') {

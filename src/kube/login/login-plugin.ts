@@ -15,7 +15,7 @@ import type { Identity } from './identity.js'
 let terminal: Promise<unknown> = Promise.resolve()
 let [running, lastEnded] = [0, -Infinity]
 
-/** Whether a plugin ran in the last `ms`. A person may take minutes to log in, and that is not the server's silence. */
+/** Whether a plugin ran in the last `ms`. A person may take minutes to log in, which must not count as a server time-out. */
 export const wasLoggingIn = (ms: number): boolean => running > 0 || performance.now() - lastEnded < ms
 
 export const pluginOf = ({ user, variables }: Identity, env: NodeJS.ProcessEnv): LoginPlugin | undefined =>
@@ -32,7 +32,7 @@ export class LoginPlugin {
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  /** An ExecCredential's `status`. It is kept, so that a task that starts helm four times asks for one code. */
+  /** An ExecCredential's `status`. It is cached, so that a task that starts helm four times prompts once. */
   async credentials(
     spec: JsonObject,
     { isRenewal, signal }: { isRenewal: boolean; signal: AbortSignal },
@@ -76,11 +76,11 @@ export class LoginPlugin {
       detached: isGroup,
     })
     const [stdout, stderr] = [child.stdout as Socket, child.stderr as Socket | null]
-    let said = ''
+    let errorOutput = ''
     // A browser that it opens may hold this pipe for as long as it likes.
     stderr?.unref().on('data', (chunk: Buffer) => {
       process.stderr.write(chunk)
-      said = `${said}${chunk.toString()}`.slice(-2000)
+      errorOutput = `${errorOutput}${chunk.toString()}`.slice(-2000)
     })
     child.once('exit', endIfKilled(child, { isGroup }))
     try {
@@ -90,7 +90,7 @@ export class LoginPlugin {
       )
       if (status === 0) return statusIn(output)
       if (stderr?.readable) await Promise.race([once(stderr, 'close'), sleep(100)])
-      throw new InputError(`failed with ${fatalSignal ?? `exit status ${status}`}. ${said}`)
+      throw new InputError(`failed with ${fatalSignal ?? `exit status ${status}`}. ${errorOutput}`)
     } catch (error) {
       if (!signal.aborted) throw error
       if (isGroup) signalGroup(child, 'SIGTERM')

@@ -12,15 +12,15 @@ import type { HttpRequest, Transport } from './transport.js'
 
 /** Each takes some 50 MB. Another identity waits for its turn. */
 export const MAX_PROXIES = 8
-/** A proxy that is busy for longer, with a wait or a cluster that does not answer, holds up no other. */
+/** A proxy that is busy for longer, with a wait or a cluster that does not answer, does not count towards the limit. */
 const LONGEST_TURN_MS = 5000
 /** A task's next request comes sooner than this. */
 const BETWEEN_REQUESTS_MS = 50
 
-/** What the CLI itself reads on its way to a server. */
-const BEARS_ON_LOGIN = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|GODEBUG|DISABLE_HTTP2)$/i
+/** The variables that affect how the CLI reaches a server. */
+const LOGIN_VARIABLES = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|GODEBUG|DISABLE_HTTP2)$/i
 
-/** The proxies of one run. Identities that differ only in what a request's headers can say share one. */
+/** The proxies of one run. Identities that differ only in what a request's headers can carry share one. */
 export class ProxyPool {
   /** The least recently used comes first. */
   private readonly proxies = new Map<string, Proxy>()
@@ -108,7 +108,8 @@ function keyOf(cli: string, { cluster, user, userEntry, variables }: Identity, e
   const files = FILE_FIELDS.map(field => textAt(cluster, field) ?? textAt(user, field))
   const contents = files.map(file => (file && fs.existsSync(file) ? readTextFile(file) : ''))
   // There is no telling which variables a login plugin reads.
-  const bears = (name: string): boolean => (user.exec ? !name.startsWith('K8S_AUTH_') : BEARS_ON_LOGIN.test(name))
-  const bearing = pickBy({ ...env, ...variables }, (_value, name) => bears(name))
-  return canonicalJson([cli, cluster, user, userEntry?.file ?? '', contents, bearing])
+  const affectsLogin = (name: string): boolean =>
+    user.exec ? !name.startsWith('K8S_AUTH_') : LOGIN_VARIABLES.test(name)
+  const loginVariables = pickBy({ ...env, ...variables }, (_value, name) => affectsLogin(name))
+  return canonicalJson([cli, cluster, user, userEntry?.file ?? '', contents, loginVariables])
 }

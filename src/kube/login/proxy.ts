@@ -21,7 +21,7 @@ export function findCli(searchPath: string): string {
   return cli
 }
 
-/** An older one shows itself by refusing a flag, so no run pays for asking its version. */
+/** An old CLI is recognised by the flag that it refuses, which saves asking for its version. */
 const tooOld = (cli: string): ConnectionError =>
   new ConnectionError(
     `${cli} is too old: trueup needs kubectl 1.23 or oc 4.10, or later. Put a newer one first on PATH.`,
@@ -104,7 +104,7 @@ export class Proxy implements Transport {
       response = await running.http.send(request)
     } catch (error) {
       if (request.signal?.aborted) throw error
-      // The proxy has just died. It took nothing, so even a write can be sent again.
+      // The proxy has just died. It received nothing, so even a write can be sent again.
       const isDead = ['ECONNREFUSED', 'ENOENT', 'EPIPE'].includes(errorCode(error) ?? '')
       if (!isDead || !mayRestart) throw this.unreachable(messageOf(error))
       this.retire(running)

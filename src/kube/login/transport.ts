@@ -9,7 +9,7 @@ export interface HttpRequest {
   signal?: AbortSignal
 }
 
-/** The one way to an API server. The answer is a stream, so that watches and logs arrive as they are written. */
+/** Sends requests to an API server. The answer is a stream, so that watches and logs arrive as they are written. */
 export interface Transport {
   send(request: HttpRequest): Promise<http.IncomingMessage>
 }

@@ -7,11 +7,11 @@ import { markTemporary } from '../cleanup-on-kill.js'
 import type { Doubt } from '../doubts.js'
 import type { Attributes, Found } from './forecast.js'
 import { PERMISSION_BITS } from './mode.js'
-import { FileReader, attempt, isAccessible, refusal } from './reader.js'
+import { FileReader, attempt, isAccessible, fileError } from './reader.js'
 import { beside, keepOwner, newFileMode, overwrite, stage, type Content, type Replacement } from './staging.js'
 import { copyExtendedAttributes } from './xattrs.js'
 
-/** A module's way to this machine's files. In check mode nothing is stored: writes go to the forecast, if there is one. */
+/** A module's access to local files. In check mode nothing is stored: writes go to the forecast, if there is one. */
 export class Files extends FileReader {
   /** The same files, with relative paths from another folder. */
   from(cwd: string): Files {
@@ -27,10 +27,10 @@ export class Files extends FileReader {
   /** An empty file. Fails if the name is taken. */
   create(name: string, mode?: number): void {
     this.write('create', name, file => fs.writeFileSync(file, '', { flag: 'wx', mode }))
-    this.foresee(name, Buffer.alloc(0), { mode })
+    this.addToForecast(name, Buffer.alloc(0), { mode })
   }
 
-  /** A folder goes with all that it holds; a link goes alone, even when written with a trailing slash. */
+  /** Removes a folder with its content. Never follows a link, even one written with a trailing slash. */
   remove(name: string): void {
     const file = this.locate(name).replace(/(?<=[^/])\/+$/, '')
     this.write('remove', name, () => fs.rmSync(file, { recursive: true, force: true }))
@@ -52,7 +52,7 @@ export class Files extends FileReader {
     this.alter(this.forecast?.find(this.locate(name), false), { atimeMs: accessed * 1000, mtimeMs: modified * 1000 })
   }
 
-  /** Takes the place of any file or link at `name` in one step. */
+  /** Replaces any file or link at `name` atomically. */
   link(kind: 'symbolic' | 'hard', target: string, name: string): void {
     this.write('link', name, file => {
       const staged = beside(file)
@@ -77,7 +77,7 @@ export class Files extends FileReader {
     const now = new Date()
     const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000)
     const stamp = local.toISOString().slice(0, 19).replace('T', '@')
-    // Ansible's number is that of a process for each task. Ours is the same all run, so it counts on from there.
+    // Ansible uses the pid, which is new for each task. Ours is the same for the whole run, so we count up from it.
     let serial = process.pid
     while (this.stat(`${name}.${serial}.${stamp}~`)) serial++
     const backup = `${name}.${serial}.${stamp}~`
@@ -96,7 +96,7 @@ export class Files extends FileReader {
 
   /** Readers see the old file or the new one, never a part. What `options` leaves out is kept from the old one. */
   async replace(name: string, content: Content, options: Replacement = {}): Promise<void> {
-    if (this.checkMode) return this.foresee(name, content, options)
+    if (this.checkMode) return this.addToForecast(name, content, options)
     const file = this.locate(name)
     const old = this.stat(name)
     const staged = beside(file, options.unsafe && !isAccessible(path.dirname(file), fs.constants.W_OK))
@@ -111,14 +111,14 @@ export class Files extends FileReader {
         await overwrite(file, staged, options)
       }
     } catch (error) {
-      throw errorCode(error) ? refusal('write', name, error) : error
+      throw errorCode(error) ? fileError('write', name, error) : error
     } finally {
       removeStaged()
     }
   }
 
   /** Enters a file into the forecast, if there is one. Without `content`, it would exist but what it holds is unknown. */
-  foresee(name: string, content: Content | undefined, { mode, uid, gid }: Replacement = {}): void {
+  addToForecast(name: string, content: Content | undefined, { mode, uid, gid }: Replacement = {}): void {
     if (!this.forecast) return
     const old = this.forecast.find(this.locate(name), true).stats
     const isBlank = !content || (!Buffer.isBuffer(content) && fs.statSync(content.file).size > LIMITS.fileBytes)
@@ -133,12 +133,12 @@ export class Files extends FileReader {
     if (doubt) this.forecast.doubt(file, doubt)
   }
 
-  /** Something that check mode leaves out would make this file. One that is there already stands for it. */
+  /** A skipped step would create this file. If it exists already, its content is assumed to stay. */
   expect(name: string): void {
-    if (this.forecast && !this.forecast.find(this.locate(name), true).stats) this.foresee(name, undefined)
+    if (this.forecast && !this.forecast.find(this.locate(name), true).stats) this.addToForecast(name, undefined)
   }
 
-  /** Something that check mode leaves out may alter this file. If it is a folder, what it holds gets `inFolder`. */
+  /** A skipped step may alter this file. If it is a folder, what it holds gets `inFolder`. */
   doubt(name: string, { inFolder }: { inFolder: Doubt | undefined }): void {
     const found = this.tryToFind(name)
     const doubt = found?.stats?.isDirectory() ? inFolder : 'unknown'
@@ -158,7 +158,7 @@ export class Files extends FileReader {
     return found?.file
   }
 
-  /** As for the system, an owner of -1 is left as it is. */
+  /** As in chown(2), an owner of -1 is left as it is. */
   private alter(found: Found | undefined, values: Attributes): void {
     if (!found?.stats) return
     const given: Attributes = pickBy(values, value => value !== undefined && value !== -1)

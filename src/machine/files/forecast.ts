@@ -26,7 +26,7 @@ export interface Found {
   /** Where on the disk it can be read. */
   stored?: string
   isBlank?: boolean
-  /** The forecast has a part in the answer. */
+  /** The forecast affects the answer. */
   isForecast: boolean
   /** When the forecast last replaced it, or a folder that it is in; 0 for what is on the disk. */
   time: number
@@ -91,7 +91,7 @@ export class FileForecast {
   /** The doubts about what is directly in a folder. */
   doubtIn({ file: folder }: Found): Doubt | undefined {
     const inside = [...this.doubts.keys()].filter(file => path.dirname(file) === folder)
-    // A word of a command line that names nothing is more likely no file at all.
+    // Only estimated: a word of a command line that names no existing file is probably not a path.
     return inside.some(file => this.find(file, false).doubt) ? 'estimated' : undefined
   }
 
@@ -100,14 +100,14 @@ export class FileForecast {
     return [...this.entries.keys()].some(file => `${file}/`.startsWith(path.join(top, '/')))
   }
 
-  /** Puts what `make` makes at a path, in place of all that is there. Missing folders are taken to be made by then. */
+  /** Puts what `make` makes at a path, in place of all that is there. Missing parent folders are assumed to exist by then. */
   put(name: string, make: (standIn: string) => unknown, { isBlank = false } = {}): Found {
     const standIn = path.join(this.newFolder(), path.basename(name))
     make(standIn)
     return this.putAlias(name, standIn, isBlank)
   }
 
-  /** As `put`, for a further name of something that is stored already. */
+  /** As `put`, for a hard link to something that is stored already. */
   putAlias(name: string, standIn: string, isBlank = false): Found {
     const parent = this.find(path.dirname(name), true)
     if (!parent.stats?.isDirectory()) this.put(parent.file, fs.mkdirSync)
@@ -123,16 +123,16 @@ export class FileForecast {
   }
 
   setAttributes({ stored }: Found, values: Attributes): void {
-    const stats = stored && lookAt(stored)
+    const stats = stored && lstatIfAny(stored)
     if (!stats) return
     this.attributes.set(inodeOf(stats), {
       values: { ...this.attributesOf(stats), ...values },
-      replaces: rightsOf(stats),
+      replaces: permissionsOf(stats),
     })
     this.clock++
   }
 
-  /** From now on, what is at a real path or under it may be otherwise in the real run. */
+  /** From now on, what is at a real path or under it may differ in the real run. */
   doubt(file: string, doubt: Doubt): void {
     const others = (this.doubts.get(file) ?? []).filter(each => each.doubt !== doubt)
     this.doubts.set(file, [...others, { doubt, time: ++this.clock }])
@@ -160,26 +160,26 @@ export class FileForecast {
     const entry = this.entryAt(file)
     // A would-be folder hides whatever the disk has in its place.
     const stored = entry ? entry.standIn : parent.time ? undefined : file
-    const stats = stored === undefined ? undefined : lookAt(stored)
+    const stats = stored === undefined ? undefined : lstatIfAny(stored)
     const values = stats && this.attributesOf(stats)
     if (values) Object.assign(stats, values)
     const time = entry?.time ?? parent.time
     return { file, stats, stored, isBlank: entry?.isBlank, isForecast: Boolean(time || values), time }
   }
 
-  /** A task that really ran may have written there since, and then has the last word. */
+  /** A task that really ran may have written there since, and then the disk wins. */
   private entryAt(file: string): Entry | undefined {
     const entry = this.entries.get(file)
     if (!entry || entry.replaces === stateOf(file)) return entry
     this.entries.delete(file)
-    // All that would have gone with the folder is back in sight.
-    if (entry.replaces && lookAt(file)?.isDirectory()) this.doubt(file, 'estimated')
+    // The folder's real content is visible again, though the forecast had removed it.
+    if (entry.replaces && lstatIfAny(file)?.isDirectory()) this.doubt(file, 'estimated')
     return undefined
   }
 
   private attributesOf(stats: fs.Stats): Attributes | undefined {
     const known = this.attributes.get(inodeOf(stats))
-    return known?.replaces === rightsOf(stats) ? known.values : undefined
+    return known?.replaces === permissionsOf(stats) ? known.values : undefined
   }
 
   private doubtAt(file: string, since: number): Doubt | undefined {
@@ -188,7 +188,7 @@ export class FileForecast {
   }
 }
 
-function lookAt(file: string): fs.Stats | undefined {
+function lstatIfAny(file: string): fs.Stats | undefined {
   try {
     return fs.lstatSync(file, { throwIfNoEntry: false })
   } catch (error) {
@@ -198,9 +198,9 @@ function lookAt(file: string): fs.Stats | undefined {
 }
 
 const inodeOf = ({ dev, ino }: fs.Stats): string => `${dev} ${ino}`
-const rightsOf = ({ mode, uid, gid, birthtimeMs }: fs.Stats): string => `${mode} ${uid} ${gid} ${birthtimeMs}`
+const permissionsOf = ({ mode, uid, gid, birthtimeMs }: fs.Stats): string => `${mode} ${uid} ${gid} ${birthtimeMs}`
 
 function stateOf(file: string): string {
-  const stats = lookAt(file)
+  const stats = lstatIfAny(file)
   return stats ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : ''
 }

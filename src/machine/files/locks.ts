@@ -57,7 +57,8 @@ async function lock(descriptor: number, file: string, ctx: Caller): Promise<void
     const program = which.sync(name, { path: `${ctx.env.PATH}:/usr/bin:/bin`, nothrow: true })
     return program ? [{ program, args }] : []
   })
-  if (!locker) return ctx.warn(`Going on without helm's lock ${file}. Install flock or perl, so that it can be taken.`)
+  if (!locker)
+    return ctx.warn(`Continuing without helm's lock ${file}. Install flock or perl, so that it can be taken.`)
   const child = spawn(locker.program, locker.args, {
     stdio: [descriptor, 'ignore', 'ignore'],
     timeout: LOCK_WAIT_SECONDS * 1000,

@@ -32,7 +32,7 @@ export function pathForProgram(files: Files, name: string): string {
   const isAltered = [...tops].some(top => forecast.touches(top)) || [...inputs.keys()].some(f => files.isForecast(f))
   if (!isAltered) return name
 
-  // Each keeps its whole path, so that relative references hold.
+  // Each keeps its whole path, so that relative references still work.
   const root = forecast.newFolder()
   for (const [file, each] of inputs) {
     const copy = path.join(root, file)

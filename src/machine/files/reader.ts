@@ -10,7 +10,7 @@ export interface FileSettings {
   cwd: string
   /** Where `find` looks before `cwd`. */
   searchFolders?: string[]
-  /** Opens a vault; other content comes back as it is. */
+  /** Decrypts a vault; other content comes back as it is. */
   decrypt?: (content: Buffer, file: string) => Buffer
 }
 
@@ -20,7 +20,7 @@ export class FileReader {
     protected readonly settings: FileSettings,
     readonly checkMode: boolean,
     readonly forecast?: FileForecast,
-    /** Hears of what is read that the forecast is not sure of. */
+    /** Collects the forecast's doubts about the files that are read. */
     readonly doubts = new Doubts(),
   ) {}
 
@@ -44,19 +44,19 @@ export class FileReader {
   /** The absolute path of a name in the first folder that has it. */
   seekIn(folders: string[], name: string, fits: (stats: fs.Stats) => boolean = () => true): string | undefined {
     const candidates = folders.map(folder => path.resolve(folder, name))
-    const unheard = new FileReader(this.settings, this.checkMode, this.forecast)
+    const withoutDoubts = new FileReader(this.settings, this.checkMode, this.forecast)
     const found = candidates.find(file => {
-      const stats = unheard.peek(file)
+      const stats = withoutDoubts.peek(file)
       return stats && fits(stats)
     })
-    // The places that it is not in matter only if it is in none.
+    // Doubts about the other candidates count only if nothing was found.
     if (this.forecast) for (const file of found ? [found] : candidates) this.peek(file)
     return found
   }
 
   /** Where on the disk a file's content is: for a would-be file, that is a temporary one. It is only to be read. */
   stored(name: string): string {
-    const found = this.foreseen(name)
+    const found = this.fromForecast(name)
     if (!found) return this.locate(name)
     if (found.isBlank) throw new InputError(`${name} is yet to be written.`)
     if (!found.stats || !found.stored) throw new InputError(`Cannot read ${name}: an earlier task would remove it.`)
@@ -65,17 +65,17 @@ export class FileReader {
 
   /** As `stored`, for a program that looks at a link itself, or only at the kind of file. */
   standIn(name: string): string {
-    return this.foreseen(name, false)?.stored ?? this.locate(name)
+    return this.fromForecast(name, false)?.stored ?? this.locate(name)
   }
 
   read(name: string): Buffer {
-    if (this.forecast && !this.forecast.isEmpty) this.doubts.note(this.look(name)?.doubt)
+    if (this.forecast && !this.forecast.isEmpty) this.doubts.note(this.findNotingDoubts(name)?.doubt)
     return readFile(this.stored(name))
   }
 
-  /** Whether this user has the rights of `fs.access` to it. What has no known content cannot be read. */
+  /** Whether this user has the rights of `fs.access` to it. A would-be file with unknown content cannot be read. */
   allows(name: string, access: number): boolean {
-    const found = this.foreseen(name)
+    const found = this.fromForecast(name)
     if (!found) return isAccessible(this.locate(name), access)
     return found.stats !== undefined && !(found.isBlank && access & fs.constants.R_OK) && grants(found.stats, access)
   }
@@ -112,13 +112,13 @@ export class FileReader {
 
   /** Undefined if nothing is there. */
   stat(name: string, { follow = true } = {}): fs.Stats | undefined {
-    const found = this.foreseen(name, follow)
+    const found = this.fromForecast(name, follow)
     if (found) return found.stats
     try {
       return (follow ? fs.statSync : fs.lstatSync)(this.locate(name))
     } catch (error) {
       if (ABSENT.includes(errorCode(error) ?? '')) return undefined
-      throw refusal('examine', name, error)
+      throw fileError('examine', name, error)
     }
   }
 
@@ -134,7 +134,7 @@ export class FileReader {
   /** The names in a folder, sorted. */
   list(name: string): string[] {
     const { forecast } = this
-    const found = this.look(name)
+    const found = this.findNotingDoubts(name)
     if (!forecast || !found?.stats?.isDirectory())
       return attempt('list', name, () => fs.readdirSync(this.stored(name)).sort())
     this.doubts.note(forecast.doubtIn(found))
@@ -148,7 +148,7 @@ export class FileReader {
 
   /** The absolute path with every link followed, even to where nothing is yet. */
   realPath(name: string, visited: string[] = []): string {
-    if (this.stat(name)) return this.foreseen(name)?.file ?? fs.realpathSync.native(this.locate(name))
+    if (this.stat(name)) return this.fromForecast(name)?.file ?? fs.realpathSync.native(this.locate(name))
     const file = path.join(this.realPath(path.dirname(name), visited), path.basename(name))
     const target = visited.includes(file) ? undefined : this.linkTarget(file)
     return target ? this.realPath(path.resolve(path.dirname(file), target), [...visited, file]) : file
@@ -156,7 +156,7 @@ export class FileReader {
 
   /** Whether earlier tasks would have written, altered or removed it. */
   isForecast(name: string): boolean {
-    return this.foreseen(name) !== undefined
+    return this.fromForecast(name) !== undefined
   }
 
   /** Whether a program that is given this path might find something else there in the real run. */
@@ -175,13 +175,13 @@ export class FileReader {
     }
   }
 
-  /** Undefined where the disk has the answer. */
-  private foreseen(name: string, follow = true): Found | undefined {
-    const found = this.look(name, follow)
+  /** Undefined if the forecast does not affect this path. */
+  private fromForecast(name: string, follow = true): Found | undefined {
+    const found = this.findNotingDoubts(name, follow)
     return found?.isForecast ? found : undefined
   }
 
-  private look(name: string, follow = true): Found | undefined {
+  private findNotingDoubts(name: string, follow = true): Found | undefined {
     const { forecast } = this
     if (!forecast || forecast.isEmpty || !name) return undefined
     const found = attempt('examine', name, () => forecast.find(this.locate(name), follow))
@@ -194,11 +194,11 @@ export function attempt<T>(verb: string, name: string, action: () => T): T {
   try {
     return action()
   } catch (error) {
-    throw refusal(verb, name, error)
+    throw fileError(verb, name, error)
   }
 }
 
-export const refusal = (verb: string, name: string, error: unknown): InputError =>
+export const fileError = (verb: string, name: string, error: unknown): InputError =>
   new InputError(`Cannot ${verb} ${name}: ${reasonOf(error)}.`)
 
 export function isAccessible(file: string, access: number): boolean {

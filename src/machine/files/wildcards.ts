@@ -1,3 +1,4 @@
+import attempt from 'lodash/attempt.js'
 import escapeRegExp from 'lodash/escapeRegExp.js'
 import type { Files } from './files.js'
 
@@ -28,19 +29,11 @@ export function expandWildcards(files: Files, wildcards: string, cwd: string): s
     const pattern = /[*?[]/.test(part) && wildcardPattern(part)
     found = found.flatMap(folder => {
       if (!pattern) return [`${folder}/${part}`]
-      const names = unlessRefused(() => files.list(`${folder}/`)) ?? []
-      return names
+      const names = attempt(() => files.list(`${folder}/`))
+      return (names instanceof Error ? [] : names)
         .filter(name => pattern.test(name) && (part[0] === '.' || name[0] !== '.'))
         .map(name => `${folder}/${name}`)
     })
   }
   return found.filter(file => files.peek(file, { follow: false }))
-}
-
-function unlessRefused<T>(look: () => T): T | undefined {
-  try {
-    return look()
-  } catch {
-    return undefined
-  }
 }

@@ -4,11 +4,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { unescape } from 'node:querystring'
 import { readTextFile } from '../files/text-file.js'
-
-export interface Credentials {
-  username: string
-  password: string
-}
+import type { Login } from './url-login.js'
 
 const DIGESTS = new Map([
   ['MD5', 'md5'],
@@ -16,19 +12,14 @@ const DIGESTS = new Map([
   ['SHA-256', 'sha256'],
 ])
 
-export const credentialsIn = ({ username, password }: URL): Credentials | undefined =>
+export const credentialsIn = ({ username, password }: URL): Login | undefined =>
   username || password ? { username: unescape(username), password: unescape(password) } : undefined
 
-export const basicAuthorization = ({ username, password }: Credentials): string =>
+export const basicAuthorization = ({ username, password }: Login): string =>
   `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`
 
 /** The Authorization header that answers a WWW-Authenticate header, if it offers Digest or Basic. */
-export function answerChallenge(
-  challenge: string,
-  credentials: Credentials,
-  method: string,
-  url: URL,
-): string | undefined {
+export function answerChallenge(challenge: string, credentials: Login, method: string, url: URL): string | undefined {
   const offer = /(?:^|,)\s*digest\s+(.*)/i.exec(challenge)?.[1]
   const digest = offer && digestAuthorization(offer, credentials, method, url.pathname + url.search)
   return digest || (/(^|,)\s*basic\b/i.test(challenge) ? basicAuthorization(credentials) : undefined)
@@ -37,7 +28,7 @@ export function answerChallenge(
 /** RFC 7616. */
 function digestAuthorization(
   offer: string,
-  { username, password }: Credentials,
+  { username, password }: Login,
   method: string,
   uri: string,
 ): string | undefined {
@@ -58,7 +49,7 @@ function digestAuthorization(
   return `Digest ${fields.join(', ')}, algorithm=${algorithm}${qop ? ', qop=auth, nc=00000001' : ''}`
 }
 
-export function netrcCredentials(host: string, env: NodeJS.ProcessEnv): Credentials | undefined {
+export function netrcCredentials(host: string, env: NodeJS.ProcessEnv): Login | undefined {
   const file = env.NETRC ?? path.join(env.HOME ?? os.homedir(), '.netrc')
   if (!fs.existsSync(file)) return undefined
   const text = readTextFile(file).replace(/^\s*#.*/gm, '')

@@ -25,7 +25,7 @@ export interface HttpOptions extends ConnectionOptions {
   followRedirects?: string
   unredirectedHeaders?: string[]
   decompress?: boolean
-  /** Is told of each password that is found in a URL or a netrc file. */
+  /** Is called with each password that is found in a URL or a netrc file. */
   markSecret?: (text: string) => void
 }
 
@@ -152,7 +152,7 @@ export const cookieHeader = (cookies: Map<string, string>): string =>
 
 const isWeb = (url: URL): boolean => /^https?:$/.test(url.protocol)
 
-/** The same origin, or the same site's step up to https. */
+/** The same origin, or the same host upgraded to https. */
 const isSameParty = (from: URL, to: URL): boolean =>
   from.origin === to.origin || (from.host === to.host && !to.port && to.protocol === 'https:')
 
@@ -206,13 +206,13 @@ function describe(
   const headers = Object.fromEntries(
     Object.entries(answer.headersDistinct).map(([name, all = []]) => [name, all.join(', ')]),
   )
-  const isPacked =
+  const isGzipped =
     decompress &&
     headers['content-encoding']?.toLowerCase() === 'gzip' &&
     method !== 'HEAD' &&
     ![204, 304].includes(status)
   // An error in either stream reaches the reader through the last.
-  return { status, reason, headers, body: isPacked ? pipeline(answer, zlib.createGunzip(), () => {}) : answer }
+  return { status, reason, headers, body: isGzipped ? pipeline(answer, zlib.createGunzip(), () => {}) : answer }
 }
 
 async function openFile(url: URL): Promise<HttpResponse> {

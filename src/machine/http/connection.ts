@@ -86,7 +86,7 @@ async function route({ url, headers }: Exchange, options: ConnectionOptions): Pr
   }
 }
 
-/** A request's own timeout and signal start to count only once the tunnel stands, so the agent gets its own. */
+/** A request's own timeout and signal start to count only once the tunnel is open, so the agent gets its own. */
 async function tunnelThrough(
   proxy: URL,
   { signal, timeout = DEFAULT_TIMEOUT }: ConnectionOptions,

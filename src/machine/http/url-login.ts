@@ -5,7 +5,7 @@ export interface Login {
   password: string
 }
 
-type SpeltLogin = Login & { secret: string }
+type UrlLogin = Login & { secret: string }
 
 /** What lies between `://` and `@`. A password may hold a bare `?` or `#`, unless it reads as a port and a query. */
 const LOGIN = String.raw`([^/?#]*|[^/?#:[]*:(?!\d*[?#])[^/]*)@`
@@ -20,16 +20,16 @@ export function withLogin(url: string, { username, password }: Login): string {
 }
 
 /** `secret` is as the URL spells it: the password, or else the user name, which alone is a token. */
-export function loginIn(url: string): SpeltLogin | undefined {
+export function loginIn(url: string): UrlLogin | undefined {
   const login = IN_URL.exec(url)?.[1]
   return login ? readLogin(login) : undefined
 }
 
 /** The same, for each URL in a text. */
-export const loginsIn = (text: string): SpeltLogin[] =>
+export const loginsIn = (text: string): UrlLogin[] =>
   text.includes('://') ? Array.from(text.matchAll(IN_TEXT), ([, login = '']) => readLogin(login)) : []
 
-function readLogin(login: string): SpeltLogin {
+function readLogin(login: string): UrlLogin {
   const [user = '', password = ''] = login.split(/:(.*)/s)
   return { username: unescape(user), password: unescape(password), secret: password || user }
 }

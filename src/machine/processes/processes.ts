@@ -12,7 +12,7 @@ export interface ProcessSettings {
   signal: AbortSignal
   /** Waits until a program would see what the control plane does about the run's writes. */
   awaitControllers?: () => Promise<void> | undefined
-  /** Hears of each program that may have altered something. */
+  /** Is called after each program that may have altered something. */
   afterProgram?: (commandLine: string[], finished: Finished) => void
 }
 
@@ -36,7 +36,7 @@ const GRACE_MS = 1000
 /** A job that a program left in the background may hold its output open for ever. This much silence ends the reading. */
 const SILENCE_MS = 1000
 
-/** A module's way to other programs. In check mode it starts only those that are declared read-only. */
+/** Runs other programs for a module. In check mode it starts only those that are declared read-only. */
 export class Processes {
   constructor(
     private readonly settings: ProcessSettings,

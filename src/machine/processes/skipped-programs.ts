@@ -21,13 +21,13 @@ export interface SkippedProgram {
 }
 
 /**
- * Enters into the forecast what a command that check mode left out may have done. The files that it names are unknown.
- * Unless it is known to be harmless, or says what it makes, any other file may have changed too.
+ * Enters into the forecast what a command that check mode skipped may have done. The files that it names are unknown.
+ * Unless it is known to be harmless, or declares what it creates, any other file may have changed too.
  */
 export function noteSkippedProgram(files: Files, { line, chdir, creates, removes }: SkippedProgram): void {
   const { forecast, doubts } = files
   if (!forecast) return
-  doubts.isUnrun = true
+  doubts.wasSkipped = true
   let folder = files.resolve(chdir ?? '')
   let mayWriteAnywhere = false
   const named = Array.from(line.matchAll(REDIRECTION), ([, target = '']) => wordsOf(target)).flat()
@@ -53,11 +53,11 @@ export function noteSkippedProgram(files: Files, { line, chdir, creates, removes
   if (creates && declared[0] && fixedPart(creates) === creates) files.expect(declared[0])
 }
 
-/** A command that does run reads the disk, which is behind the forecast for these files. */
+/** A command that does run reads the disk, which lacks what earlier checked tasks would have written. */
 export function noteProgramInputs(files: Files, line: string): void {
   if (!files.forecast || files.forecast.isEmpty) return
   for (const word of wordsOf(line.replace(/[;&|<>`()]/g, ' ')))
-    // A dot or a bracket is more often a filter's than a path.
+    // A lone dot or a bracket is more often part of a jq filter than a path.
     if (!/^(\.$|\.?\[)/.test(word) && files.differsFromDisk(fixedPart(word))) files.doubts.noteUnknowable()
 }
 

@@ -1,5 +1,5 @@
 import { evaluateAuthored } from '../../templating/condition.js'
-import { settle } from '../../templating/output.js'
+import { finalize } from '../../templating/output.js'
 import { toText } from '../../values/text.js'
 import { Template, UndefinedError, dictOf, type Value } from '../../values/value.js'
 import type { TaskCall } from '../run/task/task-call.js'
@@ -34,7 +34,7 @@ async function show(written: Value, expression: string, { templar, task }: TaskC
     const value = isPath
       ? templar.evaluate(new Template(expression, task.location))
       : evaluateAuthored(templar, expression, task.location)
-    return settle(await value, true)
+    return finalize(await value, true)
   } catch (error) {
     if (!(error instanceof UndefinedError)) throw error
     return templar.host.legacy ? 'VARIABLE IS NOT DEFINED!' : `<< error 1 - ${error.message} >>`

@@ -78,7 +78,7 @@ function readOrCreate(file: string, options: PasswordOptions, context: LookupCon
     if (stored === undefined || !files.isForecast(file)) unstored.set(file, wanted)
     // The real run will generate a different one.
     if (!options.seed) files.doubts.note('estimated')
-    files.foresee(file, Buffer.from(`${wanted}\n`), { mode: 0o600 })
+    files.addToForecast(file, Buffer.from(`${wanted}\n`), { mode: 0o600 })
   } else if (store(file, wanted, stored === undefined)) unstored.delete(file)
   else return readOrCreate(file, options, context)
   return entry

@@ -22,7 +22,7 @@ const ofText = (run: (text: string) => string | boolean): Callable => builtin('s
 /** Compiled on use, since Unicode's classes are slow to build. */
 const matches = (pattern: string): Callable => ofText(text => new RegExp(`^${pattern}$`, 'u').test(text))
 
-/** The methods that turn on the kind or the case of each character. */
+/** The methods that depend on the kind or the case of each character. */
 export const STRING_CLASS_METHODS: Library = {
   lower: ofText(text => text.toLowerCase()),
   upper: ofText(text => text.toUpperCase()),

@@ -3,7 +3,7 @@ const NEIGHBOURS = 9
 
 /**
  * A hash table laid out as CPython lays out a set of integers. Ansible's set filters return the table's order, which
- * for integers is the same on every run, so playbooks have come to rest on it.
+ * for integers is the same on every run, so playbooks depend on it.
  */
 export class IntegerSet {
   private slots: (number | typeof REMOVED | undefined)[] = Array.from({ length: 8 })

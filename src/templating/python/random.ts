@@ -12,7 +12,7 @@ export class Random {
     this.word = () => twister?.random_int() ?? randomBytes(4).readUInt32LE()
   }
 
-  /** An integer from zero up to, and without, the limit. */
+  /** An integer from zero up to the limit, exclusive. */
   below(limit: bigint): bigint {
     const size = limit.toString(2).length
     for (;;) {

@@ -1,6 +1,6 @@
 import { InputError } from '../../values/input-error.js'
 
-/** Jinja's settings that bear on syntax, under their own names. */
+/** Jinja's settings that affect syntax, under their own names. */
 export interface SyntaxOptions {
   block_start_string: string
   block_end_string: string

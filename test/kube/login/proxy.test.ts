@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { load } from 'js-yaml'
 import t from 'tap'
 import { call, kubeconfig, relay } from '../../support/cluster.js'
-import { eventually, folderWith, processesNaming, trueup } from '../../support/command.js'
+import { eventually, folderWith, onLocalhost, processesNaming, trueup } from '../../support/command.js'
 import { kubeconfigFor, startRelay } from '../../support/servers/relay.js'
 
 const { cluster } = load(fs.readFileSync(kubeconfig, 'utf8')).clusters[0]
@@ -71,4 +71,30 @@ t.test('a login in mid-run is picked up', async t => {
   t.ok((await call('k8s_info', { kind: 'Namespace' }, { env })).failed)
   fs.copyFileSync(kubeconfig, env.KUBECONFIG)
   t.notOk((await call('k8s_info', { kind: 'Namespace' }, { env })).failed)
+})
+
+t.test('a proxy starts early only for a loaded task that uses the default cluster', async t => {
+  for (const [task, isStarted] of [
+    ['- {import_role: {name: reader}, when: false}', true],
+    ['- {k8s_info: {kind: Pod, kubeconfig: other}, when: false}', false],
+    ['- {k8s_info: {kind: Pod}, module_defaults: {group/k8s: {context: other}}, when: false}', false],
+    ['- debug: {msg: "k8s: not a task"}', false],
+  ]) {
+    const wait = `- {wait_for: {path: kubectl.started, timeout: ${isStarted ? 60 : 1}}, ignore_errors: true}`
+    const cwd = folderWith({
+      kubectl: '#!/bin/sh\ntouch "$0.started"\nexec sleep 100',
+      'roles/reader/tasks/main.yml': '- k8s_info: {kind: Pod}',
+      'play.yml': onLocalhost(`${wait}\n${task}`),
+    })
+    const env = { KUBECONFIG: kubeconfig, PATH: `${cwd}:${process.env.PATH}` }
+    const { exitCode } = await trueup(['play', 'play.yml'], { cwd, env })
+    t.strictSame([exitCode, fs.existsSync(`${cwd}/kubectl.started`)], [0, isStarted], task)
+  }
+})
+
+t.test('a kubectl that cannot be started is reported, and leaves nothing', async t => {
+  const [folder, TMPDIR] = [folderWith({ kubectl: '#!/nonexistent/sh\n' }), folderWith()]
+  const { msg } = await read({ KUBECONFIG: kubeconfig, PATH: `${folder}:${process.env.PATH}`, TMPDIR })
+  t.match(msg, /^kubectl proxy did not start\. .*ENOENT/)
+  t.strictSame(fs.readdirSync(TMPDIR), [])
 })

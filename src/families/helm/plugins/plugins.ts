@@ -19,7 +19,7 @@ export async function listPlugins(helm: Helm): Promise<{ output: HelmOutput; row
   const output = await helm.run(['plugin', 'list'], { readOnly: true })
   const [headings = [], ...lines] = output.stdout.split('\n').map(line => line.split('\t').map(cell => cell.trim()))
   const rows = lines.map(cells => Object.fromEntries(headings.map((key, at) => [key.toLowerCase(), cells[at] ?? ''])))
-  // A description of several lines goes on in rows that have no name.
+  // A description of several lines continues in rows that have no name.
   return { output, rows: rows.filter(row => row.name) }
 }
 
@@ -67,13 +67,8 @@ export async function isBehind(plugin: Plugin, ctx: ModuleContext): Promise<bool
   const branch = (await git(plugin, ctx, 'symbolic-ref', '--quiet', 'HEAD')).stdout.trim()
   // One that was installed at a version stays there.
   if (!branch) return false
-  const upstream = await git(
-    plugin,
-    ctx,
-    'for-each-ref',
-    '--format=%(upstream:remotename) %(upstream:remoteref)',
-    branch,
-  )
+  const format = '--format=%(upstream:remotename) %(upstream:remoteref)'
+  const upstream = await git(plugin, ctx, 'for-each-ref', format, branch)
   const [remote, ref] = upstream.stdout.trim().split(' ')
   const [commit] = remote && ref ? (await git(plugin, ctx, 'ls-remote', '--', remote, ref)).stdout.split('\t') : []
   return commit ? (await git(plugin, ctx, 'merge-base', '--is-ancestor', commit, 'HEAD')).rc !== 0 : undefined

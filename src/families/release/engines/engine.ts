@@ -2,10 +2,10 @@ import type { Cluster } from '../../../kube/cluster.js'
 import type { ModuleContext } from '../../../module/define.js'
 import type { JsonObject } from '../../../values/json.js'
 import type { Dict, Value } from '../../../values/value.js'
-import type { Deployed, Occasion } from '../../chart/inputs.js'
+import type { Deployed, ReleaseState } from '../../chart/inputs.js'
 import type { NamedFiles } from '../../chart/sorting.js'
 
-export interface Source extends Occasion {
+export interface Source extends ReleaseState {
   src: string
   values: Dict
   name: string

@@ -8,12 +8,19 @@ import { withoutLogin } from '../../../machine/http/url-login.js'
 import { InputError } from '../../../values/input-error.js'
 import { fromJson, objectAt, textAt, toJson, type JsonObject } from '../../../values/json.js'
 import { readManifests } from '../../../yaml/manifest.js'
-import { PRELUDE, addTemplate, copyChart, dropSpentIgnoreFile, isInCrdsFolder, type Chart } from '../../chart/chart.js'
+import {
+  PRELUDE,
+  addTemplate,
+  copyChart,
+  dropAppliedIgnoreFile,
+  isInCrdsFolder,
+  type Chart,
+} from '../../chart/chart.js'
 import { compareInputs } from '../../chart/comparison.js'
 import { chartDigest, readChartContent } from '../../chart/content.js'
 import { crdsOf } from '../../chart/crds.js'
 import { filesUnder } from '../../chart/folder.js'
-import { NotYetRenderable, gradeApis, gradeDrawn, mayRenderLater } from '../../chart/grades.js'
+import { NotYetRenderable, gradeApis, gradeRandomness, mayRenderLater } from '../../chart/grades.js'
 import { Helm, flagsIf } from '../../chart/helm-cli.js'
 import { digestOf } from '../../chart/inputs.js'
 import { locateChart } from '../../chart/logins.js'
@@ -41,7 +48,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
   const original = await locateSource(program, source, scratch)
   const chart = await copyChart(original, ctx)
   const inputs = new Map(filesUnder(ctx.files, chart).map(file => [file, fs.readFileSync(path.join(chart, file))]))
-  dropSpentIgnoreFile(original, chart, ctx)
+  dropAppliedIgnoreFile(original, chart, ctx)
   const content = await readChartContent({ ...original, ref: chart, isLocal: true }, ctx)
   const given = objectAt(toJson(source.values))
   withholdValues(ctx, given)
@@ -88,7 +95,7 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
     if (file.endsWith(PROBE)) probed = objectAt(readManifests(text, file)[0])
     else (isInCrdsFolder(file) ? crds : files).set(file, text)
   }
-  gradeDrawn(cluster, content ?? [], given, [...files.keys()])
+  gradeRandomness(cluster, content ?? [], given, [...files.keys()])
   // `helm upgrade --reuse-values` takes the chart's defaults from the record.
   const [values] = readManifests(inputs.get('values.yaml')?.toString() ?? '', 'values.yaml')
   return { files, crds, digest, notes: textAt(probed, 'notes'), chart: { metadata: metadataOf(probed), values } }

@@ -55,7 +55,7 @@ export async function gradeOutcome(call: TaskCall, outcome: Outcome): Promise<Ou
   const { result } = outcome
   const message = toText(result.get('msg') ?? '')
   const isWriter = !READERS.test(task.action) && (task.action === 'template' || !findAction(task.action))
-  if (hasFailed(result) && doubts.excuses(message)) {
+  if (hasFailed(result) && doubts.mayExplain(message)) {
     doubts.noteUnknowable()
     if (isWriter && !(await doubtTargets(call, true))) run.modules.fileForecast.isClusterInDoubt = true
     call.host.lacksVariables ||= task.action === 'include_vars'
@@ -71,14 +71,14 @@ export async function gradeOutcome(call: TaskCall, outcome: Outcome): Promise<Ou
   if (hasFailed(result)) return outcome
   const isKept = task.keywords.has('register') && result.has('forecast')
   if (isKept) doubts.noteResult(result.get('forecast'), isSet(result, 'changed') ? result : undefined)
-  if (doubts.isUnrun && isWriter) await doubtTargets(call, true)
+  if (doubts.wasSkipped && isWriter) await doubtTargets(call, true)
   else if (grade === 'unknown' && isWriter && !isSet(result, 'changed')) await doubtTargets(call, false)
   // The real run may do what this task skipped.
   if (grade === 'unknown' && !isSet(result, 'changed')) {
     if (isDynamicInclude(task) && !outcome.inclusions) doubtAll(call)
     else if (isWriter && CLUSTER_WRITERS.test(task.action)) run.modules.fileForecast.isClusterInDoubt = true
   }
-  if (doubts.isBlind || (grade && result.has('forecast') && result.get('forecast') !== 'unknown'))
+  if (doubts.hasUnknownInput || (grade && result.has('forecast') && result.get('forecast') !== 'unknown'))
     result.set('forecast', grade ?? 'unknown')
   return outcome
 }

@@ -65,7 +65,7 @@ const isDone = async (task: Task, result: Dict, templar: Templar): Promise<boole
 
 /** Retrying is pointless in check mode: a skipped command or a would-be object never takes effect. */
 async function isRetryPointless({ run, task, doubts }: TaskCall, result: Dict, templar: Templar): Promise<boolean> {
-  if (doubts?.isBlind) return true
+  if (doubts?.hasUnknownInput) return true
   if (isSet(result, 'skipped')) return (await boolKeyword(task, 'check_mode', templar)) ?? run.options.check
   if (!result.has('forecast') || !run.hasWouldBeChanges || !run.options.forecast) return false
   if (!(await isDone(task, result, templar).catch(() => false))) result.set('forecast', 'unknown')

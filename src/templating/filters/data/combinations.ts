@@ -17,7 +17,7 @@ function natural(value: Value): number {
   return asInteger(value)
 }
 
-/** Every row of `length` picks, where `choices` says what may follow the picks so far, by a look at `scanned` items. */
+/** Every row of `length` items. `choices` gives the items that may come next, and examines `scanned` items to do so. */
 function rows<T>(length: number, choices: (picked: T[]) => T[], scanned = 0): T[][] {
   let made: T[][] = [[]]
   for (let n = 0, work = 0; n < length; n++) {

@@ -20,7 +20,7 @@ export const LIST_MERGES = new Map<string, ListMerge>([
 ])
 
 export function combine(base: Dict, overlay: Dict, recursive: boolean, mergeLists: ListMerge): Dict {
-  // Ansible merges no lists of two equal dictionaries.
+  // If two dictionaries are equal, Ansible does not merge their lists.
   if (overlay.size && equalUnlessUndefined(base, overlay)) return new Map(overlay)
   const merged = new Map(base)
   for (const [key, next] of overlay) {

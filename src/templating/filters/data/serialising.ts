@@ -10,7 +10,7 @@ import { builtin, type Library } from '../../callable.js'
 import { asInteger, asNumber, asString, iterate, truthy } from '../../convert.js'
 import type { Callable } from '../../engine.js'
 
-/** Options of to_json that bear only on values which a template cannot hold. */
+/** Options of to_json that affect only values which a template cannot hold. */
 const WITHOUT_EFFECT = 'vault_to_text=, preprocess_unsafe=, skipkeys=, check_circular='
 
 function margin(indent: Value, value: Value): string | undefined {

@@ -17,7 +17,7 @@ const WEB_HOSTS = [
 const WEB_ADDRESS = new RegExp(String.raw`^(${WEB_HOSTS.join('|')})(:\d{1,5})?([/?#]\S*)?$`, 'i')
 const MAIL_ADDRESS = /^(mailto:\S+|(?!www\.|@)[^\s:]+)@\w[\w.-]*\.\w+$/
 
-/** Parts a word from the punctuation around it. A bracket that the word opened stays with it. */
+/** Separates a word from the punctuation around it. A bracket that the word opened stays with it. */
 function unwrap(word: string): [before: string, middle: string, after: string] {
   const [, before = '', inner = '', ending = ''] = /^((?:[(<]|&lt;)*)(.*?)((?:[)>.,]|&gt;)*)$/s.exec(word) ?? []
   let [middle, after] = [inner, ending]

@@ -1,14 +1,14 @@
 import t from 'tap'
-import { steadyTemplates } from '../../../src/families/chart/steady-templates.js'
+import { deterministicTemplates } from '../../../src/families/chart/deterministic-templates.js'
 
 const HELPERS = `{{- define "name" }}{{ .Release.Name }}{{ end }}
 {{- define "password" }}{{ randAlphaNum 10 }}{{ end }}
 {{- define "login" }}{{ include "password" . }}{{ end }}`
 
-function isSteady(text, values = {}) {
+function isDeterministic(text, values = {}) {
   const files = { 'templates/a.yaml': text, 'templates/_helpers.tpl': HELPERS, 'templates/key.yaml': '{{ uuidv4 }}' }
   const content = Object.entries(files).map(([name, each]) => [name, Buffer.from(each)])
-  return steadyTemplates(content, values)('chart/templates/a.yaml')
+  return deterministicTemplates(content, values)('chart/templates/a.yaml')
 }
 
 t.test('a template that only the chart and its values decide', async t => {
@@ -19,7 +19,7 @@ t.test('a template that only the chart and its values decide', async t => {
     '{{ keys .Values.map | sortAlpha }}',
     '{{ tpl .Values.text . }}',
   ])
-    t.equal(isSteady(text, { text: '{{ .Release.Name }}' }), true, text)
+    t.equal(isDeterministic(text, { text: '{{ .Release.Name }}' }), true, text)
 })
 
 t.test('a template that may come out otherwise', async t => {
@@ -32,5 +32,5 @@ t.test('a template that may come out otherwise', async t => {
     '{{ include (print $.Template.BasePath "/key.yaml") . | sha256sum }}',
     '{{ tpl .Values.text . }}',
   ])
-    t.equal(isSteady(text, { text: '{{ genCA "a" 1 }}' }), false, text)
+    t.equal(isDeterministic(text, { text: '{{ genCA "a" 1 }}' }), false, text)
 })

@@ -8,7 +8,7 @@ const escape = (char: string): string =>
   ESCAPES.get(char) ?? (UNPRINTABLE.test(char) ? hexEscape(char).replace(/[a-f]/g, digit => digit.toUpperCase()) : char)
 
 /** YAML text being written, with libyaml's rules for where its lines end. */
-export class Page {
+export class Emitter {
   text = ''
   private column = 0
   private afterSpace = true

@@ -1,12 +1,12 @@
 import type { Json, JsonObject } from '../../values/json.js'
 import { isTemplate, templatesMention, type ChartContent } from './content.js'
 
-/** The functions that may answer otherwise each time that they are asked. */
-export const DRAWN =
+/** The functions that may give another result on each call. */
+export const NONDETERMINISTIC =
   /(?<![.$\w])(rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|shuffle|htpasswd|bcrypt|encryptAES|now|ago|getHostByName|(keys|values)(?!.*sortAlpha))\b/s
 /** The functions and fields whose answers are not decided by the chart and its values. */
 const VOLATILE = new RegExp(
-  String.raw`${DRAWN.source}|(?<![.$\w])lookup\b|\.Release\.(Revision|Is(Install|Upgrade))|\.HelmVersion`,
+  String.raw`${NONDETERMINISTIC.source}|(?<![.$\w])lookup\b|\.Release\.(Revision|Is(Install|Upgrade))|\.HelmVersion`,
   's',
 )
 const ACTION = /\{\{(?!-?\s*\/\*).*?\}\}/gs
@@ -22,9 +22,9 @@ interface Unit {
 
 /**
  * Tells, by a rendered file's source, whether it comes out the same whenever the chart and the values do. It reads the
- * templates, and errs towards no.
+ * templates, and says no when it is unsure.
  */
-export function steadyTemplates(
+export function deterministicTemplates(
   content: ChartContent,
   values: JsonObject,
   varying = VOLATILE,
@@ -44,14 +44,14 @@ export function steadyTemplates(
     for (const [unit, isCalled] of calls) if (!volatile.has(unit) && callee.names.some(isCalled)) volatile.add(unit)
 
   const altersValues = [...volatile].some(({ actions }) => actions.some(each => /\bset\s+\(?\$?\.Values/.test(each)))
-  const unsteady = new Set([...volatile].flatMap(({ names }) => names))
+  const varyingNames = new Set([...volatile].flatMap(({ names }) => names))
   return source => {
     const name = source.replace(/^[^/]*\//, '')
-    // A subchart may go by an alias, and a post-renderer may drop the source.
+    // A subchart may have an alias, and a post-renderer may drop the source.
     const exact = templates.filter(([each]) => each === name)
     const alike = templates.filter(([each]) => withoutSubchartNames(each) === withoutSubchartNames(name))
     const candidates = [exact, alike, templates].find(some => some.length) ?? []
-    return !altersValues && !candidates.some(([each]) => unsteady.has(each))
+    return !altersValues && !candidates.some(([each]) => varyingNames.has(each))
   }
 }
 
@@ -68,7 +68,7 @@ function unitsOf(file: string, text: string): Unit[] {
   return text.split(/(?=\{\{-?\s*define\s)/).map(part => ({ names: definedIn(part), actions: actionsIn(part) }))
 }
 
-/** Any text may be a template's name. One that is put together, as for a checksum of a file, is known by its end. */
+/** Any text may be a template's name. A computed name, as in a checksum of a file, is matched by its end. */
 function callsOf({ actions }: Unit): (name: string) => boolean {
   const textsOf = (some: string[]): string[] =>
     some.flatMap(action => Array.from(action.matchAll(TEXT), ([, text = '']) => text))

@@ -4,7 +4,7 @@ import type { Writable } from 'node:stream'
  * Sends what a pipe is given in one turn of the event loop as one write. Waking the reader for each line takes a
  * fifth of the time of a play that only works out variables.
  */
-export class GatheredOutput {
+export class BufferedOutput {
   private waiting = ''
 
   constructor(
