@@ -76,7 +76,8 @@ t.test('beyond the limit, the idle proxy that was used longest ago is closed', a
   const ask = n => as(n).api.json({ path: '/version' })
   const space = await newNamespace()
   await space.create('configmaps', { metadata: { name: 'before' } })
-  const query = { watch: 'true', fieldSelector: 'metadata.name!=kube-root-ca.crt' }
+  // From the server's cache: a watch of the newest version times out now and then, when that cache is behind.
+  const query = { watch: 'true', resourceVersion: '0', fieldSelector: 'metadata.name!=kube-root-ca.crt' }
   const events = as(0).api.events({ path: `/api/v1/namespaces/${space.name}/configmaps`, query })
   await events.next()
   for (let n = 1; n < MAX_PROXIES; n++) await ask(n)
