@@ -20,7 +20,7 @@ const ARGUMENTS = {
     type: 'list',
     elements: 'str',
     default: [],
-    description: 'Pass over names that end in these patterns.',
+    description: 'Skip names that end in these patterns.',
   },
   extensions: {
     type: 'list',
@@ -28,7 +28,7 @@ const ARGUMENTS = {
     default: ['json', 'yaml', 'yml'],
     description: 'The extensions in dir.',
   },
-  ignore_unknown_extensions: { type: 'bool', default: false, description: 'Pass over other files, and do not fail.' },
+  ignore_unknown_extensions: { type: 'bool', default: false, description: 'Skip other files, and do not fail.' },
   hash_behaviour: { type: 'str', choices: ['replace', 'merge'], description: 'What to do with a mapping that exists.' },
 } as const
 
@@ -71,7 +71,7 @@ function filesIn(disk: Files, folder: string, args: Arguments<typeof ARGUMENTS>,
     const isKnown = args.extensions.includes(path.extname(name).slice(1))
     if (isKnown || args.ignore_unknown_extensions) return isKnown
     throw new InputError(
-      `${file} does not end in ${args.extensions.join(', ')}. Set ignore_unknown_extensions to pass over it.`,
+      `${file} does not end in ${args.extensions.join(', ')}. Set ignore_unknown_extensions to skip it.`,
     )
   }
   const folders = entries.filter(entry => disk.isFolder(entry))

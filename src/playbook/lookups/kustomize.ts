@@ -24,7 +24,7 @@ const BUILD_COMMANDS = [
 
 export const kustomize: Lookup = async (terms, given, context, engine) => {
   const options = readOptions('kustomize', OPTIONS, given, context, engine)
-  if (terms.length) engine.host.warn("The lookup 'kustomize' passes over its terms. Name the folder with dir=.")
+  if (terms.length) engine.host.warn("The lookup 'kustomize' ignores its terms. Name the folder with dir=.")
   const search = { path: [...options.opt_dirs, context.env.PATH ?? ''].join(path.delimiter), nothrow: true } as const
   const program = options.binary_path || BUILD_COMMANDS.map(([name]) => which.sync(name, search)).find(Boolean)
   if (!program) throw new InputError('Neither kustomize, kubectl nor oc was found on PATH. Install one of them.')

@@ -48,7 +48,7 @@ function subelementsOf(element: Value, path: Value[], skipMissing: boolean): Val
     const next = memberOf(here, key)
     if (next === undefined && skipMissing) return []
     if (next === undefined)
-      throw new InputError(`an item has no key ${repr(key)}. Give skip_missing=true to pass over it.`)
+      throw new InputError(`an item has no key ${repr(key)}. Give skip_missing=true to skip it.`)
     here = next
   }
   return asList(here).map(item => tuple([element, item]))
