@@ -190,9 +190,10 @@ const collecting = (cluster: Cluster, warnings: string[]): Cluster =>
 function reusableReads(snapshot: Snapshot, outcomes: Outcome<unknown>[]): Snapshot {
   const reads: Snapshot = new Map([...snapshot].filter(([, object]) => !object))
   for (const { change } of outcomes) {
-    const version = change?.changed && versionOf(change.before)
-    if (version && version === versionOf(snapshot.get(keyOf(change.target))))
-      reads.set(keyOf(change.target), change.before)
+    if (!change?.changed) continue
+    // In check mode `before` may be a would-be object, which the server does not hold.
+    const stored = snapshot.get(keyOf(change.target))
+    if (stored && versionOf(stored) === versionOf(change.before)) reads.set(keyOf(change.target), stored)
   }
   return reads
 }

@@ -36,10 +36,10 @@ export async function withRetries(
       return await attempt(writer)
     } catch (error) {
       if (!(error instanceof Retry)) throw error
-      const mayRetry =
-        error instanceof Conflict ? writer.isGuarded : await pauseToRetry(error.cause, faults++, cluster.signal)
-      if (!mayRetry) throw error.cause
-      if (error instanceof Conflict && ++conflicts === MAX_CONFLICTS) {
+      const isRace = error instanceof Conflict
+      if (isRace ? !writer.isGuarded : !(await pauseToRetry(error.cause, faults++, cluster.signal))) throw error.cause
+      if (isRace) faults = 0
+      if (isRace && ++conflicts === MAX_CONFLICTS) {
         writer.isGuarded = false
         cluster.warn(`${describe(target)} kept changing, so 'changed' may count another writer's edit.`)
       }
