@@ -32,6 +32,8 @@ async function buildTests() {
       chunkNames: 'chunks/[hash]',
       bundle: true,
       splitting: true,
+      sourcemap: true,
+      sourcesContent: false,
       mainFields: ['module', 'main'],
       external: ['tap', 'trueup', 'esbuild', 'yargs', 'https-proxy-agent', 'google-auth-library', 'iconv-lite'],
       // The Python files lie there.

@@ -1,5 +1,6 @@
 import { execa } from 'execa'
 import t from 'tap'
+import { matches } from './support/assertions.js'
 import { cleanEnv, root } from './support/command.js'
 
 t.test('the benchmark refuses flags that would leave nothing to compare', async t => {
@@ -9,5 +10,5 @@ t.test('the benchmark refuses flags that would leave nothing to compare', async 
     ['--runs=0', /--runs takes a whole number/],
     ['--without=trueup', /--without takes only peers/],
   ])
-    t.match(await execa(process.execPath, ['scripts/bench/bench.js', flag], options), { exitCode: 1, stderr })
+    matches(t, await execa(process.execPath, ['scripts/bench/bench.js', flag], options), { exitCode: 1, stderr })
 })

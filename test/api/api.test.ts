@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { execa } from 'execa'
 import t from 'tap'
 import * as api from 'trueup'
+import { contains, matches } from '../support/assertions.js'
 import { relay, storedBy, uniqueName } from '../support/cluster.js'
 import { cleanEnv as env, folderWith, onLocalhost, play, root } from '../support/command.js'
 
@@ -16,27 +17,30 @@ async function resultsOf(file, options = {}) {
   return { ...(await runPlaybook(file, { env, onEvent, ...options })), results }
 }
 
-t.same(Object.keys(api), ['ModuleFailure', 'defineModule', 'invokeModule', 'runPlaybook'], 'the whole surface')
+t.strictSame(Object.keys(api), ['ModuleFailure', 'defineModule', 'invokeModule', 'runPlaybook'], 'the whole surface')
 
 t.test('the quickstart is forecast, runs, and then changes nothing', async t => {
   const options = { env: { ...env, KUBECONFIG: relay.kubeconfig }, extraVars: { project: uniqueName() } }
   const run = more => runPlaybook(`${root}/playbooks/quickstart.yml`, { ...options, ...more })
   const { result: checked, writes } = await storedBy(() => run({ check: true }))
-  t.same(writes, [])
+  t.strictSame(writes, [])
   const changes = [checked, await run(), await run()].map(({ status, recap }) => [status, recap.localhost.changed])
-  t.same(changes.flat(), [0, 2, 0, 2, 0, 0])
+  t.strictSame(changes.flat(), [0, 2, 0, 2, 0, 0])
   const namespace = { kind: 'Namespace', name: options.extraVars.project }
-  t.match(await invokeModule('k8s', namespace, { env: options.env }), { changed: false, result: { kind: 'Namespace' } })
+  matches(t, await invokeModule('k8s', namespace, { env: options.env }), {
+    changed: false,
+    result: { kind: 'Namespace' },
+  })
 })
 
 t.test('a failure is an outcome', async t => {
-  t.match(await resultsOf(playbook('- fail: {msg: no}')), { status: 2, recap: { localhost: { failed: 1 } } })
-  t.match(await resultsOf(playbook('- nope:\n- nada:')), {
+  matches(t, await resultsOf(playbook('- fail: {msg: no}')), { status: 2, recap: { localhost: { failed: 1 } } })
+  matches(t, await resultsOf(playbook('- nope:\n- nada:')), {
     status: 4,
     errors: [/play.yml:\d+:\d+: .*'nope'/, /'nada'/],
   })
-  t.match(await resultsOf('missing.yml'), { status: 1, errors: [/missing\.yml/] })
-  t.match(await invokeModule('nope'), { failed: true, msg: /no module 'nope'/ })
+  matches(t, await resultsOf('missing.yml'), { status: 1, errors: [/missing\.yml/] })
+  matches(t, await invokeModule('nope'), { failed: true, msg: /no module 'nope'/ })
 })
 
 t.test('a wrong call rejects', async t => {
@@ -60,7 +64,7 @@ t.test('runs share no module and no would-be password', async t => {
     resultsOf(playbook('- ping:', library(2))),
     resultsOf(playbook('- ping:', library(3)), { modules: [answering('ping', 4)] }),
   ])
-  t.same(
+  t.strictSame(
     runs.map(run => run.results[0].answer),
     [1, 2, 4],
   )
@@ -76,10 +80,10 @@ t.test('a signal, or a listener that throws, stops the run', async t => {
   const file = playbook('- {pause: {minutes: 5}, ignore_errors: true}\n- file: {path: reached, state: touch}')
   const stop = new AbortController()
   const onEvent = ({ event }) => event === 'task' && stop.abort()
-  t.match(await runPlaybook(file, { env, signal: stop.signal, onEvent }), { status: 99 })
-  t.match(await runPlaybook(file, { env, signal: stop.signal }), { status: 99 })
-  t.match(await invokeModule('ping', {}, { signal: stop.signal }), { failed: true })
-  t.same(getEventListeners(stop.signal, 'abort'), [])
+  matches(t, await runPlaybook(file, { env, signal: stop.signal, onEvent }), { status: 99 })
+  matches(t, await runPlaybook(file, { env, signal: stop.signal }), { status: 99 })
+  matches(t, await invokeModule('ping', {}, { signal: stop.signal }), { failed: true })
+  t.strictSame(getEventListeners(stop.signal, 'abort'), [])
   await t.rejects(runPlaybook(file, { env, onEvent: event => event.event === 'task' && event.no.such }), TypeError)
   t.notOk(fs.existsSync(file.replace('play.yml', 'reached')))
 })
@@ -93,13 +97,13 @@ t.test('it prints only when asked, and leaves the exit status alone', async t =>
     await runPlaybook(process.argv[1], { output: process.stdout })`
   const args = ['--input-type=module', '-e', program, playbook('- fail:')]
   const { all } = await execa(process.execPath, args, { cwd: root, env, extendEnv: false, all: true })
-  t.match(all, /^quiet so far\n[^]*PLAY RECAP[^]*failed=1/)
+  matches(t, all, /^quiet so far\n[^]*PLAY RECAP[^]*failed=1/)
 })
 
 t.test("a ModuleFailure's details reach the result, under the API and under the command", async t => {
   const run = () => Promise.reject(new ModuleFailure('no', { rc: 7 }))
-  t.match(await invokeModule('own', {}, { modules: [{ name: 'own', run }] }), { failed: true, msg: 'no', rc: 7 })
+  matches(t, await invokeModule('own', {}, { modules: [{ name: 'own', run }] }), { failed: true, msg: 'no', rc: 7 })
   const own = `import { ModuleFailure } from 'trueup'
     export default { run() { throw new ModuleFailure('no', { rc: 7 }) } }`
-  t.match((await play(onLocalhost('- own:'), { files: { 'library/own.js': own } })).stdout, '"rc": 7')
+  contains(t, (await play(onLocalhost('- own:'), { files: { 'library/own.js': own } })).stdout, '"rc": 7')
 })

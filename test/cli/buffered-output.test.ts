@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
+import { matches } from '../support/assertions.js'
 import { bin, cleanEnv, folderWith, onLocalhost } from '../support/command.js'
 
 const throughOnePipe = (cwd, env = {}) =>
@@ -21,7 +22,7 @@ t.test('a warning and an error keep their places in a log of both streams', asyn
 `),
   })
   const { stdout } = await throughOnePipe(cwd)
-  t.match(stdout, /TASK \[first\][^]*TASK \[second\][^]*WARNING[^]*TASK \[third\][^]*ERROR/)
+  matches(t, stdout, /TASK \[first\][^]*TASK \[second\][^]*WARNING[^]*TASK \[third\][^]*ERROR/)
 })
 
 t.test('what was printed reaches the reader while a later task still runs', async t => {
@@ -49,7 +50,7 @@ t.test('a question comes after all that was printed before it', async t => {
   const run = throughOnePipe(cwd, { NODE_OPTIONS: '--require ./terminal.cjs' })
   run.stdout.on('data', text => /First|Second|Third/.test(text) && run.stdin.write('\n'))
   run.stdout.on('data', text => String(text).includes('RECAP') && run.stdin.end())
-  t.match((await run).stdout, /First[^]*the plan[^]*Second[^]*the outcome[^]*Third/)
+  matches(t, (await run).stdout, /First[^]*the plan[^]*Second[^]*the outcome[^]*Third/)
 })
 
 t.test('a crash loses nothing that was printed', async t => {
@@ -60,5 +61,5 @@ t.test('a crash loses nothing that was printed', async t => {
 - {name: second, set_fact: {a: "{{ true | crash }}"}}
 `),
   })
-  t.match(await throughOnePipe(cwd), { exitCode: 7, stdout: /TASK \[first\].*\nok: [^]*TASK \[second\]/ })
+  matches(t, await throughOnePipe(cwd), { exitCode: 7, stdout: /TASK \[first\].*\nok: [^]*TASK \[second\]/ })
 })

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { registry } from '../../modules/index.js'
+import { matches } from '../support/assertions.js'
 import { kubeconfig, newNamespace } from '../support/cluster.js'
 import { folderWith, onLocalhost, play, trueup } from '../support/command.js'
 import { configMap } from '../support/objects.js'
@@ -17,7 +18,7 @@ t.test('trueup module prints exactly one JSON object, whatever goes wrong', asyn
     [[], '', /Not enough/],
   ]) {
     const { stdout, stderr, exitCode } = await trueup(['module', ...args], { input })
-    t.match(JSON.parse(stdout), { failed: true, changed: false, msg })
+    matches(t, JSON.parse(stdout), { failed: true, changed: false, msg })
     t.strictSame([exitCode, stderr], [1, ''])
   }
 })
@@ -27,12 +28,12 @@ t.test('trueup module checks, runs and runs again, from a file or from standard 
   const cwd = folderWith({ 'args.json': `\ufeff${JSON.stringify(args)}\r\n` })
   const run = async (words, input = '') =>
     JSON.parse((await trueup(['module', 'k8s', ...words], { cwd, input, env: { KUBECONFIG: kubeconfig } })).stdout)
-  t.match(await run(['args.json', '--check', '--diff']), {
+  matches(t, await run(['args.json', '--check', '--diff']), {
     changed: true,
     diff: { after: { kind: 'ConfigMap' } },
     forecast: 'verified',
   })
-  t.match(await run([], `\ufeff${JSON.stringify({ ...args, _ansible_check_mode: true, _ansible_version: '2' })}`), {
+  matches(t, await run([], `\ufeff${JSON.stringify({ ...args, _ansible_check_mode: true, _ansible_version: '2' })}`), {
     changed: true,
     diff: undefined,
   })
@@ -42,22 +43,23 @@ t.test('trueup module checks, runs and runs again, from a file or from standard 
 t.test('flags may come before the command', async t => {
   const input = JSON.stringify({ path: `${folderWith()}/new`, state: 'directory' })
   for (const flags of [['--check'], ['-C', '--diff']])
-    t.match(JSON.parse((await trueup([...flags, 'module', 'file'], { input })).stdout), { changed: true })
-  t.match(JSON.parse((await trueup(['--chekc', 'module', 'file'], { input })).stdout), { failed: true })
+    matches(t, JSON.parse((await trueup([...flags, 'module', 'file'], { input })).stdout), { changed: true })
+  matches(t, JSON.parse((await trueup(['--chekc', 'module', 'file'], { input })).stdout), { failed: true })
 })
 
 t.test('trueup doc lists and describes every module', async t => {
   const { stdout } = await trueup(['doc'])
-  for (const { name } of registry.entries) t.match(stdout, new RegExp(`^${name} +[A-Z]`, 'm'))
-  t.match(
+  for (const { name } of registry.entries) matches(t, stdout, new RegExp(`^${name} +[A-Z]`, 'm'))
+  matches(
+    t,
     (await trueup(['doc', 'kubernetes.core.k8s'])).stdout,
     /`state` \(present \| absent \| patched; default "present"\)/,
   )
-  t.match(await trueup(['doc', 'oc_proces']), { exitCode: 1, stderr: /Did you mean 'oc_process'/ })
+  matches(t, await trueup(['doc', 'oc_proces']), { exitCode: 1, stderr: /Did you mean 'oc_process'/ })
 })
 
 t.test('a mistyped command gets a suggestion', async t => {
-  t.match(await trueup(['dco']), { exitCode: 2, stderr: "Did you mean doc? See 'trueup --help'." })
+  matches(t, await trueup(['dco']), { exitCode: 2, stderr: "Did you mean doc? See 'trueup --help'." })
 })
 
 t.test('a flag whose value came out blank does not widen the run', async t => {
@@ -66,6 +68,6 @@ t.test('a flag whose value came out blank does not widen the run', async t => {
   t.strictSame([tagged.recap, tagged.output.includes('regardless')], [{ localhost: { ok: 1 } }, true])
 
   const run = await play(playbook, { args: ['-i', ''], files: { 'deploy.sh': '#!/bin/sh\ntouch ran\n' } })
-  t.match(run, { status: 1, stderr: /--inventory is blank/ })
+  matches(t, run, { status: 1, stderr: /--inventory is blank/ })
   t.notOk(fs.existsSync(`${run.cwd}/ran`))
 })

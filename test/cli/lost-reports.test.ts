@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { execa } from 'execa'
 import t from 'tap'
+import { matches } from '../support/assertions.js'
 import { bin, cleanEnv, folderWith, onLocalhost } from '../support/command.js'
 
 const TASKS = `
@@ -32,13 +33,13 @@ t.test(
         { exitCode: 1, stderr: `[ERROR]: Cannot write ${name}: no space left on device.`, isDone: true },
         line,
       )
-    t.match(await shell('"$@" play play.yml --junit /dev/full', '- fail:'), { exitCode: 2, stderr: /Cannot write/ })
+    matches(t, await shell('"$@" play play.yml --junit /dev/full', '- fail:'), { exitCode: 2, stderr: /Cannot write/ })
   },
 )
 
 t.test('so does one whose last write is cut short', async t => {
   const line = `ulimit -f 1; echo '{"src": "/bin/sh"}' | "$@" module slurp >out`
-  t.match(await shell(line), { exitCode: 1, stderr: /Cannot write standard output/ })
+  matches(t, await shell(line), { exitCode: 1, stderr: /Cannot write standard output/ })
 })
 
 t.test('a reader that leaves early is no failure', async t => {

@@ -8,6 +8,7 @@ import { collectionFiles } from '../../src/collection/contents.js'
 import { shim } from '../../src/collection/shim.js'
 import { Registry } from '../../src/module/registry.js'
 import { readManifests } from '../../src/yaml/manifest.js'
+import { contains, lacks, matches } from '../support/assertions.js'
 import { kubeconfig, newNamespace } from '../support/cluster.js'
 import { cleanEnv, folderWith, recapOf, trueup } from '../support/command.js'
 import { configMap, secret, template } from '../support/objects.js'
@@ -24,14 +25,17 @@ const snapshot = root =>
 
 t.test('each module has a shim and a page', async t => {
   t.equal(folder, path.join(dest, INSIDE))
-  t.same(
+  t.strictSame(
     fs.readdirSync(`${folder}/plugins/modules`).sort(),
     names.flatMap(name => [`${name}.sh`, `${name}.yml`]).sort(),
   )
   for (const name of names) {
     const [page] = readManifests(fs.readFileSync(`${folder}/plugins/modules/${name}.yml`, 'utf8'), name)
-    t.same(Object.keys(page.DOCUMENTATION.options).sort(), Object.keys((await registry.load(name)).arguments).sort())
-    t.match(page.EXAMPLES, `trueup.modules.${name}:`)
+    t.strictSame(
+      Object.keys(page.DOCUMENTATION.options).sort(),
+      Object.keys((await registry.load(name)).arguments).sort(),
+    )
+    contains(t, page.EXAMPLES, `trueup.modules.${name}:`)
   }
 })
 
@@ -39,8 +43,8 @@ t.test('a new entry of the registry needs no more work', async t => {
   const entry = (name, aliases) => ({ name, aliases, load: () => registry.load('ping') })
   const later = new Registry([entry('gcp_x', ['trueup.modules.gcp_old', 'trueup.modules.gcp_x']), entry('other', [])])
   const files = await collectionFiles(later, { node: 'node', script: 'trueup.js', version: '1.0.0' })
-  t.same([...files.keys()].slice(3), ['plugins/modules/gcp_x.sh', 'plugins/modules/gcp_x.yml'])
-  t.match(readManifests(files.get('meta/runtime.yml'), 'runtime')[0], {
+  t.strictSame([...files.keys()].slice(3), ['plugins/modules/gcp_x.sh', 'plugins/modules/gcp_x.yml'])
+  matches(t, readManifests(files.get('meta/runtime.yml'), 'runtime')[0], {
     action_groups: { gcp: ['gcp_x'] },
     plugin_routing: { modules: { gcp_old: { redirect: 'trueup.modules.gcp_x' } } },
   })
@@ -54,13 +58,17 @@ t.test('a rerun touches only what is out of date, and only its own files', async
     [`${INSIDE}/README.md`]: 'old',
     outside: '',
   })
-  t.match(await trueup(['collection', '--dest', root]), { exitCode: 0 })
+  matches(t, await trueup(['collection', '--dest', root]), { exitCode: 0 })
   const exists = name => fs.existsSync(path.join(root, INSIDE, name))
-  t.same(['plugins/modules/gone.sh', 'plugins/modules/mine.py', '../../../outside'].map(exists), [false, true, true])
-  t.match(fs.readFileSync(`${root}/${INSIDE}/README.md`, 'utf8'), /^# trueup.modules/)
+  t.strictSame(['plugins/modules/gone.sh', 'plugins/modules/mine.py', '../../../outside'].map(exists), [
+    false,
+    true,
+    true,
+  ])
+  matches(t, fs.readFileSync(`${root}/${INSIDE}/README.md`, 'utf8'), /^# trueup.modules/)
   const before = snapshot(root)
-  t.match(await trueup(['collection', '--dest', `${root}/ansible_collections/`]), { exitCode: 0 })
-  t.same(snapshot(root), before)
+  matches(t, await trueup(['collection', '--dest', `${root}/ansible_collections/`]), { exitCode: 0 })
+  t.strictSame(snapshot(root), before)
 })
 
 t.test('what it did not write is refused, and left as it is', async t => {
@@ -72,10 +80,10 @@ t.test('what it did not write is refused, and left as it is', async t => {
   ]) {
     const root = folderWith(files)
     const before = snapshot(root)
-    t.match(await trueup(['collection', '--dest', root]), { exitCode: 1, stderr })
-    t.same(snapshot(root), before)
+    matches(t, await trueup(['collection', '--dest', root]), { exitCode: 1, stderr })
+    t.strictSame(snapshot(root), before)
   }
-  t.match(await trueup(['collection', '--dest', '']), { failed: true, stderr: /dest/ })
+  matches(t, await trueup(['collection', '--dest', '']), { failed: true, stderr: /dest/ })
 })
 
 t.test("a shim takes trueup's path as text, then tries PATH, then fails in JSON", async t => {
@@ -89,7 +97,7 @@ t.test("a shim takes trueup's path as text, then tries PATH, then fails in JSON"
   }
   t.equal(await run(path.join(root, AWKWARD), root), `module|k8s|${AWKWARD}`)
   t.equal(await run(`${root}/moved`, `${root}/bin`), 'k8s')
-  t.match(JSON.parse(await run(`${root}/moved`, root)), { failed: true, msg: /trueup collection/ })
+  matches(t, JSON.parse(await run(`${root}/moved`, root)), { failed: true, msg: /trueup collection/ })
 })
 
 t.test('called as Ansible calls it, a shim checks, runs and runs again', async t => {
@@ -102,10 +110,10 @@ t.test('called as Ansible calls it, a shim checks, runs and runs again', async t
       (await execa('/bin/sh', [`${folder}/plugins/modules/oc_process.sh`, `${cwd}/args`], options)).stdout,
     )
   }
-  t.match(await run({ _ansible_check_mode: true }), { changed: true, diff: [{ after: { kind: 'ConfigMap' } }] })
+  matches(t, await run({ _ansible_check_mode: true }), { changed: true, diff: [{ after: { kind: 'ConfigMap' } }] })
   t.equal(await ns.get('configmaps', 'c'), undefined)
-  t.match(await run({ _ansible_no_log: true }), { changed: true, diff: undefined })
-  t.match(await run(), { changed: false, results: undefined, ansible_module_results: { returncode: 0 } })
+  matches(t, await run({ _ansible_no_log: true }), { changed: true, diff: undefined })
+  matches(t, await run(), { changed: false, results: undefined, ansible_module_results: { returncode: 0 } })
 })
 
 const skip = !which.sync('ansible-playbook', { nothrow: true }) && 'ansible-playbook is not on PATH'
@@ -142,10 +150,14 @@ t.test('ansible-playbook checks, runs and runs again', { skip }, async t => {
     (await ansible('ansible-playbook', ['-i', 'localhost,', 'play.yml', '--diff', ...flags], cwd)).all
 
   const check = await run('--check')
-  t.same([recapOf(check), await ns.get('configmaps', 'c')], [{ localhost: { ok: 2, changed: 2 } }, undefined], check)
-  t.match(check, /^\+.*colour.*red/m)
+  t.strictSame(
+    [recapOf(check), await ns.get('configmaps', 'c')],
+    [{ localhost: { ok: 2, changed: 2 } }, undefined],
+    check,
+  )
+  matches(t, check, /^\+.*colour.*red/m)
   const [first, second] = [await run(), await run()]
-  t.same([first, second].map(recapOf), [{ localhost: { ok: 2, changed: 2 } }, { localhost: { ok: 2 } }])
-  t.notMatch(check + first + second, /unspoken|dW5zcG9rZW4|WARNING/)
-  t.same(recapOf((await trueup(['play', 'play.yml'], { cwd })).stdout), { localhost: { ok: 2 } })
+  t.strictSame([first, second].map(recapOf), [{ localhost: { ok: 2, changed: 2 } }, { localhost: { ok: 2 } }])
+  lacks(t, check + first + second, /unspoken|dW5zcG9rZW4|WARNING/)
+  t.strictSame(recapOf((await trueup(['play', 'play.yml'], { cwd })).stdout), { localhost: { ok: 2 } })
 })

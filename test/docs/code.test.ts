@@ -2,6 +2,7 @@
 import { transform } from 'esbuild'
 import t from 'tap'
 import { registry } from '../../modules/index.js'
+import { matches } from '../support/assertions.js'
 import { converges, newNamespace, relay, uniqueName } from '../support/cluster.js'
 import { folderWith, onLocalhost, recapOf, root, trueup } from '../support/command.js'
 import { blocksOf, tsc } from '../support/docs.js'
@@ -15,7 +16,7 @@ t.test("CONTRIBUTING's module takes ten lines, has sound types and converges", a
     'example.mts': source.replace('../../src', `${root}/dist/types/src`),
     'tsconfig.json': JSON.stringify({ extends: `${root}/tsconfig.json`, compilerOptions: types, include: ['*.mts'] }),
   })
-  t.has(await tsc([], folder), { exitCode: 0, all: '' })
+  matches(t, await tsc([], folder), { exitCode: 0, all: '' })
 
   const { code } = await transform(source.replace('../../src', `${root}/build/src`), { loader: 'ts' })
   const { default: module } = await import(`${folderWith({ 'example.mjs': code })}/example.mjs`)

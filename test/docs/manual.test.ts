@@ -14,7 +14,7 @@ const linksOf = file => Array.from(proseOf(file).matchAll(/\]\((?!\w+:)([^)\s]+)
 
 t.test('the module reference is fresh', async t => {
   const check = await execa(process.execPath, ['scripts/reference.js', '--check'], { cwd: root, reject: false })
-  t.same([check.exitCode, check.stderr], [0, ''])
+  t.strictSame([check.exitCode, check.stderr], [0, ''])
 })
 
 t.test('every relative link leads to a file and a heading', async t => {
@@ -31,12 +31,12 @@ t.test('every relative link leads to a file and a heading', async t => {
     return !fs.existsSync(path.join(root, target)) || (anchor && !anchorsOf(target).includes(anchor))
   })
   t.ok(links.length > pages.length)
-  t.same(broken, [])
+  t.strictSame(broken, [])
 })
 
 t.test('the README leads to every page', async t => {
   const linked = new Set(linksOf('README.md'))
-  t.same(
+  t.strictSame(
     pages.filter(page => path.dirname(page) === 'docs' && !linked.has(page)),
     [],
   )
@@ -49,7 +49,7 @@ t.test('a test runs every example playbook', async t => {
   // The fleet's Job carries another playbook to its pods, and its test runs their commands.
   const isCarried = file => run.some(each => read(each).includes(`'${path.relative(path.dirname(each), file)}'`))
   t.ok(run.length)
-  t.same(
+  t.strictSame(
     playbooks.filter(file => !run.includes(file) && !isCarried(file)),
     [],
   )
@@ -61,5 +61,5 @@ t.test('docs/ansible.md lists every flag, and no other', async t => {
     .flatMap(([name, flag]) => [flag.default === true ? `no-${name}` : name, flag.alias ?? []].flat())
   const [section] = /^### Flags[^]*?^#/m.exec(read('docs/ansible.md'))
   const listed = Array.from(section.matchAll(/`--?([\w-]+)/g), ([, name]) => name)
-  t.same([...new Set(listed)].sort(), [...new Set(flags)].sort())
+  t.strictSame([...new Set(listed)].sort(), [...new Set(flags)].sort())
 })

@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
+import { matches } from '../support/assertions.js'
 import { relay, uniqueName } from '../support/cluster.js'
 import { cleanEnv, folderWith, recapOf, root } from '../support/command.js'
 import { blocksOf, read, tsc } from '../support/docs.js'
@@ -30,7 +31,7 @@ t.test('it has its entry points, its licences and every Python file', async t =>
   const python = fs.readdirSync(`${root}/src`, { recursive: true }).filter(file => file.endsWith('.py'))
   const wanted = [manifest.bin.trueup, manifest.types, ...Object.values(manifest.exports['.'])]
   wanted.push('LICENSE', 'dist/THIRD-PARTY-NOTICES.txt', ...python.map(file => `dist/${path.basename(file)}`))
-  t.same(
+  t.strictSame(
     wanted.filter(file => !fs.existsSync(path.join(installed, file))),
     [],
   )
@@ -39,7 +40,7 @@ t.test('it has its entry points, its licences and every Python file', async t =>
 t.test('its command runs the quickstart', async t => {
   const args = ['play', `${installed}/playbooks/quickstart.yml`, '-e', `project=${uniqueName()}`]
   const { stdout, stderr } = await execa(path.join(installed, manifest.bin.trueup), args, options)
-  t.same([recapOf(stdout), stderr], [{ localhost: { ok: 4, changed: 2 } }, ''])
+  t.strictSame([recapOf(stdout), stderr], [{ localhost: { ok: 4, changed: 2 } }, ''])
 })
 
 t.test("the API's example type-checks, and prints what its page says", async t => {
@@ -48,7 +49,7 @@ t.test("the API's example type-checks, and prints what its page says", async t =
   fs.writeFileSync(`${app}/wrong.ts`, program.replace('name.toLowerCase()', 'name.toFixed()'))
   const flags = ['--strict', '--module', 'nodenext', '--target', 'es2022']
   const { all: faults } = await tsc([...flags, 'main.ts', 'wrong.ts'], app)
-  t.match(faults, /^wrong\.ts.*'toFixed' does not exist on type 'string'.*$/, 'the planted fault is the only one')
+  matches(t, faults, /^wrong\.ts.*'toFixed' does not exist on type 'string'.*$/, 'the planted fault is the only one')
   const { stdout, stderr } = await execa(process.execPath, ['main.js'], options)
-  t.same([`${stdout}\n`, stderr], [blocksOf('docs/api.md', 'text')[0], ''])
+  t.strictSame([`${stdout}\n`, stderr], [blocksOf('docs/api.md', 'text')[0], ''])
 })

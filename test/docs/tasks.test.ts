@@ -79,9 +79,9 @@ for (const [example, prepare] of Object.entries(SETTINGS)) {
     const options = { cwd, env: { ...direct, ...env, KUBECONFIG: relay.kubeconfig } }
     const run = (...flags) => trueup(['play', 'play.yml', ...args, ...flags], options)
     const { result: check, writes } = await storedBy(() => run('--check'))
-    t.same(writes, [])
+    t.strictSame(writes, [])
     const runs = [check, await run(), await run()]
-    t.same(
+    t.strictSame(
       runs.map(({ exitCode, stdout, all }) => (exitCode ? all : (recapOf(stdout).localhost.changed ?? 0))),
       [changes, changes, 0],
     )

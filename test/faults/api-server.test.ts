@@ -48,7 +48,7 @@ for (const [name, fault] of Object.entries(FAULTS))
     ]) {
       const struck = striking(relay, fault)
       const run = await estate.play(relay.kubeconfig, v)
-      t.same(run.recap, recap, `${struck.size} requests struck`, { output: run.output })
+      t.strictSame(run.recap, recap, `${struck.size} requests struck`, { output: run.output })
     }
-    t.same(await estate.contents(), expected)
+    t.strictSame(await estate.contents(), expected)
   })

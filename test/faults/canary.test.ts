@@ -4,6 +4,7 @@ import { invokeModule, runPlaybook } from 'trueup'
 import { findCli } from '../../src/kube/login/proxy.js'
 import { encryptVault } from '../../src/playbook/vault.js'
 import { programFolder } from '../../src/sandbox/folders.js'
+import { contains, lacks, matches } from '../support/assertions.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { cleanEnv, eventually, folderWith, onLocalhost, trueup } from '../support/command.js'
 import { chartFiles, helmBinary, newHelmHome } from '../support/helm.js'
@@ -205,13 +206,14 @@ for (const [v, flags] of [
       cwd,
       env: { ...env, ANSIBLE_LOG_PATH: `${cwd}/log` },
     })
-    t.match(
+    matches(
+      t,
       all,
       /on-purpose[^]*handler '\*+' was not found/i,
       'every task has run, and debug prints what it is told to',
     )
     const places = { output: all, report: read('junit.xml'), log: read('log'), argv: read('bin/argv') }
-    for (const [place, text] of Object.entries(places)) t.same(canariesIn(text), [], place)
+    for (const [place, text] of Object.entries(places)) t.strictSame(canariesIn(text), [], place)
   })
 
 t.test("no canary shows in the API's events, output or errors", async t => {
@@ -225,8 +227,8 @@ t.test("no canary shows in the API's events, output or errors", async t => {
     onEvent: event => seen.push(JSON.stringify(event)),
     output: { write: text => seen.push(text) },
   })
-  t.match(errors, [/handler '\*+' was not found/i])
-  t.same(canariesIn([...seen, ...errors].join('\n')), [])
+  matches(t, errors, [/handler '\*+' was not found/i])
+  t.strictSame(canariesIn([...seen, ...errors].join('\n')), [])
 })
 
 const alone = { kubeconfig: relay.kubeconfig, namespace: ns.name }
@@ -257,8 +259,8 @@ for (const [way, call] of Object.entries({
       const result = await call(name, args)
       t.equal(result.failed, failed)
       const shown = JSON.stringify(failed ? result : [result.diff, result.result.results.map(each => each.diff)])
-      t.same(canariesIn(shown), [])
-      t.match(shown, '********')
+      t.strictSame(canariesIn(shown), [])
+      contains(t, shown, '********')
       if (!failed) t.strictSame(result.result.results[1].result.data, pair[1].data)
     }
   })
@@ -270,11 +272,11 @@ t.test('the log and the report are private', async t => {
 
 t.test('the canaries were really there', async t => {
   t.equal((await ns.get('secrets', 'patched')).data.password, base64('canary-patched-three'))
-  t.match((await ns.get('configmaps', 'processed')).data, { key: /^canary/, url: /canary/ })
+  matches(t, (await ns.get('configmaps', 'processed')).data, { key: /^canary/, url: /canary/ })
   for (const name of ['read', 'vaults', 'sealed', 'filed', 'open'])
     for (const [key, value] of Object.entries((await ns.get('configmaps', name)).data))
-      t.match(value, new RegExp(CANARY), key)
-  t.match(read('unsealed'), 'canary')
-  t.match(read('bin/argv'), /kubectl proxy[^]*helm (upgrade|install)[^]*kubectl .*exec/)
-  t.notMatch(read('state.json'), CANARY)
+      matches(t, value, new RegExp(CANARY), key)
+  contains(t, read('unsealed'), 'canary')
+  matches(t, read('bin/argv'), /kubectl proxy[^]*helm (upgrade|install)[^]*kubectl .*exec/)
+  lacks(t, read('state.json'), CANARY)
 })

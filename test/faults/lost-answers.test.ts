@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../support/assertions.js'
 import { call, eventually, newNamespace, relay } from '../support/cluster.js'
 import { configMap, deployment, job, template } from '../support/objects.js'
 import { jobHook, sourceOf } from '../support/release.js'
@@ -116,7 +117,7 @@ for (const [name, fault, made] of [
     const ns = await newNamespace()
     strikeWrites(fault)
     const result = await call('k8s', { namespace: ns.name, definition: generated })
-    t.match(result, { failed: true, msg: /may have been created. Look for a ConfigMap named once-… before/ })
+    matches(t, result, { failed: true, msg: /may have been created. Look for a ConfigMap named once-… before/ })
     t.equal((await maps(ns)).length, made)
   })
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { load } from 'js-yaml'
 import t from 'tap'
+import { matches } from '../support/assertions.js'
 import { api, eventually, kubeconfig } from '../support/cluster.js'
 import { TASKS, newEstate, undisturbed } from '../support/estate.js'
 import { deployment, job, service } from '../support/objects.js'
@@ -76,7 +77,7 @@ const ruleFor = verbs => ({
 async function plays(t, estate, login, steps) {
   for (const [v, flags, recap] of steps) {
     const run = await estate.play(login, v, ...flags)
-    t.same(run.recap, recap, `${v} ${flags.join(' ')}`, { output: run.output })
+    t.strictSame(run.recap, recap, `${v} ${flags.join(' ')}`, { output: run.output })
   }
 }
 
@@ -114,7 +115,7 @@ t.test('with no right to list or watch, objects are still written and waited for
     ['two', [], all],
     ['two', [], { ok: names.length }],
   ])
-  t.has((await estate.contents()).slice(0, -1), await undisturbed(names.slice(0, -1), ['two']))
+  matches(t, (await estate.contents()).slice(0, -1), await undisturbed(names.slice(0, -1), ['two']))
 })
 
 t.test('what lies beyond those rights is refused by name, in check mode too', async t => {
@@ -122,7 +123,7 @@ t.test('what lies beyond those rights is refused by name, in check mode too', as
   const estate = await newEstate(['beyond'], { tasks })
   const login = await loginWith(estate.ns, [ruleFor(['*'])])
   for (const flags of [['--check'], []])
-    t.match(await estate.play(login, 'one', ...flags), {
+    matches(t, await estate.play(login, 'one', ...flags), {
       status: 2,
       output: /tenant.* cannot get .*services.* namespace .*default/,
     })

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { findCli } from '../../src/kube/login/proxy.js'
 import { programFolder } from '../../src/sandbox/folders.js'
+import { lacks, matches } from '../support/assertions.js'
 import { api, call, kubeconfig, newNamespace, ownRelay } from '../support/cluster.js'
 import { eventually, folderWith } from '../support/command.js'
 import { newEstate, undisturbed } from '../support/estate.js'
@@ -28,8 +29,8 @@ function afterWrites(relay, numbers, fault) {
 async function converges(t, config, env) {
   const estate = await newEstate(NAMES, { env })
   const { recap, output } = await estate.play(config, 'one')
-  t.same(recap, ALL_CHANGED, { output })
-  t.same(await estate.contents(), expected)
+  t.strictSame(recap, ALL_CHANGED, { output })
+  t.strictSame(await estate.contents(), expected)
 }
 
 // The retries take a while, and no processor time.
@@ -40,15 +41,15 @@ for (const [name, write] of Object.entries({ many: 4, oc_process: 1, pod_host: 1
     const [relay, estate] = [await ownRelay(t), await newEstate([name])]
     afterWrites(relay, [write], () => (relay.intercept = () => refusal(503)))
     const { status, output } = await estate.play(relay.kubeconfig, 'one')
-    t.match([status, output], [2, /Injected 503/])
-    t.notMatch(output, /\n\s+at /)
+    matches(t, [status, output], [2, /Injected 503/])
+    lacks(t, output, /\n\s+at /)
     relay.intercept = undefined
     const next = await estate.play(relay.kubeconfig, 'one')
     t.equal(next.status, 0, { output: next.output })
-    t.same((await estate.play(relay.kubeconfig, 'one')).recap, { ok: 1 })
+    t.strictSame((await estate.play(relay.kubeconfig, 'one')).recap, { ok: 1 })
     // The revision that was cut short stays in the history.
     const objects = contents => contents.filter(line => !line.startsWith('sh.helm.release'))
-    t.same(objects(await estate.contents()), objects(await undisturbed([name], ['one'])))
+    t.strictSame(objects(await estate.contents()), objects(await undisturbed([name], ['one'])))
   })
 
 t.test('the server restarts in mid-write', async t => {
@@ -104,9 +105,9 @@ t.test('a token file is renewed, and is read again', async t => {
 t.test('a fixed token expires: the run says to log in, and the next finishes the work', async t => {
   const [{ configFor }, estate] = [await withExpiringTokens(t), await newEstate(NAMES)]
   const first = await estate.play(configFor({ token: 'token-0' }), 'one')
-  t.match(first, { status: 2, output: /Log in again, or renew the token/ })
-  t.same((await estate.play(kubeconfig, 'one')).recap, { ...ALL_CHANGED, changed: NAMES.length - 1 })
-  t.same(await estate.contents(), expected)
+  matches(t, first, { status: 2, output: /Log in again, or renew the token/ })
+  t.strictSame((await estate.play(kubeconfig, 'one')).recap, { ...ALL_CHANGED, changed: NAMES.length - 1 })
+  t.strictSame(await estate.contents(), expected)
 })
 
 const WATCH_FAULTS = {
@@ -129,7 +130,7 @@ for (const [name, fault] of Object.entries(WATCH_FAULTS))
     const waiting = call('k8s_info', args, { env: { KUBECONFIG: relay.kubeconfig } })
     await eventually(() => watches >= 2)
     await ns.patch('deployments', 'web', { spec: { paused: false } })
-    t.match(await waiting, { failed: undefined, resources: [{ spec: { paused: undefined } }] })
+    matches(t, await waiting, { failed: undefined, resources: [{ spec: { paused: undefined } }] })
   })
 
 t.test('a list token expires while a selection is deleted, and nothing is missed', async t => {
@@ -142,5 +143,5 @@ t.test('a list token expires while a selection is deleted, and nothing is missed
   const args = { kind: 'Secret', namespace: ns.name, state: 'absent', delete_all: true }
   t.equal((await call('k8s', args, { env: { KUBECONFIG: relay.kubeconfig } })).changed, true)
   t.ok(relay.requests.some(({ url }) => url.includes('continue=')))
-  t.same((await ns.get('secrets')).items, [])
+  t.strictSame((await ns.get('secrets')).items, [])
 })

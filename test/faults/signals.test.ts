@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import { execa } from 'execa'
 import t from 'tap'
 import which from 'which'
+import { matches } from '../support/assertions.js'
 import { HEADER } from '../support/blueprint.js'
 import { kubeconfig, newNamespace } from '../support/cluster.js'
 import { bin, cleanEnv, eventually, folderWith, onLocalhost, processesNaming, recapOf } from '../support/command.js'
@@ -65,7 +66,7 @@ async function interrupted(t, tasks, signal) {
   run.kill(signal)
   const { stdout, exitCode } = await run
   // A run that does not stop by itself within three seconds is ended with no recap.
-  if (signal !== 'SIGKILL') t.match([exitCode, recapOf(stdout)], [99, { localhost: {} }], 'there is a recap')
+  if (signal !== 'SIGKILL') matches(t, [exitCode, recapOf(stdout)], [99, { localhost: {} }], 'there is a recap')
   t.notOk(has('after'), 'no later task runs')
   t.ok(await isClean())
   if (has('tries')) t.equal(fs.readFileSync(`${cwd}/tries`, 'utf8'), '\n', 'nor another try')
@@ -104,7 +105,7 @@ for (const flag of ['--inventory', '--vault-password-file'])
       const { run, has } = start('- ping:', { flags: [flag, script] })
       await eventually(() => has('up'))
       run.kill(signal)
-      if (signal === 'SIGINT') t.match(await run, { exitCode: 99, stderr: '[ERROR]: Interrupted by SIGINT.' })
+      if (signal === 'SIGINT') matches(t, await run, { exitCode: 99, stderr: '[ERROR]: Interrupted by SIGINT.' })
       t.ok(await eventually(async () => !(await processesNaming(script)).length))
     })
 
@@ -119,7 +120,7 @@ for (const [name, tasks, header] of [
     async t => {
       const { run, has } = start(tasks, { header, through: command => ['python3', '-c', ON_TERMINAL, ...command] })
       run.stdout.on('data', chunk => String(chunk).includes('Which') && run.stdin.write('\x03'))
-      t.match(await run, { exitCode: 99, stdout: /PLAY RECAP/ })
+      matches(t, await run, { exitCode: 99, stdout: /PLAY RECAP/ })
       t.notOk(has('after'))
     },
   )

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { encryptVault } from '../../src/playbook/vault.js'
+import { contains, lacks } from '../support/assertions.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
 import { chartFiles, newHelmHome } from '../support/helm.js'
@@ -52,7 +53,7 @@ t.test('an unrelated vault changes no registered result, and hides no grant', as
   const without = await run()
   const { output, results } = await run('-e', '@vault.yml', '--vault-password-file', 'password')
   t.equal(results, without.results)
-  t.notMatch(results, /\*{8}|hidden/)
-  t.match(output, 'url: db://********', 'the vault was read')
-  t.match(output, 'role: cluster-admin')
+  lacks(t, results, /\*{8}|hidden/)
+  contains(t, output, 'url: db://********', 'the vault was read')
+  contains(t, output, 'role: cluster-admin')
 })

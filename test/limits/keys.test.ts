@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains, matches } from '../support/assertions.js'
 import { call, converges, newNamespace, relay } from '../support/cluster.js'
 import { folderWith, play } from '../support/command.js'
 import { render } from '../support/templating.js'
@@ -9,7 +10,7 @@ const ORDINARY = 'plainkey'
 /** What `make` gives for each of the keys is what it gives for an ordinary one. */
 async function isPlainData(t, name, make) {
   const expected = JSON.stringify(await make(ORDINARY))
-  t.match(expected, ORDINARY, `${name} shows the key`)
+  matches(t, expected, ORDINARY, `${name} shows the key`)
   for (const key of KEYS)
     t.equal(JSON.stringify(await make(key)), expected.replaceAll(ORDINARY, key), `${name}: ${key}`)
 }
@@ -89,11 +90,11 @@ for (const [name, how] of Object.entries({
   t.test(`in a manifest that is ${name}`, async t => {
     await converges(t, 'k8s', { definition: mapWith(name, 'one', ['a']), ...how })
     const { diff } = await converges(t, 'k8s', { definition: mapWith(name, 'two', ['a', ...KEYS]), ...how })
-    t.same(await stored('configmaps', name), entriesOf('two', ['a', ...KEYS]))
-    for (const key of KEYS) t.match(JSON.stringify(diff), new RegExp(`${key}"?: ?"?two`), 'the diff has it')
+    t.strictSame(await stored('configmaps', name), entriesOf('two', ['a', ...KEYS]))
+    for (const key of KEYS) matches(t, JSON.stringify(diff), new RegExp(`${key}"?: ?"?two`), 'the diff has it')
     if (name === 'patched') return
     await converges(t, 'k8s', { definition: mapWith(name, 'two', ['a']), ...how })
-    t.same(await stored('configmaps', name), [['a', 'two']])
+    t.strictSame(await stored('configmaps', name), [['a', 'two']])
   })
 }
 
@@ -113,15 +114,15 @@ t.test('in a forecast, and in a registered result', async t => {
   ]
   const playbook = JSON.stringify([{ hosts: 'localhost', gather_facts: false, tasks }])
   const { stdout } = await play(playbook, { args: ['--check'], env: { KUBECONFIG: relay.kubeconfig } })
-  for (const key of KEYS) t.match(stdout, `('${key}', 'two')`)
+  for (const key of KEYS) contains(t, stdout, `('${key}', 'two')`)
 })
 
 t.test('in the arguments of the oc modules', async t => {
   const where = { name: 'made', namespace: ns.name }
   await converges(t, 'oc_configmap', { ...where, from_literal: data })
-  t.same(await stored('configmaps', 'made'), entriesOf('one'))
+  t.strictSame(await stored('configmaps', 'made'), entriesOf('one'))
   await converges(t, 'oc_edit', { ...where, kind: 'configmap', content: { 'data.__proto__': 'two' } })
-  t.same((await stored('configmaps', 'made'))[0], ['__proto__', 'two'])
+  t.strictSame((await stored('configmaps', 'made'))[0], ['__proto__', 'two'])
   await converges(t, 'oc_label', {
     ...where,
     kind: 'configmap',
@@ -130,7 +131,7 @@ t.test('in the arguments of the oc modules', async t => {
   })
   t.strictSame((await ns.get('configmaps', 'made')).metadata.labels, { toString: 'a' })
   await converges(t, 'oc_secret', { ...where, contents: KEYS.map(path => ({ path, data: 'one' })) })
-  t.same(await stored('secrets', 'made'), entriesOf(btoa('one')))
+  t.strictSame(await stored('secrets', 'made'), entriesOf(btoa('one')))
 })
 
 t.test("in a template's parameters, and a release's values", async t => {
@@ -140,18 +141,18 @@ t.test("in a template's parameters, and a release's values", async t => {
   const definition = { apiVersion: 'v1', kind: 'Template', metadata: { name: 'a' }, parameters, objects: [object] }
   for (const [value, given] of Object.entries({ default: {}, one: data })) {
     const { resources } = await call('openshift_process', { definition, parameters: given })
-    t.same(Object.entries(resources[0].data).sort(byKey), entriesOf(`${value} \${valueOf}`))
+    t.strictSame(Object.entries(resources[0].data).sort(byKey), entriesOf(`${value} \${valueOf}`))
   }
 
   object.metadata.name = 'released'
   object.data = Object.fromEntries(KEYS.map(key => [key, `{{ ${key} }}`]))
   const src = folderWith({ 'map.yaml.j2': JSON.stringify(object, null, 1) })
   await converges(t, 'release', { name: 'app', namespace: ns.name, src, engine: 'jinja', values: data })
-  t.same(await stored('configmaps', 'released'), entriesOf('one'))
+  t.strictSame(await stored('configmaps', 'released'), entriesOf('one'))
 })
 
 t.test('as a kind', async t => {
   for (const kind of KEYS)
     for (const module of ['k8s', 'oc_obj'])
-      t.match(await call(module, { kind, name: 'a', namespace: ns.name }), { failed: true, msg: new RegExp(kind) })
+      matches(t, await call(module, { kind, name: 'a', namespace: ns.name }), { failed: true, msg: new RegExp(kind) })
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../support/assertions.js'
 import { call, newNamespace, relay } from '../support/cluster.js'
 import { folderWith } from '../support/command.js'
 import { startCompute } from '../support/compute/compute.js'
@@ -69,24 +70,24 @@ for (const [module, args] of Object.entries(TASKS)) {
       strayed.push(...relay.requests.map(({ url }) => url).filter(url => !staysInPlace(url, meant)))
       if (result.changed || JSON.stringify(result).includes('bystander')) strayed.push(where)
     }
-    t.same(strayed, [])
+    t.strictSame(strayed, [])
   })
 }
 
 t.test('a name that Kubernetes allows arrives as it was written', async t => {
   const name = '-a b?c#d'
   const definition = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name } }
-  t.match(await call('k8s', { namespace: ns.name, definition }), { changed: true })
+  matches(t, await call('k8s', { namespace: ns.name, definition }), { changed: true })
   t.equal((await ns.get('roles', encodeURIComponent(name))).metadata.name, name)
-  t.match(await call('k8s', { namespace: ns.name, definition, state: 'absent', wait: true }), { changed: true })
-  t.same((await ns.get('roles')).items, [])
+  matches(t, await call('k8s', { namespace: ns.name, definition, state: 'absent', wait: true }), { changed: true })
+  t.strictSame((await ns.get('roles')).items, [])
 })
 
 t.test('k8s_exec and k8s_cp start nothing for a pod that is not there', async t => {
   for (const pod of disguises('web')) {
     const refusal = { failed: true, msg: /cannot be a name|not found/i }
-    t.match(await call('k8s_exec', { namespace: ns.name, pod, command: 'true' }), refusal, pod)
-    t.match(await call('k8s_cp', { namespace: ns.name, pod, content: 'a', remote_path: '/tmp/a' }), refusal, pod)
+    matches(t, await call('k8s_exec', { namespace: ns.name, pod, command: 'true' }), refusal, pod)
+    matches(t, await call('k8s_cp', { namespace: ns.name, pod, content: 'a', remote_path: '/tmp/a' }), refusal, pod)
   }
 })
 
@@ -94,7 +95,7 @@ t.test('the name of a release never reaches another release, nor helm as a flag'
   const { binary_path, argv } = watchedHelm()
   const options = { env: newHelmHome(), cwd: folderWith(chartFiles({ 'a.yaml': configMap('paint', 'a: b') })) }
   const deploy = { chart_ref: './chart', binary_path }
-  t.match(await call('helm', { name: 'web', namespace: ns.name, ...deploy }, options), { changed: true })
+  matches(t, await call('helm', { name: 'web', namespace: ns.name, ...deploy }, options), { changed: true })
   const before = argv()
   const tries = [
     ...disguises('web').map(name => ({ name, namespace: ns.name })),
@@ -106,7 +107,7 @@ t.test('the name of a release never reaches another release, nor helm as a flag'
       await call('helm', { ...where, state: 'absent', binary_path }, options),
       await call('release', { ...where, state: 'absent' }, options),
     ]
-    t.same(
+    t.strictSame(
       results.filter(result => result.changed || result.status?.name),
       [],
       JSON.stringify(where),
@@ -119,9 +120,9 @@ t.test('the name of a release never reaches another release, nor helm as a flag'
     ['helm_repository', { name: '--help', url: 'http://127.0.0.1:1', binary_path }],
     ['helm_repository', { name: 'a', url: '--help', binary_path }],
   ])
-    t.match(await call(module, args, options), { failed: true, msg: /--help/ }, module)
-  t.notMatch(argv().slice(before.length), / --help|uninstall/)
-  t.same((await ns.get('configmaps', 'paint')).data, { a: 'b' })
+    matches(t, await call(module, args, options), { failed: true, msg: /--help/ }, module)
+  lacks(t, argv().slice(before.length), / --help|uninstall/)
+  t.strictSame((await ns.get('configmaps', 'paint')).data, { a: 'b' })
 })
 
 t.test('Compute Engine is sent no name, place or project that could alter a URL', async t => {
@@ -138,9 +139,9 @@ t.test('Compute Engine is sent no name, place or project that could alter a URL'
   ]
   for (const [kind, args] of tasks) {
     const result = await callModule(`gcp_compute_${kind as string}`, { ...compute.login, ...args })
-    t.match(result, { failed: true, msg: /is not a (valid|project)/ }, JSON.stringify(args))
+    matches(t, result, { failed: true, msg: /is not a (valid|project)/ }, JSON.stringify(args))
   }
-  t.same(
+  t.strictSame(
     compute.requests.filter(({ path }) => path !== '/token'),
     [],
   )

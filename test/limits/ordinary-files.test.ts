@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import t from 'tap'
 import { encryptVault } from '../../src/playbook/vault.js'
 import { readManifests } from '../../src/yaml/manifest.js'
+import { matches } from '../support/assertions.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { folderWith, trueup } from '../support/command.js'
 
@@ -77,10 +78,10 @@ for (const [form, save] of Object.entries(FORMS)) {
       cwd,
       env: { KUBECONFIG: relay.kubeconfig },
     })
-    if (!t.same([run.exitCode, run.stderr], [0, ''], 'it runs', { output: run.all })) return
-    t.same(JSON.parse(fs.readFileSync(`${cwd}/seen.json`, 'utf8')), Array(15).fill(TEXT))
+    if (!t.strictSame([run.exitCode, run.stderr], [0, ''], 'it runs', { output: run.all })) return
+    t.strictSame(JSON.parse(fs.readFileSync(`${cwd}/seen.json`, 'utf8')), Array(15).fill(TEXT))
     for (const name of ['first', 'second', 'rendered', 'processed', 'reconciled'])
-      t.same((await ns.get('configmaps', name)).data, { a: TEXT }, name)
+      t.strictSame((await ns.get('configmaps', name)).data, { a: TEXT }, name)
   })
 }
 
@@ -88,12 +89,15 @@ t.test('JSON arguments, in a file or on standard input', async t => {
   const input = `\ufeff{  \r\n"data": "${TEXT}"  \r\n}\r\n\r\n`
   const file = `${folderWith({ 'мои args.JSON': input })}/мои args.JSON`
   for (const run of [await trueup(['module', 'ping', file]), await trueup(['module', 'ping'], { input })])
-    t.match(JSON.parse(run.stdout), { ping: TEXT })
+    matches(t, JSON.parse(run.stdout), { ping: TEXT })
 })
 
 t.test('a file in another encoding is refused by name', async t => {
   const cwd = folderWith({ 'play.yml': Buffer.from('- hosts: café\n', 'latin1') })
-  t.match(await trueup(['play', 'play.yml'], { cwd }), { exitCode: 1, stderr: /play.yml: it is not UTF-8. Save it as/ })
+  matches(t, await trueup(['play', 'play.yml'], { cwd }), {
+    exitCode: 1,
+    stderr: /play.yml: it is not UTF-8. Save it as/,
+  })
 })
 
 t.test('a no-break space that breaks the YAML is named', async t => {

@@ -9,6 +9,7 @@ import { splitWords } from '../../src/playbook/load/key-value.js'
 import { readJsonValue } from '../../src/values/json-reader.js'
 import { readManifests } from '../../src/yaml/manifest.js'
 import { readPlaybookYaml } from '../../src/yaml/playbook.js'
+import { lacks, matches } from '../support/assertions.js'
 import { onLocalhost, play } from '../support/command.js'
 import { renders } from '../support/templating.js'
 
@@ -108,9 +109,9 @@ t.test('OpenShift templates are bounded', async t => {
 })
 
 t.test('input that invites backtracking is read', async t => {
-  t.match(splitWords(`${'{{a}}'.repeat(80)} {{a}}b=c`), [{ key: undefined }, { key: '{{a}}b', value: 'c' }])
+  matches(t, splitWords(`${'{{a}}'.repeat(80)} {{a}}b=c`), [{ key: undefined }, { key: '{{a}}b', value: 'c' }])
   const pattern = wildcardPattern(`${'*a'.repeat(30)}1*.[b*]`)
-  t.same([pattern.test('a'.repeat(90)), pattern.test(`${'a'.repeat(90)}1x.*`)], [false, true])
+  t.strictSame([pattern.test('a'.repeat(90)), pattern.test(`${'a'.repeat(90)}1x.*`)], [false, true])
 })
 
 const HELLO = onLocalhost('- debug: {msg: hello}')
@@ -165,13 +166,13 @@ for (const [what, playbook, options, message] of [
   t.test(`the command refuses too much: ${what as string}`, async t => {
     const { status, output } = await play(playbook, { ...options, env: { NODE_OPTIONS: '--max-old-space-size=512' } })
     t.ok([1, 2].includes(status), `status ${status}`)
-    t.match(output, message)
-    t.notMatch(output, /^\s+at /m)
+    matches(t, output, message)
+    lacks(t, output, /^\s+at /m)
   })
 }
 
 t.test('groups that share their children, level upon level, are read', async t => {
   const level = n => ['a', 'b'].map(name => `[${name}${n + 1}:children]\na${n}\nb${n}`).join('\n')
   const hosts = `[a0]\nlocalhost ansible_connection=local\n[b0]\n${lines(60, level)}\n[a0:vars]\nv=inner\n[b60:vars]\nv=outer`
-  t.match(await play(onLocalhost('- debug: {var: v}'), withInventory(hosts)), { status: 0, stdout: /"inner"/ })
+  matches(t, await play(onLocalhost('- debug: {var: v}'), withInventory(hosts)), { status: 0, stdout: /"inner"/ })
 })

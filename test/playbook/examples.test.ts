@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../support/assertions.js'
 import { relay, storedBy, uniqueName } from '../support/cluster.js'
 import { recapOf, root, trueup } from '../support/command.js'
 
@@ -12,13 +13,13 @@ t.test('the quickstart is forecast, runs, and then changes nothing', async t => 
       })
     ).stdout
   const { result: check, writes } = await storedBy(() => run('--check', '--diff'))
-  t.same(writes, [])
-  t.match(check, /\+ {2}ADMIN_PASSWORD: \(hidden\)/)
+  t.strictSame(writes, [])
+  matches(t, check, /\+ {2}ADMIN_PASSWORD: \(hidden\)/)
   t.strictSame(
     [check, await run(), await run()].map(output => recapOf(output).localhost),
     [{ ok: 4, changed: 2 }, { ok: 4, changed: 2 }, { ok: 4 }],
   )
-  t.match(await run('--diff', '-e', 'replicas=3'), /^- {2}replicas: 2\n\+ {2}replicas: 3$/m)
+  matches(t, await run('--diff', '-e', 'replicas=3'), /^- {2}replicas: 2\n\+ {2}replicas: 3$/m)
 })
 
 t.test('the pod_host example is forecast, runs, and then changes nothing', async t => {

@@ -3,6 +3,7 @@ import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
 import { Random } from '../../src/templating/python/random.js'
+import { matches } from '../support/assertions.js'
 import { folderWith, onLocalhost, play, trueup } from '../support/command.js'
 import { resultsOf, tasksOf } from '../support/results.js'
 
@@ -200,7 +201,7 @@ t.test('an assertion that holds only on the disk warns, and one that holds nowhe
   const asserts = ['new', 'old', 'other'].map(word => ({ assert: { that: `lookup('file', 'note') == '${word}'` } }))
   const run = await check([write, ...asserts], { files })
   t.strictSame(verdicts(run), ['changed', 'ok', 'ok unknown', 'failed'])
-  t.match(run.results[2].result.warnings, [/The real run may fail here/])
+  matches(t, run.results[2].result.warnings, [/The real run may fail here/])
 })
 
 t.test('a failure that is ignored keeps its shape', async t => {

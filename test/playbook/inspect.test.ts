@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains, matches } from '../support/assertions.js'
 import { onLocalhost, play } from '../support/command.js'
 
 t.test('--syntax-check lists all that is unsupported, in roles, includes and templates too', async t => {
@@ -36,14 +37,14 @@ t.test('--syntax-check lists all that is unsupported, in roles, includes and tem
     ],
     run.stderr,
   )
-  t.match(run.stderr, /stat. Did you mean 'state'/)
+  matches(t, run.stderr, /stat. Did you mean 'state'/)
 })
 
 t.test('a playbook that passes --syntax-check is not run', async t => {
   const run = await play(onLocalhost('- fail:\n- include_tasks: "{{ later }}"\n- debug: {msg: "{{ 1 + }}"}'), {
     args: ['--syntax-check'],
   })
-  t.match(run, {
+  matches(t, run, {
     status: 0,
     stdout: /^\nplaybook: play.yml$/,
     stderr: /chosen at run time.*\n.*play.yml:7.*Syntax error/,
@@ -54,7 +55,7 @@ t.test('a run refuses every fault at once, before its first task', async t => {
   const run = await play(
     onLocalhost('- debug:\n- apt: {}\n- import_tasks: play.yml\n- {debug: {}, module_defaults: {group/k9s: {}}}'),
   )
-  t.match(run, { status: 4, stdout: /^$/, stderr: /'apt'.*import one another without end.*no action group 'k9s'/s })
+  matches(t, run, { status: 4, stdout: /^$/, stderr: /'apt'.*import one another without end.*no action group 'k9s'/s })
 })
 
 t.test("the lists are Ansible's", async t => {
@@ -81,12 +82,12 @@ playbook: play.yml
       app : Install\tTAGS: [site, x, y]
       include_tasks\tTAGS: [site]`,
   )
-  t.match((await play(playbook, { files, args: ['--list-tags'] })).stdout, 'TASK TAGS: [never, site, x, y]')
+  contains(t, (await play(playbook, { files, args: ['--list-tags'] })).stdout, 'TASK TAGS: [never, site, x, y]')
 })
 
 t.test('an include that never ends is stopped', async t => {
   const run = await play(onLocalhost('- include_tasks: again.yml'), {
     files: { 'again.yml': '- include_tasks: again.yml' },
   })
-  t.match(run, { status: 2, stdout: /Includes nest more than 300 deep/ })
+  matches(t, run, { status: 2, stdout: /Includes nest more than 300 deep/ })
 })

@@ -8,6 +8,7 @@ import { readYamlInventory } from '../../src/playbook/inventory/yaml-and-json.js
 import { Sources } from '../../src/playbook/sources.js'
 import { InputError, lineAndColumn } from '../../src/values/input-error.js'
 import { toJson } from '../../src/values/json.js'
+import { matches } from '../support/assertions.js'
 import { play } from '../support/command.js'
 
 const sources = new Sources([], new Secrets())
@@ -147,7 +148,7 @@ t.test('what would need SSH or another user is refused, and does not run here', 
     ]),
   )
   for (const [run, message] of runs) {
-    t.match(run, { status: 2, output: message })
+    matches(t, run, { status: 2, output: message })
     t.equal(/changed: /.test(run.output), message.source === 'it ran')
   }
 })

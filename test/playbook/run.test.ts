@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../support/assertions.js'
 import { onLocalhost, play } from '../support/command.js'
 
 t.test("output and recap are Ansible's", async t => {
@@ -63,7 +64,7 @@ t.test('text that a task made is never evaluated', async t => {
 - {debug: {}, when: "{{ code }}"}`),
   )
   t.strictSame(run.recap, { localhost: { ok: 2, failed: 1 } })
-  t.match(run.output, /never evaluated as an expression/)
+  matches(t, run.output, /never evaluated as an expression/)
 })
 
 t.test('each kind of fault has its exit status, its place and no stack trace', async t => {
@@ -84,7 +85,7 @@ t.test('each kind of fault has its exit status, its place and no stack trace', a
     [onLocalhost('- debug:'), 2, /Unknown argument/, ['--no-such-option']],
   ]) {
     const run = await play(playbook, { args })
-    t.match(run, { status, output: message })
-    t.notMatch(run.output, /\n\s+at /)
+    matches(t, run, { status, output: message })
+    lacks(t, run.output, /\n\s+at /)
   }
 })

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
 import { decryptVault, encryptVault } from '../../src/playbook/vault.js'
+import { lacks, matches } from '../support/assertions.js'
 import { folderWith, onLocalhost, play, trueup } from '../support/command.js'
 
 const seal = (text, password = 'one', label?) => encryptVault(Buffer.from(text), password, label)
@@ -45,8 +46,8 @@ t.test('files and inline values open with any of the ids, and are printed only o
     },
   )
   t.equal(run.status, 0, run.output)
-  t.notMatch(run.output, /canary/)
-  t.match(run.output, /on-purpose/)
+  lacks(t, run.output, /canary/)
+  matches(t, run.output, /on-purpose/)
   t.equal(fs.readFileSync(path.join(run.cwd, 'opened'), 'utf8'), 'canary-4\n')
 })
 
@@ -62,13 +63,13 @@ t.test('an error quotes no line of a vault, or of -e', async t => {
       args: ['-e', given],
       env: { ANSIBLE_VAULT_PASSWORD_FILE: 'one' },
     })
-    t.match(run.output, place)
-    t.notMatch(run.output, /canary/)
+    matches(t, run.output, place)
+    lacks(t, run.output, /canary/)
   }
 })
 
 t.test('the password can be piped to --ask-vault-pass', async t => {
   const cwd = folderWith({ 'play.yml': seal(onLocalhost('- debug:')) })
   t.equal((await trueup(['play', 'play.yml', '-J'], { cwd, input: 'one\n' })).exitCode, 0)
-  t.match(await trueup(['play', 'play.yml'], { cwd }), { exitCode: 1, stderr: /no password was given/ })
+  matches(t, await trueup(['play', 'play.yml'], { cwd }), { exitCode: 1, stderr: /no password was given/ })
 })

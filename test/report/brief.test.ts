@@ -1,6 +1,7 @@
 import t from 'tap'
 import { briefFailure } from '../../src/report/brief-failure.js'
 import { dictOf } from '../../src/values/value.js'
+import { contains, lacks } from '../support/assertions.js'
 import { newNamespace, relay } from '../support/cluster.js'
 import { onLocalhost, play } from '../support/command.js'
 import { configMap } from '../support/objects.js'
@@ -12,9 +13,9 @@ t.test('a failure names its object, and -v shows it whole', async t => {
   const failureOf = async args =>
     /^fatal: .*/m.exec((await play(playbook, { args, env: { KUBECONFIG: relay.kubeconfig } })).stdout)[0]
   const brief = await failureOf([])
-  t.match(brief, `"result": "ConfigMap ${namespace}/c (in full with -v)"`)
-  t.notMatch(brief, /managedFields|"error"/)
-  t.match(await failureOf(['-v']), 'managedFields')
+  contains(t, brief, `"result": "ConfigMap ${namespace}/c (in full with -v)"`)
+  lacks(t, brief, /managedFields|"error"/)
+  contains(t, await failureOf(['-v']), 'managedFields')
 })
 
 t.test("helm's words are given once, without the object that they quote", async t => {

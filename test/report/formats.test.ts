@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
 import { withProgress } from '../../src/report/progress.js'
+import { contains, lacks, matches } from '../support/assertions.js'
 import { onLocalhost, play } from '../support/command.js'
 
 const TASKS = onLocalhost(`
@@ -18,17 +19,17 @@ t.test('--output json prints one event a line', async t => {
     events.map(({ event }) => event).join(' '),
     'play task result task item result task result task result task retry result recap',
   )
-  t.match(events[2], {
+  matches(t, events[2], {
     task: 'Make <a> & b',
     action: 'copy',
     host: 'localhost',
     status: 'changed',
     result: { diff: Object },
   })
-  t.match(events.at(-1), { hosts: { localhost: { ok: 3, changed: 1, failed: 1, skipped: 1 } } })
-  t.match(stdout, '"msg":12345678901234567890')
-  t.notMatch(stdout, 'canary')
-  t.match(JSON.parse((await play('- hosts:', { args: ['--output', 'json'] })).stdout), {
+  matches(t, events.at(-1), { hosts: { localhost: { ok: 3, changed: 1, failed: 1, skipped: 1 } } })
+  contains(t, stdout, '"msg":12345678901234567890')
+  lacks(t, stdout, 'canary')
+  matches(t, JSON.parse((await play('- hosts:', { args: ['--output', 'json'] })).stdout), {
     event: 'error',
     message: /no 'hosts'/,
   })
@@ -40,10 +41,10 @@ t.test('--junit writes a report, for a run that could not start too', async t =>
     return fs.readFileSync(path.join(cwd, 'out/report.xml'), 'utf8')
   }
   const report = await reportOf(TASKS)
-  t.match(report, '<testsuites tests="5" failures="1" errors="0" skipped="1"')
-  t.match(report, 'name="Make &lt;a&gt; &amp; b"')
-  t.match(report, '<failure message="bell \\x07">')
-  t.match(await reportOf('- hosts:'), 'errors="1"')
+  contains(t, report, '<testsuites tests="5" failures="1" errors="0" skipped="1"')
+  contains(t, report, 'name="Make &lt;a&gt; &amp; b"')
+  contains(t, report, '<failure message="bell \\x07">')
+  contains(t, await reportOf('- hosts:'), 'errors="1"')
 })
 
 t.test('--detailed-exitcode tells a change from none, and from a failure', async t => {
@@ -57,9 +58,9 @@ t.test('ansible.cfg can hide results, and log them', async t => {
     files: { 'ansible.cfg': config },
     env: { ANSIBLE_FORCE_COLOR: '1' },
   })
-  t.notMatch(run.stdout, /Hidden|skipping/)
-  t.match(run.stdout, '\x1b[32mok: [localhost]')
-  t.match(fs.readFileSync(path.join(run.cwd, 'logs/run.log'), 'utf8'), /\| TASK \[debug\].*\nok: \[localhost\]/)
+  lacks(t, run.stdout, /Hidden|skipping/)
+  contains(t, run.stdout, '\x1b[32mok: [localhost]')
+  matches(t, fs.readFileSync(path.join(run.cwd, 'logs/run.log'), 'utf8'), /\| TASK \[debug\].*\nok: \[localhost\]/)
 })
 
 t.test('progress is rewritten in place on a terminal, and does not flood a log', async t => {

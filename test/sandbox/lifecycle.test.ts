@@ -11,6 +11,7 @@ import { freePorts } from '../../src/sandbox/control-plane.js'
 import { ETCD_VERSION } from '../../src/sandbox/download.js'
 import { sandboxFiles } from '../../src/sandbox/folders.js'
 import { PROGRAMS, ensurePrograms } from '../../src/sandbox/programs.js'
+import { lacks, matches } from '../support/assertions.js'
 import { eventually, folderWith, processesNaming, trueup } from '../support/command.js'
 import { directTo } from '../support/servers/relay.js'
 
@@ -22,11 +23,11 @@ t.test('up and down touch nothing else, and leave no process', async t => {
   const { stdout: kubeconfig } = await sandbox('up', '--no-node', '--no-openshift')
   const second = await sandbox('up')
   t.equal(second.stdout, kubeconfig, 'a second up gives the same one')
-  t.match(second.stderr, /already running, with no node and without OpenShift's kinds/)
+  matches(t, second.stderr, /already running, with no node and without OpenShift's kinds/)
   t.equal(fs.statSync(kubeconfig).mode & 0o077, 0)
-  t.same(JSON.parse(await text(await directTo(kubeconfig)('/api/v1/nodes'))).items, [])
+  t.strictSame(JSON.parse(await text(await directTo(kubeconfig)('/api/v1/nodes'))).items, [])
   for (const url of ['/apis', '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations'])
-    t.notMatch(await text(await directTo(kubeconfig)(url)), /openshift/)
+    lacks(t, await text(await directTo(kubeconfig)(url)), /openshift/)
 
   const apiServer = `--secure-port=${/127.0.0.1:(\d+)/.exec(fs.readFileSync(kubeconfig, 'utf8'))[1]}`
   const { home } = sandboxFiles(dir)
@@ -34,26 +35,29 @@ t.test('up and down touch nothing else, and leave no process', async t => {
   t.ok(fs.statSync(path.join(home, socket)).isSocket(), 'etcd is behind a socket')
   t.equal(fs.statSync(home).mode & 0o077, 0, 'in a folder that only its owner can enter')
   const etcd = `--name=etcd-${apiServer.split('=')[1]}`
-  t.notMatch((await processesNaming(etcd))[0], /http|tcp/, 'and has no port')
+  lacks(t, (await processesNaming(etcd))[0], /http|tcp/, 'and has no port')
   t.equal((await sandbox('down')).exitCode, 0)
-  t.same([...(await processesNaming(dir)), ...(await processesNaming(etcd)), ...(await processesNaming(apiServer))], [])
+  t.strictSame(
+    [...(await processesNaming(dir)), ...(await processesNaming(etcd)), ...(await processesNaming(apiServer))],
+    [],
+  )
   t.strictSame([fs.readdirSync(dir), fs.readFileSync(path.join(dir, 'kubeconfig'), 'utf8')], [['kubeconfig'], 'mine'])
-  t.match(await sandbox('down'), { exitCode: 0, stderr: /No sandbox was running/ })
+  matches(t, await sandbox('down'), { exitCode: 0, stderr: /No sandbox was running/ })
 })
 
 t.test('a folder that cannot serve is named', async t => {
   const cwd = folderWith({ file: '' })
   const sandbox = (verb, dir) => trueup(['sandbox', verb, '--dir', dir], { cwd })
-  t.match(await sandbox('up', 'file'), { exitCode: 1, stderr: /Cannot make the sandbox's folder in file.*--dir/ })
-  t.match(await sandbox('up', 'a:b'), { exitCode: 1, stderr: /KUBECONFIG cannot hold/ })
-  t.match(await sandbox('down', 'file'), { exitCode: 0, stderr: /No sandbox was running/ })
+  matches(t, await sandbox('up', 'file'), { exitCode: 1, stderr: /Cannot make the sandbox's folder in file.*--dir/ })
+  matches(t, await sandbox('up', 'a:b'), { exitCode: 1, stderr: /KUBECONFIG cannot hold/ })
+  matches(t, await sandbox('down', 'file'), { exitCode: 0, stderr: /No sandbox was running/ })
 })
 
 t.test("a user's own folder of the same name is left alone", async t => {
   const dir = folderWith({ 'trueup-sandbox/site.yml': 'mine' })
   for (const verb of ['up', 'down'])
-    t.match(await trueup(['sandbox', verb, '--dir', dir]), { exitCode: 1, stderr: /is not a sandbox's folder/ })
-  t.same(fs.readdirSync(sandboxFiles(dir).home), ['site.yml'])
+    matches(t, await trueup(['sandbox', verb, '--dir', dir]), { exitCode: 1, stderr: /is not a sandbox's folder/ })
+  t.strictSame(fs.readdirSync(sandboxFiles(dir).home), ['site.yml'])
 })
 
 t.test('a sandbox stops when a later one takes over its folder', async t => {
@@ -63,16 +67,21 @@ t.test('a sandbox stops when a later one takes over its folder', async t => {
   const { control } = sandboxFiles(dir)
   await eventually(() => fs.existsSync(control) && fs.readFileSync(control, 'utf8'))
   fs.writeFileSync(control, JSON.stringify({ token: 'another' }))
-  t.match(await up, { exitCode: 1, stderr: /It was stopped/ })
+  matches(t, await up, { exitCode: 1, stderr: /It was stopped/ })
 })
 
 t.test('a program that fails is quoted, and the others are stopped', async t => {
   const dir = folderWith({ 'bin/etcd': '#!/bin/sh\necho disk is full >&2; exit 1' })
   const run = await trueup(['sandbox', 'up', '--dir', dir], { env: { PATH: `${dir}/bin:${process.env.PATH}` } })
-  t.match(run, { exitCode: 1, stderr: /etcd ended.*disk is full/ })
+  matches(t, run, { exitCode: 1, stderr: /etcd ended.*disk is full/ })
 
   const next = await trueup(['module', 'k8s_cluster_info'], { input: '{}', env: { KUBECONFIG: run.stdout, HOME: dir } })
-  t.match(next.stdout, /No kubeconfig was found at \S+did-not-start/, 'what it printed keeps ~/.kube/config out of use')
+  matches(
+    t,
+    next.stdout,
+    /No kubeconfig was found at \S+did-not-start/,
+    'what it printed keeps ~/.kube/config out of use',
+  )
 })
 
 t.test(
@@ -125,10 +134,10 @@ t.test(
       ['etcd', 'kube-apiserver', 'kube-controller-manager', 'own'],
       'from the releases, when conda fails',
     )
-    t.match(said.join('\n'), /Downloading kube-apiserver.*100%/s)
+    matches(t, said.join('\n'), /Downloading kube-apiserver.*100%/s)
     await fetchFor(env, saidAgain)
-    t.same(saidAgain, [], 'and only once')
-    t.notMatch(said.join('\n'), /helm/, 'the sandbox does not wait for helm')
+    t.strictSame(saidAgain, [], 'and only once')
+    lacks(t, said.join('\n'), /helm/, 'the sandbox does not wait for helm')
     t.equal((await execa((await ensurePrograms(['helm'], env, () => {})).helm)).stdout, 'helm')
 
     const [closed] = await freePorts(1)
@@ -142,6 +151,6 @@ t.test(
     tampered = true
     const refused = machine()
     await t.rejects(fetchFor(refused), /checksum is not the published one.*install micromamba/s)
-    t.same(fs.readdirSync(path.join(refused.XDG_CACHE_HOME, 'trueup'), { recursive: true }), ['bin'])
+    t.strictSame(fs.readdirSync(path.join(refused.XDG_CACHE_HOME, 'trueup'), { recursive: true }), ['bin'])
   },
 )

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../support/assertions.js'
 import { api, call, converges, newNamespace } from '../support/cluster.js'
 
 const apiVersion = 'route.openshift.io/v1'
@@ -21,14 +22,14 @@ t.test('a Route has its host at once, and keeps it', async t => {
   const given = await ns.create('routes', route({ name: 'given' }, { host: 'given.example' }))
   t.strictSame([given.spec.host, given.metadata.annotations], ['given.example', undefined])
   const drawn = await ns.create('routes', route({ generateName: 'web-' }))
-  t.match(drawn.spec.host, new RegExp(`^${drawn.metadata.name}-${ns.name}\\.`))
+  matches(t, drawn.spec.host, new RegExp(`^${drawn.metadata.name}-${ns.name}\\.`))
   t.equal((await ns.create('routes', route({ name: 'sub' }, { subdomain: 'a' }))).spec.host, undefined)
 })
 
 t.test("OpenShift's settings can be read", async t => {
-  t.match((await setting('ClusterVersion', 'version')).status.desired.version, /^4\.\d+\.\d+$/)
-  t.match((await setting('Infrastructure')).status, { platform: 'None', apiServerURL: /^https:\/\/127.0.0.1:/ })
-  t.match((await setting('Console')).status.consoleURL, (await setting('DNS')).spec.baseDomain)
+  matches(t, (await setting('ClusterVersion', 'version')).status.desired.version, /^4\.\d+\.\d+$/)
+  matches(t, (await setting('Infrastructure')).status, { platform: 'None', apiServerURL: /^https:\/\/127.0.0.1:/ })
+  matches(t, (await setting('Console')).status.consoleURL, (await setting('DNS')).spec.baseDomain)
   for (const kind of ['Proxy', 'OAuth', 'APIServer', 'Network', 'Authentication', 'Image'])
     t.equal((await setting(kind)).kind, kind)
   for (const url of ['security.openshift.io/v1/securitycontextconstraints', 'oauth.openshift.io/v1/oauthclients'])

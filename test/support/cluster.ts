@@ -94,7 +94,7 @@ const headersOf = result => [result.diff ?? []].flat().map(diff => diff.after_he
 /** Check, run, run again: the forecast matches, check stores nothing, and the second run changes nothing. */
 export async function converges(t, name, args, options = {}) {
   const { result: check, writes } = await storedBy(() => call(name, args, { ...options, check: true }))
-  t.same(writes, [], 'check mode stores nothing')
+  t.strictSame(writes, [], 'check mode stores nothing')
   t.strictSame(
     [check.failed, check.changed],
     [undefined, true],
@@ -102,7 +102,7 @@ export async function converges(t, name, args, options = {}) {
   )
   const run = await call(name, args, options)
   t.strictSame([run.failed, run.changed], [undefined, true], `the run makes a change ${run.failed ? run.msg : ''}`)
-  t.same(headersOf(check), headersOf(run), 'to the objects that were forecast')
+  t.strictSame(headersOf(check), headersOf(run), 'to the objects that were forecast')
   await isSettled(t, name, args, options)
   return run
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { matches } from './assertions.js'
 import { folderWith } from './command.js'
 import { callModule } from './modules.js'
 
@@ -42,7 +43,7 @@ export function workspace(files = {}, links = {}) {
     async refuses(t, module, args, message) {
       const before = state()
       const result = await call(module, args)
-      t.match(result, { failed: true, changed: false, msg: message })
+      matches(t, result, { failed: true, changed: false, msg: message })
       t.strictSame(state(), before, 'nothing is lost or left behind')
       return result
     },

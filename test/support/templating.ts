@@ -3,6 +3,7 @@ import { messageOf } from '../../src/values/input-error.js'
 import { toJson } from '../../src/values/json.js'
 import { Template } from '../../src/values/value.js'
 import { readPlaybookYaml } from '../../src/yaml/playbook.js'
+import { matches } from './assertions.js'
 
 /** Templating over variables given as YAML or as data, with `files` to include and a `count` lookup. */
 export function templarFor(variables = {}, { files = {}, ...settings } = {}) {
@@ -29,7 +30,7 @@ export const render = async (text, variables, settings) =>
 export async function renders(t, rows, variables, settings) {
   for (const [text, expected] of rows) {
     const got = await render(text, variables, settings).catch(error => ({ error: messageOf(error) }))
-    if (expected instanceof RegExp) t.match(got, { error: expected }, text)
+    if (expected instanceof RegExp) matches(t, got, { error: expected }, text)
     else t.strictSame(got, expected, text)
   }
 }

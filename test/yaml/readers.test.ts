@@ -7,6 +7,7 @@ import { repr } from '../../src/values/text.js'
 import { Template } from '../../src/values/value.js'
 import { readManifests } from '../../src/yaml/manifest.js'
 import { readPlaybookYaml } from '../../src/yaml/playbook.js'
+import { matches } from '../support/assertions.js'
 import { readKey } from '../support/keys.js'
 
 const cases = readKey('yaml.jsonl')
@@ -37,13 +38,15 @@ t.test('what both programs refuse is refused with its place', async t => {
   for (const { id, yaml, ansible, kubectl } of cases) {
     if (ansible !== 'error' || kubectl !== 'error' || id === 'anchor-with-dot') continue
     for (const read of [readPlaybookYaml, readManifests])
-      t.match(
+      matches(
+        t,
         failureOf(() => read(yaml, 'f.yml')),
         /^f\.yml:\d+:\d+: /,
         id,
       )
   }
-  t.match(
+  matches(
+    t,
     failureOf(() => readPlaybookYaml('a: 1\nb: {{ x }}\n', 'f.yml')),
     /f\.yml:2:4: .* must be put in quotes/,
   )
@@ -64,7 +67,8 @@ t.test('only trusted, safe text becomes a template', async t => {
 t.test('empty documents do not count, and a second real one is named', async t => {
   t.equal(repr(readPlaybookYaml('---\n---\n- a\n---\n# end\n', 'f')), "['a']")
   t.strictSame(readManifests('---\n---\na: 1\n---\n', 'f'), [{ a: 1 }])
-  t.match(
+  matches(
+    t,
     failureOf(() => readPlaybookYaml('- a\n---\n- b\n', 'f')),
     /^f:3:1: Expected one YAML document/,
   )
@@ -75,15 +79,18 @@ t.test('input past a limit is refused', async t => {
     'a0: &a0 [x, x]',
     ...Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`),
   ].join('\n')
-  t.match(
+  matches(
+    t,
     failureOf(() => readManifests(bomb, 'f')),
     /Aliases expand/,
   )
-  t.match(
+  matches(
+    t,
     failureOf(() => readManifests('a: &a [*a]', 'f')),
     /no complete anchor/,
   )
-  t.match(
+  matches(
+    t,
     failureOf(() => readManifests('['.repeat(5000), 'f')),
     /^f:1:\d+: Invalid YAML/,
   )

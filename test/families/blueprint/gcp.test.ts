@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { actionsOf, blueprintWith } from '../../support/blueprint.js'
 import { startCompute } from '../../support/compute/compute.js'
 
@@ -68,7 +69,8 @@ const isQuiet = (t, { msg, changed, writes }) => t.strictSame([msg, changed, wri
 
 t.test('check, install, rerun, scale out and in, and uninstall, beside external resources', async t => {
   const { compute, app, run, check } = await farm(t, { borrowed: true })
-  t.match(
+  matches(
+    t,
     (await run()).msg,
     /app.yaml:\d+:3: net_\w+: It has use_external_resource, but the network farm does not exist/,
   )
@@ -88,7 +90,7 @@ t.test('check, install, rerun, scale out and in, and uninstall, beside external 
     'startup-script': 'echo up\n',
   })
   t.strictSame(first.labels, { cost_2b: 'a' })
-  t.notMatch(app.read(app.stateFile), /PRIVATE|AAAAC3|us-east1-b|demo-project/)
+  lacks(t, app.read(app.stateFile), /PRIVATE|AAAAC3|us-east1-b|demo-project/)
   isQuiet(t, await check())
   isQuiet(t, await run())
 
@@ -99,7 +101,7 @@ t.test('check, install, rerun, scale out and in, and uninstall, beside external 
   t.strictSame(app.logged().sort(), extras.map(vm => `bye ${vm.networkInterfaces[0].networkIP}`).sort())
   t.strictSame(compute.list(VMS), [first])
 
-  t.match(await check({ state: 'absent' }), { changed: true, writes: { length: 0 } })
+  matches(t, await check({ state: 'absent' }), { changed: true, writes: { length: 0 } })
   t.strictSame((await run({ state: 'absent' })).writes, [`DELETE ${VMS}/${first.name}`])
   const again = await run({ state: 'absent' })
   isQuiet(t, again)
@@ -111,12 +113,12 @@ t.test('a failure half-way is finished by the next run, with nothing made twice'
   const scale = { farm: 2 }
   t.strictSame(actionsOf(await check()), ['net create', 'subnet create', 'wall create', 'vm create'])
   compute.fail({ method: 'POST', path: /instances$/, operationError: 'QUOTA_EXCEEDED', skip: 1 })
-  t.match(await run({ scale }), { failed: true, changed: true, msg: /QUOTA_EXCEEDED/ })
+  matches(t, await run({ scale }), { failed: true, changed: true, msg: /QUOTA_EXCEEDED/ })
   t.strictSame((await run({ scale })).writes, [`POST ${VMS}`])
   t.strictSame([compute.list(VMS).length, app.logged()], [2, ['keys', 'keys']])
-  t.match(compute.get('global/firewalls/farm-wall'), { sourceRanges: ['10.0.0.0/8'], sourceTags: ['office'] })
+  matches(t, compute.get('global/firewalls/farm-wall'), { sourceRanges: ['10.0.0.0/8'], sourceTags: ['office'] })
   isQuiet(t, await run({ scale }))
-  t.match((await run({ scale, inputs: { ports: [443] } })).writes, { length: 1, 0: /firewalls\/farm-wall$/ })
+  matches(t, (await run({ scale, inputs: { ports: [443] } })).writes, { length: 1, 0: /firewalls\/farm-wall$/ })
 
   const { writes } = await run({ state: 'absent' })
   t.strictSame([writes.length, writes.at(-1)], [5, 'DELETE global/networks/farm'])
@@ -126,9 +128,9 @@ t.test('with the state file lost, a run takes over what exists, and an uninstall
   const { compute, app, run } = await farm(t)
   await run()
   fs.rmSync(app.stateFile)
-  t.match(await run(), { writes: { length: 0 }, warnings: [/takes over the network farm/] })
+  matches(t, await run(), { writes: { length: 0 }, warnings: [/takes over the network farm/] })
   fs.rmSync(app.stateFile)
-  t.match(await run({ state: 'absent' }), { writes: { length: 4 }, warnings: [/no script was run/] })
+  matches(t, await run({ state: 'absent' }), { writes: { length: 4 }, warnings: [/no script was run/] })
   t.strictSame(compute.list('global/networks'), [])
 })
 
@@ -136,14 +138,14 @@ t.test('what has become external, or lies where a changed secret said, is not de
   const { compute, secrets, run } = await farm(t)
   await run()
   const moved = await run({ state: 'absent', secrets: { ...secrets, zone: 'us-east1-c' } })
-  t.match(moved, { msg: /The secret 'zone' has changed/, writes: { length: 0 } })
-  t.match((await run({ state: 'absent', inputs: { borrowed: true } })).writes, { length: 1, 0: /instances/ })
+  matches(t, moved, { msg: /The secret 'zone' has changed/, writes: { length: 0 } })
+  matches(t, (await run({ state: 'absent', inputs: { borrowed: true } })).writes, { length: 1, 0: /instances/ })
   t.ok(compute.get('global/networks/farm'))
 })
 
 t.test('instances that would share a name are refused before anything runs', async t => {
   const { run } = await farm(t)
-  t.match(await run({ scale: { net: 2 } }), {
+  matches(t, await run({ scale: { net: 2 } }), {
     msg: /Every instance of 'net' would be the network farm/,
     writes: { length: 0 },
   })
@@ -165,7 +167,7 @@ t.test("a node that has changed its type does not touch its resource's namesake"
   rewrite('FirewallRule', 'sources: [office], allowed: {tcp: [80]}')
   const written = compute.writes().length
   for (const state of ['present', 'absent'])
-    t.match((await app.run({ state })).msg, /app.yaml:3:3: The node 'it' .* the network shop\. Rename the node/)
+    matches(t, (await app.run({ state })).msg, /app.yaml:3:3: The node 'it' .* the network shop\. Rename the node/)
   t.strictSame(compute.writes().slice(written), [])
 })
 
@@ -177,7 +179,7 @@ t.test('additional settings do not get a firewall rule with no source past the r
   }
   compute.seed('global/networks', { name: 'default' })
   for (const settings of ['{}', '{direction: INGRESS}', '{sourceRanges: []}'])
-    t.match((await rule(settings)).msg, /It has no 'sources'/, settings)
+    matches(t, (await rule(settings)).msg, /It has no 'sources'/, settings)
   for (const settings of ['{direction: EGRESS}', '{sourceServiceAccounts: [a@b.example]}'])
     t.strictSame(actionsOf(await rule(settings)), ['it create'], settings)
 })
@@ -194,9 +196,9 @@ node_templates:
   const app = blueprintWith(blueprint, { env: compute.env, args: { secrets } })
   const { diff } = await app.run()
   t.ok(compute.get('global/networks/net-walrus-co7'))
-  t.match(diff, [{ after: { name: 'net-********' } }])
-  t.notMatch(JSON.stringify(diff) + fs.readFileSync(app.stateFile, 'utf8'), /walrus/i)
-  t.match(await app.run(), { changed: false })
+  matches(t, diff, [{ after: { name: 'net-********' } }])
+  lacks(t, JSON.stringify(diff) + fs.readFileSync(app.stateFile, 'utf8'), /walrus/i)
+  matches(t, await app.run(), { changed: false })
   await app.run({ state: 'absent' })
   t.strictSame(compute.list('global/networks'), [])
 })

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { kubernetes } from '../../../src/families/blueprint/drivers/kubernetes.js'
+import { matches } from '../../support/assertions.js'
 import { actionsOf, blueprintWith } from '../../support/blueprint.js'
 import { api, call, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { folderWith, recapOf, root, trueup } from '../../support/command.js'
@@ -29,13 +30,13 @@ t.test('the example is forecast, converges, scales and goes', async t => {
 
   const { result: check, writes } = await storedBy(() => play('--check', '--diff'))
   t.strictSame(writes, [])
-  t.match(check, /\+ {2}QUEUE_PASSWORD: \(hidden\)/)
+  matches(t, check, /\+ {2}QUEUE_PASSWORD: \(hidden\)/)
   const outputs = [check, await play('-e', 'workers=2'), await play('-e', 'workers=2')]
   t.strictSame(
     outputs.map(output => recapOf(output).localhost),
     [{ ok: 3, changed: 2 }, { ok: 3, changed: 2 }, { ok: 3 }],
   )
-  t.match(outputs[2], /"\d+\.\d+\.\d+\.\d+:6379"/)
+  matches(t, outputs[2], /"\d+\.\d+\.\d+\.\d+:6379"/)
   t.strictSame(await names(), ['queue', 'worker-1', 'worker-2'])
   await play('-e', 'state=absent')
   t.strictSame(await names(), [])
@@ -132,7 +133,7 @@ t.test("what is external, or another's, is never changed or deleted", async t =>
   t.strictSame(actionsOf(await app.run()), ['theirs external', 'lent external', 'taken failed', 'copy create'])
   t.strictSame((await ns.get('configmaps', 'copy')).data, { x: 'y' })
   const { writes } = await storedBy(() => app.run({ state: 'absent' }))
-  t.match(writes, { length: 1, 0: /^DELETE .*configmaps\/copy/ })
+  matches(t, writes, { length: 1, 0: /^DELETE .*configmaps\/copy/ })
   t.strictSame((await ns.get('configmaps', 'theirs')).data, { x: 'y' })
 })
 
@@ -151,8 +152,8 @@ t.test("a Master's connection is used; check mode does not guess what a script w
     files: { 'word.sh': 'ctx instance runtime-properties word hello' },
     args: { inputs: { ns: ns.name }, secrets: { config: fs.readFileSync(relay.kubeconfig, 'utf8') } },
   })
-  t.match((await app.check()).diff[1].prepared, /not checked, since it needs a value that only a real run will give/)
-  t.match((await app.run({ secrets: { config: '' } })).msg, /file_content is empty/)
+  matches(t, (await app.check()).diff[1].prepared, /not checked, since it needs a value that only a real run will give/)
+  matches(t, (await app.run({ secrets: { config: '' } })).msg, /file_content is empty/)
   t.strictSame(actionsOf(await app.run()), ['master keep', 'map create'])
   t.strictSame((await ns.get('configmaps', 'map')).data, { word: 'hello' })
   t.equal((await app.check()).changed, false)
@@ -171,6 +172,6 @@ t.test('api_options, with a token or with a Google service account', async t => 
     const text = withNodes(configMap('map', 'map', { more: `client_config: {${config}}` }))
     const { app } = await installable(text, { env: compute.env, files: { 'key.json': JSON.stringify(compute.key) } })
     t.strictSame(actionsOf(await app.run()), ['map create'])
-    t.match(relay.requests.at(-1).headers.authorization, token)
+    matches(t, relay.requests.at(-1).headers.authorization, token)
   }
 })

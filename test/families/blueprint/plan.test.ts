@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import fc from 'fast-check'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { HEADER, actionsOf, blueprintWith } from '../../support/blueprint.js'
 
 const plan = (text, args, files) => blueprintWith(text, { files }).run({ state: 'planned', ...args })
@@ -119,7 +120,7 @@ t.test('faults are named, with their file and line', async t => {
     ],
     [withCreate('s.sh', 'type: cloudify.nodes.Compute'), /needs an agent on the VM 'a'/, {}, { 's.sh': '' }],
   ])
-    t.match(await plan(text, args, files), { failed: true, msg: expected }, expected.source)
+    matches(t, await plan(text, args, files), { failed: true, msg: expected }, expected.source)
 })
 
 t.test('groups multiply their members and what those contain', async t => {
@@ -146,7 +147,7 @@ policies:
     (await ids({ name: 'other' })).some(id => two.includes(id)),
     'two deployments share no id',
   )
-  t.match((await plan(text, { scale: { machines: 4 } })).msg, /:9:\d+: .*max_instances is 3/)
+  matches(t, (await plan(text, { scale: { machines: 4 } })).msg, /:9:\d+: .*max_instances is 3/)
 })
 
 t.test('any graph with no cycle is planned with targets first', async t => {

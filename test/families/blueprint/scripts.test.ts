@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import which from 'which'
+import { matches } from '../../support/assertions.js'
 import { actionsOf, blueprintWith } from '../../support/blueprint.js'
 
 const skip = !which.sync('python3', { nothrow: true }) && 'needs python3'
@@ -39,7 +40,7 @@ t.test('check runs nothing; install goes in order, once; uninstall goes in rever
 t.test('a failure half-way is finished by the next run, either way', async t => {
   const app = blueprintWith(BOTH, { files: { ...files, 'fail-db-start': '', 'fail-db-delete': '' } })
   const failed = await app.run()
-  t.match(failed, {
+  matches(t, failed, {
     failed: true,
     changed: true,
     msg: /app.yaml:4:3: db_\w+: say.sh \(start\) failed: status 3: no db-start/,
@@ -69,7 +70,7 @@ t.test('a node that leaves the blueprint is unlinked and uninstalled', async t =
 
   app.rewrite(`node_templates:\n${node('other', '')}`)
   fs.rmSync(`${app.cwd}/say.sh`)
-  t.match((await app.run()).msg, /web_\w+ has yet to run say.sh \(stop\), which is gone/)
+  matches(t, (await app.run()).msg, /web_\w+ has yet to run say.sh \(stop\), which is gone/)
 })
 
 t.test('unrelated nodes run at the same time', async t => {
@@ -131,7 +132,7 @@ if ctx.instance.runtime_properties['tries'] == 1:
 outputs: {all: {value: [{get_attribute: [lb, pool]}, {get_attribute: [lb, tries]}]}}`,
     { files: scripts, args: { scale: { web: 2 } } },
   )
-  t.match((await app.run()).msg, /fail.py \(create\) failed: out of luck/)
+  matches(t, (await app.run()).msg, /fail.py \(create\) failed: out of luck/)
   t.strictSame((await app.run()).outputs, { all: [[85, 85], 2] })
   t.equal((await app.run()).changed, false)
 })

@@ -6,6 +6,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { SecretReferences } from '../../../src/families/blueprint/state/secret-references.js'
 import { encryptVault } from '../../../src/playbook/vault.js'
+import { contains, lacks, matches } from '../../support/assertions.js'
 import { blueprintWith } from '../../support/blueprint.js'
 import { bin, cleanEnv, eventually, onLocalhost, trueup } from '../../support/command.js'
 
@@ -30,8 +31,8 @@ t.test('a secret that a script stores reaches the outputs, and not the state fil
   })
   const encoded = Buffer.from(password).toString('base64')
   const outputs = { url: `db://me:${password}@host/${encoded}` }
-  t.match(await app.run(), { changed: true, outputs })
-  t.match(await app.run(), { changed: false, outputs })
+  matches(t, await app.run(), { changed: true, outputs })
+  matches(t, await app.run(), { changed: false, outputs })
   const hashes = ['md5', 'sha1', 'sha256'].flatMap(name =>
     ['hex', 'base64'].map(form => createHash(name).update(password).digest(form)),
   )
@@ -44,19 +45,23 @@ t.test('a secret that a script stores reaches the outputs, and not the state fil
 
   app.write('play.yml', onLocalhost(`- blueprint: ${JSON.stringify({ src: 'app.yaml', secrets: { password } })}`))
   const { all } = await trueup(['play', 'play.yml', '-vvv'], { cwd: app.cwd })
-  t.match(all, 'db://me:********@host/********')
-  t.notMatch(all, 'horse')
+  contains(t, all, 'db://me:********@host/********')
+  lacks(t, all, 'horse')
 
-  t.match((await app.run({ state: 'absent', secrets: {} })).msg, /Missing secrets: password.*an uninstall needs them/)
+  matches(
+    t,
+    (await app.run({ state: 'absent', secrets: {} })).msg,
+    /Missing secrets: password.*an uninstall needs them/,
+  )
   app.rewrite('node_templates: {b: {type: cloudify.nodes.Root}}')
-  t.match((await app.run({ secrets: {} })).msg, /Missing secrets: password.*give them once more/)
+  matches(t, (await app.run({ secrets: {} })).msg, /Missing secrets: password.*give them once more/)
   await app.run()
   t.strictSame(app.logged(), [`delete ${password}`])
 })
 
 t.test("a failing script's output is masked", async t => {
   const app = blueprintWith(WITH_SECRET, { files: { ...files, 'create.sh': 'echo "bad $PASSWORD"; exit 1' } })
-  t.match((await app.run({ secrets: { password: 'hunter2' } })).msg, /status 1: bad \*{8}$/)
+  matches(t, (await app.run({ secrets: { password: 'hunter2' } })).msg, /status 1: bad \*{8}$/)
 })
 
 t.test('sealing hides every secret and loses nothing', async t => {
@@ -94,7 +99,7 @@ t.test('a state file that cannot be trusted is refused, and left as it is', asyn
     [good.replace('"app"', '"other"'), /belongs to the deployment 'other'/],
   ]) {
     app.write(app.stateFile, text)
-    t.match(await app.run({ state: 'absent' }), { failed: true, msg: expected })
+    matches(t, await app.run({ state: 'absent' }), { failed: true, msg: expected })
     t.equal(app.read(app.stateFile), text)
   }
   t.strictSame(app.logged(), ['create'])
@@ -109,7 +114,7 @@ t.test('two runs take turns, and the lock of one that was killed is broken', asy
     cwd: app.cwd,
     input: '{"src": "app.yaml", "lock_timeout": 0}',
   })
-  t.match(impatient.stdout, `Another run (process ${process.pid} on `)
+  contains(t, impatient.stdout, `Another run (process ${process.pid} on `)
   const second = app.run()
   app.write('go', '')
   t.strictSame([(await first).changed, (await second).changed, app.logged()], [true, false, ['create']])
@@ -156,20 +161,20 @@ t.test('an input from a vault is encrypted in the state file, and outlasts the i
   const { app, deploy } = withVaultedInput()
   const word = 'canary-1-horse'
   await deploy({ word })
-  t.match(app.read(app.stateFile), word, 'without a vault it is no secret')
+  matches(t, app.read(app.stateFile), word, 'without a vault it is no secret')
   app.logged()
   for (const key of ['one', 'two']) {
-    t.match((await deploy({ word }, key)).all, 'changed=0', 'a new vault password changes nothing')
-    t.notMatch(app.read(app.stateFile), new RegExp(`horse|${Buffer.from(word).toString('base64').slice(0, 12)}`))
+    contains(t, (await deploy({ word }, key)).all, 'changed=0', 'a new vault password changes nothing')
+    lacks(t, app.read(app.stateFile), new RegExp(`horse|${Buffer.from(word).toString('base64').slice(0, 12)}`))
   }
   const stored = app.read(app.stateFile)
   await deploy({ word }, 'two')
   t.equal(app.read(app.stateFile), stored)
 
   app.rewrite('node_templates: {b: {type: cloudify.nodes.Root}}')
-  t.match((await deploy({}, 'three')).all, 'also give the vault passwords that it was written with')
+  contains(t, (await deploy({}, 'three')).all, 'also give the vault passwords that it was written with')
   t.equal(app.read(app.stateFile), stored)
   await deploy({}, 'two')
   t.strictSame(app.logged(), [`delete ${word}`])
-  t.match(JSON.parse(app.read(app.stateFile)), { version: 1, vault: undefined })
+  matches(t, JSON.parse(app.read(app.stateFile)), { version: 1, vault: undefined })
 })

@@ -4,6 +4,7 @@ import { readManifest, titleOf, writeManifest } from '../../../src/families/char
 import { hooksFor } from '../../../src/families/chart/hook-annotations.js'
 import { inUninstallOrder } from '../../../src/families/chart/kind-order.js'
 import { sortFiles } from '../../../src/families/chart/sorting.js'
+import { matches } from '../../support/assertions.js'
 
 const named = (kind, name, annotations, apiVersion = 'v1') => ({ apiVersion, kind, metadata: { name, annotations } })
 const sorted = (objects, warn = () => {}) => sortFiles(new Map([['all.yaml', JSON.stringify(objects)]]), 'ns', warn)
@@ -38,8 +39,15 @@ t.test('hooks go by weight, name and kind', async t => {
     hook('Job', 'z', '-1'),
   ]
   const { hooks } = sorted(given, message => warnings.push(message))
-  t.same(hooksFor(hooks, ['pre-install']).map(titleOf), ['Job z', 'Job a', 'Secret b', 'Job b', 'Job nine', 'Job ten'])
-  t.match(warnings, [/'-5.5', which is no whole number/])
+  t.strictSame(hooksFor(hooks, ['pre-install']).map(titleOf), [
+    'Job z',
+    'Job a',
+    'Secret b',
+    'Job b',
+    'Job nine',
+    'Job ten',
+  ])
+  matches(t, warnings, [/'-5.5', which is no whole number/])
   t.throws(() => sorted([hook('Job', 'a', 5)]), /hook-weight of Job a must be text/)
 })
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { assign, parseAssignments, typedValue } from '../../../src/families/helm/set-values.js'
+import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, helm } from '../../support/helm.js'
 import { callModule } from '../../support/modules.js'
@@ -29,7 +30,7 @@ t.test('set_values gives what helm makes of the same flags', async t => {
 })
 
 t.test('a raw value is unquoted, as under kubernetes.core', async t => {
-  t.has(valuesIn(await run([{ value: 'a="b c"' }, { value: "'d\\.e=f'" }, { value: "g=it's" }])), {
+  matches(t, valuesIn(await run([{ value: 'a="b c"' }, { value: "'d\\.e=f'" }, { value: "g=it's" }])), {
     a: 'b c',
     'd.e': 'f',
     g: "it's",
@@ -39,7 +40,7 @@ t.test('a raw value is unquoted, as under kubernetes.core', async t => {
 t.test('a fault names its item, and not its text', async t => {
   for (const value of ['a=b,hunter22', 'a={hunter22', 'a[x]=hunter22', 'a[999999999]=hunter22']) {
     const { msg } = await run([{ value: 'fine=1' }, { value }])
-    t.match(msg, /^In item 2 of set_values: (?!.*hunter22)/)
+    matches(t, msg, /^In item 2 of set_values: (?!.*hunter22)/)
   }
 })
 

@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers'
 import t from 'tap'
 import { nearMiss } from '../../../src/kube/client/near-miss.js'
+import { contains, matches } from '../../support/assertions.js'
 import { api, call, eventually, newNamespace, ownRelay, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { configMap, crd, template } from '../../support/objects.js'
@@ -31,16 +32,16 @@ for (const [name, answer] of Object.entries(FOREIGN_404S))
           call('k8s_info', { ...kind, namespace: ns.name }, { env }),
         ]),
       )
-    for (const { msg } of await ask()) t.match(msg, /No API server answered/)
+    for (const { msg } of await ask()) matches(t, msg, /No API server answered/)
     relay.intercept = undefined
     await ask()
     relay.intercept = () => answer
-    for (const { msg } of await ask()) t.match(msg, /No API server answered/, 'nor once the kinds are known')
+    for (const { msg } of await ask()) matches(t, msg, /No API server answered/, 'nor once the kinds are known')
   })
 
 t.test('a 404 for a kind that is served is no proof', async t => {
   const { env } = await behind(t, ({ url }) => url.includes('/configmaps') && { status: 404 })
-  t.match((await remove({ kind: 'ConfigMap' }, env)).msg, /serves ConfigMap.*404/)
+  matches(t, (await remove({ kind: 'ConfigMap' }, env)).msg, /serves ConfigMap.*404/)
 })
 
 t.test('an object whose CRD has gone meanwhile is absent', async t => {
@@ -77,8 +78,8 @@ for (const [name, listOf] of Object.entries(WITH_A_BROKEN_GROUP))
       delete request.headers['accept-encoding']
       return { status: 200, body: await listOf(request, forward) }
     })
-    t.match((await remove({ kind: 'Gadget' }, env)).msg, /Cannot tell.*down\.example\.com\/v1/)
-    t.match((await call('k8s_info', { kind: 'Gadget' }, { env })).msg, /Cannot tell/)
+    matches(t, (await remove({ kind: 'Gadget' }, env)).msg, /Cannot tell.*down\.example\.com\/v1/)
+    matches(t, (await call('k8s_info', { kind: 'Gadget' }, { env })).msg, /Cannot tell/)
     for (const kind of [{ kind: 'Deployment' }, { api_version: 'other.example.com/v1', kind: 'Gadget' }])
       t.equal((await remove(kind, env)).failed, undefined, kind.kind)
     t.equal((await call('oc_obj', { state: 'list', kind: 'deploy', namespace: ns.name }, { env })).failed, undefined)
@@ -95,14 +96,18 @@ t.test('a near miss fails a deletion, and warns a reader', async t => {
     ['extensions/v1beta1', 'Ingres'],
   ]) {
     const advice = /does serve networking\.k8s\.io\/v1 Ingress/
-    t.match((await remove({ api_version, kind })).msg, advice)
-    t.match((await remove({ api_version, kind, name: undefined, delete_all: true })).msg, advice)
+    matches(t, (await remove({ api_version, kind })).msg, advice)
+    matches(t, (await remove({ api_version, kind, name: undefined, delete_all: true })).msg, advice)
     const { failed, api_found, warnings } = await call('k8s_info', { api_version, kind })
     t.strictSame([failed, api_found], [undefined, false])
-    t.match(warnings[0], advice)
+    matches(t, warnings[0], advice)
   }
   const content = JSON.stringify(template([{ ...configMap('a'), apiVersion: 'apps/v1' }]))
-  t.match((await call('oc_process', { content, namespace: ns.name, state: 'absent' })).msg, /does serve v1 ConfigMap/)
+  matches(
+    t,
+    (await call('oc_process', { content, namespace: ns.name, state: 'absent' })).msg,
+    /does serve v1 ConfigMap/,
+  )
 })
 
 t.test("another operator's kind of the same name is a near miss only if it has the object", async t => {
@@ -110,12 +115,12 @@ t.test("another operator's kind of the same name is a near miss only if it has t
   const kettle = { api_version: `${group}/v1`, kind: 'Kettle', namespace: ns.name, name: 'mine' }
   await call('k8s', { definition: crd(group) })
   await call('k8s', kettle)
-  t.match((await remove({ ...kettle, api_version: 'kitchen.test/v1' })).msg, `does serve ${group}/v1 Kettle`)
+  contains(t, (await remove({ ...kettle, api_version: 'kitchen.test/v1' })).msg, `does serve ${group}/v1 Kettle`)
   t.equal((await remove({ ...kettle, api_version: 'kitchen.test/v1', name: 'other' })).failed, undefined)
-  t.match((await remove({ ...kettle, api_version: `${group}.au/v1`, name: 'other' })).msg, /does serve/)
+  matches(t, (await remove({ ...kettle, api_version: `${group}.au/v1`, name: 'other' })).msg, /does serve/)
   for (const selection of [{ delete_all: true }, { label_selectors: ['app!=web'] }]) {
     const unnamed = { ...kettle, api_version: 'kitchen.test/v1', name: undefined, ...selection }
-    t.match((await remove(unnamed)).msg, /does serve/)
+    matches(t, (await remove(unnamed)).msg, /does serve/)
     t.equal((await remove({ ...unnamed, namespace: 'default' })).failed, undefined)
   }
 })
@@ -141,7 +146,7 @@ t.test('Projects are selected here, since OpenShift lists them all', async t => 
   })
   const deleteBy = field_selector => call('oc_obj', { kind: 'project', state: 'absent', field_selector }, { env })
   t.equal((await deleteBy('status.phase=Terminating')).changed, false)
-  t.match((await deleteBy('metadata.nmae!=billing')).msg, /cannot be selected by/)
+  matches(t, (await deleteBy('metadata.nmae!=billing')).msg, /cannot be selected by/)
   t.equal((await deleteBy('metadata.name=scratch')).changed, true)
   t.strictSame(
     relay.requests.filter(({ stores }) => stores).map(({ url }) => url),

@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { messageOf } from '../../../src/values/input-error.js'
 import { readManifests } from '../../../src/yaml/manifest.js'
+import { matches } from '../../support/assertions.js'
 import { call, converges, kubeconfig, kubectl, newNamespace } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { direct, serve } from '../../support/servers/web.js'
@@ -53,7 +54,12 @@ t.test('so is a manifest from anywhere else', async t => {
 - k8s: {template: wide.json, namespace: ${ns.name}}
 - assert: {that: "query('k8s', src='little.yaml', namespace='${ns.name}') | length == 1"}`
   const env = { KUBECONFIG: `${folderWith({ config: wide(fs.readFileSync(kubeconfig, 'utf8')) })}/config` }
-  t.has(await play(onLocalhost(tasks), { files: FILES, env }), { status: 0 }, 'a template, a lookup and a kubeconfig')
+  matches(
+    t,
+    await play(onLocalhost(tasks), { files: FILES, env }),
+    { status: 0 },
+    'a template, a lookup and a kubeconfig',
+  )
 })
 
 t.test('any objects in a row come back as they were', async t => {
@@ -79,5 +85,5 @@ t.test('a broken line is placed, and nothing is read past in silence', async t =
       .then(each => readManifests(each, 'a.json'))
       .catch(messageOf)
   for (const last of ['{"c": ', '{"c" 1}', 'rubbish', '}'])
-    t.match(await failureOf(`{"a": 1}\n{"b": 2}\n${last}`), /^a.json:3:\d+: Invalid JSON/, last)
+    matches(t, await failureOf(`{"a": 1}\n{"b": 2}\n${last}`), /^a.json:3:\d+: Invalid JSON/, last)
 })

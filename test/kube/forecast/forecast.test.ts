@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { configMap, crd, deployment, job, service } from '../../support/objects.js'
@@ -65,12 +66,12 @@ t.test('a whole first install is forecast task by task', async t => {
     },
   ]
   const { result: check, writes } = await storedBy(() => run(tasks, ['--check']))
-  t.same(writes, [])
+  t.strictSame(writes, [])
   t.equal(await api('GET', `/api/v1/namespaces/${namespace}`), undefined)
   const real = await run(tasks, [])
   t.equal(real.status, 0, real.output)
   t.strictSame(verdicts(check.output), verdicts(real.output), check.output)
-  t.match(check.output, /Forecast: \d+ verified by the server, \d+ estimated/)
+  matches(t, check.output, /Forecast: \d+ verified by the server, \d+ estimated/)
 })
 
 t.test('a lone checked task sees would-be namespaces, and no other would-be object', async t => {
@@ -108,7 +109,7 @@ t.test('a lookup sees would-be objects, and the pods of a would-be Deployment ar
     ['--check'],
   )
   t.equal(status, 0, output)
-  t.match(output, /1 unknown/)
+  matches(t, output, /1 unknown/)
 })
 
 t.test('no dry run goes to a kind that OpenShift would really store', async t => {
@@ -120,8 +121,8 @@ t.test('no dry run goes to a kind that OpenShift would really store', async t =>
     { api_version: 'project.openshift.io/v1', kind: 'ProjectRequest', name: 'p' },
     { check: true },
   )
-  t.match(result, { changed: true, forecast: 'estimated' })
-  t.same(
+  matches(t, result, { changed: true, forecast: 'estimated' })
+  t.strictSame(
     relay.requests.filter(request => request.method !== 'GET'),
     [],
   )

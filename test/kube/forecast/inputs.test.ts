@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains, matches } from '../../support/assertions.js'
 import { kubeconfig, newNamespace } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { chartFiles, newHelmHome } from '../../support/helm.js'
@@ -63,7 +64,7 @@ t.test('charts and kustomizations are read as they would be', async t => {
   for (const reader of readers) {
     const { status, result } = (await check([...edits, ...overlay, reader], files)).at(-1)
     t.not(status, 'failed', result.msg)
-    t.match(JSON.stringify(result), /edited/, Object.keys(reader)[0])
+    matches(t, JSON.stringify(result), /edited/, Object.keys(reader)[0])
   }
 })
 
@@ -83,7 +84,7 @@ t.test('no diff shows an address that a dry run made up', async t => {
     Array(6).fill('changed'),
   )
   const diffs = results.map(({ result }) => JSON.stringify(result.diff))
-  t.match(diffs.pop(), '"clusterIP":"None"', 'an address that was asked for is shown')
+  contains(t, diffs.pop(), '"clusterIP":"None"', 'an address that was asked for is shown')
   for (const diff of diffs)
     t.strictSame(
       diff.match(/"(clusterIPs?|nodePort|ports)"/g).filter(key => key !== '"ports"'),

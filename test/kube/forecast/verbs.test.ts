@@ -12,7 +12,7 @@ async function isForecast(t, tasks) {
   const playbook = onLocalhost(tasks.map(task => `- ${JSON.stringify(task)}`).join('\n'))
   const run = args => play(playbook, { args, env: { KUBECONFIG: relay.kubeconfig } })
   const { result: check, writes } = await storedBy(() => run(['--check']))
-  t.same(writes, [])
+  t.strictSame(writes, [])
   const real = await run([])
   t.equal(real.status, 0, real.output)
   t.strictSame(verdicts(check.output), verdicts(real.output), check.output)

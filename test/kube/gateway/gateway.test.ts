@@ -11,6 +11,7 @@ import { withGateway } from '../../../src/kube/gateway/server.js'
 import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
 import { InputError } from '../../../src/values/input-error.js'
+import { contains, lacks, matches } from '../../support/assertions.js'
 import { api, eventually, kubeconfig, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { cleanEnv } from '../../support/command.js'
 import { configMap, crd, deployment } from '../../support/objects.js'
@@ -76,10 +77,10 @@ for (const mode of ['forecast', 'off'])
       const kubectl = (words, input) => plain(`-n ${name} ${words}`, input)
       t.equal(await kubectl(`create namespace ${name}`), `namespace/${name} created`)
       t.equal(await kubectl('create configmap paint --from-literal=colour=red'), 'configmap/paint created')
-      t.match(await kubectl('create configmap paint'), 'configmaps "paint" already exists')
-      t.match(await kubectl('create configmap Not_Valid'), 'is invalid')
-      t.match(await kubectl('create configmap tried --dry-run=server'), 'created (server dry run)')
-      t.match(await kubectl('get configmap tried'), 'configmaps "tried" not found')
+      contains(t, await kubectl('create configmap paint'), 'configmaps "paint" already exists')
+      contains(t, await kubectl('create configmap Not_Valid'), 'is invalid')
+      contains(t, await kubectl('create configmap tried --dry-run=server'), 'created (server dry run)')
+      contains(t, await kubectl('get configmap tried'), 'configmaps "tried" not found')
       t.equal(await kubectl('label configmap paint wet=yes'), 'configmap/paint labeled')
       t.equal(await kubectl('get configmaps -l wet -o jsonpath={.items[*].data.colour}'), 'red')
       t.equal(await kubectl('create service nodeport web --tcp=80'), 'service/web created')
@@ -90,7 +91,7 @@ for (const mode of ['forecast', 'off'])
       t.equal(await kubectl('scale deployment web --current-replicas=3 --replicas=0'), 'deployment.apps/web scaled')
       t.equal(await kubectl('get deployment web -o jsonpath={.spec.replicas},{..image}'), '0,app:2')
       t.equal(await kubectl('apply --server-side -f -', configMap('owned')), 'configmap/owned serverside-applied')
-      t.match(await kubectl('delete configmap paint'), 'deleted')
+      contains(t, await kubectl('delete configmap paint'), 'deleted')
       t.equal(await kubectl('get configmap paint --ignore-not-found'), '')
       t.equal(await kubectl('auth can-i get pods'), 'yes')
     })
@@ -103,16 +104,16 @@ t.test('only what rests on the forecast lowers the grade', async t => {
   await throughGateway(t, 'forecast', async ({ kubectl, send, grades }) => {
     const path = `/api/v1/namespaces/${space.name}/configmaps`
     t.equal((await send(`${path}/gone`, { method: 'DELETE' })).status, 200)
-    t.match(await kubectl(`-n ${space.name} get configmap kept`), /NAME +DATA +AGE/)
+    matches(t, await kubectl(`-n ${space.name} get configmap kept`), /NAME +DATA +AGE/)
     t.strictSame([...grades], [])
-    t.notMatch(await kubectl(`-n ${space.name} get configmaps`), 'gone')
+    lacks(t, await kubectl(`-n ${space.name} get configmaps`), 'gone')
     t.strictSame([...grades], ['estimated'])
     t.equal((await send(path, { method: 'DELETE' })).status, 200)
     t.strictSame((await send(path)).body.items, [])
     const patch = { method: 'PATCH', headers: { 'content-type': 'application/merge-patch+json' } }
     t.equal((await send(`${path}/kept`, { ...patch, body: '{}' })).status, 404)
     t.equal((await send(`${path}/kept`, { ...patch, body: '{' })).status, 400)
-    t.match(await kubectl(`--as=nobody -n ${space.name} get secrets`), 'User "nobody" cannot list')
+    contains(t, await kubectl(`--as=nobody -n ${space.name} get secrets`), 'User "nobody" cannot list')
   })
 })
 
@@ -120,13 +121,13 @@ t.test('would-be kinds are discovered, explained and served', async t => {
   const [space, group] = [await newNamespace(), `${uniqueName()}.example.com`]
   const kettle = { apiVersion: `${group}/v1`, kind: 'Kettle', metadata: { name: 'one', namespace: space.name } }
   await throughGateway(t, 'forecast', async ({ kubectl, send }) => {
-    t.match(await kubectl('create -f -', crd(group)), 'created')
-    t.match(await kubectl('apply -f -', kettle), 'created')
+    contains(t, await kubectl('create -f -', crd(group)), 'created')
+    contains(t, await kubectl('apply -f -', kettle), 'created')
     t.equal(await kubectl(`get kettles.${group} -A -o name`), `kettle.${group}/one`)
-    t.match(await kubectl(`explain kettles --api-version=${group}/v1`), /KIND: +Kettle/)
+    matches(t, await kubectl(`explain kettles --api-version=${group}/v1`), /KIND: +Kettle/)
     t.equal((await send(`/apis/${group}`)).body.preferredVersion.version, 'v1')
     t.equal((await send(`/apis/${group}/v1`)).body.resources[0].kind, 'Kettle')
-    t.match(await kubectl(`delete crd kettles.${group}`), 'deleted')
+    contains(t, await kubectl(`delete crd kettles.${group}`), 'deleted')
     for (const path of ['', '/v1', '/v1/kettles']) t.equal((await send(`/apis/${group}${path}`)).status, 404)
   })
 })
@@ -165,7 +166,7 @@ for (const mode of ['forecast', 'off'])
       }
       for (const [path, more] of Object.entries(streams)) {
         const { body } = await send(`${base}/pods/none/${path}`, more)
-        t.match(body.message, mode === 'off' ? 'pods "none" not found' : 'is refused in check mode')
+        matches(t, body.message, mode === 'off' ? 'pods "none" not found' : 'is refused in check mode')
       }
       t.strictSame([...grades], mode === 'off' ? [] : ['unknown'])
       const [, socket, head] = await once(

@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { execa } from 'execa'
 import { load } from 'js-yaml'
 import t from 'tap'
+import { contains, lacks, matches } from '../../support/assertions.js'
 import { kubeconfig, newNamespace } from '../../support/cluster.js'
 import { bin, cleanEnv, eventually, folderWith, onLocalhost, processesNaming, trueup } from '../../support/command.js'
 import { chartFiles, configMap, newHelmHome } from '../../support/helm.js'
@@ -47,8 +48,8 @@ t.test('a device code is shown while the plugin waits', async t => {
     run.stderr.on('data', chunk => String(chunk).includes('WXYZ') && fs.writeFileSync(`${options.cwd}/plugin.done`, ''))
     const { exitCode, stdout, stderr } = await run
     t.equal(exitCode, 0, task, { stdout })
-    t.match(stderr, 'WXYZ')
-    t.notMatch(stdout, 'WXYZ')
+    contains(t, stderr, 'WXYZ')
+    lacks(t, stdout, 'WXYZ')
   }
 })
 
@@ -58,8 +59,8 @@ const ON_TTY = `printf 'Code: ' >/dev/tty; read -r code </dev/tty; [ "$code" = 1
 
 t.test('a prompt is answered at the terminal, once for all the requests of a run', async t => {
   const always = { apiVersion: `${GROUP}/v1`, interactiveMode: 'Always' }
-  t.has(await onTerminal('play play.yml', site(ON_STDIN, `${READ}\n${READ}`, always)), { status: 0, prompts: 1 })
-  t.has(await onTerminal('play play.yml >log 2>&1 </dev/null', site(ON_TTY, READ)), { status: 0, prompts: 1 })
+  matches(t, await onTerminal('play play.yml', site(ON_STDIN, `${READ}\n${READ}`, always)), { status: 0, prompts: 1 })
+  matches(t, await onTerminal('play play.yml >log 2>&1 </dev/null', site(ON_TTY, READ)), { status: 0, prompts: 1 })
 })
 
 t.test('a task that starts helm several times asks once more at most', async t => {
@@ -77,7 +78,7 @@ t.test("kubectl exec's plugin prompts at the terminal too", async t => {
   const { prompts, shown } = await onTerminal('play play.yml', site(ON_STDIN, task))
   t.equal(prompts, 2, 'for the proxy, and for kubectl exec')
   // The simulated node runs nothing, so the server's refusal is the proof of a login.
-  t.match(shown, /Error from server/)
+  matches(t, shown, /Error from server/)
 })
 
 t.test('plugins take turns at the terminal', async t => {
@@ -85,7 +86,7 @@ t.test('plugins take turns at the terminal', async t => {
   const options = site(script, READ)
   const task = `${READ}\n  environment: {WHO: "{{ inventory_hostname }}"}`
   fs.writeFileSync(`${options.cwd}/play.yml`, onLocalhost(task).replace('localhost', 'all'))
-  t.has(await onTerminal('play play.yml -i a,b,c -c local', options), { status: 0, prompts: 3 })
+  matches(t, await onTerminal('play play.yml -i a,b,c -c local', options), { status: 0, prompts: 3 })
 })
 
 t.test('a plugin is run as kubernetes.core would run it', async t => {
@@ -98,7 +99,7 @@ t.test('a plugin is run as kubernetes.core would run it', async t => {
     const [argument, own, file, info] = fs.readFileSync(`${options.cwd}/plugin.saw`, 'utf8').split('\n')
     t.strictSame([argument, own, file], ['a b', 'c', options.env.KUBECONFIG])
     const spec = { interactive: false, cluster: { server: clusters[0].cluster.server } }
-    t.has(JSON.parse(info), { apiVersion, kind: 'ExecCredential', spec })
+    matches(t, JSON.parse(info), { apiVersion, kind: 'ExecCredential', spec })
   }
 })
 
@@ -109,8 +110,8 @@ t.test('a plugin that gives nothing is named, and its output is not quoted', asy
     ['', { command: 'no-such-plugin', installHint: 'Ask Ann.' }, /no-such-plugin was not found. Ask Ann./],
   ]) {
     const { exitCode, stdout, all } = await trueup(['play', 'play.yml'], site(script, READ, exec))
-    t.match({ exitCode, stdout }, { exitCode: 2, stdout: message })
-    t.notMatch(all, 'a-bare-token')
+    matches(t, { exitCode, stdout }, { exitCode: 2, stdout: message })
+    lacks(t, all, 'a-bare-token')
   }
 })
 

@@ -3,6 +3,7 @@ import { execa } from 'execa'
 import t from 'tap'
 import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
+import { contains, matches } from '../../support/assertions.js'
 import { call, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { bin, cleanEnv, folderWith, trueup } from '../../support/command.js'
 import { chartFiles, configMap, helmBinary, newHelmHome } from '../../support/helm.js'
@@ -33,8 +34,12 @@ t.test('a program that has lost its kubeconfig fails', async t => {
   const losing = program => `#!/bin/sh\nKUBECONFIG=/nonexistent exec '${program}' "$@"\n`
   const folder = folderWith({ kubectl: losing(kubectl), 'other/helm': losing(helmBinary) })
   const lost = { failed: true, msg: /context.*trueup/ }
-  t.match(await run('k8s_info', READ, { PATH: `${folder}:${process.env.PATH}` }), lost)
-  t.match(await run('helm', { name: 'b', namespace, chart_ref: './chart', binary_path: `${folder}/other/helm` }), lost)
+  matches(t, await run('k8s_info', READ, { PATH: `${folder}:${process.env.PATH}` }), lost)
+  matches(
+    t,
+    await run('helm', { name: 'b', namespace, chart_ref: './chart', binary_path: `${folder}/other/helm` }),
+    lost,
+  )
   t.strictSame(fallback.requests, [], 'nothing went to the default server')
 })
 
@@ -46,7 +51,7 @@ t.test('a TMPDIR that is missing is named', async t => {
     ['command', { cmd: 'true' }],
     ['script', { cmd: '/bin/true' }],
   ])
-    t.match(await run(module, args, { TMPDIR: '/nonexistent' }), {
+    matches(t, await run(module, args, { TMPDIR: '/nonexistent' }), {
       failed: true,
       msg: /in \/nonexistent: no such.*TMPDIR/,
     })
@@ -70,7 +75,7 @@ t.test('a TMPDIR with no room is named, and left empty', async t => {
       ['-c', 'ulimit -f 0; exec "$@"', 'sh', process.execPath, bin, ...args],
       options,
     )
-    t.match(stdout, new RegExp(`${TMPDIR}.*Set TMPDIR`))
+    matches(t, stdout, new RegExp(`${TMPDIR}.*Set TMPDIR`))
   }
   t.strictSame(fs.readdirSync(TMPDIR), [])
 })
@@ -78,5 +83,5 @@ t.test('a TMPDIR with no room is named, and left empty', async t => {
 t.test('a kubectl that is too old is refused by name', async t => {
   const folder = folderWith({ kubectl: '#!/bin/sh\necho "Error: unknown flag: --append-server-path" >&2; exit 1' })
   const { msg } = await call('k8s_info', READ, { env: { PATH: `${folder}:${process.env.PATH}` } })
-  t.match(msg, `${folder}/kubectl is too old: trueup needs kubectl 1.23 or oc 4.10`)
+  contains(t, msg, `${folder}/kubectl is too old: trueup needs kubectl 1.23 or oc 4.10`)
 })

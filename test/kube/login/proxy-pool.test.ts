@@ -9,6 +9,7 @@ import { Clusters } from '../../../src/kube/clusters.js'
 import { MAX_PROXIES } from '../../../src/kube/login/proxy-pool.js'
 import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
+import { lacks, matches } from '../../support/assertions.js'
 import { kubeconfig, newNamespace, relay } from '../../support/cluster.js'
 import { cleanEnv, eventually, folderWith } from '../../support/command.js'
 import { kubeconfigFor } from '../../support/servers/relay.js'
@@ -58,7 +59,7 @@ t.test('fifty users, tokens and environments share one proxy, and none is taken 
   const seen = await Promise.all(
     users.map(user => whoAmI(open({ impersonate: { user, groups: ['a,b', 'c'] } }, { TASK: user }))),
   )
-  t.same(
+  t.strictSame(
     seen,
     users.map(username => ({ username, groups: ['a,b', 'c', 'system:authenticated'] })),
   )
@@ -66,7 +67,7 @@ t.test('fifty users, tokens and environments share one proxy, and none is taken 
     open({ token: 'wrong' }).find('v1', 'Pod'),
     open().find('v1', 'Pod'),
   ])
-  t.match([wrong.reason, right.value], [{ status: 401 }, { kind: 'Pod' }])
+  matches(t, [wrong.reason, right.value], [{ status: 401 }, { kind: 'Pod' }])
   t.equal(starts().length, 1)
 })
 
@@ -85,11 +86,11 @@ t.test('beyond the limit, the idle proxy that was used longest ago is closed', a
 
   const gone = () => starts().flatMap(({ pid, config }, n) => (isAlive(pid) || fs.existsSync(config) ? [] : [n]))
   await eventually(() => gone().length >= 2)
-  t.same(gone(), [2, 3], 'not the one with a watch, nor the one that was used again')
+  t.strictSame(gone(), [2, 3], 'not the one with a watch, nor the one that was used again')
   await space.create('configmaps', { metadata: { name: 'after' } })
-  t.match((await events.next()).value, { object: { metadata: { name: 'after' } } })
+  matches(t, (await events.next()).value, { object: { metadata: { name: 'after' } } })
   await events.return()
-  t.match(await ask(2), { major: '1' }, 'a closed one starts again')
+  matches(t, await ask(2), { major: '1' }, 'a closed one starts again')
 })
 
 t.test('a proxy that has died is started again', async t => {
@@ -101,7 +102,7 @@ t.test('a proxy that has died is started again', async t => {
   process.kill(pid, 'SIGKILL')
   // The next request comes in the very turn in which the death is noticed.
   while (isAlive(pid)) await setImmediate()
-  t.same(await whoAmI(cluster), before)
+  t.strictSame(await whoAmI(cluster), before)
   t.equal(starts().length, 2)
   await t.resolves(eventually(() => !fs.existsSync(path.dirname(config))))
 })
@@ -111,8 +112,8 @@ t.test('other programs get the same identity, in a file that goes with them', as
   const { token } = load(fs.readFileSync(kubeconfig, 'utf8')).users[0].user
   const connection = { token, impersonate: { user: 'zoë', groups: ['team'] } }
   const { rc, stdout } = await open(connection).cli(['auth', 'whoami', '-o', 'json'])
-  t.match([rc, JSON.parse(stdout).status.userInfo], [0, { username: 'zoë', groups: ['team'] }])
-  t.notMatch(starts()[0].line, token)
+  matches(t, [rc, JSON.parse(stdout).status.userInfo], [0, { username: 'zoë', groups: ['team'] }])
+  lacks(t, starts()[0].line, token)
   t.notOk(fs.existsSync(starts()[0].config))
 
   const sink = new PassThrough()
@@ -124,7 +125,7 @@ t.test('other programs get the same identity, in a file that goes with them', as
     checking.cli(['get', '-f', '-', '-o', 'name'], { readOnly: true, input: manifest, stdout: sink }),
   ])
   t.equal(bytes.toString(), 'namespace/default\n')
-  t.match(await open().cli(['get', 'namespace', 'no-such-one']), { rc: 1, stderr: /NotFound/ })
+  matches(t, await open().cli(['get', 'namespace', 'no-such-one']), { rc: 1, stderr: /NotFound/ })
 })
 
 t.test('a request that comes after the end of the run starts no proxy', async t => {

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { load } from 'js-yaml'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, kubeconfig, relay } from '../../support/cluster.js'
 import { eventually, folderWith, onLocalhost, processesNaming, trueup } from '../../support/command.js'
 import { kubeconfigFor, startRelay } from '../../support/servers/relay.js'
@@ -19,10 +20,10 @@ for (const signal of ['SIGKILL', 'SIGTERM', 'SIGINT']) {
       env: { TMPDIR },
     })
     await eventually(() => relay.requests.length)
-    t.match((await processesNaming(TMPDIR)).join(), /proxy --unix-socket/)
+    matches(t, (await processesNaming(TMPDIR)).join(), /proxy --unix-socket/)
     run.kill(signal)
     const { stdout } = await run
-    if (signal !== 'SIGKILL') t.match(JSON.parse(stdout), { failed: true, msg: `Interrupted by ${signal}.` })
+    if (signal !== 'SIGKILL') matches(t, JSON.parse(stdout), { failed: true, msg: `Interrupted by ${signal}.` })
     await t.resolves(
       eventually(async () => (await processesNaming(TMPDIR)).length === 0 && fs.readdirSync(TMPDIR).length === 0),
     )
@@ -35,7 +36,7 @@ t.test('an interruption does not wait for a proxy that is slow to start', async 
   const run = trueup(['module', 'k8s_info'], { input: '{"kind": "Namespace"}', env })
   await eventually(() => fs.existsSync(`${cwd}/kubectl.started`))
   run.kill('SIGTERM')
-  t.match(JSON.parse((await run).stdout), { failed: true, msg: 'Interrupted by SIGTERM.' })
+  matches(t, JSON.parse((await run).stdout), { failed: true, msg: 'Interrupted by SIGTERM.' })
 })
 
 t.test('each way of not getting in has one clear message', async t => {
@@ -62,7 +63,7 @@ t.test('each way of not getting in has one clear message', async t => {
     [{ KUBECONFIG: kubeconfigFor(cluster) }, /no credentials/],
     [{ KUBECONFIG: kubeconfigFor(cluster, plugin) }, /^Cannot log in.*session ended/s],
   ]) {
-    t.match(await read(env), { failed: true, changed: false, msg: message })
+    matches(t, await read(env), { failed: true, changed: false, msg: message })
   }
 })
 

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 
@@ -15,8 +16,8 @@ t.test('stringData that is patched into a would-be Secret is masked, even if no 
   const patch = { k8s_json_patch: { ...secret, patch: [{ op: 'add', path: '/stringData', value: { key: CANARY } }] } }
   const run = await check([{ k8s: { kind: 'Namespace', name: secret.namespace } }, { k8s: secret }, patch])
   t.strictSame(run.recap, { localhost: { ok: 3, changed: 3 } })
-  t.notMatch(run.output, CANARY)
-  t.match(run.output, /key: \(hidden\)/)
+  lacks(t, run.output, CANARY)
+  matches(t, run.output, /key: \(hidden\)/)
 })
 
 t.test("the token that OpenShift repeats in a pull secret's annotation is masked", async t => {
@@ -25,5 +26,5 @@ t.test("the token that OpenShift repeats in a pull secret's annotation is masked
   const secret = { kind: 'Secret', namespace: ns.name, name: 'pull' }
   const run = await check([{ k8s_info: secret }, { k8s: { ...secret, state: 'absent' } }])
   t.strictSame(run.recap, { localhost: { ok: 2, changed: 1 } })
-  t.notMatch(run.output, CANARY)
+  lacks(t, run.output, CANARY)
 })

@@ -1,5 +1,6 @@
 import t from 'tap'
 import { removesFinalizers } from '../../../src/kube/object/terminating.js'
+import { matches } from '../../support/assertions.js'
 import { call, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, job, template } from '../../support/objects.js'
@@ -70,7 +71,7 @@ t.test('one that does not go in time fails the task, and removing its finalizers
   for (const definition of [settings, withFinalizers(HOLD)]) {
     const { failed, changed, msg } = await put(definition)
     t.strictSame([failed, changed], [true, false])
-    t.match(msg, /is being deleted.*example\.com\/hold/)
+    matches(t, msg, /is being deleted.*example\.com\/hold/)
   }
   t.equal((await put(configMap('app', { colour: 'blue' }), { state: 'patched' })).changed, true)
   const freed = await put(withFinalizers(null), { wait: true })
@@ -101,7 +102,7 @@ t.test("a whole manifest whose finalizers would remove none of the object's cann
   await ns.delete('configmaps', 'app')
   for (const finalizers of [[], ['example.com/ours']]) {
     const definition = { ...settings, metadata: { name: 'app', finalizers } }
-    t.match((await call('k8s', { namespace: ns.name, definition, wait_timeout: 0 })).msg, /is being deleted/)
+    matches(t, (await call('k8s', { namespace: ns.name, definition, wait_timeout: 0 })).msg, /is being deleted/)
   }
 })
 
@@ -126,7 +127,7 @@ t.test('a patched object that is being deleted is not ready, and one that is let
   await ns.delete('configmaps', 'app')
   const args = { kind: 'ConfigMap', name: 'app', namespace: ns.name, wait: true, wait_timeout: 0 }
   const patched = await call('k8s', { ...args, state: 'patched', definition: { data: { colour: 'blue' } } })
-  t.match(patched.msg, /it is being deleted/)
+  matches(t, patched.msg, /it is being deleted/)
   const freed = await call('k8s_json_patch', { ...args, patch: [{ op: 'remove', path: '/metadata/finalizers/1' }] })
   t.strictSame([freed.failed, freed.changed], [undefined, true])
 })

@@ -1,6 +1,7 @@
 import t from 'tap'
 import { hasWrittenToCluster } from '../../../src/kube/reactions/programs.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
+import { matches } from '../../support/assertions.js'
 import { api, call, eventually, kubeconfig, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { configMap, crd, deployment, job, podTemplate, service } from '../../support/objects.js'
@@ -176,7 +177,7 @@ t.test('an admission policy holds from the next write on, and ends with its bind
   }).map(([kind, spec]) => ({ apiVersion: ADMISSION, kind, metadata: { name }, spec }))
   const create = () => call('k8s', { kind: 'Secret', name: 's', namespace: name })
   await put([policy, policyBinding])
-  t.match((await create()).msg, /denied request/)
+  matches(t, (await create()).msg, /denied request/)
   await put([policyBinding, policy], { state: 'absent' })
   t.equal((await create()).changed, true)
 })
@@ -185,7 +186,7 @@ t.test("a namespace's new Pod Security level and a new LimitRange hold for the n
   const namespace = uniqueName()
   const level = enforce => put(namespaceObject(namespace, { 'pod-security.kubernetes.io/enforce': enforce }))
   await level('restricted')
-  t.match((await call('k8s', { definition: pod('one'), namespace })).msg, /PodSecurity/)
+  matches(t, (await call('k8s', { definition: pod('one'), namespace })).msg, /PodSecurity/)
   await level('privileged')
   const limits = [{ type: 'Container', default: { memory: '64Mi' } }]
   await put({ kind: 'LimitRange', metadata: { name: 'limits' }, spec: { limits } }, { namespace })

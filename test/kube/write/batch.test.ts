@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { writeBatch } from '../../../src/kube/write/batch.js'
+import { matches } from '../../support/assertions.js'
 import { call, converges, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { service } from '../../support/objects.js'
 import { refusal } from '../../support/servers/relay.js'
@@ -48,26 +49,26 @@ t.test('a failure still stops the objects after it', async t => {
       .with(0, map(2, { n: 'x' })),
   ]
   const { result, writes } = await storedBy(() => run(edited))
-  t.match(result, { failed: true, changed: true, msg: /map-1/ })
+  matches(t, result, { failed: true, changed: true, msg: /map-1/ })
   t.strictSame(new Set(names(writes)), new Set(['map-0', 'map-1']))
   t.equal(await ns.get('configmaps', 'map-11'), undefined)
 })
 
 t.test('an object that is given twice is written twice, in order', async t => {
   const { ns, run } = await converged(8)
-  t.match(await run([map(0, { n: 'x' }), ...maps(8)]), { changed: true })
+  matches(t, await run([map(0, { n: 'x' }), ...maps(8)]), { changed: true })
   t.strictSame((await ns.get('configmaps', 'map-0')).data, { n: '0' })
 })
 
 t.test('without the right to list, or in a far larger namespace, objects are read singly', async t => {
   const { run } = await converged(40)
   const last = [...maps(10).slice(4), map(38), map(39)]
-  t.match(await run(last), { changed: false })
-  t.match(reads()[0].url, /limit=16/)
+  matches(t, await run(last), { changed: false })
+  matches(t, reads()[0].url, /limit=16/)
   t.equal(reads().length, 1 + last.length)
 
   relay.intercept = ({ url }) => (url.includes('limit=') ? { status: 403, body: { message: 'forbidden' } } : undefined)
-  t.match(await run(maps(10)), { changed: false, failed: undefined })
+  matches(t, await run(maps(10)), { changed: false, failed: undefined })
 })
 
 t.test('what changes after the list was read is still met', async t => {
@@ -78,7 +79,7 @@ t.test('what changes after the list was read is still met', async t => {
     await ns.patch('configmaps', 'map-0', { data: { n: 'drifted' } })
     await ns.create('configmaps', map(8, { n: 'theirs', kept: '' }))
   }
-  t.match(await run(maps(9)), { changed: true, failed: undefined })
+  matches(t, await run(maps(9)), { changed: true, failed: undefined })
   t.strictSame((await ns.get('configmaps', 'map-0')).data, { n: '0' })
   t.strictSame((await ns.get('configmaps', 'map-8')).data, { n: '8', kept: '' })
 })
@@ -160,7 +161,7 @@ t.test('validation names every refused object, in order, and nothing is written'
   const ns = await newNamespace()
   const { result, writes } = await storedBy(() => apply(ns, objects))
   t.strictSame([result.failed, result.changed, writes], [true, false, []])
-  t.match(result.msg, /^Nothing was changed\. ConfigMap \S*map-2: .*\nConfigMap \S*map-7: /)
+  matches(t, result.msg, /^Nothing was changed\. ConfigMap \S*map-2: .*\nConfigMap \S*map-7: /)
 })
 
 t.test('a refusal is lifted by an earlier object, and not by a later one', async t => {
@@ -172,7 +173,7 @@ t.test('a refusal is lifted by an earlier object, and not by a later one', async
     method === 'POST' && !stores
       ? { status: 422, body: { kind: 'Status', message: 'provided port is already allocated' } }
       : undefined
-  t.match((await apply(ns, [takes, frees])).msg, /^Nothing was changed.*already allocated/)
+  matches(t, (await apply(ns, [takes, frees])).msg, /^Nothing was changed.*already allocated/)
   const result = await apply(ns, [frees, takes])
   t.strictSame([result.changed, result.msg], [true, undefined])
 })
@@ -182,7 +183,7 @@ t.test('a write that fails after validation stops the objects after it', async t
   relay.intercept = ({ stores, body }) => (stores && body.includes('map-2') ? refusal(403) : undefined)
   const { result, writes } = await storedBy(() => apply(ns, maps(10)))
   t.strictSame([result.failed, result.changed, result.diff.length, writes.length], [true, true, 2, 3])
-  t.match(result.msg, /map-2: Injected 403/)
+  matches(t, result.msg, /map-2: Injected 403/)
 })
 
 for (const [name, write] of [

@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, converges, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { folderWith, recapOf, trueup } from '../../support/command.js'
 import { refusal } from '../../support/servers/relay.js'
@@ -65,7 +66,7 @@ t.test('after a change, the next object is not tried first', async t => {
   const { run, argsFor } = await rerunning()
   await run(map({ n: '2' }))
   relay.requests.length = 0
-  t.match(await call('k8s', argsFor(map({ n: '3' }))), { changed: true })
+  matches(t, await call('k8s', argsFor(map({ n: '3' }))), { changed: true })
   t.strictSame(relay.requests.filter(isTrial), [])
 })
 
@@ -98,14 +99,14 @@ t.test('a dry run that fails is no failure, and hides none', async t => {
     t.strictSame([result.failed, result.changed], [undefined, false])
   }
   const intercept = ({ method }) => (method === 'PATCH' ? refusal(403) : undefined)
-  t.match((await run(map({ n: '1' }), { intercept })).result, { failed: true, msg: /Injected 403/ })
+  matches(t, (await run(map({ n: '1' }), { intercept })).result, { failed: true, msg: /Injected 403/ })
 })
 
 t.test("the server's warnings about a write that is left out are still shown", async t => {
   const { run } = await rerunning()
   const { result, writes } = await run({ ...map({ n: '1' }), dataa: {} })
   t.strictSame(writes, [])
-  t.match(result.warnings, [/unknown field "dataa"/])
+  matches(t, result.warnings, [/unknown field "dataa"/])
 })
 
 t.test('force always writes, since that is how objects are stored afresh under a new key or version', async t => {

@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, newNamespace, relay } from '../../support/cluster.js'
 import { configMap, deployment } from '../../support/objects.js'
 
@@ -20,7 +21,7 @@ const landThenDrop = async forward => {
 t.test("another writer's edit between the read and the write is not our change", async t => {
   await put(configMap('raced'))
   onFirstWrite(() => ns.patch('configmaps', 'raced', { data: { theirs: 'x' } }).then(() => undefined))
-  t.match(await put(configMap('raced')), { changed: false, result: { data: { theirs: 'x' } } })
+  matches(t, await put(configMap('raced')), { changed: false, result: { data: { theirs: 'x' } } })
   t.equal(relay.requests.filter(request => request.method === 'PATCH').length, 2)
 })
 
@@ -33,7 +34,7 @@ t.test('nor is the controller annotating a new Deployment', async t => {
 
 t.test('an object that someone else created meanwhile is updated', async t => {
   onFirstWrite(() => ns.create('configmaps', configMap('twin')).then(() => undefined))
-  t.match(await put(configMap('twin')), { changed: false, method: 'update' })
+  matches(t, await put(configMap('twin')), { changed: false, method: 'update' })
 })
 
 t.test('a write whose answer was lost still counts, once', async t => {
@@ -53,19 +54,19 @@ t.test('an object that the server names is never sent twice', async t => {
 t.test('a 429 or a 503 is tried again', async t => {
   for (const status of [429, 503]) {
     onFirstWrite(() => ({ status }))
-    t.match(await put(configMap(`busy-${status}`)), { changed: true, method: 'create' })
+    matches(t, await put(configMap(`busy-${status}`)), { changed: true, method: 'create' })
   }
 })
 
 t.test("the user's own resourceVersion is not overruled", async t => {
   const { metadata } = (await put(configMap('pinned'))).result
   await put(configMap('pinned', { colour: 'green' }))
-  t.match(await put({ ...configMap('pinned'), metadata }), { failed: true, status: 409 })
+  matches(t, await put({ ...configMap('pinned'), metadata }), { failed: true, status: 409 })
 })
 
 t.test('a name cannot alter the address', async t => {
   for (const name of ['../secrets', 'a/b', '..', 'a%2Fb'])
-    t.match(await put(configMap(name), { state: 'absent' }), { failed: true, msg: /cannot be a name/ })
+    matches(t, await put(configMap(name), { state: 'absent' }), { failed: true, msg: /cannot be a name/ })
   const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: '-a b?dryRun=All#é' } }
   t.strictSame([(await put(role)).changed, (await put(role)).changed], [true, false])
 })

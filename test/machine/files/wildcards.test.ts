@@ -20,7 +20,7 @@ for (const [pattern, text, matches] of [
 const cwd = folderWith({ 'a/x.txt': '', 'a/.hidden': '', 'b/y.txt': '', file: '' })
 const found = pattern =>
   expandWildcards(new Files({ cwd }, false), pattern, cwd).map(file => file.slice(cwd.length + 1))
-t.same(found('*/*'), ['a/x.txt', 'b/y.txt'])
-t.same(found(`${cwd}/a/.*`), ['a/.hidden'])
-t.same(found('*/'), ['a/', 'b/'])
-t.same(found('file/*'), [])
+t.strictSame(found('*/*'), ['a/x.txt', 'b/y.txt'])
+t.strictSame(found(`${cwd}/a/.*`), ['a/.hidden'])
+t.strictSame(found('*/'), ['a/', 'b/'])
+t.strictSame(found('file/*'), [])

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import t from 'tap'
+import { contains, matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { workspace } from '../../support/file-modules.js'
 
@@ -34,7 +35,7 @@ for (const [module, args] of Object.entries({
     const { space, before } = guarded()
     await space.converges(t, module, { ...args, backup: true })
     const backup = space.list().find(name => name.endsWith('~'))
-    t.match(space.read('f'), 'b=2')
+    contains(t, space.read('f'), 'b=2')
     t.strictSame(
       [attributesOf(space.at('f')), attributesOf(space.at(backup)), space.mode('f')],
       [before, before, '640'],
@@ -45,7 +46,7 @@ t.test('a mode that is asked for is set, and the ACL stays', async t => {
   const { space } = guarded()
   await space.converges(t, 'copy', { dest: 'f', content: 'new', mode: '0600' })
   t.equal(space.mode('f'), '600')
-  t.match(attributesOf(space.at('f')), /posix_acl_access.*user.origin/)
+  matches(t, attributesOf(space.at('f')), /posix_acl_access.*user.origin/)
 })
 
 t.test("a file with no ACL does not gain its folder's default one", async t => {

@@ -4,6 +4,7 @@ import zlib from 'node:zlib'
 import t from 'tap'
 import { fetchText } from '../../../src/machine/http/client.js'
 import { proxyFor } from '../../../src/machine/http/connection.js'
+import { contains, matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { newCertificate } from '../../support/servers/certificate.js'
 import { direct, listen, serve } from '../../support/servers/web.js'
@@ -43,12 +44,12 @@ t.test('text', async t => {
 t.test('credentials stay with their origin', async t => {
   const login = { username: 'ann', password: 'pw' }
   const options = { ...login, forceBasicAuth: true, headers: { 'PRIVATE-TOKEN': 't', Accept: 'a/b' } }
-  t.has(await headersAt(`${site.url}/here`, options), {
+  matches(t, await headersAt(`${site.url}/here`, options), {
     authorization: 'Basic YW5uOnB3',
     'private-token': 't',
     cookie: 'session=1',
   })
-  t.same(Object.keys(await headersAt(`${site.url}/away`, options)).sort(), [
+  t.strictSame(Object.keys(await headersAt(`${site.url}/away`, options)).sort(), [
     'accept',
     'accept-encoding',
     'connection',
@@ -63,19 +64,19 @@ t.test('credentials stay with their origin', async t => {
 
 t.test('logins', async t => {
   t.notOk((await headersAt(`${site.url}/echo`, { username: 'ann' })).authorization, 'not until asked')
-  t.has(await headersAt(`${site.url.replace('//', '//ann:p%40w@')}/basic`), {
+  matches(t, await headersAt(`${site.url.replace('//', '//ann:p%40w@')}/basic`), {
     authorization: `Basic ${btoa('ann:p@w')}`,
   })
   const env = { ...direct, NETRC: `${cwd}/netrc` }
-  t.has(await headersAt(`${site.url}/echo`, { env }), { authorization: `Basic ${btoa('ann:p w')}` })
-  t.has(await headersAt(`${site.url}/echo`, { env, headers: { authorization: 'Bearer x' } }), {
+  matches(t, await headersAt(`${site.url}/echo`, { env }), { authorization: `Basic ${btoa('ann:p w')}` })
+  matches(t, await headersAt(`${site.url}/echo`, { env, headers: { authorization: 'Bearer x' } }), {
     authorization: 'Bearer x',
   })
 
   const { authorization } = await headersAt(`${site.url}/digest`, { username: 'ann', password: 'pw' })
   const md5 = text => createHash('md5').update(text).digest('hex')
   const cnonce = /cnonce="(\w+)"/.exec(authorization)?.[1]
-  t.match(authorization, `response="${md5(`${md5('ann:r:pw')}:n:00000001:${cnonce}:auth:${md5('GET:/digest')}`)}"`)
+  contains(t, authorization, `response="${md5(`${md5('ann:r:pw')}:n:00000001:${cnonce}:auth:${md5('GET:/digest')}`)}"`)
 })
 
 t.test('timeouts and aborts', async t => {
@@ -106,17 +107,17 @@ t.test('proxies', async t => {
   })
   const env = { NETRC: direct.NETRC, http_proxy: proxy.url.replace('//', '//u:p@'), HTTPS_PROXY: proxy.url }
   t.equal(await get(`${site.url}/echo`, { env }), 'proxied')
-  t.has(proxy.requests, [{ url: `${site.url}/echo`, headers: { 'proxy-authorization': 'Basic dTpw' } }])
+  matches(t, proxy.requests, [{ url: `${site.url}/echo`, headers: { 'proxy-authorization': 'Basic dTpw' } }])
   t.not(await get(`${site.url}/echo`, { env, useProxy: false }), 'proxied')
   t.equal(await get(secure.url, { env, caPath: cert }), 'tunnelled')
-  t.same(tunnels, [new URL(secure.url).host])
+  t.strictSame(tunnels, [new URL(secure.url).host])
   await t.rejects(get(secure.url, { env }), /certificate/)
 
   const mute = `127.0.0.1:${await listen(net.createServer())}`
   await t.rejects(get(secure.url, { env: { ...env, HTTPS_PROXY: mute }, timeout: 0.05 }), /timed out/)
 
   const isProxied = no_proxy => Boolean(proxyFor(new URL('http://api.shop.test:81'), { ...env, no_proxy }))
-  t.same(['x, .shop.test', 'API.shop.test:81', '*', 'hop.test', 'shop.test:82', ''].map(isProxied), [
+  t.strictSame(['x, .shop.test', 'API.shop.test:81', '*', 'hop.test', 'shop.test:82', ''].map(isProxied), [
     false,
     false,
     false,

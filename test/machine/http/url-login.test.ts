@@ -1,5 +1,6 @@
 import t from 'tap'
 import { loginIn, withLogin, withoutLogin, withoutPassword, loginsIn } from '../../../src/machine/http/url-login.js'
+import { matches } from '../../support/assertions.js'
 
 for (const [url, bare, masked, secret] of [
   ['https://ali:word@host/a', 'https://host/a', 'https://ali:********@host/a', 'word'],
@@ -20,4 +21,4 @@ for (const [url, bare, masked, secret] of [
 
 t.strictSame(loginsIn('at http://host a@b, "http://u:p%21@host"'), [{ username: 'u', password: 'p!', secret: 'p%21' }])
 const login = { username: 'a@b', password: '$&:/ %' }
-t.has(loginIn(withLogin('https://host', login)), login)
+matches(t, loginIn(withLogin('https://host', login)), login)

@@ -3,7 +3,7 @@ import { join } from 'shlex'
 import t from 'tap'
 import { splitWords } from '../../../src/machine/processes/command-line.js'
 
-t.same(splitWords(` a\\ b "c\\"d\\e" 'f\\g' "" h$'i' #j\n`), ['a b', 'c"d\\e', 'f\\g', '', 'h$i', '#j'])
+t.strictSame(splitWords(` a\\ b "c\\"d\\e" 'f\\g' "" h$'i' #j\n`), ['a b', 'c"d\\e', 'f\\g', '', 'h$i', '#j'])
 t.throws(() => splitWords('echo "a'), /No closing quotation/)
 t.throws(() => splitWords('echo a\\'), /No escaped character/)
 

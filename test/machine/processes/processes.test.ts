@@ -12,7 +12,7 @@ function start(script, { check = false, ...options } = {}) {
 
 t.test('the standard streams can be opened by name', async t => {
   const { finished } = start('echo one; cat /dev/stdin >/dev/stdout; echo oops >/dev/stderr', { input: 'two' } as {})
-  t.same(await finished, { rc: 0, stdout: 'one\ntwo', stderr: 'oops\n' })
+  t.strictSame(await finished, { rc: 0, stdout: 'one\ntwo', stderr: 'oops\n' })
 })
 
 t.test('an abort ends the children too, even those that ignore SIGTERM', async t => {
@@ -25,7 +25,7 @@ t.test('an abort ends the children too, even those that ignore SIGTERM', async t
 
 t.test('a job in the background outlives the task, and does not hold it up', async t => {
   const { cwd, finished } = start('(until [ -e go ] || [ ! -d "$0" ]; do sleep 0.1; done; touch done) & echo started')
-  t.same(await finished, { rc: 0, stdout: 'started\n', stderr: '' })
+  t.strictSame(await finished, { rc: 0, stdout: 'started\n', stderr: '' })
   fs.writeFileSync(`${cwd}/go`, '')
   t.ok(await eventually(() => fs.existsSync(`${cwd}/done`)))
 })

@@ -3,6 +3,7 @@ import { learnVault } from '../../../src/module/secrets/learn-values.js'
 import { masked } from '../../../src/module/secrets/masking.js'
 import { withoutFormerSecrets } from '../../../src/module/secrets/old-values.js'
 import { Secrets } from '../../../src/module/secrets/secrets.js'
+import { contains } from '../../support/assertions.js'
 
 const long = 'long-'.repeat(20_000)
 for (const [name, values, text, expected] of [
@@ -79,7 +80,7 @@ for (const [name, content, hidden, kept] of [
   t.test(`a vault that holds ${name} gives its values, and no more`, async t => {
     const secrets = new Secrets()
     learnVault(secrets, Buffer.from(content))
-    for (const text of hidden) t.match(secrets.mask(text), '********', text)
+    for (const text of hidden) contains(t, secrets.mask(text), '********', text)
     for (const text of kept) t.equal(secrets.mask(text), text)
   })
 

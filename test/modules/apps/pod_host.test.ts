@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, converges, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
 
 const web = {
@@ -26,11 +27,11 @@ const names = items => items?.map(each => each.name)
 t.test('tasks add containers to one pod, and take them out', async t => {
   const { args, deployment, spec, services } = await newPod()
   await converges(t, 'pod_host', args(web, { replicas: 2, wait: true }))
-  t.match(await deployment(), { spec: { selector: { matchLabels: { id: 'shop' } } }, status: { readyReplicas: 2 } })
+  matches(t, await deployment(), { spec: { selector: { matchLabels: { id: 'shop' } } }, status: { readyReplicas: 2 } })
   const own = { '/etc/agent': { name: 'conf', type: 'hostdir', path: '/srv' } }
   await converges(t, 'pod_host', args({ ...agent, volumes: { ...agent.volumes, ...own } }))
   await converges(t, 'pod_host', args({ ...web, commands: ['-v'], env: { N: 1, EMPTY: '' } }))
-  t.match(await spec(), {
+  matches(t, await spec(), {
     containers: [{ name: 'web', args: ['-v'], env: [{ name: 'N', value: '1' }, { name: 'EMPTY' }] }, { name: 'agent' }],
     volumes: [
       { name: 'logs', emptyDir: {} },
@@ -57,7 +58,7 @@ t.test('each scope has its Service and its endpoints', async t => {
   )
   await converges(t, 'pod_host', args({ ...web, ports }))
   await run(undefined, { wait: true })
-  t.match(await run({ ...web, ports }, { wait: true, wait_timeout: 1 }), {
+  matches(t, await run({ ...web, ports }, { wait: true, wait_timeout: 1 }), {
     failed: true,
     msg: /"shop-web-public": Timed out .* no address/,
   })
@@ -120,7 +121,8 @@ t.test('each scope has its Service and its endpoints', async t => {
     },
   )
   const { nodePort } = made['shop-web-cloud'].spec.ports[0]
-  t.match(
+  matches(
+    t,
     endpoints.find(each => each.scope === 'cloud'),
     { address: '192.0.2.1', port: nodePort },
   )
@@ -128,21 +130,24 @@ t.test('each scope has its Service and its endpoints', async t => {
   await converges(t, 'pod_host', args({ ...web, ports: [8003, 8002].map(port => ({ port, scope: 'cloud' })) }))
   const left = await services()
   t.strictSame(Object.keys(left), ['shop-web-cloud'])
-  t.match(left['shop-web-cloud'].spec, { clusterIP: made['shop-web-cloud'].spec.clusterIP, ports: [{}, { nodePort }] })
+  matches(t, left['shop-web-cloud'].spec, {
+    clusterIP: made['shop-web-cloud'].spec.clusterIP,
+    ports: [{}, { nodePort }],
+  })
 })
 
 t.test('labels follow their task, and tasks do not undo each other', async t => {
   const { ns, args, run, deployment } = await newPod()
   const labels = async () => (await deployment()).spec.template.metadata.labels
   const first = await run(web, { labels: ' Tier = Web; env=a,env=b, stray,id=other,' })
-  t.match(first.warnings, [/'stray' has no =/])
+  matches(t, first.warnings, [/'stray' has no =/])
   await converges(t, 'pod_host', args(agent, { labels: { env: 'b', Logs: 1 } }))
   await isSettled(t, 'pod_host', args(web, { labels: 'tier=web,env=b' }))
   await ns.patch('deployments', 'shop', { spec: { template: { metadata: { labels: { theirs: 'x' } } } } })
   await converges(t, 'pod_host', args(web, { labels: '' }))
   t.strictSame(await labels(), { id: 'shop', env: 'b', Logs: '1', theirs: 'x' })
   await converges(t, 'pod_host', args(undefined, { labels: 'team=a', replicas: 0 }))
-  t.match(await deployment(), { metadata: { labels: { team: 'a' } }, spec: { replicas: 0 } })
+  matches(t, await deployment(), { metadata: { labels: { team: 'a' } }, spec: { replicas: 0 } })
 })
 
 t.test("drift is repaired, and what is not the task's stays", async t => {
@@ -157,7 +162,7 @@ t.test("drift is repaired, and what is not the task's stays", async t => {
   await ns.delete('services', 'shop-web-internal')
   await ns.create('services', { metadata: { name: 'theirs', labels: { id: 'shop' } }, spec: { ports: [{ port: 1 }] } })
   await converges(t, 'pod_host', args({ ...web, volumes: { '/logs': { name: 'logs', type: 'HostDir', path: '/l' } } }))
-  t.match(await spec(), { containers: [{ image: 'web:1', resources: { limits: { cpu: '1' } } }] })
+  matches(t, await spec(), { containers: [{ image: 'web:1', resources: { limits: { cpu: '1' } } }] })
   t.strictSame((await spec()).volumes, [
     { name: 'logs', hostPath: { path: '/l', type: '' } },
     { name: 'spare', emptyDir: {} },
@@ -189,7 +194,7 @@ t.test('a container added while the last one is being removed survives', async t
     const value = { name: 'late', image: 'late:1' }
     await ns.patch('deployments', 'shop', [{ op: 'add', path: '/spec/template/spec/containers/-', value }])
   }
-  t.match(await run({ name: 'web' }, { state: 'absent' }), { changed: true })
+  matches(t, await run({ name: 'web' }, { state: 'absent' }), { changed: true })
   t.strictSame(names((await spec()).containers), ['late'])
 })
 
@@ -218,7 +223,7 @@ t.test('bad input writes nothing', async t => {
     [undefined, { name: 'alike', state: 'absent' }, /not pod_host's/],
   ]) {
     const { result, writes } = await storedBy(() => run(container, more))
-    t.match(result, { failed: true, changed: false, msg: message })
-    t.same(writes, [])
+    matches(t, result, { failed: true, changed: false, msg: message })
+    t.strictSame(writes, [])
   }
 })

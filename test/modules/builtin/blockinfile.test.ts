@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { workspace } from '../../support/file-modules.js'
 
 const marked = text => `# BEGIN ANSIBLE MANAGED BLOCK\n${text}\n# END ANSIBLE MANAGED BLOCK\n`
@@ -31,17 +32,21 @@ t.test('places a block, whatever the line ends and with or without a byte order 
 
 t.test('creates a file, and backs one up', async t => {
   const space = workspace({ f: 'a\n' })
-  t.has(await space.converges(t, 'blockinfile', { path: 'x/new', block: 'x', create: true }), { msg: 'File created' })
+  matches(t, await space.converges(t, 'blockinfile', { path: 'x/new', block: 'x', create: true }), {
+    msg: 'File created',
+  })
   await space.converges(t, 'blockinfile', { path: 'empty', create: true })
   await space.converges(t, 'blockinfile', { path: 'none', create: true, state: 'absent' }, false)
   const run = await space.converges(t, 'blockinfile', { path: 'f', block: 'x', backup: true })
   t.strictSame([space.read('x/new'), space.read('empty'), space.read(run.backup_file)], [X, '', 'a\n'])
-  t.has(run.diff[0], { before: 'a\n', after: `a\n${X}` })
+  matches(t, run.diff[0], { before: 'a\n', after: `a\n${X}` })
 })
 
 t.test('warns of markers that cannot be told apart', async t => {
   const space = workspace({ f: 'a\n' })
-  t.match((await space.call('blockinfile', { path: 'f', block: 'x', marker: '' })).warnings, [/adds the block again/])
+  matches(t, (await space.call('blockinfile', { path: 'f', block: 'x', marker: '' })).warnings, [
+    /adds the block again/,
+  ])
   t.equal(space.read('f'), 'a\n\nx\n\n')
 })
 

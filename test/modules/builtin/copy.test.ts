@@ -4,11 +4,12 @@ import { registry } from '../../../modules/index.js'
 import { ModuleRuntime } from '../../../src/module/runtime.js'
 import { decryptVault, encryptVault } from '../../../src/playbook/vault.js'
 import { fromJson } from '../../../src/values/json.js'
+import { lacks, matches } from '../../support/assertions.js'
 import { workspace } from '../../support/file-modules.js'
 
 t.test('writes content', async t => {
   const space = workspace({ old: '#!old\n' })
-  t.has(await space.converges(t, 'copy', { content: 'z', dest: 'new', mode: '0600' }), {
+  matches(t, await space.converges(t, 'copy', { content: 'z', dest: 'new', mode: '0600' }), {
     dest: 'new',
     checksum: '395df8f7c51f007019cb30201c49e884b46b92fa',
     md5sum: 'fbade9e36a3f36d3d676c1b808451dd7',
@@ -38,7 +39,7 @@ t.test('copies a file', async t => {
   const space = workspace({ run: '#!x', binary: Buffer.of(0, 255), target: '' }, { one: 'target', two: 'target' })
   await space.converges(t, 'copy', { src: 'run', dest: 'a/b/', directory_mode: '0700', mode: 'preserve' })
   t.strictSame(['a', 'a/b', 'a/b/run'].map(space.mode), ['700', '700', '755'])
-  t.has(await space.converges(t, 'copy', { src: 'binary', dest: 'a' }), {
+  matches(t, await space.converges(t, 'copy', { src: 'binary', dest: 'a' }), {
     dest: 'a/binary',
     diff: [{ src_binary: 1, prepared: 'diff skipped: the old or the new content is binary' }],
   })
@@ -70,7 +71,9 @@ t.test('copies a tree', async t => {
     [space.mode('in/run'), space.mode('in/sub'), fs.readlinkSync(space.at('in/link'))],
     ['640', '750', 'run'],
   )
-  t.has(await space.converges(t, 'copy', { src: 'tree', dest: 'far', remote_src: true, mode: '0700' }), { dest: 'far' })
+  matches(t, await space.converges(t, 'copy', { src: 'tree', dest: 'far', remote_src: true, mode: '0700' }), {
+    dest: 'far',
+  })
   t.strictSame(['far/tree', 'far/tree/run'].map(space.mode), ['700', '755'])
 })
 
@@ -86,8 +89,8 @@ t.test('opens a vault, and keeps it out of the diff', async t => {
       cwd: space.at('.'),
       decrypt: content => decryptVault(content.toString(), ['password']),
     })
-  t.notMatch(JSON.stringify(await copy({ dest: 'open' })), 'hunter2')
-  t.has(await copy({ dest: 'open' }), { changed: false })
+  lacks(t, JSON.stringify(await copy({ dest: 'open' })), 'hunter2')
+  matches(t, await copy({ dest: 'open' }), { changed: false })
   await copy({ dest: 'shut', decrypt: false })
   t.strictSame([space.read('open'), space.read('shut')], ['hunter2', sealed])
 })

@@ -1,11 +1,12 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { workspace } from '../../support/file-modules.js'
 
 t.test('makes folders, and sets modes through a tree', async t => {
   const space = workspace({ 'tree/run': '#!x', 'tree/sub/f': '' }, { 'tree/sub/up': '..', 'tree/dangling': 'gone' })
   const run = await space.converges(t, 'file', { path: 'a/b', state: 'directory', mode: '0750' })
-  t.has(run, { path: 'a/b', state: 'directory', diff: { before: { state: 'absent' }, after: { mode: '0750' } } })
+  matches(t, run, { path: 'a/b', state: 'directory', diff: { before: { state: 'absent' }, after: { mode: '0750' } } })
   await space.converges(t, 'file', { path: 'tree', recurse: true, mode: 'u=rwX,go=' })
   t.strictSame(['a', 'tree/run', 'tree/sub', 'tree/sub/f'].map(space.mode), ['750', '700', '700', '600'])
 })
@@ -30,7 +31,7 @@ t.test('sets the owner', async t => {
   const space = workspace({ f: '' })
   const isRoot = process.getuid() === 0
   const [owner, group] = isRoot ? [4321, 4322] : [process.getuid(), fs.statSync(space.at('f')).gid]
-  t.has(await space.converges(t, 'file', { path: 'f', owner, group }, isRoot), { uid: owner, gid: group })
+  matches(t, await space.converges(t, 'file', { path: 'f', owner, group }, isRoot), { uid: owner, gid: group })
 })
 
 t.test('removes, and leaves what links lead to', async t => {
@@ -49,7 +50,7 @@ t.test('touches, and sets times', async t => {
   await space.converges(t, 'file', { path: 'f', modification_time: '202001020304.05' })
   const then = new Date(2020, 0, 2, 3, 4, 5).getTime()
   t.equal(fs.statSync(space.at('f')).mtimeMs, then)
-  t.has(await space.call('file', { path: 'f', state: 'touch' }), { changed: true, dest: 'f', mode: '0600' })
+  matches(t, await space.call('file', { path: 'f', state: 'touch' }), { changed: true, dest: 'f', mode: '0600' })
   t.ok(fs.statSync(space.at('f')).mtimeMs > then)
 })
 
@@ -57,7 +58,7 @@ t.test('links', async t => {
   const space = workspace({ a: 'a', b: 'b', c: 'c' })
   await space.converges(t, 'file', { path: 'link', src: 'a', state: 'link' })
   const moved = await space.converges(t, 'file', { path: 'link', src: 'b', state: 'link', mode: '0600' })
-  t.has(moved.diff, { before: { src: 'a' }, after: { src: 'b' } })
+  matches(t, moved.diff, { before: { src: 'a' }, after: { src: 'b' } })
   await space.converges(t, 'file', { path: 'c', src: 'gone', state: 'link', force: true, follow: false })
   await space.converges(t, 'file', { path: 'hard', src: 'a', state: 'hard' })
   t.strictSame([space.mode('b'), fs.readlinkSync(space.at('c')), fs.statSync(space.at('a')).nlink], ['600', 'gone', 2])

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { workspace } from '../../support/file-modules.js'
 
 const space = workspace(
@@ -51,7 +52,7 @@ t.test('selects by each criterion', async t => {
 })
 
 t.test('describes its matches, and reports what it skipped', async t => {
-  t.match(await space.call('find', { paths: ['none', 'sub'], get_checksum: true }), {
+  matches(t, await space.call('find', { paths: ['none', 'sub'], get_checksum: true }), {
     changed: false,
     matched: 1,
     examined: 2,

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
 import { direct, serve } from '../../support/servers/web.js'
@@ -31,17 +32,16 @@ for (const [name, before, args, after] of [
 ] as const)
   t.test(`check, run, run again: ${name}`, async t => {
     const cwd = folderWith(before)
-    t.hasStrict(await getUrl(cwd, args, true), { changed: true })
-    t.same(contents(cwd), before)
-    t.hasStrict(await getUrl(cwd, args), { changed: true })
-    t.same(contents(cwd), after)
-    for (const check of [true, false])
-      t.hasStrict(await getUrl(cwd, args, check), { changed: false, failed: undefined })
+    matches(t, await getUrl(cwd, args, true), { changed: true })
+    t.strictSame(contents(cwd), before)
+    matches(t, await getUrl(cwd, args), { changed: true })
+    t.strictSame(contents(cwd), after)
+    for (const check of [true, false]) matches(t, await getUrl(cwd, args, check), { changed: false, failed: undefined })
   })
 
 t.test('the right checksum spares the request', async t => {
   const count = requests.length
-  t.hasStrict(await getUrl(folderWith({ tool: 'new' }), { checksum: `sha256:${digest}` }), {
+  matches(t, await getUrl(folderWith({ tool: 'new' }), { checksum: `sha256:${digest}` }), {
     msg: 'file already exists',
   })
   t.equal(requests.length, count)
@@ -57,6 +57,6 @@ t.test('a failure leaves the old file', async t => {
     [{ url: `${url}/nope` }, /Request failed/],
     [{ dest: 'no/tool' }, /Destination no does not exist/],
   ] as const)
-    t.match(await getUrl(cwd, args), { failed: true, changed: false, msg })
-  t.same(contents(cwd), { tool: 'old' })
+    matches(t, await getUrl(cwd, args), { failed: true, changed: false, msg })
+  t.strictSame(contents(cwd), { tool: 'old' })
 })

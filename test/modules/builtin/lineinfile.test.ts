@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { workspace } from '../../support/file-modules.js'
 
 const CONF = 'a=1\nb=2\na=3\n'
@@ -56,11 +57,13 @@ t.test('creates, backs up, follows a link, and shows content and attributes in t
   const run = await space.converges(t, 'lineinfile', { dest: 'link', line: 'b', backup: true, mode: '0600' })
   t.strictSame([space.read('f'), space.mode('f'), space.read(run.backup)], ['a\nb\n', '600', 'a\n'])
   t.equal(run.msg, 'line added and ownership, perms or SE linux context changed')
-  t.has(run.diff, [
+  matches(t, run.diff, [
     { before: 'a\n', after: 'a\nb\n', before_header: 'link (content)' },
     { before: { mode: '0644' }, after: { mode: '0600' }, after_header: 'link (file attributes)' },
   ])
-  t.has(await space.converges(t, 'lineinfile', { path: 'f', line: 'q', state: 'absent', mode: '0640' }), { found: 0 })
+  matches(t, await space.converges(t, 'lineinfile', { path: 'f', line: 'q', state: 'absent', mode: '0640' }), {
+    found: 0,
+  })
   await space.converges(t, 'lineinfile', { path: 'none', line: 'q', state: 'absent', create: true }, false)
 })
 
@@ -73,7 +76,9 @@ t.test('edits that are made at once all arrive', async t => {
 
 t.test('refuses bad input', async t => {
   const space = workspace({ f: CONF })
-  t.has(await space.refuses(t, 'lineinfile', { path: 'no', line: 'n' }, 'Destination no does not exist !'), { rc: 257 })
+  matches(t, await space.refuses(t, 'lineinfile', { path: 'no', line: 'n' }, 'Destination no does not exist !'), {
+    rc: 257,
+  })
   for (const [args, message] of [
     [{ path: '.', line: 'n' }, /is a directory/],
     [{ path: '', line: 'n', create: true }, /path is empty/],
@@ -85,5 +90,5 @@ t.test('refuses bad input', async t => {
     [{ line: 'n', validate: 'grep -q zz %s', backup: true }, 'failed to validate: rc:1 error:'],
   ])
     await space.refuses(t, 'lineinfile', { path: 'f', ...args }, message)
-  t.match((await space.call('lineinfile', { path: 'f', regexp: '', line: 'n' })).warnings, [/matches every line/])
+  matches(t, (await space.call('lineinfile', { path: 'f', regexp: '', line: 'n' })).warnings, [/matches every line/])
 })

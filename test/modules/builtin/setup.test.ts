@@ -2,6 +2,7 @@ import os from 'node:os'
 import t from 'tap'
 import { dateTimeFacts } from '../../../src/families/builtin/facts/date-time.js'
 import { distributionFacts } from '../../../src/families/builtin/facts/distribution.js'
+import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
 
@@ -9,7 +10,7 @@ const setup = (args, options = {}) => callModule('setup', { fact_path: '/nonexis
 const namesOf = async args => Object.keys(Object(await setup(args)).ansible_facts)
 
 t.test('the facts describe this machine, in check mode too', async t => {
-  t.hasStrict(await setup({}, { check: true, env: { COLOUR: 'red' } }), {
+  matches(t, await setup({}, { check: true, env: { COLOUR: 'red' } }), {
     changed: false,
     ansible_facts: {
       ansible_env: { COLOUR: 'red' },
@@ -23,15 +24,15 @@ t.test('the facts describe this machine, in check mode too', async t => {
 })
 
 t.test('filter and gather_subset', async t => {
-  t.same(await namesOf({ filter: 'ansible_kernel*' }), ['ansible_kernel', 'ansible_kernel_version'])
-  t.same(await namesOf({ filter: ['os_family'] }), ['ansible_os_family'])
-  t.same(await namesOf({ gather_subset: '!all,!min,env' }), ['ansible_env', 'gather_subset', 'module_setup'])
+  t.strictSame(await namesOf({ filter: 'ansible_kernel*' }), ['ansible_kernel', 'ansible_kernel_version'])
+  t.strictSame(await namesOf({ filter: ['os_family'] }), ['ansible_os_family'])
+  t.strictSame(await namesOf({ gather_subset: '!all,!min,env' }), ['ansible_env', 'gather_subset', 'module_setup'])
   const filter = ['default_ipv4', 'memtotal_mb', 'env']
-  t.same(await namesOf({ gather_subset: '!all', filter }), ['ansible_env'])
-  t.same(await namesOf({ gather_subset: 'network', filter }), ['ansible_default_ipv4', 'ansible_env'])
-  t.same(await namesOf({ gather_subset: 'all,!network', filter }), ['ansible_memtotal_mb', 'ansible_env'])
-  t.match(await setup({ gather_subset: 'netwrok' }), { failed: true, msg: /Bad subset 'netwrok'/ })
-  t.match(await setup({ gather_subset: 'virtual' }), { warnings: [/'virtual' are not supported/] })
+  t.strictSame(await namesOf({ gather_subset: '!all', filter }), ['ansible_env'])
+  t.strictSame(await namesOf({ gather_subset: 'network', filter }), ['ansible_default_ipv4', 'ansible_env'])
+  t.strictSame(await namesOf({ gather_subset: 'all,!network', filter }), ['ansible_memtotal_mb', 'ansible_env'])
+  matches(t, await setup({ gather_subset: 'netwrok' }), { failed: true, msg: /Bad subset 'netwrok'/ })
+  matches(t, await setup({ gather_subset: 'virtual' }), { warnings: [/'virtual' are not supported/] })
 })
 
 t.test('local facts', async t => {
@@ -43,14 +44,14 @@ t.test('local facts', async t => {
     'e.fact': '[DEFAULT]\nd=1\n[s]\nK = a\n  b\np=5%%\n',
   })
   const result = await setup({ fact_path })
-  t.hasStrict(result, { ansible_facts: { ansible_local: { a: { n: 1 }, b: { main: { key: 'a=b' } }, c: [2] } } })
+  matches(t, result, { ansible_facts: { ansible_local: { a: { n: 1 }, b: { main: { key: 'a=b' } }, c: [2] } } })
   t.strictSame(result.ansible_facts.ansible_local.e, { s: { k: 'a\nb', p: '5%', d: '1' } }, 'as configparser reads it')
-  t.match(result, { warnings: [/d\.fact.*before any \[section\]\. It is not JSON either/] })
+  matches(t, result, { warnings: [/d\.fact.*before any \[section\]\. It is not JSON either/] })
 })
 
 t.test('date_time is local, but for its ISO 8601 forms', async t => {
   process.env.TZ = 'EST5EDT'
-  t.hasStrict(dateTimeFacts(new Date('2023-01-02T03:04:05.678Z')).date_time, {
+  matches(t, dateTimeFacts(new Date('2023-01-02T03:04:05.678Z')).date_time, {
     date: '2023-01-01',
     time: '22:04:05',
     weekday: 'Sunday',
@@ -62,25 +63,25 @@ t.test('date_time is local, but for its ISO 8601 forms', async t => {
     tz_dst: 'EDT',
     tz_offset: '-0500',
   })
-  t.hasStrict(dateTimeFacts(new Date('2023-07-03T12:00Z')).date_time, { tz: 'EDT', weeknumber: '27' })
+  matches(t, dateTimeFacts(new Date('2023-07-03T12:00Z')).date_time, { tz: 'EDT', weeknumber: '27' })
 })
 
 t.test('distributions', async t => {
   const facts = text =>
     Object.values(distributionFacts(file => (file === '/etc/os-release' ? text : ''), 'Linux')).slice(0, 5)
-  t.same(facts('ID="rhel"\nID_LIKE="fedora"\nVERSION="9.4 (Plow)"\nVERSION_ID="9.4"'), [
+  t.strictSame(facts('ID="rhel"\nID_LIKE="fedora"\nVERSION="9.4 (Plow)"\nVERSION_ID="9.4"'), [
     'RedHat',
     '9.4',
     '9',
     'Plow',
     'RedHat',
   ])
-  t.same(facts('ID=ubuntu\nID_LIKE=debian\nVERSION_ID="24.04"\nVERSION_CODENAME=noble'), [
+  t.strictSame(facts('ID=ubuntu\nID_LIKE=debian\nVERSION_ID="24.04"\nVERSION_CODENAME=noble'), [
     'Ubuntu',
     '24.04',
     '24',
     'noble',
     'Debian',
   ])
-  t.same(facts('ID=alpine\nVERSION_ID=3.20.1'), ['Alpine', '3.20.1', '3', 'NA', 'Alpine'])
+  t.strictSame(facts('ID=alpine\nVERSION_ID=3.20.1'), ['Alpine', '3.20.1', '3', 'NA', 'Alpine'])
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { workspace } from '../../support/file-modules.js'
 
 const space = workspace({ f: 'z' }, { link: 'f', dangling: 'gone' })
@@ -6,7 +7,7 @@ const stat = async args => (await space.call('stat', args, { check: true })).sta
 
 t.test('describes a file, a folder and a link', async t => {
   const checksum = '395df8f7c51f007019cb30201c49e884b46b92fa'
-  t.has(await stat({ path: 'f' }), {
+  matches(t, await stat({ path: 'f' }), {
     exists: true,
     isreg: true,
     mode: '0644',
@@ -15,9 +16,9 @@ t.test('describes a file, a folder and a link', async t => {
     wgrp: false,
     checksum,
   })
-  t.has(await stat({ path: '.' }), { isdir: true, executable: true, uid: process.getuid() })
-  t.has(await stat({ path: 'dangling' }), { islnk: true, lnk_target: 'gone', lnk_source: space.at('gone') })
-  t.has(await stat({ path: 'link', follow: true, checksum_algorithm: 'md5' }), {
+  matches(t, await stat({ path: '.' }), { isdir: true, executable: true, uid: process.getuid() })
+  matches(t, await stat({ path: 'dangling' }), { islnk: true, lnk_target: 'gone', lnk_source: space.at('gone') })
+  matches(t, await stat({ path: 'link', follow: true, checksum_algorithm: 'md5' }), {
     islnk: false,
     checksum: 'fbade9e36a3f36d3d676c1b808451dd7',
   })

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import { execa } from 'execa'
 import t from 'tap'
 import which from 'which'
+import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
 import { direct, serve } from '../../support/servers/web.js'
@@ -20,11 +21,11 @@ const ALL = ['app', 'app/etc', 'app/etc/a b', 'app/link', 'app/run']
 
 async function converges(t, args, expected, dest = folderWith()) {
   const before = namesIn(dest)
-  t.hasStrict(await unarchive(dest, args, true), { changed: true })
-  t.same(namesIn(dest), before)
-  t.hasStrict(await unarchive(dest, args), { changed: true })
-  t.same(namesIn(dest), expected)
-  for (const check of [true, false]) t.hasStrict(await unarchive(dest, args, check), { changed: false, dest })
+  matches(t, await unarchive(dest, args, true), { changed: true })
+  t.strictSame(namesIn(dest), before)
+  matches(t, await unarchive(dest, args), { changed: true })
+  t.strictSame(namesIn(dest), expected)
+  for (const check of [true, false]) matches(t, await unarchive(dest, args, check), { changed: false, dest })
   return dest
 }
 
@@ -37,7 +38,7 @@ for (const [src, command, programs] of [
   t.test(src, lacking(...programs), async t => {
     await pack(`${command} ${src} app`)
     const dest = await converges(t, { src }, ALL)
-    t.same([fs.readlinkSync(`${dest}/app/link`), modeOf(`${dest}/app/run`) & 0o100], ['run', 0o100])
+    t.strictSame([fs.readlinkSync(`${dest}/app/link`), modeOf(`${dest}/app/run`) & 0o100], ['run', 0o100])
     await converges(t, { src, exclude: ['app/etc*'] }, ['app', 'app/link', 'app/run'])
   })
 
@@ -47,9 +48,9 @@ t.test('drift is found by content, and keep_newer spares it', async t => {
   const file = `${dest}/app/etc/a b`
   const { mtime } = fs.statSync(file)
   fs.writeFileSync(file, 'two')
-  t.hasStrict(await unarchive(dest, { mode: 'go-rwx', keep_newer: true }), { changed: false })
+  matches(t, await unarchive(dest, { mode: 'go-rwx', keep_newer: true }), { changed: false })
   fs.utimesSync(file, mtime, mtime)
-  t.hasStrict(await unarchive(dest, { mode: 'go-rwx' }), { changed: true, diff: { prepared: 'app/etc/a b\n' } })
+  matches(t, await unarchive(dest, { mode: 'go-rwx' }), { changed: true, diff: { prepared: 'app/etc/a b\n' } })
   t.equal(fs.readFileSync(file, 'utf8'), 'one')
 })
 
@@ -57,21 +58,21 @@ t.test('a URL, extra_opts, include, list_files and creates', async t => {
   const { url } = await serve({ '/app.tgz': [200, {}, fs.readFileSync(`${cwd}/app.tgz`)] })
   const args = { src: `${url}/app.tgz`, remote_src: true, extra_opts: ['--strip-components=1'], include: ['app/etc'] }
   const dest = await converges(t, args, ['etc', 'etc/a b'])
-  t.hasStrict(await unarchive(dest, { ...args, list_files: true }), { files: ['etc/', 'etc/a b'] })
-  t.hasStrict(await unarchive(dest, { creates: `${dest}/etc` }), { skipped: true })
+  matches(t, await unarchive(dest, { ...args, list_files: true }), { files: ['etc/', 'etc/a b'] })
+  matches(t, await unarchive(dest, { creates: `${dest}/etc` }), { skipped: true })
 })
 
 t.test('nothing is written outside dest, or after a refusal', async t => {
   const [dest, outside] = [folderWith(), folderWith()]
   await pack('cd app && tar cPf ../up.tar run ../text.txt')
-  t.match(await unarchive(dest, { src: 'up.tar' }), { failed: true, msg: /\.\./ })
-  t.match(await unarchive(dest, { extra_opts: ['-C', outside] }), { failed: true, msg: /'-C' is not supported/ })
-  t.match(await unarchive(dest, { src: 'text.txt' }), { failed: true, msg: /Failed to unpack text.txt/ })
-  t.match(await unarchive(`${dest}/no`, {}), { failed: true, msg: /must be an existing dir/ })
-  t.same(namesIn(dest), [])
+  matches(t, await unarchive(dest, { src: 'up.tar' }), { failed: true, msg: /\.\./ })
+  matches(t, await unarchive(dest, { extra_opts: ['-C', outside] }), { failed: true, msg: /'-C' is not supported/ })
+  matches(t, await unarchive(dest, { src: 'text.txt' }), { failed: true, msg: /Failed to unpack text.txt/ })
+  matches(t, await unarchive(`${dest}/no`, {}), { failed: true, msg: /must be an existing dir/ })
+  t.strictSame(namesIn(dest), [])
   fs.symlinkSync(outside, `${dest}/app`)
-  t.match(await unarchive(dest, {}), { failed: true, msg: /leads out of dest/ })
-  t.same(namesIn(outside), [])
+  matches(t, await unarchive(dest, {}), { failed: true, msg: /leads out of dest/ })
+  t.strictSame(namesIn(outside), [])
 })
 
 t.test('a link in the place of a file is replaced, not written through', async t => {

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
 import { closedPort, direct, serve } from '../../support/servers/web.js'
@@ -20,7 +21,7 @@ const sent = async args => (await uri({ method: 'post', ...args }), requests.at(
 
 t.test('results', async t => {
   const result = await uri({})
-  t.hasStrict(result, {
+  matches(t, result, {
     changed: false,
     status: 200,
     url,
@@ -30,52 +31,60 @@ t.test('results', async t => {
     cookies_string: 'a=1; b=2',
   })
   t.notOk(Object(result).failed, 'a header cannot fail the task')
-  t.hasStrict(await uri({ url: `${url}/nope`, return_content: true }), {
+  matches(t, await uri({ url: `${url}/nope`, return_content: true }), {
     failed: true,
     content: 'nothing here',
     msg: 'Status code was 404 and not [200]: HTTP Error 404: Not Found',
   })
   t.notOk(Object(await uri({ url: `${url}/nope`, status_code: '200,404' })).failed)
   const down = `http://127.0.0.1:${await closedPort()}`
-  t.match(await uri({ url: down }), { failed: true, status: -1, msg: /Connection refused/ })
+  matches(t, await uri({ url: down }), { failed: true, status: -1, msg: /Connection refused/ })
   t.notOk(Object(await uri({ url: down, status_code: [-1] })).failed)
 })
 
 t.test('bodies', async t => {
-  t.has(await sent({ body: { a: ['é', null] }, body_format: 'json' }), {
+  matches(t, await sent({ body: { a: ['é', null] }, body_format: 'json' }), {
     method: 'POST',
     body: '{"a": ["\\u00e9", null]}',
     headers: { 'content-type': 'application/json' },
   })
-  t.has(await sent({ body: '[]', body_format: 'json', headers: { 'content-type': 'a/b' } }), {
+  matches(t, await sent({ body: '[]', body_format: 'json', headers: { 'content-type': 'a/b' } }), {
     body: '[]',
     headers: { 'content-type': 'a/b' },
   })
-  t.has(await sent({ body: { a: [1, 2], b: 'x &', c: null }, body_format: 'form-urlencoded' }), {
+  matches(t, await sent({ body: { a: [1, 2], b: 'x &', c: null }, body_format: 'form-urlencoded' }), {
     body: 'a=1&a=2&b=x+%26',
   })
-  t.has(await sent({ src: 'up.txt' }), { body: 'upload', headers: { 'content-length': '6' } })
+  matches(t, await sent({ src: 'up.txt' }), { body: 'upload', headers: { 'content-length': '6' } })
   const request = await sent({ body: { note: 'hi', file: { filename: 'up.txt' } }, body_format: 'form-multipart' })
   const form = await new Response(request?.body, { headers: request?.headers }).formData()
-  t.same([form.get('note'), await (form.get('file') as File).text()], ['hi', 'upload'])
-  t.match(await uri({ body: { a: 1 } }), { failed: true, msg: /Set body_format/ })
+  t.strictSame([form.get('note'), await (form.get('file') as File).text()], ['hi', 'upload'])
+  matches(t, await uri({ body: { a: 1 } }), { failed: true, msg: /Set body_format/ })
 })
 
 t.test('redirects', async t => {
-  t.hasStrict(await uri({ url: `${url}/302` }), { status: 200, redirected: true, url: `${url}/` })
-  t.hasStrict(await uri({ url: `${url}/302`, follow_redirects: false }), { status: 302, location: `${url}/` })
-  t.hasStrict(await uri({ url: `${url}/302`, method: 'POST' }), { status: 302 })
-  t.has(await sent({ url: `${url}/302`, body: 'x', follow_redirects: 'all' }), { method: 'GET', url: '/', body: '' })
-  t.has(await sent({ url: `${url}/307`, body: 'x', follow_redirects: 'all' }), { method: 'POST', url: '/', body: 'x' })
+  matches(t, await uri({ url: `${url}/302` }), { status: 200, redirected: true, url: `${url}/` })
+  matches(t, await uri({ url: `${url}/302`, follow_redirects: false }), { status: 302, location: `${url}/` })
+  matches(t, await uri({ url: `${url}/302`, method: 'POST' }), { status: 302 })
+  matches(t, await sent({ url: `${url}/302`, body: 'x', follow_redirects: 'all' }), {
+    method: 'GET',
+    url: '/',
+    body: '',
+  })
+  matches(t, await sent({ url: `${url}/307`, body: 'x', follow_redirects: 'all' }), {
+    method: 'POST',
+    url: '/',
+    body: 'x',
+  })
 })
 
 t.test('dest: check, run, run again', async t => {
   const args = { url: `${url}/page`, dest: '.', mode: '0600' }
   const count = requests.length
-  t.hasStrict(await uri(args, { check: true }), { skipped: true })
-  t.match(await uri({ ...args, creates: 'up.txt' }), { stdout: /^skipped/ })
+  matches(t, await uri(args, { check: true }), { skipped: true })
+  matches(t, await uri({ ...args, creates: 'up.txt' }), { stdout: /^skipped/ })
   t.equal(requests.length, count)
-  t.hasStrict(await uri(args), { changed: true, mode: '0600' })
+  matches(t, await uri(args), { changed: true, mode: '0600' })
   t.equal(fs.readFileSync(`${cwd}/page`, 'utf8'), 'text')
-  t.hasStrict(await uri(args), { changed: false, status: 200 })
+  matches(t, await uri(args), { changed: false, status: 200 })
 })

@@ -1,5 +1,6 @@
 import t from 'tap'
 import { joinFilters, passes } from '../../../src/gcp/filter.js'
+import { contains, lacks, matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { newKeyPair } from '../../support/compute/compute.js'
 import { VM, computeFor } from '../../support/compute/modules.js'
@@ -12,9 +13,9 @@ t.test('a write whose answer is lost is sent again, and done once', async t => {
   compute.fail({ method: 'POST', dropAnswer: true })
   compute.fail({ method: 'POST', status: 503 })
   compute.fail({ path: /operations/, status: 429 })
-  t.match(await call({ name }), { changed: true, failed: undefined })
+  matches(t, await call({ name }), { changed: true, failed: undefined })
   const inserts = compute.requests.filter(({ path }) => path === 'global/networks')
-  t.same(
+  t.strictSame(
     inserts.map(({ status }) => status),
     [200, 503, 200],
   )
@@ -25,24 +26,28 @@ t.test('what is tried again, and what is not', async t => {
   const { compute, call } = await computeFor(t, 'network')
   compute.fail({ path: /^\/token/, status: 503 })
   compute.fail({ method: 'POST', status: 400, reason: 'resourceNotReady' })
-  t.match(await call({ name }), { changed: true, failed: undefined })
+  matches(t, await call({ name }), { changed: true, failed: undefined })
 
   compute.revokeTokens()
-  t.match(await call({ name }), { changed: false, failed: undefined }, 'an expired token is renewed')
+  matches(t, await call({ name }), { changed: false, failed: undefined }, 'an expired token is renewed')
 
   compute.fail({ status: 403, reason: 'accessNotConfigured', message: 'The API is off.' })
   t.equal((await call({ name })).msg, 'Cannot read network shop: The API is off (HTTP 403 accessNotConfigured).')
 
   compute.fail({ path: /operations/, status: 404 })
-  t.match(await call({ name, state: 'absent' }), { failed: true, msg: /Cannot follow operation/ })
+  matches(t, await call({ name, state: 'absent' }), { failed: true, msg: /Cannot follow operation/ })
 })
 
 t.test('an Operation that fails or never ends', async t => {
   const { compute, call } = await computeFor(t, 'network')
   compute.fail({ method: 'POST', operationError: 'QUOTA_EXCEEDED' })
-  t.match(await call({ name }), { failed: true, changed: false, msg: /^Cannot create network shop: .*QUOTA_EXCEEDED/ })
+  matches(t, await call({ name }), {
+    failed: true,
+    changed: false,
+    msg: /^Cannot create network shop: .*QUOTA_EXCEEDED/,
+  })
   compute.fail({ method: 'POST', polls: Infinity })
-  t.match(await call({ name, timeout: 0.5 }), { failed: true, msg: /Timed out after 0.5 s/ })
+  matches(t, await call({ name, timeout: 0.5 }), { failed: true, msg: /Timed out after 0.5 s/ })
 })
 
 t.test('another writer in between', async t => {
@@ -53,28 +58,28 @@ t.test('another writer in between', async t => {
     path: /setMetadata$/,
     before: () => (live().metadata = { fingerprint: 'new', items: [{ key: 'ssh-keys', value: 'k' }] }),
   })
-  t.same((await call({ ...VM, metadata: { a: 'b' } })).metadata, { 'ssh-keys': 'k', a: 'b' })
+  t.strictSame((await call({ ...VM, metadata: { a: 'b' } })).metadata, { 'ssh-keys': 'k', a: 'b' })
 
   compute.fail({ path: /setLabels$/, status: 412, times: 5 })
-  t.match(await call({ ...VM, labels: { a: 'b' } }), { failed: true, changed: false, msg: /HTTP 412/ })
+  matches(t, await call({ ...VM, labels: { a: 'b' } }), { failed: true, changed: false, msg: /HTTP 412/ })
 
   compute.fail({ method: 'POST', before: () => compute.seed('global/networks', { name }) })
-  t.match(await callModule('gcp_compute_network', { ...compute.login, name }), { changed: false, name })
+  matches(t, await callModule('gcp_compute_network', { ...compute.login, name }), { changed: false, name })
 })
 
 t.test('lists', async t => {
   const { compute, call } = await computeFor(t, 'network_info')
   for (const each of ['a', 'b', 'c', 'd']) compute.seed('global/networks', { name: each, description: 'x & y' })
   const names = async filters => (await call({ filters })).resources.map(network => network.name)
-  t.same(await names(), ['default', 'a', 'b', 'c', 'd'], 'every page is read')
-  t.same(await names(['description = "x & y"', 'name != b']), ['a', 'c', 'd'])
-  t.same(await names(['name = none']), [])
-  t.match(await call({ filters: ['name'] }), { failed: true, msg: /Invalid list filter/ })
+  t.strictSame(await names(), ['default', 'a', 'b', 'c', 'd'], 'every page is read')
+  t.strictSame(await names(['description = "x & y"', 'name != b']), ['a', 'c', 'd'])
+  t.strictSame(await names(['name = none']), [])
+  matches(t, await call({ filters: ['name'] }), { failed: true, msg: /Invalid list filter/ })
 
   compute.seed('regions/us-east1/subnetworks', { name, network: 'global/networks/a', ipCidrRange: '10.0.0.0/24' })
   compute.seed('global/firewalls', { name, allowed: [{ IPProtocol: 'icmp' }] })
   for (const [kind, args] of Object.entries({ subnetwork: { region: 'us-east1' }, firewall: {} }))
-    t.match(await callModule(`gcp_compute_${kind}_info`, { ...compute.login, ...args }), { resources: [{ name }] })
+    matches(t, await callModule(`gcp_compute_${kind}_info`, { ...compute.login, ...args }), { resources: [{ name }] })
 
   t.equal(joinFilters(['a = b', '(c = d)']), '(a = b) (c = d)')
   const resource = { name, labels: { env: 'prod' }, disabled: false }
@@ -103,7 +108,7 @@ t.test('ways to log in', async t => {
       { name: 'default', ...args },
       { cwd, env: { ...compute.env, ...env } },
     )
-    t.same([result.changed, result.msg, result.name], [false, undefined, 'default'])
+    t.strictSame([result.changed, result.msg, result.name], [false, undefined, 'default'])
   }
 })
 
@@ -133,14 +138,14 @@ t.test('bad logins are explained, and no key is shown', async t => {
     [{ timeout: 0 }, "'timeout' must be above 0"],
   ]) {
     const result = await call({ name, ...args })
-    t.match(result, { failed: true, msg })
-    t.notMatch(JSON.stringify(result), /MII|ya29/)
+    matches(t, result, { failed: true, msg })
+    lacks(t, JSON.stringify(result), /MII|ya29/)
   }
-  t.same(compute.writes(), [])
+  t.strictSame(compute.writes(), [])
 
   const access_token = compute.issueToken()
   compute.fail({ status: 403, message: `Not for ${access_token}` })
-  t.match((await call({ name, ...noKey, auth_kind: 'accesstoken', access_token })).msg, 'Not for ********')
+  contains(t, (await call({ name, ...noKey, auth_kind: 'accesstoken', access_token })).msg, 'Not for ********')
 })
 
 t.test('the stand-in rejects what the schema does not have', async t => {
@@ -152,6 +157,6 @@ t.test('the stand-in rejects what the schema does not have', async t => {
     [{ allowed: [{ IPProtocol: 'tcp', ports: [80] }] }, "Invalid value at 'resource.allowed.ports'"],
   ]) {
     const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify({ name, ...fields }) })
-    t.match(await response.json(), { error: { code: 400, message } })
+    matches(t, await response.json(), { error: { code: 400, message } })
   }
 })

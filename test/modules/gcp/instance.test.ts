@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { VM, computeFor } from '../../support/compute/modules.js'
 
 const web = { name: VM.name, zone: VM.zone }
@@ -7,7 +8,7 @@ const NAT = { name: 'External NAT', type: 'ONE_TO_ONE_NAT' }
 
 async function withInstance(t, args = {}) {
   const tools = await computeFor(t, 'instance')
-  t.match(await tools.call({ ...VM, ...args }), { changed: true, failed: undefined })
+  matches(t, await tools.call({ ...VM, ...args }), { changed: true, failed: undefined })
   return tools
 }
 
@@ -46,13 +47,13 @@ t.test('every argument, from creation to deletion', async t => {
     },
     ['POST'],
   )
-  t.same(result.metadata, { 'startup-script': '#!/bin/sh\n', snake_case: '1', id: 'true' })
-  t.same([checked.metadata, checked.diff.after.metadata], [result.metadata, result.metadata])
-  t.match(result, { status: 'RUNNING', labels: { cost_centre: '7' }, machineType: /machineTypes\/e2-small$/ })
-  t.match(result.networkInterfaces, [{ networkIP: /^10\./, accessConfigs: [{ natIP: /^203\./ }] }])
-  t.match(checked.networkInterfaces, [{ networkIP: '192.0.2.0', accessConfigs: [{ natIP: '192.0.2.0' }] }])
-  t.notMatch(JSON.stringify(checked.diff), '192.0.2.0')
-  t.notMatch(JSON.stringify([checked, result]), raw_key)
+  t.strictSame(result.metadata, { 'startup-script': '#!/bin/sh\n', snake_case: '1', id: 'true' })
+  t.strictSame([checked.metadata, checked.diff.after.metadata], [result.metadata, result.metadata])
+  matches(t, result, { status: 'RUNNING', labels: { cost_centre: '7' }, machineType: /machineTypes\/e2-small$/ })
+  matches(t, result.networkInterfaces, [{ networkIP: /^10\./, accessConfigs: [{ natIP: /^203\./ }] }])
+  matches(t, checked.networkInterfaces, [{ networkIP: '192.0.2.0', accessConfigs: [{ natIP: '192.0.2.0' }] }])
+  lacks(t, JSON.stringify(checked.diff), '192.0.2.0')
+  lacks(t, JSON.stringify([checked, result]), raw_key)
   await converges({ ...web, state: 'absent' }, ['DELETE'])
   await converges({ ...VM, status: 'TERMINATED' }, ['POST', 'stop'])
 })
@@ -80,9 +81,9 @@ t.test('what a running instance takes', async t => {
     },
     ['setTags', 'setMetadata', 'setLabels', 'setDeletionProtection', 'PUT'],
   )
-  t.same(checked.diff, result.diff)
-  t.same(result.metadata, { 'ssh-keys': 'me:key', a: '' })
-  t.same(result.labels, { 'goog-ops-agent': 'v2', b: 'c' })
+  t.strictSame(checked.diff, result.diff)
+  t.strictSame(result.metadata, { 'ssh-keys': 'me:key', a: '' })
+  t.strictSame(result.labels, { 'goog-ops-agent': 'v2', b: 'c' })
   await refuses({ ...web, state: 'absent' }, 'Set deletion_protection: false first')
   await converges(
     { ...web, empty_removes: true, tags: { items: [] }, metadata: {}, labels: {}, deletion_protection: false },
@@ -101,10 +102,10 @@ t.test('it is stopped only when that is asked for', async t => {
     'setMachineType',
     'start',
   ])
-  t.same(checked.diff, result.diff)
+  t.strictSame(checked.diff, result.diff)
   await converges({ ...web, status: 'TERMINATED', scheduling: { automatic_restart: false } }, ['stop', 'setScheduling'])
   const stops = compute.requests.filter(({ path }) => path.endsWith('/stop'))
-  t.same(
+  t.strictSame(
     stops.map(({ query }) => query.discardLocalSsd),
     ['false', 'true'],
   )
@@ -133,15 +134,18 @@ t.test('an update that fails after the stop starts it again', async t => {
     machine_type: 'n2-standard-96',
     allow_stopping_for_update: true,
   })
-  t.match(result, { failed: true, changed: true, msg: /QUOTA_EXCEEDED/, diff: { after: { labels: { a: 'b' } } } })
-  t.match(compute.get(PATH), { status: 'RUNNING', machineType: /e2-small$/ })
+  matches(t, result, { failed: true, changed: true, msg: /QUOTA_EXCEEDED/, diff: { after: { labels: { a: 'b' } } } })
+  matches(t, compute.get(PATH), { status: 'RUNNING', machineType: /e2-small$/ })
 })
 
 t.test('one that is stopping is waited for', async t => {
   const { compute, call } = await withInstance(t)
   compute.get(PATH).status = 'STOPPING'
   compute.fail({ method: 'GET', path: /web$/, skip: 2, before: () => (compute.get(PATH).status = 'TERMINATED') })
-  t.match(await call({ ...web, status: 'RUNNING' }), { status: 'RUNNING', diff: { before: { status: 'TERMINATED' } } })
+  matches(t, await call({ ...web, status: 'RUNNING' }), {
+    status: 'RUNNING',
+    diff: { before: { status: 'TERMINATED' } },
+  })
 })
 
 t.test('what cannot change', async t => {
@@ -187,7 +191,7 @@ t.test('disks and addresses', async t => {
   ])
   await unchanged(VM)
   const resized = await call({ ...web, disks: [{ boot: true, initialize_params: { disk_size_gb: 99 } }] })
-  t.match(resized, { changed: false, warnings: [/has 10 GB, not 99/], disks: { length: 2 } })
+  matches(t, resized, { changed: false, warnings: [/has 10 GB, not 99/], disks: { length: 2 } })
 
   compute.seed('regions/us-east1/addresses', { name: 'free', address: '198.51.100.7' })
   const nic = fields => ({ ...web, empty_removes: true, network_interfaces: [fields] })
@@ -235,17 +239,17 @@ t.test('a bad nat_ip leaves the instance an address', async t => {
 
   compute.fail({ path: /addresses$/, status: 403, reason: 'forbidden', times: 2 })
   compute.fail({ path: /addAccessConfig$/, status: 400, reason: 'invalid' })
-  t.match(await call(to('198.51.100.7')), { failed: true, changed: false })
+  matches(t, await call(to('198.51.100.7')), { failed: true, changed: false })
   t.equal(address(), first, 'a reserved address is taken back')
   compute.fail({ path: /addAccessConfig$/, status: 400, reason: 'invalid', times: 2 })
-  t.match(await call(to('198.51.100.7')), { failed: true, changed: true })
-  t.match(address(), /^203\./, 'an ephemeral one is replaced')
+  matches(t, await call(to('198.51.100.7')), { failed: true, changed: true })
+  matches(t, address(), /^203\./, 'an ephemeral one is replaced')
 })
 
 t.test('an instance that will not start on its new machine type gets the old one back', async t => {
   const { compute, call } = await withInstance(t)
   compute.fail({ path: /start$/, operationError: 'ZONE_RESOURCE_POOL_EXHAUSTED' })
   const result = await call({ ...web, machine_type: 'n2-standard-96', allow_stopping_for_update: true })
-  t.match(result, { failed: true, msg: /EXHAUSTED/ })
-  t.match(compute.get(PATH), { status: 'RUNNING', machineType: /e2-small$/ })
+  matches(t, result, { failed: true, msg: /EXHAUSTED/ })
+  matches(t, compute.get(PATH), { status: 'RUNNING', machineType: /e2-small$/ })
 })

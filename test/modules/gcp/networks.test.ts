@@ -1,13 +1,14 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { contains } from '../../../src/gcp/kinds/subnetwork.js'
+import { matches } from '../../support/assertions.js'
 import { computeFor } from '../../support/compute/modules.js'
 
 t.test('a network', async t => {
   const { compute, converges, unchanged, refuses } = await computeFor(t, 'network')
   const shop = { name: 'shop', description: 'Ours', auto_create_subnetworks: true }
   const { result } = await converges(shop, ['POST'])
-  t.match(result, { kind: 'compute#network', id: /^\d{19}$/, autoCreateSubnetworks: true })
+  matches(t, result, { kind: 'compute#network', id: /^\d{19}$/, autoCreateSubnetworks: true })
   await unchanged({ name: 'shop', mtu: 1460, routing_config: { routing_mode: 'REGIONAL' } })
   await refuses(
     { ...shop, description: 'Mine', mtu: 1500, routing_config: { routing_mode: 'GLOBAL' } },
@@ -17,7 +18,7 @@ t.test('a network', async t => {
     { name: 'shop', auto_create_subnetworks: false, routing_config: { routing_mode: 'GLOBAL' } },
     ['PATCH', 'switchToCustomMode'],
   )
-  t.same(update.checked.diff, update.result.diff)
+  t.strictSame(update.checked.diff, update.result.diff)
   await refuses(shop, 'auto_create_subnetworks cannot change')
   await refuses({ name: 'Shop/../default', state: 'absent' }, 'is not a valid name')
   await converges({ name: 'shop', state: 'absent' }, ['DELETE'])
@@ -27,7 +28,7 @@ t.test('a network', async t => {
 t.test('a network in use stays, though its Operation is DONE', async t => {
   const { compute, call } = await computeFor(t, 'network')
   compute.seed('global/firewalls', { name: 'ssh', allowed: [{ IPProtocol: 'tcp' }] })
-  t.match(await call({ name: 'default', state: 'absent' }), {
+  matches(t, await call({ name: 'default', state: 'absent' }), {
     failed: true,
     changed: false,
     msg: /^Cannot delete network default: .*firewalls\/ssh' \(RESOURCE_IN_USE_BY_ANOTHER_RESOURCE\)/,
@@ -41,7 +42,7 @@ t.test('a subnetwork', async t => {
   await refuses(east, 'creating it needs: network, ip_cidr_range')
   await refuses({ ...east, network: { changed: false } }, 'A value with no selfLink')
   await refuses({ ...east, ip_cidr_range: '10.0.0/24' }, 'is not an IPv4 range')
-  t.match(await call({ ...east, network: 'later', ip_cidr_range: '10.0.1.0/24' }, { check: true }), {
+  matches(t, await call({ ...east, network: 'later', ip_cidr_range: '10.0.1.0/24' }, { check: true }), {
     changed: true,
     forecast: 'unknown',
     warnings: [/network later does not exist yet/],
@@ -72,9 +73,9 @@ t.test('a subnetwork', async t => {
     },
     ['PATCH', 'PATCH', 'expandIpCidrRange', 'setPrivateIpGoogleAccess', 'PATCH'],
   )
-  t.same(update.checked.diff, update.result.diff)
+  t.strictSame(update.checked.diff, update.result.diff)
   compute.fail({ method: 'PATCH', skip: 1, status: 400, reason: 'invalid' })
-  t.match(await call({ ...east, secondary_ip_ranges: [pods] }), { failed: true, changed: false })
+  matches(t, await call({ ...east, secondary_ip_ranges: [pods] }), { failed: true, changed: false })
   await unchanged({ ...east, secondary_ip_ranges: [{ ...pods, range_name: 'services' }] })
   await unchanged({ ...east, secondary_ip_ranges: [] })
   await converges({ ...east, secondary_ip_ranges: [], empty_removes: true }, ['PATCH'])
@@ -101,7 +102,7 @@ t.test('a firewall rule', async t => {
   const { result } = await converges({ name, allowed: [tcp(80, 443)], source_ranges: ['10.0.0.0/8', '1.2.3.4'] }, [
     'POST',
   ])
-  t.match(result, { allowed: [{ IPProtocol: 'tcp', ports: ['80', '443'] }], priority: 1000, network: /\/default$/ })
+  matches(t, result, { allowed: [{ IPProtocol: 'tcp', ports: ['80', '443'] }], priority: 1000, network: /\/default$/ })
   await unchanged({
     name,
     allowed: [
@@ -124,8 +125,8 @@ t.test('a firewall rule', async t => {
     { name, allowed: [tcp(80)], priority: 0, source_ranges: [], source_tags: ['lb'], log_config: { enable: true } },
     ['PATCH'],
   )
-  t.same(update.checked.diff, update.result.diff)
-  t.match(update.result, { priority: 0, sourceRanges: undefined, sourceTags: ['lb'] })
+  t.strictSame(update.checked.diff, update.result.diff)
+  matches(t, update.result, { priority: 0, sourceRanges: undefined, sourceTags: ['lb'] })
   await unchanged({ name, priority: 0, source_tags: [] })
   await converges({ name, state: 'absent' }, ['DELETE'])
 
@@ -133,7 +134,7 @@ t.test('a firewall rule', async t => {
     { name, denied: [{ ip_protocol: 'all' }], direction: 'EGRESS', destination_ranges: [] },
     ['POST'],
   )
-  t.same(open.checked.diff, open.result.diff, 'the range that Google fills in is forecast')
+  t.strictSame(open.checked.diff, open.result.diff, 'the range that Google fills in is forecast')
 })
 
 t.test('an empty list does not widen a firewall rule', async t => {
@@ -142,7 +143,7 @@ t.test('an empty list does not widen a firewall rule', async t => {
   const allowed = [{ ip_protocol: 'tcp', ports: [22] }]
   await converges({ name, allowed, target_tags: ['bastion'], destination_ranges: ['10.0.0.0/24'] }, ['POST'])
   await unchanged({ name, target_tags: [], target_service_accounts: [], destination_ranges: [] })
-  t.match((await call({ name, target_tags: [] })).warnings, [/target_tags is empty/])
+  matches(t, (await call({ name, target_tags: [] })).warnings, [/target_tags is empty/])
   await refuses({ name, allowed: [{ ip_protocol: 'tcp', ports: [] }] }, 'every tcp port')
   await converges({ name, allowed: [...allowed, { ip_protocol: 'icmp', ports: [] }] }, ['PATCH'])
   const { result } = await converges({ name, target_tags: [], target_service_accounts: ['a@example.com'] }, ['PATCH'])

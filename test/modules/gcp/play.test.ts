@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains, lacks } from '../../support/assertions.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { startCompute } from '../../support/compute/compute.js'
 
@@ -43,18 +44,18 @@ t.test('a whole play is checked, run, run again and taken down', async t => {
   const run = runner(compute)
 
   const checked = await run(INSTALL, '--check', '--diff', '-vvv')
-  t.same(checked.recap.localhost, { ok: 6, changed: 4 }, checked.status ? checked.output : 'the forecast')
-  t.match(checked.output, '+ipCidrRange: 10.0.0.0/24')
-  t.notMatch(checked.output, /PRIVATE KEY|ya29/)
-  t.same(compute.writes(), [])
+  t.strictSame(checked.recap.localhost, { ok: 6, changed: 4 }, checked.status ? checked.output : 'the forecast')
+  contains(t, checked.output, '+ipCidrRange: 10.0.0.0/24')
+  lacks(t, checked.output, /PRIVATE KEY|ya29/)
+  t.strictSame(compute.writes(), [])
   t.equal(compute.requests.filter(({ path }) => path === '/token').length, 1, 'one login serves the run')
 
-  t.same((await run(INSTALL)).recap.localhost, { ok: 6, changed: 4 })
-  t.same((await run(INSTALL)).recap.localhost, { ok: 6 })
-  t.same((await run(UNINSTALL, '--check')).recap.localhost, { ok: 4, changed: 4 })
+  t.strictSame((await run(INSTALL)).recap.localhost, { ok: 6, changed: 4 })
+  t.strictSame((await run(INSTALL)).recap.localhost, { ok: 6 })
+  t.strictSame((await run(UNINSTALL, '--check')).recap.localhost, { ok: 4, changed: 4 })
   t.equal(compute.writes().length, 4)
-  t.same((await run(UNINSTALL)).recap.localhost, { ok: 4, changed: 4 })
-  t.same(compute.list('global/networks'), [])
+  t.strictSame((await run(UNINSTALL)).recap.localhost, { ok: 4, changed: 4 })
+  t.strictSame(compute.list('global/networks'), [])
 })
 
 t.test('a checked play fails where a network would be missing', async t => {
@@ -65,6 +66,6 @@ t.test('a checked play fails where a network would be missing', async t => {
 - gcp_compute_firewall: {name: web, network: shop, allowed: [{ip_protocol: icmp}]}`
   const { output, status } = await runner(compute)(tasks, '--check')
   t.equal(status, 2)
-  t.match(output, 'Cannot create firewall web: The network shop does not exist.')
-  t.same(compute.writes(), [])
+  contains(t, output, 'Cannot create firewall web: The network shop does not exist.')
+  t.strictSame(compute.writes(), [])
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains, matches } from '../../support/assertions.js'
 import { call, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, newHelmHome } from '../../support/helm.js'
@@ -79,7 +80,7 @@ t.test('helm adopts an object that would be marked for it, and no other', async 
   ]
   const files = chartFiles({ 'a.yaml': PAINT, 'b.yaml': `{{ if .Values.tin }}\n${configMap('tin', 'a: b')}{{ end }}` })
   const { check } = await checkAndRun(t, tasks, files, 'changed changed changed failed')
-  t.match(check[3].msg, 'invalid ownership metadata')
+  contains(t, check[3].msg, 'invalid ownership metadata')
 })
 
 t.test("helm sees a would-be revision, and the chart's own CRDs", async t => {
@@ -143,7 +144,7 @@ t.test("hooks' objects are judged, and what pods would do is unknown", async t =
   t.equal((await check([jobHook('migrate', 'post-install')])).forecast, 'unknown')
   t.equal((await check([jobHook('migrate', 'post-install')], { disable_hook: true })).forecast, 'verified')
   t.equal((await check([deployment('web')], { wait: true })).forecast, 'unknown')
-  t.match(await check([mapHook('Not_Valid', 'pre-install')]), { failed: true, msg: /Not_Valid/ })
+  matches(t, await check([mapHook('Not_Valid', 'pre-install')]), { failed: true, msg: /Not_Valid/ })
 })
 
 t.test('release: a chart that a would-be pod may let render is unknown, and so is what it would make', async t => {
@@ -151,7 +152,7 @@ t.test('release: a chart that a would-be pod may let render is unknown, and so i
   const release = DEPLOYERS.release(namespace)
   const operator = { k8s: { namespace, definition: deployment('operator') } }
   const tasks = [{ ...release, ignore_errors: true }, operator, release, { k8s_info: { namespace, kind: 'ConfigMap' } }]
-  t.match(await resultsOf(tasks, chartFiles({ 'a.yaml': NEEDS_LOGIN }), ['--check']), [
+  matches(t, await resultsOf(tasks, chartFiles({ 'a.yaml': NEEDS_LOGIN }), ['--check']), [
     { failed: true },
     { forecast: 'verified' },
     { outcome: 'changed', forecast: 'unknown', warnings: [/Helm may fail.*No login/s] },
@@ -167,6 +168,6 @@ t.test('what a chart misses fails the check, unless a would-be pod may make it',
   for (const template of [NEEDS_LOGIN, '{apiVersion: none.example.com/v1, kind: Kettle, metadata: {name: one}}']) {
     const tasks = [{ ...helm(namespace), ignore_errors: true }, operator, helm(namespace)]
     const [alone, , after] = await resultsOf(tasks, chartFiles({ 'a.yaml': template }), ['--check'])
-    t.match([alone, after], [{ failed: true }, { outcome: 'changed', forecast: 'unknown' }])
+    matches(t, [alone, after], [{ failed: true }, { outcome: 'changed', forecast: 'unknown' }])
   }
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, converges, isSettled, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, helm, newHelmHome } from '../../support/helm.js'
@@ -32,7 +33,7 @@ t.test('an object that has gone is restored, with no hook and no revision', asyn
   t.strictSame([await space.get('configmaps', 'hook'), await space.get('jobs', 'once')], [undefined, undefined])
 
   await helm(['upgrade', 'paint', args.chart_ref, '-n', space.name])
-  t.notSame((await space.get('secrets', 'key')).data, data, 'helm can still upgrade it')
+  t.strictNotSame((await space.get('secrets', 'key')).data, data, 'helm can still upgrade it')
 })
 
 t.test('a Job that someone has deleted is listed, and not run again', async t => {
@@ -56,5 +57,5 @@ t.test('an edited field is left, listed, shown and counted', async t => {
   await isSettled(t, 'helm', args, { env })
   t.strictSame((await call('helm', args, { env })).drift, [`ConfigMap ${space.name}/paint`])
   t.equal((await space.get('configmaps', 'paint')).data.colour, 'black')
-  t.match(await run(), { status: 10, stdout: /- +colour: black\n\+ +colour: white/ })
+  matches(t, await run(), { status: 10, stdout: /- +colour: black\n\+ +colour: white/ })
 })

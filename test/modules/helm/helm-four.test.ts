@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains, matches } from '../../support/assertions.js'
 import { api, call, converges, newNamespace } from '../../support/cluster.js'
 import { eventually, folderWith } from '../../support/command.js'
 import { chartFiles, configMap, helm, isHelmFour, newHelmHome } from '../../support/helm.js'
@@ -39,7 +40,7 @@ t.test('a chart may list a variable twice', async t => {
 t.test('an upgrade drops the defaults that it rules out, also after plain helm made the release', async t => {
   const { space, options, run } = await releaseOf({ 'web.yaml': WEB })
   await helm(['install', 'web', './chart', '-n', space.name], options)
-  t.has(await run({ values: { strategy: 'Recreate' } }), { changed: true, status: { status: 'deployed' } })
+  matches(t, await run({ values: { strategy: 'Recreate' } }), { changed: true, status: { status: 'deployed' } })
   t.strictSame((await space.get('deployments', 'web')).spec.strategy, { type: 'Recreate' })
   await t.resolves(helm(['upgrade', 'web', './chart', '-n', space.name, '--reset-values'], options))
 })
@@ -66,16 +67,16 @@ t.test('wait and atomic do not judge custom resources, and a failed upgrade is u
   const cert = `apiVersion: ${group}/v1\nkind: Cert\nmetadata: {name: site}\n`
   const { run, options } = await releaseOf({ 'cert.yaml': cert, 'web.yaml': WEB }, space)
   const deployed = { changed: true, status: { status: 'deployed' } }
-  t.has(await run({ atomic: true, timeout: '30s' }), deployed)
-  t.has(await run({ wait: true, timeout: '30s', values: { level: 'debug' } }), deployed)
-  t.match(await run({ atomic: true, timeout: '30s', values: { strategy: 'Unheard' } }), {
+  matches(t, await run({ atomic: true, timeout: '30s' }), deployed)
+  matches(t, await run({ wait: true, timeout: '30s', values: { level: 'debug' } }), deployed)
+  matches(t, await run({ atomic: true, timeout: '30s', values: { strategy: 'Unheard' } }), {
     failed: true,
     msg: /has been rolled back/,
     status: { status: 'deployed' },
   })
   const info = await call('helm_info', { name: 'web', namespace: space.name }, options)
   t.strictSame(info.status.values, { level: 'debug' })
-  t.match(await run({ state: 'absent', wait: true }), {
+  matches(t, await run({ state: 'absent', wait: true }), {
     changed: true,
     command: isHelmFour ? /--wait=legacy$/ : /--wait$/,
   })
@@ -85,23 +86,28 @@ t.test('wait and atomic do not judge custom resources, and a failed upgrade is u
 t.test('a task can ask for server-side apply', onlyFour, async t => {
   const { space, run } = await releaseOf({ 'paint.yaml': configMap('paint', 'colour: {{ .Values.colour }}') })
   const paint = () => api('GET', `/api/v1/namespaces/${space.name}/configmaps/paint`)
-  t.has(await run({ server_side: 'auto', replace: true, values: { colour: 'red' } }), { changed: true })
-  t.match((await paint()).metadata.managedFields, [{ manager: 'helm', operation: 'Apply' }])
+  matches(t, await run({ server_side: 'auto', replace: true, values: { colour: 'red' } }), { changed: true })
+  matches(t, (await paint()).metadata.managedFields, [{ manager: 'helm', operation: 'Apply' }])
   await space.patch('configmaps', 'paint', { data: { colour: 'pink' } })
-  t.match(await run({ server_side: true, values: { colour: 'blue' } }), { failed: true, msg: /conflict/ })
-  t.has(await run({ force_conflicts: true, values: { colour: 'blue' } }), { status: { status: 'deployed' } })
+  matches(t, await run({ server_side: true, values: { colour: 'blue' } }), { failed: true, msg: /conflict/ })
+  matches(t, await run({ force_conflicts: true, values: { colour: 'blue' } }), { status: { status: 'deployed' } })
   t.equal((await paint()).data.colour, 'blue')
   await space.patch('configmaps', 'paint', { data: { colour: 'pink' } })
-  t.has(await run({ values: { colour: 'green' } }), { status: { status: 'deployed' } }, 'unasked, there is no conflict')
+  matches(
+    t,
+    await run({ values: { colour: 'green' } }),
+    { status: { status: 'deployed' } },
+    'unasked, there is no conflict',
+  )
   t.equal((await paint()).data.colour, 'green')
-  t.match(await run({ server_side: false, force_conflicts: true }), { failed: true, msg: /needs server-side/ })
-  t.match(await run({ server_side: true, force: true }), { failed: true, msg: /Choose one/ })
+  matches(t, await run({ server_side: false, force_conflicts: true }), { failed: true, msg: /needs server-side/ })
+  matches(t, await run({ server_side: true, force: true }), { failed: true, msg: /Choose one/ })
 })
 
 t.test('helm 3 cannot apply on the server', async t => {
   const binary_path = `${folderWith({ helm: '#!/bin/sh\necho v3.19.0\n' })}/helm`
   const { run } = await releaseOf({})
-  t.match(await run({ binary_path, server_side: true }), { failed: true, msg: /server_side requires helm >= 4/ })
+  matches(t, await run({ binary_path, server_side: true }), { failed: true, msg: /server_side requires helm >= 4/ })
 })
 
 t.test("with no namespace, helm_template takes that of the kubeconfig's context", async t => {
@@ -113,6 +119,6 @@ t.test("with no namespace, helm_template takes that of the kubeconfig's context"
   const cwd = folderWith({ kubeconfig, ...chartFiles({ 'c.yaml': configMap('c', 'at: {{ .Release.Namespace }}') }) })
   const options = { cwd, env: { ...env, KUBECONFIG: `${cwd}/kubeconfig` } }
   const render = async args => (await call('helm_template', { chart_ref: 'chart', ...args }, options)).stdout
-  t.match(await render({}), 'at: second-floor')
-  t.match(await render({ release_namespace: 'attic' }), 'at: attic')
+  contains(t, await render({}), 'at: second-floor')
+  contains(t, await render({ release_namespace: 'attic' }), 'at: attic')
 })

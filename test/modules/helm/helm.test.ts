@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import {
   api,
   call,
@@ -47,31 +48,32 @@ t.test('install, edit and uninstall', async t => {
   t.equal(installed.status.updated.slice(0, 35), listed.updated.slice(0, 35))
 
   const { status } = await call('helm_info', { name: 'paint', namespace: space.name, get_all_values: true }, options)
-  t.has(status, {
+  matches(t, status, {
     values: { brush: 'wide', ...values },
     notes: 'NOTES:\nWet\n',
     manifest: [{ kind: 'Secret' }, { kind: 'ConfigMap' }],
   })
 
   const rotated = await run({ set_values: [{ value: 'key=swordfish,sizes[1]=3' }] }, { check: true })
-  t.match(rotated.diff.prepared, /values that differ: key\n[^]*\+ {3}key: .\(hidden: new\)/)
-  t.notMatch(
+  matches(t, rotated.diff.prepared, /values that differ: key\n[^]*\+ {3}key: .\(hidden: new\)/)
+  lacks(
+    t,
     installed.diff.prepared + rotated.diff.prepared + argv(),
     new RegExp(['hunter22', 'swordfish'].flatMap(text => [text, btoa(text)]).join('|')),
   )
 
   edit('chart/templates/paint.yaml', `# Only a comment\n${PAINT}`)
-  t.has(await run(), { changed: false }, 'an edit that renders the same is no change')
+  matches(t, await run(), { changed: false }, 'an edit that renders the same is no change')
   edit('chart/templates/paint.yaml', `${PAINT}  finish: gloss\n`)
-  t.match(await run(), { changed: true, status: { revision: '2' }, diff: { prepared: '+   finish: gloss' } })
+  matches(t, await run(), { changed: true, status: { revision: '2' }, diff: { prepared: '+   finish: gloss' } })
   t.equal((await space.get('configmaps', 'paint')).data.finish, 'gloss')
 
   await converges(t, 'helm', { ...args, state: 'absent', purge: false }, options)
   t.equal(await space.get('configmaps', 'paint'), undefined)
   const info = release_state => call('helm_info', { name: 'paint', namespace: space.name, release_state }, options)
   t.strictSame(await info([]), { changed: false })
-  t.has(await info(['uninstalled']), { status: { revision: '2' } })
-  t.has(await run({ replace: true }), { changed: true, status: { status: 'deployed', revision: '3' } })
+  matches(t, await info(['uninstalled']), { status: { revision: '2' } })
+  matches(t, await run({ replace: true }), { changed: true, status: { status: 'deployed', revision: '3' } })
 })
 
 t.test('what a chart draws afresh each time is no change', async t => {
@@ -87,31 +89,27 @@ t.test('what a chart draws afresh each time is no change', async t => {
     ...chartFiles({ 'sub.yaml': file('one') }, { folder: 'chart/charts/sub', name: 'sub' }),
   })
   await run()
-  t.has(await call('helm', args, options), { changed: false, status: { revision: '1' } })
-  t.notMatch(
-    (await run({ values: { a: 1 } }, { check: true })).diff.prepared,
-    'hook-',
-    "a hook's name is no difference",
-  )
+  matches(t, await call('helm', args, options), { changed: false, status: { revision: '1' } })
+  lacks(t, (await run({ values: { a: 1 } }, { check: true })).diff.prepared, 'hook-', "a hook's name is no difference")
   edit('chart/charts/sub/templates/sub.yaml', file('two'))
-  t.has(await run({}, { check: true }), { changed: true }, "a subchart's line beside a random one is")
+  matches(t, await run({}, { check: true }), { changed: true }, "a subchart's line beside a random one is")
   edit('chart/charts/sub/templates/sub.yaml', file('one'))
   edit('chart/templates/drawn.yaml', configMap('drawn', drawn.replace('20', '30')))
-  t.has(await run({}, { check: true }), { changed: true }, 'and so is a new way to draw')
+  matches(t, await run({}, { check: true }), { changed: true }, 'and so is a new way to draw')
 })
 
 t.test('reused values, and fields that someone else has edited', async t => {
   const { space, args, options, run } = await releaseOf(chartFiles({ 'paint.yaml': PAINT }))
   await run({ values: { colour: 'red', coats: 2 } })
   const reusing = { reuse_values: true }
-  t.has(await run({ ...reusing, values: { coats: 2 } }), { changed: false })
+  matches(t, await run({ ...reusing, values: { coats: 2 } }), { changed: false })
   await space.patch('configmaps', 'paint', { data: { colour: 'black' } })
-  t.has(await run({ ...reusing, values: { coats: 3 } }), {
+  matches(t, await run({ ...reusing, values: { coats: 3 } }), {
     changed: true,
     status: { values: { colour: 'red', coats: 3 } },
   })
   t.equal((await space.get('configmaps', 'paint')).data.colour, 'red')
-  t.has(await run({ force: true }), { changed: true, status: { revision: '3' } })
+  matches(t, await run({ force: true }), { changed: true, status: { revision: '3' } })
   await isSettled(t, 'helm', args, options)
 })
 
@@ -120,10 +118,10 @@ t.test('a revision that failed is tried again', async t => {
   await run()
   await space.patch('configmaps', 'paint', { immutable: true })
   const values = { colour: 'blue' }
-  t.match(await run({ values }, { check: true }), { changed: true, forecast: 'unknown', warnings: [/immutable/] })
-  t.match(await run({ values }), { failed: true, changed: true, stderr: /immutable/, status: { status: 'failed' } })
+  matches(t, await run({ values }, { check: true }), { changed: true, forecast: 'unknown', warnings: [/immutable/] })
+  matches(t, await run({ values }), { failed: true, changed: true, stderr: /immutable/, status: { status: 'failed' } })
   await space.delete('configmaps', 'paint')
-  t.has(await run({ values }), { changed: true, status: { status: 'deployed' } })
+  matches(t, await run({ values }), { changed: true, status: { status: 'deployed' } })
 })
 
 t.test('a link to nothing fails the task, also where helm gets a copy of the chart', async t => {
@@ -133,25 +131,25 @@ t.test('a link to nothing fails the task, also where helm gets a copy of the cha
   await run()
   fs.rmSync(`${options.cwd}/chart/templates/paint.yaml`)
   fs.symlinkSync('nowhere', `${options.cwd}/chart/templates/paint.yaml`)
-  t.match(await run(), { failed: true, msg: /paint\.yaml/ })
+  matches(t, await run(), { failed: true, msg: /paint\.yaml/ })
   t.ok(await space.get('configmaps', 'paint'))
 })
 
 t.test('a post-renderer may be any program', async t => {
   const files = { ...chartFiles({ 'paint.yaml': PAINT }), 'my tint': '#!/bin/sh\nsed s/white/cream/' }
   const { space, run } = await releaseOf(files, { post_renderer: './my tint' })
-  t.has([await run(), await run()], [{ changed: true }, { changed: false }])
+  matches(t, [await run(), await run()], [{ changed: true }, { changed: false }])
   t.equal((await space.get('configmaps', 'paint')).data.colour, 'cream')
 })
 
 t.test('check mode refuses what the run would', async t => {
   const { run } = await releaseOf(chartFiles({ 'paint.yaml': configMap('{{ .Values.name }}', 'a: b') }))
   const refusal = async changes => (await storedBy(() => run(changes, { check: true }))).result.msg
-  t.match(await refusal({ values: { name: 'Not_Valid' } }), /Not_Valid/)
-  t.match(await refusal({ values: { name: 'fine' }, namespace: uniqueName() }), /namespaces .* not found/)
-  t.match(await refusal({ name: '--help' }), /cannot name a release/)
-  t.match(await refusal({ chart_ref: null }), /missing: chart_ref/)
-  t.match(await refusal({ binary_path: '/no/helm' }), /Install helm/)
+  matches(t, await refusal({ values: { name: 'Not_Valid' } }), /Not_Valid/)
+  matches(t, await refusal({ values: { name: 'fine' }, namespace: uniqueName() }), /namespaces .* not found/)
+  matches(t, await refusal({ name: '--help' }), /cannot name a release/)
+  matches(t, await refusal({ chart_ref: null }), /missing: chart_ref/)
+  matches(t, await refusal({ binary_path: '/no/helm' }), /Install helm/)
 })
 
 t.test("check mode's warning does not quote what the server would refuse", async t => {
@@ -161,8 +159,8 @@ spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [${con
   const { run } = await releaseOf(chartFiles({ 'job.yaml': job }))
   await run({ values: { password: 'hunter21' } })
   const warnings = (await run({ values: { password: 'hunter22' } }, { check: true })).warnings.join()
-  t.match(warnings, /Helm may fail.* immutable/)
-  t.notMatch(warnings, /hunter/)
+  matches(t, warnings, /Helm may fail.* immutable/)
+  lacks(t, warnings, /hunter/)
 })
 
 t.test('a first install is forecast for the tasks after it', async t => {
@@ -187,7 +185,7 @@ spec:
 - assert: {that: [info.status.chart == 'paint-1.0.0', "found.resources[0].data.colour == 'white'"]}`)
   const run = args => play(tasks, { files, args, env: { ...env, KUBECONFIG: kubeconfig } })
   const recap = { localhost: { ok: 6, changed: 2 } }
-  t.has(await run(['--check']), { recap })
+  matches(t, await run(['--check']), { recap })
   t.equal(await api('GET', `/api/v1/namespaces/${name}`), undefined)
-  t.has(await run([]), { recap })
+  matches(t, await run([]), { recap })
 })

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { contains, lacks, matches } from '../../support/assertions.js'
 import { call, converges, newNamespace } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, helm, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -29,22 +30,22 @@ const options = { cwd, env: newHelmHome() }
 t.test('integers in set_values render as with --set, and stay out of argv', async t => {
   const { binary_path, argv } = watchedHelm()
   const { stdout } = await helm(['template', 'paint', 'chart', ...flags], { cwd })
-  t.match(stdout, `pin: ${btoa('87654321')}`)
+  contains(t, stdout, `pin: ${btoa('87654321')}`)
   for (const chart_ref of ['chart', 'paint-1.0.0.tgz']) {
     const result = await call('helm_template', { ...args, binary_path, chart_ref }, options)
     t.equal(result.stdout?.trim() ?? result.msg, stdout.trim(), chart_ref)
   }
-  t.notMatch(argv(), '87654321')
+  lacks(t, argv(), '87654321')
   const output_dir = folderWith()
   await call('helm_template', { ...args, chart_ref: 'chart', output_dir }, options)
-  t.same(fs.readdirSync(`${output_dir}/paint/templates`), ['dump.yaml', 'uses.yaml'])
+  t.strictSame(fs.readdirSync(`${output_dir}/paint/templates`), ['dump.yaml', 'uses.yaml'])
 })
 
 t.test('a release that helm made with --set is no change, and one that differs converges', async t => {
   const space = await newNamespace()
   await helm(['install', 'paint', 'chart', '-n', space.name, ...flags], { cwd })
   const release = { ...args, namespace: space.name, chart_ref: 'chart' }
-  t.has(await call('helm', release, options), { changed: false, msg: undefined })
+  matches(t, await call('helm', release, options), { changed: false, msg: undefined })
   await converges(t, 'helm', { ...release, set_values: [...args.set_values, { value: 'replicas=2' }] }, options)
-  t.same((await space.get('configmaps', 'uses')).data, { pin: btoa('87654321'), single: 'false', text: '2' })
+  t.strictSame((await space.get('configmaps', 'uses')).data, { pin: btoa('87654321'), single: 'false', text: '2' })
 })

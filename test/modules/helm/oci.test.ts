@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { cleanEnv, folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, helmBinary, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -51,9 +52,9 @@ t.test('a registry with no login', needsRegistry, async t => {
       const args = { ...chart, binary_path }
       const { stdout, stderr } = await call('helm_template', args, options)
       t.equal(stdout.trimEnd(), manifest.trimEnd())
-      t.match(stderr, /^Pulled: .*\nDigest: [^]*pulling from a registry.\n$/)
+      matches(t, stderr, /^Pulled: .*\nDigest: [^]*pulling from a registry.\n$/)
       const release = { ...args, name: 'paint', namespace: space.name, values: { colour: 'red' } }
-      t.match((await converges(t, 'helm', release, options)).stdout, /^Release "paint" does not exist/)
+      matches(t, (await converges(t, 'helm', release, options)).stdout, /^Release "paint" does not exist/)
       t.equal((await space.get('configmaps', 'paint')).data.colour, 'red')
       await converges(t, 'helm_pull', { ...args, destination: '.', untar_chart: true }, options)
       t.equal(fs.readFileSync(`${options.cwd}/paint/templates/paint.yaml`, 'utf8'), PAINT)
@@ -62,7 +63,7 @@ t.test('a registry with no login', needsRegistry, async t => {
 
   const shown = ['show', 'chart', chart.chart_ref, `--version=${VERSION}`, '--plain-http']
   const { stdout } = await execa(later, shown, { env: { ...cleanEnv, ...newHome() }, extendEnv: false })
-  t.match(stdout, /^Pulled: .*\nDigest: .*\n.* contains an underscore.\n\nOCI/, 'the stand-in prints them on stdout')
+  matches(t, stdout, /^Pulled: .*\nDigest: .*\n.* contains an underscore.\n\nOCI/, 'the stand-in prints them on stdout')
 })
 
 t.test('a registry with a login', needsRegistry, async t => {
@@ -77,23 +78,23 @@ t.test('a registry with a login', needsRegistry, async t => {
     const run = (changes, check = false) => call('helm_registry_auth', { ...args, ...changes }, { env, check })
     const render = () => call('helm_template', { ...chart, insecure_registry: true }, { env })
     const empty = stateOf(env)
-    t.has(await run({}, true), { changed: true })
-    t.match(await run({ password: 'wrong one' }, true), { changed: true, warnings: [/401/] })
-    t.match(await run({ password: 'wrong one' }), { failed: true, msg: /401/ })
+    matches(t, await run({}, true), { changed: true })
+    matches(t, await run({ password: 'wrong one' }, true), { changed: true, warnings: [/401/] })
+    matches(t, await run({ password: 'wrong one' }), { failed: true, msg: /401/ })
     t.strictSame(stateOf(env), empty)
-    t.has(await render(), { failed: true })
+    matches(t, await render(), { failed: true })
 
     await converges(t, 'kubernetes.core.helm_registry_auth', args, { env })
-    t.match((await render()).stdout, /^---/)
+    matches(t, (await render()).stdout, /^---/)
     const loggedIn = stateOf(env)
-    t.has(await run({ host: `oci://${host}/shop`, password: `${USERS.ali}\n` }), { changed: false, rc: 0 })
+    matches(t, await run({ host: `oci://${host}/shop`, password: `${USERS.ali}\n` }), { changed: false, rc: 0 })
     t.strictSame(stateOf(env), loggedIn)
     await converges(t, 'helm_registry_auth', { ...args, username: 'bo', password: USERS.bo }, { env })
     await converges(t, 'helm_registry_auth', { registry_url: `https://${host}`, state: 'absent' }, { env })
-    t.has(await render(), { failed: true })
+    matches(t, await render(), { failed: true })
     t.strictSame(Object.keys(JSON.parse(fs.readFileSync(env.HELM_REGISTRY_CONFIG, 'utf8')).auths), ['other.example'])
-    t.notMatch(argv(), /sesame|ss:word|wrong one/)
-    t.match(await call('helm_registry_auth', { host }, { env }), { failed: true, msg: /give username and password/ })
+    lacks(t, argv(), /sesame|ss:word|wrong one/)
+    matches(t, await call('helm_registry_auth', { host }, { env }), { failed: true, msg: /give username and password/ })
   })
 
   t.test('also where a credential helper holds the login', async t => {
@@ -106,7 +107,7 @@ esac`
     const folder = folderWith({ 'docker-credential-drawer': helper })
     const env = { ...trusting({ credsStore: 'drawer' }), PATH: `${folder}:${process.env.PATH}` }
     await converges(t, 'helm_registry_auth', { host, ...ALI }, { env })
-    t.match(fs.readFileSync(`${folder}/docker-credential-drawer.json`, 'utf8'), USERS.ali)
+    matches(t, fs.readFileSync(`${folder}/docker-credential-drawer.json`, 'utf8'), USERS.ali)
     await converges(t, 'helm_registry_auth', { host, state: 'absent' }, { env })
   })
 
@@ -129,9 +130,9 @@ esac`
   t.test('helm_pull takes a login of its own', async t => {
     const [options, { binary_path, argv }] = [{ env: newHome(), cwd: folderWith() }, watchedHelm()]
     const args = { ...chart, binary_path, destination: '.', chart_ca_cert: certificate.cert }
-    t.has(await call('helm_pull', args, options), { failed: true })
+    matches(t, await call('helm_pull', args, options), { failed: true })
     await converges(t, 'helm_pull', { ...args, ...ALI }, options)
-    t.match(fs.readdirSync(options.cwd), [/^paint-1.0.0.build.tgz$/])
-    t.notMatch(argv(), /sesame|\bali\b/)
+    matches(t, fs.readdirSync(options.cwd), [/^paint-1.0.0.build.tgz$/])
+    lacks(t, argv(), /sesame|\bali\b/)
   })
 })

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { contentsOf, helm, isHelmFour, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -54,25 +55,28 @@ t.test('a plugin in a folder is installed, listed and uninstalled', async t => {
     'copy/plugin.yaml': pluginYaml('2.0.0'),
   })
   const options = { cwd, env: newHome() }
-  t.has(await call('helm_plugin', { plugin_path: 'helm-greet' }, { ...options, check: true }), { changed: true })
+  matches(t, await call('helm_plugin', { plugin_path: 'helm-greet' }, { ...options, check: true }), { changed: true })
   t.strictSame([stateOf(options.env), fs.readdirSync(`${cwd}/helm-greet`)], [[], ['plugin.yaml']])
   await converges(t, 'kubernetes.core.helm_plugin', { plugin_path: 'helm-greet' }, options)
   t.equal((await helm(['greet'], options)).stdout, 'hello')
-  t.has(await call('helm_plugin', { plugin_path: 'copy' }, options), { changed: false, msg: 'Plugin already exists' })
+  matches(t, await call('helm_plugin', { plugin_path: 'copy' }, options), {
+    changed: false,
+    msg: 'Plugin already exists',
+  })
 
   const info = args => call('kubernetes.core.helm_plugin_info', args, { ...options, check: true })
   const { changed, plugin_list } = await info({ plugin_name: 'greet' })
   t.strictSame([changed, plugin_list.length], [false, 1])
-  t.has(plugin_list[0], { name: 'greet', version: '1.0.0', description: 'Says hello.' })
+  matches(t, plugin_list[0], { name: 'greet', version: '1.0.0', description: 'Says hello.' })
   t.strictSame((await info({ plugin_name: 'other' })).plugin_list, [])
 
   await converges(t, 'helm_plugin', { plugin_name: 'greet', state: 'absent' }, options)
   t.strictSame([await versionsIn(options.env), fs.readdirSync(`${cwd}/helm-greet`)], [[], ['built', 'plugin.yaml']])
-  t.has(await call('helm_plugin', { plugin_name: 'greet', state: 'latest' }, options), {
+  matches(t, await call('helm_plugin', { plugin_name: 'greet', state: 'latest' }, options), {
     changed: false,
     msg: 'Plugin not found',
   })
-  t.match(await call('helm_plugin', { state: 'absent' }, options), { failed: true, msg: /missing: plugin_name/ })
+  matches(t, await call('helm_plugin', { state: 'absent' }, options), { failed: true, msg: /missing: plugin_name/ })
 })
 
 t.test('a failed install does not pass for the plugin', async t => {
@@ -81,7 +85,7 @@ t.test('a failed install does not pass for the plugin', async t => {
     env: newHome(),
   }
   for (const _ of [1, 2])
-    t.match(await call('helm_plugin', { plugin_path: 'greet' }, options), { failed: true, msg: /hook/ })
+    matches(t, await call('helm_plugin', { plugin_path: 'greet' }, options), { failed: true, msg: /hook/ })
   t.ok(fs.existsSync(`${options.cwd}/greet/plugin.yaml`))
 })
 
@@ -97,15 +101,15 @@ t.test('a plugin from git is updated only when there is a new commit, with its l
   const latest = { binary_path, plugin_name: 'greet', state: 'latest' }
   await release('2.0.0')
   const before = stateOf(env)
-  t.has(await call('helm_plugin', latest, { env, check: true }), { changed: true })
+  matches(t, await call('helm_plugin', latest, { env, check: true }), { changed: true })
   t.strictSame(stateOf(env), before)
   await converges(t, 'helm_plugin', latest, { env })
 
   await converges(t, 'helm_plugin', { plugin_path: `${url}/helm-greet.git`, plugin_version: 'v1.0.0' }, { env: pinned })
   for (const check of [true, false])
-    t.has(await call('helm_plugin', latest, { env: pinned, check }), { changed: false, rc: 0 })
+    matches(t, await call('helm_plugin', latest, { env: pinned, check }), { changed: false, rc: 0 })
   t.strictSame([await versionsIn(env), await versionsIn(pinned)], [['2.0.0'], ['1.0.0']])
-  t.notMatch(argv() + JSON.stringify(installed), 'sesame')
+  lacks(t, argv() + JSON.stringify(installed), 'sesame')
 })
 
 t.test('a plugin from an archive', async t => {
@@ -122,7 +126,7 @@ t.test('a plugin from an archive', async t => {
     )
     t.strictSame([await versionsIn(env), warnings.some(text => text.includes('not signed'))], [['1.0.0'], isHelmFour])
   }
-  t.notMatch(argv(), 'sesame')
+  lacks(t, argv(), 'sesame')
 
   t.test(
     'is refused if its signature is bad, or is demanded and missing',
@@ -130,10 +134,10 @@ t.test('a plugin from an archive', async t => {
     async t => {
       const env = newHome()
       const run = args => call('helm_plugin', { plugin_path: `${url}/greet-1.0.0.tgz`, ...args }, { env })
-      t.match(await run({ verify: true }), { failed: true, msg: /no provenance file/ })
+      matches(t, await run({ verify: true }), { failed: true, msg: /no provenance file/ })
       fs.writeFileSync(`${cwd}/greet-1.0.0.tgz.prov`, 'not a signature')
-      t.match(await run({}), { failed: true, msg: /verification failed/ })
-      t.has(await run({ verify: false }), { changed: true })
+      matches(t, await run({}), { failed: true, msg: /verification failed/ })
+      matches(t, await run({ verify: false }), { changed: true })
     },
   )
 })

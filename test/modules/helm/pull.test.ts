@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -37,13 +38,13 @@ t.test('an archive', async t => {
   const options = newPlace()
   const args = { chart_ref: 'paint', repo_url: url, destination: 'deep/charts' }
   const run = (changes, check = false) => call('helm_pull', { ...args, ...changes }, { ...options, check })
-  t.has(await run({}, true), { changed: true })
-  t.match(await run({ chart_ref: 'missing' }, true), { changed: true, warnings: [/not found/] })
-  t.match(await run({ chart_ref: 'missing' }), { failed: true, msg: /not found/ })
-  t.match(await run({ chart_version: '1.0.0', verify_chart: true }), { failed: true })
+  matches(t, await run({}, true), { changed: true })
+  matches(t, await run({ chart_ref: 'missing' }, true), { changed: true, warnings: [/not found/] })
+  matches(t, await run({ chart_ref: 'missing' }), { failed: true, msg: /not found/ })
+  matches(t, await run({ chart_version: '1.0.0', verify_chart: true }), { failed: true })
   t.strictSame(contentsOf(options.cwd), [])
 
-  t.match((await converges(t, 'kubernetes.core.helm_pull', args, options)).command, /--destination=deep.charts/)
+  matches(t, (await converges(t, 'kubernetes.core.helm_pull', args, options)).command, /--destination=deep.charts/)
   await converges(t, 'helm_pull', { ...args, chart_devel: true }, options)
   await converges(t, 'helm_pull', { ...args, chart_version: '1.0.0' }, options)
   await converges(t, 'helm_pull', { ...args, chart_version: '1.0.0', provenance: true }, options)
@@ -56,13 +57,13 @@ t.test('an archive', async t => {
   ])
 
   const [asked, before] = [requests.length, contentsOf(options.cwd)]
-  t.match(await run({ chart_version: '1.0.0' }), { changed: false, msg: /already exists/, command: /^$/ })
+  matches(t, await run({ chart_version: '1.0.0' }), { changed: false, msg: /already exists/, command: /^$/ })
   t.equal(requests.length, asked, 'a version that is there needs no server')
-  t.has(await run({ chart_version: '1.0.0', force: true }), { changed: false, rc: 0 })
+  matches(t, await run({ chart_version: '1.0.0', force: true }), { changed: false, rc: 0 })
   t.strictSame(contentsOf(options.cwd), before)
 
   fs.writeFileSync(`${folder}/paint-1.0.0.tgz`, 'cut short')
-  t.has(await run({ chart_version: '1.0.0' }), { changed: true })
+  matches(t, await run({ chart_version: '1.0.0' }), { changed: true })
   t.strictSame(fs.readFileSync(`${folder}/paint-1.0.0.tgz`), published('paint-1.0.0.tgz'))
 })
 
@@ -74,10 +75,10 @@ t.test('an unpacked chart keeps its edits unless it is forced', async t => {
   const templates = `${options.cwd}/paint/templates`
   await converges(t, 'helm_pull', args, options)
   fs.writeFileSync(`${templates}/paint.yaml`, 'edited')
-  t.has(await run({}), { changed: false })
-  t.has(await run({ chart_version: undefined, chart_ref: `${url}/paint-1.0.0.tgz` }), { changed: false })
-  t.match(await run({ chart_version: '2.0.0' }), { failed: true, msg: /holds paint 1.0.0. Set force/ })
-  t.has(await run({ chart_version: '9.0.0', force: true }), { failed: true })
+  matches(t, await run({}), { changed: false })
+  matches(t, await run({ chart_version: undefined, chart_ref: `${url}/paint-1.0.0.tgz` }), { changed: false })
+  matches(t, await run({ chart_version: '2.0.0' }), { failed: true, msg: /holds paint 1.0.0. Set force/ })
+  matches(t, await run({ chart_version: '9.0.0', force: true }), { failed: true })
   t.equal(fs.readFileSync(`${templates}/paint.yaml`, 'utf8'), 'edited')
 
   await converges(t, 'helm_pull', { ...args, chart_version: '2.0.0', force: true }, options)
@@ -86,7 +87,7 @@ t.test('an unpacked chart keeps its edits unless it is forced', async t => {
   t.strictSame(fs.readdirSync(options.cwd), ['paint'])
 
   const destination = folderWith({ 'paint/notes.txt': 'mine' })
-  t.match(await run({ destination, force: true }), { failed: true, msg: /is no chart/ })
+  matches(t, await run({ destination, force: true }), { failed: true, msg: /is no chart/ })
   t.strictSame(fs.readdirSync(`${destination}/paint`), ['notes.txt'])
 })
 
@@ -120,10 +121,10 @@ t.test('a login stays out of argv and results, however the chart is named', asyn
     }
     const run = changes => call('helm_pull', { ...args, ...changes }, { env: { ...env, ...known } })
     const [refused, pulled] = [await run({ username: 'ali', password: 'wrong word' }), await run({})]
-    t.match([refused, pulled], [{ failed: true, msg: /401/ }, { changed: true }])
+    matches(t, [refused, pulled], [{ failed: true, msg: /401/ }, { changed: true }])
     t.strictSame(fs.readdirSync(destination), ['paint-1.0.0.tgz', 'paint-1.0.0.tgz.prov'])
     results.push(refused, pulled)
   }
-  t.notMatch(argv() + JSON.stringify(results), /(%2F|\/|%20| )word/)
-  t.notMatch(argv(), /\bali\b/)
+  lacks(t, argv() + JSON.stringify(results), /(%2F|\/|%20| )word/)
+  lacks(t, argv(), /\bali\b/)
 })

@@ -3,6 +3,7 @@ import path from 'node:path'
 import t from 'tap'
 import which from 'which'
 import { readManifests } from '../../../src/yaml/manifest.js'
+import { matches } from '../../support/assertions.js'
 import { eventually, folderWith, play } from '../../support/command.js'
 import { contentsOf, helm, newHelmHome } from '../../support/helm.js'
 import { callModule } from '../../support/modules.js'
@@ -64,7 +65,7 @@ for (const { title, args, expected } of [
       t.strictSame(listed(env), ['old'])
       held.pop()()
       await holder
-      t.has(await task, { changed: true })
+      matches(t, await task, { changed: true })
       t.strictSame(listed(env), expected)
     },
   )
@@ -82,7 +83,7 @@ t.test('the list is replaced whole, through a link and with its mode', async t =
     { name: 'old', state: 'absent' },
   ]) {
     const [before, reader] = [fs.readFileSync(real, 'utf8'), fs.openSync(real, 'r')]
-    t.has(await callModule('helm_repository', args, { env }), { changed: true })
+    matches(t, await callModule('helm_repository', args, { env }), { changed: true })
     t.equal(fs.readFileSync(reader, 'utf8'), before, 'who has it open reads the old one')
     fs.closeSync(reader)
   }
@@ -93,6 +94,6 @@ t.test('the list is replaced whole, through a link and with its mode', async t =
   t.notOk(fs.existsSync(`${env.HELM_CACHE_HOME}/repository/old-index.yaml`))
 
   const before = contentsOf(path.dirname(env.HELM_CONFIG_HOME))
-  t.has(await callModule('helm_repository', { name: 'open', url }, { env }), { changed: false })
+  matches(t, await callModule('helm_repository', { name: 'open', url }, { env }), { changed: false })
   t.strictSame(contentsOf(path.dirname(env.HELM_CONFIG_HOME)), before)
 })

@@ -4,6 +4,7 @@ import http from 'node:http'
 import path from 'node:path'
 import t from 'tap'
 import { readManifests } from '../../../src/yaml/manifest.js'
+import { contains, lacks, matches } from '../../support/assertions.js'
 import { call, converges, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -32,19 +33,19 @@ t.test('helm_repository', async t => {
   const [env, { binary_path, argv }] = [newHelmHome(), watchedHelm()]
   const args = { binary_path, name: 'shop', url: `${url}/private`, username: 'ali', password: PASSWORDS[0] }
   const run = (changes, options) => call('helm_repository', { ...args, ...changes }, { env, ...options })
-  t.has(await run({}, { check: true }), { changed: true })
-  t.same(contentsOf(homeOf(env)), [])
+  matches(t, await run({}, { check: true }), { changed: true })
+  t.strictSame(contentsOf(homeOf(env)), [])
   await converges(t, 'helm_repository', args, { env })
   await converges(t, 'helm_repository', { ...args, password: PASSWORDS[1] }, { env })
-  t.match(await run({ password: 'wrong one' }), { failed: true, msg: /401/ })
-  t.match(await run({ url }), { failed: true, msg: /force_update/ })
-  t.has(await run({ url, force: true }), { changed: true })
+  matches(t, await run({ password: 'wrong one' }), { failed: true, msg: /401/ })
+  matches(t, await run({ url }), { failed: true, msg: /force_update/ })
+  matches(t, await run({ url, force: true }), { changed: true })
   await converges(t, 'helm_repository', { name: 'shop', state: 'absent' }, { env })
 
   const chart_repo_url = `${url.replace('//', `//ali:${encodeURIComponent(PASSWORDS[1])}@`)}/private`
   const rendered = await call('helm_template', { binary_path, chart_ref: 'paint', chart_repo_url }, { env })
-  t.match(rendered.stdout, 'colour: "white"')
-  t.notMatch(argv(), /sesame|word\b|\bali\b/)
+  contains(t, rendered.stdout, 'colour: "white"')
+  lacks(t, argv(), /sesame|word\b|\bali\b/)
 })
 
 t.test('a login in the URL of a chart, a repository or a values file stays out of argv', async t => {
@@ -62,15 +63,15 @@ t.test('a login in the URL of a chart, a repository or a values file stays out o
     await call('helm_template', { chart_ref: inside('wrong word', '/paint-1.0.0.tgz') }, { env }),
     await call('helm_template', { chart_ref: archive.replace('http', 'oci') }, { env }),
   ]
-  t.match(results, [
+  matches(t, results, [
     { status: { values: { colour: 'teal' } } },
     { changed: false, revision: 1 },
     { changed: true, revision: 2 },
     { failed: true, msg: `Cannot fetch ${url}/private/paint-1.0.0.tgz: HTTP Error 401` },
     { failed: true, msg: /would show in helm's command line/ },
   ])
-  t.match(argv(), /^pull /m)
-  t.notMatch(argv() + JSON.stringify(results), /(%2F|\/|%20)word/)
+  matches(t, argv(), /^pull /m)
+  lacks(t, argv() + JSON.stringify(results), /(%2F|\/|%20)word/)
 })
 
 t.test('so does a token that stands alone, and it is in no result', async t => {
@@ -88,8 +89,8 @@ t.test('so does a token that stands alone, and it is in no result', async t => {
     await render({ chart_ref: 'shop/paint' }),
   ]
   const [white, refused] = [{ stdout: 'colour: "white"' }, { failed: true, msg: /401/ }]
-  t.match(results, [white, white, refused, { msg: /would show/ }, { repo_url: `${url}/private` }, refused, white])
-  t.notMatch(argv() + JSON.stringify(results), '-token')
+  matches(t, results, [white, white, refused, { msg: /would show/ }, { repo_url: `${url}/private` }, refused, white])
+  lacks(t, argv() + JSON.stringify(results), '-token')
 })
 
 t.test("a new password leaves the other repositories, and this one's other settings", async t => {
@@ -102,10 +103,13 @@ t.test("a new password leaves the other repositories, and this one's other setti
   const args = { name: 'shop', url: `${url}/private`, username: 'ali', password: PASSWORDS[1] }
   await call('helm_repository', args, { env })
   t.strictSame(stored().repositories, [{ ...shop, password: PASSWORDS[1] }, other])
-  t.match((await helm(['repo', 'list'], { env })).stdout, /shop.*\nother/, 'helm can read the file')
+  matches(t, (await helm(['repo', 'list'], { env })).stdout, /shop.*\nother/, 'helm can read the file')
   await call('helm_repository', { ...args, force_update: true }, { env })
   t.notOk(stored().repositories[0].pass_credentials_all, 'unless it is added afresh')
-  t.match(await call('helm_repository', { ...args, name: '../shop' }, { env }), { failed: true, msg: /contains '.'/ })
+  matches(t, await call('helm_repository', { ...args, name: '../shop' }, { env }), {
+    failed: true,
+    msg: /contains '.'/,
+  })
 })
 
 t.test('a checked play installs from a repository that it would add', async t => {
@@ -114,12 +118,12 @@ t.test('a checked play installs from a repository that it would add', async t =>
 - helm_repository: {name: shop, url: "${url}"}
 - helm: {name: paint, namespace: ${name}, chart_ref: shop/paint, update_repo_cache: true, set_values: [{value: coats=2}], values_files: ["${url}/site.yml"]}`)
   const run = (...args) => play(tasks, { args, env: { ...env, KUBECONFIG: kubeconfig } })
-  t.match(await run('--check', '--diff'), { recap: { localhost: { changed: 2 } }, stdout: '+   colour: teal' })
-  t.same(contentsOf(homeOf(env)), [])
-  t.same((await run()).recap, { localhost: { ok: 2, changed: 2 } })
+  matches(t, await run('--check', '--diff'), { recap: { localhost: { changed: 2 } }, stdout: '+   colour: teal' })
+  t.strictSame(contentsOf(homeOf(env)), [])
+  t.strictSame((await run()).recap, { localhost: { ok: 2, changed: 2 } })
   const before = contentsOf(homeOf(env))
-  t.same((await run('--check')).recap, { localhost: { ok: 2 } })
-  t.same(contentsOf(homeOf(env)), before)
+  t.strictSame((await run('--check')).recap, { localhost: { ok: 2 } })
+  t.strictSame(contentsOf(homeOf(env)), before)
 })
 
 t.test('dependencies', async t => {
@@ -130,9 +134,13 @@ t.test('dependencies', async t => {
   })
   const [env, space, before] = [newHelmHome(), await newNamespace(), contentsOf(cwd)]
   const args = { name: 'top', namespace: space.name, chart_ref: 'chart', dependency_update: true }
-  t.match(await call('helm', args, { cwd, env, check: true }), { changed: true, diff: { prepared: /ConfigMap near/ } })
-  t.same([contentsOf(cwd), contentsOf(homeOf(env))], [before, []])
-  t.has(
+  matches(t, await call('helm', args, { cwd, env, check: true }), {
+    changed: true,
+    diff: { prepared: /ConfigMap near/ },
+  })
+  t.strictSame([contentsOf(cwd), contentsOf(homeOf(env))], [before, []])
+  matches(
+    t,
     [await call('helm', args, { cwd, env }), await call('helm', args, { cwd, env })],
     [{ changed: true }, { changed: false }],
   )
@@ -148,9 +156,9 @@ t.test('helm_template', async t => {
     { ...args, show_only: ['templates/paint.yaml'] },
     { ...options, check: true },
   )
-  t.match(shown, { changed: false, rc: 0, stdout: /^---\n# Source: paint.templates.paint.yaml[^#]*"red"\n*$/ })
+  matches(t, shown, { changed: false, rc: 0, stdout: /^---\n# Source: paint.templates.paint.yaml[^#]*"red"\n*$/ })
 
   const { diff } = await converges(t, 'helm_template', { ...args, output_dir: 'out/deep' }, options)
-  t.match(fs.readFileSync(`${options.cwd}/out/deep/paint/templates/key.yaml`, 'utf8'), 'hunter22')
-  t.notMatch(diff.prepared, 'hunter22')
+  contains(t, fs.readFileSync(`${options.cwd}/out/deep/paint/templates/key.yaml`, 'utf8'), 'hunter22')
+  lacks(t, diff.prepared, 'hunter22')
 })

@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import http from 'node:http'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, converges, eventually, isSettled, newNamespace, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, helm, helmBinary, newHelmHome } from '../../support/helm.js'
@@ -82,7 +83,7 @@ t.test('a webhook that gets its certificate from a hook is not restored without 
   await api('DELETE', url)
   t.strictSame(outcome(await run()), unchanged(`ValidatingWebhookConfiguration ${name}`))
   const byRelease = { name: args.name, namespace: args.namespace, src: args.chart_ref, engine: 'helm' }
-  t.match(await call('release', byRelease, options), { changed: false, warnings: [/is not restored/] })
+  matches(t, await call('release', byRelease, options), { changed: false, warnings: [/is not restored/] })
   t.equal(await api('GET', url), undefined)
 })
 
@@ -169,6 +170,6 @@ t.test('a chart that could not be fetched for the comparison is not upgraded', a
   await run(more)
   const { data } = await ns.get('configmaps', 'drawn')
   refusals = 1
-  t.match(await run(more), { failed: true, msg: /503/ })
+  matches(t, await run(more), { failed: true, msg: /503/ })
   t.strictSame((await ns.get('configmaps', 'drawn')).data, data)
 })

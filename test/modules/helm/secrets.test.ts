@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, newNamespace } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, newHelmHome } from '../../support/helm.js'
@@ -25,11 +26,11 @@ for (const [title, [module, args, check]] of Object.entries({
 }))
   t.test(`helm's words about ${title} are masked`, async t => {
     const { failed, msg, stdout, stderr, command } = await call(module, { ...args, values }, { ...options, check })
-    t.match({ failed, msg }, { failed: true, msg: '********' })
-    t.notMatch([msg, stdout, stderr, command].join('\n'), 'canary')
+    matches(t, { failed, msg }, { failed: true, msg: '********' })
+    lacks(t, [msg, stdout, stderr, command].join('\n'), 'canary')
   })
 
 t.test('what a chart renders is left whole, for the next task', async t => {
   const { stdout } = await call('helm_template', { chart_ref: 'working', values }, options)
-  t.match(stdout, JSON.stringify(secret))
+  matches(t, stdout, JSON.stringify(secret))
 })

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { contains, matches } from '../../support/assertions.js'
 import { api, call, converges, isSettled, newNamespace, storedBy, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, helm, newHelmHome } from '../../support/helm.js'
@@ -53,7 +54,7 @@ for (const [module, argsFor] of Object.entries(MODULES)) {
     const { result, writes } = await storedBy(() => run(argsFor('./paint-1.0.0.tgz')))
     t.strictSame([result.changed, writes], [false, []], 'nor does its archive, with a new README')
     t.strictSame(await space.get('secrets', 'once'), before)
-    t.match(await run({ values: { colour: 'blue' } }), { failed: true, msg: /Give the password/ })
+    matches(t, await run({ values: { colour: 'blue' } }), { failed: true, msg: /Give the password/ })
   })
 
   t.test(`${module}: a release that helm made`, async t => {
@@ -67,7 +68,7 @@ for (const [module, argsFor] of Object.entries(MODULES)) {
     await byHelm('upgrade', 'paint', './chart', '--set=colour=red')
     await isSettled(t, module, args, options)
     edit('chart/charts/db/templates/size.yaml', configMap('size', 'is: large'))
-    t.has(await run({}, true), { changed: true }, 'an edit to a subchart, which helm does not record, is seen')
+    matches(t, await run({}, true), { changed: true }, 'an edit to a subchart, which helm does not record, is seen')
   })
 
   t.test(`${module}: an upgrade by helm in between is seen`, async t => {
@@ -118,7 +119,7 @@ for (const [module, argsFor] of Object.entries(MODULES)) {
     // An integer makes the helm module unpack the chart too.
     await converges(t, module, module === 'helm' ? { ...args, set_values: [{ value: 'n=1' }] } : args, options)
     t.strictSame((await space.get('configmaps', 'a')).data, { sql: 'select' })
-    t.match((await byHelm('get', 'manifest', 'paint')).stdout, `tins.${group}`, 'its templates are in the release')
+    contains(t, (await byHelm('get', 'manifest', 'paint')).stdout, `tins.${group}`, 'its templates are in the release')
     await run({ state: 'absent', wait: true })
     t.equal(await api('GET', `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/tins.${group}`), undefined)
   })

@@ -25,6 +25,6 @@ t.test('a checked play reads the manifests and values that its earlier tasks wou
     that: fresh | map(attribute='metadata.name') | sort | join(' ') == 'added charted engined lone owned rendered stale'`)
   for (const args of [['--check'], []]) {
     const { recap, stdout } = await play(tasks, { files, args, env: { ...newHelmHome(), KUBECONFIG: kubeconfig } })
-    t.same(recap, { localhost: { ok: 10, changed: 8 } }, `run ${args.join()}`, { stdout })
+    t.strictSame(recap, { localhost: { ok: 10, changed: 8 } }, `run ${args.join()}`, { stdout })
   }
 })

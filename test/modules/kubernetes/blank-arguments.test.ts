@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, newNamespace, uniqueName } from '../../support/cluster.js'
 import { KEEP_OFF, newNode } from '../../support/nodes.js'
 import { deployment } from '../../support/objects.js'
@@ -23,7 +24,7 @@ const check = (name, args) => call(name, args, { check: true })
 
 async function refuses(t, name, args, blank) {
   const expected = { failed: true, changed: false, msg: `'${blank}' is blank` }
-  t.match(await check(name, args), expected, `${name} ${blank} ${JSON.stringify(args)}`)
+  matches(t, await check(name, args), expected, `${name} ${blank} ${JSON.stringify(args)}`)
 }
 
 async function refusesEach(t, name, args, blanks) {
@@ -95,7 +96,7 @@ t.test('a blank namespace does not turn a deletion on the default one', async t 
 })
 
 t.test('a blank that widens nothing is let through', async t => {
-  const changes = async (name, args) => t.match(await check(name, args), { changed: true, failed: undefined }, name)
+  const changes = async (name, args) => matches(t, await check(name, args), { changed: true, failed: undefined }, name)
   for (const label_selectors of [null, [], ['']]) {
     const named = { ...all, name: 'web', src: null, label_selectors }
     await changes('k8s', { ...named, state: 'absent' })

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, kubectl, newNamespace, storedBy } from '../../support/cluster.js'
 import { configMap, deployment, podTemplate, secret, service, template } from '../../support/objects.js'
 import { renders } from '../../support/templating.js'
@@ -227,7 +228,7 @@ t.test("a move from kubectl's apply leaves what a controller has taken, and no t
     [result.spec.replicas, containerOf(result).args, result.spec.strategy],
     [3, undefined, { type: 'Recreate' }],
   )
-  t.notMatch(JSON.stringify(result.metadata), /last-applied|trueup/)
+  lacks(t, JSON.stringify(result.metadata), /last-applied|trueup/)
 })
 
 t.test("a key of stringData goes, though kubectl's server-side apply set it", async t => {
@@ -267,7 +268,7 @@ for (const [title, count, keyOf, value] of [
 
 t.test('an apply that can keep no record fails', async t => {
   const full = { ...configMap('full'), metadata: { name: 'full', annotations: { a: 'x'.repeat(256 * 1024 - 50) } } }
-  t.match(await call('k8s', args(full, APPLY)), { failed: true, msg: /no room.*server_side_apply/ })
+  matches(t, await call('k8s', args(full, APPLY)), { failed: true, msg: /no room.*server_side_apply/ })
 })
 
 t.test('append_hash covers all content, and the filter gives the same name', async t => {

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, converges, isSettled, kubeconfig, newNamespace, relay } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { configMap, deployment } from '../../support/objects.js'
@@ -33,7 +34,11 @@ t.test('a faulty manifest stops the task before its first write', async t => {
   ]
   for (const [fault, msg] of faults) {
     const cwd = folderWith({ 'all.yml': `${yamlOf('early')}---\n${fault}` })
-    t.match(await call('k8s', { namespace: ns.name, src: 'all.yml' }, { cwd }), { failed: true, changed: false, msg })
+    matches(t, await call('k8s', { namespace: ns.name, src: 'all.yml' }, { cwd }), {
+      failed: true,
+      changed: false,
+      msg,
+    })
   }
   t.equal(await ns.get('configmaps', 'early'), undefined)
 })
@@ -52,7 +57,10 @@ t.test('template takes names and mappings with their own delimiters', async t =>
   })
   t.strictSame(recap.localhost, { ok: 2, changed: 1 })
   for (const name of ['made-a', 'made-b']) t.ok(await ns.get('configmaps', name))
-  t.match(await call('k8s_service', { template: 'a.j2' }), { failed: true, msg: /only a supported parameter for k8s/ })
+  matches(t, await call('k8s_service', { template: 'a.j2' }), {
+    failed: true,
+    msg: /only a supported parameter for k8s/,
+  })
 })
 
 t.test('append_hash names an object after its content, and generate_name makes one more', async t => {
@@ -65,7 +73,7 @@ t.test('append_hash names an object after its content, and generate_name makes o
 
   for (const rest of [{}, { apply: true }, { force: true }]) {
     const made = await call('k8s', { namespace: ns.name, kind: 'ConfigMap', generate_name: 'more-', ...rest })
-    t.match(made, { changed: true, result: { metadata: { name: /^more-\w{5}$/ } } })
+    matches(t, made, { changed: true, result: { metadata: { name: /^more-\w{5}$/ } } })
   }
 })
 
@@ -76,7 +84,7 @@ t.test('delete_all empties one namespace of one kind, and never follows from an 
   await put(deployment('spared'))
   for (const empty of [{ definition: '' }, { definition: [] }, { definition: {} }, { name: '' }, { src: '' }])
     await isSettled(t, 'k8s', { ...all, namespace: other.name, ...empty })
-  t.match(await call('k8s', all, { check: true }), { failed: true, msg: /Namespace is required/ })
+  matches(t, await call('k8s', all, { check: true }), { failed: true, msg: /Namespace is required/ })
   await converges(t, 'k8s', { ...all, namespace: other.name })
   t.strictSame((await other.get('deployments')).items, [])
   t.ok(await ns.get('deployments', 'spared'))
@@ -86,13 +94,13 @@ t.test('delete_options reach the server', async t => {
   const { uid } = (await put(configMap('guarded'))).result.metadata
   const remove = preconditions => args(configMap('guarded'), { state: 'absent', delete_options: { preconditions } })
   for (const check of [true, false])
-    t.match(await call('k8s', remove({ uid: 'another' }), { check }), { failed: true, status: 409 })
+    matches(t, await call('k8s', remove({ uid: 'another' }), { check }), { failed: true, status: 409 })
   await converges(t, 'k8s', remove({ uid }))
 })
 
 t.test('continue_on_error goes on past any one object', async t => {
   const objects = [configMap('Bad'), { kind: 'Nonesuch', metadata: { name: 'x' } }, configMap('after')]
-  t.match(await put(objects, { continue_on_error: true }), {
+  matches(t, await put(objects, { continue_on_error: true }), {
     failed: undefined,
     changed: true,
     result: { results: [{ error: { status: 422 } }, { error: { msg: /Nonesuch/ } }, { changed: true }] },
@@ -102,16 +110,16 @@ t.test('continue_on_error goes on past any one object', async t => {
 t.test('validate turns an unknown field from a warning into a failure', async t => {
   const odd = { ...configMap('odd'), extra: 1 }
   for (const check of [true, false])
-    t.match(await put(odd, { validate: { fail_on_error: true } }, { check }), {
+    matches(t, await put(odd, { validate: { fail_on_error: true } }, { check }), {
       failed: true,
       msg: /unknown field "extra"/,
     })
-  t.match(await put(odd, { validate: { fail_on_error: true, strict: false } }), {
+  matches(t, await put(odd, { validate: { fail_on_error: true, strict: false } }), {
     changed: true,
     warnings: [/"extra"/],
   })
   for (const rest of [{}, { apply: true }, { force: true }])
-    t.match(await put(odd, { validate: { fail_on_error: true }, ...rest }), { failed: true, msg: /"extra"/ })
+    matches(t, await put(odd, { validate: { fail_on_error: true }, ...rest }), { failed: true, msg: /"extra"/ })
 })
 
 t.test('merge_type decides whether a list is merged or replaced', async t => {
@@ -127,13 +135,13 @@ t.test('server_side_apply takes a field from another owner only when told to', a
     args(configMap('owned', { colour }), { apply: true, server_side_apply: { field_manager, force_conflicts } })
   await converges(t, 'k8s', as('one', 'red'))
   await converges(t, 'k8s', as('two', 'red'))
-  t.match(await call('k8s', as('two', 'blue')), { failed: true, status: 409, msg: /force_conflicts/ })
+  matches(t, await call('k8s', as('two', 'blue')), { failed: true, status: 409, msg: /force_conflicts/ })
   await converges(t, 'k8s', as('two', 'blue', true))
 })
 
 t.test('state: patched never recreates an object from its patch', async t => {
   await put({ ...configMap('frozen', { a: '1', b: '2' }), immutable: true })
   const result = await put(configMap('frozen', { a: '3' }), { state: 'patched', recreate: true })
-  t.match(result, { failed: true, changed: false, msg: /immutable.*state: present/ })
+  matches(t, result, { failed: true, changed: false, msg: /immutable.*state: present/ })
   t.strictSame((await ns.get('configmaps', 'frozen')).data, { a: '1', b: '2' })
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import {
   api,
   call,
@@ -45,7 +46,7 @@ for (const [name, method] of Object.entries(METHODS)) {
     const ports = ['TCP', 'UDP'].map(protocol => ({ name: protocol.toLowerCase(), port: 53, protocol }))
     await put(service(name, { ports: ports.slice(0, 1) }), method)
     await converges(t, 'k8s', args(service(name, { ports }), method))
-    t.match((await ns.get('services', name)).spec.ports, ports)
+    matches(t, (await ns.get('services', name)).spec.ports, ports)
   })
 
   t.test(`${name}: what the control plane fills in is no change`, async t => {
@@ -67,7 +68,7 @@ for (const [name, method] of Object.entries(METHODS)) {
       secret(name, { key: 'value' }),
       role,
     ]
-    t.match(await put(objects, method), { changed: true, failed: undefined })
+    matches(t, await put(objects, method), { changed: true, failed: undefined })
     await eventually(
       async () => (await api('GET', `/apis/${role.apiVersion}/clusterroles/${role.metadata.name}`)).rules?.length,
     )
@@ -79,7 +80,7 @@ for (const [name, method] of Object.entries(METHODS)) {
       args(configMap(`${name}-shared`, { size, colour }), { ...method, ignore_paths: ['data.size'] })
     await call('k8s', sized('1', 'red'))
     await ns.patch('configmaps', `${name}-shared`, { data: { size: '5' } })
-    t.match(await call('k8s', sized('2', 'red')), { failed: undefined, changed: false })
+    matches(t, await call('k8s', sized('2', 'red')), { failed: undefined, changed: false })
     await converges(t, 'k8s', sized('2', 'blue'))
     t.strictSame((await ns.get('configmaps', `${name}-shared`)).data, { size: '5', colour: 'blue' })
   })
@@ -100,11 +101,11 @@ for (const [name, method] of Object.entries(METHODS)) {
   t.test(`${name}: recreate is opt-in, and only for a valid replacement`, async t => {
     const frozen = data => ({ ...configMap(`${name}-frozen`, data), immutable: true })
     const { uid } = (await put(frozen({ a: '1' }), method)).result.metadata
-    t.match(await put(frozen({ a: '2' }), method), { failed: true, changed: false, msg: /recreate: \[ConfigMap\]/ })
-    t.match(await put(frozen({ 'a b': '2' }), { ...method, recreate: true }), { failed: true, changed: false })
+    matches(t, await put(frozen({ a: '2' }), method), { failed: true, changed: false, msg: /recreate: \[ConfigMap\]/ })
+    matches(t, await put(frozen({ 'a b': '2' }), { ...method, recreate: true }), { failed: true, changed: false })
     t.equal((await ns.get('configmaps', `${name}-frozen`)).metadata.uid, uid)
     const run = await converges(t, 'k8s', args(frozen({ a: '2' }), { ...method, recreate: true }))
-    t.match(run, { warnings: [/is recreated/], result: { data: { a: '2' } } })
+    matches(t, run, { warnings: [/is recreated/], result: { data: { a: '2' } } })
   })
 }
 
@@ -128,7 +129,7 @@ t.test('a deletion that is under way is no change, and a patch to such an object
   const held = { ...configMap(), metadata: { name: 'held', finalizers: ['example.com/hold'] } }
   await put(held)
   await converges(t, 'k8s', args(held, { state: 'absent' }))
-  t.match(await call('k8s', args(configMap('held'), { state: 'patched' })), {
+  matches(t, await call('k8s', args(configMap('held'), { state: 'patched' })), {
     changed: false,
     warnings: [/is being deleted/],
   })
@@ -143,7 +144,7 @@ t.test('a deletion that is under way is no change, and a patch to such an object
 t.test('a change only inside hidden_fields reports ok, and warns', async t => {
   await put(configMap('shy', { shown: '1', note: '1' }))
   const result = await put(configMap('shy', { shown: '1', note: '2' }), { hidden_fields: ['data.note'] })
-  t.match(result, { changed: false, warnings: [/only inside hidden_fields/] })
+  matches(t, result, { changed: false, warnings: [/only inside hidden_fields/] })
   t.strictSame([result.result.data, (await ns.get('configmaps', 'shy')).data.note], [{ shown: '1' }, '2'])
 })
 
@@ -159,7 +160,7 @@ t.test('each object has a diff under its name, with no volatile key, for creates
       [`ConfigMap ${ns.name}/shown`, `Deployment ${ns.name}/shown`],
     )
     t.strictSame(diff[0][side].data, { colour: 'red' })
-    t.notMatch(JSON.stringify(diff), /resourceVersion|managedFields|"uid"|"generation"|"status"|last-applied/)
+    lacks(t, JSON.stringify(diff), /resourceVersion|managedFields|"uid"|"generation"|"status"|last-applied/)
   }
 })
 
@@ -188,5 +189,5 @@ t.test("a Secret's values are never printed, and stay whole in a registered resu
   })
   t.equal(status, 0, output)
   for (const value of ['old-walrus', 'new-heron', 'bad-otter'].flatMap(each => [each, btoa(each)]))
-    t.notMatch(output, value)
+    lacks(t, output, value)
 })

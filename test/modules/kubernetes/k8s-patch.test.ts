@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { builtInShape } from '../../../src/kube/object/built-in-rules.js'
 import { strategicMerge } from '../../../src/kube/object/merge/strategic.js'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { configMap, deployment, service } from '../../support/objects.js'
 import { containerOf, endsAs, podOf, withPod } from '../../support/updates.js'
@@ -260,10 +261,10 @@ t.test('a refused patch fails, stores nothing, and names the way to replace list
   const args = (ports, rest) => ({ namespace: ns.name, name: 'refused', ports: portsIn(ports), ...rest })
   await call('k8s_service', args('a:80 b:81'))
   for (const rest of [{}, { merge_type: ['strategic-merge', 'merge'] }]) {
-    t.match(await call('k8s_service', args('82', rest)), { failed: true, status: 422, msg: /merge_type: merge/ })
+    matches(t, await call('k8s_service', args('82', rest)), { failed: true, status: 422, msg: /merge_type: merge/ })
     t.equal((await ns.get('services', 'refused')).spec.ports.length, 2)
   }
-  t.notMatch((await call('k8s_service', args('a:99999'))).msg, /merge_type/)
+  lacks(t, (await call('k8s_service', args('a:99999'))).msg, /merge_type/)
   t.equal((await converges(t, 'k8s_service', args('82', { merge_type: ['merge'] }))).result.spec.ports.length, 1)
 })
 

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, eventually, newNamespace, relay } from '../../support/cluster.js'
 import { configMap, deployment, job, podTemplate } from '../../support/objects.js'
 
@@ -13,7 +14,7 @@ const held = name => ({ ...configMap(), metadata: { name, finalizers: ['example.
 t.test('a wait returns the object as it became, and is itself no change', async t => {
   const web = deployment('web', {}, { replicas: 2 })
   await put(web, { wait: false })
-  t.match(await put(web), { failed: undefined, changed: false, result: { status: { availableReplicas: 2 } } })
+  matches(t, await put(web), { failed: undefined, changed: false, result: { status: { availableReplicas: 2 } } })
 })
 
 t.test(
@@ -28,7 +29,7 @@ t.test(
       message: 'full',
     })
     const result = await put(stuck('stuck'), { wait_timeout: 1, wait_sleep: 600 })
-    t.match(result, { failed: true, changed: true, msg: /Timed out.*0 of 1 pods are.*Pod stuck-abc: NoRoom: full/s })
+    matches(t, result, { failed: true, changed: true, msg: /Timed out.*0 of 1 pods are.*Pod stuck-abc: NoRoom: full/s })
     // The watch, and the one last read.
     t.equal(
       relay.requests.slice(relay.requests.findIndex(isWatch)).filter(({ url }) => url.includes('/deployments')).length,
@@ -39,19 +40,19 @@ t.test(
 
 t.test('the deadline holds when the server stops answering', async t => {
   relay.intercept = request => (isWatch(request) ? NEVER : undefined)
-  t.match(await put(stuck('silent'), { wait_timeout: 1 }), { failed: true, msg: /Timed out/ })
+  matches(t, await put(stuck('silent'), { wait_timeout: 1 }), { failed: true, msg: /Timed out/ })
 })
 
 t.test('a Job that has failed ends the wait', async t => {
   const doomed = job('doomed', {}, { backoffLimit: 0 })
   doomed.spec.template.metadata.annotations = { 'sandbox.trueup/outcome': 'Failed' }
   const result = await put(doomed, { wait_condition: { type: 'Complete' }, wait_timeout: 3600 })
-  t.match(result, { failed: true, changed: true, msg: /Stopped waiting.*BackoffLimitExceeded/ })
+  matches(t, result, { failed: true, changed: true, msg: /Stopped waiting.*BackoffLimitExceeded/ })
 })
 
 t.test('a wait for deletion names what holds the object', async t => {
   await put(held('held'))
-  t.match(await put(held('held'), { state: 'absent', wait_timeout: 0 }), {
+  matches(t, await put(held('held'), { state: 'absent', wait_timeout: 0 }), {
     failed: true,
     changed: true,
     msg: /example\.com\/hold/,
@@ -67,12 +68,12 @@ t.test('a watch that is cut or refused misses nothing', async t => {
       await ns.patch('configmaps', name, { metadata: { finalizers: null } })
       return fault
     }
-    t.match(await put(held(name), { state: 'absent' }), { failed: undefined, changed: true }, name)
+    matches(t, await put(held(name), { state: 'absent' }), { failed: undefined, changed: true }, name)
   }
 })
 
 t.test('check mode does not wait, and says that it cannot know', async t => {
-  t.match(await put(stuck('never'), { wait_timeout: 3600 }, { check: true }), {
+  matches(t, await put(stuck('never'), { wait_timeout: 3600 }, { check: true }), {
     failed: undefined,
     changed: true,
     forecast: 'unknown',
@@ -82,8 +83,8 @@ t.test('check mode does not wait, and says that it cannot know', async t => {
 t.test('a stall from before the wait does not end it', async t => {
   const template = podTemplate('cured', {}, { serviceAccountName: 'cured' })
   const web = deployment('cured', {}, { replicas: 1, progressDeadlineSeconds: 1, template })
-  t.match((await put(web)).msg, /Stopped waiting.*stalled/)
-  t.match((await put(web, { wait_timeout: 1 })).msg, /Timed out/)
+  matches(t, (await put(web)).msg, /Stopped waiting.*stalled/)
+  matches(t, (await put(web, { wait_timeout: 1 })).msg, /Timed out/)
 })
 
 t.test('a stall that follows the write ends the wait, however late its first read is', async t => {
@@ -93,7 +94,7 @@ t.test('a stall that follows the write ends the wait, however late its first rea
   relay.intercept = async ({ url }) => {
     if (url.endsWith('/deployments/late')) await eventually(async () => /Missing|DeadlineExceeded/.test(await stands()))
   }
-  t.match((await put(web, { wait_timeout: 5 })).msg, /Stopped waiting.*stalled/)
+  matches(t, (await put(web, { wait_timeout: 5 })).msg, /Stopped waiting.*stalled/)
 })
 
 for (const [name, timeout] of Object.entries({ 'when its time is up': 1, 'while its watch is silent': 3600 }))
@@ -111,7 +112,7 @@ t.test('a wait judges the object that it names, whatever the server lists', asyn
   await put([configMap('aaa'), held('named')])
   relay.intercept = async ({ url }) =>
     /configmaps\?.*fieldSelector/.test(url) && !isWatch({ url }) && { status: 200, body: await ns.get('configmaps') }
-  t.match((await put(held('named'), { state: 'absent', wait_timeout: 1 })).msg, /still there/)
+  matches(t, (await put(held('named'), { state: 'absent', wait_timeout: 1 })).msg, /still there/)
 })
 
 t.test('a terminating pod meets no wait, and holds up none once it is replaced', async t => {
@@ -123,7 +124,7 @@ t.test('a terminating pod meets no wait, and holds up none once it is replaced',
   await put(pod('db-old', ['example.com/hold']))
   await ns.delete('pods', 'db-old')
   const question = { kind: 'Pod', namespace: ns.name, label_selectors: ['app=db'], wait: true }
-  t.match((await call('k8s_info', { ...question, wait_timeout: 0 })).msg, /it is being deleted/)
+  matches(t, (await call('k8s_info', { ...question, wait_timeout: 0 })).msg, /it is being deleted/)
   await put(pod('db-new'), { wait: false })
   const { resources } = await call('k8s_info', question)
   t.strictSame(

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, converges, isSettled, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, crd, deployment, secret } from '../../support/objects.js'
@@ -7,9 +8,9 @@ const ns = await newNamespace()
 const args = (definition, rest) => ({ namespace: ns.name, definition, ...rest })
 
 t.test('create, update and delete', async t => {
-  t.match(await converges(t, 'k8s', args(configMap('c'))), { method: 'create', result: { data: { colour: 'red' } } })
+  matches(t, await converges(t, 'k8s', args(configMap('c'))), { method: 'create', result: { data: { colour: 'red' } } })
   const update = await converges(t, 'kubernetes.core.k8s', args(configMap('c', { size: 'big' })))
-  t.match(update, { method: 'update', diff: { before_header: `ConfigMap ${ns.name}/c` } })
+  matches(t, update, { method: 'update', diff: { before_header: `ConfigMap ${ns.name}/c` } })
   t.strictSame([update.diff.before.data, update.diff.after.data], [{ colour: 'red' }, { colour: 'red', size: 'big' }])
   await converges(t, 'k8s', args(configMap('c', { size: 'big' }), { force: true }))
   t.strictSame((await ns.get('configmaps', 'c')).data, { size: 'big' })
@@ -73,8 +74,8 @@ t.test('selectors choose what is written, read and deleted', async t => {
 t.test('an unserved kind is absent, but a discovery error is not', async t => {
   const thing = { api_version: 'none.example.com/v1', kind: 'Thing', name: 'x', namespace: ns.name }
   await isSettled(t, 'k8s', { ...thing, state: 'absent' })
-  t.match(await call('k8s_info', thing), { api_found: false, changed: false })
-  t.match(await call('k8s', { ...thing, api_version: 'apps/v1', kind: 'Deploymnet' }), {
+  matches(t, await call('k8s_info', thing), { api_found: false, changed: false })
+  matches(t, await call('k8s', { ...thing, api_version: 'apps/v1', kind: 'Deploymnet' }), {
     failed: true,
     msg: /Did you mean 'Deployment'/,
   })
@@ -84,6 +85,6 @@ t.test('an unserved kind is absent, but a discovery error is not', async t => {
 
 t.test('a later failure keeps the earlier change, and warnings come through', async t => {
   const result = await call('k8s', args([{ ...configMap('good'), dtaa: {} }, configMap('Bad_Name')]))
-  t.match(result, { failed: true, changed: true, status: 422, msg: /Bad_Name/, warnings: [/unknown field "dtaa"/] })
-  t.match(await call('k8s', { definition: configMap('c') }), { failed: true, msg: /Namespace is required/ })
+  matches(t, result, { failed: true, changed: true, status: 422, msg: /Bad_Name/, warnings: [/unknown field "dtaa"/] })
+  matches(t, await call('k8s', { definition: configMap('c') }), { failed: true, msg: /Namespace is required/ })
 })

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { container, startRealNode } from '../../support/servers/real-node.js'
 
@@ -66,7 +67,7 @@ t.test('a tree goes there and back, whatever its names and bytes', { skip }, asy
   })
   const remote = `/tmp/new/it's "$(id)" *`
   await converges(t, { local_path: source, remote_path: remote })
-  t.match(await shell('box', 'sha1sum /tmp/new/*/bytes'), createHash('sha1').update(bytes).digest('hex'))
+  matches(t, await shell('box', 'sha1sum /tmp/new/*/bytes'), createHash('sha1').update(bytes).digest('hex'))
   const back = path.join(folderWith(), 'deep/back')
   await converges(t, from(remote, back))
   t.strictSame(filesIn(back), filesIn(source))
@@ -86,7 +87,7 @@ t.test('to_pod sends only what differs: content, mode, owner or link', { skip },
     (await cp({ ...args, no_preserve: true }, { check: true })).diff.prepared,
     'copied: /srv/empty\ncopied: /srv/link\ncopied: /srv/text',
   )
-  t.same((await converges(t, args)).diff.prepared.match(/\w+$/gm), ['empty', 'link', 'mode', 'owner', 'text'])
+  t.strictSame((await converges(t, args)).diff.prepared.match(/\w+$/gm), ['empty', 'link', 'mode', 'owner', 'text'])
   t.equal(
     await shell('box', 'cd /srv; cat text; readlink link; stat -c %a:%u mode owner; ls extra'),
     'asame\n644:0\n644:0\nextra',
@@ -102,7 +103,7 @@ t.test('a source goes inside a folder that is there', { skip }, async t => {
   await converges(t, from('/in', 'out'), { cwd })
   await cp(from('/in/site/', 'out'), { cwd })
   await cp(from('/etc/passwd', 'out'), { cwd })
-  t.same(Object.keys(filesIn(`${cwd}/out`)).sort(), ['in/index', 'in/site/index', 'index', 'other', 'passwd'])
+  t.strictSame(Object.keys(filesIn(`${cwd}/out`)).sort(), ['in/index', 'in/site/index', 'index', 'other', 'passwd'])
 })
 
 t.test('content makes a private file, and keeps the mode and owner of an old one', { skip }, async t => {
@@ -117,14 +118,14 @@ t.test('a container that is not root converges, and reports what it may not touc
   const source = folderWith({ script: '#!/bin/sh', text: 'a' })
   await converges(t, { pod: 'user', local_path: source, remote_path: '/tmp/mine' })
   t.equal(await shell('user', 'stat -c %a:%u /tmp/mine/script; chmod 0 /tmp/mine/text'), '755:1000650000')
-  t.match(await cp({ pod: 'user', content: 'a', remote_path: '/etc/no' }), {
+  matches(t, await cp({ pod: 'user', content: 'a', remote_path: '/etc/no' }), {
     failed: true,
     changed: false,
     msg: /Permission denied/,
   })
   const local = folderWith()
-  t.match(await cp(from('/tmp/mine', local, { pod: 'user' })), { failed: true, msg: /text: Permission denied/ })
-  t.same(fs.readdirSync(local), [], 'a download that fails leaves no part')
+  matches(t, await cp(from('/tmp/mine', local, { pod: 'user' })), { failed: true, msg: /text: Permission denied/ })
+  t.strictSame(fs.readdirSync(local), [], 'a download that fails leaves no part')
 })
 
 t.test('from_pod takes regular files, and replaces each in one step', { skip }, async t => {
@@ -133,11 +134,14 @@ t.test('from_pod takes regular files, and replaces each in one step', { skip }, 
   fs.chmodSync(`${local}/file`, 0o640)
   const reader = fs.openSync(`${local}/file`)
   const run = await converges(t, from('/d/', local, { pod: 'bare' }))
-  t.match(run.warnings, [/not regular files: link, pipe/])
-  t.same([fs.readFileSync(reader, 'utf8'), fs.readdirSync(local), filesIn(local)], ['old', ['file'], { file: 'new' }])
+  matches(t, run.warnings, [/not regular files: link, pipe/])
+  t.strictSame(
+    [fs.readFileSync(reader, 'utf8'), fs.readdirSync(local), filesIn(local)],
+    ['old', ['file'], { file: 'new' }],
+  )
   t.equal(fs.statSync(`${local}/file`).mode & 0o777, 0o640)
-  t.match(await cp(from('/none', local, { pod: 'bare' })), { changed: false, warnings: [/No file found/] })
-  t.match(await cp({ pod: 'bare', content: 'a', remote_path: '/d/file' }), {
+  matches(t, await cp(from('/none', local, { pod: 'bare' })), { changed: false, warnings: [/No file found/] })
+  matches(t, await cp({ pod: 'bare', content: 'a', remote_path: '/d/file' }), {
     failed: true,
     msg: /"tar": executable file not found/,
   })
@@ -148,7 +152,11 @@ t.test('nothing from a pod lands outside the destination', { skip }, async t => 
   const before = filesIn(top)
   fs.symlinkSync('../outside', `${top}/dest/sub`)
   await shell('bare', 'mkdir -p /e/sub; echo a >/e/first; echo a >/e/sub/file')
-  t.match(await cp(from('/e/', `${top}/dest`, { pod: 'bare' })), { failed: true, changed: false, msg: /leads out of/ })
+  matches(t, await cp(from('/e/', `${top}/dest`, { pod: 'bare' })), {
+    failed: true,
+    changed: false,
+    msg: /leads out of/,
+  })
   fs.rmSync(`${top}/dest/sub`)
 
   // This container's sh answers with names of its own choosing.
@@ -159,7 +167,7 @@ t.test('nothing from a pod lands outside the destination', { skip }, async t => 
   await shell('odd', 'mkdir /odd; cp /tmp/sh /odd/sh; chmod 755 /odd/sh')
   for (const name of ['../outside/file', `${top}/outside/file`, 'a/../../outside/file']) {
     await call('k8s_exec', { namespace: 'default', pod: 'odd', command: `/bin/sh -c 'echo ${name} >/name'` })
-    t.match(await cp(from('/e/', `${top}/dest`, { pod: 'odd' })), { failed: true, msg: /which is not inside/ })
+    matches(t, await cp(from('/e/', `${top}/dest`, { pod: 'odd' })), { failed: true, msg: /which is not inside/ })
   }
   t.strictSame(filesIn(top), before)
 })
@@ -182,6 +190,6 @@ t.test('it says what is wrong, and writes nothing', { skip }, async t => {
     [{ ...text, pod: 'starting' }, /^Pod contains more than 1 container/],
     [{ ...text, pod: 'starting', container: 'main' }, /^Pod container main is not started$/],
   ])
-    t.match(await cp(args, { cwd }), { failed: true, changed: false, msg })
+    matches(t, await cp(args, { cwd }), { failed: true, changed: false, msg })
   t.equal((await cp({ ...text, pod: 'starting', container: 'init' })).changed, true, 'an init container takes files')
 })

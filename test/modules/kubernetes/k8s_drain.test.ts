@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, converges, eventually, relay, storedBy } from '../../support/cluster.js'
 import { newNode } from '../../support/nodes.js'
 import { podTemplate } from '../../support/objects.js'
@@ -25,15 +26,18 @@ async function addBudget({ namespace }, minAvailable, healthy, name = 'web') {
 async function isRefused(t, args, msg) {
   for (const check of [true, false]) {
     const { result, writes } = await storedBy(() => call('k8s_drain', args, { check }))
-    t.match(result, { failed: true, changed: false, msg })
-    t.same(writes, [], 'before anything is written')
+    matches(t, result, { failed: true, changed: false, msg })
+    t.strictSame(writes, [], 'before anything is written')
   }
 }
 
 t.test('cordons and uncordons', async t => {
   const node = await newNode(t)
   const cordon = await converges(t, 'k8s_drain', { name: node.name, state: 'cordon' })
-  t.same([cordon.result, (await node.get()).spec.unschedulable], [`node ${node.name} marked unschedulable.`, true])
+  t.strictSame(
+    [cordon.result, (await node.get()).spec.unschedulable],
+    [`node ${node.name} marked unschedulable.`, true],
+  )
   await converges(t, 'k8s_drain', { name: node.name, state: 'uncordon' })
   t.equal((await node.get()).spec.unschedulable, undefined)
   await isRefused(t, { name: 'nope' }, 'Node nope not found.')
@@ -61,22 +65,22 @@ t.test('each kind of pod needs its own leave', async t => {
   const options = { ignore_daemonsets: true, delete_emptydir_data: true }
   await isRefused(t, drain(node, options), /use option force/)
   const run = await converges(t, 'k8s_drain', drain(node, { ...options, force: true }))
-  t.match(run, {
+  matches(t, run, {
     result: `node ${node.name} marked unschedulable. 3 Pod(s) deleted from node.`,
     warnings: { length: 4 },
   })
   const pods = ['daemon', 'mirror', 'managed', 'bare', 'done']
-  t.same(await Promise.all(pods.map(pod => isLeaving(node, pod))), [false, false, true, true, true])
+  t.strictSame(await Promise.all(pods.map(pod => isLeaving(node, pod))), [false, false, true, true, true])
 })
 
 t.test("a checked eviction carries its dry run in the eviction's own options", async t => {
   const node = await newNode(t)
   await node.addPod('a')
-  t.match(await call('k8s_drain', drain(node, { force: true, terminate_grace_period: 0 }), { check: true }), {
+  matches(t, await call('k8s_drain', drain(node, { force: true, terminate_grace_period: 0 }), { check: true }), {
     changed: true,
   })
   const { deleteOptions } = JSON.parse(relay.requests.findLast(({ url }) => url.includes('/eviction')).body)
-  t.match(deleteOptions, { dryRun: ['All'], gracePeriodSeconds: 0, preconditions: { uid: String } })
+  matches(t, deleteOptions, { dryRun: ['All'], gracePeriodSeconds: 0, preconditions: { uid: String } })
   t.notOk(await isLeaving(node, 'a'))
 })
 
@@ -86,9 +90,9 @@ t.test('selectors, grace periods and the wait', async t => {
   await node.addPod('kept', { metadata: { labels: { app: 'db' } } })
   const web = options => drain(node, { force: true, wait_timeout: 1, ...options }, { label_selectors: ['app=web'] })
   const slow = await call('k8s_drain', web())
-  t.match(slow, { changed: true, failed: undefined, warnings: [/not managed/, /timeout reached/, /\/a\.$/] })
+  matches(t, slow, { changed: true, failed: undefined, warnings: [/not managed/, /timeout reached/, /\/a\.$/] })
   await converges(t, 'k8s_drain', web({ terminate_grace_period: 0, wait_timeout: 0 }))
-  t.same([await node.namespace.get('pods', 'a'), await isLeaving(node, 'kept')], [undefined, false])
+  t.strictSame([await node.namespace.get('pods', 'a'), await isLeaving(node, 'kept')], [undefined, false])
 })
 
 t.test('a pod that is held back stops neither the cordon nor the other evictions', async t => {
@@ -99,9 +103,9 @@ t.test('a pod that is held back stops neither the cordon nor the other evictions
   const args = drain(node, { force: true, wait_timeout: 1 })
   const check = await storedBy(() => call('k8s_drain', args, { check: true }))
   t.strictSame([check.writes, check.result.failed, check.result.diff.length], [[], undefined, 3])
-  t.match(check.result, { forecast: 'unknown', warnings: [/not managed/, /budget web needs 1 .* keeps trying/] })
+  matches(t, check.result, { forecast: 'unknown', warnings: [/not managed/, /budget web needs 1 .* keeps trying/] })
 
-  t.match(await call('k8s_drain', args), { failed: true, changed: true, msg: /\/a due to: .*budget web needs 1/ })
+  matches(t, await call('k8s_drain', args), { failed: true, changed: true, msg: /\/a due to: .*budget web needs 1/ })
   t.strictSame(
     [(await node.get()).spec.unschedulable, await isLeaving(node, 'a'), await isLeaving(node, 'free')],
     [true, false, true],
@@ -116,7 +120,7 @@ t.test('a lasting refusal fails the drain, once the other pods are evicted', asy
   for (const name of ['web', 'second']) await addBudget(node, 0, 1, name)
   for (const check of [true, false]) {
     const result = await call('k8s_drain', drain(node, { force: true }), { check })
-    t.match(result, { failed: true, changed: true, msg: /more than one PodDisruptionBudget/, diff: { length: 2 } })
+    matches(t, result, { failed: true, changed: true, msg: /more than one PodDisruptionBudget/, diff: { length: 2 } })
   }
   t.strictSame([await isLeaving(node, 'a'), await isLeaving(node, 'free')], [false, true])
 })
@@ -171,7 +175,7 @@ t.test('check mode says when evictions together would overspend a budget', async
   const metadata = await anOwner(node)
   for (const pod of ['a', 'b']) await node.addPod(pod, { metadata })
   await addBudget(node, 1, 2)
-  t.match(await call('k8s_drain', drain(node), { check: true }), {
+  matches(t, await call('k8s_drain', drain(node), { check: true }), {
     failed: undefined,
     forecast: 'unknown',
     warnings: [/budget web lets only 1 of these Pods go/],
@@ -192,7 +196,7 @@ t.test('a budget that the drain spends is given time to recover', async t => {
       await eventually(async () => (await setBudget({})).status.observedGeneration === generation)
     }
   }
-  t.match(await call('k8s_drain', drain(node, { wait_sleep: 0 })), { failed: undefined, result: /2 Pod\(s\)/ })
+  matches(t, await call('k8s_drain', drain(node, { wait_sleep: 0 })), { failed: undefined, result: /2 Pod\(s\)/ })
   t.ok(evictions >= 3)
 })
 
@@ -202,7 +206,7 @@ t.test('if it does not recover, what was done is reported', async t => {
   for (const pod of ['a', 'b']) await node.addPod(pod, { metadata })
   await addBudget(node, 1, 2)
   const result = await call('k8s_drain', drain(node, { wait_timeout: 1 }))
-  t.match(result, { failed: true, changed: true, msg: /\/[ab] due to: .*stays cordoned/, diff: { length: 2 } })
+  matches(t, result, { failed: true, changed: true, msg: /\/[ab] due to: .*stays cordoned/, diff: { length: 2 } })
   t.not(await isLeaving(node, 'a'), await isLeaving(node, 'b'))
 })
 
@@ -213,7 +217,7 @@ t.test('a pod that arrives before the cordon and cannot go lifts the cordon agai
     relay.intercept = undefined
     await node.addPod('late')
   }
-  t.match(await call('k8s_drain', drain(node)), { failed: true, changed: false, msg: /\/late/ })
+  matches(t, await call('k8s_drain', drain(node)), { failed: true, changed: false, msg: /\/late/ })
   t.equal((await node.get()).spec.unschedulable, undefined)
 })
 
@@ -229,5 +233,5 @@ t.test('a pod in a namespace that is being deleted does not fail the drain', asy
   const node = await newNode(t)
   await node.addPod('a')
   await api('DELETE', `/api/v1/namespaces/${node.namespace.name}`)
-  t.match(await call('k8s_drain', drain(node, { force: true })), { failed: undefined, changed: true })
+  matches(t, await call('k8s_drain', drain(node, { force: true })), { failed: undefined, changed: true })
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { eventually, onLocalhost, play } from '../../support/command.js'
 import { IMAGE, container, startRealNode } from '../../support/servers/real-node.js'
 
@@ -39,14 +40,14 @@ t.test('k8s_exec gives output and status as they were', { skip }, async t => {
     stderr: '',
     stderr_lines: [],
   })
-  t.hasStrict(await exec(`sh -c 'printf oops >&2; exit 3'`), {
+  matches(t, await exec(`sh -c 'printf oops >&2; exit 3'`), {
     failed: true,
     changed: true,
     rc: 3,
     return_code: 3,
     stderr: 'oops',
   })
-  t.hasStrict(await exec('false'), { failed: true, rc: 1, stderr: '' })
+  matches(t, await exec('false'), { failed: true, rc: 1, stderr: '' })
 })
 
 t.test('k8s_exec runs no shell, in the first container or the named one', { skip }, async t => {
@@ -56,7 +57,7 @@ t.test('k8s_exec runs no shell, in the first container or the named one', { skip
 })
 
 t.test('k8s_exec runs nothing in check mode', { skip }, async t => {
-  t.hasStrict(await exec('touch /tmp/ran', {}, { check: true }), { skipped: true, changed: false, rc: 0, stdout: '' })
+  matches(t, await exec('touch /tmp/ran', {}, { check: true }), { skipped: true, changed: false, rc: 0, stdout: '' })
   t.equal(await shell('pair', 'ls /tmp'), '')
 })
 
@@ -72,8 +73,8 @@ t.test('a command that could not be run has no status and changes nothing', { sk
     [' ', {}, /no command given/],
   ]) {
     const result = await exec(command, more)
-    t.match(result.msg, /^Failed to execute on pod /)
-    t.match(result.msg, reason)
+    matches(t, result.msg, /^Failed to execute on pod /)
+    matches(t, result.msg, reason)
     t.strictSame([result.failed, result.changed, result.rc], [true, false, undefined])
   }
 })
@@ -100,7 +101,7 @@ t.test('k8s_log says why there is no log', { skip }, async t => {
     [{ kind: 'ServiceAccount', name: 'default' }, /no Pod selector/],
     [{}, /^name must be provided/],
   ])
-    t.match(await log(args), { failed: true, msg: reason })
+    matches(t, await log(args), { failed: true, msg: reason })
 })
 
 t.test('a check goes on past a pod that it only forecasts', { skip }, async t => {
@@ -112,5 +113,5 @@ t.test('a check goes on past a pod that it only forecasts', { skip }, async t =>
   register: read
   failed_when: read.log != ''`
   const { recap, output } = await play(onLocalhost(tasks), { args: ['--check'], env })
-  t.same(recap.localhost, { ok: 3, changed: 2, skipped: 1 }, { output })
+  t.strictSame(recap.localhost, { ok: 3, changed: 2, skipped: 1 }, { output })
 })

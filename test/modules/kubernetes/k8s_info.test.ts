@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { configMap } from '../../support/objects.js'
 
@@ -11,7 +12,7 @@ for (const each of paged) await ns.create('configmaps', { metadata: { name: each
 for (const each of [ns, other]) await each.create('configmaps', configMap(name))
 
 t.test('a name is looked for in one namespace or in all, and nothing found is no failure', async t => {
-  t.match(await ask({ name }), { changed: false, api_found: true, resources: [configMap(name)] })
+  matches(t, await ask({ name }), { changed: false, api_found: true, resources: [configMap(name)] })
   t.strictSame(await namesOf({ name, namespace: undefined }), [name, name])
   t.strictSame(await namesOf({ name: 'none' }), [])
   t.strictSame(await namesOf({ namespace: uniqueName() }), [])
@@ -37,8 +38,8 @@ t.test('a passing fault is tried again, and a refusal is a failure', async t => 
   const faults = [{ status: 503 }, 'drop', { status: 429, headers: { 'retry-after': '0' } }]
   relay.intercept = ({ url }) => (url.includes('/configmaps') ? faults.shift() : undefined)
   t.strictSame(await namesOf({ name }), [name])
-  t.match(await ask({ impersonate_user: 'nobody' }), { failed: true, msg: /forbidden/ })
-  t.match(await ask({ label_selectors: ['a b c'] }), { failed: true })
+  matches(t, await ask({ impersonate_user: 'nobody' }), { failed: true, msg: /forbidden/ })
+  matches(t, await ask({ label_selectors: ['a b c'] }), { failed: true })
 })
 
 t.test('a wait lasts until something is there', async t => {
@@ -51,8 +52,8 @@ t.test('a wait lasts until something is there', async t => {
 
 t.test('a wait that runs out fails if what it found is not ready, and warns if it found nothing', async t => {
   const wait = { wait: true, wait_timeout: 0, wait_condition: { type: 'Ready' } }
-  t.match(await ask({ name, ...wait }), { failed: true, msg: /no condition Ready/ })
-  t.match(await ask({ name: 'none', ...wait }), {
+  matches(t, await ask({ name, ...wait }), { failed: true, msg: /no condition Ready/ })
+  matches(t, await ask({ name: 'none', ...wait }), {
     failed: undefined,
     resources: { length: 0 },
     warnings: [/was found/],

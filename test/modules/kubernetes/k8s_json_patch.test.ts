@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, converges, newNamespace, relay } from '../../support/cluster.js'
 import { configMap, deployment, secret } from '../../support/objects.js'
 
@@ -12,7 +13,7 @@ t.test('patches, and waits for the outcome', async t => {
   const args = await patcherOf('deployments', deployment('web'))
   const patch = [{ op: 'replace', path: '/spec/replicas', value: 1 }]
   const run = await converges(t, 'k8s_json_patch', args(patch, { wait: true }))
-  t.match(run, {
+  matches(t, run, {
     duration: Number,
     result: { status: { availableReplicas: 1 } },
     diff: { after: { spec: { replicas: 1 } } },
@@ -20,7 +21,7 @@ t.test('patches, and waits for the outcome', async t => {
 
   const never = { wait: true, wait_timeout: 0, wait_condition: { type: 'Never' } }
   const late = await call('k8s_json_patch', args([{ ...patch[0], value: 0 }], never))
-  t.match(late, { failed: true, changed: true, msg: /Timed out/ })
+  matches(t, late, { failed: true, changed: true, msg: /Timed out/ })
 })
 
 t.test('a patch that does not apply names the operation, in check mode too', async t => {
@@ -36,8 +37,8 @@ t.test('a patch that does not apply names the operation, in check mode too', asy
   ]
   for (const [given, msg] of cases)
     for (const check of [true, false])
-      t.match(await call('k8s_json_patch', given, { check }), { failed: true, changed: false, msg })
-  t.same((await ns.get('configmaps', 'bad')).data, { colour: 'red' })
+      matches(t, await call('k8s_json_patch', given, { check }), { failed: true, changed: false, msg })
+  t.strictSame((await ns.get('configmaps', 'bad')).data, { colour: 'red' })
 })
 
 t.test('hidden fields and Secret values stay out of sight', async t => {
@@ -48,8 +49,8 @@ t.test('hidden fields and Secret values stay out of sight', async t => {
     'k8s_json_patch',
     args(patch, { hidden_fields: ['metadata.managedFields'], wait: true }),
   )
-  t.same([run.result.metadata.managedFields, run.result.data.a], [undefined, patch[0].value])
-  t.same([run.diff.before.data, run.diff.after.data], [{ a: '(hidden: old)' }, { a: '(hidden: new)' }])
+  t.strictSame([run.result.metadata.managedFields, run.result.data.a], [undefined, patch[0].value])
+  t.strictSame([run.diff.before.data, run.diff.after.data], [{ a: '(hidden: old)' }, { a: '(hidden: new)' }])
 
   await ns.patch('secrets', 'keys', { metadata: { annotations: { 'a.b/c': 'old' } } })
   const note = [{ op: 'add', path: '/metadata/annotations', value: { 'a.b/c': 'd' } }]
@@ -57,8 +58,8 @@ t.test('hidden fields and Secret values stay out of sight', async t => {
     'k8s_json_patch',
     args(note, { hidden_fields: ['metadata.annotations[a.b/c]', 'metadata.managedFields'] }),
   )
-  t.match(unseen, { changed: false, diff: undefined, warnings: [/only inside hidden_fields/] })
-  t.same((await ns.get('secrets', 'keys')).metadata.annotations, note[0].value)
+  matches(t, unseen, { changed: false, diff: undefined, warnings: [/only inside hidden_fields/] })
+  t.strictSame((await ns.get('secrets', 'keys')).metadata.annotations, note[0].value)
 })
 
 const append = [{ op: 'add', path: '/spec/template/spec/containers/0/args/-', value: 'b' }]
@@ -75,7 +76,7 @@ for (const fault of ['lost answer', 'lost request', 'conflict']) {
       await ns.patch('deployments', name, { metadata: { labels: { a: 'b' } } })
       return fault === 'conflict' ? undefined : { status: 504 }
     }
-    t.match(await call('k8s_json_patch', args(append)), { changed: true, failed: undefined })
+    matches(t, await call('k8s_json_patch', args(append)), { changed: true, failed: undefined })
     t.strictSame(await argsOf(name), ['a', 'b'])
   })
 }
@@ -87,6 +88,6 @@ t.test('a patch that may or may not have landed fails, and is not sent again', a
     await ns.patch('deployments', 'doubt', [{ ...append[0], value: 'c' }])
     return { status: 504 }
   }
-  t.match(await call('k8s_json_patch', args(append)), { failed: true, msg: /does not show whether it was applied/ })
+  matches(t, await call('k8s_json_patch', args(append)), { failed: true, msg: /does not show whether it was applied/ })
   t.strictSame(await argsOf('doubt'), ['a', 'c'])
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, eventually, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { podTemplate } from '../../support/objects.js'
 
@@ -29,15 +30,15 @@ for (const kind of ['Deployment', 'DaemonSet']) {
     // This moves the generation, and makes no revision.
     await ns.patch(`${kind.toLowerCase()}s`, 'web', { spec: { minReadySeconds: 1 } })
     const { result: check, writes } = await storedBy(() => call('k8s_rollback', args, { check: true }))
-    t.same([writes, check.changed, imageOf(check.rollback_info[0].resources)], [[], true, 'app:2'])
+    t.strictSame([writes, check.changed, imageOf(check.rollback_info[0].resources)], [[], true, 'app:2'])
 
     const run = await call('k8s_rollback', args)
-    t.match(run, { changed: true, rollback_info: [{ changed: true, method: 'patch', body: Object }] })
+    matches(t, run, { changed: true, rollback_info: [{ changed: true, method: 'patch', body: Object }] })
     t.strictSame(run.diff.after.spec, check.diff.after.spec)
     const live = await get()
-    t.same([imageOf(live), live.metadata.annotations.owner], ['app:2', 'shop'])
+    t.strictSame([imageOf(live), live.metadata.annotations.owner], ['app:2', 'shop'])
     if (kind === 'Deployment')
-      t.match(live.metadata.annotations, {
+      matches(t, live.metadata.annotations, {
         'deployment.kubernetes.io/revision': '4',
         'kubernetes.io/change-cause': 'app:2',
       })
@@ -51,7 +52,7 @@ t.test('selectors pick several, and one with no history is warned of', async t =
   const { args, get } = await withHistory('Deployment', 'set-old', ['old:1', 'old:2'])
   await withHistory('Deployment', 'set-new', ['new:1'])
   const run = await call('k8s_rollback', { ...args, name: undefined, label_selectors: ['group=set'] })
-  t.match(run, {
+  matches(t, run, {
     changed: true,
     rollback_info: [{ changed: false }, { changed: true }],
     warnings: ['No rollout history found for resource Deployment/set-new'],
@@ -67,16 +68,16 @@ t.test('a lost answer does not roll back twice', async t => {
     ;(await forward()).resume()
     return { status: 504 }
   }
-  t.match(await call('k8s_rollback', args), { changed: true, failed: undefined })
+  matches(t, await call('k8s_rollback', args), { changed: true, failed: undefined })
   t.equal(imageOf(await get()), 'lost:1')
 })
 
 t.test('needs to be told what to roll back', async t => {
   const args = { kind: 'Deployment', namespace: ns.name }
   t.strictSame(await call('k8s_rollback', { ...args, name: 'nope' }), { changed: false, rollback_info: [] })
-  t.match(await call('k8s_rollback', args), { failed: true, msg: /Say which Deployment/ })
-  t.match(await call('k8s_rollback', { ...args, kind: 'Service', name: 'a' }), {
+  matches(t, await call('k8s_rollback', args), { failed: true, msg: /Say which Deployment/ })
+  matches(t, await call('k8s_rollback', { ...args, kind: 'Service', name: 'a' }), {
     msg: /rollback on resource of kind Service/,
   })
-  t.match(await call('k8s_rollback', { ...args, namespace: null, name: 'a' }), { msg: /Namespace is required/ })
+  matches(t, await call('k8s_rollback', { ...args, namespace: null, name: 'a' }), { msg: /Namespace is required/ })
 })

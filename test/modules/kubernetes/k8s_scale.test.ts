@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, converges, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, crd, deployment, job } from '../../support/objects.js'
@@ -13,12 +14,15 @@ async function withDeployments(...names) {
 t.test('scales through the subresource, and waits until the pods are ready', async t => {
   const { ns, args } = await withDeployments('web')
   const up = await converges(t, 'k8s_scale', { ...args, name: 'web', replicas: 2, wait_timeout: 60 })
-  t.match(up, { duration: Number, result: { kind: 'Deployment', status: { availableReplicas: 2 } } })
-  t.match(up.diff, { before: { spec: { replicas: 0 } }, after: { spec: { replicas: 2 } } })
+  matches(t, up, { duration: Number, result: { kind: 'Deployment', status: { availableReplicas: 2 } } })
+  matches(t, up.diff, { before: { spec: { replicas: 0 } }, after: { spec: { replicas: 2 } } })
   t.ok(relay.requests.filter(request => request.stores).every(({ url }) => url.includes('/web/scale?')))
 
   const down = { ...args, name: 'web', replicas: 0, wait: false }
-  t.match(await call('k8s_scale', down, { check: true }), { forecast: 'verified', result: { spec: { replicas: 0 } } })
+  matches(t, await call('k8s_scale', down, { check: true }), {
+    forecast: 'verified',
+    result: { spec: { replicas: 0 } },
+  })
   t.notOk('duration' in (await converges(t, 'k8s_scale', down)))
   t.equal((await ns.get('deployments', 'web')).spec.replicas, 0)
 })
@@ -28,37 +32,37 @@ t.test('selectors, preconditions and definitions pick what is scaled', async t =
   const several = { ...args, label_selectors: ['tier=w'], replicas: 1, wait: false }
   for (const unmet of [{ current_replicas: 4 }, { resource_version: 0 }]) {
     const { result, writes } = await storedBy(() => call('k8s_scale', { ...several, ...unmet }))
-    t.match(result, { changed: false, warnings: [/does not match with actual/, /Deployment .*\/worker/] })
-    t.same(writes, [])
+    matches(t, result, { changed: false, warnings: [/does not match with actual/, /Deployment .*\/worker/] })
+    t.strictSame(writes, [])
   }
   const run = await converges(t, 'k8s_scale', { ...several, current_replicas: 0 })
-  t.same(
+  t.strictSame(
     run.results.map(({ changed, result }) => [changed, result.metadata.name]),
     [
       [true, 'web'],
       [true, 'worker'],
     ],
   )
-  t.match(await call('k8s_scale', { ...several, name: 'db' }), { changed: false, failed: undefined })
+  matches(t, await call('k8s_scale', { ...several, name: 'db' }), { changed: false, failed: undefined })
   t.equal((await ns.get('deployments', 'db')).spec.replicas, 0)
 
   const text = `\uFEFF---\r\n${JSON.stringify(deployment('db'))}\r\n---\r\n${JSON.stringify(configMap('c'))}\r\n`
   const src = `${folderWith({ 'db.yml': text })}/db.yml`
   const fromFile = await converges(t, 'k8s_scale', { src, namespace: ns.name, replicas: 1, wait: false })
-  t.match(fromFile.warnings, [/only the first/])
+  matches(t, fromFile.warnings, [/only the first/])
 })
 
 t.test('a failure keeps what had changed', async t => {
   const { args } = await withDeployments('a', 'b', 'c')
   relay.intercept = ({ url }) => url.includes('/b/scale') && { status: 403, body: { message: 'not yours' } }
   const all = { ...args, replicas: 1, wait: false }
-  t.match(await call('k8s_scale', all), {
+  matches(t, await call('k8s_scale', all), {
     failed: true,
     changed: true,
     msg: /\/b: not yours/,
     diff: { after_header: /\/a$/ },
   })
-  t.match(await call('k8s_scale', { ...all, continue_on_error: true }), {
+  matches(t, await call('k8s_scale', { ...all, continue_on_error: true }), {
     failed: undefined,
     changed: true,
     results: [{ changed: false }, { changed: true }],
@@ -72,7 +76,7 @@ t.test('a wait that runs out says why, and the change stands', async t => {
   stuck.spec.template.spec.nodeSelector = { no: 'where' }
   await ns.create('deployments', stuck)
   const result = await call('k8s_scale', { definition: stuck, namespace: ns.name, replicas: 1, wait_timeout: 1 })
-  t.match(result, {
+  matches(t, result, {
     failed: true,
     changed: true,
     msg: /^Resource scaling timed out/,
@@ -98,7 +102,7 @@ t.test('each kind that has replicas is scaled, and a lost answer still counts as
       return { status: 504 }
     }
     const down = await call('k8s_scale', { ...args, replicas: 0, current_replicas: 1 })
-    t.match(down, { changed: true, failed: undefined, warnings: undefined })
+    matches(t, down, { changed: true, failed: undefined, warnings: undefined })
     t.equal((await ns.get(`${name}s`, name)).spec.replicas, 0)
   }
 })
@@ -137,7 +141,7 @@ t.test('what cannot be scaled is refused, in check mode too', async t => {
   ]
   for (const [given, msg] of cases)
     for (const check of [true, false])
-      t.match(await call('k8s_scale', { ...args, replicas: 1, ...given }, { check }), {
+      matches(t, await call('k8s_scale', { ...args, replicas: 1, ...given }, { check }), {
         failed: true,
         changed: false,
         msg,

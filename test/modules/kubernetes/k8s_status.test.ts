@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, converges, isSettled, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { crd } from '../../support/objects.js'
 
@@ -18,12 +19,12 @@ async function newKettle() {
 t.test('fields are merged, removed by a null, or replaced whole', async t => {
   const { object, status } = await newKettle()
   const run = await converges(t, 'operator_sdk.util.k8s_status', { ...object, status: { a: 1, b: { c: 2, d: 3 } } })
-  t.match(run, { result: { status: { a: 1 } }, diff: { after: { status: { a: 1 } } } })
+  matches(t, run, { result: { status: { a: 1 } }, diff: { after: { status: { a: 1 } } } })
   await converges(t, 'k8s_status', { ...object, status: { b: { c: null, e: 4 } } })
-  t.same(await status(), { a: 1, b: { d: 3, e: 4 } })
+  t.strictSame(await status(), { a: 1, b: { d: 3, e: 4 } })
   await isSettled(t, 'k8s_status', object)
   await converges(t, 'k8s_status', { ...object, force: true, status: { z: true } })
-  t.same(await status(), { z: true })
+  t.strictSame(await status(), { z: true })
 })
 
 t.test('a list that has every given item is right, unless replace_lists is set', async t => {
@@ -31,7 +32,7 @@ t.test('a list that has every given item is right, unless replace_lists is set',
   await call('k8s_status', { ...object, status: { cups: [1, 2] } })
   await isSettled(t, 'k8s_status', { ...object, status: { cups: [2] } })
   await converges(t, 'k8s_status', { ...object, status: { cups: [2] }, replace_lists: true })
-  t.same(await status(), { cups: [2] })
+  t.strictSame(await status(), { cups: [2] })
 })
 
 t.test('conditions are merged by type, and a new time alone is no transition', async t => {
@@ -49,7 +50,7 @@ t.test('conditions are merged by type, and a new time alone is no transition', a
     await api('PATCH', `${url}/status`, { status: { conditions: [hot, full, theirs] } })
   }
   await call('k8s_status', { ...object, conditions: [{ ...later, status: 'True' }] })
-  t.same((await status()).conditions, [{ ...later, status: 'True' }, full, theirs], "another writer's is kept")
+  t.strictSame((await status()).conditions, [{ ...later, status: 'True' }, full, theirs], "another writer's is kept")
 })
 
 t.test('a field that the server drops is no change', t =>
@@ -68,5 +69,5 @@ t.test('bad input is refused', async t => {
     [{ conditions: [{ ...condition, lastHeartbeatTime: 'noon' }] }, /RFC 3339/],
     [{ conditions: [{ ...condition, status: 'Maybe' }] }, /True, False, Unknown/],
   ])
-    t.match(await call('k8s_status', { ...object, ...args }), { failed: true, msg })
+    matches(t, await call('k8s_status', { ...object, ...args }), { failed: true, msg })
 })

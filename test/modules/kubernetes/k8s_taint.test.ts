@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { editTaints } from '../../../src/families/kubernetes/taints.js'
+import { matches } from '../../support/assertions.js'
 import { call, converges, isSettled } from '../../support/cluster.js'
 import { KEEP_OFF, newNode } from '../../support/nodes.js'
 
@@ -38,7 +39,7 @@ t.test('bad input is refused, in check mode too', async t => {
   ]
   for (const [args, msg] of cases)
     for (const check of [true, false])
-      t.match(await call('k8s_taint', { name, ...args }, { check }), { failed: true, changed: false, msg })
+      matches(t, await call('k8s_taint', { name, ...args }, { check }), { failed: true, changed: false, msg })
 })
 
 t.test('any edit, made twice, is made once', async t => {

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, converges, isSettled, newNamespace, uniqueName } from '../../support/cluster.js'
 import { configMap, template } from '../../support/objects.js'
 
@@ -31,11 +32,11 @@ t.test('legacy roles and bindings are RBAC ones', async t => {
   })
   await converges(t, 'oc_process', withUsers('ann'))
   t.strictSame((await ns.get('roles', 'reader')).rules, [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }])
-  t.hasStrict(await ns.get('rolebindings', 'names'), {
+  matches(t, await ns.get('rolebindings', 'names'), {
     roleRef: { kind: 'ClusterRole', name: 'view' },
     subjects: [{ kind: 'User', name: 'ann' }, robot, { kind: 'Group', name: 'staff' }],
   })
-  t.hasStrict(await ns.get('rolebindings', 'subjects'), {
+  matches(t, await ns.get('rolebindings', 'subjects'), {
     roleRef: { kind: 'Role', name: 'reader' },
     subjects: [robot, { kind: 'Group', name: 'system:authenticated' }],
   })
@@ -55,7 +56,7 @@ t.test('legacy roles and bindings are RBAC ones', async t => {
 
 t.test("a binding to another namespace's Role is refused", async t => {
   const binding = legacy('RoleBinding', 'far', { roleRef: { name: 'reader', namespace: 'elsewhere' } })
-  t.match(await call('oc_process', { content: template([binding]) }), {
+  matches(t, await call('oc_process', { content: template([binding]) }), {
     failed: true,
     msg: /cannot bind a Role of elsewhere/,
   })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play, recapOf, root, trueup } from '../../support/command.js'
 
@@ -9,8 +10,8 @@ t.test('the OpenShift example is forecast, runs, and then changes nothing', asyn
   const run = async (...flags) =>
     (await trueup(['play', 'playbooks/openshift-app.yml', '-e', project, ...flags], { cwd: root, env })).stdout
   const { result: check, writes } = await storedBy(() => run('--check', '--diff'))
-  t.same(writes, [])
-  t.match(check, /\+ {2}PAYMENT_TOKEN: \(hidden\)/)
+  t.strictSame(writes, [])
+  matches(t, check, /\+ {2}PAYMENT_TOKEN: \(hidden\)/)
   t.strictSame(
     [check, await run(), await run()].map(output => recapOf(output).localhost),
     [{ ok: 6, changed: 5 }, { ok: 6, changed: 5 }, { ok: 6 }],
@@ -35,6 +36,6 @@ t.test('a forecast reads a manifest as an earlier task would have written it', a
     const files = { 'map.j2': map('red'), ...stale }
     const { recap, stdout } = await play(playbook, { files, env, args: ['--check', '--diff'] })
     t.strictSame(recap.localhost, { ok: 2, changed: 2 })
-    t.match(stdout, /^\+ {2}colour: red$/m)
+    matches(t, stdout, /^\+ {2}colour: red$/m)
   }
 })

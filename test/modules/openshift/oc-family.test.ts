@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, call, converges, newNamespace, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, podTemplate } from '../../support/objects.js'
@@ -291,6 +292,6 @@ t.test('oc_version', async t => {
   const PATH = `${folderWith({ oc: '#!/bin/sh\necho "Client Version: 4.20.2"' })}:${process.env.PATH}`
   const { changed, results } = await call('oc_version', {}, { check: true, env: { PATH } })
   t.equal(changed, false)
-  t.hasStrict(results, { returncode: 0, oc: 'v4.20.2', oc_numeric: '4.20.2', oc_short: '4.20', kubernetes: gitVersion })
+  matches(t, results, { returncode: 0, oc: 'v4.20.2', oc_numeric: '4.20.2', oc_short: '4.20', kubernetes: gitVersion })
   t.equal(results.kubernetes_short, /\d+\.\d+/.exec(gitVersion)[0])
 })

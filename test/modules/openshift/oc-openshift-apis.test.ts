@@ -1,5 +1,6 @@
 import t from 'tap'
 import { applyMergePatch } from '../../../src/values/json-edit.js'
+import { matches } from '../../support/assertions.js'
 import { call, converges, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { configMap, template } from '../../support/objects.js'
 
@@ -69,7 +70,7 @@ t.test('a request for a project whose answer was lost still counts', async t => 
     const answer = serve(request)
     return request.stores && answer.status === 200 ? 'drop' : answer
   }
-  t.match(await call('oc_project', { name }), { failed: undefined, changed: true })
+  matches(t, await call('oc_project', { name }), { failed: undefined, changed: true })
   t.ok(objects[`projects/${name}`])
 })
 
@@ -81,8 +82,8 @@ t.test('check mode sees into a project that would be requested', async t => {
     configMap('c'),
   ])
   const { result, writes } = await storedBy(() => call('oc_process', { namespace, content }, { check: true }))
-  t.match(result, { changed: true, msg: /create Project .*, create ConfigMap/, forecast: 'estimated' })
-  t.same(writes, [])
+  matches(t, result, { changed: true, msg: /create Project .*, create ConfigMap/, forecast: 'estimated' })
+  t.strictSame(writes, [])
 })
 
 t.test("a legacy binding goes to OpenShift's API, and keeps others' names", async t => {
@@ -111,6 +112,6 @@ t.test('OpenShift 3 lists the users of a constraint in it', async t => {
   await converges(t, 'oc_adm_policy_user', { ...args, user: 'ann', state: 'absent' })
   t.strictSame(objects[key].users, ['bob'])
   const misspelt = await call('oc_adm_policy_user', { ...args, resource_name: 'anyid' }, { check: true })
-  t.match(misspelt.warnings, [/no SecurityContextConstraints anyid/])
-  t.hasStrict((await call('oc_version', {})).results, { openshift_numeric: '3.11.0', openshift_short: '3.11' })
+  matches(t, misspelt.warnings, [/no SecurityContextConstraints anyid/])
+  matches(t, (await call('oc_version', {})).results, { openshift_numeric: '3.11.0', openshift_short: '3.11' })
 })

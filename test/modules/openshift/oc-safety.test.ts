@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, deployment, podTemplate, secret, service } from '../../support/objects.js'
@@ -52,8 +53,8 @@ t.test('bad input fails clearly and writes nothing', async t => {
     ['oc_adm_policy_user', { ...role, user: '' }, /may be empty/],
   ]) {
     const { result, writes } = await storedBy(() => call(name, { namespace, ...args }, { cwd }))
-    t.match(result, { failed: true, changed: false, msg }, `${name}: ${msg}`)
-    t.same(writes, [])
+    matches(t, result, { failed: true, changed: false, msg }, `${name}: ${msg}`)
+    t.strictSame(writes, [])
   }
 })
 
@@ -64,16 +65,16 @@ t.test('force recreates only what cannot be updated, and only if the new one is 
   await converges(t, 'oc_obj', objArgs(deployment('app', { image: 'app:2' }), { force: true }))
   const moved = container =>
     deployment('app', {}, { selector: { matchLabels: { app: 'b' } }, template: podTemplate('b', container) })
-  t.match(await call('oc_obj', objArgs(moved())), { failed: true, msg: /immutable/, results: { returncode: 1 } })
-  t.match(await call('oc_obj', objArgs(moved({ name: 'Not Valid' }), { force: true })), { failed: true })
+  matches(t, await call('oc_obj', objArgs(moved())), { failed: true, msg: /immutable/, results: { returncode: 1 } })
+  matches(t, await call('oc_obj', objArgs(moved({ name: 'Not Valid' }), { force: true })), { failed: true })
   t.equal(await uid(), first)
   await converges(t, 'oc_obj', objArgs(moved(), { force: true }))
   t.not(await uid(), first)
 
   const typed = (type, force) => ({ namespace, name: 'typed', contents: [{ path: 'k', data: 'v' }], type, force })
   await call('oc_secret', typed())
-  t.match(await call('oc_secret', typed('example.com/other')), { failed: true, msg: /immutable/ })
-  t.match(await call('oc_secret', typed('kubernetes.io/tls', true)), { failed: true, msg: /tls.crt/ })
+  matches(t, await call('oc_secret', typed('example.com/other')), { failed: true, msg: /immutable/ })
+  matches(t, await call('oc_secret', typed('kubernetes.io/tls', true)), { failed: true, msg: /tls.crt/ })
   t.equal((await ns.get('secrets', 'typed')).type, 'Opaque')
   await converges(t, 'oc_secret', typed('example.com/other', true))
 })
@@ -99,12 +100,12 @@ t.test("a binding's other subjects stay", async t => {
   const grant = (user, more) => ({ namespace, user, resource_kind: 'role', resource_name: 'edit', ...more })
   const subjects = async name => namesIn((await ns.get('rolebindings', name)).subjects)
   for (const user of ['ann', 'bob']) await converges(t, 'oc_adm_policy_user', grant(user, { rolebinding_name: 'edit' }))
-  t.hasStrict(await call('oc_adm_policy_user', grant('bob')), { changed: false, present: 'present' })
+  matches(t, await call('oc_adm_policy_user', grant('bob')), { changed: false, present: 'present' })
   await converges(t, 'oc_adm_policy_user', grant('cy'))
   await converges(t, 'oc_adm_policy_user', grant('ann', { role_namespace: namespace }))
   await converges(t, 'oc_adm_policy_user', grant('ann', { state: 'absent' }))
   t.strictSame(await Promise.all(['edit', 'edit-0', 'edit-1'].map(subjects)), [['bob'], ['cy'], ['ann']])
-  t.match(await call('oc_adm_policy_user', grant('ann', { resource_name: 'view', rolebinding_name: 'edit' })), {
+  matches(t, await call('oc_adm_policy_user', grant('ann', { resource_name: 'view', rolebinding_name: 'edit' })), {
     failed: true,
     msg: /binds the ClusterRole edit/,
   })
@@ -147,7 +148,7 @@ t.test("what OpenShift's controllers set stays", async t => {
   await ns.patch('routes', 'web', { spec: theirs })
   await isSettled(t, 'oc_route', route)
   await converges(t, 'oc_route', { ...route, weight: 0 })
-  t.hasStrict((await ns.get('routes', 'web')).spec, { ...theirs, to: { weight: 0 } })
+  matches(t, (await ns.get('routes', 'web')).spec, { ...theirs, to: { weight: 0 } })
 
   const exposed = targetPort => ({
     namespace,
@@ -157,7 +158,7 @@ t.test("what OpenShift's controllers set stays", async t => {
   })
   const { clusterip, results } = (await call('oc_service', exposed(1))).results
   await converges(t, 'oc_service', exposed(2))
-  t.hasStrict((await ns.get('services', 'web')).spec, {
+  matches(t, (await ns.get('services', 'web')).spec, {
     clusterIP: clusterip,
     ports: [{ nodePort: results[0].spec.ports[0].nodePort }],
   })
@@ -217,7 +218,7 @@ t.test('secrets stay out of diffs, messages and cmd', async t => {
     for (const word of [`${name}-first`, `${name}-second`]) {
       const { changed, diff, msg, results } = await call(name, { namespace, name: 'hush', ...argsWith(word) })
       t.ok(changed && diff)
-      t.notMatch(JSON.stringify([diff, msg, results.cmd]), /-first|-second|b2Nf/)
+      lacks(t, JSON.stringify([diff, msg, results.cmd]), /-first|-second|b2Nf/)
     }
   }
 })
@@ -244,11 +245,11 @@ t.test('a blank argument strips nothing', async t => {
     ],
     ['oc_route', { namespace, service_name: 'web', tls_termination: 'edge' }, [{ tls_termination: '' }], true],
   ]) {
-    t.match(await call(module, { name, ...full }), { changed: true, failed: undefined })
+    matches(t, await call(module, { name, ...full }), { changed: true, failed: undefined })
     for (const blank of blanks) {
       const { result, writes } = await storedBy(() => call(module, { name, ...full, ...blank }))
       t.strictSame([result.changed, result.failed, writes], [false, fails, []], JSON.stringify([module, blank]))
-      if (fails) t.match(result.msg, /is (blank|empty)/)
+      if (fails) matches(t, result.msg, /is (blank|empty)/)
     }
   }
   await converges(t, 'oc_service', { namespace, name: 'unselected', ports: web.ports, selector: {}, external_ips: [] })

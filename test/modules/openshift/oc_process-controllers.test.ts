@@ -1,5 +1,6 @@
 // No OpenShift controller runs here, so each test makes the edit that one would.
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, converges, isSettled, newNamespace } from '../../support/cluster.js'
 import { deployment, podTemplate, template } from '../../support/objects.js'
 
@@ -21,7 +22,7 @@ t.test("a DeploymentConfig keeps its trigger's image and note", async t => {
   ])
   await isSettled(t, 'oc_process', config([], [trigger]))
   await converges(t, 'oc_process', config([{ name: 'A', value: '1' }], [{ type: 'ConfigChange' }, trigger]))
-  t.match((await ns.get('deploymentconfigs', 'app')).spec, {
+  matches(t, (await ns.get('deploymentconfigs', 'app')).spec, {
     template: { spec: { containers: [{ image: 'app@sha256:1', env: [{ name: 'A' }] }] } },
     triggers: [{}, { imageChangeParams: { lastTriggeredImage: 'app@sha256:1' } }],
   })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, isSettled, newNamespace, relay } from '../../support/cluster.js'
 import { configMap, deployment, secret, template } from '../../support/objects.js'
 
@@ -57,13 +58,13 @@ t.test('a lost copy is restored from another, and a rotated Secret wins', async 
 t.test('a value that cannot be read back is named, and never drawn again', async t => {
   const ns = await newNamespace()
   const inName = { namespace: ns.name, content: template([configMap('c-${ID}')], [generated('ID')]) }
-  t.match(await call('oc_process', inName), { failed: true, msg: /parameter ID is part of an object's name/ })
-  t.same(relay.requests, [])
+  matches(t, await call('oc_process', inName), { failed: true, msg: /parameter ID is part of an object's name/ })
+  t.strictSame(relay.requests, [])
   await converges(t, 'oc_process', { ...inName, params: { ID: 'fixed' } })
 
   const inText = text => ({ namespace: ns.name, content: template([configMap('text', { text })], [generated('P')]) })
   await call('oc_process', inText('a=${P};'))
-  t.match(await call('oc_process', inText('<b>${P}</b>')), {
+  matches(t, await call('oc_process', inText('<b>${P}</b>')), {
     failed: true,
     changed: false,
     msg: /parameter P is in use but cannot be read back/,
@@ -87,8 +88,8 @@ t.test('fault 8: no secret value, old or new, is in a result, a diff or a URL', 
     await call('oc_process', args('new')),
     relay.requests.map(request => request.url),
   ]
-  t.match(shown[1], { changed: true, diff: [{ after: { data: { a: '(hidden: new)' } } }, {}] })
-  t.notMatch(JSON.stringify(shown), /canary|Y2FuYXJ5/)
+  matches(t, shown[1], { changed: true, diff: [{ after: { data: { a: '(hidden: new)' } } }, {}] })
+  lacks(t, JSON.stringify(shown), /canary|Y2FuYXJ5/)
   await isSettled(t, 'oc_process', args('new'))
 })
 
@@ -141,7 +142,7 @@ t.test('a value follows its key when the template renames it', async t => {
   ]
   await call('oc_process', args('old'))
   const first = await held('old')
-  t.match((await converges(t, 'oc_process', args('new'))).warnings, [/P keeps the value/, /Q keeps/, /R keeps/])
+  matches(t, (await converges(t, 'oc_process', args('new'))).warnings, [/P keeps the value/, /Q keeps/, /R keeps/])
   t.strictSame(await held('new'), first)
 })
 
@@ -158,7 +159,7 @@ t.test('a value that may have moved is asked for, and a new parameter is drawn',
     await call(...task(ns.name, template(before, both)))
     if (rotated) await ns.patch('secrets', 's', { stringData: rotated })
     const result = await call(...task(ns.name, template(after, both)))
-    t.match(result, { failed: true, changed: false, msg: /parameter P .* may be in a of the/ })
+    matches(t, result, { failed: true, changed: false, msg: /parameter P .* may be in a of the/ })
   }
 
   const ns = await newNamespace()

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { configMap, deployment, service, template } from '../../support/objects.js'
 
@@ -12,13 +13,16 @@ async function withFrozen() {
 
 t.test('a recreation is called one, and only if it happens', async t => {
   const { args } = await withFrozen()
-  t.match(await call('oc_process', { ...args, recreate: ['ConfgMap'] }), { msg: /'recreate: \[ConfigMap\]'/ })
+  matches(t, await call('oc_process', { ...args, recreate: ['ConfgMap'] }), { msg: /'recreate: \[ConfigMap\]'/ })
   const content = template([frozen('blue'), deployment('web', {}, { replicas: '1' })])
   const stopped = await call('oc_process', { ...args, content })
-  t.match(stopped.msg, /^Nothing was changed.*as \$\{\{NAME\}\}/)
+  matches(t, stopped.msg, /^Nothing was changed.*as \$\{\{NAME\}\}/)
   t.equal(stopped.warnings, undefined)
-  t.match(await call('oc_process', args, { check: true }), { msg: /Would recreate ConfigMap/ })
-  t.match(await converges(t, 'oc_process', args), { warnings: [/is recreated/], results: [{ cmd: /replace --force/ }] })
+  matches(t, await call('oc_process', args, { check: true }), { msg: /Would recreate ConfigMap/ })
+  matches(t, await converges(t, 'oc_process', args), {
+    warnings: [/is recreated/],
+    results: [{ cmd: /replace --force/ }],
+  })
 })
 
 t.test("another writer's edit just before the deletion does not fail a recreation", async t => {
@@ -41,8 +45,8 @@ t.test('an object that is being deleted is made again once it has gone', async t
   await ns.patch('configmaps', 'held', { metadata: { finalizers: ['example.com/hold'] } })
   await call('oc_process', { ...args, state: 'absent' })
   const check = await storedBy(() => call('oc_process', args, { check: true }))
-  t.match(check.result, { changed: true, msg: /Would create/ })
-  t.same(check.writes, [])
+  matches(t, check.result, { changed: true, msg: /Would create/ })
+  t.strictSame(check.writes, [])
 
   relay.intercept = async ({ url }) => {
     if (!url.includes('fieldSelector')) return
@@ -58,11 +62,11 @@ t.test("a checked diff shows a Service's real addresses, and no made-up one", as
   const ns = await newNamespace()
   const args = spec => ({ namespace: ns.name, content: template([service('web', spec)]) })
   const checked = async spec => (await call('oc_process', args(spec), { check: true })).diff[0].after.spec
-  t.notMatch(JSON.stringify(await checked({ type: 'NodePort', clusterIP: '' })), /"(clusterIPs?|nodePort)":/)
-  t.match(await checked({ clusterIP: 'None' }), { clusterIP: 'None', clusterIPs: ['None'] })
+  lacks(t, JSON.stringify(await checked({ type: 'NodePort', clusterIP: '' })), /"(clusterIPs?|nodePort)":/)
+  matches(t, await checked({ clusterIP: 'None' }), { clusterIP: 'None', clusterIPs: ['None'] })
 
   const { clusterIP } = (await call('oc_process', args({}))).diff[0].after.spec
-  t.match(clusterIP, /^\d+\./)
+  matches(t, clusterIP, /^\d+\./)
   const opened = await checked({ type: 'NodePort' })
   t.strictSame([opened.clusterIPs, opened.ports[0].nodePort], [[clusterIP], undefined])
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import {
   api,
   call,
@@ -24,26 +25,26 @@ const painted = template([configMap('paint', { colour: '${COLOUR}' })], [{ name:
 t.test("a stored Template gives the original's result shapes", async t => {
   const ns = await newNamespace()
   const args = { namespace: ns.name, template_name: 'app' }
-  t.match(await call('oc_process', { ...args, state: 'list' }), {
+  matches(t, await call('oc_process', { ...args, state: 'list' }), {
     changed: false,
     state: 'list',
     results: { returncode: 0, exists: false, stderr: /not found/ },
   })
   const stored = await ns.create('templates', painted)
-  t.match(await call('oc_process', { ...args, template_name: 'apq' }), {
+  matches(t, await call('oc_process', { ...args, template_name: 'apq' }), {
     failed: true,
     msg: /not found.*Did you mean 'app'/,
     results: { returncode: 1 },
   })
   t.strictSame((await call('oc_process', { ...args, state: 'list' })).module_results.results, [stored])
-  t.match((await call('oc_process', { ...args, reconcile: false })).results, {
+  matches(t, (await call('oc_process', { ...args, reconcile: false })).results, {
     returncode: 0,
     results: { kind: 'List', items: [{ data: { colour: 'red' } }] },
   })
   t.equal(await ns.get('configmaps', 'paint'), undefined, 'rendering creates nothing')
 
   const run = await converges(t, 'oc_process', args)
-  t.match(run, { state: 'present', results: [{ returncode: 0, kind: 'ConfigMap', cmd: String }] })
+  matches(t, run, { state: 'present', results: [{ returncode: 0, kind: 'ConfigMap', cmd: String }] })
   t.strictSame(run.module_results, run.results)
   t.strictSame((await call('oc_process', args)).results.results, [stored])
 })
@@ -117,11 +118,13 @@ t.test('fault 3: a Service and a claim are updated in place', async t => {
   ]
   await converges(t, 'oc_process', dns([udp, tcp], { v: '2' }))
   const after = await ns.get('services', 'dns')
-  t.match(after, {
+  matches(t, after, {
     metadata: { uid: before.metadata.uid },
     spec: { clusterIP: before.spec.clusterIP, ports: [udp, before.spec.ports[0]] },
   })
-  t.match(await ns.get('persistentvolumeclaims', 'data'), { metadata: { uid: bound.metadata.uid, labels: { v: '2' } } })
+  matches(t, await ns.get('persistentvolumeclaims', 'data'), {
+    metadata: { uid: bound.metadata.uid, labels: { v: '2' } },
+  })
 })
 
 t.test('fault 5: one invalid object stops them all, and nothing is deleted', async t => {
@@ -133,8 +136,8 @@ t.test('fault 5: one invalid object stops them all, and nothing is deleted', asy
   })
   await call('oc_process', args('red', 80))
   const { result, writes } = await storedBy(() => call('oc_process', args('blue', 70000)))
-  t.match(result, { failed: true, changed: false, msg: /Nothing was changed. Service .*web: .*70000/ })
-  t.same(writes, [])
+  matches(t, result, { failed: true, changed: false, msg: /Nothing was changed. Service .*web: .*70000/ })
+  t.strictSame(writes, [])
 })
 
 t.test('faults 6 and 7: values arrive as they were given, and content works', async t => {
@@ -163,7 +166,7 @@ t.test('fault 9: objects are looked up by their own group and namespace, and an 
   t.ok(await other.get('configmaps', 'far'))
   relay.intercept = ({ url }) =>
     url.endsWith('/far') ? { status: 403, body: { message: 'user not found' } } : undefined
-  t.match(await call('oc_process', args), { failed: true, changed: false, msg: /user not found/ })
+  matches(t, await call('oc_process', args), { failed: true, changed: false, msg: /user not found/ })
 })
 
 t.test('fault 9: absent deletes what the template names, and nothing is pruned', async t => {
@@ -214,7 +217,7 @@ t.test('kubectl apply and oc_process take over from each other', async t => {
   await apply({ a: '<1>', b: '1' })
   await isSettled(t, 'oc_process', args({ a: '<1>', b: '1' }))
   await converges(t, 'oc_process', args({ a: '1', c: '1' }))
-  t.match((await apply({ a: '1', c: '1' })).stdout, /unchanged/)
+  matches(t, (await apply({ a: '1', c: '1' })).stdout, /unchanged/)
   await apply({ a: '1' })
   t.strictSame((await ns.get('configmaps', 'c')).data, { a: '1' })
 })
@@ -225,9 +228,9 @@ t.test('recreate is opt-in, and spares a claim that is not named', async t => {
   await call('oc_process', args(job('once', {}, { suspend: true })))
   await call('oc_process', args(claim('2Gi')))
   const changed = job('once', { image: 'app:2' }, { suspend: true })
-  t.match(await call('oc_process', args(changed)), { failed: true, msg: /immutable.*'recreate: \[Job\]'/s })
-  t.match((await converges(t, 'oc_process', args(changed, true))).warnings, [/recreated. It runs again/])
-  t.match(await call('oc_process', args(claim('1Gi'), true)), { failed: true, changed: false })
+  matches(t, await call('oc_process', args(changed)), { failed: true, msg: /immutable.*'recreate: \[Job\]'/s })
+  matches(t, (await converges(t, 'oc_process', args(changed, true))).warnings, [/recreated. It runs again/])
+  matches(t, await call('oc_process', args(claim('1Gi'), true)), { failed: true, changed: false })
   await converges(t, 'oc_process', args(claim('1Gi'), ['PersistentVolumeClaim']))
 })
 
@@ -261,7 +264,7 @@ t.test('bad input is named, and nothing is sent', async t => {
     [{ content: painted, params: { COLOR: 'x' } }, /no parameter COLOR. Did you mean 'COLOUR'/],
     [{ content: painted, parms: {} }, /parms. Did you mean 'params'/],
   ]) {
-    t.match(await call('oc_process', args), { failed: true, changed: false, msg })
+    matches(t, await call('oc_process', args), { failed: true, changed: false, msg })
   }
-  t.same(relay.requests, [])
+  t.strictSame(relay.requests, [])
 })

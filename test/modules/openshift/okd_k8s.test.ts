@@ -1,5 +1,6 @@
 // No OpenShift controller runs here, so each test makes the edit that one would.
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { call, converges, isSettled, kubeconfig, newNamespace, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { deployment, podTemplate } from '../../support/objects.js'
@@ -39,7 +40,7 @@ for (const method of [{}, { apply: true }, { force: true }]) {
     ])
     await isSettled(t, K8S, config(1))
     const { result } = await converges(t, K8S, config(2))
-    t.match(result.spec, { replicas: 2, template: { spec: { containers: [{ image: 'app@sha256:1' }] } } })
+    matches(t, result.spec, { replicas: 2, template: { spec: { containers: [{ image: 'app@sha256:1' }] } } })
     t.equal((await call('k8s', config(2))).changed, true, "kubernetes.core's k8s writes the placeholder back")
   })
 
@@ -84,10 +85,10 @@ t.test("an ImageStream keeps others' tags, unless the list is to be replaced", a
 
 t.test('on plain Kubernetes a Project is a Namespace, and a legacy binding can be made and patched', async t => {
   const name = uniqueName()
-  t.match(await converges(t, K8S, { kind: 'Project', name }), { result: { kind: 'Namespace' } })
+  matches(t, await converges(t, K8S, { kind: 'Project', name }), { result: { kind: 'Namespace' } })
   const binding = definition => ({ api_version: 'v1', kind: 'RoleBinding', name: 'b', namespace: name, definition })
   await converges(t, K8S, binding({ roleRef: { name: 'view' }, userNames: ['ann'] }))
-  t.match(await converges(t, K8S, binding({ metadata: { labels: { a: 'b' } } })), {
+  matches(t, await converges(t, K8S, binding({ metadata: { labels: { a: 'b' } } })), {
     result: { roleRef: { kind: 'ClusterRole', name: 'view' }, subjects: [{ kind: 'User', name: 'ann' }] },
   })
 })
@@ -101,7 +102,7 @@ collections: [community.okd]
 module_defaults: {group/community.okd.okd: {kubeconfig: ${kubeconfig}, namespace: ${ns.name}}}`
   const files = { 'c.yml.j2': '{apiVersion: v1, kind: ConfigMap, metadata: {name: c{{ 1 + 1 }} } }' }
   const { recap, output } = await play(onLocalhost(tasks, header), { files })
-  t.same(recap, { localhost: { ok: 2, changed: 1 } }, output)
+  t.strictSame(recap, { localhost: { ok: 2, changed: 1 } }, output)
 })
 
 t.test("an empty list of tags removes none of an ImageStream's", async t => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { readEnvFile } from '../../../src/families/openshift/oc/env-file.js'
+import { matches } from '../../support/assertions.js'
 import { call, converges, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, secret, template } from '../../support/objects.js'
@@ -16,13 +17,13 @@ const shop = template(
 
 t.test('rendering needs no cluster', async t => {
   const result = await call(PROCESS, { definition: shop, parameters: { TEXT: 7, PASSWORD: '', NAMEE: 'x' } })
-  t.match(result, {
+  matches(t, result, {
     changed: false,
     message: 'Made shop.',
     resources: [{ data: { text: /^7$/ } }, { stringData: { password: /^[a-z]{12}$/ } }],
     warnings: [/no parameter NAMEE. Did you mean 'NAME'/],
   })
-  t.same(relay.requests, [])
+  t.strictSame(relay.requests, [])
   t.strictSame(await call(PROCESS, { definition: template([]) }), { changed: false, message: '', resources: [] })
 })
 
@@ -35,14 +36,14 @@ t.test('objects are created, patched and deleted, and a generated value stays', 
     wait: true,
   })
   const first = await converges(t, PROCESS, args('one'))
-  t.match(first, { resources: undefined, result: { results: [{ method: 'create' }, { method: 'create' }] } })
+  matches(t, first, { resources: undefined, result: { results: [{ method: 'create' }, { method: 'create' }] } })
   const { data } = await ns.get('secrets', 'shop')
   const second = await converges(t, 'redhat.openshift.openshift_process', args('two'))
-  t.same(
+  t.strictSame(
     second.result.results.map(each => each.changed),
     [true, false],
   )
-  t.same((await ns.get('secrets', 'shop')).data, data)
+  t.strictSame((await ns.get('secrets', 'shop')).data, data)
   await converges(t, PROCESS, { ...args(''), state: 'absent' })
   t.equal(await ns.get('configmaps', 'shop'), undefined)
 })
@@ -51,7 +52,7 @@ t.test('a stored Template takes a parameter file, and one object gives its own r
   await ns.create('templates', { ...shop, objects: [configMap('${NAME}', { text: '${TEXT}' })] })
   const cwd = folderWith({ env: '\ufeff# a=b\r\nexport NAME=one\r\nTEXT="a" #b\\\r\n  c\r\nOTHER=\r\noops\r\n' })
   const args = { name: 'app', namespace: ns.name, namespace_target: ns.name, parameter_file: 'env', state: 'present' }
-  t.match(await converges(t, PROCESS, args, { cwd }), {
+  matches(t, await converges(t, PROCESS, args, { cwd }), {
     method: 'create',
     result: { data: { text: /^"a" #b c$/ } },
     warnings: { length: 1, 0: /env:6:1: This line is not NAME=value/ },
@@ -72,7 +73,7 @@ t.test('bad input is refused, and nothing is written', async t => {
     [{ definition: null, name: 'nothing', namespace: ns.name }, /"nothing" was not found/],
     [{ definition: null, src: 'two.json' }, /expected one Template, but found 2/],
   ]) {
-    t.match(await storedBy(() => call(PROCESS, { ...good, ...change }, { cwd })), {
+    matches(t, await storedBy(() => call(PROCESS, { ...good, ...change }, { cwd })), {
       result: { failed: true, changed: false, msg },
       writes: { length: 0 },
     })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, isSettled, newNamespace, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { service } from '../../support/objects.js'
@@ -43,7 +44,7 @@ t.test('TLS is set, changed and taken off, and no key is shown', async t => {
   const cwd = folderWith({ 'a.key': pem('first-key') })
   const secure = async (termination, tls) => {
     const { result, diff } = await converges(t, ROUTE, route('tls', { termination, tls }), { cwd })
-    t.notMatch(JSON.stringify(diff), /(first|second|theirs)-key/)
+    lacks(t, JSON.stringify(diff), /(first|second|theirs)-key/)
     return result.spec.tls
   }
   const certificate = pem('certificate')
@@ -69,11 +70,11 @@ t.test('a wait lasts until each router has admitted it', async t => {
     const ingress = statuses.map((status, n) => ({ routerName: `r${n}`, conditions: conditionsOf(status) }))
     return ns.patch('routes', 'waited/status', { status: { ingress } })
   }
-  t.match(await wait(), { failed: true, changed: true, msg: /no router has admitted it/ })
+  matches(t, await wait(), { failed: true, changed: true, msg: /no router has admitted it/ })
   await admit('True', 'False')
-  t.match(await wait(), { failed: true, msg: /router r1, its condition Admitted is False \(Why\)/ })
+  matches(t, await wait(), { failed: true, msg: /router r1, its condition Admitted is False \(Why\)/ })
   await admit('True', 'True')
-  t.match(await wait(), { failed: undefined, changed: false, duration: Number, result: { status: {} } })
+  matches(t, await wait(), { failed: undefined, changed: false, duration: Number, result: { status: {} } })
 })
 
 t.test('bad input is refused, and nothing is written', async t => {
@@ -88,7 +89,7 @@ t.test('bad input is refused, and nothing is written', async t => {
     [{ termination: 'passthrough', tls: { insecure_policy: 'allow' } }, /'redirect' is the only/],
     [{ termination: 'reencrypt', tls: { insecure_policy: 'redirect' } }, /not supported with reencrypt/],
   ]) {
-    t.match(await storedBy(() => call(ROUTE, route('bad', change))), {
+    matches(t, await storedBy(() => call(ROUTE, route('bad', change))), {
       result: { failed: true, changed: false, msg },
       writes: { length: 0 },
     })

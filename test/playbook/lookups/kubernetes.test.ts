@@ -2,6 +2,7 @@ import t from 'tap'
 import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
 import { toJson } from '../../../src/values/json.js'
+import { matches } from '../../support/assertions.js'
 import { call, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { expressions, project } from '../../support/lookup-context.js'
@@ -52,7 +53,7 @@ t.test('in check mode, k8s sees the forecast', async t => {
       - lookup('k8s', api_version='${group}/v1', kind='Kettle', namespace='${namespace}').status.hot
       - "'${group}' in lookup('k8s', cluster_info='api_groups')"`
   const run = await play(onLocalhost(tasks), { args: ['--check'], env: { KUBECONFIG: relay.kubeconfig } })
-  t.match(run, { status: 0, recap: { localhost: { ok: 5, changed: 4 } } })
+  matches(t, run, { status: 0, recap: { localhost: { ok: 5, changed: 4 } } })
   t.notOk(relay.requests.some(request => request.stores))
 })
 

@@ -4,6 +4,7 @@ import http from 'node:http'
 import fc from 'fast-check'
 import t from 'tap'
 import { readSections } from '../../../src/values/ini.js'
+import { matches } from '../../support/assertions.js'
 import { expressions, project } from '../../support/lookup-context.js'
 import { render, renders } from '../../support/templating.js'
 
@@ -24,7 +25,7 @@ t.test('variables and the environment', async t => {
     ["query('varnames', '^n', 'z')", ['number', 'lazy']],
   ]
   await check(t, here, rows, { number: 5, lazy: ['{{ number }}'] })
-  t.match(here.warnings, [/no option 'defualt'.*'default'/])
+  matches(t, here.warnings, [/no option 'defualt'.*'default'/])
 })
 
 t.test('files are found where Ansible finds them', async t => {
@@ -124,7 +125,7 @@ t.test('password', async t => {
   const file = `${here.cwd}/secrets/db`
   const ask = () => render("{{ lookup('password', 'secrets/db length=30 chars=digits') }}", {}, here.host)
   const [forecast, other] = await Promise.all([ask(), ask()])
-  t.match(forecast, /^\d{30}$/)
+  matches(t, forecast, /^\d{30}$/)
   t.equal(other, forecast, 'a checked run has one password')
   t.notOk(fs.existsSync(`${here.cwd}/secrets`), 'and stores nothing')
 
@@ -137,7 +138,7 @@ t.test('password', async t => {
   const hash = () => render("{{ lookup('password', 'secrets/db', encrypt='sha256_crypt') }}", {}, here.host)
   t.equal(await hash(), await hash(), 'the salt is kept')
   t.equal(await ask(), made)
-  t.same(fs.readdirSync(`${here.cwd}/secrets`), ['db'])
+  t.strictSame(fs.readdirSync(`${here.cwd}/secrets`), ['db'])
   await check(t, here, [
     ["lookup('password', 'salted')", 'stored'],
     ["lookup('password', '/dev/null', seed='abc')", '6TTuIhBjbajOIpXYV3o6'],

@@ -80,12 +80,11 @@ t.test('Python filters and tests', async t => {
     ["[1, 9] | select('big') | list", [9]],
     ['1 | nope', /No filter named 'nope'/],
   ])
-  t.same(await Promise.all(['echo', 'realpath', 'nope'].map(async name => here.plugins.mayProvide('filter', name))), [
-    true,
-    true,
-    false,
-  ])
-  t.same(fs.readdirSync(`${here.cwd}/filter_plugins`), ['a.py'], 'nothing is left behind')
+  t.strictSame(
+    await Promise.all(['echo', 'realpath', 'nope'].map(async name => here.plugins.mayProvide('filter', name))),
+    [true, true, false],
+  )
+  t.strictSame(fs.readdirSync(`${here.cwd}/filter_plugins`), ['a.py'], 'nothing is left behind')
 })
 
 t.test('built-in filters need no Python', async t => {

@@ -3,6 +3,7 @@ import t from 'tap'
 import { Registry } from '../../../src/module/registry.js'
 import { ModuleRuntime } from '../../../src/module/runtime.js'
 import { fromJson } from '../../../src/values/json.js'
+import { matches } from '../../support/assertions.js'
 import { project } from '../../support/lookup-context.js'
 
 const script = body => `#!/bin/sh\n# WANT_JSON\n${body}\n`
@@ -23,16 +24,20 @@ printf '{"changed": true, "warnings": ["w"], "file": "%s", "mode": "%s", "got": 
     'library/rc': script(`echo '{"rc": 2, "stdout": "a"}'`),
     'library/lost': '#!/nowhere/ruby\n# WANT_JSON',
   })
-  t.match(await call(here, 'echo', {}, 'lone'), { skipped: true })
+  matches(t, await call(here, 'echo', {}, 'lone'), { skipped: true })
   t.notOk(fs.existsSync(`${here.cwd}/ran`))
 
   const result = await call(here, 'ansible.legacy.echo', { all: ['é'], big: 2n ** 70n })
-  t.has(result, { changed: true, warnings: ['w'], got: { all: ['é'], big: 2n ** 70n, _ansible_check_mode: false } })
-  t.match(result.mode, /^-rw-------/)
+  matches(t, result, {
+    changed: true,
+    warnings: ['w'],
+    got: { all: ['é'], big: 2n ** 70n, _ansible_check_mode: false },
+  })
+  matches(t, result.mode, /^-rw-------/)
   t.notOk(fs.existsSync(result.file), 'the arguments are removed')
-  t.has(await call(here, 'mute'), { failed: true, rc: 3, module_stdout: 'out\n', module_stderr: 'err\n' })
-  t.has(await call(here, 'rc'), { failed: true, rc: 2, stdout_lines: ['a'] })
-  t.match(await call(here, 'lost'), { failed: true, msg: /Cannot run \/nowhere\/ruby/ })
+  matches(t, await call(here, 'mute'), { failed: true, rc: 3, module_stdout: 'out\n', module_stderr: 'err\n' })
+  matches(t, await call(here, 'rc'), { failed: true, rc: 2, stdout_lines: ['a'] })
+  matches(t, await call(here, 'lost'), { failed: true, msg: /Cannot run \/nowhere\/ruby/ })
   t.equal(here.plugins.findModule('nope'), undefined)
 })
 
@@ -50,12 +55,12 @@ t.test("a JavaScript module imports 'trueup' from anywhere", async t => {
     'library/empty.mjs': '',
     'library/broken.mjs': 'export default {',
   })
-  t.has(await call(here, 'double', { n: '2' }, 'lone'), { n: 4, check: true, changed: false })
-  t.match(await call(here, 'double', { m: 2 }), { failed: true, msg: /Unsupported parameters/ })
-  t.match(await call(here, 'bare', {}, 'lone'), { skipped: true })
-  t.match(await call(here, 'bare'), { failed: true, msg: /must return an object/ })
-  t.match(await call(here, 'empty'), { failed: true, msg: /empty.mjs is no module/ })
-  t.match(await call(here, 'broken'), { failed: true, msg: /Cannot load .*broken.mjs/ })
+  matches(t, await call(here, 'double', { n: '2' }, 'lone'), { n: 4, check: true, changed: false })
+  matches(t, await call(here, 'double', { m: 2 }), { failed: true, msg: /Unsupported parameters/ })
+  matches(t, await call(here, 'bare', {}, 'lone'), { skipped: true })
+  matches(t, await call(here, 'bare'), { failed: true, msg: /must return an object/ })
+  matches(t, await call(here, 'empty'), { failed: true, msg: /empty.mjs is no module/ })
+  matches(t, await call(here, 'broken'), { failed: true, msg: /Cannot load .*broken.mjs/ })
 })
 
 t.test('what cannot be run is refused by name', async t => {

@@ -1,5 +1,6 @@
 import t from 'tap'
 import { encryptVault } from '../../../src/playbook/vault.js'
+import { contains, lacks } from '../../support/assertions.js'
 import { onLocalhost, play } from '../../support/command.js'
 
 const files = {
@@ -29,7 +30,7 @@ t.test('a play finds plugins, vaults and settings', async t => {
       - lookup('file', 'keystore') | b64encode == '/wA='
       - lookup('template', 'a.j2') == 'From a.j2, 2'`
   const { recap, output } = await play(onLocalhost(tasks), { files })
-  t.same(recap.localhost, { ok: 5, changed: 1 }, output)
+  t.strictSame(recap.localhost, { ok: 5, changed: 1 }, output)
 })
 
 t.test('--syntax-check leaves the arguments of a program to that program', async t => {
@@ -40,6 +41,6 @@ t.test('--syntax-check leaves the arguments of a program to that program', async
 t.test('a Python action plugin stops the run before its first task', async t => {
   const { status, output } = await play(onLocalhost('- debug:\n- act:'), { files: { 'action_plugins/act.py': '' } })
   t.not(status, 0)
-  t.match(output, "'act' is a Python action plugin")
-  t.notMatch(output, 'TASK [')
+  contains(t, output, "'act' is a Python action plugin")
+  lacks(t, output, 'TASK [')
 })

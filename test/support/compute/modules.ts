@@ -1,3 +1,4 @@
+import { matches } from '../assertions.js'
 import { callModule } from '../modules.js'
 import { startCompute } from './compute.js'
 
@@ -20,9 +21,9 @@ export async function computeFor(t, kind) {
   async function converges(args, verbs) {
     const count = compute.writes().length
     const checked = await call(args, { check: true })
-    t.same([checked.changed, checked.msg, verbsSince(count)], [true, undefined, []], `${verbs}: forecast`)
+    t.strictSame([checked.changed, checked.msg, verbsSince(count)], [true, undefined, []], `${verbs}: forecast`)
     const result = await call(args)
-    t.same([result.changed, result.msg, verbsSince(count)], [true, undefined, verbs], `${verbs}: done`)
+    t.strictSame([result.changed, result.msg, verbsSince(count)], [true, undefined, verbs], `${verbs}: done`)
     t.equal(checked.selfLink, result.selfLink)
     await unchanged(args)
     return { checked, result }
@@ -32,15 +33,15 @@ export async function computeFor(t, kind) {
     const count = compute.writes().length
     for (const check of [true, false]) {
       const { changed, msg, diff } = await call(args, { check })
-      t.same([changed, msg, diff, verbsSince(count)], [false, undefined, undefined, []], 'unchanged')
+      t.strictSame([changed, msg, diff, verbsSince(count)], [false, undefined, undefined, []], 'unchanged')
     }
   }
 
   async function refuses(args, message) {
     const count = compute.writes().length
     for (const check of [true, false])
-      t.match(await call(args, { check }), { failed: true, changed: false, msg: message })
-    t.same(verbsSince(count), [], 'before any write')
+      matches(t, await call(args, { check }), { failed: true, changed: false, msg: message })
+    t.strictSame(verbsSince(count), [], 'before any write')
   }
 
   return { compute, call, converges, unchanged, refuses }

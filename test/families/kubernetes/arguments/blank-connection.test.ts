@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { load } from 'js-yaml'
 import t from 'tap'
+import { matches } from '../../../support/assertions.js'
 import { call, kubeconfig, relay } from '../../../support/cluster.js'
 import { onLocalhost, play } from '../../../support/command.js'
 import { newHelmHome } from '../../../support/helm.js'
@@ -20,13 +21,14 @@ t.test('a blank argument does not come to mean the current cluster', async t => 
     ['k8s_info', READ, { K8S_AUTH_HOST: '', K8S_AUTH_API_KEY: 'for-another', KUBECONFIG: kubeconfig }, /host is blank/],
     ['k8s_info', { ...READ, kubeconfig: [''] }, {}, /'kubeconfig' is blank/],
   ])
-    t.match(
+    matches(
+      t,
       await call(module, args, { env: { ...newHelmHome(), ...env } }),
       { failed: true, msg },
       JSON.stringify([args, env]),
     )
   const lookup = onLocalhost(`- debug: {msg: "{{ query('k8s', kind='Namespace', context='') }}"}`)
-  t.match(await play(lookup, { env: { KUBECONFIG: relay.kubeconfig } }), { status: 2, output: /context is blank/ })
+  matches(t, await play(lookup, { env: { KUBECONFIG: relay.kubeconfig } }), { status: 2, output: /context is blank/ })
   t.strictSame(relay.requests, [])
 })
 

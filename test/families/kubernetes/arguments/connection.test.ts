@@ -3,6 +3,7 @@ import http from 'node:http'
 import net from 'node:net'
 import t from 'tap'
 import { encryptVault } from '../../../../src/playbook/vault.js'
+import { lacks, matches } from '../../../support/assertions.js'
 import { folderWith, onLocalhost, play } from '../../../support/command.js'
 import { callModule } from '../../../support/modules.js'
 import { newCertificate } from '../../../support/servers/certificate.js'
@@ -39,7 +40,7 @@ async function sees(t, rows) {
   for (const [args, env, expected] of rows) {
     const result = await callModule('k8s_cluster_info', args, { env, cwd: own.folder })
     const label = JSON.stringify([args, env]).slice(0, 150)
-    if (expected instanceof RegExp) t.match(result, { failed: true, msg: expected }, label)
+    if (expected instanceof RegExp) matches(t, result, { failed: true, msg: expected }, label)
     else t.strictSame(result.version?.server.kubernetes ?? result, expected, label)
   }
 }
@@ -127,8 +128,8 @@ t.test("a role's kubeconfig may be a vault, and no credential is printed", async
       },
     },
   )
-  t.same(run.recap, { localhost: { ok: 5 } }, { run })
-  t.notMatch(run.output, 'inline-token')
+  t.strictSame(run.recap, { localhost: { ok: 5 } }, { run })
+  lacks(t, run.output, 'inline-token')
 })
 
 t.test('impersonation', t =>
@@ -182,7 +183,7 @@ t.test('a proxy is used, with its login, unless no_proxy has the host', async t 
     proxy,
     proxy_headers: { proxy_basic_auth: 'ann:p@ss:%41/' },
   })
-  t.same([...new Set(logins)], [`Basic ${btoa('ann:p@ss:%41/')}`])
+  t.strictSame([...new Set(logins)], [`Basic ${btoa('ann:p@ss:%41/')}`])
   t.equal(result.connection.proxy, proxy.replace('//', '//********@'))
 
   const dead = `127.0.0.1:${await closedPort()}`
@@ -223,6 +224,6 @@ t.test('a renewed OIDC token is saved, unless persist_config is false', async t 
   for (const persist_config of [false, undefined]) {
     const kubeconfig = kubeconfigFor(cluster, { 'auth-provider': { name: 'oidc', config } })
     await sees(t, [[{ kubeconfig, persist_config }, {}, bearer(jwt(9e9))]])
-    t.match(fs.readFileSync(kubeconfig, 'utf8'), persist_config === false ? 'first-refresh' : 'next-refresh')
+    matches(t, fs.readFileSync(kubeconfig, 'utf8'), persist_config === false ? 'first-refresh' : 'next-refresh')
   }
 })

@@ -4,13 +4,14 @@ import { generateValue } from '../../../../src/families/openshift/template/gener
 import { markerFor } from '../../../../src/families/openshift/template/markers.js'
 import { readParameterFile } from '../../../../src/families/openshift/template/parameter-file.js'
 import { readBack } from '../../../../src/families/openshift/template/read-back.js'
+import { matches } from '../../../support/assertions.js'
 import { readKey } from '../../../support/keys.js'
 import { callModule } from '../../../support/modules.js'
 
 t.test('templates render as in oc, with no cluster', async t => {
   for (const { id, template, params, expect, error } of readKey('templates.jsonl').filter(row => !row.note)) {
     const result = await callModule('oc_process', { content: template, params, reconcile: false, create: false })
-    if (error) t.match(result, { failed: true, msg: String }, id)
+    if (error) matches(t, result, { failed: true, msg: String }, id)
     else t.strictSame(result.results.results.items, expect, id)
   }
 })
@@ -18,7 +19,7 @@ t.test('templates render as in oc, with no cluster', async t => {
 const generated = (name, from) => ({ name, from, generate: 'expression', value: '' })
 
 t.test('generated values follow their expression, and a range includes its end', async t => {
-  t.match(generateValue(generated('P', String.raw`u-[A-Z0-9]{4}[\w]{3}[\d]{2}`)), /^u-[A-Z\d]{4}\w{3}\d\d$/)
+  matches(t, generateValue(generated('P', String.raw`u-[A-Z0-9]{4}[\w]{3}[\d]{2}`)), /^u-[A-Z\d]{4}\w{3}\d\d$/)
   t.strictSame([...new Set(generateValue(generated('P', '[a-c]{255}')))].sort(), ['a', 'b', 'c'])
 })
 

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../../support/assertions.js'
 import { api, call, converges, eventually, storedBy, uniqueName } from '../../../support/cluster.js'
 import { configMap, crd, deployment, job, secret, service, template } from '../../../support/objects.js'
 import { asHook, newRelease, podHook, stepsOf } from '../../../support/release.js'
@@ -12,7 +13,7 @@ const pod = (name, container) => object('v1', 'Pod', name, { spec: job(name, con
 async function isStopped(t, action, msg) {
   const { result, writes } = await storedBy(action)
   t.strictSame([result.failed, writes], [true, []])
-  t.match(result.msg, msg)
+  matches(t, result.msg, msg)
 }
 
 /** It judges only the ConfigMaps that `judged` has labelled. */

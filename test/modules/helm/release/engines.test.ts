@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import http from 'node:http'
 import path from 'node:path'
 import t from 'tap'
+import { lacks, matches } from '../../../support/assertions.js'
 import { api, call, converges, isSettled, uniqueName } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { helm, helmBinary, newHelmHome } from '../../../support/helm.js'
@@ -27,7 +28,7 @@ t.test('plain reads a folder, less partials, hidden and empty files', async t =>
     'NOTES.txt': 'Welcome',
   })
   const result = await converges(t, 'release', args(undefined, { src }))
-  t.same([stepsOf(result), result.notes], [['create ConfigMap a', 'create ConfigMap b'], 'Welcome'])
+  t.strictSame([stepsOf(result), result.notes], [['create ConfigMap a', 'create ConfigMap b'], 'Welcome'])
 })
 
 t.test('jinja sees merged values, the release and partials', async t => {
@@ -40,9 +41,12 @@ t.test('jinja sees merged values, the release and partials', async t => {
   })
   const values_files = [path.join(folderWith({ 'v.yml': 'db: {host: h, port: 1}' }), 'v.yml')]
   const more = { src, engine: 'jinja', values_files, values: { db: { port: '{{ 2 }}' } } }
-  t.match(await converges(t, 'release', args(undefined, more)), { notes: `In ${ns.name}` })
+  matches(t, await converges(t, 'release', args(undefined, more)), { notes: `In ${ns.name}` })
   t.equal((await ns.get('configmaps', 'app-map')).data.a, 'h:{{ 2 }}')
-  t.match(await to('present', { src, engine: 'jinja' }), { failed: true, msg: /map.yml.j2:4:\d+: .*'db' is undefined/ })
+  matches(t, await to('present', { src, engine: 'jinja' }), {
+    failed: true,
+    msg: /map.yml.j2:4:\d+: .*'db' is undefined/,
+  })
 })
 
 t.test('kustomize prunes a generated name that has changed', async t => {
@@ -51,7 +55,7 @@ t.test('kustomize prunes a generated name that has changed', async t => {
     const src = folderWith({ 'kustomization.yaml': `configMapGenerator: [{name: c, literals: [v=${v}]}]` })
     await converges(t, 'release', args(undefined, { src, engine: 'kustomize' }))
   }
-  t.match(await names('configmaps'), { length: 1, 0: /^c-\w{10}$/ })
+  matches(t, await names('configmaps'), { length: 1, 0: /^c-\w{10}$/ })
 })
 
 t.test("openshift keeps generated parameters, even oc_process's, and shows none", async t => {
@@ -66,7 +70,7 @@ t.test("openshift keeps generated parameters, even oc_process's, and shows none"
     't.json',
   )
   const sized = SIZE => ({ src, engine: 'openshift', values: { SIZE } })
-  t.match(await to('present', { src, engine: 'openshift' }), {
+  matches(t, await to('present', { src, engine: 'openshift' }), {
     failed: true,
     msg: /SIZE is required. Give it in 'values'/,
   })
@@ -77,8 +81,8 @@ t.test("openshift keeps generated parameters, even oc_process's, and shows none"
   await ns.delete('secrets', 'login')
   await ns.delete('configmaps', 'a')
   const upgrade = await converges(t, 'release', args(undefined, sized(2)))
-  t.same([await passwordIn(ns), upgrade.notes], [password, 'Size 2'])
-  t.notMatch(JSON.stringify(upgrade), password)
+  t.strictSame([await passwordIn(ns), upgrade.notes], [password, 'Size 2'])
+  lacks(t, JSON.stringify(upgrade), password)
 })
 
 t.test('helm: crds, notes, lookup and capabilities, from a folder or an archive', async t => {
@@ -97,9 +101,9 @@ t.test('helm: crds, notes, lookup and capabilities, from a folder or an archive'
   const args = { name: 'app', namespace, src, engine: 'helm', create_namespace: true }
   const stored = async () => (await api('GET', `/api/v1/namespaces/${namespace}/configmaps/facts`)).data
   const install = await converges(t, 'release', args, { env })
-  t.match(install, { notes: 'Hello app', warnings: [/unknown event: crd-install/] })
-  t.same(await stored(), { found: 'Namespace', own: 'true', up: 'false', v: '1' })
-  t.match(await call('release', { namespace, state: 'list' }), {
+  matches(t, install, { notes: 'Hello app', warnings: [/unknown event: crd-install/] })
+  t.strictSame(await stored(), { found: 'Namespace', own: 'true', up: 'false', v: '1' })
+  matches(t, await call('release', { namespace, state: 'list' }), {
     releases: [{ chart: 'shop-1.2.3', app_version: '4' }],
   })
 
@@ -109,9 +113,9 @@ t.test('helm: crds, notes, lookup and capabilities, from a folder or an archive'
   const archives = folderWith()
   await helm(['package', src, '-d', archives])
   const next = { ...args, src: path.join(archives, 'shop-1.2.3.tgz'), values: { v: 2 } }
-  t.match((await call('release', next, { env })).warnings.join(), /differs from shop\/crds\/kettle.yaml/)
-  t.match(await stored(), { up: 'true', v: '2' })
-  t.same(stepsOf(await call('release', { ...next, crds: 'update' }, { env })), [
+  matches(t, (await call('release', next, { env })).warnings.join(), /differs from shop\/crds\/kettle.yaml/)
+  matches(t, await stored(), { up: 'true', v: '2' })
+  t.strictSame(stepsOf(await call('release', { ...next, crds: 'update' }, { env })), [
     `update CustomResourceDefinition kettles.${group}`,
   ])
   await call('release', { ...args, state: 'absent' })
@@ -132,14 +136,14 @@ t.test('helm: random values and time stamps are no reason for a revision, but an
   const password = await passwordIn(ns)
   await isSettled(t, 'release', args(undefined, more), { env })
   await ns.delete('secrets', 'login')
-  t.same(stepsOf(await to('present', more, { env })), ['create Secret login'])
-  t.same([await passwordIn(ns), await statuses()], [password, ['1 deployed']])
+  t.strictSame(stepsOf(await to('present', more, { env })), ['create Secret login'])
+  t.strictSame([await passwordIn(ns), await statuses()], [password, ['1 deployed']])
 
-  t.match(await to('present', { ...more, src: chart('b') }, { env }), {
+  matches(t, await to('present', { ...more, src: chart('b') }, { env }), {
     revision: 2,
     warnings: [/Secret login has random content/],
   })
-  t.match(await passwordIn(ns), /^b/)
+  matches(t, await passwordIn(ns), /^b/)
 })
 
 t.test('helm: .Release.Revision is the number of the revision, and no reason for another', async t => {
@@ -151,14 +155,14 @@ t.test('helm: .Release.Revision is the number of the revision, and no reason for
   })
   const given = v => ({ src, engine: 'helm', values: { v } })
   for (const v of [1, 2]) await to('present', given(v), { env })
-  t.same([await names('configmaps'), (await ns.get('configmaps', 'a')).data.up], [['a', 'run-2'], 'true'])
+  t.strictSame([await names('configmaps'), (await ns.get('configmaps', 'a')).data.up], [['a', 'run-2'], 'true'])
   await isSettled(t, 'release', args(undefined, given(2)), { env })
   await helm(['rollback', 'app', '1', '-n', ns.name])
-  t.has(await to('present', given(1), { env }), { changed: false, revision: 3 })
+  matches(t, await to('present', given(1), { env }), { changed: false, revision: 3 })
   await to('rolled_back', { revision: 2 })
-  t.has(await to('present', given(2), { env }), { changed: false, revision: 4 })
+  matches(t, await to('present', given(2), { env }), { changed: false, revision: 4 })
   await to('present', given(3), { env })
-  t.same(await names('configmaps'), ['a', 'run-5'])
+  t.strictSame(await names('configmaps'), ['a', 'run-5'])
 })
 
 t.test('helm: values stay out of argv, and a broken template is named', async t => {
@@ -170,9 +174,9 @@ t.test('helm: values stay out of argv, and a broken template is named', async t 
     { src, engine: 'helm', values: { a: 'hush-hush' } },
     { env: { ...env, PATH: `${spy}:${env.PATH}` } },
   )
-  t.match(result, { failed: true, msg: /shop\/templates\/a.yaml:1.*b is needed/ })
+  matches(t, result, { failed: true, msg: /shop\/templates\/a.yaml:1.*b is needed/ })
   const log = fs.readFileSync(path.join(spy, 'helm.log'), 'utf8')
-  t.same([log.includes('template'), log.includes('hush-hush')], [true, false])
+  t.strictSame([log.includes('template'), log.includes('hush-hush')], [true, false])
 })
 
 t.test('helm: a chart comes from a repository, in the version asked for', async t => {
@@ -185,6 +189,6 @@ t.test('helm: a chart comes from a repository, in the version asked for', async 
   await once(server.listen(0, '127.0.0.1'), 'listening')
   t.teardown(() => server.close())
   const more = { src: 'shop', engine: 'helm', chart_repo_url: `http://127.0.0.1:${server.address().port}` }
-  t.match(await to('present', { ...more, chart_version: '1.0.0' }, { env }), { status: 'deployed', notes: '1.0.0' })
-  t.match(await to('present', { ...more, chart_version: '3' }, { env }), { failed: true, msg: /could not fetch it/ })
+  matches(t, await to('present', { ...more, chart_version: '1.0.0' }, { env }), { status: 'deployed', notes: '1.0.0' })
+  matches(t, await to('present', { ...more, chart_version: '3' }, { env }), { failed: true, msg: /could not fetch it/ })
 })

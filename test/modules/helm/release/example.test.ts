@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains, matches } from '../../../support/assertions.js'
 import { relay, storedBy, uniqueName } from '../../../support/cluster.js'
 import { root, trueup } from '../../../support/command.js'
 
@@ -9,9 +10,9 @@ t.test('the example migrates once for each schema', async t => {
     return (await trueup(['play', 'playbooks/release.yml', '-e', project, ...flags], options)).all
   }
   const { result: check, writes } = await storedBy(() => run('--check', '--diff'))
-  t.same(writes, [])
-  t.match(check, /\+ +- Migrating the schema to 1[^]*Revision 1: create, hook, create/)
-  t.match(await run(), 'Revision 1: create, hook, create')
-  t.match(await run(), 'Revision 1: nothing to do')
-  t.match(await run('-e', 'schema=2'), 'Revision 2: hook, update')
+  t.strictSame(writes, [])
+  matches(t, check, /\+ +- Migrating the schema to 1[^]*Revision 1: create, hook, create/)
+  contains(t, await run(), 'Revision 1: create, hook, create')
+  contains(t, await run(), 'Revision 1: nothing to do')
+  contains(t, await run('-e', 'schema=2'), 'Revision 2: hook, update')
 })

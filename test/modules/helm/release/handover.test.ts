@@ -1,5 +1,6 @@
 import path from 'node:path'
 import t from 'tap'
+import { contains, matches } from '../../../support/assertions.js'
 import { converges, isSettled } from '../../../support/cluster.js'
 import { eventually, folderWith } from '../../../support/command.js'
 import { helm, helmBinary, newHelmHome } from '../../../support/helm.js'
@@ -26,21 +27,21 @@ t.test('helm lists, inspects, tests, rolls back, upgrades and uninstalls our rel
   const awkward = { v: 'y', e: '1e3', o: '0o17', lines: '---\na\u2028b\n' }
   await deploy([configMap('a', awkward), ...hooks])
   await deploy([configMap('a', { v: '2' }), configMap('b'), ...hooks])
-  t.match(JSON.parse(await run('list', '-o', 'json')), [{ name: 'app', revision: '2', status: 'deployed' }])
-  t.match(JSON.parse(await run('history', 'app', '-o', 'json')), [{ status: 'superseded' }, { status: 'deployed' }])
-  t.match(await run('get', 'manifest', 'app'), '# Source: all.yaml\napiVersion: v1\n')
-  t.match(await run('test', 'app'), /probe[^]*Succeeded/)
+  matches(t, JSON.parse(await run('list', '-o', 'json')), [{ name: 'app', revision: '2', status: 'deployed' }])
+  matches(t, JSON.parse(await run('history', 'app', '-o', 'json')), [{ status: 'superseded' }, { status: 'deployed' }])
+  contains(t, await run('get', 'manifest', 'app'), '# Source: all.yaml\napiVersion: v1\n')
+  matches(t, await run('test', 'app'), /probe[^]*Succeeded/)
 
   await run('rollback', 'app', '1')
-  t.same([await names('configmaps'), (await ns.get('configmaps', 'a')).data], [['a', 'undo'], awkward])
-  t.match(await deploy([configMap('a', awkward), ...hooks]), { changed: false, revision: 3 })
+  t.strictSame([await names('configmaps'), (await ns.get('configmaps', 'a')).data], [['a', 'undo'], awkward])
+  matches(t, await deploy([configMap('a', awkward), ...hooks]), { changed: false, revision: 3 })
 
   const src = chartOf([settings, ...hooks])
   await to('present', { src, engine: 'helm', values: { v: 'ours' } }, { env })
   await run('upgrade', 'app', src, '--reuse-values', '--set', 'unused=1')
-  t.same((await ns.get('configmaps', 'a')).data, { v: 'ours', w: 'default' })
+  t.strictSame((await ns.get('configmaps', 'a')).data, { v: 'ours', w: 'default' })
   await run('uninstall', 'app')
-  t.same([await names('configmaps'), await names('secrets')], [['bye', 'undo'], []])
+  t.strictSame([await names('configmaps'), await names('secrets')], [['bye', 'undo'], []])
 })
 
 t.test("we take over helm's release, and it can roll back to its own revision", async t => {
@@ -52,12 +53,12 @@ t.test("we take over helm's release, and it can roll back to its own revision", 
 
   const next = { src: chartOf([settings, deployment('web')]), engine: 'helm' }
   const upgrade = await converges(t, 'release', args(undefined, next), { env })
-  t.same(stepsOf(upgrade), ['update ConfigMap a', 'update Deployment web', 'prune ConfigMap old'])
-  t.same(await statuses(), ['1 superseded', '2 deployed'])
+  t.strictSame(stepsOf(upgrade), ['update ConfigMap a', 'update Deployment web', 'prune ConfigMap old'])
+  t.strictSame(await statuses(), ['1 superseded', '2 deployed'])
   await run('rollback', 'app', '1')
   t.equal((await ns.get('configmaps', 'a')).data.v, 'theirs')
   await to('absent')
-  t.same([await names('configmaps'), await names('secrets')], [[], []])
+  t.strictSame([await names('configmaps'), await names('secrets')], [[], []])
 })
 
 t.test('a revision that a killed helm left pending is waited for, and then passed', async t => {
@@ -70,8 +71,8 @@ t.test('a revision that a killed helm left pending is waited for, and then passe
   killed.kill('SIGKILL')
   await killed
   const result = await deploy([configMap('a')], { timeout: 1, lock_expiry: 2 })
-  t.match(result, { revision: 2, warnings: [/Revision 1 of app was left pending-install/] })
-  t.same(await statuses(), ['1 failed', '2 deployed'])
+  matches(t, result, { revision: 2, warnings: [/Revision 1 of app was left pending-install/] })
+  t.strictSame(await statuses(), ['1 failed', '2 deployed'])
 })
 
 t.test('helm upgrades its release after we have repaired it', async t => {

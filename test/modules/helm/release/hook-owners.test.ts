@@ -1,4 +1,5 @@
 import t from 'tap'
+import { contains } from '../../../support/assertions.js'
 import { storedBy } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { chartFiles, helm } from '../../../support/helm.js'
@@ -15,7 +16,7 @@ const byHelm = (name, { name: namespace }, objects) =>
 async function isRefused(t, action, owner) {
   const { result, writes } = await storedBy(action)
   t.strictSame([result.failed, writes], [true, []])
-  t.match(result.msg, `login exists and belongs to the release ${owner}.`)
+  contains(t, result.msg, `login exists and belongs to the release ${owner}.`)
 }
 
 t.test("a hook does not replace another release's, until that is uninstalled or it is taken over", async t => {

@@ -1,5 +1,6 @@
 import path from 'node:path'
 import t from 'tap'
+import { contains, matches } from '../../../support/assertions.js'
 import { api, call, relay, uniqueName } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { chartFiles, helm, helmBinary, newHelmHome } from '../../../support/helm.js'
@@ -20,13 +21,13 @@ t.test("a namespace or a CRD that holds others' objects is not pruned", async t 
   await api('POST', `/apis/${group}/v1/namespaces/${ns.name}/kettles`, kettle)
 
   const result = await deploy([configMap('new')])
-  t.same(stepsOf(result).slice(1), [
+  t.strictSame(stepsOf(result).slice(1), [
     `keep CustomResourceDefinition kettles.${group}`,
     'prune ConfigMap ours',
     `keep Namespace ${full}`,
     `prune Namespace ${empty}`,
   ])
-  t.match(result.warnings.join(), `Namespace ${full} is not deleted: it still holds ConfigMap ${full}/theirs.`)
+  contains(t, result.warnings.join(), `Namespace ${full} is not deleted: it still holds ConfigMap ${full}/theirs.`)
   await api('DELETE', `${CRDS}/kettles.${group}`)
 })
 
@@ -57,7 +58,7 @@ t.test("the history of a release whose name starts like this one's keeps the nam
   const { ns, deploy, to } = await newRelease()
   await deploy([namespace(ns.name)], { take_ownership: true })
   await ns.create('secrets', { metadata: { name: 'sh.helm.release.v1.app.vault.v1' } })
-  t.same(stepsOf(await to('absent')), [`keep Namespace ${ns.name}`])
+  t.strictSame(stepsOf(await to('absent')), [`keep Namespace ${ns.name}`])
 })
 
 t.test('a CRD that serves no version may still hold objects', async t => {
@@ -83,7 +84,7 @@ t.test("a CRD that moves from a chart's templates to its crds folder stays", asy
   }
   await deployFrom('templates')
   const moved = await deployFrom('crds')
-  t.same([moved.revision, stepsOf(moved)], [2, []])
+  t.strictSame([moved.revision, stepsOf(moved)], [2, []])
   await api('DELETE', `${CRDS}/kettles.${group}`)
 })
 
@@ -94,11 +95,11 @@ t.test('undoing an atomic run spares what that run took over', async t => {
     await ns.create('configmaps', configMap(name))
     return deploy([configMap(name), configMap('new'), failing], { atomic: true, take_ownership: true })
   }
-  t.match(await attempt('first'), { msg: /was uninstalled/, warnings: [/first.* is not deleted/] })
-  t.same(await names('configmaps'), ['first'])
+  matches(t, await attempt('first'), { msg: /was uninstalled/, warnings: [/first.* is not deleted/] })
+  t.strictSame(await names('configmaps'), ['first'])
   await deploy([configMap('own')])
-  t.match(await attempt('second'), { msg: /rolled back/ })
-  t.same(await names('configmaps'), ['first', 'own', 'second'])
+  matches(t, await attempt('second'), { msg: /rolled back/ })
+  t.strictSame(await names('configmaps'), ['first', 'own', 'second'])
 })
 
 t.test('undoing an atomic run spares what earlier attempts made', async t => {
@@ -106,7 +107,7 @@ t.test('undoing an atomic run spares what earlier attempts made', async t => {
   const hooks = [podHook('check', 'post-install,post-upgrade', { outcome: 'Failed' }), podHook('wipe', 'pre-delete')]
   const attempt = (maps, atomic) => deploy([...maps.map(name => configMap(name)), ...hooks], { atomic })
   await attempt(['data', 'dropped'], false)
-  t.match((await attempt(['data', 'dropped', 'new'], true)).msg, /what this run created was deleted/)
+  matches(t, (await attempt(['data', 'dropped', 'new'], true)).msg, /what this run created was deleted/)
   t.strictSame(
     [await names('configmaps'), await names('pods'), await statuses()],
     [['data', 'dropped'], ['check'], ['1 failed', '2 failed']],
@@ -116,7 +117,7 @@ t.test('undoing an atomic run spares what earlier attempts made', async t => {
 
   await deploy([configMap('own')])
   await attempt(['own', 'data'], false)
-  t.match((await attempt(['own', 'data', 'new'], true)).msg, /rolled back to revision 1/)
+  matches(t, (await attempt(['own', 'data', 'new'], true)).msg, /rolled back to revision 1/)
   t.strictSame(await names('configmaps'), ['data', 'own'])
 })
 
@@ -129,7 +130,7 @@ t.test('a kind that only a lesser version of its group serves keeps a namespace'
   await deploy([namespace(name)])
   const theirs = { apiVersion: `${group}/v1alpha1`, kind: 'Lease', metadata: { name: 'theirs', namespace: name } }
   await call('k8s', { definition: [...definition, theirs] })
-  t.match((await to('absent')).warnings, [`Namespace ${name} is not deleted: it still holds Lease ${name}/theirs.`])
+  matches(t, (await to('absent')).warnings, [`Namespace ${name} is not deleted: it still holds Lease ${name}/theirs.`])
   await call('k8s', { definition, state: 'absent' })
 })
 

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../../support/assertions.js'
 import { folderWith } from '../../../support/command.js'
 import { container, startRealNode } from '../../../support/servers/real-node.js'
 
@@ -35,10 +36,10 @@ function releaseWith(script) {
 
 t.test("hooks run on real pods, and their logs are reported less the release's Secrets", { skip }, async t => {
   const failure = await call('release', releaseWith('echo "cannot log in with $PASSWORD" >&2; exit 3'))
-  t.match(failure, { failed: true, msg: /Log of migrate-\w+, container main:\ncannot log in with \*{8}$/ })
+  matches(t, failure, { failed: true, msg: /Log of migrate-\w+, container main:\ncannot log in with \*{8}$/ })
   const retry = await call('release', releaseWith('echo migrated $((1 + 1)) tables'))
-  t.match(retry, { status: 'deployed', plan: [{ event: 'post-install', logs: /migrated 2 tables$/ }] })
-  t.match(await call('release', { name: 'app', namespace: 'default', state: 'tested' }), {
+  matches(t, retry, { status: 'deployed', plan: [{ event: 'post-install', logs: /migrated 2 tables$/ }] })
+  matches(t, await call('release', { name: 'app', namespace: 'default', state: 'tested' }), {
     plan: [{ logs: /all is well$/ }],
   })
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../../support/assertions.js'
 import { relay } from '../../../support/cluster.js'
 import { eventually, trueup } from '../../../support/command.js'
 import { configMap } from '../../../support/objects.js'
@@ -43,7 +44,7 @@ async function killAtEachWrite(t, { before, objects, more, verify }) {
     t.equal((await run).signal, 'SIGKILL', `killed at write ${step}`)
     const recover = async () => {
       const { failed, msg } = await release.deploy(objects, { ...more, timeout: 1 })
-      t.same(
+      t.strictSame(
         [failed, msg, await release.ns.get('secrets', LOCK)],
         [undefined, undefined, undefined],
         `recovered from write ${step}`,
@@ -57,8 +58,8 @@ async function killAtEachWrite(t, { before, objects, more, verify }) {
 
 async function isAtSecond(t, { ns, names, statuses }) {
   const history = (await statuses()).join()
-  t.match(history, /^(\d (superseded|failed),)*\d deployed$/)
-  t.same([await names('configmaps'), (await ns.get('configmaps', 'a')).data], [['a'], { v: '2' }])
+  matches(t, history, /^(\d (superseded|failed),)*\d deployed$/)
+  t.strictSame([await names('configmaps'), (await ns.get('configmaps', 'a')).data], [['a'], { v: '2' }])
 }
 
 t.test('kill -9 at each step of an install', t =>
@@ -73,7 +74,7 @@ t.test('kill -9 at each step of an uninstall', t =>
   killAtEachWrite(t, {
     before: [second],
     more: { state: 'absent' },
-    verify: async ({ names }) => t.same([await names('configmaps'), await names('secrets')], [[], []]),
+    verify: async ({ names }) => t.strictSame([await names('configmaps'), await names('secrets')], [[], []]),
   }),
 )
 
@@ -87,14 +88,14 @@ t.test('SIGTERM marks the revision failed, and the next run lets its migration f
   const pod = await eventually(async () => (await names('pods'))[0])
   const { uid } = (await ns.get('jobs', 'migrate')).metadata
   run.kill('SIGTERM')
-  t.match(JSON.parse((await run).stdout), { failed: true, status: 'failed', msg: /Interrupted by SIGTERM/ })
-  t.same([await statuses(), await ns.get('secrets', LOCK)], [['1 failed'], undefined])
+  matches(t, JSON.parse((await run).stdout), { failed: true, status: 'failed', msg: /Interrupted by SIGTERM/ })
+  t.strictSame([await statuses(), await ns.get('secrets', LOCK)], [['1 failed'], undefined])
 
   relay.requests.length = 0
   const retry = deploy(objects)
   await eventually(() => relay.requests.some(({ url }) => /jobs\?.*watch/.test(url)))
   await finish(ns, pod)
-  t.match(await retry, { revision: 2, status: 'deployed' })
+  matches(t, await retry, { revision: 2, status: 'deployed' })
   t.equal((await ns.get('jobs', 'migrate')).metadata.uid, uid)
 })
 
@@ -102,8 +103,8 @@ t.test('of two runs at once, one proceeds and the other finds it done', async t 
   const { deploy, statuses } = await newRelease()
   const objects = [configMap('a'), podHook('migrate', 'pre-install')]
   const results = await Promise.all([deploy(objects), deploy(objects)])
-  t.same(results.map(result => result.msg ?? stepsOf(result).length).sort(), [0, 2])
-  t.same(await statuses(), ['1 deployed'])
+  t.strictSame(results.map(result => result.msg ?? stepsOf(result).length).sort(), [0, 2])
+  t.strictSame(await statuses(), ['1 deployed'])
 })
 
 t.test('a lock is renewed past its expiry, and a run that loses it stops', async t => {
@@ -111,13 +112,13 @@ t.test('a lock is renewed past its expiry, and a run that loses it stops', async
   const objects = [configMap('a'), podHook('migrate', 'pre-install', { outcome: 'Running' })]
   const slow = deploy(objects, { lock_expiry: 2 })
   await eventually(() => ns.get('pods', 'migrate'))
-  t.match(await deploy(objects, { timeout: 2.5 }), {
+  matches(t, await deploy(objects, { timeout: 2.5 }), {
     failed: true,
     changed: false,
     msg: `locked by process ${process.pid}`,
   })
 
   await ns.patch('secrets', LOCK, { metadata: { annotations: { 'trueup/holder': 'another' } } })
-  t.match(await slow, { failed: true, msg: /the lock of app was taken away/ })
-  t.same([await names('configmaps'), Boolean(await ns.get('secrets', LOCK))], [[], true])
+  matches(t, await slow, { failed: true, msg: /the lock of app was taken away/ })
+  t.strictSame([await names('configmaps'), Boolean(await ns.get('secrets', LOCK))], [[], true])
 })

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import t from 'tap'
+import { lacks, matches } from '../../../support/assertions.js'
 import { api, call, converges, isSettled, storedBy, uniqueName } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { configMap, crd, deployment, job, secret, service } from '../../../support/objects.js'
@@ -8,13 +9,13 @@ import { annotated, mapHook, newRelease, podHook, sourceOf, stepsOf } from '../.
 t.test('a release is installed, upgraded, rolled back and removed', async t => {
   const { ns, args, to, statuses, names } = await newRelease()
   const first = [deployment('web'), service('web'), configMap('old'), configMap('settings', { a: '1', b: '2' })]
-  t.same(stepsOf(await converges(t, 'release', args(first))), [
+  t.strictSame(stepsOf(await converges(t, 'release', args(first))), [
     'create ConfigMap old',
     'create ConfigMap settings',
     'create Service web',
     'create Deployment web',
   ])
-  t.same((await ns.get('configmaps', 'old')).metadata.annotations, {
+  t.strictSame((await ns.get('configmaps', 'old')).metadata.annotations, {
     'meta.helm.sh/release-name': 'app',
     'meta.helm.sh/release-namespace': ns.name,
   })
@@ -25,15 +26,18 @@ t.test('a release is installed, upgraded, rolled back and removed', async t => {
     'release',
     args([deployment('web'), service('web'), configMap('settings', { a: '3' })]),
   )
-  t.same(stepsOf(upgrade), ['update ConfigMap settings', 'prune ConfigMap old'])
-  t.same((await ns.get('configmaps', 'settings')).data, { a: '3', theirs: 'x' })
-  t.same(await statuses(), ['1 superseded', '2 deployed'])
+  t.strictSame(stepsOf(upgrade), ['update ConfigMap settings', 'prune ConfigMap old'])
+  t.strictSame((await ns.get('configmaps', 'settings')).data, { a: '3', theirs: 'x' })
+  t.strictSame(await statuses(), ['1 superseded', '2 deployed'])
 
-  t.match(await converges(t, 'release', args(undefined, { state: 'rolled_back' })), { revision: 3, status: 'deployed' })
-  t.same((await ns.get('configmaps', 'settings')).data, { a: '1', b: '2', theirs: 'x' })
+  matches(t, await converges(t, 'release', args(undefined, { state: 'rolled_back' })), {
+    revision: 3,
+    status: 'deployed',
+  })
+  t.strictSame((await ns.get('configmaps', 'settings')).data, { a: '1', b: '2', theirs: 'x' })
   await converges(t, 'release', args(undefined, { state: 'rolled_back', revision: 2 }))
-  t.match(await to('rolled_back', { revision: 9 }), { failed: true, msg: /no revision 9.*4 \(deployed\)/ })
-  t.match(await to('list'), {
+  matches(t, await to('rolled_back', { revision: 9 }), { failed: true, msg: /no revision 9.*4 \(deployed\)/ })
+  matches(t, await to('list'), {
     changed: false,
     releases: [{ name: 'app', revision: 4, status: 'deployed', chart: 'app-0.0.0' }],
     history: ['Install complete', 'Upgrade complete', 'Rollback to 1', 'Rollback to 2'].map(description => ({
@@ -42,8 +46,8 @@ t.test('a release is installed, upgraded, rolled back and removed', async t => {
   })
 
   const removal = await converges(t, 'release', args(undefined, { state: 'absent', wait: true }))
-  t.same(stepsOf(removal), ['delete Service web', 'delete Deployment web', 'delete ConfigMap settings'])
-  t.same([await names('secrets'), await names('configmaps')], [[], []])
+  t.strictSame(stepsOf(removal), ['delete Service web', 'delete Deployment web', 'delete ConfigMap settings'])
+  t.strictSame([await names('secrets'), await names('configmaps')], [[], []])
 })
 
 t.test('with nothing to do nothing is written; drift is repaired with no revision and no hook', async t => {
@@ -51,15 +55,15 @@ t.test('with nothing to do nothing is written; drift is repaired with no revisio
   const once = job('once', {}, { ttlSecondsAfterFinished: 600 })
   const objects = [configMap('a'), configMap('b'), once, mapHook('h', 'pre-install,pre-upgrade')]
   await deploy(objects)
-  t.match(await storedBy(() => deploy(objects.toReversed())), { result: { changed: false }, writes: { length: 0 } })
+  matches(t, await storedBy(() => deploy(objects.toReversed())), { result: { changed: false }, writes: { length: 0 } })
 
   await ns.patch('configmaps', 'a', { data: { colour: 'blue' } })
   await ns.delete('configmaps', 'b')
   await ns.delete('jobs', 'once')
   const repair = await converges(t, 'release', args(objects))
-  t.same(stepsOf(repair), ['update ConfigMap a', 'create ConfigMap b'])
-  t.same(repair.drift, [`ConfigMap ${ns.name}/a`, `ConfigMap ${ns.name}/b`])
-  t.same(await statuses(), ['1 deployed'])
+  t.strictSame(stepsOf(repair), ['update ConfigMap a', 'create ConfigMap b'])
+  t.strictSame(repair.drift, [`ConfigMap ${ns.name}/a`, `ConfigMap ${ns.name}/b`])
+  t.strictSame(await statuses(), ['1 deployed'])
 })
 
 t.test('a certificate that was filled in, and an ignored field, are no drift', async t => {
@@ -97,7 +101,7 @@ t.test('a first install with its own namespace and CRD is forecast, with no Secr
   ])
   const args = { name: 'app', namespace, src }
   const check = await call('release', args, { check: true, diff: false })
-  t.same(stepsOf(check), [
+  t.strictSame(stepsOf(check), [
     `create Namespace ${namespace}`,
     'pre-install Pod migrate',
     'create Secret login',
@@ -105,11 +109,11 @@ t.test('a first install with its own namespace and CRD is forecast, with no Secr
     'create Deployment operator',
     'create Kettle k',
   ])
-  t.same(check.plan[2].diff.after.data, { password: '(hidden)' })
-  t.notMatch(JSON.stringify(check), new RegExp(`open-sesame|${btoa('open-sesame')}`))
-  t.same(stepsOf(await converges(t, 'release', args)), stepsOf(check))
+  t.strictSame(check.plan[2].diff.after.data, { password: '(hidden)' })
+  lacks(t, JSON.stringify(check), new RegExp(`open-sesame|${btoa('open-sesame')}`))
+  t.strictSame(stepsOf(await converges(t, 'release', args)), stepsOf(check))
 
-  t.same(stepsOf(await converges(t, 'release', { ...args, state: 'absent' })), [
+  t.strictSame(stepsOf(await converges(t, 'release', { ...args, state: 'absent' })), [
     'delete Kettle k',
     'delete Deployment operator',
     `delete CustomResourceDefinition kettles.${group}`,
@@ -147,7 +151,7 @@ t.test('what is wrong is refused before any write', async t => {
     [undefined, { state: 'rolled_back' }, /no release app/],
   ]) {
     const { result, writes } = await storedBy(() => deploy(objects, more))
-    t.match({ ...result, writes }, { failed: true, changed: false, msg, writes: { length: 0 } })
+    matches(t, { ...result, writes }, { failed: true, changed: false, msg, writes: { length: 0 } })
   }
 })
 
@@ -164,36 +168,36 @@ t.test("pruning spares what is kept, what is another's, and what only changed it
   await deploy([annotated(configMap('kept'), keep), configMap('kept-live'), configMap('moved'), scaler('v1')])
   const { uid } = (await ns.get('horizontalpodautoscalers', 's')).metadata
   await ns.patch('configmaps', 'kept-live', { metadata: { annotations: keep } })
-  t.same(stepsOf(await deploy([configMap('moved')], { name: 'other', take_ownership: true })), [
+  t.strictSame(stepsOf(await deploy([configMap('moved')], { name: 'other', take_ownership: true })), [
     'update ConfigMap moved',
   ])
 
   const upgrade = await deploy([scaler('v2'), annotated(configMap('last'), keep)])
-  t.same(stepsOf(upgrade), [
+  t.strictSame(stepsOf(upgrade), [
     'create ConfigMap last',
     'keep ConfigMap kept',
     'keep ConfigMap kept-live',
     'keep ConfigMap moved',
   ])
-  t.match(upgrade.warnings.join(), /moved is not deleted: it now belongs to the release/)
+  matches(t, upgrade.warnings.join(), /moved is not deleted: it now belongs to the release/)
   t.equal((await ns.get('horizontalpodautoscalers', 's')).metadata.uid, uid)
   await to('absent')
-  t.same(await names('configmaps'), ['kept', 'kept-live', 'last', 'moved'])
+  t.strictSame(await names('configmaps'), ['kept', 'kept-live', 'last', 'moved'])
 })
 
 t.test('atomic uninstalls a failed install, and rolls a failed upgrade back', async t => {
   const { ns, deploy, statuses, names } = await newRelease()
   const failing = podHook('check', 'post-install,post-upgrade', { outcome: 'Failed' })
-  t.match(await deploy([configMap('a'), failing], { atomic: true }), { failed: true, msg: /was uninstalled/ })
-  t.same([await statuses(), await names('configmaps')], [[], []])
+  matches(t, await deploy([configMap('a'), failing], { atomic: true }), { failed: true, msg: /was uninstalled/ })
+  t.strictSame([await statuses(), await names('configmaps')], [[], []])
 
   const working = [configMap('a', { v: '1' })]
   await deploy(working)
   const stuck = deployment('web', {}, { replicas: 1, minReadySeconds: 500 })
   const result = await deploy([configMap('a', { v: '2', extra: 'x' }), stuck], { atomic: true, timeout: 0.3 })
-  t.match(result, { failed: true, changed: true, revision: 3, msg: /Timed out[^]*rolled back to revision 1/ })
-  t.same(await statuses(), ['1 superseded', '2 failed', '3 deployed'])
-  t.same([(await ns.get('configmaps', 'a')).data, await names('deployments')], [{ v: '1' }, []])
+  matches(t, result, { failed: true, changed: true, revision: 3, msg: /Timed out[^]*rolled back to revision 1/ })
+  t.strictSame(await statuses(), ['1 superseded', '2 failed', '3 deployed'])
+  t.strictSame([(await ns.get('configmaps', 'a')).data, await names('deployments')], [{ v: '1' }, []])
   await isSettled(t, 'release', { name: 'app', namespace: ns.name, src: sourceOf(working) })
 })
 
@@ -202,11 +206,11 @@ t.test('history_max spares the deployed revision, and failed ones whose objects 
   const more = { history_max: 2 }
   const failing = podHook('check', 'post-upgrade', { outcome: 'Failed' })
   for (const v of '123') await deploy([configMap('a', { v })], more)
-  t.same(await statuses(), ['2 superseded', '3 deployed'])
+  t.strictSame(await statuses(), ['2 superseded', '3 deployed'])
   for (const name of ['stray', 'a', 'a']) await deploy([configMap(name), configMap('b'), failing], more)
-  t.same(await statuses(), ['3 deployed', '4 failed', '6 failed'])
+  t.strictSame(await statuses(), ['3 deployed', '4 failed', '6 failed'])
   await deploy([configMap('a')], more)
-  t.same([await statuses(), await names('configmaps')], [['6 failed', '7 deployed'], ['a']])
+  t.strictSame([await statuses(), await names('configmaps')], [['6 failed', '7 deployed'], ['a']])
 })
 
 t.test('a damaged record, or one of a newer format, is named', async t => {
@@ -215,7 +219,7 @@ t.test('a damaged record, or one of a newer format, is named', async t => {
   const [record] = await records()
   const store = text => ns.patch('secrets', 'sh.helm.release.v1.app.v1', { stringData: { release: btoa(text) } })
   await store(JSON.stringify({ ...record, trueup: { format: record.trueup.format + 1 } }))
-  t.match(await to('list'), { failed: true, msg: /app.v1 was written by a newer trueup/ })
+  matches(t, await to('list'), { failed: true, msg: /app.v1 was written by a newer trueup/ })
   await store('{"password": oops')
-  t.match(await to('absent'), { failed: true, msg: /app.v1 is no readable release record \(it is not JSON\)/ })
+  matches(t, await to('absent'), { failed: true, msg: /app.v1 is no readable release record \(it is not JSON\)/ })
 })

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { matches } from '../../../support/assertions.js'
 import { api, eventually, relay } from '../../../support/cluster.js'
 import { deployment, podTemplate, service } from '../../../support/objects.js'
 import { newRelease } from '../../../support/release.js'
@@ -10,7 +11,7 @@ t.test('wait covers a claim until it is bound', async t => {
   const common = { accessModes: ['ReadWriteOnce'], storageClassName: ns.name }
   const spec = { ...common, resources: { requests: { storage: '1Gi' } }, volumeName: ns.name }
   const claim = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data' }, spec }
-  t.match(await deploy([claim], briefly), { failed: true, msg: /Pending, and not bound/ })
+  matches(t, await deploy([claim], briefly), { failed: true, msg: /Pending, and not bound/ })
   const volume = { ...common, capacity: { storage: '1Gi' }, hostPath: { path: '/data' } }
   const { uid } = (await ns.get('persistentvolumeclaims', 'data')).metadata
   const claimRef = { namespace: ns.name, name: 'data', uid }
@@ -22,7 +23,7 @@ t.test('wait covers a load balancer until it has an address', async t => {
   const { ns, deploy } = await newRelease()
   const balancer = (name, more) => service(name, { type: 'LoadBalancer', ...more })
   const objects = [balancer('fixed', { externalIPs: ['192.0.2.1'] }), balancer('web')]
-  t.match(await deploy(objects, briefly), { failed: true, msg: /"web".*has no address/ })
+  matches(t, await deploy(objects, briefly), { failed: true, msg: /"web".*has no address/ })
   await ns.patch('services', 'web/status', { status: { loadBalancer: { ingress: [{ ip: '192.0.2.2' }] } } })
   t.equal((await deploy(objects, briefly)).status, 'deployed')
 })
@@ -35,7 +36,7 @@ const web = (os, progressDeadlineSeconds) => {
 t.test('a rollout that stalls is rolled back', async t => {
   const { deploy, statuses } = await newRelease()
   await deploy([web('linux', 600)], { wait: true })
-  t.match((await deploy([web('plan9', 1)], { atomic: true })).msg, /has stalled[^]*rolled back to revision 1/)
+  matches(t, (await deploy([web('plan9', 1)], { atomic: true })).msg, /has stalled[^]*rolled back to revision 1/)
   t.strictSame(await statuses(), ['1 superseded', '2 failed', '3 deployed'])
 })
 
