@@ -1,9 +1,9 @@
 // `npm run docs`: writes docs/modules/ from the modules' definitions. With --check, it only names the stale pages.
 import fs from 'node:fs'
 import path from 'node:path'
-import { registry } from '../build/modules/index.js'
-import { ACTIONS } from '../build/src/playbook/actions/index.js'
-import { argumentLines, modulePage } from '../build/src/report/module-page.js'
+import { registry } from '../modules/index.js'
+import { ACTIONS } from '../src/playbook/actions/index.js'
+import { argumentLines, modulePage } from '../src/report/module-page.js'
 
 const root = path.join(import.meta.dirname, '..')
 const folder = path.join(root, 'docs/modules')
@@ -32,7 +32,7 @@ const GROUPS = await Promise.all(
     ['Google login', 'families/gcp/login', 'LOGIN_ARGUMENTS'],
     ['File attributes', 'module/file-arguments', 'FILE_ATTRIBUTE_ARGUMENTS'],
     ['HTTP', 'families/builtin/http/arguments', 'HTTP_ARGUMENTS'],
-  ].map(async ([title, file, name]) => ({ title, schema: (await import(`../build/src/${file}.js`))[name] })),
+  ].map(async ([title, file, name]) => ({ title, schema: (await import(`../src/${file}.js`))[name] })),
 )
 
 /** A module takes a group if it has most of its very arguments; one that it has altered is listed as its own. */

@@ -1,5 +1,5 @@
 // The manual's JavaScript examples. package.test.ts runs the API's.
-import { transform } from 'esbuild'
+import { build } from 'esbuild'
 import t from 'tap'
 import { registry } from '../../modules/index.js'
 import { matches } from '../support/assertions.js'
@@ -18,8 +18,10 @@ t.test("CONTRIBUTING's module takes ten lines, has sound types and converges", a
   })
   matches(t, await tsc([], folder), { exitCode: 0, all: '' })
 
-  const { code } = await transform(source.replace('../../src', `${root}/build/src`), { loader: 'ts' })
-  const { default: module } = await import(`${folderWith({ 'example.mjs': code })}/example.mjs`)
+  const outfile = `${folder}/example.mjs`
+  const stdin = { contents: source, loader: 'ts', resolveDir: `${root}/modules/kubernetes` }
+  await build({ stdin, outfile, bundle: true, platform: 'node', format: 'esm' })
+  const { default: module } = await import(outfile)
   registry.add({ name: module.name, aliases: [], load: async () => module })
   await converges(t, 'k8s_namespace', { name: uniqueName() })
 })

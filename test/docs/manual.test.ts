@@ -13,7 +13,10 @@ const proseOf = file => read(file).replace(/^```[^]*?^```/gm, '')
 const linksOf = file => Array.from(proseOf(file).matchAll(/\]\((?!\w+:)([^)\s]+)\)/g), ([, link]) => link)
 
 t.test('the module reference is fresh', async t => {
-  const check = await execa(process.execPath, ['scripts/reference.js', '--check'], { cwd: root, reject: false })
+  const check = await execa(process.execPath, ['--import=tsx', 'scripts/reference.js', '--check'], {
+    cwd: root,
+    reject: false,
+  })
   t.strictSame([check.exitCode, check.stderr], [0, ''])
 })
 

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { api, ownRelay } from '../support/cluster.js'
-import { TASKS, newEstate, undisturbed } from '../support/estate.js'
+import { TASKS, newSampleApp, undisturbed } from '../support/sample-app.js'
 import { loseAnswer, refusal } from '../support/servers/relay.js'
 
 // helm talks to the server by itself, and has only the retries that it brings.
@@ -39,7 +39,7 @@ const expected = await undisturbed(OURS, ['one', 'two'])
 
 for (const [name, fault] of Object.entries(FAULTS))
   t.test(`${name}: the run converges, and counts each change once`, async t => {
-    const [relay, estate] = [await ownRelay(t), await newEstate(OURS)]
+    const [relay, app] = [await ownRelay(t), await newSampleApp(OURS)]
     const all = { ok: OURS.length, changed: OURS.length }
     for (const [v, recap] of [
       ['one', all],
@@ -47,8 +47,8 @@ for (const [name, fault] of Object.entries(FAULTS))
       ['two', { ok: OURS.length }],
     ]) {
       const struck = striking(relay, fault)
-      const run = await estate.play(relay.kubeconfig, v)
+      const run = await app.play(relay.kubeconfig, v)
       t.strictSame(run.recap, recap, `${struck.size} requests struck`, { output: run.output })
     }
-    t.strictSame(await estate.contents(), expected)
+    t.strictSame(await app.contents(), expected)
   })

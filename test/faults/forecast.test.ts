@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { holds, tally } from '../support/forecast.js'
+import { tally, verifyForecast } from '../support/forecast.js'
 import { THEMES } from '../support/generators/rules.js'
 import { KINDS, anyTaskOn } from '../support/generators/tasks.js'
 import { configMap, service } from '../support/objects.js'
@@ -34,7 +34,7 @@ for (const [name, scenario, share] of SCENARIOS) {
     await t.resolves(
       fc.assert(
         fc.asyncProperty(scenario, async each => {
-          await holds(each)
+          await verifyForecast(each)
         }),
         options,
       ),
@@ -69,9 +69,9 @@ for (const [name, tasks] of Object.entries({
     put(configMap('it', { a: '1' })),
   ],
 }))
-  t.test(name, t => t.resolves(holds({ history: null, tasks, isExact: true })))
+  t.test(name, t => t.resolves(verifyForecast({ history: null, tasks, isExact: true })))
 
-t.test('a made-up node port is not sent back for a stored Service', t => {
+t.test('a node port that a dry run allocated is not sent back for a stored Service', t => {
   const tasks = [ported([web], 'NodePort'), ported([tls, web], 'NodePort'), ported([tls, web], 'NodePort')]
-  return t.resolves(holds({ history: [ported([web])], tasks, isExact: true }))
+  return t.resolves(verifyForecast({ history: [ported([web])], tasks, isExact: true }))
 })

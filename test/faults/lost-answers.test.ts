@@ -1,6 +1,7 @@
 import t from 'tap'
 import { matches } from '../support/assertions.js'
-import { call, eventually, newNamespace, relay } from '../support/cluster.js'
+import { call, newNamespace, relay } from '../support/cluster.js'
+import { eventually } from '../support/command.js'
 import { configMap, deployment, job, template } from '../support/objects.js'
 import { jobHook, sourceOf } from '../support/release.js'
 import { loseAnswer, refusal } from '../support/servers/relay.js'
@@ -121,7 +122,7 @@ for (const [name, fault, made] of [
     t.equal((await maps(ns)).length, made)
   })
 
-t.test('after a 429 it is sent again, since that says that nothing was made', async t => {
+t.test('after a 429 it is sent again, since that says that nothing was created', async t => {
   const ns = await newNamespace()
   strikeWrites(() => refusal(429))
   t.equal((await call('k8s', { namespace: ns.name, definition: generated })).changed, true)

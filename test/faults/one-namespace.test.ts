@@ -2,8 +2,9 @@ import fs from 'node:fs'
 import { load } from 'js-yaml'
 import t from 'tap'
 import { matches } from '../support/assertions.js'
-import { api, eventually, kubeconfig } from '../support/cluster.js'
-import { TASKS, newEstate, undisturbed } from '../support/estate.js'
+import { api, kubeconfig } from '../support/cluster.js'
+import { eventually } from '../support/command.js'
+import { TASKS, newSampleApp, undisturbed } from '../support/sample-app.js'
 import { deployment, job, service } from '../support/objects.js'
 import { jobHook, yamlOf } from '../support/release.js'
 import { kubeconfigFor } from '../support/servers/relay.js'
@@ -74,9 +75,9 @@ const ruleFor = verbs => ({
   verbs,
 })
 
-async function plays(t, estate, login, steps) {
+async function plays(t, app, login, steps) {
   for (const [v, flags, recap] of steps) {
-    const run = await estate.play(login, v, ...flags)
+    const run = await app.play(login, v, ...flags)
     t.strictSame(run.recap, recap, `${v} ${flags.join(' ')}`, { output: run.output })
   }
 }
@@ -85,19 +86,19 @@ t.jobs = 3
 
 t.test('a tenant checks, installs, upgrades, waits, reads and removes', async t => {
   const tasks = { ...WRITES, ...READS }
-  const estate = await newEstate(Object.keys(tasks), { tasks, files })
-  const login = await loginWith(estate.ns, [ruleFor(['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'])])
+  const app = await newSampleApp(Object.keys(tasks), { tasks, files })
+  const login = await loginWith(app.ns, [ruleFor(['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'])])
   const [ok, changed] = [Object.keys(tasks).length, Object.keys(WRITES).length]
-  await plays(t, estate, login, [
+  await plays(t, app, login, [
     ['one', ['--check', '--diff'], { ok, changed }],
     ['one', [], { ok, changed }],
     ['two', ['--check', '--diff'], { ok, changed }],
     ['two', [], { ok, changed }],
     ['two', [], { ok }],
   ])
-  estate.rewrite(REMOVALS)
+  app.rewrite(REMOVALS)
   const all = Object.keys(REMOVALS).length
-  await plays(t, estate, login, [
+  await plays(t, app, login, [
     ['two', ['--check'], { ok: all, changed: all }],
     ['two', [], { ok: all, changed: all }],
     ['two', [], { ok: all }],
@@ -106,24 +107,24 @@ t.test('a tenant checks, installs, upgrades, waits, reads and removes', async t 
 
 t.test('with no right to list or watch, objects are still written and waited for', async t => {
   const names = ['k8s', 'many', 'oc_process', 'oc_secret', 'waited']
-  const estate = await newEstate(names, { tasks: WRITES })
-  const login = await loginWith(estate.ns, [ruleFor(['get', 'create', 'update', 'patch'])])
+  const app = await newSampleApp(names, { tasks: WRITES })
+  const login = await loginWith(app.ns, [ruleFor(['get', 'create', 'update', 'patch'])])
   const all = { ok: names.length, changed: names.length }
-  await plays(t, estate, login, [
+  await plays(t, app, login, [
     ['one', ['--check'], all],
     ['one', [], all],
     ['two', [], all],
     ['two', [], { ok: names.length }],
   ])
-  matches(t, (await estate.contents()).slice(0, -1), await undisturbed(names.slice(0, -1), ['two']))
+  matches(t, (await app.contents()).slice(0, -1), await undisturbed(names.slice(0, -1), ['two']))
 })
 
 t.test('what lies beyond those rights is refused by name, in check mode too', async t => {
   const tasks = { beyond: task('k8s', { namespace: 'default', definition: service('beyond') }) }
-  const estate = await newEstate(['beyond'], { tasks })
-  const login = await loginWith(estate.ns, [ruleFor(['*'])])
+  const app = await newSampleApp(['beyond'], { tasks })
+  const login = await loginWith(app.ns, [ruleFor(['*'])])
   for (const flags of [['--check'], []])
-    matches(t, await estate.play(login, 'one', ...flags), {
+    matches(t, await app.play(login, 'one', ...flags), {
       status: 2,
       output: /tenant.* cannot get .*services.* namespace .*default/,
     })

@@ -6,7 +6,7 @@ import { programFolder } from '../../src/sandbox/folders.js'
 import { lacks, matches } from '../support/assertions.js'
 import { api, call, kubeconfig, newNamespace, ownRelay } from '../support/cluster.js'
 import { eventually, folderWith } from '../support/command.js'
-import { newEstate, undisturbed } from '../support/estate.js'
+import { newSampleApp, undisturbed } from '../support/sample-app.js'
 import { deployment } from '../support/objects.js'
 import { newCertificate } from '../support/servers/certificate.js'
 import { kubeconfigFor, loseAnswer, refusal } from '../support/servers/relay.js'
@@ -27,10 +27,10 @@ function afterWrites(relay, numbers, fault) {
 }
 
 async function converges(t, config, env) {
-  const estate = await newEstate(NAMES, { env })
-  const { recap, output } = await estate.play(config, 'one')
+  const app = await newSampleApp(NAMES, { env })
+  const { recap, output } = await app.play(config, 'one')
   t.strictSame(recap, ALL_CHANGED, { output })
-  t.strictSame(await estate.contents(), expected)
+  t.strictSame(await app.contents(), expected)
 }
 
 // The retries take a while, and no processor time.
@@ -38,18 +38,18 @@ t.jobs = 12
 
 for (const [name, write] of Object.entries({ many: 4, oc_process: 1, pod_host: 1, blueprint: 1, release: 3 }))
   t.test(`an outage that lasts fails ${name} clearly, and the next run finishes the work`, async t => {
-    const [relay, estate] = [await ownRelay(t), await newEstate([name])]
+    const [relay, app] = [await ownRelay(t), await newSampleApp([name])]
     afterWrites(relay, [write], () => (relay.intercept = () => refusal(503)))
-    const { status, output } = await estate.play(relay.kubeconfig, 'one')
+    const { status, output } = await app.play(relay.kubeconfig, 'one')
     matches(t, [status, output], [2, /Injected 503/])
     lacks(t, output, /\n\s+at /)
     relay.intercept = undefined
-    const next = await estate.play(relay.kubeconfig, 'one')
+    const next = await app.play(relay.kubeconfig, 'one')
     t.equal(next.status, 0, { output: next.output })
-    t.strictSame((await estate.play(relay.kubeconfig, 'one')).recap, { ok: 1 })
+    t.strictSame((await app.play(relay.kubeconfig, 'one')).recap, { ok: 1 })
     // The revision that was cut short stays in the history.
     const objects = contents => contents.filter(line => !line.startsWith('sh.helm.release'))
-    t.strictSame(objects(await estate.contents()), objects(await undisturbed([name], ['one'])))
+    t.strictSame(objects(await app.contents()), objects(await undisturbed([name], ['one'])))
   })
 
 t.test('the server restarts in mid-write', async t => {
@@ -103,11 +103,11 @@ t.test('a token file is renewed, and is read again', async t => {
 })
 
 t.test('a fixed token expires: the run says to log in, and the next finishes the work', async t => {
-  const [{ configFor }, estate] = [await withExpiringTokens(t), await newEstate(NAMES)]
-  const first = await estate.play(configFor({ token: 'token-0' }), 'one')
+  const [{ configFor }, app] = [await withExpiringTokens(t), await newSampleApp(NAMES)]
+  const first = await app.play(configFor({ token: 'token-0' }), 'one')
   matches(t, first, { status: 2, output: /Log in again, or renew the token/ })
-  t.strictSame((await estate.play(kubeconfig, 'one')).recap, { ...ALL_CHANGED, changed: NAMES.length - 1 })
-  t.strictSame(await estate.contents(), expected)
+  t.strictSame((await app.play(kubeconfig, 'one')).recap, { ...ALL_CHANGED, changed: NAMES.length - 1 })
+  t.strictSame(await app.contents(), expected)
 })
 
 const WATCH_FAULTS = {

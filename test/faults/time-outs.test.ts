@@ -3,8 +3,8 @@ import net from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { TimeOuts } from '../../src/kube/client/timeouts.js'
-import { api, eventually, newNamespace, ownRelay } from '../support/cluster.js'
-import { onLocalhost, play } from '../support/command.js'
+import { api, newNamespace, ownRelay } from '../support/cluster.js'
+import { eventually, onLocalhost, play } from '../support/command.js'
 import { refusal } from '../support/servers/relay.js'
 
 t.jobs = 3

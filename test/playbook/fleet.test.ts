@@ -5,8 +5,8 @@ import { MAX_PROXIES } from '../../src/kube/login/proxy-pool.js'
 import { findCli } from '../../src/kube/login/proxy.js'
 import { shardMatcher } from '../../src/playbook/inventory/shard.js'
 import { programFolder } from '../../src/sandbox/folders.js'
-import { api, eventually, relay, storedBy, uniqueName } from '../support/cluster.js'
-import { folderWith, play, recapOf, root, trueup } from '../support/command.js'
+import { api, relay, storedBy, uniqueName } from '../support/cluster.js'
+import { eventually, folderWith, play, recapOf, root, trueup } from '../support/command.js'
 
 /** Each context has a user of its own, and so needs a proxy of its own. */
 function kubeconfigOf(names) {

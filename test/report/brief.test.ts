@@ -18,7 +18,7 @@ t.test('a failure names its object, and -v shows it whole', async t => {
   contains(t, await failureOf(['-v']), 'managedFields')
 })
 
-t.test("helm's words are given once, without the object that they quote", async t => {
+t.test("helm's message is given once, without the object that it quotes", async t => {
   const stderr = `patch: Invalid value: ${JSON.stringify('{"metadata":{"managedFields":[{"a":"b"}]}}')}: illegal data`
   t.strictSame(
     briefFailure(dictOf({ msg: `stderr: ${stderr}`, stderr, rc: 1 })),

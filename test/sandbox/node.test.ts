@@ -6,7 +6,7 @@ import { deployment, job, podTemplate } from '../support/objects.js'
 const ns = await newNamespace()
 const statusOf = async (plural, name) => (await ns.get(plural, name)).status
 
-t.test('rollouts finish, and deleted pods go', async t => {
+t.test('rollouts finish, and deleted pods disappear', async t => {
   await ns.create('deployments', deployment('web', {}, { replicas: 2 }))
   await ns.create('daemonsets', {
     metadata: { name: 'agent' },

@@ -1,17 +1,16 @@
 import { randomBytes } from 'node:crypto'
 import { text } from 'node:stream/consumers'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import t from 'tap'
 import { findCli } from '../../src/kube/login/proxy.js'
-import { programFolder, sandboxFiles } from '../../src/sandbox/folders.js'
+import { programFolder } from '../../src/sandbox/folders.js'
 import { parseJson, stringifyJson } from '../../src/values/json.js'
-import { cleanEnv, folderWith, sandboxDir } from './command.js'
+import { cleanEnv, folderWith, sharedSandbox } from './command.js'
 import { callModule } from './modules.js'
 import { directTo, startRelay } from './servers/relay.js'
 
-/** $TEST_KUBECONFIG names another sandbox's kubeconfig, to run one test file on its own. */
-export const kubeconfig = process.env.TEST_KUBECONFIG ?? sandboxFiles(sandboxDir).kubeconfig
+/** A file that runs on its own starts the sandbox, and leaves it up for the next. */
+export const kubeconfig = process.env.TEST_KUBECONFIG ?? (await sharedSandbox('up'))
 const send = directTo(kubeconfig)
 
 /** All that `call` sends passes through here. */
@@ -103,11 +102,11 @@ export async function converges(t, name, args, options = {}) {
   const run = await call(name, args, options)
   t.strictSame([run.failed, run.changed], [undefined, true], `the run makes a change ${run.failed ? run.msg : ''}`)
   t.strictSame(headersOf(check), headersOf(run), 'to the objects that were forecast')
-  await isSettled(t, name, args, options)
+  await isUnchanged(t, name, args, options)
   return run
 }
 
-export async function isSettled(t, name, args, options = {}) {
+export async function isUnchanged(t, name, args, options = {}) {
   for (const check of [true, false]) {
     const again = await call(name, args, { ...options, check })
     t.strictSame(
@@ -125,13 +124,3 @@ export const kubectl = (args, input = '') =>
     env: { ...cleanEnv, KUBECONFIG: kubeconfig },
     extendEnv: false,
   })
-
-/** Asks until the answer is truthy, for what a controller does in its own time. */
-export async function eventually(ask) {
-  for (let tries = 0; tries < 600; tries++) {
-    const answer = await ask()
-    if (answer) return answer
-    await sleep(50)
-  }
-  throw new Error(`Never came true: ${ask}`)
-}

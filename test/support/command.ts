@@ -4,10 +4,17 @@ import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
 
-/** The build makes `import.meta.url` that of dist/index.js. */
-export const root = path.dirname(path.dirname(fileURLToPath(import.meta.url)))
-export const bin = path.join(root, 'dist/trueup.cjs')
-export const sandboxDir = path.join(root, '.tap/sandbox')
+/** In the bundles that `npm test` runs, `import.meta.url` is that of dist/index.js. */
+export const isFromSource = import.meta.url.endsWith('.ts')
+export const root = path.resolve(fileURLToPath(import.meta.url), isFromSource ? '../../..' : '../..')
+/** The command, as an argument for node under `cleanEnv`. */
+export const bin = path.join(root, isFromSource ? 'src/cli/main.ts' : 'dist/trueup.cjs')
+
+/** Lets every node that a test starts, at any depth, run TypeScript. */
+export const loaderEnv = isFromSource && {
+  NODE_OPTIONS: `--import=${import.meta.resolve('tsx')}`,
+  TSX_TSCONFIG_PATH: path.join(root, 'test/tsconfig.tsx.json'),
+}
 
 /** Nothing in it leads to a cluster or a setting of the person who runs the tests. */
 export const cleanEnv = {
@@ -17,6 +24,7 @@ export const cleanEnv = {
         !/^(K8S_AUTH_|HELM_|ANSIBLE_|KUBERNETES_|GCP_|GOOGLE_|TRUEUP_(?!.*MIRROR)|NODE_OPTIONS|_TAPJS)/.test(name),
     ),
   ),
+  ...loaderEnv,
   METADATA_SERVER_DETECTION: 'none',
   // The tests are short of CPU, and helm and kubectl spend a fifth of theirs on collecting garbage.
   GOGC: '400',
@@ -38,7 +46,7 @@ export function folderWith(files = {}) {
   return folder
 }
 
-/** Runs the built command. */
+/** Runs the command. */
 export const trueup = (args, { env = {}, ...options } = {}) =>
   execa(process.execPath, [bin, ...args], {
     env: { ...cleanEnv, ...env },
@@ -48,6 +56,12 @@ export const trueup = (args, { env = {}, ...options } = {}) =>
     input: '',
     ...options,
   })
+
+/** Runs `trueup sandbox` for the sandbox that the tests share. `up` reuses a running one, and gives its kubeconfig. */
+export async function sharedSandbox(verb) {
+  const options = { stderr: 'inherit', all: false, reject: true }
+  return (await trueup(['sandbox', verb, '--dir', path.join(root, '.tap/sandbox')], options)).stdout
+}
 
 /** Runs a playbook given as text, beside any other files. `recap` has each host's counts, less the zeros. */
 export async function play(playbook, { files = {}, args = [], env = {} } = {}) {

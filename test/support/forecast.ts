@@ -22,7 +22,7 @@ async function stored(namespace, { kind, name, args }) {
 
 const verdictOf = ({ failed, changed }) => (failed ? 'failed' : changed ? 'changed' : 'ok')
 
-/** Less what the server makes up: addresses, and the name of a pod's token volume. */
+/** Less what the server allocates: addresses, and the name of a pod's token volume. */
 const contentOf = ({ result }) =>
   JSON.parse(JSON.stringify(pick(result, 'data', 'spec', 'metadata.labels')), (key, value) =>
     /^(clusterIPs?|nodePort|volumes|volumeMounts)$/.test(key) ? undefined : value,
@@ -44,7 +44,7 @@ async function reservePorts(port = 30_040) {
 }
 
 /** A new namespace and folder. In a task, `@ns` stands for the namespace, and `@port1` and `@port2` for node ports. */
-async function newStage() {
+async function newWorkspace() {
   const [namespace, cwd, runtime] = [uniqueName(), folderWith(SOURCES), newRuntime()]
   const port = await reservePorts()
   const perform = ({ module, args, isLocal }, check) => {
@@ -52,7 +52,7 @@ async function newStage() {
     const filled = text.replaceAll('@ns', namespace).replace(/"@port(\d)"/g, (_, n) => String(port + Number(n)))
     return call(module, JSON.parse(filled), { cwd, env, ...(check && { check: 'forecast', runtime }) })
   }
-  const makeNamespace = check => perform({ module: 'k8s', args: { kind: 'Namespace', name: namespace } }, check)
+  const createNamespace = check => perform({ module: 'k8s', args: { kind: 'Namespace', name: namespace } }, check)
   const files = () =>
     fs.readdirSync(cwd).flatMap(name => (name.endsWith('.yml') ? fs.readFileSync(`${cwd}/${name}`) : []))
   async function close() {
@@ -67,29 +67,29 @@ async function newStage() {
     ])
       if (await api('GET', url)) await api('DELETE', url)
   }
-  return { namespace, perform, makeNamespace, files, close }
+  return { namespace, perform, createNamespace, files, close }
 }
 
 /**
  * Checks the tasks, runs them, and gives both results of each. `history` is what really ran before; with none, even the
  * namespace is only forecast. With `isExact`, an estimate must be right too.
  */
-export async function holds({ history, tasks, isExact = false }) {
-  const { namespace, perform, makeNamespace, files, close } = await newStage()
+export async function verifyForecast({ history, tasks, isExact = false }) {
+  const { namespace, perform, createNamespace, files, close } = await newWorkspace()
   tally.sequences++
   try {
-    if (history) await makeNamespace()
+    if (history) await createNamespace()
     for (const task of history ?? []) await perform(task)
 
     const [forecasts, pairs, filesBefore] = [[], [], files()]
     const { writes } = await storedBy(async () => {
-      await makeNamespace(true)
+      await createNamespace(true)
       for (const task of tasks) forecasts.push(await perform(task, true))
     })
     if (writes.length) throw new Error(`Check mode sent ${writes[0]}.`)
     if (!isDeepStrictEqual(files(), filesBefore)) throw new Error('Check mode wrote a file.')
 
-    await makeNamespace()
+    await createNamespace()
     for (const [index, task] of tasks.entries()) {
       const before = await stored(namespace, task)
       const pair = [forecasts[index], await perform(task)]

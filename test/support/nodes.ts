@@ -9,7 +9,7 @@ export async function newNode(t, spec = {}) {
   const url = `/api/v1/nodes/${name}`
   await api('POST', '/api/v1/nodes', { metadata: { name }, spec: { taints: [KEEP_OFF], ...spec } })
   t.teardown(() => api('DELETE', url))
-  // Pods are refused until the namespace has this account, which its controller may or may not have made yet.
+  // Pods are refused until the namespace has this account, which its controller may or may not have created yet.
   await namespace.create('serviceaccounts', { metadata: { name: 'default' } }).catch(() => undefined)
   async function addPod(pod, { metadata = {}, spec: podSpec = {}, phase = 'Running' } = {}) {
     await namespace.create('pods', {

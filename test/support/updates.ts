@@ -1,4 +1,4 @@
-import { call, isSettled, newNamespace, uniqueName } from './cluster.js'
+import { call, isUnchanged, newNamespace, uniqueName } from './cluster.js'
 import { deployment, podTemplate } from './objects.js'
 
 export const SERVER_SIDE = { apply: true, server_side_apply: { field_manager: 'deployer' } }
@@ -9,7 +9,7 @@ export const withPod = (spec, container) => deployment('it', {}, { template: pod
 
 /**
  * Runs k8s tasks in turn, each a manifest with its arguments, and checks `view` of the object that the last one leaves.
- * So must check mode forecast it, of a would-be object and of a stored one; and the last task must then be settled.
+ * So must check mode forecast it, of a would-be object and of a stored one; and the last task must then change nothing.
  */
 export async function endsAs(t, steps, view, expected) {
   const { name: namespace } = await newNamespace()
@@ -28,6 +28,6 @@ export async function endsAs(t, steps, view, expected) {
   const run = await call('k8s', last)
   verify(run, 'in the run')
   t.strictSame([checked.changed, forecast.changed], [run.changed, run.changed], 'changed is as forecast')
-  await isSettled(t, 'k8s', last)
+  await isUnchanged(t, 'k8s', last)
   return run.result
 }

@@ -108,7 +108,7 @@ t.test('check, install, rerun, scale out and in, and uninstall, beside external 
   t.strictSame(actionsOf(again), ['vm none', 'wall external', 'subnet external', 'net external'])
 })
 
-t.test('a failure half-way is finished by the next run, with nothing made twice', async t => {
+t.test('a failure half-way is finished by the next run, with nothing created twice', async t => {
   const { compute, app, run, check } = await farm(t)
   const scale = { farm: 2 }
   t.strictSame(actionsOf(await check()), ['net create', 'subnet create', 'wall create', 'vm create'])

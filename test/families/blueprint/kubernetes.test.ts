@@ -20,7 +20,7 @@ async function installable(text, options) {
   return { ns, app: blueprintWith(text, { env, args: { inputs: { ns: ns.name } }, ...options }) }
 }
 
-t.test('the example is forecast, converges, scales and goes', async t => {
+t.test('the example is forecast, converges, scales and is removed', async t => {
   const project = uniqueName()
   const flags = ['-e', `project=${project}`, '-e', `state_folder=${folderWith()}`]
   const play = async (...more) =>
@@ -99,7 +99,7 @@ t.test('one kind and name in two API groups are two objects', async t => {
   t.strictSame(await after([kettles('a', [one, two])]), [1, 1])
   t.strictSame(await after([kettles('a', [one, two])], { state: 'absent' }), [0, 0], 'both are remembered')
   await after([kettles('a', [one]), kettles('b', [two])])
-  t.strictSame(await after([kettles('a', [one])]), [1, 0], 'neither keeps the other from going')
+  t.strictSame(await after([kettles('a', [one])]), [1, 0], 'neither keeps the other from being deleted')
 
   await api('POST', urlOf(two), { apiVersion: `${two}/v1`, kind: 'Kettle', metadata: { name: 'k' } })
   const picky = [kettles('a', [two], 'use_if_exists: false')]

@@ -20,7 +20,7 @@ const asTasks = all => all?.map(each => (each.module ? each : put(each)))
 
 /** For each task, the forecast with its grade, and what came if that differs. */
 async function outcomes(history, tasks) {
-  const pairs = await holds({ history: asTasks(history), tasks: asTasks(tasks) })
+  const pairs = await verifyForecast({ history: asTasks(history), tasks: asTasks(tasks) })
   return pairs.map(
     ([check, run]) =>
       `${[said(check), check.forecast].join(' ').trim()}${said(run) === said(check) ? '' : `, but ${said(run)}`}`,
@@ -151,7 +151,7 @@ t.test("a would-be CRD's objects are pruned, defaulted and refused as the server
   ]
   const bad = [{ name: 'A1' }, { size: 0 }, { size: '1' }, { port: true }, { tags: ['a', 'a'] }, { byName: { x: {} } }]
   const tins = [...good, ...bad].map((spec, n) => tin(`t${n}`, spec))
-  const [, ...pairs] = await holds({
+  const [, ...pairs] = await verifyForecast({
     history: [],
     tasks: asTasks([crd, ...tins, tin('t0', { maker: 'b' })]),
     isExact: true,
@@ -165,9 +165,9 @@ t.test("a would-be CRD's objects are pruned, defaulted and refused as the server
 t.test('nothing is sent to a namespace that is known to be missing', async t => {
   const start = relay.requests.length
   await outcomes(null, [settings({})])
-  const tried = relay.requests.slice(start).filter(({ url }) => /configmaps\?.*dryRun/.test(url))
+  const dryRuns = relay.requests.slice(start).filter(({ url }) => /configmaps\?.*dryRun/.test(url))
   t.strictSame(
-    tried.map(({ url }) => url.split('?')[0]),
+    dryRuns.map(({ url }) => url.split('?')[0]),
     ['/api/v1/namespaces/default/configmaps'],
   )
 })

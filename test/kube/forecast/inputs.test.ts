@@ -17,7 +17,7 @@ async function check(tasks, files = { 'app.yml': manifest('old') }) {
 const fromFile = { k8s: { namespace, src: 'app.yml' } }
 const inline = word => ({ k8s: { namespace, definition: configMap('inline', { word }) } })
 
-t.test('a cluster task is as sure as its inputs', async t => {
+t.test("a cluster task's grade is no higher than its inputs'", async t => {
   const edit = { replace: { path: 'app.yml', regexp: 'old', replace: 'new' } }
   const rows = [
     ['verified', edit, fromFile],
@@ -68,7 +68,7 @@ t.test('charts and kustomizations are read as they would be', async t => {
   }
 })
 
-t.test('no diff shows an address that a dry run made up', async t => {
+t.test('no diff shows an address that a dry run allocated', async t => {
   const web = { namespace, name: 'web' }
   const object = { ...web, kind: 'Service' }
   const results = await check([

@@ -14,7 +14,7 @@ async function verdictsOf(tasks) {
   return results.map(({ status, result }) => [status, result.forecast].join(' ').trim())
 }
 
-t.test('a task is no surer than the results and lookups that it reads', async t => {
+t.test("a task's grade is no higher than that of the results and lookups that it reads", async t => {
   const verdicts = await verdictsOf([
     put(deployment('web')),
     { k8s_info: { namespace, kind: 'Pod' }, register: 'pods' },
@@ -37,7 +37,7 @@ t.test('a task is no surer than the results and lookups that it reads', async t 
   ])
 })
 
-t.test('only a task that uses a made-up value is estimated for it', async t => {
+t.test('only a task that uses a server-allocated value is estimated for it', async t => {
   const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { ports: [{ port: 80 }] } }
   const verdicts = await verdictsOf([
     put(service, { register: 'made' }),

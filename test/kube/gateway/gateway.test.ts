@@ -12,8 +12,8 @@ import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
 import { InputError } from '../../../src/values/input-error.js'
 import { contains, lacks, matches } from '../../support/assertions.js'
-import { api, eventually, kubeconfig, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
-import { cleanEnv } from '../../support/command.js'
+import { api, kubeconfig, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
+import { cleanEnv, eventually } from '../../support/command.js'
 import { configMap, crd, deployment } from '../../support/objects.js'
 
 const folder = programFolder(process.env)
@@ -98,7 +98,7 @@ for (const mode of ['forecast', 'off'])
     t.equal((await api('GET', `/api/v1/namespaces/${name}/configmaps/owned`)) !== undefined, mode === 'off')
   })
 
-t.test('only what rests on the forecast lowers the grade', async t => {
+t.test('only what depends on the forecast lowers the grade', async t => {
   const space = await newNamespace()
   for (const name of ['kept', 'gone']) await space.create('configmaps', configMap(name))
   await throughGateway(t, 'forecast', async ({ kubectl, send, grades }) => {

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { removesFinalizers } from '../../../src/kube/object/terminating.js'
 import { matches } from '../../support/assertions.js'
-import { call, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
+import { call, isUnchanged, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, job, template } from '../../support/objects.js'
 
@@ -31,7 +31,7 @@ const WAYS: [module: string, args: object, plural?: string][] = [
 ]
 
 for (const [name, given, plural = 'configmaps'] of WAYS)
-  t.test(`${name} (${Object.keys(given).join(', ')}) makes a terminating object again once it has gone`, async t => {
+  t.test(`${name} (${Object.keys(given).join(', ')}) creates a terminating object again once it has gone`, async t => {
     const ns = await newNamespace()
     const args = { ...given, namespace: ns.name }
     const first = await call(name, args)
@@ -49,7 +49,7 @@ for (const [name, given, plural = 'configmaps'] of WAYS)
     t.strictSame([run.failed, run.changed], [undefined, true], { run })
     const { metadata } = await ns.get(plural, 'app')
     t.strictSame([metadata.uid === old.metadata.uid, metadata.deletionTimestamp], [false, undefined])
-    await isSettled(t, name, args)
+    await isUnchanged(t, name, args)
   })
 
 t.test('a Job that is deleted and created runs again', async t => {
@@ -62,7 +62,7 @@ t.test('a Job that is deleted and created runs again', async t => {
   t.equal(uids.size, 5)
 })
 
-t.test('one that does not go in time fails the task, and removing its finalizers goes through', async t => {
+t.test('one that stays terminating fails the task, and its finalizers can be removed', async t => {
   const ns = await newNamespace()
   await ns.create('configmaps', settings)
   await terminate(ns, 'configmaps', 'app')
@@ -79,7 +79,7 @@ t.test('one that does not go in time fails the task, and removing its finalizers
 })
 
 for (const way of [{ apply: true }, { apply: true, server_side_apply: { field_manager: 'test' } }])
-  t.test(`an apply (${Object.keys(way).join(', ')}) that drops its own finalizer lets the object go`, async t => {
+  t.test(`an apply (${Object.keys(way).join(', ')}) that drops its own finalizer lets the deletion finish`, async t => {
     const ns = await newNamespace()
     const put = definition => call('k8s', { namespace: ns.name, definition, wait_timeout: 0, ...way })
     await put({ ...settings, metadata: { name: 'app', finalizers: HOLD } })
@@ -87,7 +87,7 @@ for (const way of [{ apply: true }, { apply: true, server_side_apply: { field_ma
     t.strictSame([(await put(settings)).failed, await ns.get('configmaps', 'app')], [undefined, undefined])
   })
 
-t.test('a terminating object that is sent back without its finalizers goes', async t => {
+t.test('a terminating object that is sent back without its finalizers is deleted', async t => {
   const ns = await newNamespace()
   await ns.create('configmaps', settings)
   const definition = await terminate(ns, 'configmaps', 'app')
@@ -106,7 +106,7 @@ t.test("a whole manifest whose finalizers would remove none of the object's cann
   }
 })
 
-t.test('what goes while a task waits for another of its objects is made again', async t => {
+t.test('what is deleted while a task waits for another of its objects is created again', async t => {
   const ns = await newNamespace()
   const args = { namespace: ns.name, definition: ['app', 'a', 'b', 'c'].map(name => configMap(name)) }
   await call('k8s', args)
@@ -121,16 +121,19 @@ t.test('what goes while a task waits for another of its objects is made again', 
   t.ok(await ns.get('configmaps', 'b'))
 })
 
-t.test('a patched object that is being deleted is not ready, and one that is let go is not waited for', async t => {
-  const ns = await newNamespace()
-  await ns.create('configmaps', { ...settings, metadata: { name: 'app', finalizers: [...HOLD, 'example.com/ours'] } })
-  await ns.delete('configmaps', 'app')
-  const args = { kind: 'ConfigMap', name: 'app', namespace: ns.name, wait: true, wait_timeout: 0 }
-  const patched = await call('k8s', { ...args, state: 'patched', definition: { data: { colour: 'blue' } } })
-  matches(t, patched.msg, /it is being deleted/)
-  const freed = await call('k8s_json_patch', { ...args, patch: [{ op: 'remove', path: '/metadata/finalizers/1' }] })
-  t.strictSame([freed.failed, freed.changed], [undefined, true])
-})
+t.test(
+  'a patched object that is being deleted is not ready, and one that loses its finalizers is not waited for',
+  async t => {
+    const ns = await newNamespace()
+    await ns.create('configmaps', { ...settings, metadata: { name: 'app', finalizers: [...HOLD, 'example.com/ours'] } })
+    await ns.delete('configmaps', 'app')
+    const args = { kind: 'ConfigMap', name: 'app', namespace: ns.name, wait: true, wait_timeout: 0 }
+    const patched = await call('k8s', { ...args, state: 'patched', definition: { data: { colour: 'blue' } } })
+    matches(t, patched.msg, /it is being deleted/)
+    const freed = await call('k8s_json_patch', { ...args, patch: [{ op: 'remove', path: '/metadata/finalizers/1' }] })
+    t.strictSame([freed.failed, freed.changed], [undefined, true])
+  },
+)
 
 t.test('which manifests remove finalizers', async t => {
   const live = { metadata: { finalizers: ['a/one', 'a/two', 'kubernetes.io/pvc-protection'] } }

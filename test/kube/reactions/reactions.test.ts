@@ -2,8 +2,8 @@ import t from 'tap'
 import { hasWrittenToCluster } from '../../../src/kube/reactions/programs.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
 import { matches } from '../../support/assertions.js'
-import { api, call, eventually, kubeconfig, newNamespace, relay, uniqueName } from '../../support/cluster.js'
-import { folderWith, onLocalhost, play } from '../../support/command.js'
+import { api, call, kubeconfig, newNamespace, relay, uniqueName } from '../../support/cluster.js'
+import { eventually, folderWith, onLocalhost, play } from '../../support/command.js'
 import { configMap, crd, deployment, job, podTemplate, service } from '../../support/objects.js'
 import { refusal } from '../../support/servers/relay.js'
 
@@ -47,7 +47,7 @@ race('a token Secret has its token, and goes with its account', async (t, namesp
   t.strictSame(await read('Secret', namespace), [])
 })
 
-race("a workload has its pods, and a deleted one's are going", async (t, namespace) => {
+race("a workload has its pods, and a deleted one's are terminating", async (t, namespace) => {
   const web = deployment('web', {}, { replicas: 2 })
   const pods = app => read('Pod', namespace, { label_selectors: [`app=${app}`] })
   await put(web, { namespace })

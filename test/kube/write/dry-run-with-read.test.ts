@@ -62,7 +62,7 @@ for (const more of [{}, { apply: true, server_side_apply: { field_manager: 'm' }
   })
 }
 
-t.test('after a change, the next object is not tried first', async t => {
+t.test('after a change, the next object gets no dry run first', async t => {
   const { run, argsFor } = await rerunning()
   await run(map({ n: '2' }))
   relay.requests.length = 0

@@ -51,7 +51,7 @@ t.test('an object that the server names is never sent twice', async t => {
   t.equal((await ns.get('configmaps')).items.filter(item => item.metadata.name.startsWith('once-')).length, 1)
 })
 
-t.test('a 429 or a 503 is tried again', async t => {
+t.test('a 429 or a 503 is retried', async t => {
   for (const status of [429, 503]) {
     onFirstWrite(() => ({ status }))
     matches(t, await put(configMap(`busy-${status}`)), { changed: true, method: 'create' })

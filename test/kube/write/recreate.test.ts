@@ -1,5 +1,6 @@
 import t from 'tap'
-import { api, call, converges, eventually, newNamespace, relay } from '../../support/cluster.js'
+import { api, call, converges, newNamespace, relay } from '../../support/cluster.js'
+import { eventually } from '../../support/command.js'
 import { configMap, job, podTemplate } from '../../support/objects.js'
 import { refusal } from '../../support/servers/relay.js'
 

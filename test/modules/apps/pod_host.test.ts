@@ -1,6 +1,6 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { api, call, converges, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
+import { api, call, converges, isUnchanged, newNamespace, relay, storedBy } from '../../support/cluster.js'
 
 const web = {
   name: 'Web',
@@ -142,7 +142,7 @@ t.test('labels follow their task, and tasks do not undo each other', async t => 
   const first = await run(web, { labels: ' Tier = Web; env=a,env=b, stray,id=other,' })
   matches(t, first.warnings, [/'stray' has no =/])
   await converges(t, 'pod_host', args(agent, { labels: { env: 'b', Logs: 1 } }))
-  await isSettled(t, 'pod_host', args(web, { labels: 'tier=web,env=b' }))
+  await isUnchanged(t, 'pod_host', args(web, { labels: 'tier=web,env=b' }))
   await ns.patch('deployments', 'shop', { spec: { template: { metadata: { labels: { theirs: 'x' } } } } })
   await converges(t, 'pod_host', args(web, { labels: '' }))
   t.strictSame(await labels(), { id: 'shop', env: 'b', Logs: '1', theirs: 'x' })

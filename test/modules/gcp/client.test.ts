@@ -22,7 +22,7 @@ t.test('a write whose answer is lost is sent again, and done once', async t => {
   t.equal(new Set(inserts.map(({ query }) => query.requestId)).size, 1)
 })
 
-t.test('what is tried again, and what is not', async t => {
+t.test('what is retried, and what is not', async t => {
   const { compute, call } = await computeFor(t, 'network')
   compute.fail({ path: /^\/token/, status: 503 })
   compute.fail({ method: 'POST', status: 400, reason: 'resourceNotReady' })

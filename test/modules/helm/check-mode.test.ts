@@ -53,7 +53,7 @@ for (const [name, deploy] of Object.entries(DEPLOYERS)) {
 const helm = DEPLOYERS.helm
 const info = (namespace, kind, name, more) => ({ k8s_info: { namespace, kind, name, ...more } })
 
-t.test('the grade says what the chart read and drew', async t => {
+t.test('the grade says what the chart looked up and generated', async t => {
   const { name: namespace } = await newNamespace()
   const earlier = [
     { k8s: { kind: 'ServiceAccount', name: 'login', namespace } },
@@ -147,7 +147,7 @@ t.test("hooks' objects are judged, and what pods would do is unknown", async t =
   matches(t, await check([mapHook('Not_Valid', 'pre-install')]), { failed: true, msg: /Not_Valid/ })
 })
 
-t.test('release: a chart that a would-be pod may let render is unknown, and so is what it would make', async t => {
+t.test('release: a chart that a would-be pod may let render is unknown, and so is what it would create', async t => {
   const { name: namespace } = await newNamespace()
   const release = DEPLOYERS.release(namespace)
   const operator = { k8s: { namespace, definition: deployment('operator') } }
@@ -162,7 +162,7 @@ t.test('release: a chart that a would-be pod may let render is unknown, and so i
   t.equal(broken[1].outcome, 'failed')
 })
 
-t.test('what a chart misses fails the check, unless a would-be pod may make it', async t => {
+t.test('what a chart misses fails the check, unless a would-be pod may create it', async t => {
   const { name: namespace } = await newNamespace()
   const operator = { k8s: { namespace, definition: deployment('operator') } }
   for (const template of [NEEDS_LOGIN, '{apiVersion: none.example.com/v1, kind: Kettle, metadata: {name: one}}']) {

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { call, converges, isSettled, kubeconfig, newNamespace } from '../../support/cluster.js'
+import { call, converges, isUnchanged, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, helm, newHelmHome } from '../../support/helm.js'
 import { job } from '../../support/objects.js'
@@ -54,7 +54,7 @@ t.test('an edited field is left, listed, shown and counted', async t => {
   t.equal((await run()).status, 0, 'a field that the chart does not set is no drift')
 
   await space.patch('configmaps', 'paint', { data: { colour: 'black' } })
-  await isSettled(t, 'helm', args, { env })
+  await isUnchanged(t, 'helm', args, { env })
   t.strictSame((await call('helm', args, { env })).drift, [`ConfigMap ${space.name}/paint`])
   t.equal((await space.get('configmaps', 'paint')).data.colour, 'black')
   matches(t, await run(), { status: 10, stdout: /- +colour: black\n\+ +colour: white/ })

@@ -37,7 +37,7 @@ t.test('a chart may list a variable twice', async t => {
   t.equal((await space.get('deployments', 'web')).spec.template.spec.containers[0].env.at(-1).value, 'debug')
 })
 
-t.test('an upgrade drops the defaults that it rules out, also after plain helm made the release', async t => {
+t.test('an upgrade drops the defaults that it rules out, also after plain helm installed the release', async t => {
   const { space, options, run } = await releaseOf({ 'web.yaml': WEB })
   await helm(['install', 'web', './chart', '-n', space.name], options)
   matches(t, await run({ values: { strategy: 'Recreate' } }), { changed: true, status: { status: 'deployed' } })

@@ -5,7 +5,7 @@ import {
   api,
   call,
   converges,
-  isSettled,
+  isUnchanged,
   kubeconfig,
   newNamespace,
   storedBy,
@@ -76,7 +76,7 @@ t.test('install, edit and uninstall', async t => {
   matches(t, await run({ replace: true }), { changed: true, status: { status: 'deployed', revision: '3' } })
 })
 
-t.test('what a chart draws afresh each time is no change', async t => {
+t.test('what a chart generates afresh each time is no change', async t => {
   const drawn = [
     'token: {{ randAlphaNum 20 | quote }}',
     'time: {{ now | unixEpoch | quote }}',
@@ -110,10 +110,10 @@ t.test('reused values, and fields that someone else has edited', async t => {
   })
   t.equal((await space.get('configmaps', 'paint')).data.colour, 'red')
   matches(t, await run({ force: true }), { changed: true, status: { revision: '3' } })
-  await isSettled(t, 'helm', args, options)
+  await isUnchanged(t, 'helm', args, options)
 })
 
-t.test('a revision that failed is tried again', async t => {
+t.test('a revision that failed is retried', async t => {
   const { space, run } = await releaseOf(chartFiles({ 'paint.yaml': PAINT }))
   await run()
   await space.patch('configmaps', 'paint', { immutable: true })

@@ -41,7 +41,7 @@ t.test('integers in set_values render as with --set, and stay out of argv', asyn
   t.strictSame(fs.readdirSync(`${output_dir}/paint/templates`), ['dump.yaml', 'uses.yaml'])
 })
 
-t.test('a release that helm made with --set is no change, and one that differs converges', async t => {
+t.test('a release that helm installed with --set is no change, and one that differs converges', async t => {
   const space = await newNamespace()
   await helm(['install', 'paint', 'chart', '-n', space.name, ...flags], { cwd })
   const release = { ...args, namespace: space.name, chart_ref: 'chart' }

@@ -4,8 +4,8 @@ import http from 'node:http'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { api, call, converges, eventually, isSettled, newNamespace, uniqueName } from '../../support/cluster.js'
-import { folderWith } from '../../support/command.js'
+import { api, call, converges, isUnchanged, newNamespace, uniqueName } from '../../support/cluster.js'
+import { eventually, folderWith } from '../../support/command.js'
 import { chartFiles, configMap, helm, helmBinary, newHelmHome } from '../../support/helm.js'
 import { crd } from '../../support/objects.js'
 
@@ -153,8 +153,8 @@ t.test('an API that helm knows and the cluster does not serve is no reason to up
   const rules = configMap('a', 'a: b') + key('policy/v1beta1') + key('apps/v1/Deployment')
   const { ns, args, options, run } = await setUp({ 'a.yaml': rules, 'drawn.yaml': PASSWORD })
   await run()
-  await isSettled(t, 'helm', args, options)
-  await isSettled(t, 'release', { name: 'paint', namespace: ns.name, src: 'chart', engine: 'helm' }, options)
+  await isUnchanged(t, 'helm', args, options)
+  await isUnchanged(t, 'release', { name: 'paint', namespace: ns.name, src: 'chart', engine: 'helm' }, options)
 })
 
 t.test('a chart that could not be fetched for the comparison is not upgraded', async t => {

@@ -24,7 +24,7 @@ for (const [title, [module, args, check]] of Object.entries({
   'a release': ['release', { src: 'failing', engine: 'helm', name: 'c', namespace }],
   'a flag': ['helm_template', { chart_ref: 'working', show_only: [secret] }],
 }))
-  t.test(`helm's words about ${title} are masked`, async t => {
+  t.test(`helm's messages about ${title} are masked`, async t => {
     const { failed, msg, stdout, stderr, command } = await call(module, { ...args, values }, { ...options, check })
     matches(t, { failed, msg }, { failed: true, msg: '********' })
     lacks(t, [msg, stdout, stderr, command].join('\n'), 'canary')

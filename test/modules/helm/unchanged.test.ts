@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { contains, matches } from '../../support/assertions.js'
-import { api, call, converges, isSettled, newNamespace, storedBy, uniqueName } from '../../support/cluster.js'
+import { api, call, converges, isUnchanged, newNamespace, storedBy, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, helm, newHelmHome } from '../../support/helm.js'
 
@@ -11,7 +11,7 @@ const secret = (name, data) => `apiVersion: v1\nkind: Secret\nmetadata: {name: $
 const subchart = (name, templates) => chartFiles(templates, { folder: `chart/charts/${name}`, name })
 
 /** Each of these renders otherwise, or not at all, once it is installed. */
-const MOODY = {
+const UNSTABLE = {
   'once.yaml': `{{ if not (lookup "v1" "Secret" .Release.Namespace "once") }}\n${secret('once', '{key: {{ randAlpha 20 }} }')}{{ end }}`,
   'coin.yaml': configMap('coin', 'toss: "{{ randInt 0 2 }} {{ now | date "2006-01-02" }} {{ .Values.colour }}"'),
   'guard.yaml': '{{ if and .Release.IsUpgrade (not .Values.password) }}{{ fail "Give the password" }}{{ end }}',
@@ -44,8 +44,8 @@ for (const [module, argsFor] of Object.entries(MODULES)) {
 
   t.test(`${module}: the same chart and values touch nothing`, async t => {
     const { space, args, options, run, edit, byHelm } = await releaseOf({
-      ...chartFiles({ 'guard.yaml': MOODY['guard.yaml'] }),
-      ...subchart('db', MOODY),
+      ...chartFiles({ 'guard.yaml': UNSTABLE['guard.yaml'] }),
+      ...subchart('db', UNSTABLE),
     })
     await converges(t, module, args, options)
     const before = await space.get('secrets', 'once')
@@ -57,16 +57,16 @@ for (const [module, argsFor] of Object.entries(MODULES)) {
     matches(t, await run({ values: { colour: 'blue' } }), { failed: true, msg: /Give the password/ })
   })
 
-  t.test(`${module}: a release that helm made`, async t => {
+  t.test(`${module}: a release that helm installed`, async t => {
     const { args, options, run, edit, byHelm } = await releaseOf({
-      ...chartFiles(MOODY),
+      ...chartFiles(UNSTABLE),
       ...subchart('db', { 'size.yaml': configMap('size', 'is: small') }),
     })
     await byHelm('install', 'paint', './chart', '--set=colour=red')
-    await isSettled(t, module, args, options)
+    await isUnchanged(t, module, args, options)
     edit('chart/templates/guard.yaml', '')
     await byHelm('upgrade', 'paint', './chart', '--set=colour=red')
-    await isSettled(t, module, args, options)
+    await isUnchanged(t, module, args, options)
     edit('chart/charts/db/templates/size.yaml', configMap('size', 'is: large'))
     matches(t, await run({}, true), { changed: true }, 'an edit to a subchart, which helm does not record, is seen')
   })
@@ -94,7 +94,7 @@ for (const [module, argsFor] of Object.entries(MODULES)) {
       }),
     )
     await run()
-    await isSettled(t, module, args, options)
+    await isUnchanged(t, module, args, options)
     await call('k8s', { definition: crdOf(group) })
     await converges(t, module, args, options)
     t.ok(await space.get('configmaps', 'more'))

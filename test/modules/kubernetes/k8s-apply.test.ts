@@ -19,7 +19,7 @@ const probed = handler => withPod({}, { readinessProbe: handler })
 const portsOf = ({ spec }) => spec.ports.map(({ name, port }) => [name, port])
 const dataOf = ({ data }) => data
 
-/** Each is made first by a plain create, which leaves no record, and then by the same apply. */
+/** Each is created first by a plain create, which leaves no record, and then by the same apply. */
 const SWITCHES = [
   [
     'a Deployment to Recreate',
@@ -150,7 +150,7 @@ t.test("a template drops its account, and its former strategy's settings", async
 const [BOTH, ONE] = [configMap('it', { keep: '1', retire: '1' }), configMap('it', { keep: '1' })]
 for (const [title, steps, view, expected] of [
   [
-    'a key that leaves later goes',
+    'a key that is dropped later is removed',
     [
       [BOTH, APPLY],
       [BOTH, SERVER_SIDE],
@@ -160,7 +160,7 @@ for (const [title, steps, view, expected] of [
     ONE.data,
   ],
   [
-    'a key that leaves at once goes',
+    'a key that is dropped at once is removed',
     [
       [BOTH, APPLY],
       [ONE, SERVER_SIDE],
@@ -231,7 +231,7 @@ t.test("a move from kubectl's apply leaves what a controller has taken, and no t
   lacks(t, JSON.stringify(result.metadata), /last-applied|trueup/)
 })
 
-t.test("a key of stringData goes, though kubectl's server-side apply set it", async t => {
+t.test("a key of stringData is removed, though kubectl's server-side apply set it", async t => {
   const given = JSON.stringify(secret('plain', { a: '1', b: '2' }))
   await kubectl(['apply', '--server-side', '--field-manager=deployer', '-n', ns.name, '-f', '-'], given)
   t.strictSame((await converges(t, 'k8s', args(secret('plain', { a: '1' }), SERVER_SIDE))).result.data, { a: 'MQ==' })

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { call, converges, isSettled, kubeconfig, newNamespace, relay } from '../../support/cluster.js'
+import { call, converges, isUnchanged, kubeconfig, newNamespace, relay } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { configMap, deployment } from '../../support/objects.js'
 
@@ -19,7 +19,7 @@ t.test('src is a folder in order of name, whatever its line endings, or a URL', 
   })
   const run = await converges(t, 'k8s', { namespace: ns.name, src: 'all' }, { cwd })
   t.strictSame(namesIn(run), ['first', 'second'])
-  await isSettled(t, 'k8s', args(yamlOf('first')))
+  await isUnchanged(t, 'k8s', args(yamlOf('first')))
 
   relay.intercept = ({ url }) => (url === '/app.json' ? { status: 200, body: configMap('fetched') } : undefined)
   await converges(t, 'k8s', { namespace: ns.name, src: `${relay.url}/app.json` })
@@ -83,7 +83,7 @@ t.test('delete_all empties one namespace of one kind, and never follows from an 
   await call('k8s', { namespace: other.name, definition: [deployment('a'), deployment('b')] })
   await put(deployment('spared'))
   for (const empty of [{ definition: '' }, { definition: [] }, { definition: {} }, { name: '' }, { src: '' }])
-    await isSettled(t, 'k8s', { ...all, namespace: other.name, ...empty })
+    await isUnchanged(t, 'k8s', { ...all, namespace: other.name, ...empty })
   matches(t, await call('k8s', all, { check: true }), { failed: true, msg: /Namespace is required/ })
   await converges(t, 'k8s', { ...all, namespace: other.name })
   t.strictSame((await other.get('deployments')).items, [])

@@ -1,16 +1,7 @@
 import t from 'tap'
 import { lacks, matches } from '../../support/assertions.js'
-import {
-  api,
-  call,
-  converges,
-  eventually,
-  isSettled,
-  kubeconfig,
-  newNamespace,
-  uniqueName,
-} from '../../support/cluster.js'
-import { onLocalhost, play } from '../../support/command.js'
+import { api, call, converges, isUnchanged, kubeconfig, newNamespace, uniqueName } from '../../support/cluster.js'
+import { eventually, onLocalhost, play } from '../../support/command.js'
 import { configMap, deployment, job, secret, service } from '../../support/objects.js'
 
 const ns = await newNamespace()
@@ -25,7 +16,7 @@ const METHODS = {
 
 for (const [name, method] of Object.entries(METHODS)) {
   t.test(`${name}: state is honoured`, async t => {
-    await isSettled(t, 'k8s', args(configMap(name), { ...method, state: 'patched' }))
+    await isUnchanged(t, 'k8s', args(configMap(name), { ...method, state: 'patched' }))
     t.equal(await ns.get('configmaps', name), undefined)
     await converges(t, 'k8s', args(configMap(name), method))
     await converges(t, 'k8s', args(configMap(name, { colour: 'blue' }), { ...method, state: 'patched' }))
@@ -72,7 +63,7 @@ for (const [name, method] of Object.entries(METHODS)) {
     await eventually(
       async () => (await api('GET', `/apis/${role.apiVersion}/clusterroles/${role.metadata.name}`)).rules?.length,
     )
-    await isSettled(t, 'k8s', args(objects, method))
+    await isUnchanged(t, 'k8s', args(objects, method))
   })
 
   t.test(`${name}: ignore_paths leaves a field to others`, async t => {
@@ -94,7 +85,7 @@ for (const [name, method] of Object.entries(METHODS)) {
     await ns.patch('deployments', `${name}-image`, [
       { op: 'add', path: '/spec/template/spec/containers/0/image', value: 'app:2' },
     ])
-    await isSettled(t, 'k8s', web)
+    await isUnchanged(t, 'k8s', web)
     t.equal((await ns.get('deployments', `${name}-image`)).spec.template.spec.containers[0].image, 'app:2')
   })
 
@@ -121,7 +112,7 @@ t.test("a bare annotations key does not fight the controller's own", async t => 
     const name = `bare-${method}`
     const bare = { ...deployment(name), metadata: { name, annotations: null } }
     await put(bare, { ...rest, wait: true })
-    await isSettled(t, 'k8s', args(bare, rest))
+    await isUnchanged(t, 'k8s', args(bare, rest))
   }
 })
 

@@ -136,7 +136,7 @@ for (const [title, live, patch, view, expected] of [
     'C1 B1 A1',
   ],
   [
-    'a repeated address is settled',
+    'a repeated address converges',
     withPod({ hostAliases: ['a', 'b'].map(alias) }),
     podPart({ hostAliases: ['b'].map(alias) }),
     object => podOf(object).hostAliases,

@@ -1,6 +1,7 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { call, eventually, newNamespace, relay } from '../../support/cluster.js'
+import { call, newNamespace, relay } from '../../support/cluster.js'
+import { eventually } from '../../support/command.js'
 import { configMap, deployment, job, podTemplate } from '../../support/objects.js'
 
 const ns = await newNamespace()

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { call, converges, isSettled, newNamespace, relay, uniqueName } from '../../support/cluster.js'
+import { call, converges, isUnchanged, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, crd, deployment, secret } from '../../support/objects.js'
 
@@ -15,7 +15,7 @@ t.test('create, update and delete', async t => {
   await converges(t, 'k8s', args(configMap('c', { size: 'big' }), { force: true }))
   t.strictSame((await ns.get('configmaps', 'c')).data, { size: 'big' })
   await converges(t, 'k8s', { namespace: ns.name, kind: 'cm', name: 'c', state: 'absent' })
-  await isSettled(t, 'k8s', args(configMap('c'), { state: 'patched', apply: true }))
+  await isUnchanged(t, 'k8s', args(configMap('c'), { state: 'patched', apply: true }))
   t.equal(await ns.get('configmaps', 'c'), undefined)
 })
 
@@ -40,7 +40,7 @@ t.test('apply removes what it set before, a Secret key too, and works past the s
 t.test('what the server rewrites or defaults is no change', async t => {
   const web = deployment('web', { args: [], resources: { requests: { cpu: 0.5, memory: '1024Mi' } } })
   await converges(t, 'k8s', args(web, { apply: true }))
-  await isSettled(t, 'k8s', args(web))
+  await isUnchanged(t, 'k8s', args(web))
 })
 
 t.test('a file means what it means to kubectl, and a CRD in it is usable at once', async t => {
@@ -66,14 +66,14 @@ t.test('selectors choose what is written, read and deleted', async t => {
   )
   t.strictSame(await names({ label_selectors: ['tier'] }), ['ConfigMap a', 'ConfigMap b'])
   t.strictSame(await names({ field_selectors: ['metadata.name=b'] }), ['ConfigMap b'])
-  await isSettled(t, 'k8s', { namespace: ns.name, kind: 'ConfigMap', state: 'absent' })
+  await isUnchanged(t, 'k8s', { namespace: ns.name, kind: 'ConfigMap', state: 'absent' })
   await converges(t, 'k8s', { namespace: ns.name, kind: 'ConfigMap', state: 'absent', label_selectors: ['tier=web'] })
   t.strictSame(await names({ label_selectors: ['tier'] }), ['ConfigMap b'])
 })
 
 t.test('an unserved kind is absent, but a discovery error is not', async t => {
   const thing = { api_version: 'none.example.com/v1', kind: 'Thing', name: 'x', namespace: ns.name }
-  await isSettled(t, 'k8s', { ...thing, state: 'absent' })
+  await isUnchanged(t, 'k8s', { ...thing, state: 'absent' })
   matches(t, await call('k8s_info', thing), { api_found: false, changed: false })
   matches(t, await call('k8s', { ...thing, api_version: 'apps/v1', kind: 'Deploymnet' }), {
     failed: true,

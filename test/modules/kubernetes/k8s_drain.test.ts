@@ -1,6 +1,7 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { api, call, converges, eventually, relay, storedBy } from '../../support/cluster.js'
+import { api, call, converges, relay, storedBy } from '../../support/cluster.js'
+import { eventually } from '../../support/command.js'
 import { newNode } from '../../support/nodes.js'
 import { podTemplate } from '../../support/objects.js'
 
@@ -43,7 +44,7 @@ t.test('cordons and uncordons', async t => {
   await isRefused(t, { name: 'nope' }, 'Node nope not found.')
 })
 
-t.test('each kind of pod needs its own leave', async t => {
+t.test('each kind of pod needs its own option', async t => {
   const node = await newNode(t)
   const template = podTemplate('agent', {}, { nodeSelector: { no: 'where' } })
   const daemonSet = await node.namespace.create('daemonsets', {
@@ -159,7 +160,7 @@ t.test('a pod that moves to another node under its old name is not pursued', asy
   t.strictSame([result.msg, result.warnings.length, await isLeaving(node, 'a')], [undefined, 1, false])
 })
 
-t.test("a webhook's 429 is tried again for as long as a budget's", async t => {
+t.test("a webhook's 429 is retried for as long as a budget's", async t => {
   const node = await newNode(t)
   await node.addPod('vm')
   let denials = 0
@@ -221,7 +222,7 @@ t.test('a pod that arrives before the cordon and cannot go lifts the cordon agai
   t.equal((await node.get()).spec.unschedulable, undefined)
 })
 
-t.test('a pod that is already going needs no leave from its budget', async t => {
+t.test('a pod that is already terminating is not held by its budget', async t => {
   const node = await newNode(t)
   await node.addPod('a')
   await addBudget(node, 1, 1)

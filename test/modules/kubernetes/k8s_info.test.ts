@@ -34,7 +34,7 @@ t.test('a list is read page by page, and afresh if its token expires', async t =
   }
 })
 
-t.test('a passing fault is tried again, and a refusal is a failure', async t => {
+t.test('a transient fault is retried, and a refusal is a failure', async t => {
   const faults = [{ status: 503 }, 'drop', { status: 429, headers: { 'retry-after': '0' } }]
   relay.intercept = ({ url }) => (url.includes('/configmaps') ? faults.shift() : undefined)
   t.strictSame(await namesOf({ name }), [name])

@@ -81,13 +81,13 @@ for (const fault of ['lost answer', 'lost request', 'conflict']) {
   })
 }
 
-t.test('a patch that may or may not have landed fails, and is not sent again', async t => {
-  const args = await patcherOf('deployments', deployment('doubt', { args: ['a'] }))
+t.test('an unconfirmed patch fails, and is not sent again', async t => {
+  const args = await patcherOf('deployments', deployment('unconfirmed', { args: ['a'] }))
   relay.intercept = async ({ method }) => {
     if (method !== 'PATCH') return undefined
-    await ns.patch('deployments', 'doubt', [{ ...append[0], value: 'c' }])
+    await ns.patch('deployments', 'unconfirmed', [{ ...append[0], value: 'c' }])
     return { status: 504 }
   }
   matches(t, await call('k8s_json_patch', args(append)), { failed: true, msg: /does not show whether it was applied/ })
-  t.strictSame(await argsOf('doubt'), ['a', 'c'])
+  t.strictSame(await argsOf('unconfirmed'), ['a', 'c'])
 })

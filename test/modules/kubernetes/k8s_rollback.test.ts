@@ -1,6 +1,7 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { call, eventually, newNamespace, relay, storedBy } from '../../support/cluster.js'
+import { call, newNamespace, relay, storedBy } from '../../support/cluster.js'
+import { eventually } from '../../support/command.js'
 import { podTemplate } from '../../support/objects.js'
 
 const ns = await newNamespace()

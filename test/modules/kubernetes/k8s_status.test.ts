@@ -1,6 +1,6 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { api, call, converges, isSettled, newNamespace, relay, uniqueName } from '../../support/cluster.js'
+import { api, call, converges, isUnchanged, newNamespace, relay, uniqueName } from '../../support/cluster.js'
 import { crd } from '../../support/objects.js'
 
 const group = `${uniqueName()}.example.com`
@@ -22,7 +22,7 @@ t.test('fields are merged, removed by a null, or replaced whole', async t => {
   matches(t, run, { result: { status: { a: 1 } }, diff: { after: { status: { a: 1 } } } })
   await converges(t, 'k8s_status', { ...object, status: { b: { c: null, e: 4 } } })
   t.strictSame(await status(), { a: 1, b: { d: 3, e: 4 } })
-  await isSettled(t, 'k8s_status', object)
+  await isUnchanged(t, 'k8s_status', object)
   await converges(t, 'k8s_status', { ...object, force: true, status: { z: true } })
   t.strictSame(await status(), { z: true })
 })
@@ -30,7 +30,7 @@ t.test('fields are merged, removed by a null, or replaced whole', async t => {
 t.test('a list that has every given item is right, unless replace_lists is set', async t => {
   const { object, status } = await newKettle()
   await call('k8s_status', { ...object, status: { cups: [1, 2] } })
-  await isSettled(t, 'k8s_status', { ...object, status: { cups: [2] } })
+  await isUnchanged(t, 'k8s_status', { ...object, status: { cups: [2] } })
   await converges(t, 'k8s_status', { ...object, status: { cups: [2] }, replace_lists: true })
   t.strictSame(await status(), { cups: [2] })
 })
@@ -41,7 +41,7 @@ t.test('conditions are merged by type, and a new time alone is no transition', a
   const full = { type: 'Full', status: 'True', reason: 'JustFilled' }
   await converges(t, 'k8s_status', { ...object, conditions: [hot, { ...full, status: true }] })
   const later = { ...hot, lastTransitionTime: '2025-01-02 00:00:00+00:00' }
-  await isSettled(t, 'k8s_status', { ...object, conditions: [later] })
+  await isUnchanged(t, 'k8s_status', { ...object, conditions: [later] })
 
   const theirs = { type: 'Plugged', status: 'True' }
   relay.intercept = async ({ stores }) => {
@@ -54,7 +54,7 @@ t.test('conditions are merged by type, and a new time alone is no transition', a
 })
 
 t.test('a field that the server drops is no change', t =>
-  isSettled(t, 'k8s_status', { kind: 'Namespace', name: namespace, status: { unknown: 1 } }),
+  isUnchanged(t, 'k8s_status', { kind: 'Namespace', name: namespace, status: { unknown: 1 } }),
 )
 
 t.test('bad input is refused', async t => {

@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { editTaints } from '../../../src/families/kubernetes/taints.js'
 import { matches } from '../../support/assertions.js'
-import { call, converges, isSettled } from '../../support/cluster.js'
+import { call, converges, isUnchanged } from '../../support/cluster.js'
 import { KEEP_OFF, newNode } from '../../support/nodes.js'
 
 const gpu = { key: 'gpu', value: 'a', effect: 'NoSchedule' }
@@ -14,11 +14,11 @@ t.test('adds, updates in place and removes', async t => {
   const { name } = await newNode(t)
   const after = async args => ownTaints(await converges(t, 'k8s_taint', { name, ...args }))
   t.strictSame(await after({ taints: [gpu, soft] }), [KEEP_OFF, gpu, soft])
-  await isSettled(t, 'k8s_taint', { name, taints: [{ ...soft, value: '' }, gpu] })
+  await isUnchanged(t, 'k8s_taint', { name, taints: [{ ...soft, value: '' }, gpu] })
   t.strictSame(await after({ taints: [{ ...gpu, value: 'b' }] }), [KEEP_OFF, { ...gpu, value: 'b' }, soft])
   t.strictSame(await after({ state: 'absent', taints: [gpu] }), [KEEP_OFF, soft])
   t.strictSame(await after({ state: 'absent', taints: [{ key: 'gpu' }, { key: 'other' }] }), [KEEP_OFF])
-  await isSettled(t, 'k8s_taint', { name, state: 'absent', taints: [] })
+  await isUnchanged(t, 'k8s_taint', { name, state: 'absent', taints: [] })
 })
 
 t.test('replace drops the others, though it adds none', async t => {

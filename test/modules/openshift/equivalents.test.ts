@@ -1,6 +1,6 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { api, call, converges, isSettled, newNamespace, uniqueName } from '../../support/cluster.js'
+import { api, call, converges, isUnchanged, newNamespace, uniqueName } from '../../support/cluster.js'
 import { configMap, template } from '../../support/objects.js'
 
 const apiGroup = 'rbac.authorization.k8s.io'
@@ -43,7 +43,7 @@ t.test('legacy roles and bindings are RBAC ones', async t => {
 
   const value = { apiGroup, kind: 'User', name: 'guest' }
   await ns.patch('rolebindings', 'names', [{ op: 'add', path: '/subjects/-', value }])
-  await isSettled(t, 'oc_process', withUsers('ann'))
+  await isUnchanged(t, 'oc_process', withUsers('ann'))
   await converges(t, 'oc_process', withUsers('bob'))
   const { subjects } = await ns.get('rolebindings', 'names')
   t.strictSame(

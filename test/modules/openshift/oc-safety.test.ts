@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { lacks, matches } from '../../support/assertions.js'
-import { call, converges, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
+import { call, converges, isUnchanged, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { configMap, deployment, podTemplate, secret, service } from '../../support/objects.js'
 
@@ -126,7 +126,7 @@ t.test("what OpenShift's controllers set stays", async t => {
   await ns.patch('serviceaccounts', 'builder', {
     imagePullSecrets: [{ name: 'builder-dockercfg-x' }, { name: 'mine' }],
   })
-  await isSettled(t, 'oc_serviceaccount', account)
+  await isUnchanged(t, 'oc_serviceaccount', account)
   await call(
     'oc_obj',
     objArgs({
@@ -146,7 +146,7 @@ t.test("what OpenShift's controllers set stays", async t => {
   await call('oc_route', route)
   const theirs = { host: 'web.apps.example.com', tls: { certificate: 'ISSUED', key: 'ISSUED' } }
   await ns.patch('routes', 'web', { spec: theirs })
-  await isSettled(t, 'oc_route', route)
+  await isUnchanged(t, 'oc_route', route)
   await converges(t, 'oc_route', { ...route, weight: 0 })
   matches(t, (await ns.get('routes', 'web')).spec, { ...theirs, to: { weight: 0 } })
 
@@ -178,7 +178,7 @@ t.test("what OpenShift's controllers set stays", async t => {
     )
   await call('oc_obj', config(1))
   await ns.patch('deploymentconfigs', 'web', { spec: { template: podTemplate('web', { image: 'app@sha256:1' }) } })
-  await isSettled(t, 'oc_obj', config(1))
+  await isUnchanged(t, 'oc_obj', config(1))
   await converges(t, 'oc_obj', config(2))
   await converges(t, 'oc_env', { namespace, kind: 'dc', name: 'web', env_vars: { A: 'b' } })
   t.equal((await ns.get('deploymentconfigs', 'web')).spec.template.spec.containers[0].image, 'app@sha256:1')
@@ -186,7 +186,7 @@ t.test("what OpenShift's controllers set stays", async t => {
 
 t.test('a Secret keeps its keys when the task gives none', async t => {
   await ns.create('secrets', secret('theirs', { k: 'v' }))
-  await isSettled(t, 'oc_secret', { namespace, name: 'theirs' })
+  await isUnchanged(t, 'oc_secret', { namespace, name: 'theirs' })
 })
 
 t.test('a null is an empty value', async t => {

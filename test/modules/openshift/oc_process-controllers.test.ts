@@ -1,7 +1,7 @@
 // No OpenShift controller runs here, so each test makes the edit that one would.
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { call, converges, isSettled, newNamespace } from '../../support/cluster.js'
+import { call, converges, isUnchanged, newNamespace } from '../../support/cluster.js'
 import { deployment, podTemplate, template } from '../../support/objects.js'
 
 const ns = await newNamespace()
@@ -20,7 +20,7 @@ t.test("a DeploymentConfig keeps its trigger's image and note", async t => {
     add('/spec/triggers/0/imageChangeParams/lastTriggeredImage', 'app@sha256:1'),
     add('/spec/triggers/0/imageChangeParams/from/namespace', ns.name),
   ])
-  await isSettled(t, 'oc_process', config([], [trigger]))
+  await isUnchanged(t, 'oc_process', config([], [trigger]))
   await converges(t, 'oc_process', config([{ name: 'A', value: '1' }], [{ type: 'ConfigChange' }, trigger]))
   matches(t, (await ns.get('deploymentconfigs', 'app')).spec, {
     template: { spec: { containers: [{ image: 'app@sha256:1', env: [{ name: 'A' }] }] } },
@@ -40,7 +40,7 @@ t.test("a Deployment's image is the trigger's only if it is annotated", async t 
   ]
   for (const args of [triggered, plain]) await call('oc_process', args)
   for (const name of ['a', 'b']) await ns.patch('deployments', name, [add(IMAGE, 'app:9')])
-  await isSettled(t, 'oc_process', triggered)
+  await isUnchanged(t, 'oc_process', triggered)
   await converges(t, 'oc_process', plain)
 })
 
@@ -55,7 +55,7 @@ t.test("replicas are the autoscaler's only if there is one", async t => {
     metadata: { name: 'h' },
     spec: { maxReplicas: 5, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'scaled' } },
   })
-  await isSettled(t, 'oc_process', args(1))
+  await isUnchanged(t, 'oc_process', args(1))
   await call('oc_process', args(undefined))
   t.equal((await ns.get('deployments', 'scaled')).spec.replicas, 3)
 })
@@ -73,7 +73,7 @@ t.test('a ServiceAccount keeps its injected secrets', async t => {
     add('/imagePullSecrets/-', { name: 'app-dockercfg-x' }),
     add('/secrets', [{ name: 'app-dockercfg-x' }]),
   ])
-  await isSettled(t, 'oc_process', account('old'))
+  await isUnchanged(t, 'oc_process', account('old'))
   await converges(t, 'oc_process', account('new'))
   const { imagePullSecrets, secrets } = await ns.get('serviceaccounts', 'app')
   t.strictSame(
@@ -86,7 +86,7 @@ t.test('a Route keeps its generated host until it is given one', async t => {
   const route = host => argsFor(legacy('Route', { host, to: { name: 'app' } }))
   await call('oc_process', route(''))
   await ns.patch('routes', 'app', { spec: { host: 'app.apps.example.com', to: { weight: 100 } } })
-  await isSettled(t, 'oc_process', route(''))
+  await isUnchanged(t, 'oc_process', route(''))
   await converges(t, 'oc_process', route('shop.example.com'))
 })
 
@@ -105,7 +105,7 @@ t.test("an ImageStream's and a BuildConfig's bookkeeping stays", async t => {
     },
   })
   await ns.patch('buildconfigs', 'app', [add('/spec/triggers/0/imageChange/lastTriggeredImageID', 'base@sha256:1')])
-  await isSettled(t, 'oc_process', args)
+  await isUnchanged(t, 'oc_process', args)
 })
 
 const imageOf = async (plural, name) => (await ns.get(plural, name)).spec.template.spec.containers[0].image
@@ -137,11 +137,11 @@ t.test('a trigger that is not automatic yields to the template, and keeps a roll
     ])
   await call('oc_process', args('app:good', true))
   await fire('app@sha256:1')
-  await isSettled(t, 'oc_process', args('app:good', true))
+  await isUnchanged(t, 'oc_process', args('app:good', true))
   await converges(t, 'oc_process', args('app:good', false))
   t.equal(await imageOf('deploymentconfigs', 'manual'), 'app:good')
   await fire('app@sha256:2')
-  await isSettled(t, 'oc_process', args('app:good', false))
+  await isUnchanged(t, 'oc_process', args('app:good', false))
   await converges(t, 'oc_process', args('app:better', false))
   t.equal(await imageOf('deploymentconfigs', 'manual'), 'app:better')
 })

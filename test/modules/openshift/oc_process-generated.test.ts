@@ -1,6 +1,6 @@
 import t from 'tap'
 import { lacks, matches } from '../../support/assertions.js'
-import { call, converges, isSettled, newNamespace, relay } from '../../support/cluster.js'
+import { call, converges, isUnchanged, newNamespace, relay } from '../../support/cluster.js'
 import { configMap, deployment, secret, template } from '../../support/objects.js'
 
 const generated = name => ({ name, generate: 'expression', from: '[a-zA-Z0-9]{16}' })
@@ -55,7 +55,7 @@ t.test('a lost copy is restored from another, and a rotated Secret wins', async 
   t.equal((await ns.get('configmaps', 'c')).data.p, 'rotated by hand')
 })
 
-t.test('a value that cannot be read back is named, and never drawn again', async t => {
+t.test('a value that cannot be read back is named, and never generated again', async t => {
   const ns = await newNamespace()
   const inName = { namespace: ns.name, content: template([configMap('c-${ID}')], [generated('ID')]) }
   matches(t, await call('oc_process', inName), { failed: true, msg: /parameter ID is part of an object's name/ })
@@ -90,7 +90,7 @@ t.test('fault 8: no secret value, old or new, is in a result, a diff or a URL', 
   ]
   matches(t, shown[1], { changed: true, diff: [{ after: { data: { a: '(hidden: new)' } } }, {}] })
   lacks(t, JSON.stringify(shown), /canary|Y2FuYXJ5/)
-  await isSettled(t, 'oc_process', args('new'))
+  await isUnchanged(t, 'oc_process', args('new'))
 })
 
 const MODULES = {
@@ -119,7 +119,7 @@ for (const [title, task] of Object.entries(MODULES))
       [failed, changed, decode((await ns.get('secrets', 's')).data.p), (await ns.get('configmaps', 'c')).data.url],
       [undefined, true, 'DrawnByTheOther1', 'db://me:DrawnByTheOther1@x'],
     )
-    await isSettled(t, ...task(ns.name, content))
+    await isUnchanged(t, ...task(ns.name, content))
   })
 
 t.test('a value follows its key when the template renames it', async t => {
@@ -146,7 +146,7 @@ t.test('a value follows its key when the template renames it', async t => {
   t.strictSame(await held('new'), first)
 })
 
-t.test('a value that may have moved is asked for, and a new parameter is drawn', async t => {
+t.test('a value that may have moved is asked for, and a new parameter is generated', async t => {
   const both = [generated('P'), generated('Q')]
   const { oc_process: applied, openshift_process: patched } = MODULES
   for (const [task, before, after, rotated] of [

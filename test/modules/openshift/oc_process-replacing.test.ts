@@ -1,6 +1,6 @@
 import t from 'tap'
 import { lacks, matches } from '../../support/assertions.js'
-import { call, converges, isSettled, newNamespace, relay, storedBy } from '../../support/cluster.js'
+import { call, converges, isUnchanged, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { configMap, deployment, service, template } from '../../support/objects.js'
 
 const frozen = colour => ({ ...configMap('frozen', { colour }), immutable: true })
@@ -38,7 +38,7 @@ t.test("another writer's edit just before the deletion does not fail a recreatio
   t.equal((await ns.get('configmaps', 'frozen')).data.colour, 'blue')
 })
 
-t.test('an object that is being deleted is made again once it has gone', async t => {
+t.test('an object that is being deleted is created again once it has gone', async t => {
   const ns = await newNamespace()
   const args = { namespace: ns.name, content: template([configMap('held')]) }
   await call('oc_process', args)
@@ -55,10 +55,10 @@ t.test('an object that is being deleted is made again once it has gone', async t
   }
   t.equal((await call('oc_process', args)).changed, true)
   t.equal((await ns.get('configmaps', 'held')).metadata.deletionTimestamp, undefined)
-  await isSettled(t, 'oc_process', args)
+  await isUnchanged(t, 'oc_process', args)
 })
 
-t.test("a checked diff shows a Service's real addresses, and no made-up one", async t => {
+t.test("a checked diff shows a Service's real addresses, and none that a dry run allocated", async t => {
   const ns = await newNamespace()
   const args = spec => ({ namespace: ns.name, content: template([service('web', spec)]) })
   const checked = async spec => (await call('oc_process', args(spec), { check: true })).diff[0].after.spec

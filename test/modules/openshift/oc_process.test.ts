@@ -4,7 +4,7 @@ import {
   api,
   call,
   converges,
-  isSettled,
+  isUnchanged,
   kubectl,
   newNamespace,
   relay,
@@ -92,7 +92,7 @@ t.test('fault 2 stays: reconcile converges whatever create says; without it, cre
   const ns = await newNamespace()
   const args = { namespace: ns.name, content: painted }
   await converges(t, 'oc_process', { ...args, reconcile: false, create: true })
-  await isSettled(t, 'oc_process', { ...args, reconcile: false, create: true, params: { COLOUR: 'blue' } })
+  await isUnchanged(t, 'oc_process', { ...args, reconcile: false, create: true, params: { COLOUR: 'blue' } })
   await converges(t, 'oc_process', { ...args, create: false, params: { COLOUR: 'blue' } })
   t.equal((await ns.get('configmaps', 'paint')).data.colour, 'blue')
   t.notOk(
@@ -172,7 +172,7 @@ t.test('fault 9: objects are looked up by their own group and namespace, and an 
 t.test('fault 9: absent deletes what the template names, and nothing is pruned', async t => {
   const ns = await newNamespace()
   await call('oc_process', { namespace: ns.name, content: template([configMap('kept'), configMap('gone')]) })
-  await isSettled(t, 'oc_process', { namespace: ns.name, content: template([configMap('gone')]) })
+  await isUnchanged(t, 'oc_process', { namespace: ns.name, content: template([configMap('gone')]) })
   const unserved = { apiVersion: 'none.example.com/v1', kind: 'Thing', metadata: { name: 'x' } }
   await converges(t, 'oc_process', {
     namespace: ns.name,
@@ -215,7 +215,7 @@ t.test('kubectl apply and oc_process take over from each other', async t => {
   const apply = data => kubectl(['apply', '-n', ns.name, '-f', '-'], JSON.stringify(configMap('c', data)))
   const args = data => ({ namespace: ns.name, content: template([configMap('c', data)]) })
   await apply({ a: '<1>', b: '1' })
-  await isSettled(t, 'oc_process', args({ a: '<1>', b: '1' }))
+  await isUnchanged(t, 'oc_process', args({ a: '<1>', b: '1' }))
   await converges(t, 'oc_process', args({ a: '1', c: '1' }))
   matches(t, (await apply({ a: '1', c: '1' })).stdout, /unchanged/)
   await apply({ a: '1' })

@@ -1,7 +1,7 @@
 // No OpenShift controller runs here, so each test makes the edit that one would.
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
-import { call, converges, isSettled, kubeconfig, newNamespace, uniqueName } from '../../support/cluster.js'
+import { call, converges, isUnchanged, kubeconfig, newNamespace, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
 import { deployment, podTemplate } from '../../support/objects.js'
 
@@ -38,7 +38,7 @@ for (const method of [{}, { apply: true }, { force: true }]) {
       add('/spec/triggers/0/imageChangeParams/lastTriggeredImage', 'app@sha256:1'),
       add('/spec/triggers/0/imageChangeParams/from/namespace', ns.name),
     ])
-    await isSettled(t, K8S, config(1))
+    await isUnchanged(t, K8S, config(1))
     const { result } = await converges(t, K8S, config(2))
     matches(t, result.spec, { replicas: 2, template: { spec: { containers: [{ image: 'app@sha256:1' }] } } })
     t.equal((await call('k8s', config(2))).changed, true, "kubernetes.core's k8s writes the placeholder back")
@@ -49,7 +49,7 @@ for (const method of [{}, { apply: true }, { force: true }]) {
       argsFor({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'app' }, imagePullSecrets: [{ name }] })
     await call(K8S, account('old'))
     await ns.patch('serviceaccounts', 'app', [add('/imagePullSecrets/-', { name: 'app-dockercfg-x' })])
-    await isSettled(t, K8S, account('old'))
+    await isUnchanged(t, K8S, account('old'))
     const { result } = await converges(t, K8S, account('new'))
     t.strictSame(result.imagePullSecrets, [{ name: 'app-dockercfg-x' }, { name: 'new' }])
   })
@@ -65,7 +65,7 @@ t.test("a Deployment's image is the trigger's once the live object is annotated"
   const triggers = JSON.stringify([{ fieldPath: 'spec.template.spec.containers[?(@.name=="app")].image' }])
   await ns.patch('deployments', 'web', { metadata: { annotations: { 'image.openshift.io/triggers': triggers } } })
   await ns.patch('deployments', 'web', [add(IMAGE, 'app:9')])
-  await isSettled(t, K8S, args)
+  await isUnchanged(t, K8S, args)
 })
 
 t.test("an ImageStream keeps others' tags, unless the list is to be replaced", async t => {
@@ -77,13 +77,13 @@ t.test("an ImageStream keeps others' tags, unless the list is to be replaced", a
   await converges(t, K8S, stream('one'))
   const live = image => [{ name: 'a' }, { name: 'b', from: { name: image }, generation: 2, importPolicy: {} }]
   await ns.patch('imagestreams', 'app', { spec: { tags: live('one') } })
-  await isSettled(t, K8S, stream('one'))
+  await isUnchanged(t, K8S, stream('one'))
   t.strictSame((await converges(t, K8S, stream('two'))).result.spec.tags, live('two'))
   const { result } = await converges(t, K8S, stream('two', { merge_type: 'merge' }))
   t.strictSame(result.spec.tags, [{ name: 'b', from: { name: 'two' }, generation: 2 }])
 })
 
-t.test('on plain Kubernetes a Project is a Namespace, and a legacy binding can be made and patched', async t => {
+t.test('on plain Kubernetes a Project is a Namespace, and a legacy binding can be created and patched', async t => {
   const name = uniqueName()
   matches(t, await converges(t, K8S, { kind: 'Project', name }), { result: { kind: 'Namespace' } })
   const binding = definition => ({ api_version: 'v1', kind: 'RoleBinding', name: 'b', namespace: name, definition })
@@ -109,5 +109,5 @@ t.test("an empty list of tags removes none of an ImageStream's", async t => {
   const ns = await newNamespace()
   const args = tags => ({ namespace: ns.name, definition: object('image', 'ImageStream', { tags }) })
   await converges(t, K8S, args([{ name: 'latest' }]))
-  await isSettled(t, K8S, args([]))
+  await isUnchanged(t, K8S, args([]))
 })

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { lacks, matches } from '../../support/assertions.js'
-import { call, converges, isSettled, newNamespace, storedBy } from '../../support/cluster.js'
+import { call, converges, isUnchanged, newNamespace, storedBy } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { service } from '../../support/objects.js'
 
@@ -35,7 +35,7 @@ t.test("OpenShift's host and others' labels stay", async t => {
     metadata: { labels: { a: 'b' } },
     spec: { host: 'a.example', to: { weight: 100 } },
   })
-  await isSettled(t, ROUTE, route('kept'))
+  await isUnchanged(t, ROUTE, route('kept'))
   const { result } = await converges(t, ROUTE, route('kept', { force: true, path: '/a', labels: { n: 1 } }))
   t.strictSame([result.spec.host, result.metadata.labels], ['a.example', { n: '1' }])
 })

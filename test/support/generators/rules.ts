@@ -114,7 +114,7 @@ const anyReleaseTask = either(
 const anyPod = NAME.map(name => pod(name, {}, { hostPID: name !== 'a' }))
 const anyService = NAME.map(name => service(name))
 
-/** Tasks that bear on each other's verdicts, with the share of the runs and the most tasks that each theme gets. */
+/** Tasks that affect each other's verdicts, with the share of the runs and the most tasks that each theme gets. */
 export const THEMES = {
   CRDs: { share: 0.12, length: 5, task: either([2, anyCrd.map(each => put(each))], [3, written(anyTin)]) },
   quotas: {

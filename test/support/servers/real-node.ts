@@ -58,7 +58,7 @@ function clientOf(kubeconfig) {
     api,
     call: (name, args, options = {}) => callModule(name, args, { ...options, env: { ...env, ...options.env } }),
 
-    /** Makes a pod in the namespace default, and waits until its status is as wanted. */
+    /** Creates a pod in the namespace default, and waits until its status is as wanted. */
     runPod: async (name, spec, isReady = status => status.phase === 'Running') => {
       await api('POST', pods, { metadata: { name }, spec })
       await eventually(async () => isReady((await api('GET', `${pods}/${name}`)).status), `the pod ${name} runs`)

@@ -22,7 +22,7 @@ t.test('text that left the template never joins the value in silence', async t =
   t.equal(verdict(['%', 'user:qwertyui']), 'ambiguous user:qwertyui')
 })
 
-t.test('another copy settles a doubt, either way', async t => {
+t.test('another copy decides an uncertain value, either way', async t => {
   t.equal(verdict(['%', 'user:qwertyui'], ['%', 'qwertyui']), 'qwertyui')
   t.equal(verdict(['?pw=%', '?pw=qwertyui&ssl=1'], ['a=%;', 'a=qwertyui;']), 'qwertyui')
   t.equal(verdict(['%', 'qwertyui-2'], ['a=%;', 'a=qwertyui-2;']), 'qwertyui-2')

@@ -1,7 +1,8 @@
 import fc from 'fast-check'
 import t from 'tap'
 import { applyJsonPatch, checkJsonPatch } from '../../../../src/kube/object/merge/json-patch.js'
-import { api, call, eventually, newNamespace, uniqueName } from '../../../support/cluster.js'
+import { api, call, newNamespace, uniqueName } from '../../../support/cluster.js'
+import { eventually } from '../../../support/command.js'
 import { crd } from '../../../support/objects.js'
 
 t.test('a malformed operation is refused by its number', async t => {

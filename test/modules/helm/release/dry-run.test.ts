@@ -1,6 +1,7 @@
 import t from 'tap'
 import { matches } from '../../../support/assertions.js'
-import { api, call, converges, eventually, storedBy, uniqueName } from '../../../support/cluster.js'
+import { api, call, converges, storedBy, uniqueName } from '../../../support/cluster.js'
+import { eventually } from '../../../support/command.js'
 import { configMap, crd, deployment, job, secret, service, template } from '../../../support/objects.js'
 import { asHook, newRelease, podHook, stepsOf } from '../../../support/release.js'
 

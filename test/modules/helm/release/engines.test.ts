@@ -4,7 +4,7 @@ import http from 'node:http'
 import path from 'node:path'
 import t from 'tap'
 import { lacks, matches } from '../../../support/assertions.js'
-import { api, call, converges, isSettled, uniqueName } from '../../../support/cluster.js'
+import { api, call, converges, isUnchanged, uniqueName } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { helm, helmBinary, newHelmHome } from '../../../support/helm.js'
 import { configMap, crd, secret, template } from '../../../support/objects.js'
@@ -134,7 +134,7 @@ t.test('helm: random values and time stamps are no reason for a revision, but an
   const more = { src: chart('a'), engine: 'helm' }
   await to('present', more, { env })
   const password = await passwordIn(ns)
-  await isSettled(t, 'release', args(undefined, more), { env })
+  await isUnchanged(t, 'release', args(undefined, more), { env })
   await ns.delete('secrets', 'login')
   t.strictSame(stepsOf(await to('present', more, { env })), ['create Secret login'])
   t.strictSame([await passwordIn(ns), await statuses()], [password, ['1 deployed']])
@@ -156,7 +156,7 @@ t.test('helm: .Release.Revision is the number of the revision, and no reason for
   const given = v => ({ src, engine: 'helm', values: { v } })
   for (const v of [1, 2]) await to('present', given(v), { env })
   t.strictSame([await names('configmaps'), (await ns.get('configmaps', 'a')).data.up], [['a', 'run-2'], 'true'])
-  await isSettled(t, 'release', args(undefined, given(2)), { env })
+  await isUnchanged(t, 'release', args(undefined, given(2)), { env })
   await helm(['rollback', 'app', '1', '-n', ns.name])
   matches(t, await to('present', given(1), { env }), { changed: false, revision: 3 })
   await to('rolled_back', { revision: 2 })

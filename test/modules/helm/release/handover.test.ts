@@ -1,7 +1,7 @@
 import path from 'node:path'
 import t from 'tap'
 import { contains, matches } from '../../../support/assertions.js'
-import { converges, isSettled } from '../../../support/cluster.js'
+import { converges, isUnchanged } from '../../../support/cluster.js'
 import { eventually, folderWith } from '../../../support/command.js'
 import { helm, helmBinary, newHelmHome } from '../../../support/helm.js'
 import { configMap, deployment } from '../../../support/objects.js'
@@ -49,7 +49,7 @@ t.test("we take over helm's release, and it can roll back to its own revision", 
   const run = helmIn(ns)
   const src = chartOf([settings, deployment('web', { env: [{ name: 'OLD', value: '1' }] }), configMap('old')])
   await run('install', 'app', src, '--set', 'v=theirs')
-  await isSettled(t, 'release', args(undefined, { src, engine: 'helm', values: { v: 'theirs' } }), { env })
+  await isUnchanged(t, 'release', args(undefined, { src, engine: 'helm', values: { v: 'theirs' } }), { env })
 
   const next = { src: chartOf([settings, deployment('web')]), engine: 'helm' }
   const upgrade = await converges(t, 'release', args(undefined, next), { env })

@@ -31,7 +31,7 @@ t.test("a namespace or a CRD that holds others' objects is not pruned", async t 
   await api('DELETE', `${CRDS}/kettles.${group}`)
 })
 
-t.test('an API group that goes while a namespace is looked into does not keep it', async t => {
+t.test('an API group that is removed while a namespace is searched does not keep it', async t => {
   const { ns, deploy } = await newRelease()
   const name = `${ns.name}-a`
   await deploy([namespace(name)])
@@ -102,7 +102,7 @@ t.test('undoing an atomic run spares what that run took over', async t => {
   t.strictSame(await names('configmaps'), ['first', 'own', 'second'])
 })
 
-t.test('undoing an atomic run spares what earlier attempts made', async t => {
+t.test('undoing an atomic run spares what earlier attempts created', async t => {
   const { deploy, to, names, statuses } = await newRelease()
   const hooks = [podHook('check', 'post-install,post-upgrade', { outcome: 'Failed' }), podHook('wipe', 'pre-delete')]
   const attempt = (maps, atomic) => deploy([...maps.map(name => configMap(name)), ...hooks], { atomic })

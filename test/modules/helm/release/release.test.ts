@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import t from 'tap'
 import { lacks, matches } from '../../../support/assertions.js'
-import { api, call, converges, isSettled, storedBy, uniqueName } from '../../../support/cluster.js'
+import { api, call, converges, isUnchanged, storedBy, uniqueName } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { configMap, crd, deployment, job, secret, service } from '../../../support/objects.js'
 import { annotated, mapHook, newRelease, podHook, sourceOf, stepsOf } from '../../../support/release.js'
@@ -85,7 +85,7 @@ t.test('a certificate that was filled in, and an ignored field, are no drift', a
   await api('PATCH', url, [{ op: 'replace', path: '/webhooks/0/clientConfig/caBundle', value: btoa('authority') }])
   await ns.patch('secrets', 'tls', { stringData: { 'tls.crt': 'issued' } })
   await ns.patch('configmaps', 'a', { data: { colour: 'blue' } })
-  await isSettled(t, 'release', args(objects, { ignore_paths: ['data.colour'] }))
+  await isUnchanged(t, 'release', args(objects, { ignore_paths: ['data.colour'] }))
   await api('DELETE', url)
 })
 
@@ -198,7 +198,7 @@ t.test('atomic uninstalls a failed install, and rolls a failed upgrade back', as
   matches(t, result, { failed: true, changed: true, revision: 3, msg: /Timed out[^]*rolled back to revision 1/ })
   t.strictSame(await statuses(), ['1 superseded', '2 failed', '3 deployed'])
   t.strictSame([(await ns.get('configmaps', 'a')).data, await names('deployments')], [{ v: '1' }, []])
-  await isSettled(t, 'release', { name: 'app', namespace: ns.name, src: sourceOf(working) })
+  await isUnchanged(t, 'release', { name: 'app', namespace: ns.name, src: sourceOf(working) })
 })
 
 t.test('history_max spares the deployed revision, and failed ones whose objects are still to be pruned', async t => {

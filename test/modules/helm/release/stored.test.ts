@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { api, call, converges, isSettled, kubectl } from '../../../support/cluster.js'
+import { api, call, converges, isUnchanged, kubectl } from '../../../support/cluster.js'
 import { root } from '../../../support/command.js'
 import { newHelmHome } from '../../../support/helm.js'
 
@@ -17,7 +17,7 @@ for (const [name, engine, src] of [
   ['jinja', 'jinja', './jinja'],
   ['template', 'openshift', './template.yaml'],
 ]) {
-  t.test(`a release that 0.1.0 made with the ${engine} engine`, async t => {
+  t.test(`a release that 0.1.0 installed with the ${engine} engine`, async t => {
     const args = { name, namespace, engine, src, values: { colour: 'blue' } }
     const to = (state, more) => call('release', { name, namespace, state, ...more }, options)
     const { drawn } = await dataOf(name)
@@ -26,7 +26,7 @@ for (const [name, engine, src] of [
       history.map(each => `${each.revision} ${each.status}`),
       ['1 superseded', '2 deployed'],
     )
-    await isSettled(t, 'release', args, options)
+    await isUnchanged(t, 'release', args, options)
 
     await converges(t, 'release', { ...args, values: { colour: 'green' } }, options)
     if (engine === 'openshift') t.strictSame(await dataOf(name), { colour: 'green', drawn }, 'keeps what it generated')

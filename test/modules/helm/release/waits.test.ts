@@ -1,6 +1,7 @@
 import t from 'tap'
 import { matches } from '../../../support/assertions.js'
-import { api, eventually, relay } from '../../../support/cluster.js'
+import { api, relay } from '../../../support/cluster.js'
+import { eventually } from '../../../support/command.js'
 import { deployment, podTemplate, service } from '../../../support/objects.js'
 import { newRelease } from '../../../support/release.js'
 

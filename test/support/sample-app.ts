@@ -45,7 +45,7 @@ const playbookOf = (tasks, names = Object.keys(tasks)) =>
   onLocalhost(names.map(name => `- name: ${name}\n  ${tasks[name]}`).join('\n'))
 
 /** A namespace and a play that fills it with the named tasks. */
-export async function newEstate(names = Object.keys(TASKS), { tasks = TASKS, files = {}, env = {} } = {}) {
+export async function newSampleApp(names = Object.keys(TASKS), { tasks = TASKS, files = {}, env = {} } = {}) {
   const ns = await newNamespace()
   const cwd = folderWith({ 'play.yml': playbookOf(tasks, names), ...FILES, ...files })
   const home = newHelmHome()
@@ -76,7 +76,7 @@ export async function newEstate(names = Object.keys(TASKS), { tasks = TASKS, fil
 
 /** What the objects hold after a run for each of `versions`, with no fault. */
 export async function undisturbed(names, versions) {
-  const estate = await newEstate(names)
-  for (const v of versions) await estate.play(kubeconfig, v)
-  return estate.contents()
+  const app = await newSampleApp(names)
+  for (const v of versions) await app.play(kubeconfig, v)
+  return app.contents()
 }
