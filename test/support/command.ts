@@ -11,10 +11,12 @@ export const root = path.resolve(fileURLToPath(import.meta.url), isFromSource ? 
 export const bin = path.join(root, isFromSource ? 'src/cli/main.ts' : 'dist/trueup.cjs')
 
 /** Lets every node that a test starts, at any depth, run TypeScript. */
-export const loaderEnv = isFromSource && {
-  NODE_OPTIONS: `--import=${import.meta.resolve('tsx')}`,
-  TSX_TSCONFIG_PATH: path.join(root, 'test/tsconfig.tsx.json'),
-}
+export const loaderEnv = isFromSource
+  ? {
+      NODE_OPTIONS: `--import=${import.meta.resolve('tsx')}`,
+      TSX_TSCONFIG_PATH: path.join(root, 'test/tsconfig.tsx.json'),
+    }
+  : {}
 
 /** Nothing in it leads to a cluster or a setting of the person who runs the tests. */
 export const cleanEnv = {

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { relay } from '../../support/cluster.js'
-import { holds } from '../../support/forecast.js'
+import { verifyForecast } from '../../support/forecast.js'
 import {
   binding,
   drop,
