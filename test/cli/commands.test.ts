@@ -59,7 +59,7 @@ t.test('trueup doc lists and describes every module', async t => {
 })
 
 t.test('a mistyped command gets a suggestion', async t => {
-  matches(t, await trueup(['dco']), { exitCode: 2, stderr: "Did you mean doc? See 'trueup --help'." })
+  matches(t, await trueup(['dco']), { exitCode: 2, stderr: "[ERROR]: Did you mean doc? See 'trueup --help'." })
 })
 
 t.test('a flag whose value came out blank does not widen the run', async t => {

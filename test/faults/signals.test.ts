@@ -66,7 +66,7 @@ async function interrupted(t, tasks, signal) {
   run.kill(signal)
   const { stdout, exitCode } = await run
   // A run that does not stop by itself within three seconds is ended with no recap.
-  if (signal !== 'SIGKILL') matches(t, [exitCode, recapOf(stdout)], [99, { localhost: {} }], 'there is a recap')
+  if (signal !== 'SIGKILL') matches(t, [exitCode, recapOf(stdout)], [99, { localhost: Object }], 'there is a recap')
   t.notOk(has('after'), 'no later task runs')
   t.ok(await isClean())
   if (has('tries')) t.equal(fs.readFileSync(`${cwd}/tries`, 'utf8'), '\n', 'nor another try')

@@ -10,7 +10,7 @@ const ORDINARY = 'plainkey'
 /** What `make` gives for each of the keys is what it gives for an ordinary one. */
 async function isPlainData(t, name, make) {
   const expected = JSON.stringify(await make(ORDINARY))
-  matches(t, expected, ORDINARY, `${name} shows the key`)
+  contains(t, expected, ORDINARY, `${name} shows the key`)
   for (const key of KEYS)
     t.equal(JSON.stringify(await make(key)), expected.replaceAll(ORDINARY, key), `${name}: ${key}`)
 }

@@ -24,7 +24,7 @@ t.test('--output json prints one event a line', async t => {
     action: 'copy',
     host: 'localhost',
     status: 'changed',
-    result: { diff: Object },
+    result: { diff: [{ before: '', after: 'x\n' }] },
   })
   matches(t, events.at(-1), { hosts: { localhost: { ok: 3, changed: 1, failed: 1, skipped: 1 } } })
   contains(t, stdout, '"msg":12345678901234567890')

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { matches } from '../support/assertions.js'
+import { contains, matches } from '../support/assertions.js'
 import { api, call, converges, newNamespace } from '../support/cluster.js'
 
 const apiVersion = 'route.openshift.io/v1'
@@ -29,7 +29,7 @@ t.test('a Route has its host at once, and keeps it', async t => {
 t.test("OpenShift's settings can be read", async t => {
   matches(t, (await setting('ClusterVersion', 'version')).status.desired.version, /^4\.\d+\.\d+$/)
   matches(t, (await setting('Infrastructure')).status, { platform: 'None', apiServerURL: /^https:\/\/127.0.0.1:/ })
-  matches(t, (await setting('Console')).status.consoleURL, (await setting('DNS')).spec.baseDomain)
+  contains(t, (await setting('Console')).status.consoleURL, (await setting('DNS')).spec.baseDomain)
   for (const kind of ['Proxy', 'OAuth', 'APIServer', 'Network', 'Authentication', 'Image'])
     t.equal((await setting(kind)).kind, kind)
   for (const url of ['security.openshift.io/v1/securitycontextconstraints', 'oauth.openshift.io/v1/oauthclients'])

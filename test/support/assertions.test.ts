@@ -1,6 +1,6 @@
 import { inspect } from 'node:util'
 import t, { Test } from 'tap'
-import { contains, lacks, matches } from './assertions.js'
+import { contains, including, lacks, matches } from './assertions.js'
 
 /** Runs an assertion as a test would, and gives its outcome without counting it. */
 function passes(assertion, ...args) {
@@ -24,6 +24,7 @@ t.test('matches allows more keys, and a RegExp or a type as a leaf', async t => 
       [String, Number, Object],
     ],
     [['a', 'b'], { length: 2, 1: 'b' }],
+    ['a (b)', including('(b')],
     [new Error('No.'), { message: 'No.' }],
   ])
 })
@@ -49,6 +50,7 @@ t.test('matches is strict in all else', async t => {
     [undefined, { a: undefined }],
     [undefined, /d/],
     [['a'], /a/],
+    ['ab', including('.')],
     [1, String],
     [NaN, Number],
     [[], Object],

@@ -1,4 +1,5 @@
 // Strict forms of tap's `t.match` and `t.notMatch`, for which 'recreate' matches 'create' and [1] matches [].
+import escapeRegExp from 'lodash/escapeRegExp.js'
 
 const isMapping = value => value?.constructor === Object
 const isObject = value => typeof value === 'object' && value !== null
@@ -28,6 +29,9 @@ export function matches(t, found, expected, message = 'should match', extra = {}
   // A result that failed unexpectedly says why in its `msg`, which `expected` seldom names.
   return t.strictSame(narrowed(found, expected), expected, message, { ...(found?.msg && { msg: found.msg }), ...extra })
 }
+
+/** A leaf for `matches`: any string with `part` in it. A RegExp stays as it is. */
+export const including = part => (part instanceof RegExp ? part : new RegExp(escapeRegExp(part)))
 
 /** `text` is a string with `part` in it. */
 export function contains(t, text, part, message = 'should contain') {

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { lacks, matches } from '../../support/assertions.js'
+import { including, lacks, matches } from '../../support/assertions.js'
 import { actionsOf, blueprintWith } from '../../support/blueprint.js'
 import { startCompute } from '../../support/compute/compute.js'
 
@@ -101,7 +101,7 @@ t.test('check, install, rerun, scale out and in, and uninstall, beside external 
   t.strictSame(app.logged().sort(), extras.map(vm => `bye ${vm.networkInterfaces[0].networkIP}`).sort())
   t.strictSame(compute.list(VMS), [first])
 
-  matches(t, await check({ state: 'absent' }), { changed: true, writes: { length: 0 } })
+  matches(t, await check({ state: 'absent' }), { changed: true, writes: [] })
   t.strictSame((await run({ state: 'absent' })).writes, [`DELETE ${VMS}/${first.name}`])
   const again = await run({ state: 'absent' })
   isQuiet(t, again)
@@ -128,7 +128,8 @@ t.test('with the state file lost, a run takes over what exists, and an uninstall
   const { compute, app, run } = await farm(t)
   await run()
   fs.rmSync(app.stateFile)
-  matches(t, await run(), { writes: { length: 0 }, warnings: [/takes over the network farm/] })
+  const warnings = ['network farm', 'subnetwork', 'firewall', 'instance'].map(it => including(`takes over the ${it}`))
+  matches(t, await run(), { writes: [], warnings })
   fs.rmSync(app.stateFile)
   matches(t, await run({ state: 'absent' }), { writes: { length: 4 }, warnings: [/no script was run/] })
   t.strictSame(compute.list('global/networks'), [])
@@ -138,17 +139,14 @@ t.test('what has become external, or lies where a changed secret said, is not de
   const { compute, secrets, run } = await farm(t)
   await run()
   const moved = await run({ state: 'absent', secrets: { ...secrets, zone: 'us-east1-c' } })
-  matches(t, moved, { msg: /The secret 'zone' has changed/, writes: { length: 0 } })
+  matches(t, moved, { msg: /The secret 'zone' has changed/, writes: [] })
   matches(t, (await run({ state: 'absent', inputs: { borrowed: true } })).writes, { length: 1, 0: /instances/ })
   t.ok(compute.get('global/networks/farm'))
 })
 
 t.test('instances that would share a name are refused before anything runs', async t => {
   const { run } = await farm(t)
-  matches(t, await run({ scale: { net: 2 } }), {
-    msg: /Every instance of 'net' would be the network farm/,
-    writes: { length: 0 },
-  })
+  matches(t, await run({ scale: { net: 2 } }), { msg: /Every instance of 'net' would be the network farm/, writes: [] })
 })
 
 async function lone(t, type, properties) {

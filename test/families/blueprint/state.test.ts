@@ -161,7 +161,7 @@ t.test('an input from a vault is encrypted in the state file, and outlasts the i
   const { app, deploy } = withVaultedInput()
   const word = 'canary-1-horse'
   await deploy({ word })
-  matches(t, app.read(app.stateFile), word, 'without a vault it is no secret')
+  contains(t, app.read(app.stateFile), word, 'without a vault it is no secret')
   app.logged()
   for (const key of ['one', 'two']) {
     contains(t, (await deploy({ word }, key)).all, 'changed=0', 'a new vault password changes nothing')

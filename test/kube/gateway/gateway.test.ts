@@ -166,7 +166,7 @@ for (const mode of ['forecast', 'off'])
       }
       for (const [path, more] of Object.entries(streams)) {
         const { body } = await send(`${base}/pods/none/${path}`, more)
-        matches(t, body.message, mode === 'off' ? 'pods "none" not found' : 'is refused in check mode')
+        contains(t, body.message, mode === 'off' ? 'pods "none" not found' : 'is refused in check mode')
       }
       t.strictSame([...grades], mode === 'off' ? [] : ['unknown'])
       const [, socket, head] = await once(

@@ -112,7 +112,11 @@ t.test('other programs get the same identity, in a file that goes with them', as
   const { token } = load(fs.readFileSync(kubeconfig, 'utf8')).users[0].user
   const connection = { token, impersonate: { user: 'zoë', groups: ['team'] } }
   const { rc, stdout } = await open(connection).cli(['auth', 'whoami', '-o', 'json'])
-  matches(t, [rc, JSON.parse(stdout).status.userInfo], [0, { username: 'zoë', groups: ['team'] }])
+  matches(
+    t,
+    [rc, JSON.parse(stdout).status.userInfo],
+    [0, { username: 'zoë', groups: ['team', 'system:authenticated'] }],
+  )
   lacks(t, starts()[0].line, token)
   t.notOk(fs.existsSync(starts()[0].config))
 

@@ -132,7 +132,7 @@ t.test('each scope has its Service and its endpoints', async t => {
   t.strictSame(Object.keys(left), ['shop-web-cloud'])
   matches(t, left['shop-web-cloud'].spec, {
     clusterIP: made['shop-web-cloud'].spec.clusterIP,
-    ports: [{}, { nodePort }],
+    ports: [{ port: 8003 }, { nodePort }],
   })
 })
 

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { joinFilters, passes } from '../../../src/gcp/filter.js'
-import { contains, lacks, matches } from '../../support/assertions.js'
+import { contains, including, lacks, matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { newKeyPair } from '../../support/compute/compute.js'
 import { VM, computeFor } from '../../support/compute/modules.js'
@@ -138,7 +138,7 @@ t.test('bad logins are explained, and no key is shown', async t => {
     [{ timeout: 0 }, "'timeout' must be above 0"],
   ]) {
     const result = await call({ name, ...args })
-    matches(t, result, { failed: true, msg })
+    matches(t, result, { failed: true, msg: including(msg) })
     lacks(t, JSON.stringify(result), /MII|ya29/)
   }
   t.strictSame(compute.writes(), [])
@@ -157,6 +157,6 @@ t.test('the stand-in rejects what the schema does not have', async t => {
     [{ allowed: [{ IPProtocol: 'tcp', ports: [80] }] }, "Invalid value at 'resource.allowed.ports'"],
   ]) {
     const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify({ name, ...fields }) })
-    matches(t, await response.json(), { error: { code: 400, message } })
+    matches(t, await response.json(), { error: { code: 400, message: including(message) } })
   }
 })

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { lacks, matches } from '../../support/assertions.js'
+import { including, lacks, matches } from '../../support/assertions.js'
 import {
   api,
   call,
@@ -65,7 +65,11 @@ t.test('install, edit and uninstall', async t => {
   edit('chart/templates/paint.yaml', `# Only a comment\n${PAINT}`)
   matches(t, await run(), { changed: false }, 'an edit that renders the same is no change')
   edit('chart/templates/paint.yaml', `${PAINT}  finish: gloss\n`)
-  matches(t, await run(), { changed: true, status: { revision: '2' }, diff: { prepared: '+   finish: gloss' } })
+  matches(t, await run(), {
+    changed: true,
+    status: { revision: '2' },
+    diff: { prepared: including('+   finish: gloss') },
+  })
   t.equal((await space.get('configmaps', 'paint')).data.finish, 'gloss')
 
   await converges(t, 'helm', { ...args, state: 'absent', purge: false }, options)

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
-import { lacks, matches } from '../../support/assertions.js'
+import { contains, lacks, matches } from '../../support/assertions.js'
 import { call, converges, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { cleanEnv, folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, helmBinary, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -107,7 +107,7 @@ esac`
     const folder = folderWith({ 'docker-credential-drawer': helper })
     const env = { ...trusting({ credsStore: 'drawer' }), PATH: `${folder}:${process.env.PATH}` }
     await converges(t, 'helm_registry_auth', { host, ...ALI }, { env })
-    matches(t, fs.readFileSync(`${folder}/docker-credential-drawer.json`, 'utf8'), USERS.ali)
+    contains(t, fs.readFileSync(`${folder}/docker-credential-drawer.json`, 'utf8'), USERS.ali)
     await converges(t, 'helm_registry_auth', { host, state: 'absent' }, { env })
   })
 

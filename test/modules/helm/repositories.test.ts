@@ -4,7 +4,7 @@ import http from 'node:http'
 import path from 'node:path'
 import t from 'tap'
 import { readManifests } from '../../../src/yaml/manifest.js'
-import { contains, lacks, matches } from '../../support/assertions.js'
+import { contains, including, lacks, matches } from '../../support/assertions.js'
 import { call, converges, kubeconfig, newNamespace } from '../../support/cluster.js'
 import { folderWith, onLocalhost, play } from '../../support/command.js'
 import { chartFiles, configMap, contentsOf, helm, newHelmHome, watchedHelm } from '../../support/helm.js'
@@ -67,7 +67,7 @@ t.test('a login in the URL of a chart, a repository or a values file stays out o
     { status: { values: { colour: 'teal' } } },
     { changed: false, revision: 1 },
     { changed: true, revision: 2 },
-    { failed: true, msg: `Cannot fetch ${url}/private/paint-1.0.0.tgz: HTTP Error 401` },
+    { failed: true, msg: `Cannot fetch ${url}/private/paint-1.0.0.tgz: HTTP Error 401: Unauthorized` },
     { failed: true, msg: /would show in helm's command line/ },
   ])
   matches(t, argv(), /^pull /m)
@@ -88,7 +88,7 @@ t.test('so does a token that stands alone, and it is in no result', async t => {
     await call('helm_repository', add('wrong-token'), { env }),
     await render({ chart_ref: 'shop/paint' }),
   ]
-  const [white, refused] = [{ stdout: 'colour: "white"' }, { failed: true, msg: /401/ }]
+  const [white, refused] = [{ stdout: /colour: "white"/ }, { failed: true, msg: /401/ }]
   matches(t, results, [white, white, refused, { msg: /would show/ }, { repo_url: `${url}/private` }, refused, white])
   lacks(t, argv() + JSON.stringify(results), '-token')
 })
@@ -118,7 +118,10 @@ t.test('a checked play installs from a repository that it would add', async t =>
 - helm_repository: {name: shop, url: "${url}"}
 - helm: {name: paint, namespace: ${name}, chart_ref: shop/paint, update_repo_cache: true, set_values: [{value: coats=2}], values_files: ["${url}/site.yml"]}`)
   const run = (...args) => play(tasks, { args, env: { ...env, KUBECONFIG: kubeconfig } })
-  matches(t, await run('--check', '--diff'), { recap: { localhost: { changed: 2 } }, stdout: '+   colour: teal' })
+  matches(t, await run('--check', '--diff'), {
+    recap: { localhost: { changed: 2 } },
+    stdout: including('+   colour: teal'),
+  })
   t.strictSame(contentsOf(homeOf(env)), [])
   t.strictSame((await run()).recap, { localhost: { ok: 2, changed: 2 } })
   const before = contentsOf(homeOf(env))

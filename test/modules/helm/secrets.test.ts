@@ -1,5 +1,5 @@
 import t from 'tap'
-import { lacks, matches } from '../../support/assertions.js'
+import { contains, including, lacks, matches } from '../../support/assertions.js'
 import { call, newNamespace } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { chartFiles, configMap, newHelmHome } from '../../support/helm.js'
@@ -26,11 +26,11 @@ for (const [title, [module, args, check]] of Object.entries({
 }))
   t.test(`helm's messages about ${title} are masked`, async t => {
     const { failed, msg, stdout, stderr, command } = await call(module, { ...args, values }, { ...options, check })
-    matches(t, { failed, msg }, { failed: true, msg: '********' })
+    matches(t, { failed, msg }, { failed: true, msg: including('********') })
     lacks(t, [msg, stdout, stderr, command].join('\n'), 'canary')
   })
 
 t.test('what a chart renders is left whole, for the next task', async t => {
   const { stdout } = await call('helm_template', { chart_ref: 'working', values }, options)
-  matches(t, stdout, JSON.stringify(secret))
+  contains(t, stdout, JSON.stringify(secret))
 })

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { matches } from '../../support/assertions.js'
+import { including, matches } from '../../support/assertions.js'
 import { call, newNamespace, uniqueName } from '../../support/cluster.js'
 import { KEEP_OFF, newNode } from '../../support/nodes.js'
 import { deployment } from '../../support/objects.js'
@@ -23,7 +23,7 @@ const SOURCES = {
 const check = (name, args) => call(name, args, { check: true })
 
 async function refuses(t, name, args, blank) {
-  const expected = { failed: true, changed: false, msg: `'${blank}' is blank` }
+  const expected = { failed: true, changed: false, msg: including(`'${blank}' is blank`) }
   matches(t, await check(name, args), expected, `${name} ${blank} ${JSON.stringify(args)}`)
 }
 

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
-import { matches } from '../../support/assertions.js'
+import { contains, matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { container, startRealNode } from '../../support/servers/real-node.js'
 
@@ -67,7 +67,7 @@ t.test('a tree goes there and back, whatever its names and bytes', { skip }, asy
   })
   const remote = `/tmp/new/it's "$(id)" *`
   await converges(t, { local_path: source, remote_path: remote })
-  matches(t, await shell('box', 'sha1sum /tmp/new/*/bytes'), createHash('sha1').update(bytes).digest('hex'))
+  contains(t, await shell('box', 'sha1sum /tmp/new/*/bytes'), createHash('sha1').update(bytes).digest('hex'))
   const back = path.join(folderWith(), 'deep/back')
   await converges(t, from(remote, back))
   t.strictSame(filesIn(back), filesIn(source))

@@ -55,7 +55,7 @@ t.test('a wait that runs out fails if what it found is not ready, and warns if i
   matches(t, await ask({ name, ...wait }), { failed: true, msg: /no condition Ready/ })
   matches(t, await ask({ name: 'none', ...wait }), {
     failed: undefined,
-    resources: { length: 0 },
+    resources: [],
     warnings: [/was found/],
   })
 })

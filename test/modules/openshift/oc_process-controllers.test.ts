@@ -24,7 +24,7 @@ t.test("a DeploymentConfig keeps its trigger's image and note", async t => {
   await converges(t, 'oc_process', config([{ name: 'A', value: '1' }], [{ type: 'ConfigChange' }, trigger]))
   matches(t, (await ns.get('deploymentconfigs', 'app')).spec, {
     template: { spec: { containers: [{ image: 'app@sha256:1', env: [{ name: 'A' }] }] } },
-    triggers: [{}, { imageChangeParams: { lastTriggeredImage: 'app@sha256:1' } }],
+    triggers: [{ type: 'ConfigChange' }, { imageChangeParams: { lastTriggeredImage: 'app@sha256:1' } }],
   })
 })
 

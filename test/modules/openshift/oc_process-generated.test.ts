@@ -88,7 +88,10 @@ t.test('fault 8: no secret value, old or new, is in a result, a diff or a URL', 
     await call('oc_process', args('new')),
     relay.requests.map(request => request.url),
   ]
-  matches(t, shown[1], { changed: true, diff: [{ after: { data: { a: '(hidden: new)' } } }, {}] })
+  matches(t, shown[1], {
+    changed: true,
+    diff: [{ after: { data: { a: '(hidden: new)' } } }, { after: { kind: 'Deployment' } }],
+  })
   lacks(t, JSON.stringify(shown), /canary|Y2FuYXJ5/)
   await isUnchanged(t, 'oc_process', args('new'))
 })

@@ -75,7 +75,7 @@ t.test('bad input is refused, and nothing is written', async t => {
   ]) {
     matches(t, await storedBy(() => call(PROCESS, { ...good, ...change }, { cwd })), {
       result: { failed: true, changed: false, msg },
-      writes: { length: 0 },
+      writes: [],
     })
   }
 })

@@ -74,7 +74,12 @@ t.test('a wait lasts until each router has admitted it', async t => {
   await admit('True', 'False')
   matches(t, await wait(), { failed: true, msg: /router r1, its condition Admitted is False \(Why\)/ })
   await admit('True', 'True')
-  matches(t, await wait(), { failed: undefined, changed: false, duration: Number, result: { status: {} } })
+  matches(t, await wait(), {
+    failed: undefined,
+    changed: false,
+    duration: Number,
+    result: { status: { ingress: { length: 2 } } },
+  })
 })
 
 t.test('bad input is refused, and nothing is written', async t => {
@@ -91,7 +96,7 @@ t.test('bad input is refused, and nothing is written', async t => {
   ]) {
     matches(t, await storedBy(() => call(ROUTE, route('bad', change))), {
       result: { failed: true, changed: false, msg },
-      writes: { length: 0 },
+      writes: [],
     })
   }
 })

@@ -1,4 +1,4 @@
-import { matches } from '../assertions.js'
+import { including, matches } from '../assertions.js'
 import { callModule } from '../modules.js'
 import { startCompute } from './compute.js'
 
@@ -40,7 +40,7 @@ export async function computeFor(t, kind) {
   async function refuses(args, message) {
     const count = compute.writes().length
     for (const check of [true, false])
-      matches(t, await call(args, { check }), { failed: true, changed: false, msg: message })
+      matches(t, await call(args, { check }), { failed: true, changed: false, msg: including(message) })
     t.strictSame(verbsSince(count), [], 'before any write')
   }
 

@@ -3,7 +3,7 @@ import http from 'node:http'
 import net from 'node:net'
 import t from 'tap'
 import { encryptVault } from '../../../../src/playbook/vault.js'
-import { lacks, matches } from '../../../support/assertions.js'
+import { contains, lacks, matches } from '../../../support/assertions.js'
 import { folderWith, onLocalhost, play } from '../../../support/command.js'
 import { callModule } from '../../../support/modules.js'
 import { newCertificate } from '../../../support/servers/certificate.js'
@@ -224,6 +224,6 @@ t.test('a renewed OIDC token is saved, unless persist_config is false', async t 
   for (const persist_config of [false, undefined]) {
     const kubeconfig = kubeconfigFor(cluster, { 'auth-provider': { name: 'oidc', config } })
     await sees(t, [[{ kubeconfig, persist_config }, {}, bearer(jwt(9e9))]])
-    matches(t, fs.readFileSync(kubeconfig, 'utf8'), persist_config === false ? 'first-refresh' : 'next-refresh')
+    contains(t, fs.readFileSync(kubeconfig, 'utf8'), persist_config === false ? 'first-refresh' : 'next-refresh')
   }
 })

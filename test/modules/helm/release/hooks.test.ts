@@ -39,10 +39,7 @@ t.test('a test fails the task when it ends the wrong way, and the record says so
   ]) {
     const { deploy, to, records } = await newRelease()
     await deploy([configMap('a'), podHook('probe', event, { outcome })])
-    matches(t, await storedBy(() => to('tested', {}, { check: true })), {
-      result: { forecast: 'unknown' },
-      writes: { length: 0 },
-    })
+    matches(t, await storedBy(() => to('tested', {}, { check: true })), { result: { forecast: 'unknown' }, writes: [] })
     matches(t, await to('tested'), { failed: true, msg, forecast: undefined })
     matches(t, await records(), [{ info: { status: 'deployed' }, hooks: [{ last_run: { phase: 'Failed' } }] }])
   }

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { matches } from '../../../support/assertions.js'
+import { including, matches } from '../../../support/assertions.js'
 import { relay } from '../../../support/cluster.js'
 import { eventually, trueup } from '../../../support/command.js'
 import { configMap } from '../../../support/objects.js'
@@ -115,7 +115,7 @@ t.test('a lock is renewed past its expiry, and a run that loses it stops', async
   matches(t, await deploy(objects, { timeout: 2.5 }), {
     failed: true,
     changed: false,
-    msg: `locked by process ${process.pid}`,
+    msg: including(`locked by process ${process.pid}`),
   })
 
   await ns.patch('secrets', LOCK, { metadata: { annotations: { 'trueup/holder': 'another' } } })

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import t from 'tap'
-import { lacks, matches } from '../../../support/assertions.js'
+import { including, lacks, matches } from '../../../support/assertions.js'
 import { api, call, converges, isUnchanged, storedBy, uniqueName } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { configMap, crd, deployment, job, secret, service } from '../../../support/objects.js'
@@ -55,7 +55,7 @@ t.test('with nothing to do nothing is written; drift is repaired with no revisio
   const once = job('once', {}, { ttlSecondsAfterFinished: 600 })
   const objects = [configMap('a'), configMap('b'), once, mapHook('h', 'pre-install,pre-upgrade')]
   await deploy(objects)
-  matches(t, await storedBy(() => deploy(objects.toReversed())), { result: { changed: false }, writes: { length: 0 } })
+  matches(t, await storedBy(() => deploy(objects.toReversed())), { result: { changed: false }, writes: [] })
 
   await ns.patch('configmaps', 'a', { data: { colour: 'blue' } })
   await ns.delete('configmaps', 'b')
@@ -135,7 +135,7 @@ t.test('what is wrong is refused before any write', async t => {
     [[good, service('Bad_Name')], {}, /^Nothing was changed\. Service .*Invalid value/],
     [[good, configMap('theirs')], {}, /owned by no release.*take_ownership/],
     [[good, mapHook('theirs', 'pre-install')], {}, /owned by no release/],
-    [[good, configMap('others')], {}, `belongs to the release ${ns.name}/other`],
+    [[good, configMap('others')], {}, including(`belongs to the release ${ns.name}/other`)],
     [[good, configMap('good', {})], {}, /defined twice/],
     [[big(1), big(2), big(3)], {}, /too big: its record takes \d+ KiB/],
     [[], {}, /gives no objects/],
@@ -151,7 +151,7 @@ t.test('what is wrong is refused before any write', async t => {
     [undefined, { state: 'rolled_back' }, /no release app/],
   ]) {
     const { result, writes } = await storedBy(() => deploy(objects, more))
-    matches(t, { ...result, writes }, { failed: true, changed: false, msg, writes: { length: 0 } })
+    matches(t, { ...result, writes }, { failed: true, changed: false, msg, writes: [] })
   }
 })
 

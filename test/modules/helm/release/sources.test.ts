@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import t from 'tap'
-import { matches } from '../../../support/assertions.js'
+import { contains } from '../../../support/assertions.js'
 import { storedBy } from '../../../support/cluster.js'
 import { folderWith } from '../../../support/command.js'
 import { chartFiles, helmBinary, newHelmHome } from '../../../support/helm.js'
@@ -23,7 +23,7 @@ async function installed(files, engine = 'plain') {
   const refuses = async (t, msg) => {
     const { result, writes } = await storedBy(run)
     t.strictSame([result.failed, result.changed, writes], [true, false, []])
-    matches(t, result.msg, msg)
+    contains(t, result.msg, msg)
   }
   await run()
   return { at, run, move, refuses }
