@@ -4,9 +4,9 @@ import t from 'tap'
 import { matches } from '../support/assertions.js'
 import { api, kubeconfig } from '../support/cluster.js'
 import { eventually } from '../support/command.js'
-import { TASKS, newSampleApp, undisturbed } from '../support/sample-app.js'
 import { deployment, job, service } from '../support/objects.js'
 import { jobHook, yamlOf } from '../support/release.js'
+import { TASKS, newSampleApp, undisturbed } from '../support/sample-app.js'
 import { kubeconfigFor } from '../support/servers/relay.js'
 
 const { cluster } = load(fs.readFileSync(kubeconfig, 'utf8')).clusters[0]

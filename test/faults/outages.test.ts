@@ -6,8 +6,8 @@ import { programFolder } from '../../src/sandbox/folders.js'
 import { lacks, matches } from '../support/assertions.js'
 import { api, call, kubeconfig, newNamespace, ownRelay } from '../support/cluster.js'
 import { eventually, folderWith } from '../support/command.js'
-import { newSampleApp, undisturbed } from '../support/sample-app.js'
 import { deployment } from '../support/objects.js'
+import { newSampleApp, undisturbed } from '../support/sample-app.js'
 import { newCertificate } from '../support/servers/certificate.js'
 import { kubeconfigFor, loseAnswer, refusal } from '../support/servers/relay.js'
 
@@ -40,7 +40,8 @@ for (const [name, write] of Object.entries({ many: 4, oc_process: 1, pod_host: 1
   t.test(`an outage that lasts fails ${name} clearly, and the next run finishes the work`, async t => {
     const [relay, app] = [await ownRelay(t), await newSampleApp([name])]
     afterWrites(relay, [write], () => (relay.intercept = () => refusal(503)))
-    const { status, output } = await app.play(relay.kubeconfig, 'one')
+    // The next run must outwait the release's lock.
+    const { status, output } = await app.play(relay.kubeconfig, 'one', '-e', 'expiry=3')
     matches(t, [status, output], [2, /Injected 503/])
     lacks(t, output, /\n\s+at /)
     relay.intercept = undefined

@@ -17,7 +17,7 @@ export const TASKS = {
   oc_label: `oc_label: {namespace: "{{ ns }}", kind: configmap, name: settings, state: add, labels: [{key: v, value: "{{ v }}"}]}`,
   pod_host: `pod_host: {namespace: "{{ ns }}", name: shop, wait: false, container: {name: web, image: "web:{{ v }}", ports: [{port: 80}]}}`,
   blueprint: `blueprint: {src: blueprint.yaml, name: shop, state_file: state.json, inputs: {ns: "{{ ns }}", v: "{{ v }}"}}`,
-  release: `release: {namespace: "{{ ns }}", name: ours, src: release, engine: jinja, values: {v: "{{ v }}"}, lock_expiry: 2}`,
+  release: `release: {namespace: "{{ ns }}", name: ours, src: release, engine: jinja, values: {v: "{{ v }}"}, lock_expiry: "{{ expiry | default(omit) }}"}`,
   helm: `helm: {namespace: "{{ ns }}", name: paint, chart_ref: ./chart, binary_path: "${helmBinary}", values: {v: "{{ v }}"}}`,
 }
 

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { registry } from '../../../modules/index.js'
 import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
 import { toJson } from '../../../src/values/json.js'
@@ -14,7 +15,10 @@ t.test('k8s reads objects and what the cluster serves', async t => {
   for (const name of ['a', 'b'])
     await space.create('configmaps', { metadata: { name, labels: { name } }, data: { name } })
   const files = { 'role/files/b.yml': '---\n---\nkind: ConfigMap\nmetadata: {name: b}\n' }
-  const { host } = project(files, { invoke: (name, args) => call(name, toJson(args)) })
+  const { host } = project(files, {
+    invoke: (name, args) => call(name, toJson(args)),
+    argumentsOf: async name => (await registry.load(name)).arguments,
+  })
   const rows = expressions([
     ["lookup('k8s', kind='ConfigMap', namespace=ns, resource_name='a').data", { name: 'a' }],
     [
