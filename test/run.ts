@@ -8,10 +8,10 @@ import t from 'tap'
 import { ensurePrograms } from '../src/sandbox/programs.js'
 import { isFromSource, loaderEnv, root, sharedSandbox } from './support/command.js'
 
-const [folder, ending, seconds] = isFromSource ? ['test', '.test.ts', 1800] : ['build/test', '.test.js', 300]
+const [folder, ending, seconds] = isFromSource ? ['test', '.test.ts', 1800] : ['build/test', '.test.js', 450]
 
-/** These start first. Helm's tests cost more with every CRD in the cluster, and a long file must not start last. */
-const FIRST = ['modules/helm/', 'families/helm/', 'faults/']
+/** The long files start first. Helm's lead, since helm reads every CRD that earlier tests have left. */
+const FIRST = ['modules/helm/', 'faults/', 'modules/kubernetes/', 'playbook/keys', 'docs/']
 const rankOf = file => [...FIRST, ''].findIndex(start => file.startsWith(start))
 
 const words = process.argv.slice(2)
@@ -22,14 +22,15 @@ const files = fs
 if (files.length === 0) throw new Error(`No test file has ${words.join(' or ')} in its path.`)
 
 t.setTimeout(0)
-// A test waits for the server about half of the time.
-t.jobs = Math.min(2 * os.availableParallelism(), 8)
+// Many tests mostly wait, for a controller, a retry or a time-out.
+t.jobs = Math.min(3 * os.availableParallelism(), 8)
 await ensurePrograms(['helm'], process.env, console.error)
 await sharedSandbox('down')
 const env = { ...process.env, ...loaderEnv, TAP_TIMEOUT: String(seconds), TEST_KUBECONFIG: await sharedSandbox('up') }
 t.teardown(() => sharedSandbox('down'))
 
 // `t.spawn` puts a loader of its own in NODE_OPTIONS, so `env` replaces that.
-const node = [`NODE_OPTIONS=${loaderEnv.NODE_OPTIONS ?? ''}`, process.execPath, '--enable-source-maps']
+// A file is too short for V8's optimiser to repay its cost.
+const node = [`NODE_OPTIONS=${loaderEnv.NODE_OPTIONS ?? ''}`, process.execPath, '--enable-source-maps', '--no-opt']
 for (const file of files)
   void t.spawn('env', [...node, path.join(folder, file)], { cwd: root, timeout: seconds * 1000, env }, file)

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto'
 import { text } from 'node:stream/consumers'
-import { setFlagsFromString } from 'node:v8'
 import { execa } from 'execa'
 import t from 'tap'
 import { findCli } from '../../src/kube/login/proxy.js'
@@ -9,9 +8,6 @@ import { parseJson, stringifyJson } from '../../src/values/json.js'
 import { cleanEnv, folderWith, sharedSandbox } from './command.js'
 import { callModule } from './modules.js'
 import { directTo, startRelay } from './servers/relay.js'
-
-// These tests mostly wait for the server, and V8's optimiser would take a fifth of their CPU time.
-setFlagsFromString('--no-opt')
 
 /** A file that runs on its own starts the sandbox, and leaves it up for the next. */
 export const kubeconfig = process.env.TEST_KUBECONFIG ?? (await sharedSandbox('up'))

@@ -31,6 +31,8 @@ export const cleanEnv = {
   // The tests are short of CPU, and helm and kubectl spend a fifth of theirs on collecting garbage.
   GOGC: '400',
   GOMEMLIMIT: '1500MiB',
+  // With fewer threads that look for work, the sandbox takes a quarter less, and helm a tenth.
+  GOMAXPROCS: String(Math.ceil(os.availableParallelism() / 2)),
   KUBECONFIG: path.join(root, 'build/no-kubeconfig'),
 }
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs'
 import t from 'tap'
 import which from 'which'
-import { matches } from '../../support/assertions.js'
-import { actionsOf, blueprintWith } from '../../support/blueprint.js'
+import { matches } from '../../../support/assertions.js'
+import { actionsOf, blueprintWith } from '../../../support/blueprint.js'
 
 const skip = !which.sync('python3', { nothrow: true }) && 'needs python3'
 const files = { 'say.sh': 'test ! -e "fail-$WORD" || { echo "no $WORD" >&2; exit 3; }\necho "$WORD" >>log\n' }

@@ -1,10 +1,10 @@
 import t from 'tap'
-import { joinFilters, passes } from '../../../src/gcp/filter.js'
-import { contains, including, lacks, matches } from '../../support/assertions.js'
-import { folderWith } from '../../support/command.js'
-import { newKeyPair } from '../../support/compute/compute.js'
-import { VM, computeFor } from '../../support/compute/modules.js'
-import { callModule } from '../../support/modules.js'
+import { joinFilters, passes } from '../../src/gcp/filter.js'
+import { contains, including, lacks, matches } from '../support/assertions.js'
+import { folderWith } from '../support/command.js'
+import { newKeyPair } from '../support/compute/compute.js'
+import { VM, computeFor } from '../support/compute/modules.js'
+import { callModule } from '../support/modules.js'
 
 const name = 'shop'
 

@@ -1,12 +1,12 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { kubernetes } from '../../../src/families/blueprint/drivers/kubernetes.js'
-import { matches } from '../../support/assertions.js'
-import { actionsOf, blueprintWith } from '../../support/blueprint.js'
-import { api, call, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
-import { folderWith, recapOf, root, trueup } from '../../support/command.js'
-import { startCompute } from '../../support/compute/compute.js'
-import { crd } from '../../support/objects.js'
+import { kubernetes } from '../../../../src/families/blueprint/drivers/kubernetes.js'
+import { matches } from '../../../support/assertions.js'
+import { actionsOf, blueprintWith } from '../../../support/blueprint.js'
+import { api, call, newNamespace, relay, storedBy, uniqueName } from '../../../support/cluster.js'
+import { folderWith, recapOf, root, trueup } from '../../../support/command.js'
+import { startCompute } from '../../../support/compute/compute.js'
+import { crd } from '../../../support/objects.js'
 
 const env = { KUBECONFIG: relay.kubeconfig }
 const configMap = (node, name, { data = '{a: b}', more = '' } = {}) => `

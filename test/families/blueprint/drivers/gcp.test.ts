@@ -1,8 +1,8 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { including, lacks, matches } from '../../support/assertions.js'
-import { actionsOf, blueprintWith } from '../../support/blueprint.js'
-import { startCompute } from '../../support/compute/compute.js'
+import { including, lacks, matches } from '../../../support/assertions.js'
+import { actionsOf, blueprintWith } from '../../../support/blueprint.js'
+import { startCompute } from '../../../support/compute/compute.js'
 
 const VMS = 'zones/us-east1-b/instances'
 const FARM = `
