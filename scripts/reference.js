@@ -54,10 +54,10 @@ function section(module, aliases) {
 const familyOf = name => Object.keys(TITLES).find(family => fs.existsSync(`${root}/modules/${family}/${name}.ts`))
 const modules = [
   ...(await Promise.all(
-    registry.entries.map(async ({ name, aliases, load }) => ({
-      family: familyOf(name),
-      module: await load(),
-      aliases,
+    registry.entries.map(async entry => ({
+      family: familyOf(entry.name),
+      module: await entry.load(),
+      aliases: entry.aliases,
     })),
   )),
   ...ACTIONS.map(module => ({ family: 'actions', module, aliases: [] })),

@@ -30,7 +30,8 @@ const env = { ...process.env, ...loaderEnv, TAP_TIMEOUT: String(seconds), TEST_K
 t.teardown(() => sharedSandbox('down'))
 
 // `t.spawn` puts a loader of its own in NODE_OPTIONS, so `env` replaces that.
-// A file is too short for V8's optimiser to repay its cost.
-const node = [`NODE_OPTIONS=${loaderEnv.NODE_OPTIONS ?? ''}`, process.execPath, '--enable-source-maps', '--no-opt']
+const node = [`NODE_OPTIONS=${loaderEnv.NODE_OPTIONS ?? ''}`, process.execPath, '--enable-source-maps']
+// As in src/cli/launch.ts: Node 20 optimises too eagerly for a short run.
+if (process.versions.node.startsWith('20.')) node.push('--interrupt-budget=600000')
 for (const file of files)
   void t.spawn('env', [...node, path.join(folder, file)], { cwd: root, timeout: seconds * 1000, env }, file)

@@ -34,10 +34,8 @@ for (const kind of ['Deployment', 'DaemonSet']) {
     t.strictSame([writes, check.changed, imageOf(check.rollback_info[0].resources)], [[], true, 'app:2'])
 
     const run = await call('k8s_rollback', args)
-    matches(t, run, {
-      changed: true,
-      rollback_info: [{ changed: true, method: 'patch', body: { 0: { path: '/spec/template' } } }],
-    })
+    const body = kind === 'Deployment' ? { 0: { path: '/spec/template' } } : { spec: { template: Object } }
+    matches(t, run, { changed: true, rollback_info: [{ changed: true, method: 'patch', body }] })
     t.strictSame(run.diff.after.spec, check.diff.after.spec)
     const live = await get()
     t.strictSame([imageOf(live), live.metadata.annotations.owner], ['app:2', 'shop'])
