@@ -1,5 +1,5 @@
 import t from 'tap'
-import { onLocalhost, play } from '../support/command.js'
+import { onLocalhost, play } from '../../../support/command.js'
 
 /** Each would take minutes. */
 const LOOP = '{% for i in range(100000) %}{% if (range(100000) | sum) < 0 %}x{% endif %}{% endfor %}'

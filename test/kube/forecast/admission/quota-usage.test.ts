@@ -1,5 +1,5 @@
 import t from 'tap'
-import { thousandths } from '../../../src/kube/forecast/admission/quota-usage.js'
+import { thousandths } from '../../../../src/kube/forecast/admission/quota-usage.js'
 
 t.test('quantities, in thousandths', async t => {
   const cases = {
