@@ -96,6 +96,6 @@ t.test('a proxy starts early only for a loaded task that uses the default cluste
 t.test('a kubectl that cannot be started is reported, and leaves nothing', async t => {
   const [folder, TMPDIR] = [folderWith({ kubectl: '#!/nonexistent/sh\n' }), folderWith()]
   const { msg } = await read({ KUBECONFIG: kubeconfig, PATH: `${folder}:${process.env.PATH}`, TMPDIR })
-  t.match(msg, /^kubectl proxy did not start\. .*ENOENT/)
+  matches(t, msg, /^kubectl proxy did not start\. .*ENOENT/)
   t.strictSame(fs.readdirSync(TMPDIR), [])
 })

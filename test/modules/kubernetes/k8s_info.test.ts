@@ -53,9 +53,5 @@ t.test('a wait lasts until something is there', async t => {
 t.test('a wait that runs out fails if what it found is not ready, and warns if it found nothing', async t => {
   const wait = { wait: true, wait_timeout: 0, wait_condition: { type: 'Ready' } }
   matches(t, await ask({ name, ...wait }), { failed: true, msg: /no condition Ready/ })
-  matches(t, await ask({ name: 'none', ...wait }), {
-    failed: undefined,
-    resources: [],
-    warnings: [/was found/],
-  })
+  matches(t, await ask({ name: 'none', ...wait }), { failed: undefined, resources: [], warnings: [/was found/] })
 })
