@@ -13,7 +13,7 @@ export const bin = path.join(root, isFromSource ? 'src/cli/main.ts' : 'dist/true
 /** Lets every node that a test starts, at any depth, run TypeScript. */
 export const loaderEnv = isFromSource
   ? {
-      NODE_OPTIONS: `--import=${import.meta.resolve('tsx')}`,
+      NODE_OPTIONS: `--import=${new URL('load-tsx.js', import.meta.url)}`,
       TSX_TSCONFIG_PATH: path.join(root, 'test/tsconfig.tsx.json'),
     }
   : {}
