@@ -16,12 +16,7 @@ const ARGUMENTS = {
   name: { type: 'str', description: 'Put what is read into this one variable.' },
   depth: { type: 'int', default: 0, description: 'How many levels of dir to read; 0 is all.' },
   files_matching: { type: 'str', description: 'Read only the files whose names match this regular expression.' },
-  ignore_files: {
-    type: 'list',
-    elements: 'str',
-    default: [],
-    description: 'Skip names that end in these patterns.',
-  },
+  ignore_files: { type: 'list', elements: 'str', default: [], description: 'Skip names that end in these patterns.' },
   extensions: {
     type: 'list',
     elements: 'str',

@@ -205,3 +205,19 @@ for (const [name, write] of [
     t.strictSame(data, [{ n: 'x', kept: '' }, { n: 'x' }, { n: 'x', kept: '' }])
   })
 }
+
+t.test('a prefetched read never stands for a would-be object, whose node port a dry run allocated', async t => {
+  const { ns, run } = await converged(4)
+  await run(service('web'))
+  await run(service('web', { type: 'NodePort' }), { check: 'forecast' })
+  relay.requests.length = 0
+  const edited = service('web', { type: 'NodePort', selector: { app: 'web' } })
+  matches(t, await run([...maps(4), edited], { check: 'forecast' }), { changed: true, failed: undefined })
+  const sent = relay.requests.filter(({ method, url }) => method !== 'GET' && url.includes('/services/web'))
+  t.ok(sent.length > 0)
+  t.strictSame(
+    sent.filter(({ body }) => body.includes('"nodePort"')),
+    [],
+  )
+  t.equal((await ns.get('services', 'web')).spec.type, 'ClusterIP')
+})

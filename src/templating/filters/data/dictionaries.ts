@@ -47,8 +47,7 @@ function subelementsOf(element: Value, path: Value[], skipMissing: boolean): Val
   for (const key of path) {
     const next = memberOf(here, key)
     if (next === undefined && skipMissing) return []
-    if (next === undefined)
-      throw new InputError(`an item has no key ${repr(key)}. Give skip_missing=true to skip it.`)
+    if (next === undefined) throw new InputError(`an item has no key ${repr(key)}. Give skip_missing=true to skip it.`)
     here = next
   }
   return asList(here).map(item => tuple([element, item]))
