@@ -20,33 +20,33 @@ const COMMAND_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', '
 export const registry = new Registry([
   // Files
   ...family(BUILT_IN, {
-    blockinfile: () => import('./builtin/blockinfile.js'),
-    copy: () => import('./builtin/copy.js'),
-    file: () => import('./builtin/file.js'),
-    find: () => import('./builtin/find.js'),
-    lineinfile: () => import('./builtin/lineinfile.js'),
-    replace: () => import('./builtin/replace.js'),
-    slurp: () => import('./builtin/slurp.js'),
-    stat: () => import('./builtin/stat.js'),
-    tempfile: () => import('./builtin/tempfile.js'),
+    blockinfile: () => import('./builtin/files/blockinfile.js'),
+    copy: () => import('./builtin/files/copy.js'),
+    file: () => import('./builtin/files/file.js'),
+    find: () => import('./builtin/files/find.js'),
+    lineinfile: () => import('./builtin/files/lineinfile.js'),
+    replace: () => import('./builtin/files/replace.js'),
+    slurp: () => import('./builtin/files/slurp.js'),
+    stat: () => import('./builtin/files/stat.js'),
+    tempfile: () => import('./builtin/files/tempfile.js'),
   }),
 
   // Commands, the network and this machine
 
   ...family(BUILT_IN, {
-    command: () => import('./builtin/command.js'),
-    raw: () => import('./builtin/raw.js'),
-    script: () => import('./builtin/script.js'),
-    shell: () => import('./builtin/shell.js'),
+    command: () => import('./builtin/commands/command.js'),
+    raw: () => import('./builtin/commands/raw.js'),
+    script: () => import('./builtin/commands/script.js'),
+    shell: () => import('./builtin/commands/shell.js'),
   }).map(entry => ({ ...entry, freeForm: COMMAND_OPTIONS })),
   ...family(BUILT_IN, {
-    get_url: () => import('./builtin/get_url.js'),
-    pause: () => import('./builtin/pause.js'),
-    ping: () => import('./builtin/ping.js'),
-    setup: () => import('./builtin/setup.js'),
-    unarchive: () => import('./builtin/unarchive.js'),
-    uri: () => import('./builtin/uri.js'),
-    wait_for: () => import('./builtin/wait_for.js'),
+    get_url: () => import('./builtin/network/get_url.js'),
+    pause: () => import('./builtin/system/pause.js'),
+    ping: () => import('./builtin/system/ping.js'),
+    setup: () => import('./builtin/system/setup.js'),
+    unarchive: () => import('./builtin/files/unarchive.js'),
+    uri: () => import('./builtin/network/uri.js'),
+    wait_for: () => import('./builtin/network/wait_for.js'),
   }),
 
   ...family(KUBERNETES, {

@@ -51,7 +51,8 @@ function section(module, aliases) {
   return modulePage({ ...module, arguments: own }, aliases, shared)
 }
 
-const familyOf = name => Object.keys(TITLES).find(family => fs.existsSync(`${root}/modules/${family}/${name}.ts`))
+const sources = fs.readdirSync(`${root}/modules`, { recursive: true })
+const familyOf = name => sources.find(file => file.endsWith(`/${name}.ts`))?.split('/')[0]
 const modules = [
   ...(await Promise.all(
     registry.entries.map(async entry => ({
@@ -62,7 +63,7 @@ const modules = [
   )),
   ...ACTIONS.map(module => ({ family: 'actions', module, aliases: [] })),
 ].sort((a, b) => (a.module.name < b.module.name ? -1 : 1))
-const stray = modules.find(({ family }) => !family)
+const stray = modules.find(({ family }) => !TITLES[family])
 if (stray) throw new Error(`No modules/FOLDER/${stray.module.name}.ts was found. Is its folder in TITLES?`)
 
 const page = (title, parts) => `${[NOTICE, `# ${title}`, ...parts].map(part => part.trimEnd()).join('\n\n')}\n`

@@ -4,10 +4,10 @@ import {
   COMMAND_NOTES,
   COMMAND_RETURNS,
   runCommand,
-} from '../../src/families/builtin/commands.js'
-import { expandPath } from '../../src/machine/files/expand-path.js'
-import { splitWords } from '../../src/machine/processes/command-line.js'
-import { defineModule } from '../../src/module/define.js'
+} from '../../../src/families/builtin/commands.js'
+import { expandPath } from '../../../src/machine/files/expand-path.js'
+import { splitWords } from '../../../src/machine/processes/command-line.js'
+import { defineModule } from '../../../src/module/define.js'
 
 export default defineModule({
   name: 'command',

@@ -4,15 +4,15 @@ import {
   setAttributes,
   writeFile,
   type AttributeDiff,
-} from '../../src/families/builtin/files/attributes.js'
-import { describePath, stateOf } from '../../src/families/builtin/files/facts.js'
-import { parseFileTime, setTimes, type Times } from '../../src/families/builtin/files/times.js'
-import { isSameFile, joinPath, walkTree } from '../../src/machine/files/tree.js'
-import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { ModuleFailure } from '../../src/module/failure.js'
-import { FILE_ATTRIBUTE_ARGUMENTS } from '../../src/module/file-arguments.js'
-import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { InputError } from '../../src/values/input-error.js'
+} from '../../../src/families/builtin/files/attributes.js'
+import { describePath, stateOf } from '../../../src/families/builtin/files/facts.js'
+import { parseFileTime, setTimes, type Times } from '../../../src/families/builtin/files/times.js'
+import { isSameFile, joinPath, walkTree } from '../../../src/machine/files/tree.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../../src/module/define.js'
+import { ModuleFailure } from '../../../src/module/failure.js'
+import { FILE_ATTRIBUTE_ARGUMENTS } from '../../../src/module/file-arguments.js'
+import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
+import { InputError } from '../../../src/values/input-error.js'
 
 const TIME = { type: 'str', description: "A time, 'now' (the default for touch) or 'preserve'." } as const
 const TIME_FORMAT = { type: 'str', default: '%Y%m%d%H%M.%S', description: 'How that time is written.' } as const

@@ -4,12 +4,12 @@ import {
   editFile,
   fileExists,
   missingFile,
-} from '../../src/families/builtin/files/edit.js'
-import type { Splice } from '../../src/families/builtin/files/text-edit.js'
-import { defineModule } from '../../src/module/define.js'
-import { checkSize } from '../../src/values/limits.js'
-import { matchesIn } from '../../src/values/pieces.js'
-import { compilePattern, everywhere, expandReplacement, withFlags } from '../../src/values/python/regex.js'
+} from '../../../src/families/builtin/files/edit.js'
+import type { Splice } from '../../../src/families/builtin/files/text-edit.js'
+import { defineModule } from '../../../src/module/define.js'
+import { checkSize } from '../../../src/values/limits.js'
+import { matchesIn } from '../../../src/values/pieces.js'
+import { compilePattern, everywhere, expandReplacement, withFlags } from '../../../src/values/python/regex.js'
 
 export default defineModule({
   name: 'replace',

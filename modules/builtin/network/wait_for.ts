@@ -1,12 +1,12 @@
 import fs from 'node:fs'
-import { describePath } from '../../src/families/builtin/files/facts.js'
-import { countDown, sleep } from '../../src/families/builtin/sleep.js'
-import { TCP_STATES, countConnections, probePort } from '../../src/families/builtin/sockets.js'
-import { isAccessible } from '../../src/machine/files/reader.js'
-import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { ModuleFailure } from '../../src/module/failure.js'
-import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { compilePattern } from '../../src/values/python/regex.js'
+import { describePath } from '../../../src/families/builtin/files/facts.js'
+import { countDown, sleep } from '../../../src/families/builtin/sleep.js'
+import { TCP_STATES, countConnections, probePort } from '../../../src/families/builtin/sockets.js'
+import { isAccessible } from '../../../src/machine/files/reader.js'
+import { defineModule, type ModuleContext } from '../../../src/module/define.js'
+import { ModuleFailure } from '../../../src/module/failure.js'
+import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
+import { compilePattern } from '../../../src/values/python/regex.js'
 
 const ARGUMENTS = {
   host: { type: 'str', default: '127.0.0.1', description: 'Whose port to try.' },

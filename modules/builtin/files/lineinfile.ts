@@ -5,18 +5,18 @@ import {
   fileExists,
   missingFile,
   type Edit,
-} from '../../src/families/builtin/files/edit.js'
+} from '../../../src/families/builtin/files/edit.js'
 import {
   insertion,
   linesOf,
   terminated,
   withPlainLineEnds,
   type Line,
-} from '../../src/families/builtin/files/text-edit.js'
-import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { InputError } from '../../src/values/input-error.js'
-import { compilePattern, expandReplacement } from '../../src/values/python/regex.js'
+} from '../../../src/families/builtin/files/text-edit.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../../src/module/define.js'
+import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
+import { InputError } from '../../../src/values/input-error.js'
+import { compilePattern, expandReplacement } from '../../../src/values/python/regex.js'
 
 const ARGUMENTS = {
   line: { type: 'str', aliases: ['value'], description: 'The line.' },

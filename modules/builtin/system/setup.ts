@@ -1,20 +1,20 @@
-import { dateTimeFacts } from '../../src/families/builtin/facts/date-time.js'
-import { distributionFacts } from '../../src/families/builtin/facts/distribution.js'
-import { hardwareFacts } from '../../src/families/builtin/facts/hardware.js'
-import { localFacts } from '../../src/families/builtin/facts/local.js'
-import { dnsFacts, networkFacts } from '../../src/families/builtin/facts/network.js'
+import { dateTimeFacts } from '../../../src/families/builtin/facts/date-time.js'
+import { distributionFacts } from '../../../src/families/builtin/facts/distribution.js'
+import { hardwareFacts } from '../../../src/families/builtin/facts/hardware.js'
+import { localFacts } from '../../../src/families/builtin/facts/local.js'
+import { dnsFacts, networkFacts } from '../../../src/families/builtin/facts/network.js'
 import {
   packageManagerFacts,
   platformFacts,
   pythonFacts,
   serviceManagerFacts,
   userFacts,
-} from '../../src/families/builtin/facts/platform.js'
-import { wildcardPattern } from '../../src/machine/files/wildcards.js'
-import { readSystemFile } from '../../src/machine/system-files.js'
-import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { InputError } from '../../src/values/input-error.js'
-import type { JsonObject } from '../../src/values/json.js'
+} from '../../../src/families/builtin/facts/platform.js'
+import { wildcardPattern } from '../../../src/machine/files/wildcards.js'
+import { readSystemFile } from '../../../src/machine/system-files.js'
+import { defineModule, type ModuleContext } from '../../../src/module/define.js'
+import { InputError } from '../../../src/values/input-error.js'
+import type { JsonObject } from '../../../src/values/json.js'
 
 interface Subset {
   name: string

@@ -1,13 +1,13 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { quote } from 'shlex'
-import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf } from '../../src/families/builtin/commands.js'
-import { expandPath } from '../../src/machine/files/expand-path.js'
-import { withScratchFolder } from '../../src/machine/files/scratch.js'
-import { splitWords } from '../../src/machine/processes/command-line.js'
-import { noteSkippedProgram } from '../../src/machine/processes/skipped-programs.js'
-import { defineModule } from '../../src/module/define.js'
-import { InputError } from '../../src/values/input-error.js'
+import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf } from '../../../src/families/builtin/commands.js'
+import { expandPath } from '../../../src/machine/files/expand-path.js'
+import { withScratchFolder } from '../../../src/machine/files/scratch.js'
+import { splitWords } from '../../../src/machine/processes/command-line.js'
+import { noteSkippedProgram } from '../../../src/machine/processes/skipped-programs.js'
+import { defineModule } from '../../../src/module/define.js'
+import { InputError } from '../../../src/values/input-error.js'
 
 const { _raw_params, cmd, chdir } = COMMAND_ARGUMENTS
 const FIRST_WORD = /^\s*(?:'[^']*'|"[^"]*"|\\.|\S)*/

@@ -1,6 +1,6 @@
-import { launch, resultOf } from '../../src/families/builtin/commands.js'
-import { noteSkippedProgram } from '../../src/machine/processes/skipped-programs.js'
-import { defineModule } from '../../src/module/define.js'
+import { launch, resultOf } from '../../../src/families/builtin/commands.js'
+import { noteSkippedProgram } from '../../../src/machine/processes/skipped-programs.js'
+import { defineModule } from '../../../src/module/define.js'
 
 export default defineModule({
   name: 'raw',

@@ -4,17 +4,17 @@ import {
   editFile,
   fileExists,
   missingFile,
-} from '../../src/families/builtin/files/edit.js'
+} from '../../../src/families/builtin/files/edit.js'
 import {
   insertion,
   linesOf,
   terminated,
   withPlainLineEnds,
   type Splice,
-} from '../../src/families/builtin/files/text-edit.js'
-import { defineModule } from '../../src/module/define.js'
-import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { compilePattern } from '../../src/values/python/regex.js'
+} from '../../../src/families/builtin/files/text-edit.js'
+import { defineModule } from '../../../src/module/define.js'
+import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
+import { compilePattern } from '../../../src/values/python/regex.js'
 
 const ARGUMENTS = {
   block: { type: 'str', default: '', aliases: ['content'], description: 'The lines. If empty, the block is removed.' },

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import os from 'node:os'
 import path from 'node:path'
-import { describePath } from '../../src/families/builtin/files/facts.js'
-import { defineModule } from '../../src/module/define.js'
-import { InputError } from '../../src/values/input-error.js'
+import { describePath } from '../../../src/families/builtin/files/facts.js'
+import { defineModule } from '../../../src/module/define.js'
+import { InputError } from '../../../src/values/input-error.js'
 
 export default defineModule({
   name: 'tempfile',

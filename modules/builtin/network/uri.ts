@@ -1,11 +1,11 @@
-import { setAttributes, writeFile } from '../../src/families/builtin/files/attributes.js'
-import { describePath } from '../../src/families/builtin/files/facts.js'
-import { HTTP_ARGUMENTS, httpOptions } from '../../src/families/builtin/http/arguments.js'
-import { checksumAt, download, fileNameOf, unlessModified } from '../../src/families/builtin/http/download.js'
-import { BODY_FORMATS, encodeBody } from '../../src/families/builtin/http/request-body.js'
-import { checksumOf } from '../../src/machine/files/checksum.js'
-import { withScratchFolder } from '../../src/machine/files/scratch.js'
-import { joinPath } from '../../src/machine/files/tree.js'
+import { setAttributes, writeFile } from '../../../src/families/builtin/files/attributes.js'
+import { describePath } from '../../../src/families/builtin/files/facts.js'
+import { HTTP_ARGUMENTS, httpOptions } from '../../../src/families/builtin/http/arguments.js'
+import { checksumAt, download, fileNameOf, unlessModified } from '../../../src/families/builtin/http/download.js'
+import { BODY_FORMATS, encodeBody } from '../../../src/families/builtin/http/request-body.js'
+import { checksumOf } from '../../../src/machine/files/checksum.js'
+import { withScratchFolder } from '../../../src/machine/files/scratch.js'
+import { joinPath } from '../../../src/machine/files/tree.js'
 import {
   RequestFailure,
   cookieHeader,
@@ -15,13 +15,13 @@ import {
   statusMessage,
   type HttpOptions,
   type HttpResponse,
-} from '../../src/machine/http/client.js'
-import { withoutPassword } from '../../src/machine/http/url-login.js'
-import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import { FILE_ATTRIBUTE_ARGUMENTS } from '../../src/module/file-arguments.js'
-import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
-import { InputError } from '../../src/values/input-error.js'
-import { tryParseJson } from '../../src/values/try-parse-json.js'
+} from '../../../src/machine/http/client.js'
+import { withoutPassword } from '../../../src/machine/http/url-login.js'
+import { defineModule, type ModuleContext, type ModuleResult } from '../../../src/module/define.js'
+import { FILE_ATTRIBUTE_ARGUMENTS } from '../../../src/module/file-arguments.js'
+import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
+import { InputError } from '../../../src/values/input-error.js'
+import { tryParseJson } from '../../../src/values/try-parse-json.js'
 
 const ARGUMENTS = {
   ...HTTP_ARGUMENTS,

@@ -1,9 +1,9 @@
-import { countDown } from '../../src/families/builtin/sleep.js'
-import { inTurn } from '../../src/machine/files/locks.js'
-import { ask } from '../../src/machine/prompt.js'
-import { defineModule, type ModuleContext } from '../../src/module/define.js'
-import { localNow } from '../../src/values/datetime.js'
-import { floatText } from '../../src/values/text.js'
+import { countDown } from '../../../src/families/builtin/sleep.js'
+import { inTurn } from '../../../src/machine/files/locks.js'
+import { ask } from '../../../src/machine/prompt.js'
+import { defineModule, type ModuleContext } from '../../../src/module/define.js'
+import { localNow } from '../../../src/values/datetime.js'
+import { floatText } from '../../../src/values/text.js'
 
 export default defineModule({
   name: 'pause',

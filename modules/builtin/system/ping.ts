@@ -1,4 +1,4 @@
-import { defineModule } from '../../src/module/define.js'
+import { defineModule } from '../../../src/module/define.js'
 
 export default defineModule({
   name: 'ping',

@@ -1,5 +1,5 @@
-import { defineModule } from '../../src/module/define.js'
-import { InputError } from '../../src/values/input-error.js'
+import { defineModule } from '../../../src/module/define.js'
+import { InputError } from '../../../src/values/input-error.js'
 
 export default defineModule({
   name: 'slurp',

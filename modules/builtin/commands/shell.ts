@@ -5,8 +5,8 @@ import {
   COMMAND_NOTES,
   COMMAND_RETURNS,
   runCommand,
-} from '../../src/families/builtin/commands.js'
-import { defineModule } from '../../src/module/define.js'
+} from '../../../src/families/builtin/commands.js'
+import { defineModule } from '../../../src/module/define.js'
 
 export default defineModule({
   name: 'shell',
