@@ -3,7 +3,7 @@ import { InputError } from '../values/input-error.js'
 import { parseBoolean } from '../values/text.js'
 import { shardMatcher } from './inventory/shard.js'
 import type { RunOptions } from './run/state.js'
-import { loadSettings } from './settings.js'
+import { loadSettings } from './settings/settings.js'
 
 export type GivenOptions = Pick<RunOptions, 'playbooks'> &
   Partial<Omit<RunOptions, 'settings'>> & {

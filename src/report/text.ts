@@ -1,5 +1,5 @@
 import type { Listener, TaskReport, RunEvent, StartedTask, Status, Tally } from '../playbook/events.js'
-import type { Settings } from '../playbook/settings.js'
+import type { Settings } from '../playbook/settings/settings.js'
 import { formatLocation } from '../values/input-error.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import type { Dict } from '../values/value.js'

@@ -6,7 +6,7 @@ import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import type { Collections } from '../load/collections.js'
 import type { Play, Role, Task } from '../model.js'
 import type { Plugins } from '../plugins/plugins.js'
-import type { Settings } from '../settings.js'
+import type { Settings } from '../settings/settings.js'
 import type { Sources } from '../sources.js'
 import type { InventoryVars } from '../variables/inventory-vars.js'
 

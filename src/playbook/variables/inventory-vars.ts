@@ -2,7 +2,7 @@ import path from 'node:path'
 import type { Dict } from '../../values/value.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import { filesNamed } from '../paths.js'
-import type { Settings } from '../settings.js'
+import type { Settings } from '../settings/settings.js'
 import type { Sources } from '../sources.js'
 import { combined } from './layers.js'
 

@@ -1,0 +1,48 @@
+import { Config } from './config.js'
+
+/** The settings that a run reads most, under plain names. `config.get` gives any other. */
+export type Settings = ReturnType<typeof loadSettings>
+
+// oxlint-disable-next-line typescript/explicit-module-boundary-types, typescript/explicit-function-return-type -- the table is the type
+export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
+  const config = new Config(env, cwd)
+  const passwordFile = config.get('DEFAULT_VAULT_PASSWORD_FILE')
+  return {
+    config,
+    file: config.file.path,
+    inventory: config.given('DEFAULT_HOST_LIST') ?? [],
+    rolesPath: config.get('DEFAULT_ROLES_PATH'),
+    collectionsPath: config.get('COLLECTIONS_PATHS'),
+    pluginFolders: {
+      module: [...config.get('DEFAULT_MODULE_PATH')],
+      filter: config.get('DEFAULT_FILTER_PLUGIN_PATH'),
+      test: config.get('DEFAULT_TEST_PLUGIN_PATH'),
+    },
+    vaultIds: [...(passwordFile ? [passwordFile] : []), ...config.get('DEFAULT_VAULT_IDENTITY_LIST')],
+    managedNotice: config.given('DEFAULT_MANAGED_STR'),
+    logPath: config.get('DEFAULT_LOG_PATH') ?? undefined,
+    forks: config.get('DEFAULT_FORKS'),
+    verbosity: config.get('DEFAULT_VERBOSITY'),
+    gathering: config.get('DEFAULT_GATHERING'),
+    mergesHashes: config.get('DEFAULT_HASH_BEHAVIOUR') === 'merge',
+    connection: config.given('DEFAULT_TRANSPORT'),
+    strategy: config.get('DEFAULT_STRATEGY'),
+    become: config.get('DEFAULT_BECOME'),
+    becomeUser: config.given('DEFAULT_BECOME_USER'),
+    tags: config.get('TAGS_RUN'),
+    skipTags: config.get('TAGS_SKIP'),
+    diff: config.get('DIFF_ALWAYS'),
+    noLog: config.get('DEFAULT_NO_LOG'),
+    taskTimeout: config.get('TASK_TIMEOUT'),
+    forceHandlers: config.get('DEFAULT_FORCE_HANDLERS'),
+    anyErrorsFatal: config.get('ANY_ERRORS_FATAL'),
+    errorOnMissingHandler: config.get('ERROR_ON_MISSING_HANDLER'),
+    privateRoleVars: config.get('DEFAULT_PRIVATE_ROLE_VARS'),
+    injectFacts: config.get('INJECT_FACTS_AS_VARS'),
+    brokenConditionals: config.get('ALLOW_BROKEN_CONDITIONALS'),
+    // Only --legacy-templating heeds it, and in 2.17 it was off unless set.
+    nativeTypes: config.given('DEFAULT_JINJA2_NATIVE') ?? false,
+    showsSkipped: config.get('DISPLAY_SKIPPED_HOSTS'),
+    showsOk: config.get('callback.default.display_ok_hosts'),
+  }
+}

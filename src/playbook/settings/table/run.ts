@@ -1,0 +1,106 @@
+import { choice, flag, honoured, integer, list, path, refused, text } from './row.js'
+
+/** How plays and tasks run. */
+export const RUN = {
+  ...honoured('Plays and tasks', {
+    ANSIBLE_HOME: path('~/.ansible', 'defaults.home ANSIBLE_HOME'),
+    ANY_ERRORS_FATAL: flag(false, 'defaults.any_errors_fatal ANSIBLE_ANY_ERRORS_FATAL'),
+    DEFAULT_BECOME: flag(false, 'privilege_escalation.become ANSIBLE_BECOME'),
+    DEFAULT_BECOME_USER: text('root', 'privilege_escalation.become_user ANSIBLE_BECOME_USER'),
+    DEFAULT_EXECUTABLE: text('/bin/sh', 'defaults.executable ANSIBLE_EXECUTABLE'),
+    DEFAULT_FORCE_HANDLERS: flag(false, 'defaults.force_handlers ANSIBLE_FORCE_HANDLERS'),
+    DEFAULT_FORKS: integer(5, 'defaults.forks ANSIBLE_FORKS'),
+    DEFAULT_NO_LOG: flag(false, 'defaults.no_log ANSIBLE_NO_LOG'),
+    DEFAULT_POLL_INTERVAL: integer(15, 'defaults.poll_interval ANSIBLE_POLL_INTERVAL'),
+    DEFAULT_STRATEGY: text('linear', 'defaults.strategy ANSIBLE_STRATEGY'),
+    DEFAULT_TRANSPORT: text('ssh', 'defaults.transport ANSIBLE_TRANSPORT'),
+    DIFF_ALWAYS: flag(false, 'diff.always ANSIBLE_DIFF_ALWAYS'),
+    ERROR_ON_MISSING_HANDLER: flag(true, 'defaults.error_on_missing_handler ANSIBLE_ERROR_ON_MISSING_HANDLER'),
+    INVALID_TASK_ATTRIBUTE_FAILED: flag(
+      true,
+      'defaults.invalid_task_attribute_failed ANSIBLE_INVALID_TASK_ATTRIBUTE_FAILED',
+    ),
+    RETRY_FILES_ENABLED: flag(false, 'defaults.retry_files_enabled ANSIBLE_RETRY_FILES_ENABLED'),
+    RETRY_FILES_SAVE_PATH: path(null, 'defaults.retry_files_save_path ANSIBLE_RETRY_FILES_SAVE_PATH'),
+    TAGS_RUN: list([], 'tags.run ANSIBLE_RUN_TAGS'),
+    TAGS_SKIP: list([], 'tags.skip ANSIBLE_SKIP_TAGS'),
+    TASK_TIMEOUT: integer(0, 'defaults.task_timeout ANSIBLE_TASK_TIMEOUT'),
+  }),
+  ...honoured('Variables and templates', {
+    ALLOW_BROKEN_CONDITIONALS: flag(false, 'defaults.allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS'),
+    DEFAULT_HASH_BEHAVIOUR: choice(['replace', 'merge'], 'defaults.hash_behaviour ANSIBLE_HASH_BEHAVIOUR'),
+    DEFAULT_JINJA2_EXTENSIONS: list([], 'defaults.jinja2_extensions ANSIBLE_JINJA2_EXTENSIONS'),
+    DEFAULT_JINJA2_NATIVE: flag(true, 'defaults.jinja2_native ANSIBLE_JINJA2_NATIVE'),
+    DEFAULT_MANAGED_STR: text('Ansible managed', 'defaults.ansible_managed'),
+    DEFAULT_PRIVATE_ROLE_VARS: flag(false, 'defaults.private_role_vars ANSIBLE_PRIVATE_ROLE_VARS'),
+    DUPLICATE_YAML_DICT_KEY: choice(
+      ['warn', 'error', 'ignore'],
+      'defaults.duplicate_dict_key ANSIBLE_DUPLICATE_YAML_DICT_KEY',
+    ),
+    PLAYBOOK_VARS_ROOT: choice(['top', 'all', 'bottom'], 'defaults.playbook_vars_root ANSIBLE_PLAYBOOK_VARS_ROOT'),
+    VARIABLE_PRECEDENCE: list(
+      [
+        'all_inventory',
+        'groups_inventory',
+        'all_plugins_inventory',
+        'all_plugins_play',
+        'groups_plugins_inventory',
+        'groups_plugins_play',
+      ],
+      'defaults.precedence ANSIBLE_PRECEDENCE',
+    ),
+    YAML_FILENAME_EXTENSIONS: list(
+      ['.yml', '.yaml', '.json'],
+      'defaults.yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT',
+    ),
+    'vars.host_group_vars._valid_extensions': list(
+      ['.yml', '.yaml', '.json'],
+      'defaults.yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT',
+    ),
+  }),
+  ...honoured('Facts', {
+    CACHE_PLUGIN: text('memory', 'defaults.fact_caching ANSIBLE_CACHE_PLUGIN'),
+    CACHE_PLUGIN_CONNECTION: text(null, 'defaults.fact_caching_connection ANSIBLE_CACHE_PLUGIN_CONNECTION'),
+    CACHE_PLUGIN_PREFIX: text('ansible_facts', 'defaults.fact_caching_prefix ANSIBLE_CACHE_PLUGIN_PREFIX'),
+    CACHE_PLUGIN_TIMEOUT: integer(86400, 'defaults.fact_caching_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT'),
+    'cache.jsonfile._prefix': text(null, 'defaults.fact_caching_prefix ANSIBLE_CACHE_PLUGIN_PREFIX'),
+    'cache.jsonfile._timeout': integer(86400, 'defaults.fact_caching_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT'),
+    'cache.jsonfile._uri': path(null, 'defaults.fact_caching_connection ANSIBLE_CACHE_PLUGIN_CONNECTION'),
+    DEFAULT_GATHERING: choice(['implicit', 'explicit', 'smart'], 'defaults.gathering ANSIBLE_GATHERING'),
+    INJECT_FACTS_AS_VARS: flag(true, 'defaults.inject_facts_as_vars ANSIBLE_INJECT_FACT_VARS'),
+  }),
+  ...honoured('Vault', {
+    DEFAULT_ASK_VAULT_PASS: flag(false, 'defaults.ask_vault_pass ANSIBLE_ASK_VAULT_PASS'),
+    DEFAULT_VAULT_ENCRYPT_IDENTITY: text(null, 'defaults.vault_encrypt_identity ANSIBLE_VAULT_ENCRYPT_IDENTITY'),
+    DEFAULT_VAULT_IDENTITY: text('default', 'defaults.vault_identity ANSIBLE_VAULT_IDENTITY'),
+    DEFAULT_VAULT_IDENTITY_LIST: list([], 'defaults.vault_identity_list ANSIBLE_VAULT_IDENTITY_LIST'),
+    DEFAULT_VAULT_ID_MATCH: flag(false, 'defaults.vault_id_match ANSIBLE_VAULT_ID_MATCH'),
+    DEFAULT_VAULT_PASSWORD_FILE: path(null, 'defaults.vault_password_file ANSIBLE_VAULT_PASSWORD_FILE'),
+    VAULT_ENCRYPT_SALT: text(null, 'defaults.vault_encrypt_salt ANSIBLE_VAULT_ENCRYPT_SALT'),
+    EDITOR: text('vi', 'defaults.editor ANSIBLE_EDITOR EDITOR'),
+  }),
+  ...honoured('Ad-hoc tasks', {
+    DEFAULT_MODULE_NAME: text('command', 'defaults.module_name'),
+    DEFAULT_MODULE_ARGS: text(null, 'defaults.module_args ANSIBLE_MODULE_ARGS'),
+    PLAYBOOK_DIR: path(null, 'defaults.playbook_dir ANSIBLE_PLAYBOOK_DIR'),
+  }),
+  ...refused('There is no debugger', {
+    ENABLE_TASK_DEBUGGER: flag(false, 'defaults.enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER'),
+  }),
+  ...refused('Only the default is built in', {
+    ALLOW_EMBEDDED_TEMPLATES: flag(true, 'defaults.allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES'),
+    FACTS_MODULES: list(['smart'], 'defaults.facts_modules ANSIBLE_FACTS_MODULES ansible_facts_modules'),
+  }),
+  ...refused('ansible-core 2.19 dropped what these did', {
+    DEFAULT_ALLOW_UNSAFE_LOOKUPS: flag(false, 'defaults.allow_unsafe_lookups'),
+    DEFAULT_NULL_REPRESENTATION: text(null, 'defaults.null_representation ANSIBLE_NULL_REPRESENTATION'),
+    DEFAULT_UNDEFINED_VAR_BEHAVIOR: flag(true, 'defaults.error_on_undefined_vars ANSIBLE_ERROR_ON_UNDEFINED_VARS'),
+    STRING_TYPE_FILTERS: list(
+      'string,to_json,to_nice_json,to_yaml,to_nice_yaml,ppretty,json',
+      'jinja2.dont_type_filters ANSIBLE_STRING_TYPE_FILTERS',
+    ),
+    DEFAULT_FACT_PATH: text(null, 'defaults.fact_path ANSIBLE_FACT_PATH'),
+    DEFAULT_GATHER_SUBSET: list(null, 'defaults.gather_subset ANSIBLE_GATHER_SUBSET'),
+    DEFAULT_GATHER_TIMEOUT: integer(null, 'defaults.gather_timeout ANSIBLE_GATHER_TIMEOUT'),
+  }),
+}
