@@ -31,6 +31,10 @@ export interface Task extends Node {
   argumentSources: Value[]
   /** `loop`, or such as `with_items`. */
   loopKey?: string
+  /** Why it cannot be run here, though Ansible could run it. */
+  refusal?: string
+  /** Set if the module's name is a template. The arguments are as written: how they are read depends on the module. */
+  templated?: { name: Value; given: Value[] }
 }
 
 /** A block as written, or an import or a role, which behave as one. */

@@ -57,6 +57,8 @@ export async function checkPlay(playRun: PlayRun, problems: Problems): Promise<v
 const placeOf = ({ location }: Task): string => `${location?.file} ${location?.offset}`
 
 async function checkTask(task: Task, { run }: PlayRun, templates: TemplateCheck): Promise<void> {
+  if (task.refusal) throw new InputError(task.refusal)
+  if (task.templated) return
   for (const { keywords } of lineage(task)) {
     await templates.conditions(keywords)
     for (const [key, value] of keywords) if (!HOLDS_TASKS.includes(String(key))) await templates.value(value)

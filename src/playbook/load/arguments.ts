@@ -2,7 +2,7 @@ import { InputError, type Location } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { Template, isDict, isLazy, typeName, type Dict, type Value } from '../../values/value.js'
 import type { Sources } from '../sources.js'
-import { splitWords, type Word } from './key-value.js'
+import { firstWord, splitWords, type Word } from './key-value.js'
 
 export interface Reading {
   sources: Sources
@@ -11,24 +11,27 @@ export interface Reading {
   freeForm: string[] | undefined
 }
 
-/** A mapping, a template that gives one, `k=v` pairs, or a command line with some among it. */
-export function readArguments(value: Value, reading: Reading): Value {
-  if (value === null || isDict(value)) return value
+/**
+ * Reads a mapping, a template that gives one, `k=v` pairs, or a command line with some among it. Words that are no pair
+ * are kept apart: they may render to a mapping, and otherwise fail the task only if it runs.
+ */
+export function readArguments(value: Value, reading: Reading): Value[] {
+  if (value === null || isDict(value)) return [value]
   if (Array.isArray(value))
     throw new InputError(`A module's arguments must be a mapping, not a ${typeName(value)}. Remove the dashes.`)
   const { sources, location, freeForm } = reading
-  if (isLazy(value) && !(value instanceof Template)) return freeForm ? new Map([['_raw_params', value]]) : value
+  if (isLazy(value) && !(value instanceof Template)) return [freeForm ? new Map([['_raw_params', value]]) : value]
   const text = toText(value)
   // Text marked !unsafe stays text.
   const author = (part: string): Value =>
     value instanceof Template || sources.isAuthored(text) ? sources.author(part, location) : part
-  if (freeForm) return readFreeForm(text, freeForm, author)
+  if (freeForm) return [readFreeForm(text, freeForm, author)]
 
   const words = splitWords(text)
-  if (value instanceof Template && words.every(word => !word.key)) return value
-  if (words.some(word => !word.key))
-    throw new InputError('This module takes only named arguments, as a mapping or as key=value.')
-  return new Map(words.map(({ key = '', value: part = '' }) => [key, author(part)]))
+  if (value instanceof Template && words.every(word => !word.key)) return [value]
+  const stray = words.filter(word => !word.key && word.text !== '\\').map(word => word.text)
+  const pairs = new Map(words.flatMap(({ key, value: part = '' }) => (key ? [[key, author(part)] as const] : [])))
+  return stray.length ? [author(stray.join(' ')), pairs] : [pairs]
 }
 
 function readFreeForm(text: string, names: string[], author: (part: string) => Value): Dict {
@@ -47,15 +50,18 @@ function readFreeForm(text: string, names: string[], author: (part: string) => V
 }
 
 /** What follows `action:` or `local_action:`. */
-export function splitAction(value: Value, { sources, location }: Omit<Reading, 'freeForm'>): [string, Value[]] {
-  const line = toText((isDict(value) ? value.get('module') : value) ?? '').trim()
-  const [name = ''] = line.split(/\s/, 1)
-  if (name.includes('{'))
-    throw new InputError("A module's name cannot be a template. Write a task for each, with 'when'.")
-  const inline = line === name ? null : sources.author(line.slice(name.length).trim(), location)
-  if (!isDict(value)) return [name, [inline]]
-  return [
-    name,
-    [value.get('args') ?? null, inline, new Map([...value].filter(([key]) => key !== 'module' && key !== 'args'))],
-  ]
+export function splitAction(
+  value: Value,
+  { sources, location }: Omit<Reading, 'freeForm'>,
+): [string | Template, Value[]] {
+  const written = (isDict(value) ? value.get('module') : value) ?? ''
+  const line = toText(written).trim()
+  const author = (part: string): string | Template =>
+    written instanceof Template || sources.isAuthored(toText(written)) ? sources.author(part, location) : part
+  const name = firstWord(line)
+  if (!name) throw new InputError('This task names no module.')
+  const inline = line === name ? null : author(line.slice(name.length).trim())
+  if (!isDict(value)) return [author(name), [inline]]
+  const others = new Map([...value].filter(([key]) => key !== 'module' && key !== 'args'))
+  return [author(name), [others, inline, value.get('args') ?? null]]
 }

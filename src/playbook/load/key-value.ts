@@ -28,6 +28,8 @@ export function splitWords(text: string): Word[] {
   return words
 }
 
+export const firstWord = (text: string): string => text.slice(0, wordEnd(text, 0))
+
 function wordEnd(text: string, start: number): number {
   let quote = ''
   let at = start

@@ -8,6 +8,7 @@ import { EXIT, fatally } from '../errors.js'
 import { listed, settersOf, type Node, type Task } from '../model.js'
 import { isFile } from '../paths.js'
 import type { PlayRun } from '../run/state.js'
+import { mayBeAnsibles } from './ansible-modules.js'
 import { qualifiedNames } from './collections.js'
 import { resolveAction, unknownModule } from './module-names.js'
 
@@ -19,6 +20,8 @@ const GROUPS: [group: RegExp, members: RegExp][] = [
   [/^trueup\.modules\.oc$/, OWN_ACTION_GROUPS.oc],
   [/^((google\.cloud|ansible\.builtin|trueup\.modules)\.)?gcp$/, OWN_ACTION_GROUPS.gcp],
 ]
+
+const ANSIBLES_GROUPS = /^(ansible\.builtin\.)?(acme|aws|azure|cpm|docker|os|ovirt|vmware|testgroup|testlegacy)$/
 
 interface Defaults {
   /** One key for each module or group, however it is spelt. */
@@ -81,6 +84,8 @@ function membersOf(group: string, node: Node, playRun: PlayRun, seen: string[]):
   const file = found && path.join(found.folder, 'meta/runtime.yml')
   const groups = file && isFile(file) ? run.sources.readVariables(file).get('action_groups') : undefined
   const members = found && isDict(groups) ? groups.get(found.name) : undefined
+  // It is one of a collection that only Ansible can find, so it has none of the modules that run here.
+  if (!found && (ANSIBLES_GROUPS.test(group) || (group.includes('.') && mayBeAnsibles(group, run)))) return []
   if (!found || members === undefined)
     throw new InputError(`There is no action group '${group}'. Check its name, and that its collection is installed.`)
   const qualify = (name: Value): string =>

@@ -2,43 +2,60 @@ import type { RegistryEntry } from '../../module/registry.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import { ACTIONS, findAction } from '../actions/index.js'
-import type { Node } from '../model.js'
-import type { PlayRun } from '../run/state.js'
+import type { Node, Task } from '../model.js'
+import type { PlayRun, Run } from '../run/state.js'
+import { mayBeAnsibles, routeOf } from './ansible-modules.js'
 import { qualifiedNames } from './collections.js'
 
-export type ActionRef = Pick<RegistryEntry, 'name' | 'freeForm'>
+export type ActionRef = Pick<RegistryEntry, 'name' | 'freeForm'> & Pick<Task, 'refusal'>
 
-/** The action or module that a name means at this place. */
+/** The action or module that a name means at this place. One that only Ansible can run comes with a `refusal`. */
 export function resolveAction(name: string, node: Node, { run, play }: PlayRun): ActionRef | undefined {
   const action = findAction(name)
   if (action) return action
-  const { registry } = run.modules
-  const ours = registry.find(name)
+  const ours = run.modules.registry.find(name)
   if (ours && (name.includes('.') || ours.supersedes)) return ours
-  for (const candidate of [...qualifiedNames(name, node, play.folder), name.replace(/^ansible\.legacy\./, '')]) {
-    if (candidate.includes('.') && registry.find(candidate)) return registry.find(candidate)
-    run.collections.locate(candidate)
-    const theirs = theirsOrOurs(() => run.plugins.findModule(candidate), ours)
-    if (!theirs) continue
-    if (theirs !== ours) registry.add(theirs)
-    return theirs
+  const qualified = qualifiedNames(name, node, play.folder)
+  for (const candidate of [...qualified, name.replace(/^ansible\.legacy\./, '')]) {
+    const found = findOutside(candidate, run, [])
+    // Repositories often carry the Python original of one of our modules. If it cannot run, ours is used.
+    if (found) return found.refusal ? (ours ?? found) : found
   }
-  return ours
+  if (ours) return ours
+  const isKnown = mayBeAnsibles(name, run) || (qualified.some(each => mayBeAnsibles(each, run)) && !typoIn(name, run))
+  if (!isKnown) return undefined
+  return {
+    name: name.replace(/^ansible\.(builtin|legacy)\./, ''),
+    refusal: `trueup cannot run the module '${name}'. 'trueup doc' lists those that it can.`,
+  }
 }
 
-/** Repositories often carry the Python original of one of our modules. If it cannot run, ours is used. */
-function theirsOrOurs(find: () => RegistryEntry | undefined, ours?: RegistryEntry): RegistryEntry | undefined {
+/** Looks in collections and in the user's own folders. `seen` has the names that redirected to this one. */
+function findOutside(name: string, run: Run, seen: string[]): ActionRef | undefined {
+  const { registry } = run.modules
+  const known = name.includes('.') ? (findAction(name) ?? registry.find(name)) : undefined
+  if (known) return known
+  run.collections.locate(name)
   try {
-    return find()
+    const theirs = run.plugins.findModule(name)
+    if (theirs) registry.add(theirs)
+    if (theirs) return theirs
   } catch (error) {
-    if (ours && error instanceof InputError) return ours
-    throw error
+    if (!(error instanceof InputError)) throw error
+    return { name, refusal: error.message }
   }
+  const redirect = routeOf(name, run)?.redirect
+  return redirect && !seen.includes(redirect) ? findOutside(redirect, run, [...seen, name]) : undefined
 }
+
+const typoIn = (name: string, run: Run): string =>
+  suggest(name, [
+    ...ACTIONS.flatMap(action => [action.name, `ansible.builtin.${action.name}`]),
+    ...run.modules.registry.names,
+  ])
 
 export function unknownModule(name: string, { run }: PlayRun): InputError {
   if (/^(ansible\.builtin\.)?include$/.test(name))
     return new InputError("'include' is gone from Ansible. Use include_tasks or import_tasks.")
-  const advice = suggest(name, [...ACTIONS.map(action => action.name), ...run.modules.registry.names])
-  return new InputError(`There is no module '${name}'.${advice} 'trueup doc' lists them all.`)
+  return new InputError(`There is no module '${name}'.${typoIn(name, run)} 'trueup doc' lists them all.`)
 }

@@ -1,11 +1,13 @@
+import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
-import type { Dict, Value } from '../../values/value.js'
+import { OMIT, Template, typeName, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { isDynamicInclude } from '../actions/include.js'
 import { checkMeta } from '../actions/meta.js'
 import { EXIT, fatally } from '../errors.js'
 import { nodeIn, settersOf, type Node, type Task } from '../model.js'
+import type { PlayRun } from '../run/state.js'
 import { lookupNamed } from '../run/task/lookup-context.js'
 import { readArguments, splitAction } from './arguments.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
@@ -24,21 +26,20 @@ export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
     loader,
   )
   const location = locationOf(keywords, key)
-  const reading = { sources: playRun.run.sources, location }
+  const { sources } = playRun.run
 
   const task = fatally(
     EXIT.unreadable,
     (): Task => {
       const written = keywords.get(key) ?? null
-      const [spelling, given]: [string, Value[]] = KEYWORDS.task.has(key)
-        ? splitAction(written, reading)
+      const [name, given]: [string | Template, Value[]] = KEYWORDS.task.has(key)
+        ? splitAction(written, { sources, location })
         : [key, [written]]
-      const resolved = resolveAction(spelling, node, playRun)
-      if (!resolved) throw unknownModule(spelling, playRun)
-      const own = given.map(value => readArguments(value, { ...reading, freeForm: resolved.freeForm }))
-      const argumentSources = [keywords.get('args') ?? null, ...own].filter(source => source !== null)
-      const loopKey = keywords.has('loop') ? 'loop' : loops[0]
-      return Object.assign(node, { kind: 'task' as const, spelling, action: resolved.name, argumentSources, loopKey })
+      const called =
+        name instanceof Template
+          ? { spelling: name.text, action: name.text, argumentSources: [], templated: { name, given } }
+          : readCall(name, given, node, playRun, location)
+      return Object.assign(node, called, { kind: 'task' as const, loopKey: keywords.has('loop') ? 'loop' : loops[0] })
     },
     location,
   )
@@ -53,11 +54,46 @@ export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
   return key === 'local_action' ? { ...task, parent: nodeIn(parent, new Map([['delegate_to', 'localhost']])) } : task
 }
 
+/** The module that `spelling` names, and its arguments. */
+function readCall(
+  spelling: string,
+  given: Value[],
+  node: Node,
+  playRun: PlayRun,
+  location = node.location,
+): Pick<Task, 'spelling' | 'action' | 'argumentSources' | 'refusal'> {
+  const resolved = resolveAction(spelling, node, playRun)
+  if (!resolved) throw unknownModule(spelling, playRun)
+  const { name: action, freeForm, refusal } = resolved
+  const own = refusal
+    ? []
+    : given.flatMap(value => readArguments(value, { sources: playRun.run.sources, location, freeForm }))
+  const argumentSources = [node.keywords.get('args') ?? null, ...own].filter(source => source !== null)
+  return { spelling, action, argumentSources, refusal }
+}
+
+/** The task that a templated name stands for, for one host and one item. */
+export async function withRenderedAction(task: Task, templar: Templar, playRun: PlayRun): Promise<Task> {
+  if (!task.templated) return task
+  const name = await templar.resolve(task.templated.name)
+  if (typeof name !== 'string')
+    throw new InputError(
+      `A module's name must be text, not ${name === OMIT ? 'omit' : `a ${typeName(name)}`}.`,
+      task.location,
+    )
+  const called = readCall(name, task.templated.given, task, playRun)
+  if (/^(meta|(include|import)_(tasks|role))$/.test(called.action))
+    throw new InputError(`${called.action} cannot be named by a template. Write its name out.`, task.location)
+  return { ...task, ...called }
+}
+
 /** The one key that names what the task calls. */
 function actionKey(keys: string[], node: Node, { playRun }: Loader): string {
   const others = keys.filter(key => !KEYWORDS.task.has(key) || key.endsWith('action'))
   if (others.length === 1 && others[0]) return others[0]
-  const [first, second] = others.filter(key => KEYWORDS.task.has(key) || resolveAction(key, node, playRun))
+  const named = others.filter(key => KEYWORDS.task.has(key) || resolveAction(key, node, playRun))
+  // An argument with too little indentation, such as `user` or `group`, may have the name of one of Ansible's modules.
+  const [first = named[0], second] = named.filter(key => !resolveAction(key, node, playRun)?.refusal)
   if (second) throw new InputError(`This task names two modules, ${first} and ${second}. Start each with its own dash.`)
   const key = first ?? others.find(each => !suggest(each, KEYWORDS.task)) ?? others[0]
   if (key === undefined) throw new InputError('This task names no module.')

@@ -2,6 +2,7 @@ import type { ModuleRuntime } from '../../module/runtime.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
+import { checkRefusals } from '../inspect/refusals.js'
 import { loadInventory } from '../inventory/load.js'
 import { Collections } from '../load/collections.js'
 import { loadExtraVars } from '../load/extra-vars.js'
@@ -38,6 +39,11 @@ async function loadAndRun(options: RunOptions, modules: ModuleRuntime, listener:
         (await problems.collect(() => loadPlaybook(file, { run, problems, ...emptyProgress() }))) ?? [],
       ])
     if (options.inspect.length) return await (await import('../inspect/inspect.js')).inspect(run, playbooks, problems)
+    await checkRefusals(
+      run,
+      playbooks.flatMap(([, plays]) => plays),
+      problems,
+    )
     problems.raise()
     return await runAll(
       run,

@@ -1,9 +1,11 @@
+import { InputError } from '../../../values/input-error.js'
 import { toText } from '../../../values/text.js'
 import { UndefinedError, dictOf, isDict, type Dict, type Value } from '../../../values/value.js'
 import { isDynamicInclude } from '../../actions/include.js'
 import { findAction } from '../../actions/index.js'
 import { EXIT, FatalError } from '../../errors.js'
 import { defaultsFor } from '../../load/module-defaults.js'
+import { withRenderedAction } from '../../load/task.js'
 import { listed } from '../../model.js'
 import { hostVariables } from '../../variables/precedence.js'
 import { include } from '../include.js'
@@ -22,7 +24,8 @@ export async function runTask(call: TaskCall): Promise<Outcome> {
   const outcome = await runItems(call, async itemCall => {
     calls.push(itemCall)
     await decideCheckMode(itemCall)
-    return runOnce(itemCall)
+    // A templated module is known only now, and decides where the loop's facts go.
+    return runOnce(itemCall).finally(() => (call.task = itemCall.task))
   })
   if (call.run.options.check || call.playRun.isChecked) propagateDoubts(call, calls, outcome)
   return outcome
@@ -53,6 +56,10 @@ async function runOnce(call: TaskCall): Promise<Outcome> {
 }
 
 async function execute(call: TaskCall): Promise<Outcome> {
+  if (call.task.templated) call.task = await withRenderedAction(call.task, call.templar, call.playRun)
+  // `ignore_errors` is for the module's own failures. It must not hide that the work was never tried.
+  if (call.task.refusal)
+    return { ...failedOutcome(new InputError(call.task.refusal, call.task.location)), isIgnored: false }
   await findDelegate(call)
   const { playRun, task, templar } = call
   const sources = [...defaultsFor(task, playRun), ...task.argumentSources]

@@ -39,6 +39,9 @@ export interface TaskCall {
   cachesFacts?: boolean
 }
 
+export const STRAY_WORDS =
+  'This module takes only named arguments, as a mapping or as key=value. Put quotes around a value that has spaces.'
+
 /** `omit` in a later source also removes what an earlier one gave. */
 export async function renderArguments(
   { task, templar }: TaskCall,
@@ -48,6 +51,7 @@ export async function renderArguments(
   const written: Dict = new Map()
   for (const source of sources) {
     const given = isDict(source) ? source : await templar.resolve(source)
+    if (typeof given === 'string') throw new InputError(STRAY_WORDS, task.location)
     if (!isDict(given))
       throw new InputError(`A task's arguments must be a mapping, not a ${typeName(given)}.`, task.location)
     for (const [name, value] of given) written.set(name, value)
