@@ -1,10 +1,8 @@
 import path from 'node:path'
-import type { CommandModule, Options } from 'yargs'
+import type { CommandModule } from 'yargs'
 import { registry } from '../../modules/index.js'
-import { COLLECTION_FLAGS } from './collection.js'
-import { MODULE_FLAGS } from './module.js'
-import { PLAY_FLAGS } from './play-flags.js'
-import { DOWN_FLAGS, UP_FLAGS } from './sandbox.js'
+import { spellingsOf, type Flags, type Grammar } from './flags/flag.js'
+import { COMMANDS } from './grammar.js'
 
 const WRAPPERS = {
   bash: `_trueup() {
@@ -27,7 +25,7 @@ compdef _trueup trueup`,
 
 type Shell = keyof typeof WRAPPERS
 
-export const completionCommand = (commands: string[]): CommandModule<object, { shell: Shell | undefined }> => ({
+export const completionCommand: CommandModule<object, { shell: Shell | undefined }> = {
   command: 'completion [shell]',
   describe: 'Print a completion script: eval "$(trueup completion)"',
   builder: yargs => yargs.positional('shell', { choices: ['bash', 'zsh'] as const, describe: 'By default, $SHELL' }),
@@ -35,30 +33,24 @@ export const completionCommand = (commands: string[]): CommandModule<object, { s
   async handler({ shell = path.basename(process.env.SHELL ?? '').startsWith('zsh') ? 'zsh' : 'bash' }) {
     const { ACTIONS } = await import('../playbook/actions/index.js')
     const actions = ACTIONS.map(action => action.name)
-    process.stdout.write(`${wordsFunction(commands, actions)}\n${WRAPPERS[shell]}\n`)
+    process.stdout.write(`${wordsFunction(actions)}\n${WRAPPERS[shell]}\n`)
   },
-})
+}
 
 /** Holds every word, so that a Tab starts no program. It fails where a file name is expected. */
-function wordsFunction(commands: string[], actions: string[]): string {
-  const tables = [PLAY_FLAGS, MODULE_FLAGS, UP_FLAGS, COLLECTION_FLAGS]
-  const valued = tables.flatMap(table => Object.entries<Options>(table)).filter(([, flag]) => flag.requiresArg)
-  const values = valued.map(([name, flag]) => {
-    return `    ${spellings(name, flag).join('|')}) ${flag.choices ? `echo ${flag.choices.join(' ')}; return` : 'return 1'} ;;`
-  })
+function wordsFunction(actions: string[]): string {
+  const tables = tablesOf('', { flags: {}, commands: COMMANDS })
   const modules = registry.entries.map(entry => entry.name)
+  const values = tables.flatMap(([command, flags]) => valueCases(command, flags))
   const cases: [string, string[]][] = [
-    ['/play*:-*', flagsOf(PLAY_FLAGS)],
-    ['/module*:-*', flagsOf(MODULE_FLAGS)],
-    ['/collection*', flagsOf(COLLECTION_FLAGS)],
-    ['/sandbox/up*', flagsOf(UP_FLAGS)],
-    ['/sandbox/down*', flagsOf(DOWN_FLAGS)],
+    ...tables.map(([command, flags]): [string, string[]] => [`${command}*:-*`, flagsOf(flags)]),
     ['*:-*', ['--help', '--version']],
-    [':*', commands],
+    [':*', Object.keys(COMMANDS)],
     ['/module:*.*|/doc:*.*', registry.names],
     ['/module:*', modules],
     ['/doc:*', [...modules, ...actions]],
-    ['/sandbox:*', ['up', 'down']],
+    ['/vault:*', Object.keys(COMMANDS.vault.commands)],
+    ['/sandbox:*', Object.keys(COMMANDS.sandbox.commands)],
     ['/completion:*', Object.keys(WRAPPERS)],
   ]
   return `_trueup_words() {
@@ -68,7 +60,8 @@ function wordsFunction(commands: string[], actions: string[]): string {
     previous=$1
     shift
   done
-  case $previous in
+  case $before:$previous in
+    /run*:-m|/run*:--module-name) echo ${[...modules, ...actions].join(' ')}; return ;;
 ${values.join('\n')}
   esac
   case $before:$1 in
@@ -78,13 +71,23 @@ ${cases.map(([pattern, words]) => `    ${pattern}) printf '%s ' ${words.join(' '
 }`
 }
 
-const spellings = (name: string, { alias = [] }: Options): string[] =>
-  [name, alias].flat().map(each => (each.length === 1 ? `-${each}` : `--${each}`))
+/** The flags of each command that has any. The longer name comes first, as `encrypt*` fits `encrypt_string` too. */
+const tablesOf = (command: string, { flags, commands = {} }: Grammar): [string, Flags][] =>
+  Object.keys(flags).length
+    ? [[command, flags]]
+    : Object.entries(commands)
+        .sort(([a], [b]) => b.length - a.length)
+        .flatMap(([name, inner]) => tablesOf(`${command}/${name}`, inner))
+
+const valueCases = (command: string, flags: Flags): string[] =>
+  Object.entries(flags).flatMap(([name, flag]) => {
+    const patterns = spellingsOf(name, flag).map(each => `${command}*:${each}`)
+    const answer = flag.choices ? `echo ${flag.choices.join(' ')}; return` : 'return 1'
+    return flag.requiresArg ? `    ${patterns.join('|')}) ${answer} ;;` : []
+  })
 
 /** A flag that is on by default is of use only as its opposite. */
-const flagsOf = (table: Record<string, Options>): string[] => [
-  ...Object.entries(table).flatMap(([name, flag]) =>
-    flag.hidden ? [] : [flag.default === true ? `--no-${name}` : `--${name}`],
-  ),
+const flagsOf = (flags: Flags): string[] => [
+  ...Object.entries(flags).flatMap(([name, flag]) => (flag.hidden ? [] : spellingsOf(name, flag).slice(0, 1))),
   '--help',
 ]

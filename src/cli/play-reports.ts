@@ -15,10 +15,13 @@ export interface ReportFlags {
   junit?: string
 }
 
+/** What prints the run as text. */
+type Report = (options: TextOptions) => Listener
+
 /** Calls `run`, which gets a listener for the reports that the flags and the settings ask for. Then finishes them. */
 export async function withReports<T>(
   flags: ReportFlags,
-  run: (listenerFor: (options: RunOptions) => Promise<Listener>) => Promise<T>,
+  run: (listenerFor: (options: RunOptions, report?: Report) => Promise<Listener>) => Promise<T>,
 ): Promise<T> {
   const output = new BufferedOutput(process.stdout, process.stderr)
   // A crash or a second Ctrl-C exits before the buffer is flushed.
@@ -27,8 +30,8 @@ export async function withReports<T>(
   // Opened first, so that a wrong path is known before anything changes.
   const junitFile = flags.junit === undefined ? undefined : openReport(flags.junit, 'w')
   try {
-    return await run(async options => {
-      const listeners = [...reportsFor(flags, options, output), ...(junitFile ? [junit.listen] : [])]
+    return await run(async (options, report = textReport) => {
+      const listeners = [...reportsFor(flags, options, output, report), ...(junitFile ? [junit.listen] : [])]
       return event => listeners.forEach(each => each(event))
     })
   } catch (error) {
@@ -45,6 +48,7 @@ function reportsFor(
   flags: ReportFlags,
   { settings, verbosity, env }: RunOptions,
   { out, err }: BufferedOutput,
+  report: Report,
 ): Listener[] {
   const { stdout, stderr } = process
   const text: TextOptions = {
@@ -55,9 +59,9 @@ function reportsFor(
     width: Math.max(80, stdout.columns ?? 0),
     hidden: hiddenBy(settings),
   }
-  const shown = flags.output === 'json' ? jsonReport(out) : withProgress(textReport(text), stderr)
+  const shown = flags.output === 'json' ? jsonReport(out) : withProgress(report(text), stderr)
   if (!settings.logPath) return [shown]
   const append = openReport(settings.logPath, 'a')
   const log = (lines: string): void => append(`${new Date().toISOString()} p=${process.pid} | ${lines.trimStart()}`)
-  return [shown, textReport({ ...text, out: log, err: log, paint: painter({}, {}) })]
+  return [shown, report({ ...text, out: log, err: log, paint: painter({}, {}) })]
 }

@@ -48,6 +48,16 @@ export function openReport(file: string, mode: 'w' | 'a'): (text: string) => voi
   }
 }
 
+/** Writes a whole report. If that fails, so does the command, at its end. */
+export function writeReport(file: string, text: string): void {
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true })
+    fs.writeFileSync(file, text, { mode: 0o600 })
+  } catch (error) {
+    noteFailure(file, error)
+  }
+}
+
 const writerTo =
   (descriptor: number, name: string) =>
   (content: string | Buffer): void => {

@@ -28,3 +28,6 @@ export function interruption(status: number): AbortSignal {
   }
   return controller.signal
 }
+
+export const printWarning = (message: string): void =>
+  void process.stderr.write(`${painter(process.stderr, process.env)('magenta', `[WARNING]: ${message}`)}\n`)

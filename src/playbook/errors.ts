@@ -2,7 +2,16 @@ import { InputError, formatLocation, type Location } from '../values/input-error
 import { LimitError } from '../values/limits.js'
 
 /** ansible-playbook's exit statuses, and `changed` for `--detailed-exitcode`. */
-export const EXIT = { ok: 0, error: 1, failed: 2, usage: 2, unreadable: 4, changed: 10, interrupted: 99 } as const
+export const EXIT = {
+  ok: 0,
+  error: 1,
+  failed: 2,
+  usage: 2,
+  unreadable: 4,
+  options: 5,
+  changed: 10,
+  interrupted: 99,
+} as const
 
 /** An error that ends the whole run, and not just one host's part in it. */
 export class FatalError extends InputError {

@@ -4,11 +4,13 @@ import { parseBoolean } from '../values/text.js'
 import { shardMatcher } from './inventory/shard.js'
 import type { RunOptions } from './run/state.js'
 import { loadSettings } from './settings/settings.js'
+import { allVaultIds } from './vault-passwords.js'
 
 export type GivenOptions = Pick<RunOptions, 'playbooks'> &
   Partial<Omit<RunOptions, 'settings'>> & {
     /** More folders of modules. */
     modulePath?: string[]
+    askVaultPassword?: boolean
   }
 
 /** Fills in what was not given from the environment, ansible.cfg and Ansible's defaults. */
@@ -30,7 +32,7 @@ export function completeOptions(given: GivenOptions): RunOptions {
     limit: given.limit,
     shard: given.shard,
     extraVars: given.extraVars ?? [],
-    vaultIds: [...(given.vaultIds ?? []), ...settings.vaultIds],
+    vaultIds: allVaultIds(given.vaultIds ?? [], settings, given.askVaultPassword),
     // As in Ansible, a blank `--tags` selects nothing.
     tags: tags.length ? tagList(tags) : ['all'],
     skipTags: tagList([...settings.skipTags, ...(given.skipTags ?? [])]),

@@ -8,7 +8,7 @@ import { membersOf } from '../values/members.js'
 import { Template, isDict, looksLikeTemplate, typeName, type Dict, type Value } from '../values/value.js'
 import { locationOf, readPlaybookYaml, type Trust } from '../yaml/playbook.js'
 import { EXIT, FatalError, fatally } from './errors.js'
-import { isVault, decryptVault } from './vault.js'
+import { isVault, openVault, type VaultSecret } from './vault.js'
 
 /** Reads what the user wrote for this run. Text from here, and from nowhere else, may be a template. */
 export class Sources {
@@ -17,6 +17,7 @@ export class Sources {
   private readonly vaults = new Set<string>()
   /** The templates, lists and mappings of the vaults that were read as variables. */
   private readonly vaultValues = new WeakSet<object>()
+  readonly passwords: string[]
   readonly vaultedValues = new Set<string>()
   private readonly trust: Trust = {
     authored: new Set(),
@@ -28,9 +29,11 @@ export class Sources {
   }
 
   constructor(
-    readonly passwords: string[],
+    private readonly vaultSecrets: VaultSecret[],
     private readonly secrets: Secrets,
-  ) {}
+  ) {
+    this.passwords = vaultSecrets.map(secret => secret.text)
+  }
 
   /** A file's bytes, decrypted if they are a vault. */
   readonly decrypt = (content: Buffer, file: string): Buffer => {
@@ -100,7 +103,7 @@ export class Sources {
     const known = this.decrypted.get(encrypted)
     if (known) return known
     try {
-      const plain = decryptVault(encrypted, this.passwords)
+      const { plain } = openVault(encrypted, this.vaultSecrets)
       learnVault(this.secrets, plain)
       this.decrypted.set(encrypted, plain)
       return plain

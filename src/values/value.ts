@@ -55,7 +55,14 @@ export class Computed {
 }
 
 /** A `!vault` value. */
-export class Encrypted extends Computed {}
+export class Encrypted extends Computed {
+  constructor(
+    compute: () => string,
+    readonly ciphertext: string,
+  ) {
+    super(compute)
+  }
+}
 
 export type Lazy = Template | Computed
 

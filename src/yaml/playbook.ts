@@ -57,7 +57,7 @@ export function readPlaybookDocuments(text: string, file: string, trust?: Trust,
     key: scalar => toKey(read(scalar)),
     scalar(scalar) {
       if (trust && scalar.tag.startsWith('!vault'))
-        return new Encrypted(() => trust.decrypt(scalar.text, scalar.location))
+        return new Encrypted(() => trust.decrypt(scalar.text, scalar.location), scalar.text)
       const value = read(scalar)
       if (!trust || typeof value !== 'string' || scalar.tag === '!unsafe' || scalar.within.includes('!unsafe'))
         return value

@@ -1,7 +1,7 @@
 import { DateTime } from '../values/datetime.js'
 import { InputError } from '../values/input-error.js'
 import { floatText } from '../values/text.js'
-import { Float, Template, Undefined, fromKey, isDict, typeName } from '../values/value.js'
+import { Float, Opaque, Template, Undefined, fromKey, isDict, typeName } from '../values/value.js'
 import type { Dict, Key, Value } from '../values/value.js'
 import { Emitter } from './emitter.js'
 import { LINE_BREAK, chooseStyle, readsAsText, type ScalarStyle } from './scalar-style.js'
@@ -15,6 +15,19 @@ export interface YamlStyle {
   sortKeys?: boolean
   explicitStart?: boolean
   explicitEnd?: boolean
+}
+
+/** Text to be written with a tag, such as `!vault`. */
+export class Tagged extends Opaque {
+  readonly typeName = 'tagged text'
+
+  constructor(
+    readonly tag: string,
+    readonly text: string,
+    readonly style: ScalarStyle,
+  ) {
+    super()
+  }
 }
 
 interface Place {
@@ -94,10 +107,11 @@ class Writer {
   private scalar(value: Value, margin: number, { inFlow, role }: Place): void {
     const text = scalarText(value)
     const isText = typeof value === 'string' || value instanceof Template
-    const wanted = this.style.scalars || (isText && !readsAsText(text) ? "'" : '')
+    const tagged = value instanceof Tagged ? value : undefined
+    const wanted = tagged?.style || this.style.scalars || (isText && !readsAsText(text) ? "'" : '')
     const chosen = chooseStyle(text, wanted, { inFlow, isKey: role === 'key' })
     this.isOpenEnded = false
-    if (chosen && !isText) this.emitter.word('!')
+    if (tagged || (chosen && !isText)) this.emitter.word(tagged?.tag ?? '!')
     if (chosen === '|' || chosen === '>') this.isOpenEnded = this.emitter.block(text, chosen, margin, this.step)
     else this.emitter.inline(text, chosen, margin, role !== 'key')
   }
@@ -118,7 +132,7 @@ const isCollection = (value: Value): value is Value[] | Dict => Array.isArray(va
 function scalarText(value: Value): string {
   if (value === null || typeof value !== 'object') return String(value)
   if (value instanceof Undefined) value.raise()
-  if (value instanceof Template) return value.text
+  if (value instanceof Template || value instanceof Tagged) return value.text
   if (value instanceof DateTime) return value.toString()
   if (value instanceof Float)
     return floatText(value.value)

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import { InputError } from '../../values/input-error.js'
-import { dictOf, isDict, typeName, type Dict } from '../../values/value.js'
+import { dictOf, isDict, typeName, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { FatalError, runError } from '../errors.js'
 import { listed, nodeIn, tasksIn, varsOf, type Node, type Play, type Step, type Task } from '../model.js'
@@ -23,9 +23,12 @@ type PlaybookSource = Pick<Loader, 'problems' | 'trail' | 'loaded'> & {
 
 /** A playbook's plays, with those that it imports. `name` is a path, or `namespace.collection.playbook`. */
 export async function loadPlaybook(name: string, origin: PlaybookSource): Promise<Play[]> {
+  const file = playbookOfCollection(name, origin.run) ?? name
+  return loadPlays(origin.run.sources.readYaml(file), file, origin)
+}
+
+export async function loadPlays(document: Value, file: string, origin: PlaybookSource): Promise<Play[]> {
   const { run, problems } = origin
-  const file = playbookOfCollection(name, run) ?? name
-  const document = run.sources.readYaml(file)
   const start = locationOf(document) ?? { file, text: '', offset: 0 }
   if (document === null) throw new FatalError(`The playbook ${file} is empty.`)
   if (!Array.isArray(document))

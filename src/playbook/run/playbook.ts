@@ -12,49 +12,59 @@ import type { Play } from '../model.js'
 import { Plugins } from '../plugins/plugins.js'
 import { Sources } from '../sources.js'
 import { InventoryVars } from '../variables/inventory-vars.js'
-import { readVaultPasswords } from '../vault-passwords.js'
+import { readVaultSecrets } from '../vault-passwords.js'
 import { maskError, maskingEvents } from './masked-events.js'
 import { limitedTo } from './play-hosts.js'
 import { runPlay } from './play.js'
 import type { Run, RunOptions } from './state.js'
 
 /** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws an InputError. */
-export async function runPlaybooks(options: RunOptions, modules: ModuleRuntime, emit: Listener): Promise<number> {
-  return loadAndRun(options, modules, emit).catch((error: unknown) => {
-    throw options.signal.aborted ? new FatalError(messageOf(options.signal.reason), undefined, EXIT.interrupted) : error
-  })
-}
+export const runPlaybooks = (options: RunOptions, modules: ModuleRuntime, listener: Listener): Promise<number> =>
+  withRun(options, modules, listener, loadAndRun)
 
-async function loadAndRun(options: RunOptions, modules: ModuleRuntime, listener: Listener): Promise<number> {
-  const sources = new Sources(await readVaultPasswords(options.vaultIds, options), modules.secrets)
+/** Reads the vault passwords, the inventory and the extra variables for `use`, and masks what it reports or throws. */
+export async function withRun<T>(
+  options: RunOptions,
+  modules: ModuleRuntime,
+  listener: Listener,
+  use: (run: Run) => T | Promise<T>,
+): Promise<T> {
   const plugins = new Plugins(options.env)
+  let sources: Sources | undefined
   try {
+    const warn = (message: string): void => listener({ event: 'warning', message })
+    sources = new Sources(await readVaultSecrets(options.vaultIds, { ...options, warn }), modules.secrets)
     const emit = maskingEvents(listener, modules.secrets, sources, options.verbosity)
-    const run = await openRun({ options, sources, modules, plugins, emit })
-    const problems = new Problems()
-    const playbooks: [string, Play[]][] = []
-    for (const file of options.playbooks)
-      playbooks.push([
-        file,
-        (await problems.collect(() => loadPlaybook(file, { run, problems, ...emptyProgress() }))) ?? [],
-      ])
-    if (options.inspect.length) return await (await import('../inspect/inspect.js')).inspect(run, playbooks, problems)
-    await checkRefusals(
-      run,
-      playbooks.flatMap(([, plays]) => plays),
-      problems,
-    )
-    problems.raise()
-    return await runAll(
-      run,
-      playbooks.map(([, plays]) => plays),
-    )
+    return await use(await openRun({ options, sources, modules, plugins, emit }))
   } catch (error) {
-    maskError(error, modules.secrets, sources)
-    throw error
+    if (sources) maskError(error, modules.secrets, sources)
+    throw options.signal.aborted ? new FatalError(messageOf(options.signal.reason), undefined, EXIT.interrupted) : error
   } finally {
     await plugins.close()
   }
+}
+
+async function loadAndRun(run: Run): Promise<number> {
+  const { options } = run
+  const problems = new Problems()
+  const playbooks: [string, Play[]][] = []
+  for (const file of options.playbooks)
+    playbooks.push([
+      file,
+      (await problems.collect(() => loadPlaybook(file, { run, problems, ...emptyProgress() }))) ?? [],
+    ])
+  if (options.inspect.length) return (await import('../inspect/inspect.js')).inspect(run, playbooks, problems)
+  return runLoaded(
+    run,
+    playbooks.map(([, plays]) => plays),
+    problems,
+  )
+}
+
+export async function runLoaded(run: Run, playbooks: Play[][], problems: Problems): Promise<number> {
+  await checkRefusals(run, playbooks.flat(), problems)
+  problems.raise()
+  return runAll(run, playbooks)
 }
 
 async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
@@ -77,7 +87,7 @@ async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plu
     textResults: new Set(),
     startAtTask: options.startAtTask,
   }
-  if (run.inventory.hosts.size && limitedTo(run)?.length === 0)
+  if (options.playbooks.length && run.inventory.hosts.size && limitedTo(run)?.length === 0)
     throw new InputError(`--limit ${options.limit} leaves no hosts to target. --list-hosts shows those of each play.`)
   return run
 }

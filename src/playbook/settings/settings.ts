@@ -6,7 +6,6 @@ export type Settings = ReturnType<typeof loadSettings>
 // oxlint-disable-next-line typescript/explicit-module-boundary-types, typescript/explicit-function-return-type -- the table is the type
 export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
   const config = new Config(env, cwd)
-  const passwordFile = config.get('DEFAULT_VAULT_PASSWORD_FILE')
   return {
     config,
     file: config.file.path,
@@ -18,7 +17,6 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
       filter: config.get('DEFAULT_FILTER_PLUGIN_PATH'),
       test: config.get('DEFAULT_TEST_PLUGIN_PATH'),
     },
-    vaultIds: [...(passwordFile ? [passwordFile] : []), ...config.get('DEFAULT_VAULT_IDENTITY_LIST')],
     managedNotice: config.given('DEFAULT_MANAGED_STR'),
     logPath: config.get('DEFAULT_LOG_PATH') ?? undefined,
     forks: config.get('DEFAULT_FORKS'),

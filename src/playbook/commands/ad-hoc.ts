@@ -1,0 +1,74 @@
+import path from 'node:path'
+import type { ModuleRuntime } from '../../module/runtime.js'
+import { InputError } from '../../values/input-error.js'
+import { dictOf, type Dict } from '../../values/value.js'
+import { isJson } from '../../yaml/json-stream.js'
+import { EXIT, Problems } from '../errors.js'
+import type { Listener } from '../events.js'
+import { matchHosts } from '../inventory/patterns.js'
+import { shardMatcher } from '../inventory/shard.js'
+import { emptyProgress } from '../load/loader.js'
+import { loadPlays } from '../load/plays.js'
+import { limitedTo } from '../run/play-hosts.js'
+import { runLoaded, withRun } from '../run/playbook.js'
+import type { Run, RunOptions } from '../run/state.js'
+
+export interface AdHocTask {
+  pattern: string
+  module: string
+  /** `k=v` pairs, a command line or a JSON object. */
+  args: string
+  /** Stands for the playbook's folder. */
+  folder: string
+  timeout: number | undefined
+  async: number | undefined
+  poll: number | undefined
+}
+
+/** Runs one task as a play of its own. Gives the exit status of `ansible`. */
+export const runAdHocTask = (
+  task: AdHocTask,
+  options: RunOptions,
+  modules: ModuleRuntime,
+  listener: Listener,
+): Promise<number> =>
+  withRun(options, modules, listener, async run => {
+    const hosts = hostNames(run, task.pattern)
+    if (options.inspect.length) {
+      run.emit({ event: 'listing', lines: [`  hosts (${hosts.length}):`, ...hosts.map(name => `    ${name}`)] })
+      return EXIT.ok
+    }
+    const play = dictOf({
+      name: 'Ansible Ad-Hoc',
+      hosts: task.pattern,
+      gather_facts: false,
+      tasks: [taskOf(task, run)],
+    })
+    const problems = new Problems()
+    const file = path.join(task.folder, '__adhoc_playbook__')
+    return runLoaded(run, [await loadPlays([play], file, { run, problems, ...emptyProgress() })], problems)
+  })
+
+function hostNames(run: Run, pattern: string): string[] {
+  const { inventory, options } = run
+  const warn = (message: string): void => run.emit({ event: 'warning', message })
+  const matched = matchHosts(inventory, [pattern], warn)
+  const allowed = new Set(limitedTo(run) ?? matched)
+  const hosts = matched.filter(host => allowed.has(host)).map(host => host.name)
+  if (!hosts.length && options.limit && inventory.hosts.size)
+    throw new InputError(`--limit ${options.limit} leaves no hosts to target among ${pattern}.`)
+  if (!hosts.length) warn('No hosts matched, nothing to do')
+  const isOurs = shardMatcher(options.shard)
+  return hosts.filter(name => isOurs(name) || !inventory.hosts.has(name))
+}
+
+function taskOf({ module, args, timeout, async, poll }: AdHocTask, { sources }: Run): Dict {
+  const isObject = args.startsWith('{') && isJson(args)
+  return dictOf({
+    action: sources.author(isObject ? module : `${module} ${args}`),
+    args: isObject ? sources.parseYaml(args, '--args') : undefined,
+    timeout,
+    async,
+    poll,
+  })
+}

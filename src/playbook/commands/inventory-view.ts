@@ -1,0 +1,83 @@
+import path from 'node:path'
+import type { Dict } from '../../values/value.js'
+import type { Group, InventoryHost } from '../inventory/inventory.js'
+import { filesNamed } from '../paths.js'
+import { limitedTo } from '../run/play-hosts.js'
+import type { Run } from '../run/state.js'
+import { combined } from '../variables/layers.js'
+
+/** Ansible sets these itself, and leaves them out of a listing. */
+const INTERNAL = new Set(
+  `ansible_async_path ansible_collection_name ansible_config_file ansible_dependent_role_names ansible_diff_mode
+  ansible_facts ansible_forks ansible_inventory_sources ansible_limit ansible_play_batch ansible_play_hosts
+  ansible_play_hosts_all ansible_play_role_names ansible_playbook_python ansible_role_name ansible_role_names
+  ansible_run_tags ansible_skip_tags ansible_verbosity ansible_version group_names groups hostvars inventory_dir
+  inventory_file inventory_hostname inventory_hostname_short play_hosts playbook_dir role_name role_names role_path
+  role_uuid`.split(/\s+/),
+)
+
+const PRIORITY = 'ansible_group_priority'
+
+/** The inventory as ansible-inventory shows it: a tree under `all`, with nothing rendered. */
+export class InventoryView {
+  private readonly allowed: Set<InventoryHost> | undefined
+
+  constructor(
+    readonly run: Run,
+    private readonly playbookFolder: string,
+    /** A group's variables are shown with the group, and not with each of its hosts. */
+    readonly exports: boolean,
+  ) {
+    const limit = limitedTo(run)
+    this.allowed = limit && new Set(limit)
+  }
+
+  get all(): Group {
+    return this.run.inventory.addGroup('all')
+  }
+
+  get hosts(): InventoryHost[] {
+    return this.limited(this.run.inventory.membersOf(this.all))
+  }
+
+  childrenOf(group: Group): Group[] {
+    if (group.name !== 'all') return [...group.children]
+    const [, ungrouped, ...others] = this.run.inventory.groups.values()
+    return [...new Set([ungrouped ?? [], ...group.children, others.filter(each => !each.parents.size)].flat())]
+  }
+
+  /** Those that it lists itself. A host of `all` alone is shown under `ungrouped`. */
+  hostsOf(group: Group): InventoryHost[] {
+    if (group.name === 'all') return []
+    return this.limited(group.name === 'ungrouped' ? this.run.inventory.membersOf(group) : [...group.hosts])
+  }
+
+  hostVars(host: InventoryHost): Dict {
+    const { run, playbookFolder } = this
+    if (this.exports) return this.shown([host.vars, ...this.filesFor('host_vars', host.name)])
+    const vars = this.shown([run.inventoryVars.of(run, host, playbookFolder), run.extraVars])
+    if (!host.vars.has(PRIORITY)) vars.delete(PRIORITY)
+    return vars
+  }
+
+  groupVars(group: Group): Dict {
+    return this.shown([group.vars, ...this.filesFor('group_vars', group.name)])
+  }
+
+  private limited(hosts: InventoryHost[]): InventoryHost[] {
+    return hosts.filter(host => this.allowed?.has(host) ?? true)
+  }
+
+  private filesFor(subfolder: string, name: string): Dict[] {
+    const { inventory, sources } = this.run
+    if (name.includes('/')) return []
+    return [...inventory.folders, this.playbookFolder]
+      .flatMap(folder => filesNamed(path.join(folder, subfolder, name)))
+      .map(file => sources.readVariables(file))
+  }
+
+  private shown(layers: Dict[]): Dict {
+    const vars = combined(layers, this.run.options.settings.mergesHashes)
+    return new Map([...vars].filter(([name]) => !INTERNAL.has(String(name))))
+  }
+}

@@ -1,0 +1,73 @@
+// What `ansible` prints: its minimal, oneline and tree callbacks.
+import type { Listener, TaskReport } from '../playbook/events.js'
+import { writeJsonValue } from '../values/json-writer.js'
+import { toText } from '../values/text.js'
+import type { Dict } from '../values/value.js'
+import { formatDiff } from './diff.js'
+import { printable } from './paint.js'
+import { textReport, type TextOptions } from './text.js'
+
+const STATES = {
+  ok: ['SUCCESS', 'green'],
+  changed: ['CHANGED', 'yellow'],
+  skipped: ['SKIPPED', 'cyan'],
+  failed: ['FAILED', 'red'],
+} as const
+
+const PRINTS_OUTPUT = new Set(['command', 'shell', 'raw'])
+const NOT_SHOWN = new Set(['failed', 'skipped', 'diff', 'warnings', 'invocation'])
+
+export function adHocReport(options: TextOptions, { oneLine }: { oneLine: boolean }): Listener {
+  const asUsual = textReport(options)
+  return event => {
+    if (event.event === 'warning' || event.event === 'listing') asUsual(event)
+    if (event.event !== 'result' && event.event !== 'item') return
+    const diffs = oneLine ? [] : event.diffs.map(diff => formatDiff(diff, options.paint)).filter(Boolean)
+    for (const diff of diffs) options.out(`${diff}\n`)
+    if (event.event === 'item') return
+    const text = `${printable(event.host)} | ${oneLine ? inOneLine(event) : inFull(event)}`
+    options.out(`${options.paint(STATES[event.status][1], text)}\n`)
+  }
+}
+
+export const treeReport =
+  (write: (host: string, text: string) => void): Listener =>
+  event => {
+    if (event.event === 'result' && event.status !== 'skipped')
+      write(event.host, writeJsonValue(shownPart(event), { sortKeys: true }))
+  }
+
+const shownPart = (report: TaskReport): Dict =>
+  new Map([...report.result()].filter(([key]) => !NOT_SHOWN.has(String(key))))
+
+const printsOutput = (report: TaskReport): boolean =>
+  PRINTS_OUTPUT.has(report.task.action) && !report.result().has('ansible_job_id')
+
+const field = (report: TaskReport, key: string): string => toText(report.result().get(key) ?? '')
+
+const headOf = ({ status }: TaskReport): string => `${STATES[status][0]}${status === 'failed' ? '!' : ''} =>`
+
+function inFull(report: TaskReport): string {
+  const [state] = STATES[report.status]
+  if (report.status === 'skipped') return state
+  if (printsOutput(report)) {
+    const output = ['stdout', 'stderr', 'msg'].map(key => field(report, key)).join('')
+    return `${state} | rc=${field(report, 'rc') || -1} >>\n${output}`
+  }
+  const isDebug = report.task.action === 'debug' && report.isOutput && !report.result().has('censored')
+  // `debug` puts its one key first.
+  const shown = isDebug ? new Map([...report.result()].slice(0, 1)) : shownPart(report)
+  return `${headOf(report)} ${writeJsonValue(shown, { sortKeys: true, indent: '    ' })}`
+}
+
+function inOneLine(report: TaskReport): string {
+  const [state] = STATES[report.status]
+  if (report.status === 'skipped') return state
+  const json = `${headOf(report)} ${writeJsonValue(shownPart(report), { sortKeys: true, separators: [',', ': '] })}`
+  if (!printsOutput(report)) return json
+  const [stdout, stderr] = ['stdout', 'stderr'].map(key =>
+    field(report, key).replaceAll('\n', '\\n').replaceAll('\r', '\\r'),
+  )
+  const line = `${state} | rc=${field(report, 'rc') || -1} | (stdout) ${stdout}${stderr && ` (stderr) ${stderr}`}`
+  return report.status === 'failed' ? `${line}\n${report.host} | ${json}` : line
+}
