@@ -5,8 +5,8 @@ import { completeOptions } from '../playbook/options.js'
 import { runPlaybooks } from '../playbook/run/playbook.js'
 import type { RunOptions } from '../playbook/run/state.js'
 import { plainEvent } from '../report/json-lines.js'
-import { painter } from '../report/paint.js'
-import { hiddenBy, textReport } from '../report/text.js'
+import { textOptionsFor } from '../report/text-options.js'
+import { textReport } from '../report/text.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { fromJson } from '../values/json.js'
 import { isDict } from '../values/value.js'
@@ -77,14 +77,12 @@ function optionsFrom(playbooks: string[], options: PlayOptions, { env, stop }: S
   })
 }
 
-function listenersFor({ onEvent, output }: PlayOptions, { settings, verbosity, env }: RunOptions): Listener[] {
+function listenersFor({ onEvent, output }: PlayOptions, options: RunOptions): Listener[] {
   const listeners: Listener[] = []
   if (onEvent) listeners.push(event => onEvent(plainEvent(event) as PlayEvent))
   if (output) {
     const out = (text: string): void => void output.write(text)
-    listeners.push(
-      textReport({ out, err: out, paint: painter({}, env), verbosity, width: 80, hidden: hiddenBy(settings) }),
-    )
+    listeners.push(textReport(textOptionsFor(options, { out, err: out })))
   }
   return listeners
 }

@@ -61,5 +61,10 @@ export type PlayEvent = { time: string } & (
   | { event: 'retry'; task: string; host: string; left: number }
   | { event: 'progress'; task: string; host: string; message: string }
   | { event: 'warning'; message: string }
-  | { event: 'recap'; hosts: Record<string, Tally>; forecasts: Record<string, number> }
+  | {
+      event: 'recap'
+      hosts: Record<string, Tally>
+      forecasts: Record<string, number>
+      stats?: { run: JsonObject; hosts: Record<string, JsonObject> }
+    }
 )

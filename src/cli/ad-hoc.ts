@@ -3,7 +3,7 @@ import { withRuntime } from '../api/runtime.js'
 import { runAdHocTask, type AdHocTask } from '../playbook/commands/ad-hoc.js'
 import type { Listener } from '../playbook/events.js'
 import type { RunOptions } from '../playbook/run/state.js'
-import { adHocReport, treeReport } from '../report/ad-hoc.js'
+import { treeReport } from '../report/ad-hoc.js'
 import type { RunFlags } from './flags/ansible-flags.js'
 import { optionsError } from './flags/flag.js'
 import { expanded, playbookFolder, taskOptions } from './options.js'
@@ -18,7 +18,7 @@ export async function runAdHoc(flags: RunFlags): Promise<void> {
     const options = await taskOptions(flags, { inspect: flags['list-hosts'] ? ['hosts'] : [] })
     const task = taskFrom(flags, options)
     const listeners = [
-      await listenerFor(options, text => adHocReport(text, { oneLine: flags['one-line'] ?? false })),
+      await listenerFor(options, { oneLine: flags['one-line'] ?? false }),
       ...(flags.tree ? [treeIn(expanded(flags.tree))] : []),
     ]
     return withRuntime(modules => runAdHocTask(task, options, modules, event => listeners.forEach(each => each(event))))

@@ -1,67 +1,135 @@
+import path from 'node:path'
+import { expandHome } from '../machine/files/expand-path.js'
 import type { Listener } from '../playbook/events.js'
 import type { RunOptions } from '../playbook/run/state.js'
+import { adHocReport } from '../report/ad-hoc.js'
+import { callbacksOf, type AdHoc, type Callbacks } from '../report/callbacks/names.js'
 import { jsonReport } from '../report/json-lines.js'
 import { JunitReport } from '../report/junit.js'
 import { painter } from '../report/paint.js'
 import { withProgress } from '../report/progress.js'
-import { hiddenBy, textReport, type TextOptions } from '../report/text.js'
+import { textOptionsFor, type TextOptions } from '../report/text-options.js'
+import { textReport, warningReport } from '../report/text.js'
 import { messageOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import { BufferedOutput } from './buffered-output.js'
-import { openReport } from './reports.js'
+import { makeReportFolder, openReport, writeReport } from './reports.js'
 
 export interface ReportFlags {
   output?: string
   junit?: string
 }
 
-/** What prints the run as text. */
-type Report = (options: TextOptions) => Listener
+interface Report {
+  listen: Listener
+  /** Called last, with the error that ended the run if one did. */
+  finish?: (fault: string | undefined) => void
+}
 
 /** Calls `run`, which gets a listener for the reports that the flags and the settings ask for. Then finishes them. */
 export async function withReports<T>(
   flags: ReportFlags,
-  run: (listenerFor: (options: RunOptions, report?: Report) => Promise<Listener>) => Promise<T>,
+  run: (listenerFor: (options: RunOptions, adHoc?: AdHoc) => Promise<Listener>) => Promise<T>,
 ): Promise<T> {
   const output = new BufferedOutput(process.stdout, process.stderr)
   // A crash or a second Ctrl-C exits before the buffer is flushed.
   process.on('exit', () => output.flush())
-  const junit = new JunitReport()
   // Opened first, so that a wrong path is known before anything changes.
-  const junitFile = flags.junit === undefined ? undefined : openReport(flags.junit, 'w')
+  const reports = flags.junit === undefined ? [] : [junitFile(flags.junit)]
+  const listen: Listener = event => reports.forEach(each => each.listen(event))
+  let fault: string | undefined
   try {
-    return await run(async (options, report = textReport) => {
-      const listeners = [...reportsFor(flags, options, output, report), ...(junitFile ? [junit.listen] : [])]
-      return event => listeners.forEach(each => each(event))
+    return await run(async (options, adHoc) => {
+      const callbacks = callbacksOf(options.settings.config, adHoc)
+      reports.push(...(await reportsFor(flags, callbacks, options, output)))
+      for (const message of callbacks.warnings) listen({ event: 'warning', message })
+      return listen
     })
   } catch (error) {
-    junit.addFault(messageOf(error))
-    if (flags.output === 'json') output.out(`${stringifyJson({ event: 'error', message: messageOf(error) })}\n`)
+    fault = messageOf(error)
+    if (flags.output === 'json') output.out(`${stringifyJson({ event: 'error', message: fault })}\n`)
     throw error
   } finally {
     output.flush()
-    junitFile?.(junit.toString())
+    for (const report of reports) report.finish?.(fault)
   }
 }
 
-function reportsFor(
+async function reportsFor(
   flags: ReportFlags,
-  { settings, verbosity, env }: RunOptions,
-  { out, err }: BufferedOutput,
-  report: Report,
-): Listener[] {
-  const { stdout, stderr } = process
-  const text: TextOptions = {
-    out,
-    err,
-    paint: painter(stdout, env),
-    verbosity,
-    width: Math.max(80, stdout.columns ?? 0),
-    hidden: hiddenBy(settings),
+  callbacks: Callbacks,
+  options: RunOptions,
+  output: BufferedOutput,
+): Promise<Report[]> {
+  const text = textOptionsFor(options, output, process.stdout)
+  const isRun = options.inspect.length === 0
+  const stdout = flags.output === 'json' ? 'lines' : isRun ? callbacks.stdout : 'default'
+  const log = options.settings.logPath ? logTo(options.settings.logPath) : undefined
+  const listeners = [await stdoutReport(stdout, options, text)]
+  if (log) listeners.push(asText(stdout, { ...text, out: log, err: log, paint: painter({}, {}) }))
+
+  // Timings must not spoil what a program is to parse.
+  const print = stdout === 'lines' || stdout === 'json' ? output.err : output.out
+  const out = (lines: string): void => [print, log].forEach(write => write?.(lines))
+  const reports: Report[] = listeners.map(listen => ({ listen }))
+  for (const name of isRun ? callbacks.additional : [])
+    reports.push(await (name === 'junit' ? junitFolder(options) : timing(name, options, { ...text, out })))
+  return reports
+}
+
+async function stdoutReport(
+  name: Callbacks['stdout'] | 'lines',
+  options: RunOptions,
+  text: TextOptions,
+): Promise<Listener> {
+  if (name === 'lines') return jsonReport(text.out)
+  if (name !== 'json') return withProgress(asText(name, text), process.stderr)
+  const { jsonCallback } = await import('../report/callbacks/json.js')
+  const both = [warningReport(text), jsonCallback(text.out, options.settings.config.get('callback.json.json_indent'))]
+  return event => both.forEach(listen => listen(event))
+}
+
+const asText = (name: Callbacks['stdout'] | 'lines', text: TextOptions): Listener =>
+  name === 'minimal' || name === 'oneline' ? adHocReport(text, { oneLine: name === 'oneline' }) : textReport(text)
+
+function logTo(file: string): (lines: string) => void {
+  const append = openReport(file, 'a')
+  return lines => append(`${new Date().toISOString()} p=${process.pid} | ${lines.trimStart()}`)
+}
+
+function junitFile(file: string): Report {
+  const [junit, write] = [new JunitReport(), openReport(file, 'w')]
+  return {
+    listen: junit.listen,
+    finish(fault) {
+      if (fault !== undefined) junit.addFault(fault)
+      write(junit.toString())
+    },
   }
-  const shown = flags.output === 'json' ? jsonReport(out) : withProgress(report(text), stderr)
-  if (!settings.logPath) return [shown]
-  const append = openReport(settings.logPath, 'a')
-  const log = (lines: string): void => append(`${new Date().toISOString()} p=${process.pid} | ${lines.trimStart()}`)
-  return [shown, report({ ...text, out: log, err: log, paint: painter({}, {}) })]
+}
+
+async function junitFolder({ settings: { config } }: RunOptions): Promise<Report> {
+  const { JunitCallback } = await import('../report/callbacks/junit.js')
+  const junit = new JunitCallback(config)
+  const folder = path.resolve(expandHome(config.get('callback.junit.output_dir')))
+  makeReportFolder(folder)
+  return {
+    listen: junit.listen,
+    finish(fault) {
+      if (fault !== undefined) junit.addFault(fault)
+      // Two playbooks may have one name.
+      for (const [n, [name, xml]] of junit.reports().entries())
+        writeReport(path.join(folder, `${name}-${((Date.now() + n) / 1000).toFixed(3)}.xml`), xml)
+    },
+  }
+}
+
+async function timing(
+  name: Exclude<Callbacks['additional'][number], 'junit'>,
+  options: RunOptions,
+  text: TextOptions,
+): Promise<Report> {
+  const { profileRoles, profileTasks, timer } = await import('../report/callbacks/timing.js')
+  const open = { profile_roles: profileRoles, profile_tasks: profileTasks, timer }[name]
+  return { listen: open({ ...text, config: options.settings.config, clock: Date.now }) }
 }

@@ -58,6 +58,16 @@ export function writeReport(file: string, text: string): void {
   }
 }
 
+/** For reports that are written at the end: a wrong path is then known before anything changes. */
+export function makeReportFolder(folder: string): void {
+  try {
+    fs.mkdirSync(folder, { recursive: true })
+    fs.accessSync(folder, fs.constants.W_OK)
+  } catch (error) {
+    throw cannotWrite(folder, error)
+  }
+}
+
 const writerTo =
   (descriptor: number, name: string) =>
   (content: string | Buffer): void => {

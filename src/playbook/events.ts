@@ -12,6 +12,25 @@ export interface StartedTask {
   action: string
   isHandler: boolean
   location?: Location
+  /** Few reports need these, so they are worked out on demand. */
+  details: () => TaskDetails
+}
+
+export interface TaskDetails {
+  /** The same for each start of one task, as in the batches of `serial`. */
+  identity: object
+  /** The module's name as the user spelt it. */
+  spelling: string
+  role?: string
+  isChecked: boolean
+  /** As they are written, and none under `no_log`. */
+  args: Dict
+}
+
+/** The totals of `set_stats`. */
+export interface CustomStats {
+  run: Dict
+  hosts: Map<string, Dict>
 }
 
 export interface TaskReport {
@@ -20,8 +39,11 @@ export interface TaskReport {
   /** The host that the task was delegated to, if it is another. */
   delegate?: string
   status: Status
-  /** Censored under `no_log`. */
-  result: () => Dict
+  /** The module that ran, which is not the task's `action` if that is a template. */
+  action?: string
+  /** Censored under `no_log`. Without -v it lacks the values that `set_fact` set, unless they are asked for. */
+  result: (wanted?: { withVariables: boolean }) => Dict
+  /** For a loop's result, those of all its items. */
   diffs: Value[]
   /** Shown at any verbosity, as with `debug`. */
   isOutput: boolean
@@ -31,7 +53,7 @@ export interface TaskReport {
 
 /** The events that reports are built from. */
 export type RunEvent<Label = string> =
-  | { event: 'play'; name: string }
+  | { event: 'play'; name: string; isChecked?: boolean; location?: Location; playbook?: string }
   | { event: 'no_hosts' }
   | { event: 'task'; task: StartedTask }
   | ({ event: 'item'; label: Label; position: number; count: number } & TaskReport)
@@ -42,8 +64,8 @@ export type RunEvent<Label = string> =
   | { event: 'warning'; message: string }
   /** What `--syntax-check` and the `--list-*` flags print. */
   | { event: 'listing'; lines: string[] }
-  /** `forecasts` counts check-mode results by how sure they are. */
-  | { event: 'recap'; hosts: Map<string, Tally>; forecasts: Map<string, number> }
+  /** `forecasts` counts check-mode results by how sure they are. `stats` is there with `show_custom_stats`. */
+  | { event: 'recap'; hosts: Map<string, Tally>; forecasts: Map<string, number>; stats?: CustomStats }
 
 /** Receives events whose secrets are masked. */
 export type Listener = (event: RunEvent) => void

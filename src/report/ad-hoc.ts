@@ -5,7 +5,8 @@ import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
 import { formatDiff } from './diff.js'
 import { printable } from './paint.js'
-import { textReport, type TextOptions } from './text.js'
+import type { TextOptions } from './text-options.js'
+import { textReport } from './text.js'
 
 const STATES = {
   ok: ['SUCCESS', 'green'],

@@ -18,13 +18,13 @@ const SCHEMA = DUMP_SCHEMA.withTags(
 )
 
 /** A result's `diff` as a unified diff. Objects are compared as YAML. */
-export function formatDiff(diff: Value, paint: Paint): string {
+export function formatDiff(diff: Value, paint: Paint, context = 3): string {
   if (!isDict(diff)) return ''
   const prepared = toText(diff.get('prepared') ?? '')
   if (diff.has('prepared')) return colourLines(prepared.trimEnd().split('\n'), paint)
 
   const [before = '', after = ''] = ['before', 'after'].map(side => asText(diff.get(side) ?? ''))
-  const hunks = structuredPatch('', '', before, after, '', '', { context: 3, timeout: DIFF_TIMEOUT_MS })?.hunks
+  const hunks = structuredPatch('', '', before, after, '', '', { context, timeout: DIFF_TIMEOUT_MS })?.hunks
   const range = (start: number, count: number): string =>
     count === 1 ? `${start}` : `${count ? start : start - 1},${count}`
   const lines = hunks?.flatMap(hunk => [

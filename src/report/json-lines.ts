@@ -15,8 +15,15 @@ export const plainEvent = (event: RunEvent): JsonObject => ({
 })
 
 function fieldsOf(event: RunEvent): JsonObject {
-  if (event.event === 'recap')
-    return { hosts: Object.fromEntries(event.hosts), forecasts: Object.fromEntries(event.forecasts) }
+  if (event.event === 'recap') {
+    const stats = event.stats && { run: toJson(event.stats.run), hosts: toJson(event.stats.hosts) }
+    return {
+      hosts: Object.fromEntries(event.hosts),
+      forecasts: Object.fromEntries(event.forecasts),
+      ...(stats && { stats }),
+    }
+  }
+  if (event.event === 'play') return { name: event.name }
   if (!('task' in event)) return { ...event }
   const { name: task, action, isHandler: handler, location } = event.task
   if (event.event === 'task') return { task, action, handler, location: location && formatLocation(location) }
@@ -26,5 +33,5 @@ function fieldsOf(event: RunEvent): JsonObject {
     event.event === 'item'
       ? { label: event.label }
       : { ignored: event.ignored, rescued: event.rescued, seconds: event.seconds }
-  return { task, action, host, delegate, status, ...own, result: toJson(event.result()) }
+  return { task, action: event.action ?? action, host, delegate, status, ...own, result: toJson(event.result()) }
 }

@@ -3,6 +3,7 @@ import sumBy from 'lodash/sumBy.js'
 import type { RunEvent } from '../playbook/events.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
+import type { Value } from '../values/value.js'
 import { briefFailure } from './brief-failure.js'
 import { formatDiff } from './diff.js'
 import { printable } from './paint.js'
@@ -17,7 +18,14 @@ interface Case {
 }
 
 /** XML has no way to hold control characters, U+FFFE or U+FFFF. */
-const xml = (text: string): string => escape(printable(text.toWellFormed()).replace(/[\ufffe\uffff]/g, '\ufffd'))
+export const xml = (text: string): string =>
+  printable(text.toWellFormed())
+    .replace(/[\ufffe\uffff]/g, '\ufffd')
+    .replace(/[&<>]/g, escape)
+
+export const attribute = (text: string): string => xml(text).replaceAll('"', '&quot;').replaceAll('\n', '&#10;')
+
+export const formatDiffs = (diffs: Value[]): string => diffs.map(diff => formatDiff(diff, (_, text) => text)).join('\n')
 
 /** A JUnit report: a suite for each play, and a case for each task on each host. */
 export class JunitReport {
@@ -30,8 +38,7 @@ export class JunitReport {
     const entry: Case = { name: task.name, host, seconds }
     this.suites.at(-1)?.cases.push(entry)
     if (status === 'skipped') entry.verdict = 'skipped'
-    if (status === 'changed')
-      entry.detail = ['changed', ...event.diffs.map(diff => formatDiff(diff, (_, text) => text))].join('\n')
+    if (status === 'changed') entry.detail = event.diffs.length ? `changed\n${formatDiffs(event.diffs)}` : 'changed'
     if (status !== 'failed') return
     const result = event.result()
     entry.detail = writeJsonValue(briefFailure(result), { sortKeys: true, indent: '  ' })
@@ -50,7 +57,7 @@ export class JunitReport {
   toString(): string {
     const suites = this.suites.map(
       ({ name, cases }) =>
-        `  <testsuite name="${xml(name)}" ${totals(cases)}>\n${cases.map(formatCase).join('')}  </testsuite>\n`,
+        `  <testsuite name="${attribute(name)}" ${totals(cases)}>\n${cases.map(formatCase).join('')}  </testsuite>\n`,
     )
     return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${totals(this.suites.flatMap(suite => suite.cases))}>\n${suites.join('')}</testsuites>\n`
   }
@@ -64,6 +71,7 @@ function totals(cases: Case[]): string {
 
 function formatCase({ name, host, seconds, verdict, message, detail = '' }: Case): string {
   const tag = verdict ?? (detail && 'system-out')
-  const inner = tag && `<${tag}${message === undefined ? '' : ` message="${xml(message)}"`}>${xml(detail)}</${tag}>`
-  return `    <testcase classname="${xml(host)}" name="${xml(name)}" time="${seconds.toFixed(3)}">${inner}</testcase>\n`
+  const inner =
+    tag && `<${tag}${message === undefined ? '' : ` message="${attribute(message)}"`}>${xml(detail)}</${tag}>`
+  return `    <testcase classname="${attribute(host)}" name="${attribute(name)}" time="${seconds.toFixed(3)}">${inner}</testcase>\n`
 }

@@ -4,11 +4,14 @@ export type Colour = 'green' | 'yellow' | 'red' | 'cyan' | 'magenta' | 'gray'
 export type Paint = (colour: Colour, text: string) => string
 
 /** Colours text on a terminal, honouring Ansible's switches and NO_COLOR. */
-export function painter(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): Paint {
+export function painter(
+  stream: { isTTY?: boolean },
+  env: NodeJS.ProcessEnv,
+  settings: { always?: boolean; never?: boolean } = {},
+): Paint {
   const isOn = (value = ''): boolean => !/^(|0|false|no|off)$/i.test(value)
-  const wanted =
-    isOn(env.ANSIBLE_FORCE_COLOR) ||
-    (stream.isTTY && !env.NO_COLOR && !isOn(env.ANSIBLE_NOCOLOR) && env.TERM !== 'dumb')
+  const { always = isOn(env.ANSIBLE_FORCE_COLOR), never = isOn(env.ANSIBLE_NOCOLOR) } = settings
+  const wanted = always || (stream.isTTY && !env.NO_COLOR && !never && env.TERM !== 'dumb')
   return (colour, text) => (wanted ? styleText(colour, printable(text), { validateStream: false }) : printable(text))
 }
 

@@ -1,6 +1,11 @@
+import path from 'node:path'
 import { formatLocation, lineAndColumn, type Location } from '../values/input-error.js'
 
 const WIDEST = 160
+
+/** A place as Ansible's callbacks give it: the whole path, and the line. */
+export const pathOf = (location: Location | undefined): string =>
+  location ? `${path.resolve(location.file)}:${lineAndColumn(location).line}` : ''
 
 /** file:line:column, the line itself, and a mark under the column. */
 export function showOrigin(location: Location): string {

@@ -1,27 +1,14 @@
-import type { Listener, TaskReport, RunEvent, StartedTask, Status, Tally } from '../playbook/events.js'
-import type { Settings } from '../playbook/settings/settings.js'
+import type { CustomStats, Listener, TaskReport, RunEvent, StartedTask, Status, Tally } from '../playbook/events.js'
 import { formatLocation } from '../values/input-error.js'
 import { writeJsonValue } from '../values/json-writer.js'
+import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
 import { briefFailure } from './brief-failure.js'
 import { formatDiff } from './diff.js'
 import { printable, type Colour, type Paint } from './paint.js'
+import { formatValues } from './result-format.js'
 import { showOrigin } from './source-line.js'
-
-export interface TextOptions {
-  out(text: string): void
-  err(text: string): void
-  paint: Paint
-  verbosity: number
-  width: number
-  /** Results with these statuses are left out, and so is the heading of a task that has no others. */
-  hidden: Status[]
-}
-
-export const hiddenBy = ({ showsOk, showsSkipped }: Settings): Status[] => [
-  ...(showsOk ? [] : ['ok' as const]),
-  ...(showsSkipped ? [] : ['skipped' as const]),
-]
+import type { TextOptions } from './text-options.js'
 
 const COLOURS: Record<Status, Colour> = { ok: 'green', changed: 'yellow', skipped: 'cyan', failed: 'red' }
 const TALLY_COLOURS: Record<keyof Tally, Colour> = {
@@ -33,39 +20,63 @@ const TALLY_COLOURS: Record<keyof Tally, Colour> = {
 
 /** Reports a run as ansible-playbook does. */
 export function textReport(options: TextOptions): Listener {
-  const warned = new Set<string>()
+  const warn = warningReport(options)
   let heading: StartedTask | undefined
+  let isMarked = !options.markers?.isDryRun
   return event => {
-    if (event.event === 'warning') {
-      if (!warned.has(event.message)) options.err(`${options.paint('magenta', `[WARNING]: ${event.message}`)}\n`)
-      return void warned.add(event.message)
-    }
+    if (event.event === 'warning') return warn(event)
     const lines = format(event, options)
     // With the free strategy, tasks interleave, so a heading may be needed again.
-    if (
+    const needsHeading =
       'task' in event &&
       event.task !== heading &&
-      (lines.length || (event.event === 'task' && !options.hidden.length))
-    )
-      lines.unshift(...formatHeading((heading = event.task), options))
-    if (lines.length) options.out(`${lines.join('\n')}\n`)
+      (lines.length > 0 || (event.event === 'task' && !options.hidden.length))
+    const above = needsHeading ? formatHeading((heading = event.task), options) : []
+    if (!isMarked && event.event === 'play') above.push(banner('DRY RUN', options))
+    isMarked ||= event.event === 'play'
+    const toStderr = options.failsToStderr && 'status' in event && event.status === 'failed'
+    const printed = toStderr ? above : above.concat(lines)
+    if (printed.length) options.out(`${printed.join('\n')}\n`)
+    if (toStderr && lines.length) options.err(`${lines.join('\n')}\n`)
   }
 }
 
-const banner = (title: string, { width }: TextOptions): string =>
+/** Prints each warning once, and nothing else. */
+export function warningReport({ err, paint }: TextOptions): Listener {
+  const warned = new Set<string>()
+  return event => {
+    if (event.event !== 'warning' || warned.has(event.message)) return
+    warned.add(event.message)
+    err(`${paint('magenta', `[WARNING]: ${event.message}`)}\n`)
+  }
+}
+
+export const banner = (title: string, { width }: Pick<TextOptions, 'width'>): string =>
   `\n${printable(title)} ${'*'.repeat(Math.max(3, width - title.length - 1))}`
 
-function formatHeading({ name, isHandler, location }: StartedTask, options: TextOptions): string[] {
-  const path =
-    options.verbosity > 1 && location ? [options.paint('gray', `task path: ${formatLocation(location)}`)] : []
-  return [banner(`${isHandler ? 'RUNNING HANDLER' : 'TASK'} [${name}]`, options), ...path]
+/** A task's arguments as they follow its name. */
+export function argumentsText(task: StartedTask): string {
+  const pairs = Array.from(task.details().args, ([name, value]) => `${name}=${toText(value)}`)
+  return pairs.length ? ` ${pairs.join(', ')}` : ''
+}
+
+const CHECK_MARKER = ' [CHECK MODE]'
+
+const formatPath = ({ location }: StartedTask, { paint }: TextOptions): string[] =>
+  location ? [paint('gray', `task path: ${formatLocation(location)}`)] : []
+
+function formatHeading(task: StartedTask, options: TextOptions): string[] {
+  const name = task.name + (options.showsArguments ? argumentsText(task) : '')
+  const marker = options.markers && task.details().isChecked ? CHECK_MARKER : ''
+  const title = banner(`${task.isHandler ? 'RUNNING HANDLER' : 'TASK'} [${name}]${marker}`, options)
+  return options.verbosity > 1 ? [title, ...formatPath(task, options)] : [title]
 }
 
 function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOptions): string[] {
   const { paint } = options
   switch (event.event) {
     case 'play':
-      return [banner(`PLAY [${event.name}]`, options)]
+      return [banner(`PLAY [${event.name}]${options.markers && event.isChecked ? CHECK_MARKER : ''}`, options)]
     case 'no_hosts':
       return [paint('cyan', 'skipping: no hosts matched')]
     case 'task':
@@ -86,7 +97,14 @@ function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOpt
     case 'recap': {
       const hosts = [...event.hosts].sort(([a], [b]) => (a < b ? -1 : 1))
       const tallies = hosts.map(([host, tally]) => formatTally(host, tally, paint))
-      return [banner('PLAY RECAP', options), ...tallies, ...formatForecasts(event.forecasts), '']
+      return [
+        banner('PLAY RECAP', options),
+        ...tallies,
+        ...formatForecasts(event.forecasts),
+        '',
+        ...formatStats(event.stats, options),
+        ...(options.markers?.isDryRun ? [banner('DRY RUN', options)] : []),
+      ]
     }
   }
 }
@@ -102,16 +120,17 @@ function formatResult(event: TaskReport, item: string | undefined, options: Text
   if (status === 'failed') head = item === undefined ? `fatal: [${host}]: FAILED!` : `failed: [${host}] (item=${item})`
   const result = status === 'failed' || event.isOutput || verbosity > 0 ? event.result() : undefined
   if (result && (status === 'failed' || verbosity > 0 || !result.has('censored'))) {
-    const indent = (event.isOutput && !result.has('censored')) || verbosity > 2 ? '    ' : undefined
+    const isSpread = (event.isOutput && !result.has('censored')) || verbosity > 2
     const shown = shownPart(status === 'failed' && verbosity === 0 ? briefFailure(result) : result, event)
-    head += ` => ${writeJsonValue(shown, { sortKeys: true, indent })}`
+    head += ` => ${formatValues(shown, options.format, isSpread)}`
   }
-  const diffs = event.diffs.map(diff => formatDiff(diff, paint)).filter(Boolean)
-  return [...diffs, paint(COLOURS[status], head), ...(origin ? [paint('red', showOrigin(origin))] : [])]
+  const diffs = event.diffs.map(diff => formatDiff(diff, paint, options.diffContext)).filter(Boolean)
+  const path = status === 'failed' && options.showsPathOnFailure && verbosity < 2 ? formatPath(event.task, options) : []
+  return [...diffs, ...path, paint(COLOURS[status], head), ...(origin ? [paint('red', showOrigin(origin))] : [])]
 }
 
-function shownPart(result: Dict, { task, isOutput }: TaskReport): Dict {
-  const isDebug = task.action === 'debug' && isOutput && !result.has('censored')
+function shownPart(result: Dict, { action, isOutput }: TaskReport): Dict {
+  const isDebug = action === 'debug' && isOutput && !result.has('censored')
   // `debug` puts its one key first.
   if (isDebug) return new Map([...result].slice(0, 1))
   return new Map([...result].filter(([key]) => !['failed', 'skipped', 'diff', 'warnings'].includes(String(key))))
@@ -123,6 +142,15 @@ function formatTally(host: string, tally: Tally, paint: Paint): string {
     return count ? paint(TALLY_COLOURS[name as keyof Tally], text) : text
   })
   return `${paint(tally.failed ? 'red' : tally.changed ? 'yellow' : 'green', host.padEnd(26))} : ${counts.join(' ')}`
+}
+
+function formatStats(stats: CustomStats | undefined, options: TextOptions): string[] {
+  if (!stats || stats.run.size + stats.hosts.size === 0) return []
+  // Always JSON, with Ansible's spacing: YAML cannot be read once it is put on one line.
+  const line = (owner: string, values: Dict): string =>
+    printable(`\t${owner}: ${writeJsonValue(values, { sortKeys: true, indent: ' ' }).replaceAll('\n', '')}`)
+  const hosts = [...stats.hosts].sort(([a], [b]) => (a < b ? -1 : 1)).map(([host, values]) => line(host, values))
+  return [banner('CUSTOM STATS:', options), ...hosts, ...(stats.run.size ? ['', line('RUN', stats.run)] : []), '']
 }
 
 function formatForecasts(forecasts: Map<string, number>): string[] {

@@ -12,6 +12,8 @@ export interface YamlStyle {
   /** Collections in brackets: always, never, or (if not given) those that hold only scalars. */
   flow?: boolean
   scalars?: ScalarStyle
+  /** The style for a text of several lines. */
+  multiline?: ScalarStyle
   sortKeys?: boolean
   explicitStart?: boolean
   explicitEnd?: boolean
@@ -108,7 +110,8 @@ class Writer {
     const text = scalarText(value)
     const isText = typeof value === 'string' || value instanceof Template
     const tagged = value instanceof Tagged ? value : undefined
-    const wanted = tagged?.style || this.style.scalars || (isText && !readsAsText(text) ? "'" : '')
+    const asked = tagged?.style || this.style.scalars || (LINE_BREAK.test(text) && this.style.multiline)
+    const wanted = asked || (isText && !readsAsText(text) ? "'" : '')
     const chosen = chooseStyle(text, wanted, { inFlow, isKey: role === 'key' })
     this.isOpenEnded = false
     if (tagged || (chosen && !isText)) this.emitter.word(tagged?.tag ?? '!')

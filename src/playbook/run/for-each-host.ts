@@ -3,6 +3,7 @@ import { yieldToEventLoop } from '../../machine/yield.js'
 import { mergeHashes } from '../../values/merge.js'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict } from '../../values/value.js'
+import { addStats } from '../actions/set-stats.js'
 import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
 import { notify } from './handlers.js'
 import { numberKeyword, boolKeyword } from './keywords.js'
@@ -85,6 +86,7 @@ async function recordOutcome(
   const { result, isIgnored: ignored = false, isLoop = false } = outcome
   const status = statusOf(result)
   if (status !== 'failed') for (const facts of outcome.facts ?? []) storeFacts(facts, call)
+  if (status !== 'failed') addStats(run.stats, result, isLoop, recipients)
   const register = task.keywords.get('register')
   for (const each of register ? recipients : []) each.setFacts.set(toText(register ?? ''), result)
   if (task.role && status !== 'skipped') host.roles.begun.add(task.role)

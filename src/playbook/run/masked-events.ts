@@ -1,11 +1,11 @@
 import once from 'lodash/once.js'
 import { blanked, masked } from '../../module/secrets/masking.js'
-import type { Secrets } from '../../module/secrets/secrets.js'
+import { MASK, type Secrets } from '../../module/secrets/secrets.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
-import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
+import { Encrypted, Template, dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { FatalError } from '../errors.js'
-import type { Emit, Listener, TaskReport, RunEvent, StartedTask } from '../events.js'
+import type { CustomStats, Emit, Listener, TaskDetails, TaskReport, RunEvent, StartedTask } from '../events.js'
 import { listed } from '../model.js'
 import type { Sources } from '../sources.js'
 
@@ -15,36 +15,45 @@ const SETS_VARIABLES = new Set(['set_fact', 'include_vars'])
 export function maskingEvents(listener: Listener, secrets: Secrets, sources: Sources, verbosity: number): Emit {
   const tasks = new WeakMap<StartedTask, StartedTask>()
   const maskTask = (task: StartedTask): StartedTask => {
-    const shown = tasks.get(task) ?? { ...task, name: secrets.mask(task.name) }
+    const shown = tasks.get(task) ?? {
+      ...task,
+      name: secrets.mask(task.name),
+      details: () => maskDetails(task.details(), secrets),
+    }
     tasks.set(task, shown)
     return shown
   }
   const maskLabel = (label: Value): string => secrets.mask(toText(masked(label, secrets)))
 
-  const maskResult = ({ task, status, isOutput, result: whole }: TaskReport): Dict => {
+  const maskResult = ({ task, action, status, isOutput, result: whole }: TaskReport): Dict => {
     const result = whole()
     const shown = masked(result, secrets, secrets.of(task)) as Dict
     // `debug` prints what it is told to, which is its first key.
-    if (task.action === 'debug' && isOutput && status !== 'failed')
+    if (action === 'debug' && isOutput && status !== 'failed')
       return new Map([...[...result].slice(0, 1), ...[...shown].slice(1)])
-    return verbosity === 0 && SETS_VARIABLES.has(task.action) ? withoutVariables(shown) : shown
+    return shown
   }
 
-  const maskReport = (report: TaskReport): TaskReport => ({
-    ...report,
-    task: maskTask(report.task),
-    delegate: report.delegate && secrets.mask(report.delegate),
-    origin: sources.redact(report.origin),
-    diffs: report.diffs.length ? listed((masked(dictOf({ diff: report.diffs }), secrets) as Dict).get('diff')) : [],
+  const maskReport = (report: TaskReport): TaskReport => {
     // Most results are never printed, so they are masked only on demand.
-    result: once(() => maskResult(report)),
-  })
+    const whole = once(() => maskResult(report))
+    const hidesVariables = verbosity === 0 && SETS_VARIABLES.has(report.action ?? '')
+    return {
+      ...report,
+      task: maskTask(report.task),
+      delegate: report.delegate && secrets.mask(report.delegate),
+      origin: sources.redact(report.origin),
+      diffs: report.diffs.length ? listed((masked(dictOf({ diff: report.diffs }), secrets) as Dict).get('diff')) : [],
+      result: wanted => (hidesVariables && !wanted?.withVariables ? withoutVariables(whole()) : whole()),
+    }
+  }
 
   const mask = (event: RunEvent<Value>): RunEvent => {
     switch (event.event) {
       case 'no_hosts':
-      case 'recap':
         return event
+      case 'recap':
+        return { ...event, stats: event.stats && maskStats(event.stats, secrets) }
       case 'play':
         return { ...event, name: secrets.mask(event.name) }
       case 'warning':
@@ -80,9 +89,32 @@ export function maskError(error: unknown, secrets: Secrets, sources: Sources): v
 }
 
 /** A variable may hold a password from anywhere. As text shows it only with -v, so does JSON. */
-function withoutVariables(result: Dict): Dict {
+function withoutVariables(whole: Dict): Dict {
+  const result = new Map(whole)
   const [facts, items] = [result.get('ansible_facts'), result.get('results')]
   if (facts !== undefined) result.set('ansible_facts', blanked(facts))
-  if (Array.isArray(items)) for (const item of items) if (isDict(item)) withoutVariables(item)
+  if (Array.isArray(items))
+    result.set(
+      'results',
+      items.map(item => (isDict(item) ? withoutVariables(item) : item)),
+    )
   return result
+}
+
+const maskStats = ({ run, hosts }: CustomStats, secrets: Secrets): CustomStats => ({
+  run: masked(run, secrets) as Dict,
+  hosts: new Map(Array.from(hosts, ([host, stats]) => [host, masked(stats, secrets) as Dict])),
+})
+
+const maskDetails = (details: TaskDetails, secrets: Secrets): TaskDetails => ({
+  ...details,
+  args: masked(asWritten(details.args), secrets) as Dict,
+})
+
+/** Templates as their text, so that they are masked like any other. */
+function asWritten(value: Value): Value {
+  if (value instanceof Template) return value.text
+  if (value instanceof Encrypted) return MASK
+  if (Array.isArray(value)) return value.map(asWritten)
+  return isDict(value) ? new Map(Array.from(value, ([key, item]) => [key, asWritten(item)])) : value
 }

@@ -2,6 +2,7 @@ import pMap from 'p-map'
 import { toText } from '../../values/text.js'
 import type { Play } from '../model.js'
 import { readVarsFiles } from '../variables/vars-files.js'
+import { playStart } from './announce.js'
 import { boolKeyword, inherited, labelOf } from './keywords.js'
 import { batchesOf, hostsOf, patternsOf } from './play-hosts.js'
 import { askForVariables } from './prompts.js'
@@ -30,7 +31,7 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
   // A value that depends on the host is resolved for each task instead.
   const isChecked = (await boolKeyword(play, 'check_mode', templar).catch(() => undefined)) ?? run.options.check
   if (hosts.length === 0) {
-    run.emit({ event: 'play', name: opened.name })
+    run.emit(playStart({ ...opened, isChecked }))
     run.emit({ event: 'no_hosts' })
   }
   for (const all of await batchesOf(hosts, play, templar)) {
@@ -44,7 +45,7 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
       notified: new Map(),
       topics: new Map(),
     }
-    run.emit({ event: 'play', name: playRun.name })
+    run.emit(playStart(playRun))
     await runBatch(playRun)
     if (run.options.signal.aborted || (batch.length === all.length && batch.every(host => host.failed))) return false
     if (playRun.isLastBatch) break

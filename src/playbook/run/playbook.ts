@@ -81,6 +81,7 @@ async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plu
     hosts: new Map(),
     jobs: new Map(),
     forecasts: new Map(),
+    stats: { run: new Map(), hosts: new Map() },
     unstoredPasswords: new Map(),
     hasWouldBeChanges: false,
     hasDrift: false,
@@ -106,7 +107,13 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
   await Promise.all(Array.from(run.jobs.values(), job => job.done))
 
   const counted = [...run.hosts.values()].filter(host => Object.values(host.tally).some(Boolean))
-  run.emit({ event: 'recap', hosts: new Map(counted.map(host => [host.name, host.tally])), forecasts: run.forecasts })
+  const stats = run.options.settings.config.get('SHOW_CUSTOM_STATS') ? run.stats : undefined
+  run.emit({
+    event: 'recap',
+    hosts: new Map(counted.map(host => [host.name, host.tally])),
+    forecasts: run.forecasts,
+    stats,
+  })
   if (signal.aborted) return EXIT.interrupted
   if (hasFailed()) return EXIT.failed
   if (run.startAtTask !== undefined)

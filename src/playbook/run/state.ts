@@ -1,7 +1,7 @@
 import type { Doubts } from '../../machine/doubts.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Dict } from '../../values/value.js'
-import type { Emit, Tally } from '../events.js'
+import type { CustomStats, Emit, Tally } from '../events.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import type { Collections } from '../load/collections.js'
 import type { Play, Role, Task } from '../model.js'
@@ -62,6 +62,7 @@ export interface Run {
   /** Tasks that were started with `poll: 0`. */
   jobs: Map<string, { done: Promise<unknown>; result?: Dict; isErased?: boolean }>
   forecasts: Map<string, number>
+  stats: CustomStats
   unstoredPasswords: Map<string, string>
   /** A checked task would have changed a cluster, so what controllers would do next is not known. */
   hasWouldBeChanges: boolean

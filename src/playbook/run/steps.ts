@@ -3,6 +3,7 @@ import { yieldToEventLoop } from '../../machine/yield.js'
 import type { Value } from '../../values/value.js'
 import type { StartedTask } from '../events.js'
 import type { Block, Step, Task } from '../model.js'
+import { taskStart } from './announce.js'
 import { runForHosts, type StepScope } from './for-each-host.js'
 import { matchTopics } from './handlers.js'
 import { labelOf, titleOf } from './keywords.js'
@@ -70,7 +71,7 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], scope: St
     if (![name, titleOf(task, name)].some(each => each === awaited || wildcardPattern(awaited).test(each))) return []
     run.startAtTask = undefined
   }
-  const started: StartedTask = { name: titleOf(task, name), action: task.action, isHandler, location: task.location }
+  const started = taskStart(task, titleOf(task, name), isHandler, playRun)
   run.emit({ event: 'task', task: started })
   if (task.action === 'meta') return runHandlers(await runMeta(task, started, hosts, playRun), scope)
 

@@ -40,7 +40,5 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
     brokenConditionals: config.get('ALLOW_BROKEN_CONDITIONALS'),
     // Only --legacy-templating heeds it, and in 2.17 it was off unless set.
     nativeTypes: config.given('DEFAULT_JINJA2_NATIVE') ?? false,
-    showsSkipped: config.get('DISPLAY_SKIPPED_HOSTS'),
-    showsOk: config.get('callback.default.display_ok_hosts'),
   }
 }

@@ -2,7 +2,7 @@ import { truthy } from '../../../templating/convert.js'
 import { InputError, messageOf, type Location } from '../../../values/input-error.js'
 import { LimitError } from '../../../values/limits.js'
 import { toText } from '../../../values/text.js'
-import { dictOf, type Dict, type Value } from '../../../values/value.js'
+import { dictOf, isDict, type Dict, type Value } from '../../../values/value.js'
 import type { TaskReport, Status } from '../../events.js'
 import type { Inclusion } from '../../load/includes.js'
 import { listed } from '../../model.js'
@@ -57,7 +57,7 @@ export function failedOutcome(error: unknown): Outcome {
 }
 
 /** Emits a result's warnings, counts its grade, and gives the fields of its event. */
-export function reportOf({ run, host, started }: TaskCall, outcome: Outcome): TaskReport {
+export function reportOf({ run, host, task, started }: TaskCall, outcome: Outcome): TaskReport {
   const { result, isOutput = false, isCensored, origin, delegate } = outcome
   const grade = result.get('forecast')
   if (typeof grade === 'string') run.forecasts.set(grade, (run.forecasts.get(grade) ?? 0) + 1)
@@ -67,13 +67,23 @@ export function reportOf({ run, host, started }: TaskCall, outcome: Outcome): Ta
   const status = statusOf(result)
   const known = {
     task: started,
+    action: task.action,
     host: host.name,
     status,
     isOutput,
     delegate: delegate === host.name ? undefined : delegate,
   }
-  if (isCensored)
-    return { ...known, diffs: [], result: () => dictOf({ censored: CENSORED, changed: isSet(result, 'changed') }) }
+  const items = outcome.isLoop ? listed(result.get('results')).filter(isDict) : undefined
+  if (isCensored) return { ...known, diffs: [], result: () => censored(result, items) }
   for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
-  return Object.assign(known, { diffs: listed(result.get('diff')), origin, result: () => result })
+  const diffs = (items ?? [result]).flatMap(each => listed(each.get('diff')))
+  return Object.assign(known, { diffs, origin, result: () => result })
 }
+
+const censored = (result: Dict, items?: Dict[]): Dict =>
+  dictOf({
+    censored: CENSORED,
+    changed: isSet(result, 'changed'),
+    attempts: result.get('attempts'),
+    results: items?.map(item => censored(item)),
+  })

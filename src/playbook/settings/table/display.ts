@@ -32,6 +32,36 @@ export const DISPLAY = {
       ['json', 'yaml'],
       'defaults.callback_result_format ANSIBLE_CALLBACK_RESULT_FORMAT',
     ),
+    DIFF_CONTEXT: integer(3, 'diff.context ANSIBLE_DIFF_CONTEXT'),
+    DISPLAY_ARGS_TO_STDOUT: flag(false, 'defaults.display_args_to_stdout ANSIBLE_DISPLAY_ARGS_TO_STDOUT'),
+    'callback.default.check_mode_markers': flag(false, 'defaults.check_mode_markers ANSIBLE_CHECK_MODE_MARKERS'),
+    'callback.default.result_indentation': integer(
+      4,
+      'defaults.callback_result_indentation ANSIBLE_CALLBACK_RESULT_INDENTATION',
+    ),
+    'callback.default.show_task_path_on_failure': flag(
+      false,
+      'defaults.show_task_path_on_failure ANSIBLE_SHOW_TASK_PATH_ON_FAILURE',
+    ),
+  }),
+  ...honoured('The callbacks of ansible.posix', {
+    'callback.json.json_indent': integer(4, 'defaults.json_indent ANSIBLE_JSON_INDENT'),
+    'callback.profile_roles.summary_only': flag(
+      false,
+      'callback_profile_roles.summary_only PROFILE_ROLES_SUMMARY_ONLY',
+    ),
+    'callback.profile_tasks.output_limit': text(
+      '20',
+      'callback_profile_tasks.task_output_limit PROFILE_TASKS_TASK_OUTPUT_LIMIT',
+    ),
+    'callback.profile_tasks.sort_order': choice(
+      ['descending', 'ascending', 'none'],
+      'callback_profile_tasks.sort_order PROFILE_TASKS_SORT_ORDER',
+    ),
+    'callback.profile_tasks.summary_only': flag(
+      false,
+      'callback_profile_tasks.summary_only PROFILE_TASKS_SUMMARY_ONLY',
+    ),
   }),
   ...honoured('The `junit` callback', {
     'callback.junit.fail_on_change': flag(false, 'JUNIT_FAIL_ON_CHANGE'),
@@ -45,23 +75,12 @@ export const DISPLAY = {
     'callback.junit.test_case_prefix': text('<empty>', 'JUNIT_TEST_CASE_PREFIX'),
   }),
   ...displayOnly('Layout', {
-    DIFF_CONTEXT: integer(3, 'diff.context ANSIBLE_DIFF_CONTEXT'),
-    DISPLAY_ARGS_TO_STDOUT: flag(false, 'defaults.display_args_to_stdout ANSIBLE_DISPLAY_ARGS_TO_STDOUT'),
     MAX_FILE_SIZE_FOR_DIFF: integer(104448, 'defaults.max_diff_size ANSIBLE_MAX_DIFF_SIZE'),
     LOG_VERBOSITY: integer(null, 'defaults.log_verbosity ANSIBLE_LOG_VERBOSITY'),
     VERBOSE_TO_STDERR: flag(false, 'defaults.verbose_to_stderr ANSIBLE_VERBOSE_TO_STDERR'),
     DEFAULT_DEBUG: flag(false, 'defaults.debug ANSIBLE_DEBUG'),
     DISPLAY_TRACEBACK: list(['never'], 'defaults.display_traceback ANSIBLE_DISPLAY_TRACEBACK'),
-    'callback.default.check_mode_markers': flag(false, 'defaults.check_mode_markers ANSIBLE_CHECK_MODE_MARKERS'),
-    'callback.default.result_indentation': integer(
-      4,
-      'defaults.callback_result_indentation ANSIBLE_CALLBACK_RESULT_INDENTATION',
-    ),
     'callback.default.show_per_host_start': flag(false, 'defaults.show_per_host_start ANSIBLE_SHOW_PER_HOST_START'),
-    'callback.default.show_task_path_on_failure': flag(
-      false,
-      'defaults.show_task_path_on_failure ANSIBLE_SHOW_TASK_PATH_ON_FAILURE',
-    ),
     'callback.minimal.result_indentation': integer(
       4,
       'defaults.callback_result_indentation ANSIBLE_CALLBACK_RESULT_INDENTATION',
