@@ -42,6 +42,7 @@ export function completeOptions(given: GivenOptions): RunOptions {
     becomeUser: given.becomeUser ?? settings.becomeUser ?? 'root',
     forks,
     forceHandlers: given.forceHandlers ?? settings.forceHandlers,
+    flushCache: given.flushCache ?? false,
     check: given.check ?? false,
     forecast: given.forecast ?? true,
     diff: given.diff ?? settings.diff,

@@ -39,17 +39,18 @@ export function searchPathOf(play: Play, node: Node): string[] {
 export const VARS_EXTENSIONS = ['.yml', '.yaml', '.json']
 
 /** `base` with a usual extension or none; or, where it is a folder, every such file below it. */
-export function filesNamed(base: string, files = DISK): string[] {
-  const found = ['', ...VARS_EXTENSIONS].map(extension => base + extension).find(file => files.peek(file))
-  return found === undefined ? [] : filesAt(found, files)
+export function filesNamed(base: string, files = DISK, extensions = VARS_EXTENSIONS): string[] {
+  const endings = ['', ...extensions.map(each => (each.includes('.') ? each : `.${each}`))]
+  const found = endings.map(ending => base + ending).find(file => files.peek(file))
+  return found === undefined ? [] : filesAt(found, files, endings)
 }
 
-function filesAt(place: string, files: SourceFiles): string[] {
+function filesAt(place: string, files: SourceFiles, endings: string[]): string[] {
   if (!files.peek(place)?.isDirectory()) return [place]
   return files
     .list(place)
-    .filter(name => !/^\.|~$/.test(name) && ['', ...VARS_EXTENSIONS].includes(path.extname(name)))
-    .flatMap(name => filesAt(path.join(place, name), files))
+    .filter(name => !/^\.|~$/.test(name) && endings.includes(path.extname(name)))
+    .flatMap(name => filesAt(path.join(place, name), files, endings))
 }
 
 /** Every file below a folder whose name matches, sorted. */

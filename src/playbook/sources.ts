@@ -26,7 +26,9 @@ export class Sources {
       this.vaultedValues.add(text)
       return text
     },
+    onRepeatedKey: (key, location) => this.onRepeatedKey?.(key, location),
   }
+  onRepeatedKey: Trust['onRepeatedKey']
 
   constructor(
     private readonly vaultSecrets: VaultSecret[],

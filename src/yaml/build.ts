@@ -24,6 +24,8 @@ export interface Dialect {
   mergeOverwrites: boolean
   collection?(value: Value[] | Dict, tag: string, location: Location): Value
   onKey?(dict: Dict, key: Key, location: Location): void
+  /** A mapping has this key for the second time. */
+  onRepeatedKey?(key: Key, location: Location): void
 }
 
 const MERGE = Symbol('<<')
@@ -96,6 +98,7 @@ export function buildDocuments(source: string, file: string, dialect: Dialect): 
       if (name === MERGE) {
         merge(inherited, node(), location)
       } else {
+        if (dict.has(name)) dialect.onRepeatedKey?.(name, location)
         dict.set(name, node())
         dialect.onKey?.(dict, name, location)
       }

@@ -12,7 +12,14 @@ export interface Trust {
   /** Collects each string read, so that conditions can later be told from text that came from outside. */
   authored: Set<string>
   decrypt(ciphertext: string, location: Location): string
+  onRepeatedKey?(key: Key, location: Location): void
 }
+
+/** JSON has no tags, so Ansible writes `!unsafe TEXT` there as `{"__ansible_unsafe": TEXT}`, and `!vault` likewise. */
+const JSON_TAGS = new Map<Key, string>([
+  ['__ansible_unsafe', '!unsafe'],
+  ['__ansible_vault', '!vault'],
+])
 
 const locations = new WeakMap<object, Location>()
 const keyLocations = new WeakMap<Dict, Map<Key, Location>>()
@@ -40,10 +47,11 @@ export function readPlaybookYaml(text: string, file: string, trust?: Trust, json
 
 export function readPlaybookDocuments(text: string, file: string, trust?: Trust, json?: boolean): Value[] {
   // Ansible tries JSON first, where `1e3` is a number. We test for it only once the text is known to be within limits.
-  const resolve = (literal: string): Value => {
-    json ??= isJson(text)
-    return json ? readJsonValue(literal, file) : playbookScalar(literal)
-  }
+  const inJson = (): boolean => (json ??= isJson(text))
+  const resolve = (literal: string): Value => (inJson() ? readJsonValue(literal, file) : playbookScalar(literal))
+  /** The tag that the last key stands for, until its value is read. */
+  let jsonTag: string | undefined
+  let hasJsonTags = false
 
   const read = (scalar: Scalar): Value => {
     if (scalar.tag === '' || scalar.tag === '!unsafe') return scalar.plain ? resolve(scalar.text) : scalar.text
@@ -54,8 +62,14 @@ export function readPlaybookDocuments(text: string, file: string, trust?: Trust,
 
   const dialect: Dialect = {
     mergeOverwrites: false,
-    key: scalar => toKey(read(scalar)),
-    scalar(scalar) {
+    key(scalar) {
+      jsonTag = trust && JSON_TAGS.has(scalar.text) && inJson() ? JSON_TAGS.get(scalar.text) : undefined
+      hasJsonTags ||= jsonTag !== undefined
+      return toKey(read(scalar))
+    },
+    scalar(written) {
+      const scalar = jsonTag && !written.plain ? { ...written, tag: jsonTag } : written
+      jsonTag = undefined
       if (trust && scalar.tag.startsWith('!vault'))
         return new Encrypted(() => trust.decrypt(scalar.text, scalar.location), scalar.text)
       const value = read(scalar)
@@ -67,13 +81,24 @@ export function readPlaybookDocuments(text: string, file: string, trust?: Trust,
     },
     collection(value, tag, location) {
       locations.set(value, location)
-      return taggedCollection(value, tag, location)
+      return hasJsonTags && isDict(value) ? withoutJsonTag(value, location) : taggedCollection(value, tag, location)
+    },
+    onRepeatedKey(key, location) {
+      if (trust && !inJson()) trust.onRepeatedKey?.(key, location)
     },
     onKey(dict, key, location) {
       if (trust) keyLocations.set(dict, (keyLocations.get(dict) ?? new Map<Key, Location>()).set(key, location))
     },
   }
   return buildDocuments(text, file, dialect)
+}
+
+function withoutJsonTag(dict: Dict, location: Location): Value {
+  const key = [...JSON_TAGS.keys()].find(each => dict.has(each))
+  if (key === undefined) return dict
+  const value = dict.get(key)
+  if (typeof value === 'string' || value instanceof Encrypted) return value
+  throw new InputError(`The value of ${key} must be text.`, location)
 }
 
 function taggedCollection(value: Value[] | Dict, tag: string, location: Location): Value {

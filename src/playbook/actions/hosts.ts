@@ -1,6 +1,6 @@
 import { equal } from '../../templating/python/compare.js'
-import { dictOf, type Dict } from '../../values/value.js'
-import { addHosts } from '../inventory/host-names.js'
+import { dictOf, type Dict, type Key } from '../../values/value.js'
+import { splitPort } from '../inventory/host-names.js'
 import type { Inventory } from '../inventory/inventory.js'
 import type { Run } from '../run/state.js'
 import { defineAction } from './define.js'
@@ -16,8 +16,10 @@ export const addHost = defineAction({
   takesOthers: true,
   examples: '- add_host: {name: staging, groups: clusters, ansible_connection: local, context: staging}',
 
-  run({ name, groups: written }, { run }, variables) {
-    const groups = written.map(group => group.trim())
+  run(args, { run }, others) {
+    const { name, port } = splitPort(args.name)
+    const groups = [...new Set(args.groups.flatMap(group => group.trim() || []))]
+    const variables = port ? new Map(others).set('ansible_ssh_port', port) : others
     const changed = edit(run, inventory => putHost(inventory, name, groups, variables))
     return dictOf({ changed, add_host: dictOf({ host_name: name, groups, host_vars: variables }) })
   },
@@ -37,7 +39,7 @@ export const groupBy = defineAction({
     const changed = edit(run, inventory => {
       const entry = inventory.find(host.name)
       if (!entry) return false
-      const isNew = !inventory.groups.get(group)?.hosts.has(entry)
+      const isNew = !inventory.membersOf(inventory.addGroup(group)).includes(entry)
       inventory.join(entry, group)
       for (const parent of parents) inventory.addChild(parent, group)
       return isNew
@@ -54,16 +56,13 @@ function edit(run: Run, change: (inventory: Inventory) => boolean): boolean {
 }
 
 function putHost(inventory: Inventory, name: string, groups: string[], variables: Dict): boolean {
-  const known = inventory.hosts.size
-  let changed = false
-  for (const host of addHosts(inventory, name)) {
-    const before = host.groups.size
-    for (const group of groups) inventory.join(host, group)
-    changed ||= host.groups.size > before
-    for (const [key, value] of variables) {
-      changed ||= !host.vars.has(key) || !equal(host.vars.get(key) ?? null, value)
-      host.vars.set(key, value)
-    }
-  }
-  return changed || inventory.hosts.size > known
+  const isNew = !inventory.hosts.has(name)
+  const host = inventory.addHost(name)
+  if (isNew) host.vars.set('inventory_file', null).set('inventory_dir', null)
+  const before = { groups: host.groups.size, vars: new Map(host.vars) }
+  for (const group of groups) inventory.join(host, group)
+  inventory.assign(host, variables)
+  const differs = (key: Key): boolean =>
+    !before.vars.has(key) || !equal(before.vars.get(key) ?? null, host.vars.get(key) ?? null)
+  return isNew || host.groups.size > before.groups || [...variables.keys()].some(differs)
 }

@@ -5,7 +5,7 @@ import { dictOf, type Dict } from '../../values/value.js'
 import { isJson } from '../../yaml/json-stream.js'
 import { EXIT, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
-import { matchHosts } from '../inventory/patterns.js'
+import { matchHosts, reportMismatch } from '../inventory/patterns.js'
 import { shardMatcher } from '../inventory/shard.js'
 import { emptyProgress } from '../load/loader.js'
 import { loadPlays } from '../load/plays.js'
@@ -52,7 +52,7 @@ export const runAdHocTask = (
 function hostNames(run: Run, pattern: string): string[] {
   const { inventory, options } = run
   const warn = (message: string): void => run.emit({ event: 'warning', message })
-  const matched = matchHosts(inventory, [pattern], warn)
+  const matched = matchHosts(inventory, [pattern], reportMismatch(run))
   const allowed = new Set(limitedTo(run) ?? matched)
   const hosts = matched.filter(host => allowed.has(host)).map(host => host.name)
   if (!hosts.length && options.limit && inventory.hosts.size)

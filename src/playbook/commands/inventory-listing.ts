@@ -3,13 +3,13 @@ import { toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { EXIT, FatalError } from '../errors.js'
 import type { Group, InventoryHost } from '../inventory/inventory.js'
-import { matchHosts } from '../inventory/patterns.js'
+import { matchHosts, reportMismatch } from '../inventory/patterns.js'
 import type { InventoryView } from './inventory-view.js'
 import { asWritten, type InventoryFormat } from './inventory-writers.js'
 
 export function oneHost(view: InventoryView, pattern: string): Dict {
   const { run } = view
-  const hosts = matchHosts(run.inventory, [pattern], message => run.emit({ event: 'warning', message }))
+  const hosts = matchHosts(run.inventory, [pattern], reportMismatch(run))
   if (hosts[0] && hosts.length === 1) return view.hostVars(hosts[0])
   const message = `--host takes one host, and ${pattern} matches ${hosts.length}. --graph shows them all.`
   throw new FatalError(message, undefined, EXIT.options)

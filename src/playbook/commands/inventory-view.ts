@@ -1,7 +1,5 @@
-import path from 'node:path'
-import type { Dict } from '../../values/value.js'
+import { dictOf, type Dict } from '../../values/value.js'
 import type { Group, InventoryHost } from '../inventory/inventory.js'
-import { filesNamed } from '../paths.js'
 import { limitedTo } from '../run/play-hosts.js'
 import type { Run } from '../run/state.js'
 import { combined } from '../variables/layers.js'
@@ -15,8 +13,6 @@ const INTERNAL = new Set(
   inventory_file inventory_hostname inventory_hostname_short play_hosts playbook_dir role_name role_names role_path
   role_uuid`.split(/\s+/),
 )
-
-const PRIORITY = 'ansible_group_priority'
 
 /** The inventory as ansible-inventory shows it: a tree under `all`, with nothing rendered. */
 export class InventoryView {
@@ -33,7 +29,7 @@ export class InventoryView {
   }
 
   get all(): Group {
-    return this.run.inventory.addGroup('all')
+    return this.run.inventory.all
   }
 
   get hosts(): InventoryHost[] {
@@ -55,25 +51,21 @@ export class InventoryView {
   hostVars(host: InventoryHost): Dict {
     const { run, playbookFolder } = this
     if (this.exports) return this.shown([host.vars, ...this.filesFor('host_vars', host.name)])
-    const vars = this.shown([run.inventoryVars.of(run, host, playbookFolder), run.extraVars])
-    if (!host.vars.has(PRIORITY)) vars.delete(PRIORITY)
-    return vars
+    return this.shown([run.inventoryVars.of(run, host, playbookFolder), run.extraVars])
   }
 
   groupVars(group: Group): Dict {
-    return this.shown([group.vars, ...this.filesFor('group_vars', group.name)])
+    const priority = dictOf({ ansible_group_priority: group.priority === 1 ? undefined : group.priority })
+    return this.shown([group.vars, ...this.filesFor('group_vars', group.name), priority])
   }
 
   private limited(hosts: InventoryHost[]): InventoryHost[] {
     return hosts.filter(host => this.allowed?.has(host) ?? true)
   }
 
-  private filesFor(subfolder: string, name: string): Dict[] {
-    const { inventory, sources } = this.run
-    if (name.includes('/')) return []
-    return [...inventory.folders, this.playbookFolder]
-      .flatMap(folder => filesNamed(path.join(folder, subfolder, name)))
-      .map(file => sources.readVariables(file))
+  private filesFor(subfolder: 'group_vars' | 'host_vars', name: string): Dict[] {
+    const { run } = this
+    return run.inventoryVars.filesOf(run, [...run.inventory.folders, this.playbookFolder], subfolder, [name])
   }
 
   private shown(layers: Dict[]): Dict {

@@ -7,17 +7,25 @@ const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ'
 
 /** Adds the hosts that `web[01:10]:2222` and the like stand for. */
 export function addHosts(inventory: Inventory, written: string, group?: string): InventoryHost[] {
-  if (written.length > LIMITS.hostName)
-    throw new InputError(`A host's name cannot be over ${LIMITS.hostName} characters.`)
-  const [, bracketed, plain, port] =
-    /^(?:\[([\da-f:]+:[\da-f:]*)\]|((?:[^:[]|\[[^\]]*\])+)):(\d+)$/i.exec(written) ?? []
-  return expandRanges(bracketed ?? plain ?? written).map(name => {
+  const { name: pattern, port } = splitPort(written)
+  return expandRanges(pattern).map(name => {
     const isNew = !inventory.hosts.has(name)
     const host = inventory.addHost(name, group)
-    if (port && isNew) host.vars.set('ansible_port', Number(port))
+    if (port && isNew) host.vars.set('ansible_port', port)
     return host
   })
 }
+
+export function splitPort(written: string): { name: string; port?: number } {
+  if (written.length > LIMITS.hostName)
+    throw new InputError(`A host's name cannot be over ${LIMITS.hostName} characters.`)
+  const [, bracketed, plain, port] =
+    /^(?:\[([\da-f:]+:[\da-f:.]*|[\w.-]+)\]|((?:[^:[/\s]|\[[^\]]*\])+)):(\d+)$/i.exec(written) ?? []
+  return port ? { name: bracketed ?? plain ?? written, port: Number(port) } : { name: written }
+}
+
+/** `inventory_hostname_short` */
+export const shortNameOf = (name: string): string => (/^[\d.]+$|:/.test(name) ? name : name.replace(/\..*/, ''))
 
 function expandRanges(name: string): string[] {
   const [, head, from = '', to = '', step = '1', tail = ''] = RANGE.exec(name) ?? []

@@ -23,22 +23,22 @@ export function readIniInventory(text: string, file: string, inventory: Inventor
       if (!['hosts', 'vars', 'children'].includes(kind))
         throw new InputError(`Write [${name}], [${name}:vars] or [${name}:children].`)
       ;[group, section] = [inventory.addGroup(name).name, kind]
-      if (kind === 'vars') mentioned.set(name, location)
-      else declared.add(name)
+      if (kind === 'vars') mentioned.set(group, location)
+      else declared.add(group)
     } else if (/^\[.*\]$/.test(line)) {
       throw new InputError("A group's name cannot hold spaces.")
     } else if (section === 'children') {
       const child = line.replace(/#.*/, '').trimEnd()
       inventory.addChild(group, child)
-      mentioned.set(child, location)
+      mentioned.set(inventory.addGroup(child).name, location)
     } else if (section === 'vars') {
       const [key, value] = splitPair(line)
-      inventory.addGroup(group).vars.set(key, valueOf(value))
+      inventory.assign(inventory.addGroup(group), new Map([[key, valueOf(value)]]))
     } else {
       const [pattern = '', ...pairs] = shellWords(line)
       if (pattern.endsWith(':') || pattern === '---') throw new InputError('This looks like YAML. Name the file *.yml.')
       for (const host of addHosts(inventory, pattern, group))
-        for (const [key, value] of pairs.map(splitPair)) host.vars.set(key, valueOf(value))
+        inventory.assign(host, new Map(pairs.map(splitPair).map(([key, value]) => [key, valueOf(value)])))
     }
   }
 

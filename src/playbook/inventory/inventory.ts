@@ -1,6 +1,8 @@
 import { InputError } from '../../values/input-error.js'
 import { LIMITS } from '../../values/limits.js'
-import { dictOf, type Dict } from '../../values/value.js'
+import { mergeHashes } from '../../values/merge.js'
+import { toText } from '../../values/text.js'
+import { dictOf, isDict, type Dict } from '../../values/value.js'
 
 export interface InventoryHost {
   name: string
@@ -17,7 +19,20 @@ export interface Group {
   parents: Set<Group>
   /** The length of the longest path from `all`. */
   depth: number
+  /** Its `ansible_group_priority`. */
+  priority: number
 }
+
+/** What the settings say about building an inventory. */
+export interface Rules {
+  mergesHashes: boolean
+  /** `force_valid_group_names` */
+  invalidNames: 'never' | 'always' | 'ignore' | 'silently'
+  warn: (message: string) => void
+}
+
+/** A group's name, changed so that it could be a variable's. */
+export const validName = (name: string): string => name.replace(/^\p{Nd}|[^\p{L}\p{N}_]/gu, '_')
 
 const LOCAL_NAMES = ['localhost', '127.0.0.1', '::1']
 
@@ -30,10 +45,16 @@ export class Inventory {
   /** Incremented by each change, to invalidate caches. */
   revision = 0
   private implicit: InventoryHost | undefined
-  private readonly all = this.addGroup('all')
-  private readonly ungrouped = this.addGroup('ungrouped')
+  readonly all: Group
+  private readonly ungrouped: Group
 
-  addGroup(name: string): Group {
+  constructor(readonly rules: Rules = { mergesHashes: false, invalidNames: 'ignore', warn: () => undefined }) {
+    this.all = this.addGroup('all')
+    this.ungrouped = this.addGroup('ungrouped')
+  }
+
+  addGroup(written: string): Group {
+    const name = this.groups.has(written) ? written : this.nameFor(written)
     const group = this.groups.get(name) ?? {
       name,
       vars: new Map(),
@@ -41,6 +62,7 @@ export class Inventory {
       children: new Set(),
       parents: new Set(),
       depth: name === 'all' ? 0 : 1,
+      priority: 1,
     }
     if (this.groups.set(name, group).size > LIMITS.hosts)
       throw new InputError(`The inventory has more than ${LIMITS.hosts} groups. Split it, and run each part.`)
@@ -60,6 +82,16 @@ export class Inventory {
     const group = this.addGroup(groupName)
     group.hosts.add(host)
     if (group !== this.all && group !== this.ungrouped) host.groups.add(group)
+  }
+
+  /** Sets variables of a host or a group. With `hash_behaviour=merge`, mappings add to those of earlier sources. */
+  assign(target: InventoryHost | Group, variables: Dict): void {
+    for (const [name, value] of variables) {
+      const old = this.rules.mergesHashes ? target.vars.get(name) : undefined
+      if (name === 'ansible_group_priority' && 'priority' in target) target.priority = priorityOf(toText(value ?? 1))
+      else target.vars.set(name, isDict(old) && isDict(value) ? mergeHashes(old, value) : value)
+    }
+    this.revision++
   }
 
   addChild(parentName: string, childName: string): void {
@@ -95,10 +127,20 @@ export class Inventory {
   /** Every group of a host but `all`, in the order in which their variables apply: by depth, priority, then name. */
   groupsOf(host: InventoryHost): Group[] {
     if (host.groups.size === 0) return this.hosts.has(host.name) ? [this.ungrouped] : []
-    const priorityOf = (group: Group): number => Number(group.vars.get('ansible_group_priority') ?? 1)
     return [...this.reach(host.groups, 'parents')]
       .filter(group => group !== this.all)
-      .sort((a, b) => a.depth - b.depth || priorityOf(a) - priorityOf(b) || (a.name < b.name ? -1 : 1))
+      .sort((a, b) => a.depth - b.depth || a.priority - b.priority || (a.name < b.name ? -1 : 1))
+  }
+
+  private nameFor(written: string): string {
+    const { invalidNames, warn } = this.rules
+    const valid = validName(written)
+    if (valid === written) return written
+    const subject = "Some groups' names are not valid as variables' names"
+    if (invalidNames === 'never')
+      warn(`${subject}, so write groups['NAME'] for them. force_valid_group_names=ignore hides this.`)
+    if (invalidNames === 'always') warn(`${subject}, so they have _ in place of the other characters.`)
+    return invalidNames === 'always' || invalidNames === 'silently' ? valid : written
   }
 
   private reach(start: Iterable<Group>, way: 'children' | 'parents'): Set<Group> {
@@ -106,6 +148,11 @@ export class Inventory {
     for (const group of found) for (const next of group[way]) found.add(next)
     return found
   }
+}
+
+function priorityOf(text: string): number {
+  if (!/^[-+]?\d+(\.\d*)?$/.test(text.trim())) throw new InputError('ansible_group_priority must be a whole number.')
+  return parseInt(text)
 }
 
 function deepen(group: Group, depth: number): void {

@@ -1,80 +1,67 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { supervised } from '../../machine/cleanup-on-kill.js'
-import { expandHome } from '../../machine/files/expand-path.js'
-import { InputError } from '../../values/input-error.js'
-import { isDict, type Dict } from '../../values/value.js'
-import { VARS_EXTENSIONS, isExecutable, isFolder } from '../paths.js'
+import { expandPath } from '../../machine/files/expand-path.js'
+import { InputError, messageOf } from '../../values/input-error.js'
+import { compilePattern } from '../../values/python/regex.js'
+import { isFolder } from '../paths.js'
 import type { Run } from '../run/state.js'
-import { addHosts } from './host-names.js'
-import { readIniInventory } from './ini.js'
+import type { Config } from '../settings/config.js'
 import { Inventory } from './inventory.js'
-import { splitPatterns } from './patterns.js'
-import { assign, readScriptInventory, readYamlInventory } from './yaml-and-json.js'
-
-type Context = Pick<Run, 'sources' | 'options' | 'emit'>
+import { readSource } from './source.js'
 
 const SYSTEM_INVENTORY = '/etc/ansible/hosts'
-const IGNORED = /^\.|^(group_vars|host_vars|vars_plugins)$|(~|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry))$/
+const NEVER_A_SOURCE = /^\.|^(group_vars|host_vars|vars_plugins)$/
 
 /** Reads each `-i`: a list of hosts, a file, a script, or a folder of them. */
-export async function loadInventory(context: Context): Promise<Inventory> {
-  const inventory = new Inventory()
-  const given = context.options.inventory
+export async function loadInventory(run: Run): Promise<Inventory> {
+  const { config, mergesHashes } = run.options.settings
+  const warn = (message: string): void => run.emit({ event: 'warning', message })
+  const inventory = new Inventory({ mergesHashes, invalidNames: config.get('TRANSFORM_INVALID_GROUP_CHARS'), warn })
+  const given = run.options.inventory
+  let isAnyRead = false
   for (const source of given.length || !fs.existsSync(SYSTEM_INVENTORY) ? given : [SYSTEM_INVENTORY]) {
-    const place = path.resolve(expandHome(source))
-    if (fs.existsSync(place)) {
-      inventory.folders.push(isFolder(place) ? place : path.dirname(place))
-      await readSource(place, inventory, context)
-    } else if (source.includes(',')) {
-      const fresh = splitPatterns(source).filter(name => !inventory.hosts.has(name))
-      for (const { vars } of fresh.flatMap(name => addHosts(inventory, name, 'ungrouped')))
-        vars.set('inventory_file', source).set('inventory_dir', 'None')
-    } else {
-      const message = `There is no inventory ${source}. For a list of hosts, end it with a comma.`
-      context.emit({ event: 'warning', message })
-    }
+    const place = path.resolve(expandPath(source, run.options.env))
+    const exists = fs.existsSync(place)
+    if (exists) inventory.folders.push(isFolder(place) ? place : path.dirname(place))
+    if (await readPlace(exists ? place : source, inventory, run, false)) isAnyRead = true
   }
+  if (!isAnyRead && config.get('INVENTORY_UNPARSED_IS_FAILED'))
+    throw config.refusal('INVENTORY_UNPARSED_IS_FAILED', 'No inventory could be read. Name one with -i.')
   return inventory
 }
 
-async function readSource(place: string, inventory: Inventory, context: Context): Promise<void> {
+/** Gives whether anything could be read there. */
+async function readPlace(place: string, inventory: Inventory, run: Run, isInFolder: boolean): Promise<boolean> {
+  const { config } = run.options.settings
+  const isStrict = config.given('INVENTORY_ANY_UNPARSED_IS_FAILED')
+  const passOver = (reason: string): false => {
+    if (isStrict) throw config.refusal('INVENTORY_ANY_UNPARSED_IS_FAILED', reason)
+    inventory.rules.warn(reason)
+    return false
+  }
   if (isFolder(place)) {
-    for (const name of fs.readdirSync(place).sort())
-      if (!IGNORED.test(name)) await readSource(path.join(place, name), inventory, context)
-    return
+    let isAnyRead = false
+    for (const name of sourcesIn(place, config))
+      if (await readPlace(path.join(place, name), inventory, run, true)) isAnyRead = true
+    return isAnyRead || passOver(`The folder ${place} has no inventory.`)
   }
   const known = inventory.hosts.size
-  await readInventoryFile(place, inventory, context)
+  const reason = await readSource(place, inventory, run, isInFolder).catch((error: unknown) => {
+    // Half an inventory may aim a play at the wrong hosts, so a fault is passed over only on request.
+    if (isStrict !== false || !(error instanceof InputError)) throw error
+    return messageOf(error)
+  })
+  const folder = fs.existsSync(place) ? path.dirname(place) : 'None'
   for (const { vars } of [...inventory.hosts.values()].slice(known))
-    vars.set('inventory_file', place).set('inventory_dir', path.dirname(place))
+    vars.set('inventory_file', place).set('inventory_dir', folder)
+  return reason === undefined || passOver(reason)
 }
 
-async function readInventoryFile(file: string, inventory: Inventory, context: Context): Promise<void> {
-  const { sources } = context
-  const text = sources.readText(file)
-  if (text.startsWith('#!') && isExecutable(file)) return readScript(file, inventory, context)
-  const extension = path.extname(file).toLowerCase()
-  const startsAsYaml = /^(---|\{|[\w-]+:\s*(#.*)?$)/.test(/^[^#;\s].*/m.exec(text)?.[0] ?? '')
-  const isYaml = startsAsYaml || (VARS_EXTENSIONS.includes(extension) && !/^\[[\w:-]+\]/m.test(text))
-  if (isYaml) readYamlInventory(sources.readVariables(file), inventory)
-  else readIniInventory(text, file, inventory, sources)
-}
-
-async function readScript(file: string, inventory: Inventory, { sources, options }: Context): Promise<void> {
-  const { execa } = await import('execa')
-  const ask = async (...args: string[]): Promise<Dict> => {
-    const run = await supervised(() =>
-      execa(file, args, { env: options.env, reject: false, cancelSignal: options.signal }),
-    )
-    options.signal.throwIfAborted()
-    const answer = run.failed ? null : sources.parseYaml(run.stdout, `${file} ${args.join(' ')}`)
-    if (isDict(answer)) return answer
-    throw new InputError(`The inventory script ${file} gave no JSON object for ${args.join(' ')}. ${run.stderr}`.trim())
-  }
-  const known = inventory.hosts.size
-  const groups = await ask('--list')
-  readScriptInventory(groups, inventory)
-  if (groups.has('_meta')) return
-  for (const host of [...inventory.hosts.values()].slice(known)) assign(host.vars, await ask('--host', host.name))
+function sourcesIn(folder: string, config: Config): string[] {
+  const patterns = [NEVER_A_SOURCE, ...config.get('INVENTORY_IGNORE_PATTERNS').map(each => compilePattern(each))]
+  const endings = config.get('INVENTORY_IGNORE_EXTS')
+  return fs
+    .readdirSync(folder)
+    .filter(name => !patterns.some(each => name.search(each) >= 0) && !endings.some(each => name.endsWith(each)))
+    .sort()
 }

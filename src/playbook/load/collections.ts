@@ -17,6 +17,8 @@ export class Collections {
   constructor(
     configured: string[],
     private readonly plugins: Plugins,
+    /** Sees each collection before it is first used, and may throw. */
+    private readonly check?: (folder: string) => void,
   ) {
     this.roots = configured.map(root => (path.basename(root) === 'ansible_collections' ? path.dirname(root) : root))
   }
@@ -33,6 +35,7 @@ export class Collections {
       .map(root => path.join(root, 'ansible_collections', ...collection.split('.')))
       .find(isFolder)
     if (!folder) return undefined
+    this.check?.(folder)
     this.found.set(collection, folder)
     this.plugins.addFolder('module', path.join(folder, 'plugins/modules'), collection)
     for (const type of NAMED_TYPES) this.plugins.addFolder(type, path.join(folder, 'plugins', type), collection)

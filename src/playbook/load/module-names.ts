@@ -11,6 +11,8 @@ export type ActionRef = Pick<RegistryEntry, 'name' | 'freeForm'> & Pick<Task, 'r
 
 /** The action or module that a name means at this place. One that only Ansible can run comes with a `refusal`. */
 export function resolveAction(name: string, node: Node, { run, play }: PlayRun): ActionRef | undefined {
+  if (run.rejectedModules.has(name))
+    throw new InputError(`The module '${name}' is on the module_rejectlist of plugin_filters_cfg. Use another.`)
   const action = findAction(name)
   if (action) return action
   const ours = run.modules.registry.find(name)

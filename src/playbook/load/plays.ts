@@ -39,6 +39,7 @@ export async function loadPlays(document: Value, file: string, origin: PlaybookS
   const folder = path.dirname(path.resolve(file))
   run.collections.addPlaybookFolder(folder)
   addPluginFolders(run.plugins, folder)
+  run.pythonPlugins.addBeside(folder)
 
   const plays: Play[] = []
   for (const entry of document) {

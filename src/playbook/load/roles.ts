@@ -61,6 +61,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
   // Each of its parts is a file to look for.
   countStep(loader, PARTS.length)
   addPluginFolders(run.plugins, found.path)
+  run.pythonPlugins.addBeside(found.path)
 
   const filesOf = (part: Part): string[] => partFiles(found.path, part, request[`${part}_from`], disk)
   const variablesOf = (files: string[]): Dict =>

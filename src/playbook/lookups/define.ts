@@ -4,6 +4,7 @@ import type { ArgumentSchema } from '../../module/schema.js'
 import type { Awaitable } from '../../templating/awaitable.js'
 import type { Engine } from '../../templating/engine.js'
 import type { Dict, Value } from '../../values/value.js'
+import type { Config } from '../settings/config.js'
 
 /** What a task's lookups, file filters and templates can reach. */
 export interface LookupContext {
@@ -26,6 +27,7 @@ export interface LookupContext {
   wasVaulted(text: string): boolean
   /** What check mode would have stored, by file, so that every task of the run sees the same password. */
   unstoredPasswords: Map<string, string>
+  config: Config
   /** The `ansible_managed` setting. */
   managedNotice?: string
   /** Makes text that the user wrote in a file into a template, if it has anything to render. */

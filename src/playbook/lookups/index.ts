@@ -9,6 +9,7 @@ import { sequence } from './sequence.js'
 import { env, varnames, vars } from './variables.js'
 
 export const LOOKUPS = new Map<string, Lookup>([
+  ['config', async (...call) => (await import('./config.js')).config(...call)],
   ['csvfile', csvfile],
   ['dict', dict],
   ['env', env],

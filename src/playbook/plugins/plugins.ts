@@ -24,6 +24,8 @@ const withoutLegacy = (name: string): string => name.replace(/^ansible\.legacy\.
 
 /** The filters, tests and modules that lie outside `templating` and the registry: those that touch files, and the user's own. */
 export class Plugins {
+  /** `module_ignore_exts` */
+  ignoredEndings: string[] = []
   private readonly python: PythonHost
   private readonly folders = new Set<string>()
   private readonly functions = { filter: new UserFunctions(), test: new UserFunctions() }
@@ -46,6 +48,7 @@ export class Plugins {
     this.folders.add(key)
     const prefix = collection ? `${collection}.` : ''
     for (const file of pluginsIn(path.resolve(folder))) {
+      if (this.ignoredEndings.some(ending => file.endsWith(ending))) continue
       if (type === 'filter' || type === 'test') {
         if (isJavaScript(file)) this.functions[type].add(new JavaScriptFile(file, prefix))
         else if (file.endsWith('.py')) this.functions[type].add(new PythonFile(file, prefix, type, this.python))

@@ -3,7 +3,7 @@ import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import type { InventoryHost } from '../inventory/inventory.js'
-import { matchHosts, splitPatterns } from '../inventory/patterns.js'
+import { matchHosts, reportMismatch, splitPatterns } from '../inventory/patterns.js'
 import { shardMatcher } from '../inventory/shard.js'
 import { listed, type Play } from '../model.js'
 import { inherited } from './keywords.js'
@@ -30,13 +30,12 @@ export function limitedTo(run: Run): InventoryHost[] | undefined {
   const patterns = splitPatterns(run.options.limit).flatMap(term =>
     term.startsWith('@') ? run.sources.readText(term.slice(1)).split('\n') : term,
   )
-  return matchHosts(run.inventory, patterns, message => run.emit({ event: 'warning', message }))
+  // As in Ansible, a limit that names nothing is no limit.
+  return patterns.some(term => term.trim()) ? matchHosts(run.inventory, patterns, reportMismatch(run)) : undefined
 }
 
 export async function hostsOf(run: Run, play: Play, templar: Templar): Promise<InventoryHost[]> {
-  const matched = matchHosts(run.inventory, await patternsOf(play, templar), message =>
-    run.emit({ event: 'warning', message }),
-  )
+  const matched = matchHosts(run.inventory, await patternsOf(play, templar), reportMismatch(run))
   const limit = limitedTo(run)
   const order = await inherited(play, 'order', templar)
   const arrange = ORDERS.get(toText(order?.value ?? 'inventory'))

@@ -3,19 +3,17 @@ import { InputError, messageOf } from '../../values/input-error.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
 import { checkRefusals } from '../inspect/refusals.js'
-import { loadInventory } from '../inventory/load.js'
-import { Collections } from '../load/collections.js'
-import { loadExtraVars } from '../load/extra-vars.js'
 import { emptyProgress } from '../load/loader.js'
 import { loadPlaybook } from '../load/plays.js'
 import type { Play } from '../model.js'
 import { Plugins } from '../plugins/plugins.js'
 import { Sources } from '../sources.js'
-import { InventoryVars } from '../variables/inventory-vars.js'
 import { readVaultSecrets } from '../vault-passwords.js'
 import { maskError, maskingEvents } from './masked-events.js'
+import { openRun } from './open-run.js'
 import { limitedTo } from './play-hosts.js'
 import { runPlay } from './play.js'
+import { writeRetryFile } from './retry-file.js'
 import type { Run, RunOptions } from './state.js'
 
 /** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws an InputError. */
@@ -46,6 +44,8 @@ export async function withRun<T>(
 
 async function loadAndRun(run: Run): Promise<number> {
   const { options } = run
+  if (run.inventory.hosts.size && limitedTo(run)?.length === 0)
+    throw new InputError(`--limit ${options.limit} leaves no hosts to target. --list-hosts shows those of each play.`)
   const problems = new Problems()
   const playbooks: [string, Play[]][] = []
   for (const file of options.playbooks)
@@ -67,32 +67,6 @@ export async function runLoaded(run: Run, playbooks: Play[][], problems: Problem
   return runAll(run, playbooks)
 }
 
-async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
-  const { options, sources, plugins } = parts
-  for (const type of ['module', 'filter', 'test'] as const)
-    for (const folder of options.settings.pluginFolders[type]) plugins.addFolder(type, folder)
-  const run: Run = {
-    ...parts,
-    collections: new Collections(options.settings.collectionsPath, plugins),
-    inventory: await loadInventory(parts),
-    inventoryEdits: [],
-    inventoryVars: new InventoryVars(),
-    extraVars: loadExtraVars(options.extraVars, sources, options.settings.mergesHashes),
-    hosts: new Map(),
-    jobs: new Map(),
-    forecasts: new Map(),
-    stats: { run: new Map(), hosts: new Map() },
-    unstoredPasswords: new Map(),
-    hasWouldBeChanges: false,
-    hasDrift: false,
-    textResults: new Set(),
-    startAtTask: options.startAtTask,
-  }
-  if (options.playbooks.length && run.inventory.hosts.size && limitedTo(run)?.length === 0)
-    throw new InputError(`--limit ${options.limit} leaves no hosts to target. --list-hosts shows those of each play.`)
-  return run
-}
-
 async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
   const { signal, detailedExitcode } = run.options
   const hasFailed = (): boolean => [...run.hosts.values()].some(host => host.failed)
@@ -100,8 +74,9 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
     if (!signal.aborted) throw error
     return false
   }
-  for (const plays of playbooks) {
+  for (const [index, plays] of playbooks.entries()) {
     for (const play of plays) if (!(await runPlay(run, play).catch(stopIfInterrupted))) break
+    writeRetryFile(run, run.options.playbooks[index])
     if (hasFailed() || signal.aborted) break
   }
   await Promise.all(Array.from(run.jobs.values(), job => job.done))

@@ -6,8 +6,10 @@ import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import type { Collections } from '../load/collections.js'
 import type { Play, Role, Task } from '../model.js'
 import type { Plugins } from '../plugins/plugins.js'
+import type { PythonPlugins } from '../settings/python-plugins.js'
 import type { Settings } from '../settings/settings.js'
 import type { Sources } from '../sources.js'
+import type { FactCache } from '../variables/fact-cache.js'
 import type { InventoryVars } from '../variables/inventory-vars.js'
 
 /** The command's flags, with the settings filled in where a flag was not given. */
@@ -28,6 +30,7 @@ export interface RunOptions {
   becomeUser: string
   forks: number
   forceHandlers: boolean
+  flushCache: boolean
   check: boolean
   forecast: boolean
   diff: boolean
@@ -52,7 +55,11 @@ export interface Run {
   sources: Sources
   modules: ModuleRuntime
   plugins: Plugins
+  pythonPlugins: PythonPlugins
+  /** By `plugin_filters_cfg`. */
+  rejectedModules: Set<string>
   collections: Collections
+  factCache: FactCache
   inventory: Inventory
   /** What `add_host` and `group_by` did, to be done again when the inventory is refreshed. */
   inventoryEdits: ((inventory: Inventory) => unknown)[]
@@ -111,7 +118,6 @@ export const newPlayRun = (run: Run, play: Play): PlayRun => ({
 })
 
 export class HostState {
-  readonly facts: Dict = new Map()
   /** From `include_vars`. */
   readonly includedVars: Dict = new Map()
   /** From `set_fact` and `register`. */
@@ -126,7 +132,10 @@ export class HostState {
   /** It failed outside any block with a `rescue`. */
   failed = false
 
-  constructor(public entry: InventoryHost) {}
+  constructor(
+    public entry: InventoryHost,
+    readonly facts: Dict,
+  ) {}
 
   get name(): string {
     return this.entry.name
@@ -134,7 +143,7 @@ export class HostState {
 }
 
 export function stateOf(run: Run, entry: InventoryHost): HostState {
-  const host = run.hosts.get(entry.name) ?? new HostState(entry)
+  const host = run.hosts.get(entry.name) ?? new HostState(entry, run.factCache.open(entry.name))
   run.hosts.set(entry.name, host)
   host.entry = entry
   return host

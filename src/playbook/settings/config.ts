@@ -2,6 +2,7 @@ import path from 'node:path'
 import { expandPath } from '../../machine/files/expand-path.js'
 import { InputError, type Location } from '../../values/input-error.js'
 import { parseBoolean } from '../../values/text.js'
+import { runError } from '../errors.js'
 import { ConfigFile } from './config-file.js'
 import { TABLE, type SettingName, type ValueOf } from './table/index.js'
 import { namesOf, type Row, type SettingValue } from './table/row.js'
@@ -51,6 +52,17 @@ export class Config {
     const key = ini.findLast(name => this.file.get(name) !== undefined)
     if (key === undefined) return undefined
     return { text: this.file.get(key) ?? '', name: key.replace(/^.*\./, ''), location: this.file.locate(key) }
+  }
+
+  /** False if no setting can have been written, as in most runs. */
+  hasAny(): boolean {
+    return this.file.path !== undefined || Object.keys(this.env).some(name => name.startsWith('ANSIBLE_'))
+  }
+
+  /** An error that names the setting, and points to it if it is in the file. */
+  refusal(setting: SettingName, message: string): InputError {
+    const written = this.written(setting)
+    return runError(written ? `${message} (${written.name} = ${written.text})` : message, written?.location)
   }
 
   defaultOf(name: SettingName): SettingValue {

@@ -15,6 +15,8 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
     pluginFolders: {
       module: [...config.get('DEFAULT_MODULE_PATH')],
       filter: config.get('DEFAULT_FILTER_PLUGIN_PATH'),
+      action: config.get('DEFAULT_ACTION_PLUGIN_PATH'),
+      lookup: config.get('DEFAULT_LOOKUP_PLUGIN_PATH'),
       test: config.get('DEFAULT_TEST_PLUGIN_PATH'),
     },
     managedNotice: config.given('DEFAULT_MANAGED_STR'),
@@ -23,6 +25,7 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
     verbosity: config.get('DEFAULT_VERBOSITY'),
     gathering: config.get('DEFAULT_GATHERING'),
     mergesHashes: config.get('DEFAULT_HASH_BEHAVIOUR') === 'merge',
+    varsRoot: config.get('PLAYBOOK_VARS_ROOT'),
     connection: config.given('DEFAULT_TRANSPORT'),
     strategy: config.get('DEFAULT_STRATEGY'),
     become: config.get('DEFAULT_BECOME'),

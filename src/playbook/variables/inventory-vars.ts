@@ -1,7 +1,8 @@
 import path from 'node:path'
 import type { Dict } from '../../values/value.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
-import { filesNamed } from '../paths.js'
+import { DISK, filesNamed } from '../paths.js'
+import { builtInName } from '../settings/python-plugins.js'
 import type { Settings } from '../settings/settings.js'
 import type { Sources } from '../sources.js'
 import { combined } from './layers.js'
@@ -17,35 +18,52 @@ export class InventoryVars {
   private readonly files = new Map<string, Dict[]>()
   private readonly known = new WeakMap<InventoryHost, { stamp: string; vars: Dict }>()
 
-  of(run: Run, host: InventoryHost, playFolder: string): Dict {
-    const stamp = `${run.inventory.revision} ${playFolder}`
+  constructor(private readonly options = { readsFiles: true }) {}
+
+  /** `playFolders` are those whose `group_vars` and `host_vars` count besides the inventory's. */
+  of(run: Run, host: InventoryHost, playFolders: string | string[]): Dict {
+    const stamp = `${run.inventory.revision} ${String(playFolders)}`
     const known = this.known.get(host)
     if (known?.stamp === stamp) return known.vars
-    const vars = combined(this.layersOf(run, host, playFolder), run.options.settings.mergesHashes)
+    const vars = combined(this.layersOf(run, host, [playFolders].flat()), run.options.settings.mergesHashes)
     this.known.set(host, { stamp, vars })
     return vars
   }
 
-  private layersOf({ inventory, sources }: Run, host: InventoryHost, playFolder: string): Dict[] {
+  /** The files of these groups or hosts, in each of the folders. */
+  filesOf(run: Run, folders: string[], subfolder: 'group_vars' | 'host_vars', names: string[]): Dict[] {
+    const { config } = run.options.settings
+    const isEnabled = config.get('VARIABLE_PLUGINS_ENABLED').some(name => builtInName(name) === 'host_group_vars')
+    if (!isEnabled || !this.options.readsFiles) return []
     const read = (base: string): Dict[] => {
-      const found = this.files.get(base) ?? filesNamed(base).map(file => sources.readVariables(file))
+      const found =
+        this.files.get(base) ??
+        filesNamed(base, DISK, config.get('YAML_FILENAME_EXTENSIONS')).map(file => run.sources.readVariables(file))
       this.files.set(base, found)
       return found
     }
-    const folders = [...inventory.folders, playFolder]
-    const filesFor = (subfolder: string, names: string[]): Dict[] =>
-      folders.flatMap(folder =>
-        names.filter(name => !name.includes('/')).flatMap(name => read(path.join(folder, subfolder, name))),
-      )
+    const inside = names.filter(name => !/^\/|(^|\/)\.\.(\/|$)/.test(name))
+    return folders.flatMap(folder => inside.flatMap(name => read(path.join(folder, subfolder, name))))
+  }
+
+  private layersOf(run: Run, host: InventoryHost, playFolders: string[]): Dict[] {
+    const { inventory } = run
     const groups = inventory.groupsOf(host)
-    const groupNames = groups.map(group => group.name)
+    const names = groups.map(group => group.name)
+    const ofGroups = new Map(
+      Object.entries({
+        all_inventory: () => [inventory.all.vars],
+        groups_inventory: () => groups.map(group => group.vars),
+        all_plugins_inventory: () => this.filesOf(run, inventory.folders, 'group_vars', ['all']),
+        all_plugins_play: () => this.filesOf(run, playFolders, 'group_vars', ['all']),
+        groups_plugins_inventory: () => this.filesOf(run, inventory.folders, 'group_vars', names),
+        groups_plugins_play: () => this.filesOf(run, playFolders, 'group_vars', names),
+      }),
+    )
     return [
-      inventory.groups.get('all')?.vars ?? new Map(),
-      ...groups.map(group => group.vars),
-      ...filesFor('group_vars', ['all']),
-      ...filesFor('group_vars', groupNames),
+      ...run.options.settings.config.get('VARIABLE_PRECEDENCE').flatMap(source => ofGroups.get(source)?.() ?? []),
       host.vars,
-      ...filesFor('host_vars', [host.name]),
+      ...this.filesOf(run, [...inventory.folders, ...playFolders], 'host_vars', [host.name]),
     ]
   }
 }

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import which from 'which'
 import { dictOf, type Value } from '../../values/value.js'
+import { shortNameOf } from '../inventory/host-names.js'
 import { lineage, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
 import type { HostState, PlayRun } from '../run/state.js'
@@ -14,6 +15,9 @@ export interface VariableScope {
 }
 
 type Getters = Record<string, (view: VariableScope) => Value | undefined>
+
+/** The version of ansible-core that a run behaves as. */
+export const ansibleVersion = (legacy: boolean): [number, number, number] => (legacy ? [2, 17, 5] : [2, 20, 3])
 
 const names = (list: { name: string }[]): string[] => list.map(each => each.name)
 const stillIn = ({ ended }: PlayRun, hosts: HostState[]): string[] =>
@@ -29,7 +33,7 @@ const parentRoles = ({ node }: VariableScope, field: 'name' | 'path'): Value | u
 /** Unlike the rest, these give way to any variable of the same name. */
 const OF_A_HOST: Getters = {
   inventory_hostname: ({ host }) => host?.name,
-  inventory_hostname_short: ({ host }) => (host && /^[\d.]+$|:/.test(host.name) ? host.name : host?.name.split('.')[0]),
+  inventory_hostname_short: ({ host }) => host && shortNameOf(host.name),
   group_names: ({ playRun, host }) => host && names(playRun.run.inventory.groupsOf(host.entry)).sort(),
 }
 
@@ -53,9 +57,9 @@ const ANYWHERE: Getters = {
   ansible_playbook_python: ({ playRun }) =>
     which.sync('python3', { path: playRun.run.options.env.PATH, nothrow: true }) ?? 'python3',
   ansible_version: ({ playRun }) => {
-    const [minor, revision] = playRun.run.options.legacy ? [17, 5] : [20, 3]
-    const full = `2.${minor}.${revision}`
-    return dictOf({ string: full, full, major: 2, minor, revision })
+    const [major, minor, revision] = ansibleVersion(playRun.run.options.legacy)
+    const full = `${major}.${minor}.${revision}`
+    return dictOf({ string: full, full, major, minor, revision })
   },
 }
 
@@ -89,7 +93,7 @@ const FALLBACKS: Getters = {
         .find(Boolean)) ??
     playRun.run.options.connection,
   ansible_python_interpreter: view =>
-    view.host?.entry.vars.has('inventory_file') ? undefined : ANYWHERE.ansible_playbook_python?.(view),
+    view.host?.entry.vars.get('inventory_file') ? undefined : ANYWHERE.ansible_playbook_python?.(view),
 }
 
 /** Each is worked out only when it is read. */

@@ -2,6 +2,7 @@ import type { Variables } from '../../templating/engine.js'
 import type { Templar } from '../../templating/templar.js'
 import { Computed, type Dict, type Key, type Value } from '../../values/value.js'
 import { lineage, varsOf, type Node, type Role } from '../model.js'
+import { searchPathOf } from '../paths.js'
 import { stateOf, type HostState, type PlayRun } from '../run/state.js'
 import { layered, type Layer } from './layers.js'
 import { fallbackVariables, hostNameVariables, magicVariables } from './magic.js'
@@ -27,7 +28,7 @@ export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Va
   for (const { vars, entryVars } of chain.slice(1)) layers.push(vars, entryVars)
   for (const { vars } of shared) layers.push(vars)
   layers.push(...(playRun.varsFiles.get(host) ?? playRun.varsFiles.get(undefined) ?? []).toReversed(), varsOf(play))
-  if (host) layers.push(...ownLayers(playRun, host))
+  if (host) layers.push(...ownLayers(playRun, host, node))
   for (const { defaults } of chain.concat(family, shared)) layers.push(defaults)
   layers.push(fallbackVariables(view))
 
@@ -54,9 +55,12 @@ export function hostVariables(playRun: PlayRun, host: HostState): Variables {
   return { get: name => (name === 'hostvars' ? new HostVars(playRun) : plain.get(name)), names: () => plain.names() }
 }
 
-function ownLayers(playRun: PlayRun, host: HostState): Layer[] {
+function ownLayers(playRun: PlayRun, host: HostState, node?: Node): Layer[] {
   const { run, play } = playRun
-  const fromInventory = [run.inventoryVars.of(run, host.entry, play.folder), hostNameVariables({ playRun, host })]
+  const root = node && node !== play ? run.options.settings.varsRoot : 'top'
+  const folders =
+    node && root !== 'top' ? searchPathOf(play, node).slice(0, root === 'all' ? undefined : 1) : play.folder
+  const fromInventory = [run.inventoryVars.of(run, host.entry, folders), hostNameVariables({ playRun, host })]
   return run.options.settings.injectFacts ? [host.facts, ...fromInventory] : fromInventory
 }
 

@@ -65,6 +65,7 @@ export function lookupContextOf(
     readBytes: file => run.sources.decrypt(files.read(file), file),
     wasVaulted: text => run.sources.vaultedValues.has(text),
     unstoredPasswords: run.unstoredPasswords,
+    config: run.options.settings.config,
     managedNotice: run.options.settings.managedNotice,
     author: text => run.sources.author(text),
     markSecret: text => learnText(run.modules.secrets, text),

@@ -1,5 +1,5 @@
 /** What becomes of a setting that is not at its default: obeyed, a warning, an error, or nothing. */
-export type Standing = 'honoured' | 'display-only' | 'refused' | 'no-bearing'
+export type Standing = 'honoured' | 'display-only' | 'refused' | 'refused-if-legacy' | 'no-bearing'
 
 export type SettingValue = boolean | number | string | string[] | null
 
@@ -65,6 +65,7 @@ const standingAs =
 export const honoured = standingAs('honoured')
 export const displayOnly = standingAs('display-only')
 export const refused = standingAs('refused')
+export const refusedIfLegacy = standingAs('refused-if-legacy')
 export const noBearing = standingAs('no-bearing')
 
 export function namesOf({ names }: Row): Record<'ini' | 'env' | 'vars', string[]> {

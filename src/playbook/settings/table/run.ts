@@ -1,4 +1,4 @@
-import { choice, flag, honoured, integer, list, path, refused, text } from './row.js'
+import { choice, flag, honoured, integer, list, path, refused, refusedIfLegacy, text } from './row.js'
 
 /** How plays and tasks run. */
 export const RUN = {
@@ -91,7 +91,7 @@ export const RUN = {
     ALLOW_EMBEDDED_TEMPLATES: flag(true, 'defaults.allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES'),
     FACTS_MODULES: list(['smart'], 'defaults.facts_modules ANSIBLE_FACTS_MODULES ansible_facts_modules'),
   }),
-  ...refused('ansible-core 2.19 dropped what these did', {
+  ...refusedIfLegacy('Only ansible-core 2.18 and older heed it', {
     DEFAULT_ALLOW_UNSAFE_LOOKUPS: flag(false, 'defaults.allow_unsafe_lookups'),
     DEFAULT_NULL_REPRESENTATION: text(null, 'defaults.null_representation ANSIBLE_NULL_REPRESENTATION'),
     DEFAULT_UNDEFINED_VAR_BEHAVIOR: flag(true, 'defaults.error_on_undefined_vars ANSIBLE_ERROR_ON_UNDEFINED_VARS'),

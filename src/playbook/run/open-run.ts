@@ -1,0 +1,57 @@
+import { learnText } from '../../module/secrets/learn-values.js'
+import { InputError, formatLocation } from '../../values/input-error.js'
+import { Inventory } from '../inventory/inventory.js'
+import { loadInventory } from '../inventory/load.js'
+import { Collections } from '../load/collections.js'
+import { loadExtraVars } from '../load/extra-vars.js'
+import { checkSettings } from '../settings/check.js'
+import { checkCollection, rejectedModules } from '../settings/policy.js'
+import { PythonPlugins } from '../settings/python-plugins.js'
+import { FactCache } from '../variables/fact-cache.js'
+import { InventoryVars } from '../variables/inventory-vars.js'
+import { ansibleVersion } from '../variables/magic.js'
+import type { Run } from './state.js'
+
+/** Checks the settings, and reads what every command needs: plugins' folders, extra variables, the inventory. */
+export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
+  const { options, sources, plugins, modules, emit } = parts
+  const { legacy, settings } = options
+  const { config } = settings
+  const warn = (message: string): void => emit({ event: 'warning', message })
+  checkSettings(config, legacy).forEach(warn)
+  sources.onRepeatedKey = (key, location) => {
+    const reaction = config.get('DUPLICATE_YAML_DICT_KEY')
+    const message = `Found duplicate mapping key '${key}'.`
+    if (reaction === 'error') throw new InputError(`${message} Remove one: duplicate_dict_key is error.`, location)
+    if (reaction === 'warn') warn(`${formatLocation(location)}: ${message} Only the last value counts.`)
+  }
+  plugins.ignoredEndings = config.given('MODULE_IGNORE_EXTS') ?? []
+  for (const type of ['module', 'filter', 'test', 'action', 'lookup'] as const)
+    for (const folder of settings.pluginFolders[type]) plugins.addFolder(type, folder)
+  const run: Run = {
+    ...parts,
+    collections: new Collections(settings.collectionsPath, plugins, folder =>
+      checkCollection(config, folder, ansibleVersion(legacy)),
+    ),
+    pythonPlugins: new PythonPlugins(config, warn),
+    rejectedModules: rejectedModules(config, warn),
+    factCache: new FactCache(config, { legacy, warn, markSecret: text => learnText(modules.secrets, text) }),
+    inventory: new Inventory(),
+    inventoryEdits: [],
+    inventoryVars: new InventoryVars(),
+    extraVars: loadExtraVars(options.extraVars, sources, settings.mergesHashes),
+    hosts: new Map(),
+    jobs: new Map(),
+    forecasts: new Map(),
+    stats: { run: new Map(), hosts: new Map() },
+    unstoredPasswords: new Map(),
+    hasWouldBeChanges: false,
+    hasDrift: false,
+    textResults: new Set(),
+    startAtTask: options.startAtTask,
+  }
+  run.inventory = await loadInventory(run)
+  for (const folder of run.inventory.folders) run.pythonPlugins.checkVariablesIn(folder)
+  if (options.flushCache) for (const host of ['localhost', ...run.inventory.hosts.keys()]) run.factCache.remove(host)
+  return run
+}

@@ -1,0 +1,20 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { reasonOf } from '../../values/input-error.js'
+import type { Run } from './state.js'
+
+/** With `retry_files_enabled`, lists the hosts that failed, for `--limit @FILE`. */
+export function writeRetryFile({ options, hosts, emit }: Run, playbook: string | undefined): void {
+  const { config } = options.settings
+  const failed = [...hosts.values()].filter(host => host.failed).map(host => `${host.name}\n`)
+  if (!playbook || !failed.length || !config.get('RETRY_FILES_ENABLED')) return
+  const { dir, name } = path.parse(path.resolve(playbook))
+  const file = path.join(config.get('RETRY_FILES_SAVE_PATH') ?? dir, `${name}.retry`)
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true })
+    fs.writeFileSync(file, failed.sort().join(''))
+    emit({ event: 'warning', message: `To retry the hosts that failed, use: --limit @${file}` })
+  } catch (error) {
+    emit({ event: 'warning', message: `Cannot write the retry file ${file}: ${reasonOf(error)}.` })
+  }
+}

@@ -1,0 +1,41 @@
+import { isDeepStrictEqual } from 'node:util'
+import { parseBoolean } from '../../values/text.js'
+import type { Config } from './config.js'
+import { TABLE, type SettingName } from './table/index.js'
+import type { Setting } from './table/row.js'
+
+/** Mitogen's strategies are Ansible's own over a faster connection. */
+const STRATEGIES = /^(ansible\.(builtin|legacy)\.|(\w+\.\w+\.)?mitogen_)?(linear|free|host_pinned)$|^(mitogen)?$/
+
+/** Stops at a setting that would change the run and is not honoured. Gives the warnings that the others earn. */
+export function checkSettings(config: Config, legacy: boolean): string[] {
+  const warnings: string[] = []
+  const { distrusted } = config.file
+  if (distrusted) warnings.push(`${distrusted} is not read: anyone may write to its folder. Name it in ANSIBLE_CONFIG.`)
+  if (!config.hasAny()) return warnings
+
+  const unshown = new Set<string>()
+  for (const name of Object.keys(TABLE) as SettingName[]) {
+    const { standing, note, type }: Setting = TABLE[name]
+    const written = config.written(name)
+    // Ansible reads a plugin's options only when it uses the plugin.
+    if (!written || (standing === 'no-bearing' && name.includes('.'))) continue
+    const value = config.get(name)
+    if (type === 'boolean' && standing === 'honoured' && written.text && parseBoolean(written.text) === undefined)
+      warnings.push(`The setting ${written.name} counts as false: '${written.text}' is neither true nor false.`)
+    const isOff = written.text === '' || (type === 'boolean' && !value && !config.defaultOf(name))
+    if (isOff || isDeepStrictEqual(value, config.defaultOf(name))) continue
+    if (standing === 'display-only') unshown.add(written.name)
+    if (standing === 'refused' || (standing === 'refused-if-legacy' && legacy))
+      throw config.refusal(name, `This setting is not supported. ${note}. Remove it, or leave it at its default.`)
+  }
+  if (unshown.size)
+    warnings.push(`These settings only change Ansible's display, and are ignored: ${[...unshown].join(', ')}.`)
+
+  if (!STRATEGIES.test(config.get('DEFAULT_STRATEGY')))
+    throw config.refusal('DEFAULT_STRATEGY', 'This strategy is not supported. Use linear, free or host_pinned.')
+  const known = config.defaultOf('VARIABLE_PRECEDENCE') as string[]
+  for (const entry of config.get('VARIABLE_PRECEDENCE').filter(each => !known.includes(each)))
+    warnings.push(`The setting precedence has '${entry}', which is ignored. It takes ${known.join(', ')}.`)
+  return [...new Set(warnings)]
+}

@@ -1,0 +1,102 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { runError } from '../errors.js'
+import { filesBelow } from '../paths.js'
+import type { Config } from './config.js'
+
+/** The plugins that no playbook calls by name: Ansible takes them up because of a setting, or because they are there. */
+const FOLDER_SETTINGS = {
+  cache: 'DEFAULT_CACHE_PLUGIN_PATH',
+  callback: 'DEFAULT_CALLBACK_PLUGIN_PATH',
+  connection: 'DEFAULT_CONNECTION_PLUGIN_PATH',
+  inventory: 'DEFAULT_INVENTORY_PLUGIN_PATH',
+  strategy: 'DEFAULT_STRATEGY_PLUGIN_PATH',
+  vars: 'DEFAULT_VARS_PLUGIN_PATH',
+} as const
+
+type Type = keyof typeof FOLDER_SETTINGS
+
+const TYPES = Object.keys(FOLDER_SETTINGS) as Type[]
+const WAITS_TO_BE_ENABLED = /^\s*(REQUIRES|CALLBACK_NEEDS)_(ENABLED|WHITELIST)\s*(:\s*bool\s*)?=\s*True/m
+const IS_STDOUT = /^\s*CALLBACK_TYPE\s*=\s*['"]stdout/m
+const SOPS = 'community.sops.sops'
+
+export const builtInName = (name: string): string => name.replace(/^ansible\.(builtin|legacy)\./, '')
+
+/** Finds the Python plugins that Ansible would run unasked. One that could change the run stops it. */
+export class PythonPlugins {
+  private readonly files = new Map<string, string>()
+  private readonly seen = new Set<string>()
+
+  constructor(
+    private readonly config: Config,
+    private readonly warn: (message: string) => void,
+  ) {
+    for (const type of TYPES) for (const folder of config.get(FOLDER_SETTINGS[type])) this.addFolder(type, folder)
+    const foreign = config
+      .get('VARIABLE_PLUGINS_ENABLED')
+      .find(name => builtInName(name).includes('.') && name !== SOPS)
+    if (foreign) throw config.refusal('VARIABLE_PLUGINS_ENABLED', refusalOf('vars', foreign))
+  }
+
+  find(type: Type, name: string): string | undefined {
+    return this.files.get(`${type} ${name}`)
+  }
+
+  /** For the folder of a playbook or a role. */
+  addBeside(folder: string): void {
+    if (this.seen.has(folder)) return
+    this.seen.add(folder)
+    for (const type of TYPES) this.addFolder(type, path.join(folder, `${type}_plugins`))
+    this.checkVariablesIn(folder)
+  }
+
+  /** Without their plugin, files of SOPS would be read as they are, and their ciphertext deployed. */
+  checkVariablesIn(folder: string): void {
+    if (!this.config.get('VARIABLE_PLUGINS_ENABLED').includes(SOPS)) return
+    const file = ['group_vars', 'host_vars']
+      .flatMap(name => filesBelow(path.join(folder, name), /./))
+      .find(each => /\.sops\.\w+$/.test(each) || fs.readFileSync(each, 'latin1').includes('ENC[AES256_GCM,'))
+    if (!file) return
+    const advice = `Run under 'sops exec-file', and give the plain file to -e, or keep its values in a vault.`
+    throw this.config.refusal(
+      'VARIABLE_PLUGINS_ENABLED',
+      `${file} needs the vars plugin ${SOPS}, which only Ansible can run. ${advice}`,
+    )
+  }
+
+  private addFolder(type: Type, folder: string): void {
+    for (const file of filesBelow(folder, /(?<!\/__init__)\.py$/)) {
+      const { name } = path.parse(file)
+      if (this.find(type, name)) continue
+      this.files.set(`${type} ${name}`, file)
+      if (!this.isUsed(type, name, () => fs.readFileSync(file, 'latin1'))) continue
+      if (type !== 'callback') throw runError(refusalOf(type, file))
+      this.warn(`The callback plugin ${file} is not run: only Ansible can run it.`)
+    }
+  }
+
+  private isUsed(type: Type, name: string, source: () => string): boolean {
+    const isAmong = (...names: string[]): boolean => names.some(each => each.replace(/^ansible\.legacy\./, '') === name)
+    switch (type) {
+      case 'vars':
+        if (!/\bVarsModule\b/.test(source())) return false
+        return isAmong(...this.config.get('VARIABLE_PLUGINS_ENABLED')) || !WAITS_TO_BE_ENABLED.test(source())
+      case 'callback':
+        // The reports answer for those that are enabled by name.
+        return /\bCallbackModule\b/.test(source()) && !WAITS_TO_BE_ENABLED.test(source()) && !IS_STDOUT.test(source())
+      // These would take the place of one that is built in. Any other name is refused where it is given.
+      case 'cache':
+        return isAmong(this.config.get('CACHE_PLUGIN'))
+      case 'strategy':
+        return isAmong(this.config.get('DEFAULT_STRATEGY'))
+      case 'connection':
+        return name === 'local'
+      case 'inventory':
+        return false
+    }
+  }
+}
+
+const refusalOf = (type: Type, name: string): string =>
+  `'${name}' is a Python ${type} plugin, which only Ansible can run. Take it out of use, or run this with Ansible.`
