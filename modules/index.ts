@@ -20,6 +20,7 @@ const COMMAND_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', '
 export const registry = new Registry([
   // Files
   ...family(BUILT_IN, {
+    assemble: () => import('./builtin/files/assemble.js'),
     blockinfile: () => import('./builtin/files/blockinfile.js'),
     copy: () => import('./builtin/files/copy.js'),
     file: () => import('./builtin/files/file.js'),
@@ -41,6 +42,8 @@ export const registry = new Registry([
   }).map(entry => ({ ...entry, freeForm: COMMAND_OPTIONS })),
   ...family(BUILT_IN, {
     get_url: () => import('./builtin/network/get_url.js'),
+    getent: () => import('./builtin/system/getent.js'),
+    git: () => import('./builtin/network/git.js'),
     pause: () => import('./builtin/system/pause.js'),
     ping: () => import('./builtin/system/ping.js'),
     setup: () => import('./builtin/system/setup.js'),

@@ -40,6 +40,8 @@ export interface ModuleContext {
   awaitControllers(): Promise<void> | undefined
   files: Files
   processes: Processes
+  /** The program that the user has chosen for `shell` lines, or for scripts in a language such as `python`. */
+  interpreterFor(language: string): Promise<string | undefined>
   /** Says how a wait or a long piece of work is going. */
   progress(message: string): void
   warn(message: string): void

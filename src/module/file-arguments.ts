@@ -11,7 +11,10 @@ export const FILE_ATTRIBUTE_ARGUMENTS = {
   owner: { type: 'str', description: "The owner's name or number." },
   group: { type: 'str', description: "The group's name or number." },
   attributes: { type: 'str', aliases: ['attr'], description: 'Flags as chattr takes them, such as +i.' },
-  unsafe_writes: { type: 'bool', default: false, description: 'Write in place if the file cannot be replaced.' },
+  unsafe_writes: {
+    type: 'bool',
+    description: 'Write in place if the file cannot be replaced. ANSIBLE_UNSAFE_WRITES gives the default.',
+  },
   seuser: SELINUX,
   serole: SELINUX,
   setype: SELINUX,

@@ -8,7 +8,7 @@ import { FileForecast } from '../machine/files/forecast.js'
 import { type FileSettings } from '../machine/files/reader.js'
 import { Processes, type Finished } from '../machine/processes/processes.js'
 import { InputError, messageOf } from '../values/input-error.js'
-import { fromJson, type Json, type JsonObject } from '../values/json.js'
+import { fromJson, mergeObjects, type Json, type JsonObject } from '../values/json.js'
 import { isDict, type Dict, type Value } from '../values/value.js'
 import { OWN_ACTION_GROUPS } from './action-groups.js'
 import { checkArguments, givenArgument } from './check-arguments.js'
@@ -37,7 +37,8 @@ export interface Invocation extends FileSettings {
   /** Receives the secrets that only this task's messages must hide. */
   ownSecrets?: Secrets
   vaultPasswords?: string[]
-  /** Only a playbook has the variables for this. */
+  /** Only a playbook has the variables for these. */
+  interpreterFor?: ModuleContext['interpreterFor']
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
 
@@ -71,7 +72,7 @@ export class ModuleRuntime {
     )
     // Only after the module has ended, so that its own reads after running helm are not delayed.
     if (notes.hasWrittenByProgram) this.reactions.expect([AFTER_PROGRAM])
-    const whole: ModuleResult = { ...result, changed: result.changed ?? false }
+    const whole: ModuleResult = mergeObjects(result, { changed: result.changed ?? false })
     if (notes.warnings.size) whole.warnings = [...notes.warnings]
     const mayLackObjects =
       whole.failed && (notes.grade === 'unknown' || (notes.grade && this.fileForecast.isClusterInDoubt))
@@ -166,6 +167,7 @@ export class ModuleRuntime {
         checkMode !== 'off',
         this.programFolders,
       ),
+      interpreterFor: invocation.interpreterFor ?? (() => Promise.resolve(undefined)),
       progress: message => invocation.progress?.(message),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
       compute: async connection => {

@@ -46,9 +46,19 @@ export const objectsAt = (value: Json | undefined, ...path: (string | number)[])
   listAt(value, ...path).filter(isObject)
 
 const LONG_INTEGER = /[:,[]\s*-?\d{16}|^\s*-?\d{16}/
+/** A whole float such as 2.0, or a key that JavaScript would move to the front. */
+const BLURRED = /[:,[]\s*-?\d+(?:\.0+|(?:\.\d+)?[eE][-+]?\d+)\s*[,\]}]|[{,]\s*"\d+"\s*:/
 
+/** `fromJson` gives back the text's floats and its order of keys. */
 export function parseJson(text: string): Json {
-  return LONG_INTEGER.test(text) ? toJson(readJsonValue(text, 'JSON')) : (JSON.parse(text) as Json)
+  if (LONG_INTEGER.test(text)) return toExactJson(readJsonValue(text, 'JSON'))
+  const parsed = JSON.parse(text) as Json
+  try {
+    return BLURRED.test(text) ? toExactJson(readJsonValue(text, 'JSON')) : parsed
+  } catch {
+    // It is valid, and only too large for the exact reader.
+    return parsed
+  }
 }
 
 export function stringifyJson(value: Json | undefined): string {
@@ -64,12 +74,12 @@ export function stringifyJson(value: Json | undefined): string {
 export const canonicalJson = (value: Json | undefined): string =>
   writeJson(value ?? null, object => Object.keys(object).sort())
 
-function writeJson(value: Json, keysOf: (object: JsonObject) => string[]): string {
+function writeJson(value: Json, order: (object: JsonObject) => string[]): string {
   if (typeof value === 'bigint') return String(value)
-  if (Array.isArray(value)) return `[${value.map(item => writeJson(item, keysOf)).join(',')}]`
+  if (Array.isArray(value)) return `[${value.map(item => writeJson(item, order)).join(',')}]`
   if (!isObject(value)) return JSON.stringify(value)
-  const keys = keysOf(value).filter(key => value[key] !== undefined)
-  return `{${keys.map(key => `${JSON.stringify(key)}:${writeJson(value[key] ?? null, keysOf)}`).join(',')}}`
+  const keys = order(value).filter(key => value[key] !== undefined)
+  return `{${keys.map(key => `${JSON.stringify(key)}:${writeJson(value[key] ?? null, order)}`).join(',')}}`
 }
 
 export function toJson(value: Value): Json {
@@ -93,9 +103,58 @@ export const jsonKey = (key: Key): string =>
 
 export function fromJson(value: Json | undefined): Value {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? value : new Float(value)
-  if (Array.isArray(value)) return value.map(fromJson)
-  if (!isObject(value)) return value ?? null
+  if (typeof value !== 'object' || value === null) return value ?? null
+  const shape = shapes.get(value)
+  if (Array.isArray(value)) return value.map(shape ? (item, at) => memberFromJson(item, `${at}`, shape) : fromJson)
   const dict = new Map<Key, Value>()
-  for (const key of Object.keys(value)) if (value[key] !== undefined) dict.set(key, fromJson(value[key]))
+  for (const key of keysOf(value, shape))
+    if (value[key] !== undefined) dict.set(key, memberFromJson(value[key], key, shape))
   return dict
+}
+
+/** What a list or an object of JavaScript cannot hold: the order of keys such as "80", and which numbers are floats. */
+interface Shape {
+  keys: string[]
+  floats: Set<string>
+}
+
+/** Kept beside the data, so that modules go on working with plain JSON. */
+const shapes = new WeakMap<object, Shape>()
+
+const keysOf = (object: JsonObject, shape: Shape | undefined): Iterable<string> =>
+  shape
+    ? new Set([...shape.keys.filter(key => Object.hasOwn(object, key)), ...Object.keys(object)])
+    : Object.keys(object)
+
+const memberFromJson = (member: Json | undefined, key: string, shape: Shape | undefined): Value =>
+  typeof member === 'number' && shape?.floats.has(key) ? new Float(member) : fromJson(member)
+
+/** As `toJson`, but `fromJson` restores the floats and the order of keys. */
+export function toExactJson(value: Value): Json {
+  if (!Array.isArray(value) && !isDict(value)) return toJson(value)
+  const members = Array.from<[Key, Value], [string, Value]>(value.entries(), ([key, item]) => [jsonKey(key), item])
+  const json = isDict(value)
+    ? Object.fromEntries(members.map(([key, item]) => [key, toExactJson(item)]))
+    : value.map(toExactJson)
+  const keys = isDict(value) ? members.map(([key]) => key) : []
+  const floats = new Set(members.filter(([, item]) => item instanceof Float).map(([key]) => key))
+  if (floats.size || keys.some(key => /^\d+$/.test(key))) shapes.set(json, { keys, floats })
+  return json
+}
+
+/** Declares these members to be floats, even when they are whole. */
+export function withFloats(object: JsonObject, floats: string[]): JsonObject {
+  shapes.set(object, { keys: [], floats: new Set(floats) })
+  return object
+}
+
+/** `{...first, ...second}`, without the loss of their floats and their order of keys. */
+export function mergeObjects(first: JsonObject, second: JsonObject): JsonObject {
+  const merged = { ...first, ...second }
+  const [a, b] = [shapes.get(first), shapes.get(second)]
+  if (!a && !b) return merged
+  const floats = [...(a?.floats ?? [])].filter(key => !Object.hasOwn(second, key))
+  const keys = [...keysOf(first, a), ...keysOf(second, b)]
+  shapes.set(merged, { keys, floats: new Set([...floats, ...(b?.floats ?? [])]) })
+  return merged
 }

@@ -1,4 +1,4 @@
-import { launch, resultOf } from '../../../src/families/builtin/commands.js'
+import { launch, resultOf, shellOf } from '../../../src/families/builtin/commands.js'
 import { noteSkippedProgram } from '../../../src/machine/processes/skipped-programs.js'
 import { defineModule } from '../../../src/module/define.js'
 
@@ -15,7 +15,8 @@ export default defineModule({
 - raw: uname -a`,
 
   async run(args, ctx) {
-    if (!ctx.checkMode) return resultOf(await launch(ctx, [args.executable || '/bin/sh', '-c', args._raw_params]))
+    if (!ctx.checkMode)
+      return resultOf(await launch(ctx, [await shellOf(ctx, args.executable), '-c', args._raw_params]))
     noteSkippedProgram(ctx.files, { line: args._raw_params })
     return { skipped: true, msg: 'raw does not support check mode.' }
   },

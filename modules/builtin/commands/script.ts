@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { quote } from 'shlex'
-import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf } from '../../../src/families/builtin/commands.js'
+import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf, shellOf } from '../../../src/families/builtin/commands.js'
 import { expandPath } from '../../../src/machine/files/expand-path.js'
 import { withScratchFolder } from '../../../src/machine/files/scratch.js'
 import { splitWords } from '../../../src/machine/processes/command-line.js'
@@ -59,7 +59,7 @@ export default defineModule({
       fs.writeFileSync(copy, args.decrypt ? files.readSource(source) : fs.readFileSync(source), { mode: 0o700 })
       const enter = args.chdir ? `cd ${quote(args.chdir)} && ` : ''
       const command = `${enter}${args.executable ?? ''} ${quote(copy)}${line.slice(head.length)}`
-      return resultOf(await launch(ctx, ['/bin/sh', '-c', command]))
+      return resultOf(await launch(ctx, [await shellOf(ctx), '-c', command]))
     })
   },
 })

@@ -5,6 +5,7 @@ import {
   COMMAND_NOTES,
   COMMAND_RETURNS,
   runCommand,
+  shellOf,
 } from '../../../src/families/builtin/commands.js'
 import { defineModule } from '../../../src/module/define.js'
 
@@ -12,7 +13,10 @@ export default defineModule({
   name: 'shell',
   summary: 'Run a command line in a shell',
   notes: COMMAND_NOTES,
-  arguments: { ...COMMAND_ARGUMENTS, executable: { type: 'str', description: 'The shell, in place of /bin/sh.' } },
+  arguments: {
+    ...COMMAND_ARGUMENTS,
+    executable: { type: 'str', description: 'The shell, in place of ansible_shell_executable or /bin/sh.' },
+  },
   exclusive: COMMAND_FORMS,
   requiredOneOf: COMMAND_FORMS,
   supportsCheckMode: true,
@@ -22,8 +26,8 @@ export default defineModule({
   register: commits
   changed_when: false`,
 
-  run(args, ctx) {
+  async run(args, ctx) {
     const cmd = args.argv ?? args._raw_params ?? args.cmd ?? ''
-    return runCommand(ctx, cmd, [args.executable || '/bin/sh', '-c', Array.isArray(cmd) ? join(cmd) : cmd], args)
+    return runCommand(ctx, cmd, [await shellOf(ctx, args.executable), '-c', Array.isArray(cmd) ? join(cmd) : cmd], args)
   },
 })

@@ -114,7 +114,8 @@ async function copyFile(
 ): Promise<ModuleResult> {
   const { files } = ctx
   const dest = args.follow && files.linkTarget(target) ? files.realPath(target) : target
-  const src = args.remote_src ? args.src : source.file
+  // For `content`, Ansible names a temporary file that is gone by now. We have none, and dest holds the same bytes.
+  const src = args.remote_src ? args.src : (source.file ?? dest)
   const old = files.stat(dest, { follow: false })
   if (old && !args.force) {
     const facts = args.remote_src ? { msg: 'file already exists', ...(await describePath(ctx, dest)) } : {}

@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs'
 import path from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { FILE_CRITERIA, compileCriteria } from '../../../src/families/builtin/files/criteria.js'
-import { CHECKSUM_ALGORITHM, describeStats } from '../../../src/families/builtin/files/facts.js'
+import { CHECKSUM_ALGORITHM, TIMES, describeStats } from '../../../src/families/builtin/files/facts.js'
 import { linesOf, withPlainLineEnds } from '../../../src/families/builtin/files/text-edit.js'
 import { checksumOf } from '../../../src/machine/files/checksum.js'
 import { decodeFile } from '../../../src/machine/files/encoding.js'
@@ -10,7 +10,7 @@ import { isSameFile, joinPath } from '../../../src/machine/files/tree.js'
 import { defineModule, type ModuleContext } from '../../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
 import { InputError, messageOf } from '../../../src/values/input-error.js'
-import type { JsonObject } from '../../../src/values/json.js'
+import { withFloats, type JsonObject } from '../../../src/values/json.js'
 import { compilePattern, matchAtStart } from '../../../src/values/python/regex.js'
 
 const ARGUMENTS = {
@@ -125,7 +125,7 @@ class Search {
         ? await checksumOf({ file: ctx.files.stored(file) }, args.checksum_algorithm)
         : undefined
     const names = { pw_name: facts.pw_name ?? '', gr_name: facts.gr_name ?? '' }
-    this.found.push({ path: path.normalize(entry), ...facts, ...names, checksum })
+    this.found.push(withFloats({ path: path.normalize(entry), ...facts, ...names, checksum }, TIMES))
   }
 
   private async holdsPattern(file: string): Promise<boolean> {

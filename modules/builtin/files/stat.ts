@@ -1,10 +1,10 @@
 import fs from 'node:fs'
-import { CHECKSUM_ALGORITHM, describeStats } from '../../../src/families/builtin/files/facts.js'
+import { CHECKSUM_ALGORITHM, TIMES, describeStats } from '../../../src/families/builtin/files/facts.js'
 import { FLAG_NAMES, readFlags } from '../../../src/families/builtin/files/flags.js'
 import { checksumOf } from '../../../src/machine/files/checksum.js'
 import { defineModule, type ModuleContext } from '../../../src/module/define.js'
 import { InputError } from '../../../src/values/input-error.js'
-import type { JsonObject } from '../../../src/values/json.js'
+import { withFloats, type JsonObject } from '../../../src/values/json.js'
 
 export default defineModule({
   name: 'stat',
@@ -69,7 +69,7 @@ export default defineModule({
       ...mime,
       ...flags,
     }
-    return { stat }
+    return { stat: withFloats(stat, TIMES) }
   },
 })
 

@@ -21,7 +21,9 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../../sr
 import { FILE_ATTRIBUTE_ARGUMENTS } from '../../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
 import { InputError } from '../../../src/values/input-error.js'
-import { tryParseJson } from '../../../src/values/try-parse-json.js'
+import { mergeObjects, toExactJson, type JsonObject } from '../../../src/values/json.js'
+import { tryParseJsonValue } from '../../../src/values/try-parse-json.js'
+import { dictOf } from '../../../src/values/value.js'
 
 const ARGUMENTS = {
   ...HTTP_ARGUMENTS,
@@ -98,7 +100,10 @@ export default defineModule({
     result.elapsed = Math.floor((performance.now() - start) / 1000)
     const { status, msg } = result as { status: number; msg: string }
     if (accepted.includes(status)) return result
-    return { ...result, failed: true, msg: `Status code was ${status} and not [${accepted.join(', ')}]: ${msg}` }
+    return mergeObjects(result, {
+      failed: true,
+      msg: `Status code was ${status} and not [${accepted.join(', ')}]: ${msg}`,
+    })
   },
 })
 
@@ -142,7 +147,8 @@ async function receive(ctx: ModuleContext, response: HttpResponse, args: UriArgu
   response.body.destroy()
   const text = content && decodeBody(content, response)
   const keyed = Object.entries(headers).map(([name, value]) => [name.replaceAll('-', '_'), value] as const)
-  return {
+  const json = isJson && text ? tryParseJsonValue(text) : undefined
+  const result = {
     ...Object.fromEntries(keyed.filter(([key]) => !RESERVED_KEYS.test(key))),
     status,
     url,
@@ -150,10 +156,10 @@ async function receive(ctx: ModuleContext, response: HttpResponse, args: UriArgu
     msg: statusMessage(response),
     location: headers.location && (URL.parse(headers.location, url)?.href ?? headers.location),
     ...(status < 300 && { cookies: Object.fromEntries(cookies), cookies_string: cookieHeader(cookies) }),
-    json: isJson && text ? tryParseJson(text, undefined) : undefined,
     content: args.return_content ? text : undefined,
     ...saved,
   }
+  return mergeObjects(result, toExactJson(dictOf({ json })) as JsonObject)
 }
 
 async function save(

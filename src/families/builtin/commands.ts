@@ -76,6 +76,10 @@ export async function runCommand(
   return { cmd, msg: '', ...times, ...resultOf({ rc, stdout: tidy(stdout), stderr: tidy(stderr) }) }
 }
 
+/** The task's own choice comes before that of the variables and the settings. */
+export const shellOf = async (ctx: ModuleContext, executable?: string): Promise<string> =>
+  executable || (await ctx.interpreterFor('shell')) || '/bin/sh'
+
 /** A program that cannot be started fails with the system's error number as `rc`, which playbooks test for. */
 export async function launch(ctx: ModuleContext, words: string[], options: ProcessOptions = {}): Promise<Finished> {
   const [program = '', ...rest] = words

@@ -1,4 +1,4 @@
-import { fromJson, isObject, toJson, type Json, type JsonObject } from '../../values/json.js'
+import { fromJson, isObject, mergeObjects, toExactJson, toJson, type Json, type JsonObject } from '../../values/json.js'
 import { toText } from '../../values/text.js'
 import { Float, isDict, isInteger, type Dict, type Value } from '../../values/value.js'
 import type { ModuleResult } from '../define.js'
@@ -78,12 +78,12 @@ export function blanked(value: Value): Value {
  */
 export function maskedForCaller(result: ModuleResult, secrets: Secrets, own: Secrets): ModuleResult {
   const maskAll = (report: JsonObject): JsonObject =>
-    toJson(masked(fromJson(report) as Dict, secrets, own)) as JsonObject
+    toExactJson(masked(fromJson(report) as Dict, secrets, own)) as JsonObject
   if (result.failed) return maskAll(result)
 
   const maskShown = (report: Json): Json =>
     isObject(report)
-      ? { ...report, ...maskAll(Object.fromEntries(Object.entries(report).filter(([key]) => SHOWN.has(key)))) }
+      ? mergeObjects(report, maskAll(Object.fromEntries(Object.entries(report).filter(([key]) => SHOWN.has(key)))))
       : report
   const shown = maskShown(result) as ModuleResult
   // A release's steps and the objects of a k8s task each have a report of their own.

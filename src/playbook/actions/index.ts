@@ -2,6 +2,8 @@ import { assert, fail } from './assert.js'
 import { asyncStatus } from './async-status.js'
 import { debug } from './debug.js'
 import type { Action } from './define.js'
+import { fetch } from './fetch.js'
+import { gatherFacts } from './gather-facts.js'
 import { addHost, groupBy } from './hosts.js'
 import { includeVars } from './include-vars.js'
 import { INCLUDES } from './include.js'
@@ -17,6 +19,8 @@ export const ACTIONS: Action[] = [
   asyncStatus,
   debug,
   fail,
+  fetch,
+  gatherFacts,
   groupBy,
   includeVars,
   meta,

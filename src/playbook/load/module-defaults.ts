@@ -44,6 +44,13 @@ export function defaultsFor(task: Task, playRun: PlayRun): Value[] {
     .map(each => each.values ?? new Map())
 }
 
+/** Another module, as if this task had named it. */
+export function moduleWithDefaults(name: string, task: Task, playRun: PlayRun): { action: string; defaults: Value[] } {
+  const action = resolveAction(name, task, playRun)?.name
+  if (!action) throw unknownModule(name, playRun)
+  return { action, defaults: defaultsFor({ ...task, action }, playRun) }
+}
+
 /** A misspelt name is an error. Otherwise a task could silently lose its kubeconfig. */
 function defaultsOf(node: Node, playRun: PlayRun): Defaults[] {
   return listed(node.keywords.get('module_defaults')).flatMap(mapping => {

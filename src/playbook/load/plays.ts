@@ -106,5 +106,11 @@ function factsTask(play: Play): Task {
   const args = dictOf(
     Object.fromEntries(['gather_subset', 'gather_timeout', 'fact_path'].map(key => [key, keywords.get(key)])),
   )
-  return { ...nodeIn(play, own), kind: 'task', action: 'setup', spelling: 'gather_facts', argumentSources: [args] }
+  return {
+    ...nodeIn(play, own),
+    kind: 'task',
+    action: 'gather_facts',
+    spelling: 'gather_facts',
+    argumentSources: [args],
+  }
 }

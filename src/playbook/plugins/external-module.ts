@@ -1,23 +1,22 @@
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
+import { quote } from 'shlex'
 import { withScratchFolder } from '../../machine/files/scratch.js'
-import type { Finished } from '../../machine/processes/processes.js'
-import { defineModule, type ModuleContext, type ModuleDefinition, type ModuleResult } from '../../module/define.js'
-import { ModuleFailure } from '../../module/failure.js'
+import { splitWords } from '../../machine/processes/command-line.js'
+import { defineModule, type ModuleContext, type ModuleDefinition } from '../../module/define.js'
 import { asDict } from '../../templating/convert.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
 import { writeJsonValue } from '../../values/json-writer.js'
-import { isObject, listAt, stringifyJson, textAt, type Json } from '../../values/json.js'
-import { splitLines } from '../../values/lines.js'
-import { tryParseJson } from '../../values/try-parse-json.js'
+import { toText } from '../../values/text.js'
 import { dictOf, type Dict, type Value } from '../../values/value.js'
+import { resultOf } from './external-result.js'
 import { pythonScript } from './python-host.js'
 
 /** How a program takes part in Ansible's protocol for modules. */
 interface Protocol {
-  command(argumentsFile: string): string[]
-  wrap(args: Dict): Value
+  /** Writes what the program needs into a private folder, and gives its command line. */
+  prepare(args: Dict, folder: string, ctx: ModuleContext): string[] | Promise<string[]>
   supportsCheckMode: boolean
 }
 
@@ -38,10 +37,7 @@ export function externalModule(name: string, file: string, env: NodeJS.ProcessEn
           _ansible_diff: ctx.diffMode,
           _ansible_module_name: name,
         })
-        const argumentsFile = path.join(folder, 'args')
-        const content = writeJsonValue(protocol.wrap(new Map([...asDict(all), ...settings])), { asciiOnly: true })
-        fs.writeFileSync(argumentsFile, content, { mode: 0o600 })
-        const [program = '', ...args] = protocol.command(argumentsFile)
+        const [program = '', ...args] = await protocol.prepare(new Map([...asDict(all), ...settings]), folder, ctx)
         const finished = await ctx.processes
           .run(program, args, { readOnly: protocol.supportsCheckMode })
           .catch((error: unknown) => {
@@ -67,52 +63,53 @@ function protocolOf(name: string, file: string, env: NodeJS.ProcessEnv): Protoco
       throw unsupported("needs Ansible's Python library, which python3 cannot import. Install ansible-core for it.")
     const moduleUtils = path.join(file, '../../module_utils')
     return {
-      command: argumentsFile => ['python3', '-B', pythonScript('run_module.py'), file, argumentsFile, moduleUtils],
-      wrap: args => dictOf({ ANSIBLE_MODULE_ARGS: args }),
+      prepare(args, folder) {
+        const argumentsFile = writePrivate(folder, 'args', asJson(dictOf({ ANSIBLE_MODULE_ARGS: args })))
+        return ['python3', '-B', pythonScript('run_module.py'), file, argumentsFile, moduleUtils]
+      },
       // AnsibleModule itself skips the task unless the module has declared that it honours check mode.
       supportsCheckMode: source.includes('supports_check_mode'),
     }
   }
-  if (!isBinary && !source.includes('WANT_JSON'))
-    throw unsupported('is not supported: it must read its arguments as JSON, and say so with the word WANT_JSON.')
-  const interpreter = isBinary ? [] : interpreterOf(source)
-  if (!interpreter) throw unsupported('names no interpreter. Begin it with a line such as #!/bin/sh.')
+  const shebang = isBinary ? [] : /^(?:\xef\xbb\xbf)?#!\s*(\S.*)/.exec(source)?.[1]?.trim().split(/\s+/)
+  if (!shebang) throw unsupported('names no interpreter. Begin it with a line such as #!/bin/sh.')
   return {
-    command: argumentsFile => [...interpreter, file, argumentsFile],
-    wrap: args => args,
+    async prepare(args, folder, ctx) {
+      const interpreter = await interpreterOf(shebang, ctx)
+      if (!isBinary && source.includes(JSON_ARGS))
+        return [...interpreter, writePrivate(folder, path.basename(file), source.split(JSON_ARGS).join(asJson(args)))]
+      const wantsJson = isBinary || source.includes('WANT_JSON')
+      return [...interpreter, file, writePrivate(folder, 'args', wantsJson ? asJson(args) : asAssignments(args))]
+    },
     supportsCheckMode: false,
   }
 }
 
-/** As in Ansible, a script needs no execute bit, and `#!/usr/bin/python` means whichever Python there is. */
-function interpreterOf(source: string): string[] | undefined {
-  const words = /^(?:\xef\xbb\xbf)?#!\s*(\S.*)/.exec(source)?.[1]?.trim().split(/\s+/)
-  return words?.[0] === '/usr/bin/python' ? ['python3', ...words.slice(1)] : words
+/** A script with this mark gets its arguments written in its place. */
+const JSON_ARGS = '<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>'
+
+const asJson = (args: Value): string => writeJsonValue(args, { asciiOnly: true })
+
+/** The oldest form, which a shell script reads with `.`. A name is quoted too, so that it cannot be a command line. */
+const asAssignments = (args: Dict): Buffer =>
+  Buffer.from(Array.from(args, ([name, value]) => `${quote(String(name))}=${quote(toText(value))} `).join(''))
+
+function writePrivate(folder: string, name: string, content: string | Buffer): string {
+  const file = path.join(folder, name)
+  fs.writeFileSync(file, content, { mode: 0o600, encoding: 'latin1' })
+  return file
+}
+
+/** As in Ansible, a script needs no execute bit, and a variable such as ansible_bash_interpreter overrides its #! line. */
+async function interpreterOf([program, ...options]: string[], ctx: ModuleContext): Promise<string[]> {
+  if (!program) return []
+  const chosen = await ctx.interpreterFor(path.basename(program))
+  if (chosen && !/^auto(_|$)/.test(chosen)) return [...splitWords(chosen), ...options]
+  // This one means whichever Python there is.
+  return [program === '/usr/bin/python' ? 'python3' : program, ...options]
 }
 
 function hasAnsible(env: NodeJS.ProcessEnv): boolean {
   const args = ['-B', '-c', 'import ansible.release']
   return spawnSync('python3', args, { env, cwd: '/', timeout: 30_000, stdio: 'ignore' }).status === 0
 }
-
-function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): ModuleResult {
-  // Lines before and after the object, such as a login's banner, are ignored.
-  const answer = tryParseJson(/^[ \t]*\{[^]*\}[ \t\r]*$/m.exec(stdout)?.[0] ?? '', undefined)
-  if (!isObject(answer)) {
-    const details = { rc, module_stdout: stdout, module_stderr: stderr }
-    throw new ModuleFailure('The module printed no JSON object. See module_stdout and module_stderr.', details)
-  }
-  for (const warning of listAt(answer, 'warnings')) ctx.warn(warningText(warning))
-  const kept = Object.entries(answer).filter(([key]) => !/^(_ansible_|(invocation|warnings|exception)$)/.test(key))
-  const result: ModuleResult = Object.fromEntries(kept)
-  if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
-  if (result.failed) result.msg ??= 'The module failed, and gave no message.'
-  for (const key of ['stdout', 'stderr']) {
-    const text = result[key]
-    if (typeof text === 'string') result[`${key}_lines`] ??= splitLines(text)
-  }
-  return result
-}
-
-const warningText = (warning: Json): string =>
-  typeof warning === 'string' ? warning : (textAt(warning, 'event', 'msg') ?? stringifyJson(warning))

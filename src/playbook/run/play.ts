@@ -1,5 +1,6 @@
 import pMap from 'p-map'
 import { toText } from '../../values/text.js'
+import { GATHERED } from '../actions/gather-facts.js'
 import type { Play } from '../model.js'
 import { readVarsFiles } from '../variables/vars-files.js'
 import { playStart } from './announce.js'
@@ -62,7 +63,7 @@ async function runBatch(playRun: PlayRun): Promise<void> {
   const despiteFailure = (await boolKeyword(play, 'force_handlers', templar)) ?? run.options.forceHandlers
 
   const runThrough = async (hosts: HostState[]): Promise<void> => {
-    const lackingFacts = hosts.filter(host => settings.gathering !== 'smart' || !host.facts.has('module_setup'))
+    const lackingFacts = hosts.filter(host => settings.gathering !== 'smart' || !host.facts.has(GATHERED))
     if (gathers && play.gatherFacts) await runSteps([play.gatherFacts], lackingFacts, { playRun })
     await runSteps(play.validation ?? [], hosts, { playRun })
     for (const section of play.sections) {

@@ -1,6 +1,6 @@
 import os from 'node:os'
 import { readSystemFile } from '../../../machine/system-files.js'
-import type { JsonObject } from '../../../values/json.js'
+import { withFloats, type JsonObject } from '../../../values/json.js'
 
 export function hardwareFacts(): JsonObject {
   const [oneMinute, fiveMinutes, fifteenMinutes] = os.loadavg()
@@ -8,7 +8,7 @@ export function hardwareFacts(): JsonObject {
     ...processorFacts(),
     ...memoryFacts(),
     uptime_seconds: Math.floor(os.uptime()),
-    loadavg: { '1m': oneMinute, '5m': fiveMinutes, '15m': fifteenMinutes },
+    loadavg: withFloats({ '1m': oneMinute, '5m': fiveMinutes, '15m': fifteenMinutes }, ['1m', '5m', '15m']),
   }
 }
 

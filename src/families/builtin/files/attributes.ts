@@ -10,6 +10,7 @@ import type { FILE_ATTRIBUTE_ARGUMENTS, FILE_WRITE_ARGUMENTS } from '../../../mo
 import type { Arguments } from '../../../module/schema.js'
 import { InputError, reasonOf } from '../../../values/input-error.js'
 import type { JsonObject } from '../../../values/json.js'
+import { parseBoolean } from '../../../values/text.js'
 import { setFlags } from './flags.js'
 
 export type FileAttributes = Partial<Arguments<typeof FILE_ATTRIBUTE_ARGUMENTS>>
@@ -69,7 +70,8 @@ export async function writeFile(
     if (validate) await runValidator(ctx, validate, staged)
     if (options.backup && old) backupFile = ctx.files.backUp(name)
   }
-  await ctx.files.replace(name, content, { ...asked, approve, unsafe: options.unsafe_writes })
+  const unsafe = options.unsafe_writes ?? parseBoolean(ctx.env.ANSIBLE_UNSAFE_WRITES ?? false)
+  await ctx.files.replace(name, content, { ...asked, approve, unsafe })
   const differs = noteChanges(before, asked, diff)
   return { backupFile, attributesChanged: (await applyFlags(ctx, name, options, diff)) || differs }
 }

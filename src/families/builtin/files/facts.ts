@@ -51,6 +51,8 @@ export async function describePath(ctx: ModuleContext, name: string): Promise<Js
   }
 }
 
+export const TIMES = ['atime', 'mtime', 'ctime']
+
 /** What `stat` and `find` both say of a file. */
 export async function describeStats(ctx: ModuleContext, stats: fs.Stats): Promise<JsonObject> {
   const { mode, uid, gid, size, dev, nlink } = stats

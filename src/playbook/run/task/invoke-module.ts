@@ -1,10 +1,11 @@
-import { InputError } from '../../../values/input-error.js'
+import type { Templar } from '../../../templating/templar.js'
 import { fromJson } from '../../../values/json.js'
 import { toText } from '../../../values/text.js'
-import { UndefinedError, isDict, typeName, type Dict } from '../../../values/value.js'
+import type { Dict } from '../../../values/value.js'
 import { foldersFor } from '../../lookups/define.js'
 import { renderTemplateArgument } from '../../template-argument.js'
-import { accumulated, boolKeyword } from '../keywords.js'
+import { boolKeyword } from '../keywords.js'
+import { environmentOf } from './environment.js'
 import { checkModeFor, templarFor } from './lookup-context.js'
 import { requireLocal } from './require-local.js'
 import type { TaskCall } from './task-call.js'
@@ -28,6 +29,7 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict): Pr
     decrypt: run.sources.decrypt,
     vaultPasswords: run.sources.passwords,
     ownSecrets: run.modules.secrets.of(call.started),
+    interpreterFor: language => interpreterFor(call, name, language, target),
     renderTemplates: given => renderTemplateArgument(given, context, templar),
     progress: message => {
       if (!call.isCensored) run.emit({ event: 'progress', task: call.started, host: host.name, message })
@@ -36,17 +38,17 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict): Pr
   return fromJson(result) as Dict
 }
 
-async function environmentOf({ run, play, task, templar }: TaskCall): Promise<NodeJS.ProcessEnv> {
-  const mappings = await accumulated(task, 'environment', templar).catch((error: unknown) => {
-    // A play's `environment` often builds on the facts that this very task gathers.
-    if (error instanceof UndefinedError && task === play.gatherFacts) return []
-    throw error
-  })
-  if (mappings.length === 0) return run.options.env
-  const pairs = mappings.flatMap(mapping => {
-    if (!isDict(mapping))
-      throw new InputError(`'environment' must be a mapping, not a ${typeName(mapping)}.`, task.location)
-    return Array.from(mapping, ([name, value]) => [String(name), toText(value)] as const)
-  })
-  return { ...run.options.env, ...Object.fromEntries(pairs) }
+async function interpreterFor(
+  { run }: TaskCall,
+  module: string,
+  language: string,
+  host: Templar,
+): Promise<string | undefined> {
+  const variable = async (name: string): Promise<string> =>
+    toText((await host.resolve(host.variables.get(name) ?? null)) ?? '')
+  if (language !== 'shell') return (await variable(`ansible_${language}_interpreter`)) || undefined
+  // Ansible hands a raw line straight to the connection, which knows only the setting.
+  const chosen = module === 'raw' ? '' : await variable('ansible_shell_executable')
+  // The setting may go on with options, such as `/bin/bash -l`.
+  return (chosen || run.options.settings.config.get('DEFAULT_EXECUTABLE')).trim().split(/\s/)[0]
 }

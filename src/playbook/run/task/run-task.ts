@@ -4,7 +4,7 @@ import { UndefinedError, dictOf, isDict, type Dict, type Value } from '../../../
 import { isDynamicInclude } from '../../actions/include.js'
 import { findAction } from '../../actions/index.js'
 import { EXIT, FatalError } from '../../errors.js'
-import { defaultsFor } from '../../load/module-defaults.js'
+import { defaultsFor, moduleWithDefaults } from '../../load/module-defaults.js'
 import { withRenderedAction } from '../../load/task.js'
 import { listed } from '../../model.js'
 import { hostVariables } from '../../variables/precedence.js'
@@ -68,6 +68,7 @@ async function execute(call: TaskCall): Promise<Outcome> {
   const seconds = await timeoutOf(call)
   const args = await (seconds > 0 ? renderWithin(seconds, call, render) : render(call))
   call.doubts?.noteUse(task.action === 'template' || args.has('template') ? undefined : args)
+  call.findModule = name => moduleWithDefaults(name, task, playRun)
   const outcome = await runWithRetries(call, args)
   if (hasFailed(outcome.result)) return outcome
   if (isDynamicInclude(task)) return withInclusion(call, args, outcome)

@@ -35,6 +35,8 @@ export interface TaskCall {
   /** Set by an action whose result is always printed, such as `debug`. */
   isOutput: boolean
   isCensored: boolean
+  /** For an action that runs modules of the user's choice: what a name means here, and its `module_defaults`. */
+  findModule?: (name: string) => { action: string; defaults: Value[] }
   /** Set by `set_fact` with `cacheable`. */
   cachesFacts?: boolean
 }

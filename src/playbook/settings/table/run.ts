@@ -59,6 +59,7 @@ export const RUN = {
     ),
   }),
   ...honoured('Facts', {
+    FACTS_MODULES: list(['smart'], 'defaults.facts_modules ANSIBLE_FACTS_MODULES ansible_facts_modules'),
     CACHE_PLUGIN: text('memory', 'defaults.fact_caching ANSIBLE_CACHE_PLUGIN'),
     CACHE_PLUGIN_CONNECTION: text(null, 'defaults.fact_caching_connection ANSIBLE_CACHE_PLUGIN_CONNECTION'),
     CACHE_PLUGIN_PREFIX: text('ansible_facts', 'defaults.fact_caching_prefix ANSIBLE_CACHE_PLUGIN_PREFIX'),
@@ -89,7 +90,6 @@ export const RUN = {
   }),
   ...refused('Only the default is built in', {
     ALLOW_EMBEDDED_TEMPLATES: flag(true, 'defaults.allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES'),
-    FACTS_MODULES: list(['smart'], 'defaults.facts_modules ANSIBLE_FACTS_MODULES ansible_facts_modules'),
   }),
   ...refusedIfLegacy('Only ansible-core 2.18 and older heed it', {
     DEFAULT_ALLOW_UNSAFE_LOOKUPS: flag(false, 'defaults.allow_unsafe_lookups'),

@@ -1,0 +1,45 @@
+import type { Finished } from '../../machine/processes/processes.js'
+import type { ModuleContext, ModuleResult } from '../../module/define.js'
+import { ModuleFailure } from '../../module/failure.js'
+import { isObject, listAt, objectAt, stringifyJson, textAt, type Json } from '../../values/json.js'
+import { splitLines } from '../../values/lines.js'
+import { tryParseJson } from '../../values/try-parse-json.js'
+
+const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception)$)/
+/** As facts, these would choose where and with which programs later tasks run. */
+const RESTRICTED_FACTS =
+  /^ansible_(facts|connection|host|port|user|password|playbook_python|shell_(type|executable)|become(_.*)?|.*_interpreter|ssh_(?!host_key_).*)$/
+
+/** Reads what a user's module printed. */
+export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): ModuleResult {
+  // Lines before and after the object, such as a login's banner, are ignored.
+  const found = /^[ \t]*\{[^]*\}[ \t\r]*$/m.exec(stdout)
+  const answer = tryParseJson(found?.[0] ?? '', undefined)
+  if (!found || !isObject(answer)) {
+    const details = { rc, module_stdout: stdout, module_stderr: stderr }
+    throw new ModuleFailure('The module printed no JSON object. See module_stdout and module_stderr.', details)
+  }
+  const trailing = stdout.slice(found.index + found[0].length).trim()
+  if (trailing) ctx.warn(`The module printed more after its JSON object: ${trailing}`)
+  for (const warning of listAt(answer, 'warnings')) ctx.warn(warningText(warning))
+
+  // It is edited in place, since a copy would lose its floats and its order of keys.
+  const result: ModuleResult = answer
+  const crash = textAt(answer, 'exception', 'event', 'msg')
+  for (const key of Object.keys(result)) if (INTERNAL_KEYS.test(key)) result[key] = undefined
+  const facts = objectAt(result, 'ansible_facts')
+  for (const name of Object.keys(facts).filter(each => RESTRICTED_FACTS.test(each))) {
+    ctx.warn(`A module may not set the fact ${name}, so it is left out.`)
+    facts[name] = undefined
+  }
+  if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
+  if (result.failed) result.msg ??= crash ?? 'The module failed, and gave no message.'
+  for (const key of ['stdout', 'stderr']) {
+    const text = result[key]
+    if (typeof text === 'string') result[`${key}_lines`] ??= splitLines(text)
+  }
+  return result
+}
+
+const warningText = (warning: Json): string =>
+  typeof warning === 'string' ? warning : (textAt(warning, 'event', 'msg') ?? stringifyJson(warning))
