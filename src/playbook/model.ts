@@ -11,6 +11,8 @@ export interface Node {
   role?: Role
   /** A dynamic include's variables, which beat `set_fact`. */
   params?: Dict
+  /** It stands for an `import_tasks` or an `import_role`. */
+  isImport?: boolean
   /** Set on what a dynamic include loads during a forecast. */
   origin?: Origin
 }
@@ -54,6 +56,7 @@ export interface Role {
   /** As Ansible shows it: with its collection, and with any folders that the user wrote. */
   name: string
   path: string
+  uuid: string
   collection?: string
   defaults: Dict
   vars: Dict
@@ -104,6 +107,13 @@ export function settersOf(node: Node, keyword: string): Node[] {
 /** The tasks of some steps, in the order of writing. */
 export const tasksIn = (steps: Step[]): Task[] =>
   steps.flatMap(step => (step.kind === 'task' ? step : tasksIn([...step.body, ...step.rescue, ...step.always])))
+
+/** Each task of a block is a handler by itself, so its `rescue` and `always` are never reached. */
+export const handlersIn = (steps: Step[]): Task[] =>
+  steps.flatMap(step => (step.kind === 'task' ? step : handlersIn(step.body)))
+
+/** A role's name without its collection. */
+export const ownNameOf = ({ name, collection }: Role): string => name.slice(collection ? collection.length + 1 : 0)
 
 /** A keyword that may be one item or a list, as a list. */
 export const listed = (value: Value | undefined): Value[] =>

@@ -37,6 +37,7 @@ export function completeOptions(given: GivenOptions): RunOptions {
     tags: tags.length ? tagList(tags) : ['all'],
     skipTags: tagList([...settings.skipTags, ...(given.skipTags ?? [])]),
     startAtTask: given.startAtTask,
+    step: given.step ?? false,
     connection: given.connection ?? settings.connection ?? 'ssh',
     become: given.become ?? settings.become,
     becomeUser: given.becomeUser ?? settings.becomeUser ?? 'root',

@@ -37,7 +37,7 @@ export async function loadImport(task: Task, loader: Loader): Promise<Block> {
   if (args.has('apply'))
     throw new InputError(`${task.action} takes no 'apply': its own keywords reach every task in it.`)
   for (const [name, value] of args) if (isLazy(value)) args.set(name, await renderStatic(value, task, loader))
-  const block = emptyBlock(nodeIn(task.parent ?? task, task.keywords, task.location))
+  const block = emptyBlock({ ...nodeIn(task.parent ?? task, task.keywords, task.location), isImport: true })
   block.body = (await loadTarget(task, args, block, loader)).steps
   return block
 }
@@ -86,9 +86,11 @@ function nearFolders(task: Task): string[] {
   const { role } = task
   const own = foldersOf(task)
   if (!role) return own
-  const handlers = path.join(role.path, 'handlers')
-  const top = own[0]?.startsWith(handlers) ? handlers : path.join(role.path, 'tasks')
+  const [handlers, tasks] = [path.join(role.path, 'handlers'), path.join(role.path, 'tasks')]
+  const top = own[0]?.startsWith(handlers) ? handlers : tasks
   // Two files are always there: the role's entry point, and the file that uses the role.
   const files = new Set(lineage(task).flatMap(node => (node.role === role ? (node.location?.file ?? []) : [])))
-  return task.action === 'import_tasks' && files.size > 2 ? [...own, top, role.path] : [top, ...own, role.path]
+  return task.action === 'import_tasks' && files.size > 2
+    ? [...own, top, tasks, role.path]
+    : [top, ...own, tasks, role.path]
 }

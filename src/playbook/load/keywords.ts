@@ -18,7 +18,8 @@ const IN_A_PLAY = `${EVERYWHERE} when delegate_to delegate_facts`
 export const KEYWORDS = {
   play: words(`${EVERYWHERE} hosts gather_facts gather_subset gather_timeout fact_path vars_files vars_prompt validate_argspec roles handlers
     pre_tasks tasks post_tasks force_handlers max_fail_percentage serial strategy order user`),
-  'playbook import': words(`${EVERYWHERE} when import_playbook ansible.builtin.import_playbook`),
+  'playbook import': words(`${EVERYWHERE} when import_playbook ansible.builtin.import_playbook
+    ansible.legacy.import_playbook`),
   role: words(IN_A_PLAY),
   block: words(`${IN_A_PLAY} block rescue always notify`),
   task: words(`${IN_A_PLAY} action local_action args async poll changed_when failed_when delay retries until loop
@@ -29,7 +30,7 @@ export const KEYWORDS = {
   loop_control: words('loop_var index_var label pause extended extended_allitems break_when'),
 }
 
-const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/
+const STRATEGIES = /^(ansible\.(builtin|legacy)\.)?(linear|free|host_pinned)$/
 
 /** Reports unknown keywords, and keywords whose values have the wrong type. */
 export function checkKeywords(

@@ -3,7 +3,7 @@ import { InputError } from '../../values/input-error.js'
 import { dictOf, isDict, typeName, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { FatalError, runError } from '../errors.js'
-import { listed, nodeIn, tasksIn, varsOf, type Node, type Play, type Step, type Task } from '../model.js'
+import { handlersIn, listed, nodeIn, varsOf, type Node, type Play, type Step, type Task } from '../model.js'
 import { findIn, isFile } from '../paths.js'
 import { newPlayRun, type Run } from '../run/state.js'
 import { templarFor } from '../run/task/lookup-context.js'
@@ -56,7 +56,9 @@ export async function loadPlays(document: Value, file: string, origin: PlaybookS
 }
 
 const importedName = (entry: Dict): ReturnType<Dict['get']> =>
-  entry.get('import_playbook') ?? entry.get('ansible.builtin.import_playbook')
+  entry.get('import_playbook') ??
+  entry.get('ansible.builtin.import_playbook') ??
+  entry.get('ansible.legacy.import_playbook')
 
 function playbookOfCollection(name: string, run: Run): string | undefined {
   const found = isFile(name) ? undefined : run.collections.locate(name)
@@ -93,7 +95,7 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
 
   const stepsOf = (key: string): Promise<Step[]> => loadSteps(keywords.get(key), play, loader)
   const roles = await loadRoleList(keywords.get('roles'), play, !playRun.run.options.settings.privateRoleVars, loader)
-  play.handlers.push(...tasksIn(await stepsOf('handlers')))
+  play.handlers.push(...handlersIn(await stepsOf('handlers')))
   play.sections = [await stepsOf('pre_tasks'), [...roles, ...(await stepsOf('tasks'))], await stepsOf('post_tasks')]
   play.gatherFacts = factsTask(play)
   play.validation = await playValidation(play, loader)

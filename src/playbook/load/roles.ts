@@ -1,10 +1,21 @@
+import { randomUUID } from 'node:crypto'
 import path from 'node:path'
 import { InputError } from '../../values/input-error.js'
-import { repr, toText } from '../../values/text.js'
+import { parseBoolean, repr, toText } from '../../values/text.js'
 import { isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { runError } from '../errors.js'
-import { emptyBlock, listed, nodeIn, tasksIn, varsOf, type Block, type Node, type Role, type Step } from '../model.js'
+import {
+  emptyBlock,
+  handlersIn,
+  listed,
+  nodeIn,
+  varsOf,
+  type Block,
+  type Node,
+  type Role,
+  type Step,
+} from '../model.js'
 import { DISK, VARS_EXTENSIONS, filesNamed, type SourceFiles } from '../paths.js'
 import { combined } from '../variables/layers.js'
 import { roleValidation } from './argument-specs.js'
@@ -73,6 +84,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
   const { role: outerRole } = parent
   const role: Role = {
     ...found,
+    uuid: randomUUID(),
     defaults: variablesOf(filesOf('defaults')),
     vars: variablesOf(filesOf('vars')),
     entryVars: varsOf(request),
@@ -82,7 +94,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
     includers: outerRole ? [...outerRole.includers, ...(request.includeVars ? [outerRole] : [])] : [],
     collections: [...listed(found.collection), ...listed(meta.get('collections'))].map(toText),
     identity: identityOf(found.path, request),
-    mayRepeat: request.allow_duplicates ?? meta.get('allow_duplicates') === true,
+    mayRepeat: request.allow_duplicates ?? parseBoolean(meta.get('allow_duplicates') ?? false) ?? false,
   }
   if (request.isPublic) play.roles.push(role)
   if (request.includeVars || !outerRole) play.usedRoles.push(role)
@@ -95,7 +107,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
     const [file] = filesOf(part)
     return file ? loader.loadSteps(run.sources.readYaml(file, outer.files), node, loader) : []
   }
-  play.handlers.push(...tasksIn(await stepsOf('handlers', block)))
+  play.handlers.push(...handlersIn(await stepsOf('handlers', block)))
 
   const own: Block = { ...emptyBlock(nodeIn(block, new Map())), isRoleBody: true }
   const specs = variablesOf(filesNamed(path.join(found.path, 'meta/argument_specs'), disk))

@@ -1,40 +1,42 @@
 import pMap from 'p-map'
 import { yieldToEventLoop } from '../../machine/yield.js'
+import type { Templar } from '../../templating/templar.js'
 import { mergeHashes } from '../../values/merge.js'
 import { toText } from '../../values/text.js'
-import { dictOf, isDict, type Dict } from '../../values/value.js'
+import { dictOf, isDict, isLazy, type Dict } from '../../values/value.js'
 import { addStats } from '../actions/set-stats.js'
+import { settersOf, type Task } from '../model.js'
 import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
+import { failHost, spreadFailure } from './failures.js'
 import { notify } from './handlers.js'
-import { numberKeyword, boolKeyword } from './keywords.js'
+import { boolKeyword } from './keywords.js'
 import type { HostState, PlayRun } from './state.js'
+import { throttleOf } from './strategy.js'
 import { templarFor } from './task/lookup-context.js'
 import { hasFailed, isSet, reportOf, statusOf, type Facts, type Outcome } from './task/outcome.js'
 import { runTask } from './task/run-task.js'
 import type { TaskCall } from './task/task-call.js'
 
-/** What the enclosing blocks and handlers mean for the steps inside them. */
-export interface StepScope {
-  playRun: PlayRun
-  /** A block around them has a `rescue`. */
-  canRescue?: boolean
-  /** They run for hosts that have failed, too. */
-  despiteFailure?: boolean
-  isHandler?: boolean
-}
+export type HostOutcomes = [HostState, Outcome][]
 
 /** These run for one host however many there are. */
 const BYPASS_HOST_LOOP = ['add_host', 'pause']
 
-/** Runs a task for its hosts, `--forks` at a time. Gives each outcome, and the hosts that failed. */
+/** Runs a task for its hosts, `--forks` at a time, and fails those that it fails for and those that go with them. */
 export async function runForHosts(
-  { task, started, context, templar: first }: Pick<TaskCall, 'task' | 'started' | 'context' | 'templar'>,
+  {
+    playRun,
+    task,
+    started,
+    context,
+    templar: first,
+  }: Pick<TaskCall, 'playRun' | 'task' | 'started' | 'context' | 'templar'>,
   hosts: [HostState, ...HostState[]],
-  scope: StepScope,
-): Promise<{ outcomes: [HostState, Outcome][]; failed: HostState[] }> {
-  const { playRun } = scope
-  const { run, play } = playRun
-  const isOnce = await boolKeyword(task, 'run_once', first)
+): Promise<HostOutcomes> {
+  const { run, play, batch } = playRun
+  const isLinear = playRun.strategy === 'linear'
+  const once = await hostForAll(playRun, task, hosts, first)
+  const bypasses = isLinear && BYPASS_HOST_LOOP.includes(task.action)
   const runOn = async (host: HostState): Promise<[HostState, Outcome]> => {
     await yieldToEventLoop()
     const variesByHost = varsFilesVary(play)
@@ -47,7 +49,7 @@ export async function runForHosts(
       started,
       host,
       context,
-      recipients: isOnce ? hosts : [host],
+      recipients: host === once && isLinear ? batch : [host],
       templar: host === hosts[0] && !variesByHost ? first : templarFor(playRun, task, host, context),
       loopVariables: new Map(),
       position: 0,
@@ -57,32 +59,38 @@ export async function runForHosts(
     }
     const began = performance.now()
     const outcome = await runTask(call)
-    await recordOutcome(call, outcome, scope, (performance.now() - began) / 1000)
+    await recordOutcome(call, outcome, (performance.now() - began) / 1000)
     return [host, outcome]
   }
-  const throttle = (await numberKeyword(task, 'throttle', first)) || Infinity
-  const concurrency = Math.max(1, Math.floor(Math.min(run.options.forks, throttle)))
-  const isSingle = hosts.length === 1 || isOnce || BYPASS_HOST_LOOP.includes(task.action)
-  const outcomes = isSingle ? [await runOn(hosts[0])] : await pMap(hosts, runOn, { concurrency })
+  const concurrency = await throttleOf(playRun, task, first)
+  const chosen = bypasses ? [hosts[0]] : once ? hosts.slice(0, hosts.indexOf(once) + 1) : hosts
+  const outcomes = chosen.length === 1 ? [await runOn(hosts[0])] : await pMap(chosen, runOn, { concurrency })
 
-  const failed = outcomes.filter(([, outcome]) => hasFailed(outcome.result) && !outcome.isIgnored).map(([host]) => host)
-  if (failed.length === 0) return { outcomes, failed }
-  const allowed = (await numberKeyword(play, 'max_fail_percentage', first)) ?? 100
-  const isTooMany = playRun.batch.filter(host => host.failed).length * 100 > allowed * playRun.batch.length
-  const stopsAll =
-    isTooMany || ((await boolKeyword(task, 'any_errors_fatal', first)) ?? run.options.settings.anyErrorsFatal)
-  if (!scope.canRescue) for (const host of stopsAll ? playRun.batch : isOnce ? hosts : []) host.failed = true
-  return { outcomes, failed: stopsAll || isOnce ? hosts : failed }
+  const failed = outcomes.filter(([, outcome]) => hasFailed(outcome.result) && !outcome.isIgnored)
+  // Only now, so that all hosts see the same `ansible_play_hosts` in one task.
+  for (const [host] of failed) failHost(host, playRun)
+  if (failed.length) await spreadFailure(playRun, task, first, bypasses || once !== undefined)
+  return outcomes
+}
+
+/** The host that runs a `run_once` task for the rest. Where that is a template, it is the first for which it holds. */
+async function hostForAll(
+  playRun: PlayRun,
+  task: Task,
+  hosts: HostState[],
+  first: Templar,
+): Promise<HostState | undefined> {
+  if (await boolKeyword(task, 'run_once', first)) return hosts[0]
+  if (!settersOf(task, 'run_once').some(({ keywords }) => isLazy(keywords.get('run_once') ?? null))) return undefined
+  for (const host of hosts.slice(1))
+    if (await boolKeyword(task, 'run_once', templarFor(playRun, task, host))) return host
+  return undefined
 }
 
 /** Registers a result, counts it, notifies its handlers and reports it. */
-async function recordOutcome(
-  call: TaskCall,
-  outcome: Outcome,
-  { canRescue = false, isHandler = false }: StepScope,
-  seconds: number,
-): Promise<void> {
-  const { run, playRun, task, host, recipients } = call
+async function recordOutcome(call: TaskCall, outcome: Outcome, seconds: number): Promise<void> {
+  const { run, playRun, task, started, host, recipients } = call
+  const canRescue = host.course.rescues > 0
   const { result, isIgnored: ignored = false, isLoop = false } = outcome
   const status = statusOf(result)
   if (status !== 'failed') for (const facts of outcome.facts ?? []) storeFacts(facts, call)
@@ -97,14 +105,13 @@ async function recordOutcome(
   host.tally[stops ? (canRescue ? 'rescued' : 'failed') : status === 'skipped' ? 'skipped' : 'ok']++
   if (ignored) host.tally.ignored++
   if (!stops && status !== 'skipped' && isSet(result, 'changed')) host.tally.changed++
-  if (stops && !canRescue) host.failed = true
   for (const each of stops && canRescue ? recipients : [])
     each.setFacts.set('ansible_failed_task', failedTaskOf(call)).set('ansible_failed_result', result)
 
   const summary = { event: 'result' as const, isLoop, ignored, rescued: stops && canRescue, seconds }
   run.emit(Object.assign(reportOf(call, outcome), summary))
   for (const topic of new Set(status === 'changed' ? outcome.notifies : []))
-    await notify(playRun, topic, host, task, isHandler)
+    await notify(playRun, topic, host, task, started.isHandler)
 }
 
 function storeFacts({ host, values, isCached }: Facts, { run, task: { action } }: TaskCall): void {

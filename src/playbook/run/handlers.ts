@@ -1,8 +1,9 @@
+import { messageOf } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import { toText } from '../../values/text.js'
+import { isLazy } from '../../values/value.js'
 import { runError } from '../errors.js'
-import { listed, type Task } from '../model.js'
-import { labelOf, titleOf } from './keywords.js'
+import { lineage, listed, ownNameOf, type Node, type Task } from '../model.js'
 import type { HostState, PlayRun } from './state.js'
 import { templarFor } from './task/lookup-context.js'
 
@@ -44,16 +45,35 @@ function mark<Key>(marks: Map<Key, Set<HostState>>, key: Key, host: HostState): 
 async function handlersFor(playRun: PlayRun, topic: string): Promise<{ handlers: Task[]; names: string[] }> {
   const found = new Map<string | Task, Task>()
   const offer = (key: string | Task, handler: Task): void => {
-    if (found.get(key)?.parent !== handler.parent) found.set(key, handler)
+    const rival = found.get(key)
+    if (!rival || listOf(rival) !== listOf(handler)) found.set(key, handler)
   }
   const names: string[] = []
   for (const handler of playRun.play.handlers) {
-    const name = await labelOf(handler.keywords.get('name') ?? '', templarFor(playRun, handler))
-    const title = titleOf(handler, name)
-    const answersTo = name ? [name, title, title.replace(`${handler.role?.collection}.`, '')] : []
-    if (answersTo.includes(topic)) offer('', handler)
-    if (listed(handler.keywords.get('listen')).map(toText).includes(topic)) offer(name || handler, handler)
+    const name = await nameOf(playRun, handler)
+    if (name && spellingsOf(name, handler).includes(topic)) offer('', handler)
+    const topics = listed(handler.keywords.get('listen')).flatMap(each => spellingsOf(toText(each), handler))
+    if (topics.includes(topic)) offer(name || handler, handler)
     names.push(name)
   }
   return { handlers: [...found.values()], names }
+}
+
+/** An import's handlers belong to the list that it stands in. */
+const listOf = (handler: Task): Node | undefined => lineage(handler).find(node => node !== handler && !node.isImport)
+
+/** A role's name may stand before its handler's name or topic, with or without its collection. */
+const spellingsOf = (name: string, { role }: Task): string[] =>
+  role ? [name, `${role.name} : ${name}`, `${ownNameOf(role)} : ${name}`] : [name]
+
+async function nameOf(playRun: PlayRun, handler: Task): Promise<string> {
+  const written = handler.keywords.get('name') ?? ''
+  if (!isLazy(written)) return toText(written)
+  try {
+    return toText(await templarFor(playRun, handler).resolve(written))
+  } catch (error) {
+    const message = `Handler '${toText(written)}' is unusable: its name cannot use facts or a host's variables. Give it a 'listen' topic. ${messageOf(error)}`
+    if (!handler.keywords.has('listen')) playRun.run.emit({ event: 'warning', message })
+    return toText(written)
+  }
 }

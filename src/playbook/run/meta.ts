@@ -1,15 +1,18 @@
 import { dictOf, type Dict } from '../../values/value.js'
 import { checkMeta } from '../actions/meta.js'
+import { runError } from '../errors.js'
 import type { StartedTask } from '../events.js'
 import { loadInventory } from '../inventory/load.js'
-import type { Task } from '../model.js'
+import { settersOf, type Task } from '../model.js'
 import { InventoryVars } from '../variables/inventory-vars.js'
+import { clearHostErrors } from './failures.js'
 import { unmetCondition } from './keywords.js'
 import type { HostState, Run, PlayRun } from './state.js'
 import { templarFor } from './task/lookup-context.js'
 
 /** These ask each host's own `when`; the rest go by the first host's. */
-const FOR_EACH_HOST = ['noop', 'flush_handlers', 'end_host', 'end_role', 'reset_connection']
+const FOR_EACH_HOST = ['flush_handlers', 'end_host', 'end_role']
+const UNCONDITIONAL = ['noop', 'refresh_inventory', 'reset_connection']
 
 /** Carries out a `meta` task, which counts for nothing in the recap. Gives the hosts whose handlers are to run now. */
 export async function runMeta(
@@ -20,6 +23,14 @@ export async function runMeta(
 ): Promise<HostState[]> {
   const { run } = playRun
   const verb = checkMeta(task)
+  if (started.isHandler && (verb === 'flush_handlers' || verb === 'end_role'))
+    throw runError(`${verb} cannot be used as a handler. Make it a task.`, task.location)
+  if (UNCONDITIONAL.includes(verb)) {
+    if (settersOf(task, 'when').length)
+      run.emit({ event: 'warning', message: `${verb} does not support 'when', and runs whatever it says.` })
+    if (verb === 'refresh_inventory') await refreshInventory(run)
+    return []
+  }
   const chosen: HostState[] = []
   for (const host of FOR_EACH_HOST.includes(verb) ? hosts : hosts.slice(0, 1)) {
     if ((await unmetCondition(task, templarFor(playRun, task, host))) === undefined) chosen.push(host)
@@ -36,14 +47,7 @@ export async function runMeta(
   if (verb === 'end_host') chosen.forEach(host => playRun.ended.add(host))
   if (verb === 'end_role') chosen.forEach(host => task.role && host.roles.left.add(task.role))
   if (verb === 'clear_facts') playRun.batch.forEach(host => host.facts.clear())
-  if (verb === 'clear_host_errors') {
-    // They take part in later plays, and in no more of this one.
-    for (const host of playRun.batch.filter(each => each.failed)) {
-      playRun.ended.add(host)
-      host.failed = false
-    }
-  }
-  if (verb === 'refresh_inventory') await refreshInventory(run)
+  if (verb === 'clear_host_errors') clearHostErrors(playRun)
   return []
 }
 

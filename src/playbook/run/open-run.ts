@@ -49,6 +49,7 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     hasDrift: false,
     textResults: new Set(),
     startAtTask: options.startAtTask,
+    isStepping: options.step,
   }
   run.inventory = await loadInventory(run)
   for (const folder of run.inventory.folders) run.pythonPlugins.checkVariablesIn(folder)

@@ -1,14 +1,14 @@
-import pMap from 'p-map'
 import { toText } from '../../values/text.js'
 import { GATHERED } from '../actions/gather-facts.js'
 import type { Play } from '../model.js'
 import { readVarsFiles } from '../variables/vars-files.js'
 import { playStart } from './announce.js'
-import { boolKeyword, inherited, labelOf } from './keywords.js'
+import { boolKeyword, labelOf } from './keywords.js'
 import { batchesOf, hostsOf, patternsOf } from './play-hosts.js'
 import { askForVariables } from './prompts.js'
-import { newPlayRun, stateOf, type HostState, type Run, type PlayRun } from './state.js'
-import { runHandlers, runSteps } from './steps.js'
+import { newCourse, newPlayRun, stateOf, type Run, type PlayRun } from './state.js'
+import { despiteFailure, runHandlers, runSteps } from './steps.js'
+import { runByStrategy, strategyOf } from './strategy.js'
 import { templarFor } from './task/lookup-context.js'
 
 /** A play with its own variables read, and no hosts yet. */
@@ -23,7 +23,7 @@ export async function openPlayRun(run: Run, play: Play): Promise<PlayRun> {
   return playRun
 }
 
-/** Gives false when a whole batch has failed, which ends the playbook. */
+/** Gives false when a whole batch has failed, or too much of one, which ends the playbook. */
 export async function runPlay(run: Run, play: Play): Promise<boolean> {
   await askForVariables(run, play, templarFor(await openPlayRun(run, play), play))
   const opened = await openPlayRun(run, play)
@@ -35,44 +35,46 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
     run.emit(playStart({ ...opened, isChecked }))
     run.emit({ event: 'no_hosts' })
   }
-  for (const all of await batchesOf(hosts, play, templar)) {
-    const batch = all.filter(host => !host.failed)
-    const playRun: PlayRun = {
-      ...opened,
-      isChecked,
-      hosts,
-      batch,
-      ended: new Set(),
-      notified: new Map(),
-      topics: new Map(),
-    }
+  const strategy = await strategyOf(opened, templar)
+  const forcesHandlers = (await boolKeyword(play, 'force_handlers', templar)) ?? run.options.forceHandlers
+  const { handlers, roles, usedRoles } = play
+  for (const batch of await batchesOf(hosts, play, templar)) {
+    // Each batch starts without the roles that the last one included.
+    Object.assign(play, { handlers: [...handlers], roles: [...roles], usedRoles: [...usedRoles] })
+    const { name, varsFiles, varsFileDoubts } = opened
+    const shared = { name, varsFiles, varsFileDoubts, isChecked, strategy, forcesHandlers, hosts }
+    const playRun: PlayRun = { ...newPlayRun(run, play), ...shared, batch }
+    const wasWhole = batch.every(host => !host.failed)
     run.emit(playStart(playRun))
     await runBatch(playRun)
-    if (run.options.signal.aborted || (batch.length === all.length && batch.every(host => host.failed))) return false
+    if (run.options.signal.aborted || playRun.isAborted) return false
     if (playRun.isLastBatch) break
+    if (wasWhole && batch.every(host => host.failed)) return false
   }
   return true
 }
 
 async function runBatch(playRun: PlayRun): Promise<void> {
   const { run, play, batch } = playRun
-  const { settings, forks } = run.options
-  const templar = templarFor(playRun, play)
-  for (const host of batch) for (const set of Object.values(host.roles)) set.clear()
-  const gathers = (await boolKeyword(play, 'gather_facts', templar)) ?? settings.gathering !== 'explicit'
-  const despiteFailure = (await boolKeyword(play, 'force_handlers', templar)) ?? run.options.forceHandlers
+  const { settings } = run.options
+  for (const host of batch) {
+    for (const set of Object.values(host.roles)) set.clear()
+    host.course = { ...newCourse(), isFailing: host.failed }
+  }
+  const gathers =
+    (await boolKeyword(play, 'gather_facts', templarFor(playRun, play))) ?? settings.gathering !== 'explicit'
+  const awaited = run.startAtTask
 
-  const runThrough = async (hosts: HostState[]): Promise<void> => {
+  await runByStrategy(playRun, batch, async hosts => {
     const lackingFacts = hosts.filter(host => settings.gathering !== 'smart' || !host.facts.has(GATHERED))
     if (gathers && play.gatherFacts) await runSteps([play.gatherFacts], lackingFacts, { playRun })
     await runSteps(play.validation ?? [], hosts, { playRun })
+    const scope = { playRun, start: { awaited } }
     for (const section of play.sections) {
-      const active = hosts.filter(host => !host.failed)
-      await runSteps(section, active, { playRun })
-      await runHandlers(active, { playRun, despiteFailure })
+      const entering = hosts.filter(host => !host.course.isFailing)
+      await runSteps(section, entering, scope)
+      const flush = (): Promise<void> => runHandlers(entering, scope)
+      await (playRun.forcesHandlers ? despiteFailure(entering, flush) : flush())
     }
-  }
-  const strategy = toText((await inherited(play, 'strategy', templar))?.value ?? settings.strategy)
-  if (/(free|host_pinned)$/.test(strategy)) await pMap(batch, host => runThrough([host]), { concurrency: forks })
-  else await runThrough(batch)
+  })
 }

@@ -3,8 +3,31 @@ import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { parseBoolean, toText } from '../../values/text.js'
 import type { Dict, Value } from '../../values/value.js'
+import { runError } from '../errors.js'
+import type { StartedTask } from '../events.js'
 import { listed, varsOf, type Play } from '../model.js'
+import { Slots } from './slots.js'
 import type { Run } from './state.js'
+
+/** Hosts that go at their own pace share one terminal. */
+const terminal = new Slots(1)
+
+/** Asks whether to run a task, for `--step`. */
+export const confirmStep = (run: Run, { name, isHandler, location }: StartedTask, host?: string): Promise<boolean> =>
+  terminal.hold(async () => {
+    if (!run.isStepping) return true
+    const { ask, signal } = run.options
+    const what = `${isHandler ? 'HANDLER' : 'TASK'}: ${name}${host === undefined ? '' : ` on ${host}`}`
+    const prompt = `Perform task: ${run.modules.secrets.mask(what)} (N)o/(y)es/(c)ontinue: `
+    const answer = await ask(prompt, { hidden: false, fromPipe: true, signal })
+    if (answer === undefined)
+      throw runError(
+        '--step got no answer about this task. Run it at a terminal, or pipe in a line for each task.',
+        location,
+      )
+    run.isStepping = !/^c(ontinue)?$/i.test(answer.trim())
+    return !run.isStepping || /^y(es)?$/i.test(answer.trim())
+  })
 
 /** Asks for each of `vars_prompt` that `-e` has not given, and adds the answers to the play's variables. */
 export async function askForVariables(run: Run, play: Play, templar: Templar): Promise<void> {

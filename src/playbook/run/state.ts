@@ -11,6 +11,7 @@ import type { Settings } from '../settings/settings.js'
 import type { Sources } from '../sources.js'
 import type { FactCache } from '../variables/fact-cache.js'
 import type { InventoryVars } from '../variables/inventory-vars.js'
+import type { Slots } from './slots.js'
 
 /** The command's flags, with the settings filled in where a flag was not given. */
 export interface RunOptions {
@@ -25,6 +26,8 @@ export interface RunOptions {
   tags: string[]
   skipTags: string[]
   startAtTask: string | undefined
+  /** Ask before each task. */
+  step: boolean
   connection: string
   become: boolean
   becomeUser: string
@@ -77,6 +80,8 @@ export interface Run {
   hasDrift: boolean
   /** `--start-at-task`, until that task is reached. */
   startAtTask: string | undefined
+  /** `--step`, until the user says to continue. */
+  isStepping: boolean
   /** See `textResults` in templating/engine.ts. */
   textResults: Set<string>
   emit: Emit
@@ -89,11 +94,18 @@ export interface PlayRun {
   name: string
   /** The play as a whole is in check mode. */
   isChecked: boolean
+  strategy: 'linear' | 'free' | 'host_pinned'
+  forcesHandlers: boolean
   hosts: HostState[]
+  /** Those that failed in an earlier play are among them, and run nothing. */
   batch: HostState[]
-  /** Those that `meta` took out of the play. */
+  /** Those that were taken out of the play, as by `meta`. */
   ended: Set<HostState>
   isLastBatch: boolean
+  /** More hosts have failed than `max_fail_percentage` allows. */
+  isAborted: boolean
+  /** What limits the hosts that go at their own pace: the forks, and each task's `throttle`. */
+  slots: Map<string, Slots>
   notified: Map<Task, Set<HostState>>
   /** What tasks have notified since the last flush. */
   topics: Map<string, Set<HostState>>
@@ -107,15 +119,34 @@ export const newPlayRun = (run: Run, play: Play): PlayRun => ({
   play,
   name: '',
   isChecked: run.options.check,
+  strategy: 'linear',
+  forcesHandlers: false,
   hosts: [],
   batch: [],
   ended: new Set(),
   isLastBatch: false,
+  isAborted: false,
+  slots: new Map(),
   notified: new Map(),
   topics: new Map(),
   varsFiles: new Map(),
   varsFileDoubts: new Map(),
 })
+
+/** Where a host stands among the blocks of one play. */
+export interface Course {
+  /** How many of the blocks around it have a `rescue`, and an `always`, that it has yet to reach. */
+  rescues: number
+  cleanups: number
+  /** A failure is taking it to the next of those, or else out of the play. */
+  isFailing: boolean
+  /** `clear_host_errors` has forgiven its last failure, so it goes on after an `always`. */
+  isCleared: boolean
+  /** It failed with nothing left to run. Ansible counts only these towards `max_fail_percentage`. */
+  isLost: boolean
+}
+
+export const newCourse = (): Course => ({ rescues: 0, cleanups: 0, isFailing: false, isCleared: false, isLost: false })
 
 export class HostState {
   /** From `include_vars`. */
@@ -131,6 +162,7 @@ export class HostState {
   lacksVariables = false
   /** It failed outside any block with a `rescue`. */
   failed = false
+  course = newCourse()
 
   constructor(
     public entry: InventoryHost,

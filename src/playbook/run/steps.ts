@@ -1,97 +1,130 @@
 import { wildcardPattern } from '../../machine/files/wildcards.js'
 import { yieldToEventLoop } from '../../machine/yield.js'
-import type { Value } from '../../values/value.js'
-import type { StartedTask } from '../events.js'
-import type { Block, Step, Task } from '../model.js'
+import { tasksIn, type Block, type Step, type Task } from '../model.js'
 import { taskStart } from './announce.js'
-import { runForHosts, type StepScope } from './for-each-host.js'
+import { runForHosts, type HostOutcomes } from './for-each-host.js'
 import { matchTopics } from './handlers.js'
+import { groupInclusions } from './include.js'
 import { labelOf, titleOf } from './keywords.js'
 import { runMeta } from './meta.js'
-import type { HostState } from './state.js'
+import { confirmStep } from './prompts.js'
+import type { HostState, PlayRun } from './state.js'
+import { inFreeSlot } from './strategy.js'
 import { isSelected, tagsOf } from './tags.js'
 import { lookupContextOf, templarFor } from './task/lookup-context.js'
-import type { Outcome } from './task/outcome.js'
 
-const without = (hosts: HostState[], others: HostState[]): HostState[] =>
-  others.length ? hosts.filter(host => !others.includes(host)) : hosts
+/** What is shared by the steps that some hosts go through together. */
+export interface StepScope {
+  playRun: PlayRun
+  /** `--start-at-task`, until these hosts reach that task. */
+  start?: { awaited: string | undefined }
+  isHandler?: boolean
+}
 
 const isAny = (hosts: HostState[]): hosts is [HostState, ...HostState[]] => hosts.length > 0
+const isFailing = (host: HostState): boolean => host.course.isFailing
 
-/** Runs steps for several hosts in lockstep. This and the functions below give the hosts that failed. */
-export async function runSteps(steps: Step[], hosts: HostState[], scope: StepScope): Promise<HostState[]> {
+/** Runs steps for several hosts in lockstep. A host that is failing sits them out. */
+export async function runSteps(steps: Step[], hosts: HostState[], scope: StepScope): Promise<void> {
   const { run, ended } = scope.playRun
-  const failed: HostState[] = []
   for (const step of steps) {
     await yieldToEventLoop()
     if (run.options.signal.aborted) break
     const hasLeft = (host: HostState): boolean =>
       ended.has(host) || (!scope.isHandler && !!step.role && host.roles.left.has(step.role))
-    const active = without(hosts, failed).filter(host => !hasLeft(host) && (!host.failed || scope.despiteFailure))
-    if (!isAny(active)) continue
-    for (const host of await (step.kind === 'block' ? runBlock(step, active, scope) : runStep(step, active, scope)))
-      failed.push(host)
+    const active = hosts.filter(host => !isFailing(host) && !hasLeft(host))
+    if (isAny(active)) await (step.kind === 'block' ? runBlock(step, active, scope) : runStep(step, active, scope))
   }
-  return failed
 }
 
 /** Runs the notified handlers in the order in which they were written. */
-export async function runHandlers(hosts: HostState[], outer: StepScope): Promise<HostState[]> {
-  const { play, notified } = outer.playRun
-  await matchTopics(outer.playRun, hosts)
-  const failed: HostState[] = []
+export async function runHandlers(hosts: HostState[], { playRun }: StepScope): Promise<void> {
+  const { play, notified } = playRun
+  await matchTopics(playRun, hosts)
   for (const handler of play.handlers) {
-    const due = without(hosts, failed).filter(host => notified.get(handler)?.delete(host))
-    failed.push(...(await runSteps([handler], due, { ...outer, isHandler: true })))
+    const due = hosts.filter(host => !isFailing(host) && notified.get(handler)?.delete(host))
+    if (due.length) await runSteps([handler], due, { playRun, isHandler: true })
   }
-  return failed
 }
 
-async function runBlock(block: Block, entering: HostState[], scope: StepScope): Promise<HostState[]> {
+/** Does `work` for hosts whether or not they are failing, as `always` does. Their failures then take their course. */
+export async function despiteFailure(hosts: HostState[], work: () => Promise<void>): Promise<void> {
+  const held = hosts.filter(isFailing)
+  for (const { course } of held) course.isFailing = false
+  await work()
+  for (const { course } of held) course.isFailing ||= !course.isCleared
+}
+
+async function runBlock(block: Block, entering: HostState[], scope: StepScope): Promise<void> {
   const role = block.isRoleBody ? block.role : undefined
   const hosts = entering.filter(host => !role || role.mayRepeat || !host.roles.done.has(role.identity))
-  let failed = await runSteps(block.body, hosts, block.rescue.length ? { ...scope, canRescue: true } : scope)
-  const rescued = block.rescue.length ? hosts.filter(host => failed.includes(host)) : undefined
-  if (rescued) failed = await runSteps(block.rescue, rescued, scope)
-  if (block.always.length)
-    failed = [...failed, ...(await runSteps(block.always, hosts, { ...scope, despiteFailure: true }))]
-  for (const host of without(hosts, failed)) if (role && host.roles.begun.has(role)) host.roles.done.add(role.identity)
-  return failed
+  const hasAlways = await hasSelectedTask(block.always, scope)
+  if (hasAlways) for (const { course } of hosts) course.cleanups++
+  if (await hasSelectedTask(block.rescue, scope)) await runWithRescue(block, hosts, scope)
+  else await runSteps(block.body, hosts, scope)
+  if (hasAlways) {
+    for (const { course } of hosts) course.cleanups--
+    await despiteFailure(hosts, () => runSteps(block.always, hosts, scope))
+  }
+  if (role)
+    for (const host of hosts) if (!isFailing(host) && host.roles.begun.has(role)) host.roles.done.add(role.identity)
 }
 
-async function runStep(task: Task, hosts: [HostState, ...HostState[]], scope: StepScope): Promise<HostState[]> {
-  const { playRun, isHandler = false } = scope
-  const { run, play } = playRun
+async function runWithRescue(block: Block, hosts: HostState[], scope: StepScope): Promise<void> {
+  for (const { course } of hosts) course.rescues++
+  await runSteps(block.body, hosts, scope)
+  let waiting = hosts
+  // A failure in the rescue may spread to hosts that had come through the block. It is then their turn.
+  for (let caught; (caught = waiting.filter(isFailing)).length;) {
+    waiting = waiting.filter(host => !isFailing(host))
+    for (const { course } of caught) {
+      course.rescues--
+      course.isFailing = false
+    }
+    await runSteps(block.rescue, caught, scope)
+  }
+  for (const { course } of waiting) course.rescues--
+}
+
+/** A `rescue` whose tasks are all left out by tags rescues nothing. */
+async function hasSelectedTask(steps: Step[], { playRun, isHandler }: StepScope): Promise<boolean> {
+  for (const task of tasksIn(steps))
+    if (isHandler || isSelected(await tagsOf(task, templarFor(playRun, task)), playRun.run.options)) return true
+  return false
+}
+
+async function runStep(task: Task, hosts: [HostState, ...HostState[]], scope: StepScope): Promise<void> {
+  const { playRun, start, isHandler = false } = scope
+  const { run } = playRun
   const context = lookupContextOf(playRun, task)
   const templar = templarFor(playRun, task, hosts[0], context)
-  if (!isHandler && !isSelected(await tagsOf(task, templar), run.options)) return []
+  if (!isHandler && !isSelected(await tagsOf(task, templar), run.options)) return
   const name = await labelOf(task.keywords.get('name') ?? '', templar)
-  if (run.startAtTask !== undefined && task !== play.gatherFacts) {
-    const awaited = run.startAtTask
-    if (![name, titleOf(task, name)].some(each => each === awaited || wildcardPattern(awaited).test(each))) return []
-    run.startAtTask = undefined
-  }
   const started = taskStart(task, titleOf(task, name), isHandler, playRun)
-  run.emit({ event: 'task', task: started })
-  if (task.action === 'meta') return runHandlers(await runMeta(task, started, hosts, playRun), scope)
+  if (start?.awaited !== undefined) {
+    const { awaited } = start
+    if (![name, started.name].some(each => each === awaited || wildcardPattern(awaited).test(each))) return
+    start.awaited = run.startAtTask = undefined
+  }
+  if (task.action === 'meta') {
+    run.emit({ event: 'task', task: started })
+    const flushing = await runMeta(task, started, hosts, playRun)
+    return flushing.length ? runHandlers(flushing, scope) : undefined
+  }
 
-  const { outcomes, failed } = await runForHosts({ task, started, context, templar }, hosts, scope)
-  const including = outcomes.filter(([host, { inclusions }]) => inclusions && !failed.includes(host))
-  return including.length ? [...failed, ...(await runInclusions(including, started, scope))] : failed
-}
+  const isLinear = playRun.strategy === 'linear'
+  if (run.isStepping && !(await confirmStep(run, started, isLinear ? undefined : hosts[0].name))) return
+  const begin = (): Promise<HostOutcomes> => {
+    run.emit({ event: 'task', task: started })
+    return runForHosts({ playRun, task, started, context, templar }, hosts)
+  }
+  // While it waited, another host may have ended the play or failed the batch.
+  const beginUnlessStopped = async (): Promise<HostOutcomes> =>
+    playRun.ended.has(hosts[0]) || isFailing(hosts[0]) || run.options.signal.aborted ? [] : begin()
+  const outcomes = await (isLinear ? begin() : inFreeSlot(playRun, task, templar, beginUnlessStopped))
 
-async function runInclusions(
-  outcomes: [HostState, Outcome][],
-  task: StartedTask,
-  scope: StepScope,
-): Promise<HostState[]> {
-  const groups = new Map<Step[], { target: string; label?: Value; hosts: HostState[] }>()
-  for (const [host, { inclusions = [] }] of outcomes)
-    for (const { steps, ...rest } of inclusions)
-      groups.set(steps, { ...rest, hosts: [...(groups.get(steps)?.hosts ?? []), host] })
-  for (const { hosts, ...rest } of groups.values())
-    scope.playRun.run.emit({ ...rest, event: 'include', task, hosts: hosts.map(host => host.name) })
-  const failed: HostState[] = []
-  for (const [steps, { hosts }] of groups) failed.push(...(await runSteps(steps, without(hosts, failed), scope)))
-  return failed
+  const groups = groupInclusions(outcomes.filter(([host, { inclusions }]) => inclusions && !isFailing(host)))
+  for (const { target, label, hosts: including } of groups)
+    run.emit({ event: 'include', task: started, target, label, hosts: including.map(host => host.name) })
+  for (const group of groups) await runSteps(group.steps, group.hosts, scope)
 }

@@ -2,7 +2,7 @@ import path from 'node:path'
 import which from 'which'
 import { dictOf, type Value } from '../../values/value.js'
 import { shortNameOf } from '../inventory/host-names.js'
-import { lineage, type Node, type Role } from '../model.js'
+import { lineage, ownNameOf, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
 import type { HostState, PlayRun } from '../run/state.js'
 import type { Layer } from './layers.js'
@@ -75,7 +75,8 @@ const IN_A_PLAY: Getters = {
   role_names: roleNames,
   ansible_dependent_role_names: dependencyNames,
   ansible_role_names: view => [...new Set([...dependencyNames(view), ...roleNames(view)])],
-  role_name: ({ node }) => node?.role?.name.slice(node.role.collection ? node.role.collection.length + 1 : 0),
+  role_name: ({ node }) => node?.role && ownNameOf(node.role),
+  role_uuid: ({ node }) => node?.role?.uuid,
   role_path: ({ node }) => node?.role?.path,
   ansible_role_name: ({ node }) => node?.role?.name,
   ansible_collection_name: ({ node }) => node?.role && (node.role.collection ?? null),
