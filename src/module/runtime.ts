@@ -7,7 +7,7 @@ import { Files } from '../machine/files/files.js'
 import { FileForecast } from '../machine/files/forecast.js'
 import { type FileSettings } from '../machine/files/reader.js'
 import { Processes, type Finished } from '../machine/processes/processes.js'
-import { InputError, messageOf } from '../values/input-error.js'
+import { InputError } from '../values/input-error.js'
 import { fromJson, mergeObjects, type Json, type JsonObject } from '../values/json.js'
 import { isDict, type Dict, type Value } from '../values/value.js'
 import { OWN_ACTION_GROUPS } from './action-groups.js'
@@ -19,6 +19,7 @@ import type { RenderedTemplate } from './schema.js'
 import { learnSecretObjects } from './secrets/learn-objects.js'
 import { learnCredentials, learnText, learnValues } from './secrets/learn-values.js'
 import { maskedForCaller } from './secrets/masking.js'
+import { messageWithLines } from './secrets/rendered-lines.js'
 import { Secrets } from './secrets/secrets.js'
 
 export type { CheckMode }
@@ -68,7 +69,11 @@ export class ModuleRuntime {
   async invoke(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
     const notes: Notes = { warnings: new Set() }
     const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
-      (error: unknown): ModuleResult => ({ ...detailsOf(error), failed: true, msg: messageOf(error) }),
+      (error: unknown): ModuleResult => ({
+        ...detailsOf(error),
+        failed: true,
+        msg: messageWithLines(error, this.secrets),
+      }),
     )
     // Only after the module has ended, so that its own reads after running helm are not delayed.
     if (notes.hasWrittenByProgram) this.reactions.expect([AFTER_PROGRAM])

@@ -5,6 +5,8 @@ export interface Location {
   file: string
   text: string
   offset: number
+  /** No file holds the text: it was rendered, and `file` says from what. */
+  isRendered?: boolean
 }
 
 /** A fault in what the user gave us, or in their environment: reported by its message, never with a stack trace. */
@@ -17,6 +19,16 @@ export class InputError extends Error {
   }
 }
 
+/** Calls `read`, which parses a text that was rendered. An error's place then says so. */
+export function readingRendered<T>(read: () => T): T {
+  try {
+    return read()
+  } catch (error) {
+    if (error instanceof InputError && error.location) error.location = { ...error.location, isRendered: true }
+    throw error
+  }
+}
+
 export function lineAndColumn({ text, offset }: Location): { line: number; column: number } {
   const before = text.slice(0, offset)
   return { line: before.split('\n').length, column: offset - before.lastIndexOf('\n') }
@@ -24,7 +36,9 @@ export function lineAndColumn({ text, offset }: Location): { line: number; colum
 
 export function formatLocation(location: Location): string {
   const { line, column } = lineAndColumn(location)
-  return `${location.file}:${line}:${column}`
+  return location.isRendered
+    ? `${location.file}, at line ${line} of the rendered text`
+    : `${location.file}:${line}:${column}`
 }
 
 /** One line for any error, led by file:line:column where that is known. */

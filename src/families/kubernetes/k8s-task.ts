@@ -9,7 +9,7 @@ import { failureReport } from '../../kube/write/explain.js'
 import type { Adopt } from '../../kube/write/methods.js'
 import { HalfDone } from '../../kube/write/recreate.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
-import { InputError } from '../../values/input-error.js'
+import { InputError, readingRendered } from '../../values/input-error.js'
 import { isObject, objectAt, textAt, type JsonObject } from '../../values/json.js'
 import { ensureAbsent, allOfKind, type RemovalOptions } from './absent.js'
 import { NAMING_ARGUMENTS, refuseBlank, refuseBlankSelection, refuseBlankValue } from './arguments/blank.js'
@@ -74,10 +74,11 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
 
 /** Undefined if the arguments alone name the object. */
 async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject[] | undefined> {
-  if (args.template) return args.template.flatMap(({ file, content }) => manifestsIn(content, file))
+  if (args.template)
+    return args.template.flatMap(({ file, content }) => readingRendered(() => manifestsIn(content, file)))
   if (args.src) return manifestsAt(args.src, ctx)
   if (args.resource_definition === undefined) return undefined
-  const objects = manifestsIn(args.resource_definition, 'definition')
+  const objects = readingRendered(() => manifestsIn(args.resource_definition, 'definition'))
   if (objects.length || !args.kind || !(args.name || args.label_selectors)) return objects
   if (args.state === 'absent' && !args.name) refuseBlankValue('resource_definition', objects)
   return [{}]

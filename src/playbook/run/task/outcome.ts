@@ -1,3 +1,4 @@
+import { renderedLines } from '../../../module/secrets/rendered-lines.js'
 import { truthy } from '../../../templating/convert.js'
 import { InputError, messageOf, type Location } from '../../../values/input-error.js'
 import { LimitError } from '../../../values/limits.js'
@@ -54,6 +55,13 @@ export function failedOutcome(error: unknown): Outcome {
     origin,
     isPastLimit: error instanceof LimitError,
   }
+}
+
+/** For a fault in a rendered text: the message shows its lines, and the origin is the task. */
+export function withRenderedLines(outcome: Outcome, location: Location, { run, task }: TaskCall): Outcome {
+  const { result } = outcome
+  result.set('msg', `${toText(result.get('msg') ?? '')}\n${renderedLines(location, run.modules.secrets)}`)
+  return { ...outcome, origin: task.location }
 }
 
 /** Emits a result's warnings, counts its grade, and gives the fields of its event. */

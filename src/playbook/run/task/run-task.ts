@@ -13,7 +13,7 @@ import { boolKeyword, inherited, unmetCondition } from '../keywords.js'
 import { stateOf, type HostState } from '../state.js'
 import { decideCheckMode, gradeOutcome, propagateDoubts } from './check-mode.js'
 import { itemsOf, runLoop } from './loop.js'
-import { failedOutcome, hasFailed, type Facts, type Outcome } from './outcome.js'
+import { failedOutcome, hasFailed, withRenderedLines, type Facts, type Outcome } from './outcome.js'
 import { runWithRetries } from './retries.js'
 import { renderArguments, type TaskCall } from './task-call.js'
 import { TimedOut, renderWithin, timeoutOf } from './timeout.js'
@@ -40,7 +40,10 @@ async function runItems(call: TaskCall, runItem: (itemCall: TaskCall) => Promise
     return items ? await runLoop(call, items, runItem) : await runOnce(call)
   } catch (error) {
     // `when: things is defined` guards `loop: "{{ things }}"`.
-    const skipped = error instanceof UndefinedError ? await skipUnlessWhen(call).catch(() => undefined) : undefined
+    const skipped =
+      error instanceof UndefinedError || call.task.refusal
+        ? await skipUnlessWhen(call).catch(() => undefined)
+        : undefined
     call.isCensored = await isCensored(call)
     return finishOutcome(call, skipped ?? failureUnlessFatal(call, error))
   }
@@ -127,7 +130,8 @@ function failureUnlessFatal({ task }: TaskCall, error: unknown): Outcome {
 
 async function finishOutcome(call: TaskCall, ungraded: Outcome): Promise<Outcome> {
   const { task, templar, isCensored, delegate } = call
-  const outcome = call.doubts ? await gradeOutcome(call, ungraded) : ungraded
+  const explained = ungraded.origin?.isRendered ? withRenderedLines(ungraded, ungraded.origin, call) : ungraded
+  const outcome = call.doubts ? await gradeOutcome(call, explained) : explained
   const isIgnored =
     outcome.isIgnored ??
     (hasFailed(outcome.result) && (await boolKeyword(task, 'ignore_errors', templar).catch(() => false)))

@@ -1,4 +1,4 @@
-import { InputError } from '../../../values/input-error.js'
+import { InputError, readingRendered } from '../../../values/input-error.js'
 import { readJsonValue } from '../../../values/json-reader.js'
 import { writeJsonValue } from '../../../values/json-writer.js'
 import { checkSize } from '../../../values/limits.js'
@@ -91,11 +91,11 @@ export const SERIALISING_FILTERS: Library = {
   ),
   from_json: builtin('value', value => readJsonValue(asString(value), 'the text given to from_json')),
   from_yaml: builtin('value', value =>
-    typeof value === 'string' ? readPlaybookYaml(value, 'the text given to from_yaml', undefined, false) : value,
+    typeof value === 'string' ? readingRendered(() => readPlaybookYaml(value, 'from_yaml', undefined, false)) : value,
   ),
   from_yaml_all: builtin('value', value =>
     typeof value === 'string'
-      ? readPlaybookDocuments(value, 'the text given to from_yaml_all', undefined, false)
+      ? readingRendered(() => readPlaybookDocuments(value, 'from_yaml_all', undefined, false))
       : (value ?? []),
   ),
 }
