@@ -7,17 +7,12 @@ import { loadSettings } from './settings/settings.js'
 import { allVaultIds } from './vault-passwords.js'
 
 export type GivenOptions = Pick<RunOptions, 'playbooks'> &
-  Partial<Omit<RunOptions, 'settings'>> & {
-    /** More folders of modules. */
-    modulePath?: string[]
-    askVaultPassword?: boolean
-  }
+  Partial<Omit<RunOptions, 'settings'>> & { askVaultPassword?: boolean }
 
 /** Fills in what was not given from the environment, ansible.cfg and Ansible's defaults. */
 export function completeOptions(given: GivenOptions): RunOptions {
   const { env = { ...process.env }, modulePath = [] } = given
   const settings = loadSettings(env, process.cwd())
-  settings.pluginFolders.module.unshift(...modulePath.flatMap(each => each.split(':')).map(each => path.resolve(each)))
   const tagList = (tags: string[]): string[] => tags.flatMap(each => each.split(',')).flatMap(tag => tag.trim() || [])
   const tags = [...settings.tags, ...(given.tags ?? [])]
   const forks = given.forks ?? settings.forks
@@ -29,6 +24,7 @@ export function completeOptions(given: GivenOptions): RunOptions {
   return {
     playbooks: given.playbooks,
     inventory: given.inventory ?? settings.inventory,
+    modulePath: modulePath.flatMap(each => each.split(':')).map(each => path.resolve(each)),
     limit: given.limit,
     shard: given.shard,
     extraVars: given.extraVars ?? [],

@@ -1,5 +1,5 @@
 import { LEGACY_HINT } from '../../templating/errors.js'
-import { InputError } from '../../values/input-error.js'
+import { InputError, formatLocation } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import { Template, isDict, type Dict } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
@@ -44,8 +44,20 @@ export function checkKeywords(
   for (const [written, value] of keywords) {
     const key = String(written)
     if (exempt.includes(key) || (value === null && KEYWORDS[owner].has(key))) continue
-    if (!KEYWORDS[owner].has(key)) refuse(key, `is not a valid keyword for a ${owner}.${adviceFor(key, owner)}`)
-    else if (key === 'vars' && Array.isArray(value) && value.every(isDict)) {
+    if (!KEYWORDS[owner].has(key)) {
+      const problem = `is not a valid keyword for a ${owner}.${adviceFor(key, owner)}`
+      const { options, emit } = playRun.run
+      const isTask = owner === 'task' || owner === 'dynamic include'
+      if (!isTask || options.settings.config.get('INVALID_TASK_ATTRIBUTE_FAILED')) refuse(key, problem)
+      else {
+        const location = locationOf(keywords, key)
+        emit({
+          event: 'warning',
+          message: `${location && formatLocation(location)}: '${key}' ${problem} It is ignored.`,
+        })
+        keywords.delete(key)
+      }
+    } else if (key === 'vars' && Array.isArray(value) && value.every(isDict)) {
       if (playRun.run.options.legacy) keywords.set(key, new Map(value.flatMap(each => [...each])))
       else refuse(key, `must be a mapping. Remove the dashes.${LEGACY_HINT}`)
     } else if (['vars', 'loop_control'].includes(key) && !isDict(value)) refuse(key, 'must be a mapping.')

@@ -78,7 +78,12 @@ function targetOf(name: string, node: Node, playRun: PlayRun): Omit<Defaults, 'v
   }
   const group = name.slice('group/'.length)
   const pattern = GROUPS.find(([names]) => names.test(group))?.[1]
-  if (pattern) return { key: pattern.source, isGroup: true, appliesTo: action => pattern.test(action) }
+  if (pattern)
+    return {
+      key: pattern.source,
+      isGroup: true,
+      appliesTo: action => pattern.test(action.replace(/^ansible\.legacy\./, '')),
+    }
   const members = membersOf(group, node, playRun, [])
   return { key: name, isGroup: true, appliesTo: action => members.includes(action) }
 }

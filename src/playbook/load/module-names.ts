@@ -1,4 +1,4 @@
-import type { RegistryEntry } from '../../module/registry.js'
+import type { Registry, RegistryEntry } from '../../module/registry.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import { ACTIONS, findAction } from '../actions/index.js'
@@ -13,15 +13,23 @@ export type ActionRef = Pick<RegistryEntry, 'name' | 'freeForm'> & Pick<Task, 'r
 export function resolveAction(name: string, node: Node, { run, play }: PlayRun): ActionRef | undefined {
   if (run.rejectedModules.has(name))
     throw new InputError(`The module '${name}' is on the module_rejectlist of plugin_filters_cfg. Use another.`)
+  const short = name.replace(/^ansible\.legacy\./, '')
   const action = findAction(name)
-  if (action) return action
+  if (action) {
+    const refusal = run.plugins.refusalOf('action', short)
+    return refusal ? { name, refusal } : action
+  }
   const ours = run.modules.registry.find(name)
-  if (ours && (name.includes('.') || ours.supersedes)) return ours
-  const qualified = qualifiedNames(name, node, play.folder)
-  for (const candidate of [...qualified, name.replace(/^ansible\.legacy\./, '')]) {
+  if (ours && (short.includes('.') || ours.supersedes)) return ours
+  const qualified = short === name ? qualifiedNames(name, node, play.folder) : []
+  for (const candidate of [...qualified, short]) {
     const found = findOutside(candidate, run, [])
-    // Repositories often carry the Python original of one of our modules. If it cannot run, ours is used.
-    if (found) return found.refusal ? (ours ?? found) : found
+    if (!found) continue
+    // Repositories often carry the Python original of one of our modules. If it cannot run, ours is used. An action
+    // plugin with the name of one of Ansible's own is there to do something else.
+    const overrides =
+      run.plugins.refusalOf('action', candidate) && run.modules.registry.find(`ansible.builtin.${short}`)
+    return found.refusal && ours && !overrides ? ours : found
   }
   if (ours) return ours
   const isKnown = mayBeAnsibles(name, run) || (qualified.some(each => mayBeAnsibles(each, run)) && !typoIn(name, run))
@@ -40,14 +48,21 @@ function findOutside(name: string, run: Run, seen: string[]): ActionRef | undefi
   run.collections.locate(name)
   try {
     const theirs = run.plugins.findModule(name)
-    if (theirs) registry.add(theirs)
-    if (theirs) return theirs
+    if (theirs) return register(theirs, registry)
   } catch (error) {
     if (!(error instanceof InputError)) throw error
     return { name, refusal: error.message }
   }
   const redirect = routeOf(name, run)?.redirect
   return redirect && !seen.includes(redirect) ? findOutside(redirect, run, [...seen, name]) : undefined
+}
+
+/** A user's module with the name of a built-in one goes by `ansible.legacy.NAME`, so that the other stays within reach. */
+function register(theirs: RegistryEntry, registry: Registry): RegistryEntry {
+  const shadowed = registry.entries.find(ours => ours.name === theirs.name)
+  const entry = shadowed ? { ...theirs, name: `ansible.legacy.${theirs.name}`, freeForm: shadowed.freeForm } : theirs
+  registry.add(entry)
+  return entry
 }
 
 const typoIn = (name: string, run: Run): string =>

@@ -5,10 +5,11 @@ import { OMIT, Template, typeName, type Dict, type Value } from '../../values/va
 import { locationOf } from '../../yaml/playbook.js'
 import { isDynamicInclude } from '../actions/include.js'
 import { checkMeta } from '../actions/meta.js'
-import { EXIT, fatally } from '../errors.js'
+import { EXIT, FatalError, fatally } from '../errors.js'
 import { nodeIn, settersOf, type Node, type Task } from '../model.js'
 import type { PlayRun } from '../run/state.js'
 import { lookupNamed } from '../run/task/lookup-context.js'
+import { mayBeAnsibles } from './ansible-modules.js'
 import { readArguments, splitAction } from './arguments.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
 import type { Loader } from './loader.js'
@@ -44,7 +45,7 @@ export function loadTask(keywords: Dict, parent: Node, loader: Loader): Task {
     location,
   )
   checkKeywords(keywords, isDynamicInclude(task) ? 'dynamic include' : 'task', loader, [key, ...loops])
-  checkLoops(loops, keywords, loader)
+  task.refusal ??= checkLoops(loops, keywords, loader)
   // Resolved now, so that a wrong name in module_defaults is found before anything runs.
   const defaults = defaultsFor(task, playRun)
   const { modules, options } = playRun.run
@@ -100,8 +101,20 @@ function actionKey(keys: string[], node: Node, { playRun }: Loader): string {
   return key
 }
 
-function checkLoops([key, second]: string[], keywords: Dict, { playRun }: Loader): void {
-  if (key === undefined) return
-  if (second || keywords.has('loop')) throw new InputError('A task can have only one loop.', locationOf(keywords, key))
-  fatally(EXIT.unreadable, () => lookupNamed(key.slice('with_'.length), playRun.run), locationOf(keywords, key))
+/** Gives a refusal if the loop's lookup is one that only Ansible has. */
+function checkLoops([key, second]: string[], keywords: Dict, { playRun: { run } }: Loader): string | undefined {
+  if (key === undefined) return undefined
+  const location = locationOf(keywords, key)
+  if (second || keywords.has('loop')) throw new InputError('A task can have only one loop.', location)
+  if (keywords.get(key) === null) throw new InputError(`'${key}' has no value. Give it what to loop over.`, location)
+  const name = key.slice('with_'.length)
+  try {
+    lookupNamed(name, run)
+    return undefined
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+    const isForeign = run.plugins.refusalOf('lookup', name) ?? (name.includes('.') && mayBeAnsibles(name, run))
+    if (isForeign) return error.message
+    throw new FatalError(error.message, location)
+  }
 }

@@ -24,7 +24,9 @@ export interface UserFunction {
 
 /** The user's filters, or their tests. A file is run only when a name that it may define is asked for. */
 export class UserFunctions {
-  private readonly files: PluginFile[] = []
+  /** In the order in which they are searched: those of configured folders come last. */
+  private files: PluginFile[] = []
+  private readonly configured = new Set<PluginFile>()
   private readonly loaded = new Map<PluginFile, string[] | InputError>()
   /** Null for a name that no file defines. */
   private readonly resolved = new Map<string, UserFunction | null>()
@@ -33,8 +35,13 @@ export class UserFunctions {
     return this.files.length === 0
   }
 
-  add(file: PluginFile): void {
-    this.files.push(file)
+  add(added: PluginFile, isConfigured: boolean): void {
+    // A configured folder may also be the one beside the playbook.
+    const same = this.files.find(each => each.file === added.file && each.prefix === added.prefix)
+    if (same && !isConfigured) this.configured.delete(same)
+    if (!same && isConfigured) this.configured.add(added)
+    const all = same ? this.files : [...this.files, added]
+    this.files = all.toSorted((a, b) => Number(this.configured.has(a)) - Number(this.configured.has(b)))
     this.resolved.clear()
   }
 

@@ -1,9 +1,11 @@
+import path from 'node:path'
 import { learnText } from '../../module/secrets/learn-values.js'
 import { InputError, formatLocation } from '../../values/input-error.js'
 import { Inventory } from '../inventory/inventory.js'
 import { loadInventory } from '../inventory/load.js'
-import { Collections } from '../load/collections.js'
+import { Collections, addPluginFolders } from '../load/collections.js'
 import { loadExtraVars } from '../load/extra-vars.js'
+import { isFile } from '../paths.js'
 import { checkSettings } from '../settings/check.js'
 import { checkCollection, rejectedModules } from '../settings/policy.js'
 import { PythonPlugins } from '../settings/python-plugins.js'
@@ -27,7 +29,10 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
   }
   plugins.ignoredEndings = config.given('MODULE_IGNORE_EXTS') ?? []
   for (const type of ['module', 'filter', 'test', 'action', 'lookup'] as const)
-    for (const folder of settings.pluginFolders[type]) plugins.addFolder(type, folder)
+    for (const folder of settings.pluginFolders[type]) plugins.addConfiguredFolder(type, folder)
+  // Ansible takes these up before it reads any role.
+  for (const file of options.playbooks.filter(isFile)) addPluginFolders(plugins, path.dirname(file))
+  for (const folder of options.modulePath) plugins.addFolder('module', folder)
   const run: Run = {
     ...parts,
     collections: new Collections(settings.collectionsPath, plugins, folder =>

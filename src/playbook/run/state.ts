@@ -17,6 +17,8 @@ import type { Slots } from './slots.js'
 export interface RunOptions {
   playbooks: string[]
   inventory: string[]
+  /** More folders of modules. */
+  modulePath: string[]
   limit: string | undefined
   /** `I/N` */
   shard: string | undefined

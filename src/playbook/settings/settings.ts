@@ -13,7 +13,7 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
     rolesPath: config.get('DEFAULT_ROLES_PATH'),
     collectionsPath: config.get('COLLECTIONS_PATHS'),
     pluginFolders: {
-      module: [...config.get('DEFAULT_MODULE_PATH')],
+      module: config.get('DEFAULT_MODULE_PATH'),
       filter: config.get('DEFAULT_FILTER_PLUGIN_PATH'),
       action: config.get('DEFAULT_ACTION_PLUGIN_PATH'),
       lookup: config.get('DEFAULT_LOOKUP_PLUGIN_PATH'),
