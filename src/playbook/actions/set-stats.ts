@@ -1,6 +1,7 @@
-import { mergeHashes } from '../../values/merge.js'
 import { Float, dictOf, integer, isDict, isInteger, typeName, type Dict, type Value } from '../../values/value.js'
 import { InputError } from '../../values/input-error.js'
+import { mergeHashes } from '../../values/merge.js'
+import { parseBoolean } from '../../values/text.js'
 import type { CustomStats } from '../events.js'
 import { listed } from '../model.js'
 import { checkVariableName } from '../variables/names.js'
@@ -12,8 +13,8 @@ export const setStats = defineAction({
   notes: ['With the setting show_custom_stats, their totals follow the recap.'],
   arguments: {
     data: { type: 'value', description: 'A mapping of names to values.' },
-    per_host: { type: 'bool', default: false, description: 'They belong to the host, not to the run.' },
-    aggregate: { type: 'bool', default: true, description: 'Add them to earlier ones, and do not replace those.' },
+    per_host: { type: 'value', default: false, description: 'They belong to the host, not to the run.' },
+    aggregate: { type: 'value', default: true, description: 'Add them to earlier ones, and do not replace those.' },
   },
   examples: '- set_stats: {data: {deployed: 1}}',
 
@@ -21,7 +22,9 @@ export const setStats = defineAction({
     const data = given ?? new Map()
     if (!isDict(data)) throw new InputError(`'data' must be a mapping, not a ${typeName(data)}.`)
     for (const name of data.keys()) checkVariableName(String(name))
-    return dictOf({ ansible_stats: dictOf({ data, per_host, aggregate }) })
+    // As in Ansible, whatever is not true is false.
+    const isOn = (flag: Value): boolean => parseBoolean(flag) ?? false
+    return dictOf({ ansible_stats: dictOf({ data, per_host: isOn(per_host), aggregate: isOn(aggregate) }) })
   },
 })
 

@@ -46,13 +46,16 @@ export function mayBeAnsibles(name: string, run: Run): boolean {
 }
 
 /** What an installed collection's meta/runtime.yml says of one of its names. */
-export function routeOf(name: string, run: Run): { redirect?: string } | undefined {
+export function routeOf(name: string, run: Run): { redirect?: string; actionPlugin?: string } | undefined {
   const found = run.collections.locate(name)
   const file = found && path.join(found.folder, 'meta/runtime.yml')
   if (!found || !file || !isFile(file)) return undefined
   const routing = run.sources.readVariables(file).get('plugin_routing')
   const route = memberOf(memberOf(routing, 'action'), found.name) ?? memberOf(memberOf(routing, 'modules'), found.name)
   if (!route || memberOf(route, 'tombstone')) return undefined
-  const redirect = memberOf(route, 'redirect')
-  return { redirect: typeof redirect === 'string' ? redirect : undefined }
+  const [redirect, actionPlugin] = ['redirect', 'action_plugin'].map(key => memberOf(route, key))
+  return {
+    redirect: typeof redirect === 'string' ? redirect : undefined,
+    actionPlugin: typeof actionPlugin === 'string' ? actionPlugin : undefined,
+  }
 }

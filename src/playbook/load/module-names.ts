@@ -45,16 +45,17 @@ function findOutside(name: string, run: Run, seen: string[]): ActionRef | undefi
   const { registry } = run.modules
   const known = name.includes('.') ? (findAction(name) ?? registry.find(name)) : undefined
   if (known) return known
-  run.collections.locate(name)
+  const { redirect, actionPlugin } = routeOf(name, run) ?? {}
+  if (redirect && !seen.includes(redirect)) return findOutside(redirect, run, [...seen, name])
+  if (actionPlugin)
+    return { name, refusal: `'${name}' needs the Python action plugin ${actionPlugin}, which only Ansible can run.` }
   try {
     const theirs = run.plugins.findModule(name)
-    if (theirs) return register(theirs, registry)
+    return theirs && register(theirs, registry)
   } catch (error) {
     if (!(error instanceof InputError)) throw error
     return { name, refusal: error.message }
   }
-  const redirect = routeOf(name, run)?.redirect
-  return redirect && !seen.includes(redirect) ? findOutside(redirect, run, [...seen, name]) : undefined
 }
 
 /** A user's module with the name of a built-in one goes by `ansible.legacy.NAME`, so that the other stays within reach. */

@@ -1,7 +1,7 @@
 import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
-import { OMIT, Template, typeName, type Dict, type Value } from '../../values/value.js'
+import { OMIT, Template, isDict, typeName, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { isDynamicInclude } from '../actions/include.js'
 import { checkMeta } from '../actions/meta.js'
@@ -69,7 +69,9 @@ function readCall(
   const own = refusal
     ? []
     : given.flatMap(value => readArguments(value, { sources: playRun.run.sources, location, freeForm }))
-  const argumentSources = [node.keywords.get('args') ?? null, ...own].filter(source => source !== null)
+  const all = [node.keywords.get('args') ?? null, ...own].filter(source => source !== null)
+  // An argument that is written out beats one from a template, wherever each stands.
+  const argumentSources = [...all.filter(source => !isDict(source)), ...all.filter(isDict)]
   return { spelling, action, argumentSources, refusal }
 }
 
