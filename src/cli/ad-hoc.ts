@@ -40,7 +40,7 @@ function taskFrom(flags: RunFlags, options: RunOptions): AdHocTask {
     pattern,
     module,
     args,
-    folder: playbookFolder(flags, options),
+    folder: playbookFolder(flags, options) ?? process.cwd(),
     timeout: flags['task-timeout'],
     async: flags.background || undefined,
     poll: flags.background ? (flags.poll ?? config.get('DEFAULT_POLL_INTERVAL')) : undefined,

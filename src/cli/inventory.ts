@@ -26,7 +26,7 @@ export async function showInventory(flags: InventoryFlags): Promise<void> {
     withRun(options, modules, listener, run => {
       const view = new InventoryView(run, playbookFolder(flags, options), exports)
       if (flags.graph) return inventoryGraph(view, flags.group || 'all', flags.vars ?? false)
-      return writeInventory(flags.host ? oneHost(view, flags.host) : inventoryList(view, format), format)
+      return writeInventory(flags.host ? oneHost(view, flags.host) : inventoryList(view, format), format, run.sources)
     }),
   )
   if (flags.output !== undefined) writeReport(flags.output, text)

@@ -4,6 +4,7 @@ import { ask } from '../machine/prompt.js'
 import { EXIT } from '../playbook/errors.js'
 import { completeOptions, type GivenOptions } from '../playbook/options.js'
 import type { RunOptions } from '../playbook/run/state.js'
+import { readPasswordFile } from '../playbook/vault-passwords.js'
 import type { HostFlags, TaskFlags, VaultPasswordFlags } from './flags/ansible-flags.js'
 import { UsageError } from './flags/flag.js'
 import { interruption } from './terminal.js'
@@ -33,23 +34,39 @@ export const hostOptions = (flags: HostFlags, more: Partial<GivenOptions> = {}):
 
 export async function taskOptions(flags: TaskFlags, more: Partial<GivenOptions>): Promise<RunOptions> {
   if (flags.forks !== undefined && flags.forks < 1) throw new UsageError('--forks must be a whole number, 1 or more.')
+  const key = flags['private-key']
   const options = hostOptions(flags, {
     modulePath: flags['module-path']?.flatMap(each => each.split(':').filter(Boolean)).map(expanded),
+    login: { user: flags.user, timeout: flags.timeout, privateKey: key && path.resolve(expanded(key)) },
     legacy: flags['legacy-templating'],
     ...more,
   })
-  if (!options.inspect.length) await askForUnusedPasswords(flags, options)
-  return options
+  return options.inspect.length
+    ? options
+    : { ...options, login: { ...options.login, password: await readPasswords(flags, options) } }
 }
 
-/** No local task needs these. But a script that drives Ansible waits for the prompts, or pipes in a line for each. */
-async function askForUnusedPasswords(flags: TaskFlags, { signal }: RunOptions): Promise<void> {
-  const how = { hidden: true, fromPipe: true, signal }
-  if (flags['ask-pass']) await ask('SSH password: ', how)
-  if (flags['ask-become-pass'])
-    await ask(`BECOME password${flags['ask-pass'] ? '[defaults to SSH password]' : ''}: `, how)
+/**
+ * Gives the connection's password. No local task needs it, nor that of `become`; but a script that drives Ansible
+ * waits for their prompts, or pipes in a line for each.
+ */
+async function readPasswords(flags: TaskFlags, options: RunOptions): Promise<string | undefined> {
+  const read = async (
+    asks: boolean | undefined,
+    prompt: string,
+    file: string | undefined,
+  ): Promise<string | undefined> => {
+    if (asks) return ask(prompt, { hidden: true, fromPipe: true, signal: options.signal })
+    return file ? readPasswordFile(expanded(file), options) : undefined
+  }
+  const password = await read(flags['ask-pass'], 'SSH password: ', flags['connection-password-file'])
+  const prompt = `BECOME password${flags['ask-pass'] ? '[defaults to SSH password]' : ''}: `
+  await read(flags['ask-become-pass'], prompt, flags['become-password-file'])
+  return password || undefined
 }
 
-/** What stands for the playbook's folder in a command that has no playbook. */
-export const playbookFolder = (flags: { 'playbook-dir'?: string }, { settings }: RunOptions): string =>
-  path.resolve(expanded(flags['playbook-dir'] ?? settings.config.get('PLAYBOOK_DIR') ?? ''))
+/** What the user has named to stand for the playbook's folder, in a command that has no playbook. */
+export function playbookFolder(flags: { 'playbook-dir'?: string }, { settings }: RunOptions): string | undefined {
+  const folder = flags['playbook-dir'] ?? settings.config.get('PLAYBOOK_DIR')
+  return folder ? path.resolve(expanded(folder)) : undefined
+}

@@ -1,17 +1,16 @@
 import packageJson from '../../package.json' with { type: 'json' }
-import { loadSettings } from '../playbook/settings/settings.js'
+import { completeOptions } from '../playbook/options.js'
+import { ansibleVersion } from '../playbook/variables/magic.js'
 import { repr } from '../values/text.js'
 import { LINKS } from './grammar.js'
-
-/** The release that trueup behaves as. */
-const ANSIBLE_CORE = '2.20.3'
 
 /** Through a link, it has Ansible's form. The first line holds no other number, as scripts take the one they find. */
 export function versionOf(program: string): string {
   if (!LINKS.has(program)) return packageJson.version
-  const { file, config } = loadSettings(process.env, process.cwd())
+  const { legacy, settings } = completeOptions({ playbooks: [] })
+  const { file, config } = settings
   return [
-    `${program} [core ${ANSIBLE_CORE}] (trueup)`,
+    `${program} [core ${ansibleVersion(legacy).join('.')}] (trueup)`,
     `config file = ${file ?? 'None'}`,
     `configured module search path = ${repr(config.get('DEFAULT_MODULE_PATH'))}`,
     `ansible collection location = ${config.get('COLLECTIONS_PATHS').join(':')}`,

@@ -4,10 +4,11 @@ import { parseBoolean } from '../values/text.js'
 import { shardMatcher } from './inventory/shard.js'
 import type { RunOptions } from './run/state.js'
 import { loadSettings } from './settings/settings.js'
+import { completeLogin, type Login } from './variables/login.js'
 import { allVaultIds } from './vault-passwords.js'
 
 export type GivenOptions = Pick<RunOptions, 'playbooks'> &
-  Partial<Omit<RunOptions, 'settings'>> & { askVaultPassword?: boolean }
+  Partial<Omit<RunOptions, 'settings' | 'login'>> & { askVaultPassword?: boolean; login?: Partial<Login> }
 
 /** Fills in what was not given from the environment, ansible.cfg and Ansible's defaults. */
 export function completeOptions(given: GivenOptions): RunOptions {
@@ -35,6 +36,7 @@ export function completeOptions(given: GivenOptions): RunOptions {
     startAtTask: given.startAtTask,
     step: given.step ?? false,
     connection: given.connection ?? settings.connection ?? 'ssh',
+    login: completeLogin(given.login, settings.config),
     become: given.become ?? settings.become,
     becomeUser: given.becomeUser ?? settings.becomeUser ?? 'root',
     forks,

@@ -21,6 +21,7 @@ export class Sources {
   readonly vaultedValues = new Set<string>()
   private readonly trust: Trust = {
     authored: new Set(),
+    unsafe: new Set(),
     decrypt: (encrypted, location) => {
       const text = this.open(encrypted, location).toString()
       this.vaultedValues.add(text)
@@ -85,6 +86,11 @@ export class Sources {
 
   isAuthored(text: string): boolean {
     return this.trust.authored.has(text)
+  }
+
+  /** Whether the user wrote it only as `!unsafe`. */
+  isMarkedUnsafe(text: string): boolean {
+    return Boolean(this.trust.unsafe?.has(text)) && !this.isAuthored(text)
   }
 
   /** Whether the file was read as a vault. */

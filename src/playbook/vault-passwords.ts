@@ -1,5 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import path from 'node:path'
+import { addAbortSignal } from 'node:stream'
+import { buffer } from 'node:stream/consumers'
 import { supervised } from '../machine/cleanup-on-kill.js'
 import { expandPath } from '../machine/files/expand-path.js'
 import { decodeText, readFile } from '../machine/files/text-file.js'
@@ -79,7 +81,7 @@ async function read(source: string, label: string, known: VaultSecret[], reading
   const file = expandPath(source, reading.env)
   if (isFolder(file)) throw new InputError(`The vault password file ${file} is a folder. Name a file or a script.`)
   if (isExecutable(file)) {
-    const output = await runScript(file, label, reading)
+    const output = await runScript(file, /-client(\.\w+)?$/.test(file) ? ['--vault-id', label] : [], reading)
     return passwordIn(output, stripped(output, LINE_ENDS))
   }
   const content = readFile(file)
@@ -93,9 +95,21 @@ async function read(source: string, label: string, known: VaultSecret[], reading
   }
 }
 
-async function runScript(file: string, label: string, { env, signal }: PasswordReading): Promise<Buffer> {
+/** The password of a connection or of `become`: from a file, a script, or with `-` standard input. */
+export async function readPasswordFile(file: string, options: Pick<RunOptions, 'env' | 'signal'>): Promise<string> {
+  const content = isExecutable(file)
+    ? stripped(await runScript(file, [], options), LINE_ENDS)
+    : stripped(file === '-' ? await buffer(addAbortSignal(options.signal, process.stdin)) : readFile(file), SPACE)
+  if (!content.length) throw new InputError(`The password from ${file} is empty.`)
+  return content.toString()
+}
+
+async function runScript(
+  file: string,
+  args: string[],
+  { env, signal }: Pick<RunOptions, 'env' | 'signal'>,
+): Promise<Buffer> {
   const { execa } = await import('execa')
-  const args = /-client(\.\w+)?$/.test(file) ? ['--vault-id', label] : []
   const run = await supervised(() =>
     execa(path.resolve(file), args, {
       env,
@@ -108,7 +122,7 @@ async function runScript(file: string, label: string, { env, signal }: PasswordR
   )
   signal.throwIfAborted()
   if (!run.failed) return Buffer.from(run.stdout)
-  throw new InputError(`The vault password script ${file} failed. If it is a plain file, run chmod -x on it.`)
+  throw new InputError(`The password script ${file} failed. If it is a plain file, run chmod -x on it.`)
 }
 
 const SPACE = Buffer.from(' \t\n\r\v\f')

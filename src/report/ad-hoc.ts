@@ -4,7 +4,7 @@ import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
 import { formatDiff } from './diff.js'
-import { printable } from './paint.js'
+import { formatValues } from './result-format.js'
 import type { TextOptions } from './text-options.js'
 import { textReport } from './text.js'
 
@@ -17,6 +17,9 @@ const STATES = {
 
 const PRINTS_OUTPUT = new Set(['command', 'shell', 'raw'])
 const NOT_SHOWN = new Set(['failed', 'skipped', 'diff', 'warnings', 'invocation'])
+/** A program's CRLF and colours are passed on as they are. */
+// oxlint-disable-next-line no-control-regex -- a colour starts with an escape
+const HARMLESS_CONTROLS = /(\r(?=\n)|\x1b\[[\d;]*m)/
 
 export function adHocReport(options: TextOptions, { oneLine }: { oneLine: boolean }): Listener {
   const asUsual = textReport(options)
@@ -26,8 +29,10 @@ export function adHocReport(options: TextOptions, { oneLine }: { oneLine: boolea
     const diffs = oneLine ? [] : event.diffs.map(diff => formatDiff(diff, options.paint)).filter(Boolean)
     for (const diff of diffs) options.out(`${diff}\n`)
     if (event.event === 'item') return
-    const text = `${printable(event.host)} | ${oneLine ? inOneLine(event) : inFull(event)}`
-    options.out(`${options.paint(STATES[event.status][1], text)}\n`)
+    const pieces = `${event.host} | ${oneLine ? inOneLine(event) : inFull(event, options)}`.split(HARMLESS_CONTROLS)
+    options.out(
+      `${pieces.map((piece, n) => (n % 2 ? piece : options.paint(STATES[event.status][1], piece))).join('')}\n`,
+    )
   }
 }
 
@@ -48,7 +53,7 @@ const field = (report: TaskReport, key: string): string => toText(report.result(
 
 const headOf = ({ status }: TaskReport): string => `${STATES[status][0]}${status === 'failed' ? '!' : ''} =>`
 
-function inFull(report: TaskReport): string {
+function inFull(report: TaskReport, { format }: TextOptions): string {
   const [state] = STATES[report.status]
   if (report.status === 'skipped') return state
   if (printsOutput(report)) {
@@ -58,13 +63,14 @@ function inFull(report: TaskReport): string {
   const isDebug = report.task.action === 'debug' && report.isOutput && !report.result().has('censored')
   // `debug` puts its one key first.
   const shown = isDebug ? new Map([...report.result()].slice(0, 1)) : shownPart(report)
-  return `${headOf(report)} ${writeJsonValue(shown, { sortKeys: true, indent: '    ' })}`
+  return `${headOf(report)} ${formatValues(shown, format, true)}`
 }
 
 function inOneLine(report: TaskReport): string {
   const [state] = STATES[report.status]
   if (report.status === 'skipped') return state
-  const json = `${headOf(report)} ${writeJsonValue(shownPart(report), { sortKeys: true, separators: [',', ': '] })}`
+  const spread = writeJsonValue(shownPart(report), { sortKeys: true, indent: report.isOutput ? '    ' : '' })
+  const json = `${headOf(report)} ${spread.replaceAll('\n', '')}`
   if (!printsOutput(report)) return json
   const [stdout, stderr] = ['stdout', 'stderr'].map(key =>
     field(report, key).replaceAll('\n', '\\n').replaceAll('\r', '\\r'),

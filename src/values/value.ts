@@ -57,10 +57,10 @@ export class Computed {
 /** A `!vault` value. */
 export class Encrypted extends Computed {
   constructor(
-    compute: () => string,
+    readonly decrypt: () => string,
     readonly ciphertext: string,
   ) {
-    super(compute)
+    super(decrypt)
   }
 }
 

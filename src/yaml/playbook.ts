@@ -11,6 +11,8 @@ import { standardTagged } from './standard-tags.js'
 export interface Trust {
   /** Collects each string read, so that conditions can later be told from text that came from outside. */
   authored: Set<string>
+  /** Collects each string that is marked `!unsafe`. */
+  unsafe?: Set<string>
   decrypt(ciphertext: string, location: Location): string
   onRepeatedKey?(key: Key, location: Location): void
 }
@@ -73,10 +75,10 @@ export function readPlaybookDocuments(text: string, file: string, trust?: Trust,
       if (trust && scalar.tag.startsWith('!vault'))
         return new Encrypted(() => trust.decrypt(scalar.text, scalar.location), scalar.text)
       const value = read(scalar)
-      if (!trust || typeof value !== 'string' || scalar.tag === '!unsafe' || scalar.within.includes('!unsafe'))
-        return value
-      if (looksLikeTemplate(value)) return new Template(value, scalar.location)
-      trust.authored.add(value)
+      if (!trust || typeof value !== 'string') return value
+      if (scalar.tag === '!unsafe' || scalar.within.includes('!unsafe')) trust.unsafe?.add(value)
+      else if (looksLikeTemplate(value)) return new Template(value, scalar.location)
+      else trust.authored.add(value)
       return value
     },
     collection(value, tag, location) {

@@ -3,7 +3,7 @@ import type { ModuleRuntime } from '../../module/runtime.js'
 import { InputError } from '../../values/input-error.js'
 import { dictOf, type Dict } from '../../values/value.js'
 import { isJson } from '../../yaml/json-stream.js'
-import { EXIT, Problems } from '../errors.js'
+import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
 import { matchHosts, reportMismatch } from '../inventory/patterns.js'
 import { shardMatcher } from '../inventory/shard.js'
@@ -46,7 +46,12 @@ export const runAdHocTask = (
     })
     const problems = new Problems()
     const file = path.join(task.folder, '__adhoc_playbook__')
-    return runLoaded(run, [await loadPlays([play], file, { run, problems, ...emptyProgress() })], problems)
+    const plays = await loadPlays([play], file, { run, problems, ...emptyProgress() })
+    return runLoaded(run, [plays], problems).catch((error: unknown) => {
+      // Ansible learns of an unknown module only as the task fails. To a script, its 4 would mean an unreachable host.
+      const isUnreadable = error instanceof FatalError && error.status === EXIT.unreadable
+      throw isUnreadable ? Object.assign(error, { status: EXIT.failed }) : error
+    })
   })
 
 function hostNames(run: Run, pattern: string): string[] {

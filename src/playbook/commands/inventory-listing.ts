@@ -33,14 +33,18 @@ const entryOf = (view: InventoryView, group: Group, children: Value[] | Dict, ho
   ])
 
 /** Each once, parents first. */
-function groupsUnder(view: InventoryView, group: Group, found = new Set<Group>()): Group[] {
-  found.add(group)
-  for (const child of view.childrenOf(group)) if (!found.has(child)) groupsUnder(view, child, found)
-  return group.name === 'all' ? [...found] : []
+function groupsIn(view: InventoryView): Group[] {
+  const found = new Set<Group>()
+  const visit = (group: Group): void => {
+    found.add(group)
+    for (const child of view.childrenOf(group)) if (!found.has(child)) visit(child)
+  }
+  visit(view.all)
+  return [...found]
 }
 
 function asScriptOutput(view: InventoryView): Dict {
-  const groups = groupsUnder(view, view.all).map((group): [string, Dict] => [
+  const groups = groupsIn(view).map((group): [string, Dict] => [
     group.name,
     entryOf(view, group, names(view.childrenOf(group)), names(view.hostsOf(group))),
   ])
@@ -71,7 +75,7 @@ function asNestedGroups(view: InventoryView): Dict {
 function asTables(view: InventoryView): Dict {
   const seen = new Set<InventoryHost>()
   return withoutEmpty(
-    groupsUnder(view, view.all).map(group => {
+    groupsIn(view).map(group => {
       const children = group.name === 'all' ? [] : names(view.childrenOf(group))
       return [group.name, entryOf(view, group, children, hostTable(view, group, seen))]
     }),
@@ -89,7 +93,7 @@ export function inventoryGraph(view: InventoryView, start: string, showsVars: bo
   }
   const addVars = (vars: Dict, depth: number): void => {
     for (const [name, value] of [...vars].sort(([a], [b]) => (String(a) < String(b) ? -1 : 1)))
-      add(`{${name} = ${toText(asWritten(value, 'text'))}}`, depth)
+      add(`{${name} = ${toText(asWritten(value, 'text', view.run.sources))}}`, depth)
   }
   const draw = (group: Group, depth: number): void => {
     add(`@${group.name}:`, depth)

@@ -20,7 +20,7 @@ export class InventoryView {
 
   constructor(
     readonly run: Run,
-    private readonly playbookFolder: string,
+    private readonly playbookFolder: string | undefined,
     /** A group's variables are shown with the group, and not with each of its hosts. */
     readonly exports: boolean,
   ) {
@@ -51,7 +51,7 @@ export class InventoryView {
   hostVars(host: InventoryHost): Dict {
     const { run, playbookFolder } = this
     if (this.exports) return this.shown([host.vars, ...this.filesFor('host_vars', host.name)])
-    return this.shown([run.inventoryVars.of(run, host, playbookFolder), run.extraVars])
+    return this.shown([run.inventoryVars.of(run, host, playbookFolder ?? process.cwd()), run.extraVars])
   }
 
   groupVars(group: Group): Dict {
@@ -65,7 +65,7 @@ export class InventoryView {
 
   private filesFor(subfolder: 'group_vars' | 'host_vars', name: string): Dict[] {
     const { run } = this
-    return run.inventoryVars.filesOf(run, [...run.inventory.folders, this.playbookFolder], subfolder, [name])
+    return run.inventoryVars.filesOf(run, run.inventory.folders.concat(this.playbookFolder ?? []), subfolder, [name])
   }
 
   private shown(layers: Dict[]): Dict {

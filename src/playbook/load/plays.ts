@@ -30,7 +30,8 @@ export async function loadPlaybook(name: string, origin: PlaybookSource): Promis
 export async function loadPlays(document: Value, file: string, origin: PlaybookSource): Promise<Play[]> {
   const { run, problems } = origin
   const start = locationOf(document) ?? { file, text: '', offset: 0 }
-  if (document === null) throw new FatalError(`The playbook ${file} is empty.`)
+  if (document === null || (Array.isArray(document) && !document.length && !origin.parent))
+    throw new FatalError(`The playbook ${file} is empty.`)
   if (!Array.isArray(document))
     throw new FatalError(
       `A playbook must be a list of plays, not a ${typeName(document)}. Start each with '- hosts:'.`,
@@ -90,6 +91,8 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
   checkKeywords(keywords, 'play', loader)
   if (!listed(keywords.get('hosts')).some(Boolean))
     throw new InputError("This play has no 'hosts'. Add 'hosts: localhost'.")
+  if (keywords.has('user') && keywords.has('remote_user'))
+    throw new InputError("This play has both 'user' and 'remote_user'. Remove 'user'.")
   takeImportVars(play)
   await readVarsFiles(playRun, undefined, () => templarFor(playRun, play))
 

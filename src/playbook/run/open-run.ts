@@ -44,7 +44,7 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     inventory: new Inventory(),
     inventoryEdits: [],
     inventoryVars: new InventoryVars(),
-    extraVars: loadExtraVars(options.extraVars, sources, settings.mergesHashes),
+    extraVars: loadExtraVars(parts),
     hosts: new Map(),
     jobs: new Map(),
     forecasts: new Map(),

@@ -32,7 +32,9 @@ export async function withRun<T>(
   try {
     const warn = (message: string): void => listener({ event: 'warning', message })
     sources = new Sources(await readVaultSecrets(options.vaultIds, { ...options, warn }), modules.secrets)
-    const emit = maskingEvents(listener, modules.secrets, sources, options.verbosity)
+    if (options.login.password) modules.secrets.add(options.login.password)
+    // An ad-hoc task is run to see its result, so that is shown as with -v.
+    const emit = maskingEvents(listener, modules.secrets, sources, options.playbooks.length ? options.verbosity : 1)
     return await use(await openRun({ options, sources, modules, plugins, emit }))
   } catch (error) {
     if (sources) maskError(error, modules.secrets, sources)

@@ -11,6 +11,7 @@ import type { Settings } from '../settings/settings.js'
 import type { Sources } from '../sources.js'
 import type { FactCache } from '../variables/fact-cache.js'
 import type { InventoryVars } from '../variables/inventory-vars.js'
+import type { Login } from '../variables/login.js'
 import type { Slots } from './slots.js'
 
 /** The command's flags, with the settings filled in where a flag was not given. */
@@ -31,6 +32,7 @@ export interface RunOptions {
   /** Ask before each task. */
   step: boolean
   connection: string
+  login: Login
   become: boolean
   becomeUser: string
   forks: number

@@ -1,4 +1,5 @@
 import path from 'node:path'
+import mapValues from 'lodash/mapValues.js'
 import which from 'which'
 import { dictOf, type Value } from '../../values/value.js'
 import { shortNameOf } from '../inventory/host-names.js'
@@ -6,6 +7,7 @@ import { lineage, ownNameOf, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
 import type { HostState, PlayRun } from '../run/state.js'
 import type { Layer } from './layers.js'
+import { LOGIN_VARIABLES } from './login.js'
 
 export interface VariableScope {
   playRun: PlayRun
@@ -86,6 +88,7 @@ const IN_A_PLAY: Getters = {
 
 /** What Ansible fills in where the user has set nothing. */
 const FALLBACKS: Getters = {
+  ...mapValues(LOGIN_VARIABLES, get => (view: VariableScope) => get(view.playRun.run.options.login, view.node)),
   ansible_host: ({ host }) => host?.name,
   ansible_connection: ({ playRun, node }) =>
     (node &&

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { dictOf, type Dict } from '../../../values/value.js'
 import { runAction } from '../../actions/define.js'
 import { findAction } from '../../actions/index.js'
-import { numberKeyword } from '../keywords.js'
+import { boolKeyword, numberKeyword } from '../keywords.js'
 import { invokeModule } from './invoke-module.js'
 import { failedOutcome, isSet, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
@@ -29,6 +29,8 @@ export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
 async function callOnce(call: TaskCall, args: Dict): Promise<Outcome> {
   const action = findAction(call.task.action)
   try {
+    // An action has no diff to show, but a wrong value fails it as it does a module.
+    if (action && call.task.keywords.has('diff')) await boolKeyword(call.task, 'diff', call.templar)
     const result = await (action ? runAction(action, args, call) : invokeModule(call, call.task.action, args))
     result.set('changed', isSet(result, 'changed'))
     result.set('failed', isSet(result, result.has('failed') ? 'failed' : 'rc'))

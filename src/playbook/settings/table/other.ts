@@ -89,6 +89,5 @@ export const OTHER = {
     COLOR_DOC_PLUGIN: text('yellow', 'colors.doc_plugin ANSIBLE_COLOR_DOC_PLUGIN'),
     COLOR_DOC_REFERENCE: text('magenta', 'colors.doc_reference ANSIBLE_COLOR_DOC_REFERENCE'),
     DOC_FRAGMENT_PLUGIN_PATH: pluginPath('doc_fragments', 'defaults.doc_fragment_plugins ANSIBLE_DOC_FRAGMENT_PLUGINS'),
-    PAGER: text('less', 'defaults.pager ANSIBLE_PAGER PAGER'),
   }),
 }

@@ -1,7 +1,13 @@
-import { choice, flag, integer, list, noBearing, path, pluginPath, text } from './row.js'
+import { choice, flag, honoured, integer, list, noBearing, path, pluginPath, text } from './row.js'
 
 /** Connections and becoming another user. */
 export const REMOTE = {
+  ...honoured('The defaults of `ansible_user` and the like', {
+    DEFAULT_PRIVATE_KEY_FILE: path(null, 'defaults.private_key_file ANSIBLE_PRIVATE_KEY_FILE'),
+    DEFAULT_REMOTE_PORT: integer(null, 'defaults.remote_port ANSIBLE_REMOTE_PORT'),
+    DEFAULT_REMOTE_USER: text(null, 'defaults.remote_user ANSIBLE_REMOTE_USER'),
+    DEFAULT_TIMEOUT: integer(10, 'defaults.timeout ANSIBLE_TIMEOUT'),
+  }),
   ...noBearing('They are for other hosts, where modules are refused', {
     ANSIBLE_CONNECTION_PATH: path(null, 'persistent_connection.ansible_connection_path ANSIBLE_CONNECTION_PATH'),
     ANSIBLE_PIPELINING: flag(false, 'defaults.pipelining connection.pipelining ANSIBLE_PIPELINING'),
@@ -12,10 +18,6 @@ export const REMOTE = {
     DEFAULT_NETCONF_PLUGIN_PATH: pluginPath('netconf', 'defaults.netconf_plugins ANSIBLE_NETCONF_PLUGINS'),
     DEFAULT_TERMINAL_PLUGIN_PATH: pluginPath('terminal', 'defaults.terminal_plugins ANSIBLE_TERMINAL_PLUGINS'),
     DEFAULT_LIBVIRT_LXC_NOSECLABEL: flag(false, 'selinux.libvirt_lxc_noseclabel ANSIBLE_LIBVIRT_LXC_NOSECLABEL'),
-    DEFAULT_PRIVATE_KEY_FILE: path(null, 'defaults.private_key_file ANSIBLE_PRIVATE_KEY_FILE'),
-    DEFAULT_REMOTE_PORT: integer(null, 'defaults.remote_port ANSIBLE_REMOTE_PORT'),
-    DEFAULT_REMOTE_USER: text(null, 'defaults.remote_user ANSIBLE_REMOTE_USER'),
-    DEFAULT_TIMEOUT: integer(10, 'defaults.timeout ANSIBLE_TIMEOUT'),
     HOST_KEY_CHECKING: flag(true, 'defaults.host_key_checking ANSIBLE_HOST_KEY_CHECKING'),
     NETCONF_SSH_CONFIG: text(null, 'netconf_connection.ssh_config ANSIBLE_NETCONF_SSH_CONFIG'),
     NETWORK_GROUP_MODULES: list(

@@ -79,6 +79,7 @@ export const RUN = {
     DEFAULT_VAULT_PASSWORD_FILE: path(null, 'defaults.vault_password_file ANSIBLE_VAULT_PASSWORD_FILE'),
     VAULT_ENCRYPT_SALT: text(null, 'defaults.vault_encrypt_salt ANSIBLE_VAULT_ENCRYPT_SALT'),
     EDITOR: text('vi', 'defaults.editor ANSIBLE_EDITOR EDITOR'),
+    PAGER: text('less', 'defaults.pager ANSIBLE_PAGER PAGER'),
   }),
   ...honoured('Ad-hoc tasks', {
     DEFAULT_MODULE_NAME: text('command', 'defaults.module_name'),
