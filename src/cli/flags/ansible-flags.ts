@@ -27,7 +27,7 @@ const HOST_FLAGS = {
   ...VERBOSE,
 } as const satisfies Flags
 
-const remote = { group: 'For other machines and users; a local task runs without them:' }
+const remote = { describe: 'No local task needs it' }
 
 const REMOTE_FLAGS = {
   user: { ...text, ...remote, alias: 'u' },
@@ -57,7 +57,7 @@ const TASK_FLAGS = {
   ...REMOTE_FLAGS,
 } as const satisfies Flags
 
-const own = { isOwn: true, group: "trueup's own:" }
+const own = { isOwn: true }
 
 const OWN_FLAGS = {
   shard: { ...text, ...own, describe: 'I/N: run only the Ith of N stable shares of the inventory' },

@@ -107,12 +107,12 @@ function partsOf(word: string, table: Table): Part[] {
   return parts
 }
 
-/** The flags that `start` may stand for, each by one spelling. */
+/** The spellings that `start` may stand for. */
 function expansionsOf(start: string, table: Table): string[] {
   if (table.has(start)) return [start]
   const fitting = [...table].filter(([spelling]) => spelling.startsWith(start))
   const ansibles = fitting.filter(([, { flag }]) => !flag.isOwn)
-  return [...new Map((ansibles.length ? ansibles : fitting).map(([spelling, { name }]) => [name, spelling])).values()]
+  return (ansibles.length ? ansibles : fitting).map(([spelling]) => spelling)
 }
 
 /** No message holds a value, which may be a password. */
