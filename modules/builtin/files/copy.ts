@@ -14,6 +14,7 @@ import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
 import { InputError } from '../../../src/values/input-error.js'
 import { writeJsonValue } from '../../../src/values/json-writer.js'
 import { LIMITS } from '../../../src/values/limits.js'
+import { bytesOf } from '../../../src/values/python/surrogate-escape.js'
 import { toText } from '../../../src/values/text.js'
 import { isDict, type Value } from '../../../src/values/value.js'
 
@@ -76,7 +77,7 @@ export default defineModule({
     if (src && content !== null) throw new InputError('src and content are mutually exclusive')
     if (content !== null) {
       if (meansFolder(ctx, dest)) throw new InputError('can not use content with a dir as dest')
-      return copyFile(ctx, { content: Buffer.from(textOf(content)), mode: 0o600 }, dest, args)
+      return copyFile(ctx, { content: bytesOf(textOf(content)), mode: 0o600 }, dest, args)
     }
     if (!src) throw new InputError('src (or content) is required')
     const file = args.remote_src ? ctx.files.locate(src) : ctx.files.find(src)

@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import path from 'node:path'
 import {
   makeDirectories,
@@ -12,7 +13,7 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../../sr
 import { ModuleFailure } from '../../../src/module/failure.js'
 import { FILE_ATTRIBUTE_ARGUMENTS } from '../../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
-import { InputError } from '../../../src/values/input-error.js'
+import { InputError, messageOf } from '../../../src/values/input-error.js'
 
 const TIME = { type: 'str', description: "A time, 'now' (the default for touch) or 'preserve'." } as const
 const TIME_FORMAT = { type: 'str', default: '%Y%m%d%H%M.%S', description: 'How that time is written.' } as const
@@ -62,6 +63,8 @@ export default defineModule({
     mode: u=rwx,g=rx,o=`,
 
   async run(args, ctx) {
+    if (args.state === 'absent' && isOutOfReach(ctx, args.path))
+      return { changed: false, path: args.path, state: 'absent' }
     const current = stateOf(ctx.files, args.path)
     const state = args.state ?? (current !== 'absent' ? current : args.recurse ? 'directory' : 'file')
     if (args.recurse && state !== 'directory') throw new InputError("recurse option requires state to be 'directory'")
@@ -80,6 +83,17 @@ export default defineModule({
     return { ...result, ...(await describePath(ctx, typeof result.path === 'string' ? result.path : name)) }
   },
 })
+
+/** Ansible takes what it may not look at for absent. */
+function isOutOfReach(ctx: ModuleContext, name: string): boolean {
+  try {
+    ctx.files.stat(name, { follow: false })
+    return false
+  } catch (error) {
+    ctx.warn(`${messageOf(error)} It is taken to be absent.`)
+    return true
+  }
+}
 
 function startDiff(ctx: ModuleContext, name: string, state: string): AttributeDiff {
   const current = stateOf(ctx.files, name)
@@ -138,12 +152,32 @@ async function ensureDirectory(ctx: ModuleContext, request: Request): Promise<Mo
   const diff = startDiff(ctx, name, 'directory')
   let changed = await makeDirectories(ctx, name, request, diff)
   changed = (await adjust(ctx, name, request, diff)) || changed
-  for (const { relative } of request.recurse ? walkTree(ctx.files, name, request.follow) : []) {
-    const entry = joinPath(name, relative)
-    for (const each of new Set([entry, followed(ctx, entry, request.follow)]))
-      if (stateOf(ctx.files, each) !== 'absent') changed = (await adjust(ctx, each, request)) || changed
-  }
+  if (request.recurse) changed = (await adjustBelow(ctx, name, request, [])) || changed
   return { changed, path: name, diff }
+}
+
+/** Each folder is adjusted before it is listed, since its new mode may be what lets us in. */
+async function adjustBelow(
+  ctx: ModuleContext,
+  folder: string,
+  request: Request,
+  ancestors: fs.Stats[],
+): Promise<boolean> {
+  const { files } = ctx
+  const stats = files.stat(folder, { follow: request.follow || ancestors.length === 0 })
+  if (!stats?.isDirectory() || ancestors.some(ancestor => isSameFile(ancestor, stats))) return false
+  if (!files.allows(folder, fs.constants.R_OK | fs.constants.X_OK)) {
+    if (!ctx.checkMode) ctx.warn(`Cannot enter ${folder}, so what it holds is left as it is.`)
+    return false
+  }
+  let changed = false
+  for (const name of files.list(folder)) {
+    const entry = joinPath(folder, name)
+    for (const each of new Set([entry, followed(ctx, entry, request.follow)]))
+      if (stateOf(files, each) !== 'absent') changed = (await adjust(ctx, each, request)) || changed
+    changed = (await adjustBelow(ctx, entry, request, [...ancestors, stats])) || changed
+  }
+  return changed
 }
 
 async function ensureLink(ctx: ModuleContext, request: Request): Promise<ModuleResult> {

@@ -2,6 +2,7 @@ import { dateTimeFacts } from '../../../src/families/builtin/facts/date-time.js'
 import { distributionFacts } from '../../../src/families/builtin/facts/distribution.js'
 import { hardwareFacts } from '../../../src/families/builtin/facts/hardware.js'
 import { localFacts } from '../../../src/families/builtin/facts/local.js'
+import { mountFacts } from '../../../src/families/builtin/facts/mounts.js'
 import { dnsFacts, networkFacts } from '../../../src/families/builtin/facts/network.js'
 import {
   packageManagerFacts,
@@ -10,6 +11,8 @@ import {
   serviceManagerFacts,
   userFacts,
 } from '../../../src/families/builtin/facts/platform.js'
+import { apparmorFacts, selinuxFacts } from '../../../src/families/builtin/facts/security.js'
+import { firmwareFacts, virtualFacts } from '../../../src/families/builtin/facts/virtual.js'
 import { wildcardPattern } from '../../../src/machine/files/wildcards.js'
 import { readSystemFile } from '../../../src/machine/system-files.js'
 import { defineModule, type ModuleContext } from '../../../src/module/define.js'
@@ -27,7 +30,14 @@ interface Subset {
 
 const SUBSETS: Subset[] = [
   { name: 'network', parts: /^(interfaces|default_ipv[46]|all_ipv[46]_addresses)$/, extra: true, gather: networkFacts },
-  { name: 'hardware', parts: /^processor(_cores|_count)?$/, extra: true, gather: hardwareFacts },
+  {
+    name: 'hardware',
+    parts: /^(processor(_cores|_count)?|mounts|loadavg)$/,
+    extra: true,
+    gather: () => ({ ...hardwareFacts(), ...firmwareFacts(), ...mountFacts() }),
+  },
+  { name: 'virtual', parts: /^virtualization_\w+$/, extra: true, gather: () => virtualFacts() },
+  { name: 'apparmor', gather: apparmorFacts },
   { name: 'date_time', gather: () => dateTimeFacts() },
   { name: 'distribution', parts: /^(distribution_\w+|os_family)$/, gather: () => distributionFacts() },
   { name: 'dns', gather: dnsFacts },
@@ -36,22 +46,27 @@ const SUBSETS: Subset[] = [
   { name: 'local', gather: localFacts },
   { name: 'pkg_mgr', gather: packageManagerFacts },
   { name: 'platform', parts: /^(system|kernel(_version)?|machine(_id)?|architecture)$/, gather: platformFacts },
-  { name: 'python', parts: /^python_version$/, gather: ({ env }) => pythonFacts(env) },
+  {
+    name: 'python',
+    parts: /^python_version$/,
+    gather: async ctx => pythonFacts(ctx.env, await ctx.interpreterFor('python')),
+  },
+  { name: 'selinux', gather: selinuxFacts },
   { name: 'service_mgr', gather: serviceManagerFacts },
   { name: 'user', parts: /^(user_\w+|(real|effective)_(user_id|group_ids))$/, gather: ({ env }) => userFacts(env) },
 ]
 
 /** Ansible's subsets that have no counterpart here. */
 const UNGATHERED =
-  /^(apparmor|caps|chroot|cmdline|devices|facter|fibre_channel_wwn|is_chroot|iscsi|loadavg|lsb|mounts|nvme|ohai|selinux|ssh_\w+|system_capabilities\w*|systemd|virtual\w*)$/
+  /^(caps|chroot|cmdline|devices|facter|fibre_channel_wwn|is_chroot|iscsi|lsb|nvme|ohai|ssh_\w+|system_capabilities\w*|systemd)$/
 
 export default defineModule({
   name: 'setup',
   summary: 'Gather facts about this machine',
   notes: [
     `The subsets are ${SUBSETS.map(({ name }) => name).join(', ')}.`,
-    'There are no facts about disks, mounts, firmware, virtualization, SELinux or SSH keys.',
-    'fqdn comes from /etc/hosts, never from DNS. python describes the python3 on the PATH.',
+    'There are no facts about disks or SSH keys, and no sizes of network mounts.',
+    'fqdn comes from /etc/hosts, never from DNS. python describes ansible_python_interpreter, or else the python3 on the PATH.',
   ],
   arguments: {
     gather_subset: {

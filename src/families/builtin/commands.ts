@@ -10,6 +10,7 @@ import type { ArgumentSchema, Arguments } from '../../module/schema.js'
 import { localNow } from '../../values/datetime.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
 import { splitLines } from '../../values/lines.js'
+import { bytesOf } from '../../values/python/surrogate-escape.js'
 
 /** What `command` and `shell` share. */
 export const COMMAND_ARGUMENTS = {
@@ -69,7 +70,7 @@ export async function runCommand(
 
   const input = args.stdin && args.stdin_add_newline ? `${args.stdin}\n` : args.stdin
   const start = localNow()
-  const { rc, stdout, stderr } = await launch(ctx, words, { cwd, input })
+  const { rc, stdout, stderr } = await launch(ctx, words, { cwd, input: input && bytesOf(input) })
   const end = localNow()
   const tidy = args.strip_empty_ends ? stripNewlines : String
   const times = { start: String(start), end: String(end), delta: formatDuration(end.micros - start.micros) }

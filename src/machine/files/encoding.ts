@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { InputError } from '../../values/input-error.js'
 import { bytesOf, textOf } from '../../values/python/surrogate-escape.js'
 
@@ -30,16 +31,41 @@ export async function decodeFile(bytes: Buffer, encoding: string, name: string):
 
 async function fromOther(bytes: Buffer, actual: string, encoding: string, name: string): Promise<DecodedText> {
   const { default: iconv } = await import('iconv-lite')
-  if (!iconv.encodingExists(actual)) throw new InputError(`Unknown encoding '${encoding}'. Try utf-8 or latin-1.`)
-  const decode = (content: Buffer): string => iconv.decode(content, actual, { stripBOM: false })
+  const codec: Codec | undefined = iconv.encodingExists(actual)
+    ? {
+        decode: content => iconv.decode(content, actual, { stripBOM: false }),
+        encode: text => iconv.encode(text, actual),
+      }
+    : systemCodePage(actual)
+  if (!codec) throw new InputError(`Unknown encoding '${encoding}'. Try utf-8 or latin-1.`)
+  const { decode } = codec
   const original = decode(bytes)
   const encode = (text: string): Buffer => {
-    if (!iconv.encode(original, actual).equals(bytes))
+    if (!codec.encode(original).equals(bytes))
       throw new InputError(`${name} is not valid ${encoding}, so it was left as it is. Check the argument 'encoding'.`)
-    const content = iconv.encode(text, actual)
+    const content = codec.encode(text)
     if (decode(content) !== text)
       throw new InputError(`The new text has a character that ${encoding} lacks, so ${name} was left as it is.`)
     return content
   }
   return { text: original, encode }
+}
+
+interface Codec {
+  decode: (bytes: Buffer) => string
+  encode: (text: string) => Buffer
+}
+
+/** iconv-lite lacks the EBCDIC code pages, such as cp273. The system's iconv tells what each of their 256 bytes means. */
+function systemCodePage(name: string): Codec | undefined {
+  const number = /^(?:cp|ibm)(\d+)$/.exec(name)?.[1]
+  if (!number) return undefined
+  const input = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte))
+  const { status, stdout } = spawnSync('iconv', ['-f', `IBM${number}`, '-t', 'UTF-8'], { input, timeout: 10_000 })
+  const table = status === 0 ? stdout.toString() : ''
+  if (table.length !== 256) return undefined
+  return {
+    decode: bytes => Array.from(bytes, byte => table[byte]).join(''),
+    encode: text => Buffer.from(text.split('').map(character => table.indexOf(character))),
+  }
 }

@@ -43,10 +43,10 @@ function readFreeForm(text: string, names: string[], author: (part: string) => V
     const after = rest.slice(word.start + word.text.length)
     // A backslash at a line's end joins it to the next, for `command` too.
     if (isArgument(word) || after.startsWith('\n'))
-      rest = rest.slice(0, word.start) + after.replace(isArgument(word) ? /^ / : /^\n/, '')
+      rest = rest.slice(0, word.start) + after.replace(isArgument(word) ? /^(\n+| )/ : /^\n/, '')
   }
   const args: Dict = new Map(taken.filter(isArgument).map(({ key = '', value = '' }) => [key, author(value)]))
-  return rest.trim() ? args.set('_raw_params', author(args.size ? rest.trimEnd() : rest)) : args
+  return rest.trim() ? args.set('_raw_params', author(args.size ? rest.replace(/(?<! ) +$/, '') : rest)) : args
 }
 
 /** What follows `action:` or `local_action:`. */

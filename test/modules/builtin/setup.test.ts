@@ -32,7 +32,7 @@ t.test('filter and gather_subset', async t => {
   t.strictSame(await namesOf({ gather_subset: 'network', filter }), ['ansible_default_ipv4', 'ansible_env'])
   t.strictSame(await namesOf({ gather_subset: 'all,!network', filter }), ['ansible_memtotal_mb', 'ansible_env'])
   matches(t, await setup({ gather_subset: 'netwrok' }), { failed: true, msg: /Bad subset 'netwrok'/ })
-  matches(t, await setup({ gather_subset: 'virtual' }), { warnings: [/'virtual' are not supported/] })
+  matches(t, await setup({ gather_subset: 'devices' }), { warnings: [/'devices' are not supported/] })
 })
 
 t.test('local facts', async t => {

@@ -66,13 +66,13 @@ t.test("a JavaScript module imports 'trueup' from anywhere", async t => {
 t.test('what cannot be run is refused by name', async t => {
   const files = {
     'library/classic.py': 'from ansible.module_utils.basic import AnsibleModule',
-    'library/old.sh': '#!/bin/sh\n. "$1"',
+    'library/old.sh': '. "$1"',
     'action_plugins/act.py': '',
     'lookup_plugins/look.py': '',
   }
   const { plugins } = project(files, { env: { PATH: '/nowhere' } })
   t.throws(() => plugins.findModule('classic'), /'classic'.*Install ansible-core/)
-  t.throws(() => plugins.findModule('old'), /'old'.*WANT_JSON/)
+  t.throws(() => plugins.findModule('old'), /'old'.*names no interpreter/)
   t.throws(() => plugins.findModule('act'), /'act' is a Python action plugin/)
   t.throws(() => plugins.refuse('lookup', 'look'), /'look' is a Python lookup plugin/)
 })

@@ -67,16 +67,19 @@ function ownAccount(): os.UserInfo<string> | undefined {
   }
 }
 
-/** The python3 on the PATH, if any. It is not run: its name and its headers tell the version. */
-export function pythonFacts(env: NodeJS.ProcessEnv): JsonObject {
-  const executable = which.sync('python3', { path: env.PATH, nothrow: true })
+/** The chosen Python, or else the python3 on the PATH, if any. It is not run: its name and its headers tell the version. */
+export function pythonFacts(env: NodeJS.ProcessEnv, chosen = 'python3'): JsonObject {
+  const executable = [chosen, 'python3'].map(name => which.sync(name, { path: env.PATH, nothrow: true })).find(Boolean)
   if (!executable) return {}
   const real = fs.realpathSync(executable)
   const header = readSystemFile(path.join(real, '../../include', path.basename(real), 'patchlevel.h'))
   const version = (/PY_VERSION\s+"([\d.]+)/.exec(header) ?? /python(\d[\d.]*)$/.exec(real))?.[1] ?? '3'
   const numbers = version.split('.').map(Number)
   const [major, minor, micro] = numbers
-  return { python_version: version, python: { executable, version: { major, minor, micro }, version_info: numbers } }
+  return {
+    python_version: version,
+    python: { executable, version: { major, minor, micro }, version_info: numbers, has_sslcontext: true },
+  }
 }
 
 export const packageManagerFacts = (): JsonObject => ({

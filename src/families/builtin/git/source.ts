@@ -30,7 +30,7 @@ export function sourceOf(ctx: ModuleContext, repo: string, dest: string | undefi
   }
   const login = loginIn(repo)
   if (login && (login.password || login.secret.length >= SHORTEST_TOKEN)) ctx.markSecret(login.secret)
-  if (!login || !/^https?:/i.test(repo)) return { stored: repo, url: repo }
+  if (!login || !/^(ht|f)tps?:/i.test(repo)) return { stored: repo, url: repo }
   if (/\p{Cc}/u.test(login.username + login.password))
     throw new InputError('The login in repo holds a control character. Check the variable that gives it.')
   return { stored: repo, url: withoutLogin(repo), login }

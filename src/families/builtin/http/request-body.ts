@@ -3,6 +3,7 @@ import path from 'node:path'
 import type { Files } from '../../../machine/files/files.js'
 import { InputError } from '../../../values/input-error.js'
 import { writeJsonValue } from '../../../values/json-writer.js'
+import { bytesOf } from '../../../values/python/surrogate-escape.js'
 import { toText } from '../../../values/text.js'
 import { isDict, typeName, type Value } from '../../../values/value.js'
 
@@ -37,7 +38,7 @@ export function encodeBody(body: Value, format: (typeof BODY_FORMATS)[number], f
   }
   const type = format === 'raw' ? undefined : 'application/x-www-form-urlencoded'
   if (body === null) return { type }
-  if (!isDict(body) && !Array.isArray(body)) return { content: Buffer.from(toText(body)), type }
+  if (!isDict(body) && !Array.isArray(body)) return { content: bytesOf(toText(body)), type }
   if (format === 'raw') throw new InputError(`body is a ${typeName(body)}. Set body_format to json or form-urlencoded.`)
   return { content: Buffer.from(encodeForm([...body])), type }
 }
@@ -64,7 +65,9 @@ function encodeMultipart(body: Value, files: Files): EncodedBody {
     const disposition = `form-data; name=${quote(toText(name))}${filename ? `; filename=${quote(filename)}` : ''}`
     return [`--${boundary}\r\nContent-Disposition: ${disposition}\r\nContent-Type: ${type}\r\n\r\n`, content, '\r\n']
   })
-  const content = Buffer.concat([...parts, `--${boundary}--\r\n`].map(part => Buffer.from(part)))
+  const content = Buffer.concat(
+    [...parts, `--${boundary}--\r\n`].map(part => (typeof part === 'string' ? bytesOf(part) : part)),
+  )
   return { content, type: `multipart/form-data; boundary=${boundary}` }
 }
 

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { dictOf, type Dict } from '../../../values/value.js'
 import { runAction } from '../../actions/define.js'
@@ -17,7 +17,7 @@ export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
   const pending = seconds > 0 ? callWithin(seconds, call, limited => callOnce(limited, args)) : callOnce(call, args)
   if (!background) return pending
 
-  const id = `j${randomUUID()}`
+  const id = `j${randomInt(2 ** 47)}.${process.pid}`
   const job: { done: Promise<unknown>; result?: Dict } = { done: pending.then(({ result }) => (job.result = result)) }
   run.jobs.set(id, job)
   const isAwaited = (await numberKeyword(task, 'poll', templar)) !== 0
