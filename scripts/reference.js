@@ -1,9 +1,10 @@
-// `npm run docs`: writes docs/modules/ from the modules' definitions. With --check, it only names the stale pages.
+// `npm run docs`: writes docs/modules/ and docs/settings.md from the definitions. With --check, it only names the stale pages.
 import fs from 'node:fs'
 import path from 'node:path'
 import { registry } from '../modules/index.js'
 import { ACTIONS } from '../src/playbook/actions/index.js'
 import { argumentLines, modulePage } from '../src/report/module-page.js'
+import { settingsSections } from './settings-page.js'
 
 const root = path.join(import.meta.dirname, '..')
 const folder = path.join(root, 'docs/modules')
@@ -79,6 +80,7 @@ for (const [family, title] of Object.entries(TITLES)) {
 pages.set('README.md', page('Module reference', index))
 const groupSections = GROUPS.map(({ title, schema }) => `## ${title}\n\n${argumentLines(schema).join('\n')}`)
 pages.set('shared.md', page('Shared arguments', groupSections))
+pages.set('../settings.md', page('Settings', settingsSections()))
 
 fs.mkdirSync(folder, { recursive: true })
 const written = name => fs.existsSync(`${folder}/${name}`) && fs.readFileSync(`${folder}/${name}`, 'utf8')

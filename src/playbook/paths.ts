@@ -7,7 +7,7 @@ import { lineage, type Node, type Play } from './model.js'
 /** Undefined for whatever cannot be examined, as with Python's `os.path` tests. */
 export function statOf(file: string, { follow = true } = {}): fs.Stats | undefined {
   try {
-    return (follow ? fs.statSync : fs.lstatSync)(file)
+    return (follow ? fs.statSync : fs.lstatSync)(file, { throwIfNoEntry: false })
   } catch {
     return undefined
   }
@@ -16,6 +16,15 @@ export function statOf(file: string, { follow = true } = {}): fs.Stats | undefin
 export const isFile = (file: string): boolean => statOf(file)?.isDirectory() === false
 export const isFolder = (file: string): boolean => statOf(file)?.isDirectory() === true
 export const isExecutable = (file: string): boolean => ((statOf(file)?.mode ?? 0) & 0o111) !== 0
+
+export function isReadable(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.R_OK)
+    return true
+  } catch {
+    return false
+  }
+}
 
 /** Where tasks, roles and variables are read from: the disk, or the forecast of it. */
 export type SourceFiles = Pick<Files, 'peek' | 'list' | 'read' | 'seekIn'>

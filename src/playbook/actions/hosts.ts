@@ -39,7 +39,7 @@ export const groupBy = defineAction({
     const changed = edit(run, inventory => {
       const entry = inventory.find(host.name)
       if (!entry) return false
-      const isNew = !inventory.membersOf(inventory.addGroup(group)).includes(entry)
+      const isNew = ![inventory.all, ...inventory.groupsOf(entry)].includes(inventory.addGroup(group))
       inventory.join(entry, group)
       for (const parent of parents) inventory.addChild(parent, group)
       return isNew

@@ -2,7 +2,7 @@ import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { LIMITS } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
-import type { Dict } from '../../values/value.js'
+import { Template, type Dict } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { listed } from '../model.js'
 import type { Run } from '../run/state.js'
@@ -16,7 +16,9 @@ export async function generate(options: Dict, inventory: Inventory, run: Run): P
   const addParents = async (child: Dict, adopt: (parent: string) => void, templar: Templar): Promise<void> => {
     for (const parent of mappingsAt(child, 'parents')) {
       const group = inventory.addGroup(await nameOf(parent, templar))
-      inventory.assign(group, (await templar.resolve(mappingAt(parent, 'vars'))) as Dict)
+      // What lies inside a list or a mapping is rendered later, by the play.
+      for (const [name, value] of mappingAt(parent, 'vars'))
+        inventory.assign(group, new Map([[name, value instanceof Template ? await templar.resolve(value) : value]]))
       adopt(group.name)
       await addParents(parent, name => inventory.addChild(name, group.name), templar)
     }

@@ -15,7 +15,7 @@ export function readIniInventory(text: string, file: string, inventory: Inventor
 
   const readLine = (line: string, location: Location): void => {
     const valueOf = (written: string): Value => {
-      const literal = readPythonLiteral(written)
+      const literal = readPythonLiteral(written, { anyType: true })
       return authored(literal === undefined ? written : literal, sources, location)
     }
     const [, name, kind = 'hosts'] = /^\[([^:\]\s]+)(?::(\w+))?\]\s*([#;].*)?$/.exec(line) ?? []

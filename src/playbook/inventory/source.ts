@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import fs from 'node:fs'
 import path from 'node:path'
 import { readFile } from '../../machine/files/text-file.js'
@@ -47,9 +48,12 @@ export async function readSource(
     if (source.includes(',')) return readAs(['advanced_host_list', 'host_list'], () => readList(source, inventory))
     return declineUnlessOwn(`There is no inventory ${source}. For a list of hosts, end it with a comma.`)
   }
-  if (isExecutable(source) && PROGRAM.test(readFile(source).toString('hex', 0, 4)))
+  // A pipe can be read only once.
+  const content = readFile(source)
+  const once = { read: (): Buffer => (isUtf8(content) ? content : withoutComments(content)) }
+  if (isExecutable(source) && PROGRAM.test(content.toString('hex', 0, 4)))
     return readAs(['script'], async () => (await import('./script.js')).readScriptInventory(source, inventory, run))
-  const text = sources.readText(source)
+  const text = sources.readText(source, once)
   const extension = path.extname(source)
   if (extension === '.toml')
     return readAs(['toml'], async () => (await import('./toml.js')).readTomlInventory(text, source, inventory, sources))
@@ -61,7 +65,7 @@ export async function readSource(
     if (!['', '.ini'].includes(extension) && enabled.indexOf(own ?? '') < enabled.indexOf('ini')) declineUnlessOwn('')
     return readAs(['ini'], () => readIniInventory(text, source, inventory, sources))
   }
-  const groups = sources.readVariables(source)
+  const groups = sources.readVariables(source, once)
   const plugin = builtInName(toText(groups.get('plugin') ?? ''))
   if (plugin) return readAs([plugin, 'auto'], () => readWithPlugin(plugin, groups, inventory, run))
   // Renaming a file to hosts.yml.off is a usual way to take it out of a folder.
@@ -73,6 +77,10 @@ export async function readSource(
     return declineUnlessOwn(`The inventory ${source} is not read: a YAML one ends in ${yamlExtensions.join(' or ')}.`)
   return readAs(['yaml'], () => readYamlInventory(groups, inventory))
 }
+
+/** Ansible lets an INI file's comments be in any encoding. One in UTF-16 is left alone. */
+const withoutComments = (content: Buffer): Buffer =>
+  content.includes(0) ? content : Buffer.from(content.toString('latin1').replace(/^[#;].*/gm, ''), 'latin1')
 
 function readList(list: string, inventory: Inventory): void {
   for (const name of splitPatterns(list)) if (!inventory.hosts.has(name)) addHosts(inventory, name, 'ungrouped')

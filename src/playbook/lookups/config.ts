@@ -1,6 +1,9 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { markTemporary } from '../../machine/cleanup-on-kill.js'
 import { asString } from '../../templating/convert.js'
 import type { Engine } from '../../templating/engine.js'
-import { InputError } from '../../values/input-error.js'
+import { InputError, reasonOf } from '../../values/input-error.js'
 import { suggest } from '../../values/suggest.js'
 import { Float, type Value } from '../../values/value.js'
 import type { Config } from '../settings/config.js'
@@ -17,17 +20,28 @@ const OPTIONS = {
   show_origin: { type: 'bool', default: false },
 } as const
 
+const SECRET = /\.(become_pass|private_key|private_key_passphrase)$/
+
+interface Found {
+  value: Value
+  origin: string
+}
+
+const runFolders = new WeakMap<Config, string>()
+
 export const config: Lookup = async (terms, given, context, engine) => {
   const options = readOptions('config', OPTIONS, given, context, engine)
   const prefix = prefixOf(options.plugin_type, options.plugin_name)
   const found: Value[] = []
   for (const term of terms.map(asString)) {
     const name = prefix + term
-    if (name === 'CONFIG_FILE' || (isSettingName(name) && !term.includes('.'))) {
-      const pair = isSettingName(name)
-        ? await read(name, context.config, engine)
-        : [context.config.file.path ?? null, '']
-      found.push(options.show_origin ? pair : (pair[0] ?? null))
+    let setting: Found | undefined
+    if (name === 'CONFIG_FILE') setting = { value: context.config.file.path ?? null, origin: '' }
+    else if (isSettingName(name) && !term.includes('.')) setting = await readSetting(name, context.config, engine)
+    if (setting) {
+      const value = name === 'DEFAULT_LOCAL_TMP' ? runFolder(context.config) : setting.value
+      if (SECRET.test(name) && typeof value === 'string') context.markSecret(value)
+      found.push(options.show_origin ? [value, setting.origin] : value)
       continue
     }
     const message = `There is no setting '${name}'.${suggest(name, Object.keys(TABLE))}`
@@ -47,19 +61,34 @@ function prefixOf(type: string | undefined, name: string | undefined): string {
   )
 }
 
-/** The value, and where it comes from. */
-async function read(name: SettingName, settings: Config, engine: Engine): Promise<Value[]> {
+/** A setting as a task sees it: a playbook variable, where the setting has one, comes first. */
+export async function readSetting(name: SettingName, settings: Config, engine: Engine): Promise<Found> {
   const row: Row = TABLE[name]
   const typed = (value: SettingValue): Value =>
     row.type === 'float' && typeof value === 'number' ? new Float(value) : value
   const variable = namesOf(row).vars.findLast(each => engine.variables.get(each) != null)
   if (variable !== undefined) {
-    const value = await engine.resolve(engine.variables.get(variable) ?? null)
-    return [
-      typeof value === 'string' ? typed(settings.convert(row, { text: value, name: variable })) : value,
-      `var: ${variable}`,
-    ]
+    const given = await engine.resolve(engine.variables.get(variable) ?? null)
+    const value = typeof given === 'string' ? typed(settings.convert(row, { text: given, name: variable })) : given
+    return { value, origin: `var: ${variable}` }
   }
   const written = settings.written(name)
-  return [typed(settings.get(name)), written ? (written.location?.file ?? `env: ${written.name}`) : 'default']
+  const origin = written ? (written.location?.file ?? `env: ${written.name}`) : 'default'
+  return { value: typed(settings.get(name)), origin }
+}
+
+/** Ansible gives a private folder below `local_tmp`, which lasts as long as the run. Playbooks write to it. */
+function runFolder(settings: Config): string {
+  const known = runFolders.get(settings)
+  if (known) return known
+  const parent = settings.get('DEFAULT_LOCAL_TMP')
+  try {
+    fs.mkdirSync(parent, { recursive: true, mode: 0o700 })
+    const folder = fs.mkdtempSync(path.join(parent, 'trueup-'))
+    markTemporary(folder)
+    runFolders.set(settings, folder)
+    return folder
+  } catch (error) {
+    throw new InputError(`Cannot make a folder in ${parent}: ${reasonOf(error)}. Set local_tmp to another.`)
+  }
 }

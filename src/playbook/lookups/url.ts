@@ -4,6 +4,9 @@ import type { Engine } from '../../templating/engine.js'
 import { InputError } from '../../values/input-error.js'
 import type { Dict, Value } from '../../values/value.js'
 import { splitAtNewlines } from './commands.js'
+import type { Config } from '../settings/config.js'
+import { isSettingName } from '../settings/table/index.js'
+import { readSetting } from './config.js'
 import type { Lookup } from './define.js'
 import { readOptions } from './options.js'
 
@@ -27,23 +30,8 @@ const OPTIONS = {
   ciphers: { type: 'list', elements: 'str' },
 } as const
 
-/** The options that a variable `ansible_lookup_url_NAME`, or the same in capitals in the environment, may set. */
-const SETTINGS = {
-  force: 'force',
-  timeout: 'timeout',
-  http_agent: 'agent',
-  force_basic_auth: 'force_basic_auth',
-  follow_redirects: 'follow_redirects',
-  use_gssapi: 'use_gssapi',
-  use_netrc: 'use_netrc',
-  unix_socket: 'unix_socket',
-  ca_path: 'ca_path',
-  unredirected_headers: 'unredir_headers',
-  ciphers: 'ciphers',
-}
-
 export const url: Lookup = async (terms, given, context, engine) => {
-  const settings = await settingsIn(engine, context.env)
+  const settings = await settingsIn(engine, context.config)
   const options = readOptions('url', OPTIONS, new Map([...settings, ...given]), context, engine)
   if (options.use_gssapi) throw new InputError('use_gssapi is not supported. Give a token in headers instead.')
   await context.awaitControllers()
@@ -74,12 +62,13 @@ export const url: Lookup = async (terms, given, context, engine) => {
   return found.flat()
 }
 
-async function settingsIn(engine: Engine, env: NodeJS.ProcessEnv): Promise<Dict> {
+/** The options that a variable, the environment or ansible.cfg sets. */
+async function settingsIn(engine: Engine, config: Config): Promise<Dict> {
   const settings: Dict = new Map()
-  for (const [option, ending] of Object.entries(SETTINGS)) {
-    const name = `ansible_lookup_url_${ending}`
-    const value = engine.variables.get(name) ?? env[name.toUpperCase()]
-    if (value !== undefined) settings.set(option, await engine.resolve(value))
+  for (const option of Object.keys(OPTIONS)) {
+    const name = `lookup.url.${option}`
+    const found = isSettingName(name) && (await readSetting(name, config, engine))
+    if (found && found.origin !== 'default') settings.set(option, found.value)
   }
   return settings
 }

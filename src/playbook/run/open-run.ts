@@ -56,6 +56,7 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     startAtTask: options.startAtTask,
     isStepping: options.step,
   }
+  for (const file of options.playbooks.filter(isFile)) run.pythonPlugins.addBeside(path.dirname(path.resolve(file)))
   run.inventory = await loadInventory(run)
   for (const folder of run.inventory.folders) run.pythonPlugins.checkVariablesIn(folder)
   if (options.flushCache) for (const host of ['localhost', ...run.inventory.hosts.keys()]) run.factCache.remove(host)

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { parseBoolean } from '../../values/text.js'
 import type { Config } from './config.js'
-import { TABLE, type SettingName } from './table/index.js'
+import { TABLE } from './table/index.js'
 import type { Setting } from './table/row.js'
 
 /** Mitogen's strategies are Ansible's own over a faster connection. */
@@ -12,10 +12,9 @@ export function checkSettings(config: Config, legacy: boolean): string[] {
   const warnings: string[] = []
   const { distrusted } = config.file
   if (distrusted) warnings.push(`${distrusted} is not read: anyone may write to its folder. Name it in ANSIBLE_CONFIG.`)
-  if (!config.hasAny()) return warnings
 
   const unshown = new Set<string>()
-  for (const name of Object.keys(TABLE) as SettingName[]) {
+  for (const name of config.mentioned()) {
     const { standing, note, type }: Setting = TABLE[name]
     const written = config.written(name)
     // Ansible reads a plugin's options only when it uses the plugin.
@@ -23,8 +22,7 @@ export function checkSettings(config: Config, legacy: boolean): string[] {
     const value = config.get(name)
     if (type === 'boolean' && standing === 'honoured' && written.text && parseBoolean(written.text) === undefined)
       warnings.push(`The setting ${written.name} counts as false: '${written.text}' is neither true nor false.`)
-    const isOff = written.text === '' || (type === 'boolean' && !value && !config.defaultOf(name))
-    if (isOff || isDeepStrictEqual(value, config.defaultOf(name))) continue
+    if (written.text === '' || isDeepStrictEqual(value, config.defaultOf(name))) continue
     if (standing === 'display-only') unshown.add(written.name)
     if (standing === 'refused' || (standing === 'refused-if-legacy' && legacy))
       throw config.refusal(name, `This setting is not supported. ${note}. Remove it, or leave it at its default.`)

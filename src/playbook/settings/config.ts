@@ -54,9 +54,11 @@ export class Config {
     return { text: this.file.get(key) ?? '', name: key.replace(/^.*\./, ''), location: this.file.locate(key) }
   }
 
-  /** False if no setting can have been written, as in most runs. */
-  hasAny(): boolean {
-    return this.file.path !== undefined || Object.keys(this.env).some(name => name.startsWith('ANSIBLE_'))
+  /** The settings that the file or an `ANSIBLE_*` variable mentions. */
+  mentioned(): SettingName[] {
+    const names = new Set([...this.file.names, ...Object.keys(this.env).filter(name => name.startsWith('ANSIBLE_'))])
+    const all = names.size ? (Object.keys(TABLE) as SettingName[]) : []
+    return all.filter(setting => TABLE[setting].names.split(' ').some(name => names.has(name)))
   }
 
   /** An error that names the setting, and points to it if it is in the file. */

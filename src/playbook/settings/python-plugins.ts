@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { runError } from '../errors.js'
-import { filesBelow } from '../paths.js'
+import { filesBelow, isFile, isFolder, isReadable } from '../paths.js'
 import type { Config } from './config.js'
 
 /** The plugins that no playbook calls by name: Ansible takes them up because of a setting, or because they are there. */
@@ -32,7 +32,7 @@ export class PythonPlugins {
     private readonly config: Config,
     private readonly warn: (message: string) => void,
   ) {
-    for (const type of TYPES) for (const folder of config.get(FOLDER_SETTINGS[type])) this.addFolder(type, folder)
+    for (const type of TYPES) for (const folder of config.get(FOLDER_SETTINGS[type])) this.addFolder(type, folder, 2)
     const foreign = config
       .get('VARIABLE_PLUGINS_ENABLED')
       .find(name => builtInName(name).includes('.') && name !== SOPS)
@@ -47,7 +47,7 @@ export class PythonPlugins {
   addBeside(folder: string): void {
     if (this.seen.has(folder)) return
     this.seen.add(folder)
-    for (const type of TYPES) this.addFolder(type, path.join(folder, `${type}_plugins`))
+    for (const type of TYPES) this.addFolder(type, path.join(folder, `${type}_plugins`), 0)
     this.checkVariablesIn(folder)
   }
 
@@ -65,8 +65,8 @@ export class PythonPlugins {
     )
   }
 
-  private addFolder(type: Type, folder: string): void {
-    for (const file of filesBelow(folder, /(?<!\/__init__)\.py$/)) {
+  private addFolder(type: Type, folder: string, depth: number): void {
+    for (const file of pythonFilesIn(folder, depth)) {
       const { name } = path.parse(file)
       if (this.find(type, name)) continue
       this.files.set(`${type} ${name}`, file)
@@ -91,11 +91,22 @@ export class PythonPlugins {
       case 'strategy':
         return isAmong(this.config.get('DEFAULT_STRATEGY'))
       case 'connection':
-        return name === 'local'
+        return name === 'local' && /\bConnectionBase\b/.test(source())
       case 'inventory':
         return false
     }
   }
+}
+
+/** Ansible looks two levels below a configured folder, and none below one that lies beside a playbook. */
+function pythonFilesIn(folder: string, depth: number): string[] {
+  if (!isFolder(folder) || !isReadable(folder)) return []
+  return fs
+    .readdirSync(folder)
+    .filter(name => !/^\.|^__/.test(name))
+    .map(name => path.join(folder, name))
+    .flatMap(each => (each.endsWith('.py') && isFile(each) ? each : depth ? pythonFilesIn(each, depth - 1) : []))
+    .filter(isReadable)
 }
 
 const refusalOf = (type: Type, name: string): string =>

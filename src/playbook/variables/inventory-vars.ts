@@ -1,6 +1,6 @@
 import path from 'node:path'
 import type { Dict } from '../../values/value.js'
-import type { Inventory, InventoryHost } from '../inventory/inventory.js'
+import type { Group, Inventory, InventoryHost } from '../inventory/inventory.js'
 import { DISK, filesNamed } from '../paths.js'
 import { builtInName } from '../settings/python-plugins.js'
 import type { Settings } from '../settings/settings.js'
@@ -50,20 +50,31 @@ export class InventoryVars {
     const { inventory } = run
     const groups = inventory.groupsOf(host)
     const names = groups.map(group => group.name)
+    const { config } = run.options.settings
+    const stage = config.get('vars.host_group_vars.stage') || config.get('RUN_VARS_PLUGINS')
+    // Files that are read with the inventory count as part of it.
+    const isEarly = ['start', 'inventory', 'all'].includes(stage)
+    const isLate = !['start', 'inventory'].includes(stage)
+    const early = ({ name, vars }: Group): Dict[] => [
+      vars,
+      ...this.filesOf(run, isEarly ? inventory.folders : [], 'group_vars', [name]),
+    ]
+    const late = (folders: string[], of: string[]): Dict[] =>
+      isLate ? this.filesOf(run, folders, 'group_vars', of) : []
     const ofGroups = new Map(
       Object.entries({
-        all_inventory: () => [inventory.all.vars],
-        groups_inventory: () => groups.map(group => group.vars),
-        all_plugins_inventory: () => this.filesOf(run, inventory.folders, 'group_vars', ['all']),
-        all_plugins_play: () => this.filesOf(run, playFolders, 'group_vars', ['all']),
-        groups_plugins_inventory: () => this.filesOf(run, inventory.folders, 'group_vars', names),
-        groups_plugins_play: () => this.filesOf(run, playFolders, 'group_vars', names),
+        all_inventory: () => early(inventory.all),
+        groups_inventory: () => groups.flatMap(early),
+        all_plugins_inventory: () => late(inventory.folders, ['all']),
+        all_plugins_play: () => late(playFolders, ['all']),
+        groups_plugins_inventory: () => late(inventory.folders, names),
+        groups_plugins_play: () => late(playFolders, names),
       }),
     )
     return [
-      ...run.options.settings.config.get('VARIABLE_PRECEDENCE').flatMap(source => ofGroups.get(source)?.() ?? []),
+      ...config.get('VARIABLE_PRECEDENCE').flatMap(source => ofGroups.get(source)?.() ?? []),
       host.vars,
-      ...this.filesOf(run, [...inventory.folders, ...playFolders], 'host_vars', [host.name]),
+      ...this.filesOf(run, [...inventory.folders, ...(isLate ? playFolders : [])], 'host_vars', [host.name]),
     ]
   }
 }

@@ -9,8 +9,11 @@ const JSON_WORDS = new Map([...WORDS, ...Object.entries({ true: true, false: fal
 
 class NotLiteral extends Error {}
 
-/** What Python's `ast.literal_eval` makes of a text, or undefined where it would refuse. */
-export function readPythonLiteral(text: string, { jsonWords = false } = {}): Value | undefined {
+/**
+ * What Python's `ast.literal_eval` makes of a text, or undefined where it would refuse. With `anyType`, a set is read
+ * as a list, and `...` and an imaginary number as text.
+ */
+export function readPythonLiteral(text: string, { jsonWords = false, anyType = false } = {}): Value | undefined {
   let at = 0
   const next = (): RegExpExecArray => {
     TOKEN.lastIndex = at
@@ -33,6 +36,7 @@ export function readPythonLiteral(text: string, { jsonWords = false } = {}): Val
   const value = (depth: number): Value => {
     const [, quoted, number, word = ''] = depth > LIMITS.nesting ? refuse() : next()
     if (quoted) return decodeEscapes(quoted.slice(1, -1))
+    if (number && anyType && /^j\b/i.test(text.slice(at, at + 2))) return number + next()[0]
     if (number) return numberOf(number.replaceAll('_', ''))
     if (word === '[' || word === '(') {
       const items: Value[] = []
@@ -44,13 +48,17 @@ export function readPythonLiteral(text: string, { jsonWords = false } = {}): Val
     }
     if (word === '{') {
       const dict: Dict = new Map()
+      let isSet: boolean | undefined
       each('}', () => {
         const key = value(depth + 1)
-        if (Array.isArray(key) || isDict(key) || !take(':')) refuse()
-        dict.set(toKey(key), value(depth + 1))
+        const isMember = !take(':')
+        if (Array.isArray(key) || isDict(key) || isMember !== (isSet ??= isMember && anyType)) refuse()
+        dict.set(toKey(key), isMember ? key : value(depth + 1))
       })
-      return dict
+      return isSet ? [...dict.values()] : dict
     }
+    if (anyType && word === 'set' && take('(') && take(')')) return []
+    if (anyType && word === '.' && take('.') && take('.')) return '...'
     const constant = (jsonWords ? JSON_WORDS : WORDS).get(word)
     return constant === undefined ? refuse() : constant
   }

@@ -20,7 +20,9 @@ export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
   const id = `j${randomInt(2 ** 47)}.${process.pid}`
   const job: { done: Promise<unknown>; result?: Dict } = { done: pending.then(({ result }) => (job.result = result)) }
   run.jobs.set(id, job)
-  const isAwaited = (await numberKeyword(task, 'poll', templar)) !== 0
+  const isAwaited =
+    ((await numberKeyword(task, 'poll', templar)) ?? call.run.options.settings.config.get('DEFAULT_POLL_INTERVAL')) !==
+    0
   const outcome = isAwaited ? await pending : { result: dictOf({ changed: true, failed: false }) }
   outcome.result.set('ansible_job_id', id).set('started', true).set('finished', isAwaited)
   return outcome

@@ -103,6 +103,8 @@ export const DISPLAY = {
     COLOR_WARN: text('bright purple', 'colors.warn ANSIBLE_COLOR_WARN'),
   }),
   ...noBearing('They hide or adorn what trueup never prints', {
+    INVENTORY_UNPARSED_WARNING: flag(true, 'inventory.inventory_unparsed_warning ANSIBLE_INVENTORY_UNPARSED_WARNING'),
+    LOCALHOST_WARNING: flag(true, 'defaults.localhost_warning ANSIBLE_LOCALHOST_WARNING'),
     ACTION_WARNINGS: flag(true, 'defaults.action_warnings ANSIBLE_ACTION_WARNINGS'),
     DEPRECATION_WARNINGS: flag(
       true,

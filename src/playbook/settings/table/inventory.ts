@@ -26,8 +26,6 @@ export const INVENTORY = {
       'defaults.inventory_ignore_patterns inventory.ignore_patterns ANSIBLE_INVENTORY_IGNORE_REGEX',
     ),
     INVENTORY_UNPARSED_IS_FAILED: flag(false, 'inventory.unparsed_is_failed ANSIBLE_INVENTORY_UNPARSED_FAILED'),
-    INVENTORY_UNPARSED_WARNING: flag(true, 'inventory.inventory_unparsed_warning ANSIBLE_INVENTORY_UNPARSED_WARNING'),
-    LOCALHOST_WARNING: flag(true, 'defaults.localhost_warning ANSIBLE_LOCALHOST_WARNING'),
     TRANSFORM_INVALID_GROUP_CHARS: choice(
       ['never', 'always', 'ignore', 'silently'],
       'defaults.force_valid_group_names ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS',

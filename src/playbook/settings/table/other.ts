@@ -1,4 +1,4 @@
-import { choice, flag, float, integer, list, noBearing, path, pluginPath, text } from './row.js'
+import { flag, float, integer, list, noBearing, path, pluginPath, text } from './row.js'
 
 /** Ansible's own machinery, and its other commands. */
 export const OTHER = {
@@ -18,14 +18,6 @@ export const OTHER = {
       'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS',
     ),
     DEFAULT_SYSLOG_FACILITY: text('LOG_USER', 'defaults.syslog_facility ANSIBLE_SYSLOG_FACILITY'),
-    INTERPRETER_PYTHON: text(
-      'auto',
-      'defaults.interpreter_python ANSIBLE_PYTHON_INTERPRETER ansible_python_interpreter',
-    ),
-    INTERPRETER_PYTHON_FALLBACK: list(
-      'python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3',
-      'ansible_interpreter_python_fallback',
-    ),
     MODULE_STRICT_UTF8_RESPONSE: flag(true, 'defaults.module_strict_utf8_response ANSIBLE_MODULE_STRICT_UTF8_RESPONSE'),
     OLD_PLUGIN_CACHE_CLEARING: flag(false, 'defaults.old_plugin_cache_clear ANSIBLE_OLD_PLUGIN_CACHE_CLEAR'),
     PYTHON_MODULE_RLIMIT_NOFILE: integer(
@@ -41,12 +33,24 @@ export const OTHER = {
       'defaults.remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP ansible_remote_tmp',
     ),
   }),
-  ...noBearing('They apply only to what is refused: the debugger, vars plugins and the `tree` callback', {
+  ...noBearing('They apply only to what is refused: the debugger and the `tree` callback', {
     TASK_DEBUGGER_IGNORE_ERRORS: flag(true, 'defaults.task_debugger_ignore_errors ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS'),
-    'vars.host_group_vars.stage': text(null, 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
-    RUN_VARS_PLUGINS: choice(['demand', 'start'], 'defaults.run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS'),
     'callback.tree.directory': path('~/.ansible/tree', 'callback_tree.directory ANSIBLE_CALLBACK_TREE_DIR'),
   }),
+  ...noBearing(
+    "Your own Python modules run with the `python3` on PATH, and Python's folders are not searched for collections",
+    {
+      COLLECTIONS_SCAN_SYS_PATH: flag(true, 'defaults.collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH'),
+      INTERPRETER_PYTHON: text(
+        'auto',
+        'defaults.interpreter_python ANSIBLE_PYTHON_INTERPRETER ansible_python_interpreter',
+      ),
+      INTERPRETER_PYTHON_FALLBACK: list(
+        'python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3',
+        'ansible_interpreter_python_fallback',
+      ),
+    },
+  ),
   ...noBearing('They are for ansible-galaxy, ansible-doc and ansible-console', {
     GALAXY_CACHE_DIR: path('{{HOME}}/galaxy_cache', 'galaxy.cache_dir ANSIBLE_GALAXY_CACHE_DIR'),
     GALAXY_COLLECTIONS_PATH_WARNING: flag(

@@ -7,7 +7,6 @@ export const PLUGINS = {
       '{{HOME}}/collections:/usr/share/ansible/collections',
       'defaults.collections_paths defaults.collections_path ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH',
     ),
-    COLLECTIONS_SCAN_SYS_PATH: flag(true, 'defaults.collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH'),
     COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH: choice(
       ['warning', 'error', 'ignore'],
       'defaults.collections_on_ansible_version_mismatch ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH',

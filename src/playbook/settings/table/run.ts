@@ -27,6 +27,8 @@ export const RUN = {
     TASK_TIMEOUT: integer(0, 'defaults.task_timeout ANSIBLE_TASK_TIMEOUT'),
   }),
   ...honoured('Variables and templates', {
+    RUN_VARS_PLUGINS: choice(['demand', 'start'], 'defaults.run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS'),
+    'vars.host_group_vars.stage': text(null, 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
     ALLOW_BROKEN_CONDITIONALS: flag(false, 'defaults.allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS'),
     DEFAULT_HASH_BEHAVIOUR: choice(['replace', 'merge'], 'defaults.hash_behaviour ANSIBLE_HASH_BEHAVIOUR'),
     DEFAULT_JINJA2_EXTENSIONS: list([], 'defaults.jinja2_extensions ANSIBLE_JINJA2_EXTENSIONS'),
@@ -92,7 +94,7 @@ export const RUN = {
   ...refused('Only the default is built in', {
     ALLOW_EMBEDDED_TEMPLATES: flag(true, 'defaults.allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES'),
   }),
-  ...refusedIfLegacy('Only ansible-core 2.18 and older heed it', {
+  ...refusedIfLegacy('ansible-core 2.20 ignores what 2.17 did with a value here', {
     DEFAULT_ALLOW_UNSAFE_LOOKUPS: flag(false, 'defaults.allow_unsafe_lookups'),
     DEFAULT_NULL_REPRESENTATION: text(null, 'defaults.null_representation ANSIBLE_NULL_REPRESENTATION'),
     DEFAULT_UNDEFINED_VAR_BEHAVIOR: flag(true, 'defaults.error_on_undefined_vars ANSIBLE_ERROR_ON_UNDEFINED_VARS'),
