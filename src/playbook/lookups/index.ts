@@ -5,6 +5,7 @@ import { file, fileglob, template, unvault } from './files.js'
 import { firstFound } from './first-found.js'
 import { dict, flattened, indexedItems, items, list, nested, randomChoice, subelements, together } from './lists.js'
 import { password } from './password.js'
+import { randomString } from './random-string.js'
 import { sequence } from './sequence.js'
 import { env, varnames, vars } from './variables.js'
 
@@ -30,6 +31,7 @@ export const LOOKUPS = new Map<string, Lookup>([
   ['password', password],
   ['pipe', pipe],
   ['random_choice', randomChoice],
+  ['community.general.random_string', randomString],
   ['sequence', sequence],
   ['subelements', subelements],
   ['template', template],

@@ -9,6 +9,7 @@ import { InputError, errorCode, reasonOf } from '../../values/input-error.js'
 import { checkSize } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
 import { dictOf } from '../../values/value.js'
+import { ALPHABETS, DIGITS, LETTERS, pick } from './alphabets.js'
 import type { Lookup, LookupContext } from './define.js'
 import { readOptions, splitTerm, type Options } from './options.js'
 
@@ -21,23 +22,6 @@ const OPTIONS = {
 } as const
 
 type PasswordOptions = Options<typeof OPTIONS>
-
-const [LOWER, DIGITS, WHITE_SPACE] = ['abcdefghijklmnopqrstuvwxyz', '0123456789', ' \t\n\r\v\f']
-const LETTERS = LOWER + LOWER.toUpperCase()
-const PUNCTUATION = '!"#$%&\'()*+,-./:;<=>?@[\\]^_`{|}~'
-
-/** The constants of Python's `string`. Any other word stands for its own characters. */
-const ALPHABETS = new Map([
-  ['ascii_letters', LETTERS],
-  ['ascii_lowercase', LOWER],
-  ['ascii_uppercase', LOWER.toUpperCase()],
-  ['digits', DIGITS],
-  ['hexdigits', `${DIGITS}abcdefABCDEF`],
-  ['octdigits', '01234567'],
-  ['punctuation', PUNCTUATION],
-  ['whitespace', WHITE_SPACE],
-  ['printable', DIGITS + LETTERS + PUNCTUATION + WHITE_SPACE],
-])
 
 export const password: Lookup = async (terms, given, context, engine) => {
   const passwords = []
@@ -101,10 +85,11 @@ function complete(entry: Entry, { encrypt, ident }: PasswordOptions): Entry {
   if (!encrypt) return entry
   const isBcrypt = encrypt === 'bcrypt'
   const characters = [...`${LETTERS}${DIGITS}./`]
+  const random = new Random()
   // bcrypt uses only two bits of its salt's last character.
   const salt = isBcrypt
-    ? pick(characters, 21) + pick([...'.Oeu'], 1)
-    : pick(characters, encrypt === 'md5_crypt' ? 8 : 16)
+    ? pick(characters, 21, random) + pick([...'.Oeu'], 1, random)
+    : pick(characters, encrypt === 'md5_crypt' ? 8 : 16, random)
   return { ...entry, salt: entry.salt || salt, ident: entry.ident ?? ident ?? (isBcrypt ? '2b' : undefined) }
 }
 
@@ -121,9 +106,6 @@ function generate({ length, chars, seed }: PasswordOptions): string {
   checkSize(length, 'items')
   return pick(characters, length, new Random(seed))
 }
-
-const pick = (characters: string[], length: number, random = new Random()): string =>
-  Array.from({ length }, () => random.choice(characters)).join('')
 
 /** The file appears whole or not at all. False if another run made it first. */
 function store(file: string, line: string, isNew: boolean): boolean {

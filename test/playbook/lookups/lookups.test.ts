@@ -197,3 +197,19 @@ t.test('url', async t => {
   ]
   await check(t, project(), rows, { at: `http://127.0.0.1:${server.address().port}`, ansible_lookup_url_agent: 'me' })
 })
+
+t.test('random_string', async t => {
+  const draw = options => `lookup('community.general.random_string', ${options})`
+  await check(t, project(), [
+    // What a seed gives under Ansible.
+    [draw("seed='a'"), "i#I:/^?'"],
+    [draw("seed=7, length=12, min_numeric=2, min_special=3, override_special='-_'"), '98-_-6u8fJYR'],
+    [draw("seed='a', length=2, min_upper=2, min_lower=2, upper=false"), 'iqCT'],
+    [draw("seed='a', override_all='éx', base64=true, min_numeric=3"), 'eMOpw6nDqXjDqXh4'],
+    [draw("seed='', special=false, ignore_similar_chars=true, length=20"), 'frPaz3Q9X4sArtWZDfaV'],
+    [`${draw('length=40')} == ${draw('length=40')}`, false],
+    [`${draw('length=60, min_numeric=30, numbers=false')} | regex_replace('[^0-9]', '') | length`, 30],
+    [`${draw('length=60, min_numeric=30, numbers=false')} is match('[0-9]{30}')`, false],
+    [draw('upper=false, lower=false, numbers=false, special=false'), /no character to choose from/],
+  ])
+})
