@@ -46,9 +46,7 @@ export class Sources {
   }
 
   /** What a vault's template renders to is as secret as the template. */
-  readonly noteRendered = (template: Template, value: Value): void => {
-    if (this.vaultValues.has(template)) learnValues(this.secrets, value)
-  }
+  readonly isVaulted = (template: Template): boolean => this.vaultValues.has(template)
 
   readonly readText = (file: string, files?: Pick<Files, 'read'>): string =>
     decodeText(this.decrypt(files ? files.read(file) : readFile(file), file), file)
@@ -64,13 +62,13 @@ export class Sources {
   }
 
   readVariables(file: string, files?: Pick<Files, 'read'>): Dict {
-    const value = this.readYaml(file, files) ?? new Map()
-    if (!isDict(value)) {
-      const location = locationOf(value) ?? { file, text: '', offset: 0 }
-      throw new FatalError(`A file of variables must be a mapping, not a ${typeName(value)}.`, location)
-    }
-    if (this.isVaultFile(file)) this.keepValuesSecret(value)
-    return value
+    return this.asVariables(this.readYaml(file, files) ?? new Map(), file)
+  }
+
+  /** A file of `vars_files`, which may also be a list of mappings. */
+  readVariablesList(file: string, files?: Pick<Files, 'read'>): Dict[] {
+    const value = this.readYaml(file, files) ?? []
+    return (Array.isArray(value) ? value : [value]).map(each => this.asVariables(each, file, locationOf(value)))
   }
 
   parseYaml(text: string, origin: string): Value {
@@ -105,6 +103,15 @@ export class Sources {
     const isPrivate =
       this.isVaultFile(location.file) || location.file.startsWith('--') || this.secrets.find(line).length > 0
     return isPrivate ? { ...location, text: location.text.replace(/./g, ' ') } : location
+  }
+
+  private asVariables(value: Value, file: string, around?: Location): Dict {
+    if (!isDict(value)) {
+      const location = locationOf(value) ?? around ?? { file, text: '', offset: 0 }
+      throw new FatalError(`A file of variables must be a mapping, not a ${typeName(value)}.`, location)
+    }
+    if (this.isVaultFile(file)) this.keepValuesSecret(value)
+    return value
   }
 
   private open(encrypted: string, location: Location): Buffer {

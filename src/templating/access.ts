@@ -71,11 +71,11 @@ function missing(object: Value, key: Value): Undefined {
   })
 }
 
-/** A dotted path such as `metadata.name` or `ports.0`, as the `attribute` argument of a filter gives it. */
-export function getPath(object: Value, path: Value): Value {
-  const keys = typeof path === 'string' ? path.split('.').map(key => (/^\d+$/.test(key) ? Number(key) : key)) : [path]
-  return keys.reduce(getItem, object)
-}
+/** The keys of a dotted path such as `metadata.name` or `ports.0`, as the `attribute` argument of a filter gives it. */
+export const keysOf = (path: Value): Value[] =>
+  typeof path === 'string' ? path.split('.').map(key => (/^\d+$/.test(key) ? Number(key) : key)) : [path]
+
+export const getPath = (object: Value, path: Value): Value => keysOf(path).reduce(getItem, object)
 
 export function slice(object: Value, [from = null, to = null, by = null]: Value[]): Value {
   if (object instanceof Undefined) return object

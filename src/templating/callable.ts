@@ -22,7 +22,11 @@ export function withEngine(signature: string, run: (engine: Engine, ...values: V
   return new Callable(call => run(call.engine, ...valuesOf(call)))
 }
 
-export const takingUndefined = (callable: Callable): Callable => new Callable(callable.call, true)
+export const takingUndefined = (callable: Callable): Callable => new Callable(callable.call, true, callable.depth)
+
+/** For a function that hands members on without looking at them, so that those which nothing uses are never rendered. */
+export const shallow = (callable: Callable, depth: Callable['depth'] = 0): Callable =>
+  new Callable(callable.call, callable.takesUndefined, depth)
 
 function binder(signature: string): (call: Call) => Value[] {
   let parameters: string[] | undefined

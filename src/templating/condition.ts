@@ -8,7 +8,10 @@ import type { Templar } from './templar.js'
 const WHOLLY_TEMPLATE = /^\s*\{[{%][^]*[}%]\}\s*$/
 
 /** Evaluates a `when`, an `until` or an assertion. Text is taken for an expression only if the user wrote it. */
-export async function testCondition(templar: Templar, condition: Value, location?: Location): Promise<boolean> {
+export const testCondition = (templar: Templar, condition: Value, location?: Location): Promise<boolean> =>
+  templar.hinting(each => holds(each, condition, location))
+
+async function holds(templar: Templar, condition: Value, location: Location | undefined): Promise<boolean> {
   const { legacy, brokenConditionals } = templar.host
   const where = condition instanceof Template ? condition.location : location
   const value = await valueOf(templar, condition, where)

@@ -1,4 +1,5 @@
-import { Opaque, type Dict, type Value, type Template } from '../values/value.js'
+import type { Location } from '../values/input-error.js'
+import { Opaque, type Dict, type Lazy, type Value, type Template } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
 import type { SyntaxOptions } from './syntax/delimiters.js'
 
@@ -31,6 +32,8 @@ export interface Host {
   textResults?: Set<string>
   /** Any truthy value passes as a condition. */
   brokenConditionals: boolean
+  /** The setting `jinja2_extensions`. */
+  extensions?: string[]
   /** Stops a long template. */
   signal?: AbortSignal
   /** Whether this very text was written in a playbook or vars file. */
@@ -41,14 +44,23 @@ export interface Host {
   /** Finds what an inline template includes or imports. */
   load(name: string): TemplateFile | undefined
   warn(message: string): void
-  /** Is called with the result of each inline template. */
-  onRendered?(template: Template, value: Value): void
+  /** Whether a template was written in a vault. What it gives is rendered whole, and handed to `markSecret`. */
+  isVaulted?(template: Template): boolean
+  markSecret?(value: Value): void
+  /** Without `legacy`: the latest texts that ansible-core 2.17 might have read back, each with its template. */
+  printedTexts?: Map<string, string>
 }
 
 /** What filters, tests and lookups may ask of the templating that called them. */
 export interface Engine {
   readonly host: Host
   readonly variables: Variables
+  /** Where the inline template that is running was written. */
+  readonly location: Location | undefined
+  /** Renders a value's own template, and leaves those of its members. */
+  force(lazy: Lazy): Promise<Value>
+  /** As `force`, once for a member of a list or mapping. An error is put off until the value is used. */
+  member(lazy: Lazy): Promise<Value>
   /** Renders every template in a value. What is undefined stays in place, to fail when it is used. */
   deep(value: Value): Promise<Value>
   /** Renders every template in a value, drops what is omitted, and fails on anything undefined. */
@@ -68,8 +80,7 @@ export interface Call {
 
 /** What a running template asks of the `Templar` besides. */
 export interface Evaluator extends Engine {
-  /** Renders a value's own template, and leaves those of its members. */
-  force(value: Value): Promise<Value>
+  over(variables: Variables): Evaluator
   yieldToEventLoop(): Promise<void> | undefined
   spend(steps: number): void
 }
@@ -82,6 +93,8 @@ export class Callable extends Opaque {
     readonly call: (call: Call) => Awaitable<Value>,
     /** Without this, an undefined argument makes the result undefined and the function is not called. */
     readonly takesUndefined = false,
+    /** How many levels of its arguments' members it looks at. The rest may reach it unrendered. */
+    readonly depth: number | ((call: Call) => number) = Infinity,
   ) {
     super()
   }

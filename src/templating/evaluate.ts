@@ -1,14 +1,15 @@
 import { InputError } from '../values/input-error.js'
 import { checkSize } from '../values/limits.js'
-import { bounded, isPlain } from '../values/size.js'
+import { bounded, isContainer, isPlain } from '../values/size.js'
 import { toText } from '../values/text.js'
-import { Float, Template, Undefined, isLazy, looksLikeTemplate, toKey, tuple, typeName } from '../values/value.js'
+import { Float, Template, Undefined, isDict, looksLikeTemplate, toKey, tuple, typeName } from '../values/value.js'
 import { Encrypted, type Dict, type Value } from '../values/value.js'
 import { getAttribute, getItem, slice } from './access.js'
 import { after, mapInOrder, type Awaitable } from './awaitable.js'
 import { asDict, asNumber, iterate, truthy } from './convert.js'
 import { Callable } from './engine.js'
-import { undefinedMember } from './legacy.js'
+import { follow, renderTo } from './lazy.js'
+import { ANSWERS_FOR_UNDEFINED, undefinedMember } from './legacy.js'
 import { invoke, shortName, type Kind } from './library.js'
 import { NO_ELSE } from './output.js'
 import { calculate } from './python/arithmetic.js'
@@ -29,14 +30,24 @@ const COMPARE: Record<Comparison, (a: Value, b: Value) => boolean> = {
   'not in': (a, b) => !contains(b, a),
 }
 
-export function evaluate(node: Expression, scope: Scope, rendering: Rendering): Awaitable<Value> {
+/** An expression's value, with all that it holds rendered. */
+export const evaluate = (node: Expression, scope: Scope, rendering: Rendering): Awaitable<Value> =>
+  after(reach(node, scope, rendering), value => (isPlain(value) ? value : rendering.templar.deep(value)))
+
+/** An expression's value, whose members may be left to render: reading one key leaves its siblings alone. */
+export function reach(node: Expression, scope: Scope, rendering: Rendering): Awaitable<Value> {
   switch (node.type) {
     case 'constant':
       return rendering.expandsConstants ? expand(node.value, rendering) : node.value
-    case 'name':
+    case 'name': {
+      const own = scope.find(node.name)
+      return own === undefined ? rendering.variable(node.name, scope.seesVariables) : own
+    }
     case 'attribute':
     case 'item':
-      return after(reach(node, scope, rendering), value => (isPlain(value) ? value : rendering.templar.deep(value)))
+      return after(peek(node, scope, rendering), seen =>
+        seen === undefined ? reachMember(node, scope, rendering) : seen,
+      )
     case 'call':
       return call(node, scope, rendering)
     case 'filter':
@@ -50,14 +61,15 @@ export function evaluate(node: Expression, scope: Scope, rendering: Rendering): 
 type Operation = Exclude<Expression, { type: 'constant' | 'name' | 'attribute' | 'item' | 'call' | Kind }>
 
 function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable<Value> {
-  const of = (inner: Expression): Awaitable<Value> => evaluate(inner, scope, rendering)
+  const of = (inner: Expression): Awaitable<Value> => reach(inner, scope, rendering)
+  const whole = (inner: Expression): Awaitable<Value> => evaluate(inner, scope, rendering)
   switch (node.type) {
     case 'list':
       return after(mapInOrder(node.items, of), bounded)
     case 'tuple':
       return after(mapInOrder(node.items, of), items => bounded(tuple(items)))
     case 'concat':
-      return after(mapInOrder(node.items, of), concatenate)
+      return after(mapInOrder(node.items, whole), concatenate)
     case 'dict': {
       const entries = mapInOrder(node.entries, ([key, value]) =>
         after(after(of(key), toKey), name => after(of(value), item => [name, item] as const)),
@@ -83,16 +95,21 @@ function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable
     case 'and':
     case 'or':
       return after(of(node.left), left => (truthy(left) === (node.type === 'and') ? of(node.right) : left))
-    case 'arithmetic':
-      return after(of(node.left), left => after(of(node.right), right => calculate(node.operator, left, right)))
+    case 'arithmetic': {
+      const side = node.operator === '+' ? of : whole
+      return after(side(node.left), left => after(side(node.right), right => calculate(node.operator, left, right)))
+    }
     case 'compare': {
       const holdsFrom = (left: Value, position: number): Awaitable<boolean> => {
         const link = node.rest[position]
-        return (
-          !link || after(of(link.right), right => COMPARE[link.operator](left, right) && holdsFrom(right, position + 1))
+        if (!link) return true
+        const asksForKey = link.operator.endsWith('in') && position === node.rest.length - 1
+        const rendered = after(of(link.right), right =>
+          asksForKey && isDict(right) ? right : renderTo(Infinity, right, rendering.templar),
         )
+        return after(rendered, right => COMPARE[link.operator](left, right) && holdsFrom(right, position + 1))
       }
-      return after(of(node.first), first => holdsFrom(first, 0))
+      return after(whole(node.first), first => holdsFrom(first, 0))
     }
     case 'conditional':
       return after(of(node.test), test =>
@@ -110,30 +127,35 @@ function concatenate(values: Value[]): string {
   return texts.join('')
 }
 
-/** Follows a chain such as `a.b[0]` and renders only what lies on it, so that reading a key leaves its siblings alone. */
-function reach(node: Expression, scope: Scope, rendering: Rendering): Awaitable<Value> {
-  if (node.type === 'name') {
-    const own = scope.find(node.name)
-    return own === undefined ? rendering.variable(node.name, scope.seesVariables) : own
-  }
-  return node.type === 'attribute' || node.type === 'item'
-    ? reachMember(node, scope, rendering)
-    : evaluate(node, scope, rendering)
-}
+type Member = Expression & { type: 'attribute' | 'item' }
 
-function reachMember(
-  node: Expression & { type: 'attribute' | 'item' },
-  scope: Scope,
-  rendering: Rendering,
-): Awaitable<Value> {
+function reachMember(node: Member, scope: Scope, rendering: Rendering): Awaitable<Value> {
   const pick = node.type === 'attribute' ? (from: Value): Value => getAttribute(from, node.name) : getItem
   return after(reach(node.object, scope, rendering), object =>
     after(node.type === 'attribute' ? node.name : evaluate(node.key, scope, rendering), key => {
       const member = pick(object, key)
-      // A method works on the whole of its object.
-      if (member instanceof Callable) return rendering.templar.deep(object).then(whole => pick(whole, key))
-      return isLazy(member) ? rendering.templar.force(member) : member
+      // A list's methods compare its items.
+      if (member instanceof Callable && Array.isArray(object))
+        return after(renderTo(Infinity, object, rendering.templar), whole => pick(whole, key))
+      return renderTo(0, member, rendering.templar)
     }),
+  )
+}
+
+/** What a path such as `a.b[0]` leads to, if that cannot be altered, so that its variable need not be copied. */
+function peek(node: Member, scope: Scope, rendering: Rendering): Awaitable<Value | undefined> {
+  let root: Expression = node
+  while (root.type === 'attribute' || (root.type === 'item' && root.key.type === 'constant')) root = root.object
+  if (root.type !== 'name' || !rendering.wouldCopy(root.name) || scope.find(root.name) !== undefined) return undefined
+  const path: Member[] = []
+  for (let step: Expression = node; step.type === 'attribute' || step.type === 'item'; step = step.object)
+    path.unshift(step)
+  const pick = (from: Value, step: Member): Value =>
+    step.type === 'attribute' ? getAttribute(from, step.name) : getItem(from, (step.key as { value: Value }).value)
+  return after(rendering.original(root.name, scope.seesVariables), start =>
+    after(follow(rendering.templar, start, path, pick), found =>
+      isContainer(found) || found instanceof Callable ? undefined : found,
+    ),
   )
 }
 
@@ -150,7 +172,7 @@ export function evaluateArguments(
 ): Awaitable<{ args: Value[]; kwargs: Dict }> {
   const given = { args: [] as Value[], kwargs: new Map() as Dict }
   const take = ({ name, spread, value }: Argument): Awaitable<void> =>
-    after(evaluate(value, scope, rendering), found => {
+    after(reach(value, scope, rendering), found => {
       if (spread === '*') given.args = given.args.concat(iterate(found))
       else if (spread === '**') for (const [key, item] of asDict(found)) given.kwargs.set(key, item)
       else if (name) given.kwargs.set(name, found)
@@ -188,17 +210,18 @@ export async function call(
   return invoke(callee, label, { args, kwargs, engine: rendering.templar })
 }
 
-/** Decrypted text is a plain string, so this looks at the variable or member as it was written. */
+/** Decrypted text is a plain string, so this first looks at the variable or member as it was written. */
 async function isEncrypted(node: Expression, scope: Scope, rendering: Rendering): Promise<Value> {
+  const { templar } = rendering
   let written: Value | undefined
-  if (node.type === 'name') written = scope.find(node.name) ?? rendering.templar.variables.get(node.name)
+  if (node.type === 'name') written = scope.find(node.name) ?? templar.variables.get(node.name)
   else if (node.type === 'attribute' || node.type === 'item') {
     const key = node.type === 'attribute' ? node.name : await evaluate(node.key, scope, rendering)
     written = getItem(await reach(node.object, scope, rendering), key)
   }
   if (written instanceof Encrypted) return true
-  const value = await reach(node, scope, rendering)
-  return value instanceof Undefined && value
+  if (node.type === 'constant' || (typeof written === 'string' && templar.host.isAuthored(written))) return false
+  return templar.apply('test', 'vault_encrypted', [await reach(node, scope, rendering)])
 }
 
 /** `hostvars` and `vars` were always rendered only as far as they were read. */
@@ -230,9 +253,8 @@ function operandOf(
   rendering: Rendering,
 ): Awaitable<Value> {
   const { templar } = rendering
-  const asksOnlyExistence = type === 'test' && (name === 'defined' || name === 'undefined')
-  const value = (asksOnlyExistence ? reach : evaluate)(operand, scope, rendering)
-  if (templar.host.legacy && (asksOnlyExistence || name === 'default' || name === 'd') && isWholeVariable(operand))
-    return after(value, async found => undefinedMember(await templar.deep(found)) ?? found)
-  return value
+  const value = reach(operand, scope, rendering)
+  if (!templar.host.legacy || !isWholeVariable(operand)) return value
+  const takesUndefined = type === 'test' ? ANSWERS_FOR_UNDEFINED.has(name) : name === 'default' || name === 'd'
+  return takesUndefined ? after(value, async found => undefinedMember(await templar.deep(found)) ?? found) : value
 }

@@ -52,3 +52,11 @@ export function undefinedMember(value: Value): Undefined | undefined {
   if (!Array.isArray(value) && !isDict(value)) return undefined
   return Array.from(value.values(), undefinedMember).find(Boolean)
 }
+
+/** What tests said of an undefined value in ansible-core 2.17. Any other test failed on one. */
+export const ANSWERS_FOR_UNDEFINED = new Map([
+  ...'defined none boolean true false integer float number string mapping sequence sameas'
+    .split(' ')
+    .map(name => [name, false] as const),
+  ...['undefined', 'callable', 'escaped'].map(name => [name, true] as const),
+])

@@ -1,12 +1,15 @@
 import { InputError, messageOf } from '../values/input-error.js'
 import { LimitError, asLimitError, checkSize } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
-import { Undefined, UndefinedError, type Value } from '../values/value.js'
+import { isPlain } from '../values/size.js'
+import { Undefined, isLazy, UndefinedError, type Dict, type Value } from '../values/value.js'
 import { after, type Awaitable } from './awaitable.js'
 import { withEngine } from './callable.js'
 import type { Call, Callable } from './engine.js'
 import type { Host } from './engine.js'
+import { putOff } from './errors.js'
 import { FILTERS } from './filters/index.js'
+import { mapMembers, renderTo } from './lazy.js'
 import { TESTS } from './tests/index.js'
 
 export type Kind = 'filter' | 'test'
@@ -37,18 +40,35 @@ export function findCallable(host: Pick<Host, 'plugin'>, kind: Kind, name: strin
 export const unknownCallable = (kind: Kind, name: string): InputError =>
   new InputError(`No ${kind} named '${name}'.${suggest(shortName(name), BUILT_IN[kind].keys())}`)
 
-/** An undefined value passes through a function, as in Ansible, so that a later `default` can still catch it. */
+/** Calls a function with its arguments rendered as far as it needs them. */
 export function invoke(callable: Callable, label: string, call: Call): Awaitable<Value> {
+  const { args, kwargs, engine } = call
+  const depth = typeof callable.depth === 'number' ? callable.depth : callable.depth(call)
+  const isReady = depth === 0 ? isOwn : isPlain
+  if (args.every(isReady) && (kwargs.size === 0 || [...kwargs.values()].every(isReady)))
+    return invokeReady(callable, label, call)
+  const rendered = (given: Value[] | Dict): Promise<Value> => mapMembers(given, each => renderTo(depth, each, engine))
+  return rendered(args).then(async ready =>
+    invokeReady(callable, label, { args: ready as Value[], kwargs: (await rendered(kwargs)) as Dict, engine }),
+  )
+}
+
+const isOwn = (value: Value): boolean => !isLazy(value)
+
+/** An undefined value passes through a function, as in Ansible, so that a later `default` can still catch it. */
+function invokeReady(callable: Callable, label: string, call: Call): Awaitable<Value> {
   if (!callable.takesUndefined) {
     const missing =
       call.args.find(isUndefined) ?? (call.kwargs.size ? [...call.kwargs.values()].find(isUndefined) : undefined)
     if (missing) return missing
   }
   try {
-    const result = after(callable.call(call), withinLimits)
-    return result instanceof Promise ? result.catch((error: unknown) => afterFailure(error, label)) : result
+    const result = after(callable.call(call), given =>
+      isLazy(given) ? call.engine.member(given) : withinLimits(given),
+    )
+    return result instanceof Promise ? result.catch((error: unknown) => afterFailure(error, label, call)) : result
   } catch (error) {
-    return afterFailure(error, label)
+    return afterFailure(error, label, call)
   }
 }
 
@@ -57,11 +77,15 @@ function withinLimits(result: Value): Value {
   return result
 }
 
-function afterFailure(thrown: unknown, label: string): Undefined {
+/** Since ansible-core 2.19 a call that fails is an error only if its result is used: `a | default(lookup(…))` may pass. */
+function afterFailure(thrown: unknown, label: string, { engine }: Call): Undefined {
   const error = asLimitError(thrown)
   if (error instanceof UndefinedError) return new Undefined(error.message, undefined, error.location)
-  if (error instanceof LimitError || (error instanceof InputError && error.location) || !label) throw error
-  throw new InputError(`${label} failed: ${messageOf(error)}`)
+  if (error instanceof LimitError || !label) throw error
+  const isLocated = error instanceof InputError && error.location
+  const failure = isLocated ? error : new InputError(`${label} failed: ${messageOf(error)}`, engine.location)
+  if (engine.host.legacy || engine.host.signal?.aborted) throw failure
+  return putOff(failure)
 }
 
 const isUndefined = (value: Value): boolean => value instanceof Undefined

@@ -13,10 +13,10 @@ export class Loop extends Callable {
 
   constructor(
     private readonly items: Value[],
-    private readonly depth: number,
+    private readonly level: number,
     recurse: (call: Call) => Awaitable<Value>,
   ) {
-    super(recurse)
+    super(recurse, false, 0)
   }
 
   override attribute(name: string): Value | undefined {
@@ -39,9 +39,9 @@ export class Loop extends Callable {
       case 'length':
         return items.length
       case 'depth':
-        return this.depth + 1
+        return this.level + 1
       case 'depth0':
-        return this.depth
+        return this.level
       case 'previtem':
         return neighbour(position - 1, 'previous')
       case 'nextitem':

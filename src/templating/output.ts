@@ -3,9 +3,11 @@ import { checkSize } from '../values/limits.js'
 import { bounded, isContainer, sizeOf } from '../values/size.js'
 import { toText } from '../values/text.js'
 import { OMIT, Opaque, Tuple, Undefined, isDict, type Dict, type Value } from '../values/value.js'
-import { Callable } from './engine.js'
+import { after, mapInOrder, type Awaitable } from './awaitable.js'
+import { Callable, type Engine } from './engine.js'
 import { LEGACY_HINT } from './errors.js'
 import { Range } from './globals.js'
+import { renderTo } from './lazy.js'
 
 /** The value of `a if b` when b is false: beside other text it prints as nothing, and alone it is undefined. */
 export const NO_ELSE = new Undefined('an inline if-expression was false and has no else.')
@@ -24,16 +26,17 @@ export class Output {
     this.pieces.push(piece)
   }
 
-  get value(): Value {
+  value(engine: Engine): Awaitable<Value> {
     if (this.pieces.length <= 1) return this.pieces[0] ?? null
-    if (this.pieces.includes(OMIT)) throw new InputError('omit cannot be joined to other text.')
     let length = 0
-    const texts = this.pieces.map(piece => {
-      const text = piece === NO_ELSE ? '' : toText(piece instanceof Opaque ? piece : finalize(piece, true))
+    const print = (piece: Value): string => {
+      const isBlank = piece === NO_ELSE || piece === OMIT
+      const text = isBlank ? '' : toText(piece instanceof Opaque ? piece : finalize(piece, true))
       checkSize((length += text.length), 'textLength')
       return text
-    })
-    return texts.join('')
+    }
+    const texts = mapInOrder(this.pieces, piece => after(renderTo(Infinity, piece, engine), print))
+    return after(texts, printed => printed.join(''))
   }
 }
 

@@ -1,13 +1,14 @@
 import { InputError, type Location } from '../values/input-error.js'
 import { asLimitError } from '../values/limits.js'
 import { Undefined, tuple, type Value } from '../values/value.js'
-import type { Awaitable } from './awaitable.js'
+import { after, type Awaitable } from './awaitable.js'
 import { builtin } from './callable.js'
 import { asString, iterate, truthy } from './convert.js'
 import { Callable, type Call } from './engine.js'
 import type { TemplateFile } from './engine.js'
 import { TemplateSyntaxError } from './errors.js'
-import { call, evaluate, evaluateArguments } from './evaluate.js'
+import { call, evaluate, evaluateArguments, reach } from './evaluate.js'
+import { renderTo } from './lazy.js'
 import { printScalar } from './legacy.js'
 import { Loop } from './loop.js'
 import { Output } from './output.js'
@@ -15,7 +16,7 @@ import type { Rendering } from './rendering.js'
 import { Namespace, Scope } from './scope.js'
 import { DEFAULT_SYNTAX } from './syntax/delimiters.js'
 import { parseFile, withUnixNewlines } from './syntax/parse.js'
-import type { Expression, ForLoop, MacroSyntax, Statement } from './syntax/tree.js'
+import type { Assignee, Expression, ForLoop, MacroSyntax, Statement } from './syntax/tree.js'
 
 /** Where statements run. `file` is known for a template file, whose errors then get their own line. */
 interface Frame {
@@ -72,20 +73,28 @@ const blocksIn = (body: Statement[]): (Statement & { type: 'block' })[] =>
 async function capture(body: Statement[], frame: Frame, scope = frame.scope): Promise<Value> {
   const output = new Output()
   await run(body, { scope, rendering: frame.rendering, output, file: frame.file })
-  return output.value
+  return output.value(frame.rendering.templar)
 }
 
 /** What a macro, a block or a recursive loop printed, for the template around it to use. */
 const handBack = (value: Value, { rendering }: Frame): Value =>
   rendering.templar.host.printsValues ? printScalar(value) : value
 
-async function run(body: Statement[], frame: Frame): Promise<void> {
+/** What `{% break %}` and `{% continue %}` tell the loop around them. */
+type Jump = 'break' | 'continue' | void
+
+async function run(body: Statement[], frame: Frame): Promise<Jump> {
+  // ansible-core 2.17 rendered a value whole before it printed it.
+  const printable = frame.rendering.templar.host.legacy ? evaluate : reach
   for (const statement of body) {
     try {
       if (statement.type === 'text') frame.output.add(statement.text)
       else if (statement.type === 'output')
-        frame.output.add(await evaluate(statement.value, frame.scope, frame.rendering))
-      else await execute(statement, frame)
+        frame.output.add(await printable(statement.value, frame.scope, frame.rendering))
+      else {
+        const jump = await execute(statement, frame)
+        if (jump) return jump
+      }
     } catch (thrown) {
       const error = asLimitError(thrown)
       if (error instanceof InputError && frame.file && 'offset' in statement)
@@ -95,31 +104,40 @@ async function run(body: Statement[], frame: Frame): Promise<void> {
   }
 }
 
-async function execute(statement: Exclude<Statement, { type: 'text' | 'output' }>, frame: Frame): Promise<unknown> {
+async function execute(statement: Exclude<Statement, { type: 'text' | 'output' }>, frame: Frame): Promise<Jump> {
   const { scope, rendering, output } = frame
-  const of = (expression: Expression): Awaitable<Value> => evaluate(expression, scope, rendering)
+  const of = (expression: Expression): Awaitable<Value> => reach(expression, scope, rendering)
+  const assign = async (target: Assignee, value: Expression, to: Scope): Promise<void> =>
+    void to.assign(target, await renderTo(depthOf(target), await of(value), rendering.templar))
   switch (statement.type) {
+    case 'break':
+    case 'continue':
+      requireExtension('loopcontrols', 'LoopControlExtension', statement.type, frame)
+      return statement.type
+    case 'do':
+      requireExtension('do', 'ExprStmtExtension', statement.type, frame)
+      return void (await of(statement.value))
     case 'if':
       return run(truthy(await of(statement.test)) ? statement.body : statement.otherwise, frame)
     case 'for':
       return runLoop(statement, await of(statement.source), 0, frame)
     case 'set':
-      return scope.assign(statement.target, await of(statement.value))
+      return assign(statement.target, statement.value, scope)
     case 'capture': {
       let value = handBack(await capture(statement.body, frame, new Scope(scope)), frame) ?? ''
       for (const filter of statement.filters) {
         const { args, kwargs } = await evaluateArguments(filter.args, scope, rendering)
         value = (await rendering.templar.apply('filter', filter.name, [value, ...args], kwargs)) ?? ''
       }
-      return statement.target ? scope.assign(statement.target, value) : output.add(value)
+      return statement.target ? void scope.assign(statement.target, value) : output.add(value)
     }
     case 'with': {
       const inner = new Scope(scope)
-      for (const [target, value] of statement.assignments) inner.assign(target, await of(value))
+      for (const [target, value] of statement.assignments) await assign(target, value, inner)
       return run(statement.body, { ...frame, scope: inner })
     }
     case 'macro':
-      return scope.own.set(statement.macro.name, new Macro(statement.macro, frame))
+      return void scope.own.set(statement.macro.name, new Macro(statement.macro, frame))
     case 'call':
       return output.add(await call(statement.call, scope, rendering, new Macro(statement.caller, frame)))
     case 'block':
@@ -137,14 +155,28 @@ async function execute(statement: Exclude<Statement, { type: 'text' | 'output' }
   }
 }
 
-async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Frame): Promise<void> {
+function requireExtension(name: string, className: string, tag: string, { rendering }: Frame): void {
+  const { extensions = [] } = rendering.templar.host
+  if (extensions.some(each => [name, className].includes(each.replace(/^jinja2\.ext[.:]/, '')))) return
+  throw new InputError(`{% ${tag} %} needs jinja2_extensions = jinja2.ext.${name} under [defaults] in ansible.cfg.`)
+}
+
+/** How far a value must be rendered to be assigned: unpacking reads its members, and a namespace hides them. */
+function depthOf(target: Assignee): number {
+  if (Array.isArray(target)) return 1 + Math.max(...target.map(depthOf))
+  return target.attribute === undefined ? 0 : Infinity
+}
+
+async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Frame): Promise<Jump> {
   const { scope, rendering } = frame
-  const scopeFor = (item: Value): Scope => new Scope(scope).assign(syntax.target, item)
+  const levels = depthOf(syntax.target)
+  const scopeFor = (item: Value): Awaitable<Scope> =>
+    after(renderTo(levels, item, rendering.templar), own => new Scope(scope).assign(syntax.target, own))
   const items: Value[] = []
   rendering.templar.spend(iterate(source).length)
   for (const item of iterate(source)) {
     if (syntax.filter) await rendering.templar.yieldToEventLoop()
-    if (!syntax.filter || truthy(await evaluate(syntax.filter, scopeFor(item), rendering))) items.push(item)
+    if (!syntax.filter || truthy(await reach(syntax.filter, await scopeFor(item), rendering))) items.push(item)
   }
   if (items.length === 0) return run(syntax.otherwise, { ...frame, scope: new Scope(scope) })
 
@@ -152,12 +184,13 @@ async function runLoop(syntax: ForLoop, source: Value, depth: number, frame: Fra
     if (!syntax.recursive) throw new InputError("To call loop(), add 'recursive' to the for tag.")
     const output = new Output()
     await rendering.inside(() => runLoop(syntax, inner, depth + 1, { ...frame, output }))
-    return handBack(output.value, frame)
+    return handBack(await output.value(rendering.templar), frame)
   })
   for (const [position, item] of items.entries()) {
     loop.position = position
     await rendering.templar.yieldToEventLoop()
-    await run(syntax.body, { ...frame, scope: scopeFor(item).assign({ name: 'loop' }, loop) })
+    const inner = (await scopeFor(item)).assign({ name: 'loop' }, loop)
+    if ((await run(syntax.body, { ...frame, scope: inner })) === 'break') break
   }
 }
 
@@ -171,6 +204,7 @@ class Macro extends Callable {
           handBack(await capture(syntax.body, frame, await bindMacro(syntax, given, frame)), frame),
         ),
       true,
+      0,
     )
   }
 }

@@ -1,9 +1,11 @@
 import { LIMITS, LimitError } from '../values/limits.js'
 import { suggest } from '../values/suggest.js'
-import { Undefined, isDict, isLazy, type Value } from '../values/value.js'
+import { Undefined, isLazy, type Value } from '../values/value.js'
 import { after, type Awaitable } from './awaitable.js'
 import type { Evaluator, FileOptions } from './engine.js'
+import { putOff } from './errors.js'
 import { GLOBALS } from './globals.js'
+import { ownCopy } from './lazy.js'
 import type { Statement, Usage } from './syntax/tree.js'
 
 /** A call takes about as long as this many turns of a loop. */
@@ -14,6 +16,7 @@ export class Rendering {
   /** Each block's bodies, from the template that extends to the one extended. */
   readonly blocks = new Map<string, Statement[][]>()
   private readonly read = new Map<string, Value>()
+  private readonly copies = new Map<string, Value>()
   private depth = 0
 
   constructor(
@@ -24,18 +27,30 @@ export class Rendering {
     readonly expandsConstants = false,
   ) {}
 
-  /** Read once for the template. One that may alter it gets a copy, so that the change ends with the template. */
+  /** One that may alter the variable gets a copy, so that the change ends with the template. */
   variable(name: string, seesVariables: boolean): Awaitable<Value> {
+    if (!seesVariables || !this.usage.mutates) return this.original(name, seesVariables)
+    if (this.copies.has(name)) return this.copies.get(name) ?? null
+    return after(this.original(name, true), async value => {
+      const own = await ownCopy(value, this.templar)
+      this.copies.set(name, own)
+      return own
+    })
+  }
+
+  /** Whether reading the variable would copy it, and so render all that it holds. */
+  wouldCopy(name: string): boolean {
+    return this.usage.mutates && !this.copies.has(name)
+  }
+
+  /** Read once for the template. */
+  original(name: string, seesVariables: boolean): Awaitable<Value> {
     let value = seesVariables ? this.read.get(name) : undefined
     if (value !== undefined) return value
     value = seesVariables ? this.templar.variables.get(name) : undefined
     if (value === undefined) return GLOBALS.get(name) ?? this.unknown(name)
-    const own = this.usage.mutates
-      ? this.templar.deep(value).then(copy)
-      : isLazy(value)
-        ? this.templar.force(value)
-        : value
-    return after(own, found => {
+    const onError = this.templar.host.legacy ? undefined : putOff
+    return after(isLazy(value) ? this.templar.force(value).catch(onError) : value, found => {
       this.read.set(name, found)
       return found
     })
@@ -60,9 +75,4 @@ export class Rendering {
       return `'${name}' is undefined${advice && `.${advice}`}`
     })
   }
-}
-
-function copy(value: Value): Value {
-  if (isDict(value)) return new Map(Array.from(value, ([key, item]) => [key, copy(item)]))
-  return Array.isArray(value) ? value.map(copy) : value
 }

@@ -1,14 +1,16 @@
 import { yieldToEventLoop } from '../machine/yield.js'
-import { InputError } from '../values/input-error.js'
+import { InputError, type Location } from '../values/input-error.js'
 import { LIMITS, LimitError, asLimitError } from '../values/limits.js'
-import { isContainer, sizeOf } from '../values/size.js'
-import { Computed, Template, Undefined, UndefinedError, isDict, isLazy } from '../values/value.js'
+import { Computed, Encrypted, Template, Undefined, UndefinedError, isLazy } from '../values/value.js'
 import type { Dict, Lazy, Value } from '../values/value.js'
 import { after, type Awaitable } from './awaitable.js'
 import type { Evaluator, FileOptions, Host, TemplateFile, Variables } from './engine.js'
+import { SealedError, putOff } from './errors.js'
 import { evaluate } from './evaluate.js'
-import { legacyText, legacyValue } from './legacy.js'
-import { findCallable, invoke, unknownCallable, type Kind } from './library.js'
+import { holdsLazy, mapMembers, withOwnTemplates } from './lazy.js'
+import { hintAtLegacy, notePrinted } from './legacy-hint.js'
+import { ANSWERS_FOR_UNDEFINED, legacyText, legacyValue } from './legacy.js'
+import { findCallable, invoke, shortName, unknownCallable, type Kind } from './library.js'
 import { finalize, withFinalNewlines } from './output.js'
 import { parseLocated, renderTemplate } from './render.js'
 import { Rendering } from './rendering.js'
@@ -28,6 +30,9 @@ interface Trail {
 
 /** Renders templates against one set of variables. */
 export class Templar implements Evaluator {
+  /** The members that the running template has read. */
+  private read: Map<Lazy, Value> | undefined
+
   constructor(
     readonly variables: Variables,
     readonly host: Host,
@@ -51,9 +56,21 @@ export class Templar implements Evaluator {
     return new Templar(this.variables, host, this.trail)
   }
 
+  get location(): Location | undefined {
+    const running = this.trail?.active?.lazy
+    return running instanceof Template ? running.location : undefined
+  }
+
+  /** Runs `work`. If it fails where --legacy-templating would let it pass, the error says so. */
+  hinting<T>(work: (templar: Templar) => Promise<T>): Promise<T> {
+    if (this.trail || this.host.legacy) return work(this)
+    return work(this).catch((error: unknown) =>
+      hintAtLegacy(error, this, (variables, host) => work(new Templar(variables, host))),
+    )
+  }
+
   async resolve(value: Value): Promise<Value> {
-    if (value instanceof Template)
-      return this.located(value, async () => finalize(await this.enter(value).renderInline(value), this.host.legacy))
+    if (value instanceof Template) return this.hinting(templar => templar.resolveInline(value))
     if (value instanceof Computed) return this.resolve(await this.force(value))
     // In order, and each as its own render: a lookup runs again wherever it is named.
     const resolved = holdsLazy(value) ? await mapMembers(value, member => this.resolve(member)) : value
@@ -61,26 +78,37 @@ export class Templar implements Evaluator {
   }
 
   async deep(value: Value): Promise<Value> {
-    if (isLazy(value)) return this.deep(await this.force(value))
+    if (isLazy(value)) return this.within(value, await this.force(value))
     if (!holdsLazy(value)) return value
     return mapMembers(value, async member => {
       if (!isLazy(member)) return this.deep(member)
-      const rendered = this.trail?.members.get(member) ?? (await this.deep(member).catch(putOff))
-      if (!(rendered instanceof Undefined)) this.trail?.members.set(member, rendered)
+      const known = this.read?.has(member) ? undefined : this.trail?.members.get(member)
+      const rendered = known ?? (await this.within(member, await this.member(member)).catch(putOff))
+      if (rendered instanceof Undefined) return rendered
+      this.trail?.members.set(member, rendered)
+      this.read?.set(member, rendered)
       return rendered
     })
+  }
+
+  async member(lazy: Lazy): Promise<Value> {
+    const read = this.trail && (this.read ??= new Map<Lazy, Value>())
+    if (read?.has(lazy)) return read.get(lazy) ?? null
+    const value = await this.force(lazy).catch(putOff)
+    read?.set(lazy, value)
+    return value
   }
 
   /** One variable's own value. What it holds may still be lazy. */
   async force(lazy: Lazy): Promise<Value> {
     try {
       const inner: Templar = this.enter(lazy)
-      if (lazy instanceof Template) return await this.located(lazy, () => inner.renderInline(lazy))
+      if (lazy instanceof Template) return withOwnTemplates(await this.located(lazy, () => inner.renderInline(lazy)))
       const value = await lazy.compute(inner)
       return isLazy(value) ? await inner.force(value) : value
     } catch (error) {
       if (error instanceof UndefinedError) return new Undefined(error.message, undefined, error.location)
-      throw error
+      throw lazy instanceof Encrypted && error instanceof InputError ? new SealedError(error, lazy.ciphertext) : error
     }
   }
 
@@ -92,18 +120,15 @@ export class Templar implements Evaluator {
     })
   }
 
-  async renderFile(file: TemplateFile, options: FileOptions): Promise<Value> {
-    const parsed = parseLocated(file, options.syntax)
-    const value = await renderTemplate(parsed.body, new Scope(), new Rendering(this.enter(file), parsed, options), file)
-    const { printsValues, textResults } = this.host
-    if (printsValues && options.readsBack) return finalize(legacyValue(value, file.text, textResults), true)
-    return finalize(
-      withFinalNewlines(printsValues ? legacyText(value) : value, file.text, options.syntax?.newline_sequence),
-      true,
-    )
+  renderFile(file: TemplateFile, options: FileOptions): Promise<Value> {
+    return this.hinting(templar => templar.enter(file).renderEntered(file, options))
   }
 
   apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Awaitable<Value> {
+    const answer = this.host.legacy && kind === 'test' ? ANSWERS_FOR_UNDEFINED.get(shortName(name)) : undefined
+    if (answer !== undefined && args.some(isLazy))
+      return this.deep(args).then(rendered => this.apply(kind, name, rendered as Value[], kwargs))
+    if (answer !== undefined && args.some(each => each instanceof Undefined && !each.error)) return answer
     // `map` and `select` come here for each item of a list.
     const found =
       this.yieldToEventLoop()?.then(() => findCallable(this.host, kind, name)) ?? findCallable(this.host, kind, name)
@@ -125,15 +150,45 @@ export class Templar implements Evaluator {
     }
   }
 
+  private resolveInline(template: Template): Promise<Value> {
+    return this.located(template, async () => {
+      const inner = this.enter(template)
+      const own = await inner.renderInline(template)
+      return finalize(holdsLazy(own) ? await inner.deep(own) : own, this.host.legacy)
+    })
+  }
+
   private async renderInline(template: Template): Promise<Value> {
     const { text } = template
     const parsed = parseInline(text)
-    const value = await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed))
-    this.host.onRendered?.(template, value)
+    let value = await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed))
+    if (this.host.isVaulted?.(template.original ?? template)) this.host.markSecret?.((value = await this.deep(value)))
+    notePrinted(this.host, value, template)
     return this.host.printsValues ? legacyValue(value, text, this.host.textResults) : withFinalNewlines(value, text)
   }
 
-  private enter(lazy: Lazy | TemplateFile): Templar {
+  private async renderEntered(file: TemplateFile, options: FileOptions): Promise<Value> {
+    const parsed = parseLocated(file, options.syntax)
+    const printed = await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed, options), file)
+    const value = await this.deep(printed)
+    const { printsValues, textResults } = this.host
+    if (printsValues && options.readsBack) return finalize(legacyValue(value, file.text, textResults), true)
+    const text = withFinalNewlines(
+      printsValues ? legacyText(value) : value,
+      file.text,
+      options.syntax?.newline_sequence,
+    )
+    if (options.readsBack) notePrinted(this.host, text, file)
+    return finalize(text, true)
+  }
+
+  /** Renders what `lazy` gave as part of `lazy`, so that a value which holds itself is noticed. */
+  private async within(lazy: Lazy, value: Value): Promise<Value> {
+    return holdsLazy(value) ? this.enter(lazy).deep(value) : value
+  }
+
+  private enter(given: Lazy | TemplateFile): Templar {
+    const lazy = (given instanceof Template && given.original) || given
     const { trail: parent, variables } = this
     for (let step = parent; step; step = step.parent) {
       if (step.active?.lazy === lazy && step.active.variables === variables) {
@@ -157,19 +212,4 @@ export class Templar implements Evaluator {
       throw error
     }
   }
-}
-
-/** A broken member fails only if it is used, as in Ansible. */
-function putOff(error: unknown): Undefined {
-  if (error instanceof LimitError || !(error instanceof InputError)) throw error
-  return new Undefined(error.message, error)
-}
-
-const holdsLazy = (value: Value): value is Value[] | Dict => isContainer(value) && sizeOf(value).holdsLazy
-
-async function mapMembers(container: Value[] | Dict, convert: (member: Value) => Promise<Value>): Promise<Value> {
-  const converted: Dict = new Map()
-  for (const [key, member] of container.entries())
-    converted.set(key, typeof member === 'object' ? await convert(member) : member)
-  return isDict(container) ? converted : [...converted.values()]
 }

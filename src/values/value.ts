@@ -45,6 +45,8 @@ export class Template {
   constructor(
     readonly text: string,
     readonly location?: Location,
+    /** For a copy: the template as it was read. */
+    readonly original?: Template,
   ) {}
 }
 
@@ -65,6 +67,32 @@ export class Encrypted extends Computed {
 }
 
 export type Lazy = Template | Computed
+
+/** A mapping whose members are worked out as they are read. `unlisted` answers for keys that it does not list. */
+export class LazyDict extends Map<Key, Value> {
+  constructor(
+    entries: Iterable<readonly [Key, Value]>,
+    private readonly unlisted?: (key: Key) => Value | undefined,
+  ) {
+    super(entries)
+  }
+
+  override get(key: Key): Value | undefined {
+    return super.has(key) ? super.get(key) : this.unlisted?.(key)
+  }
+
+  override has(key: Key): boolean {
+    return this.get(key) !== undefined
+  }
+
+  map(convert: (member: Value) => Value): LazyDict {
+    const entries = Array.from(this, ([key, member]) => [key, convert(member)] as const)
+    return new LazyDict(entries, key => {
+      const member = this.unlisted?.(key)
+      return member === undefined ? undefined : convert(member)
+    })
+  }
+}
 
 /** A value with behaviour of its own: a date, a function, a loop's state. */
 export abstract class Opaque {
@@ -95,7 +123,15 @@ export abstract class Opaque {
 }
 
 class Omit extends Opaque {
-  readonly typeName = 'omit'
+  readonly typeName = '_OmitType'
+
+  override toString(): string {
+    return '<<Omit>>'
+  }
+
+  override repr(): string {
+    return this.toString()
+  }
 }
 
 /** Removes the argument, key or list item that it is given to. */

@@ -63,3 +63,26 @@ t.test('nothing and numbers are text from a macro too, and keep the final newlin
     { legacy: true, printsValues: true },
   ),
 )
+
+t.test('type tests answer for an undefined value, as in ansible-core 2.17', t =>
+  renders(
+    t,
+    [
+      ...'none boolean true false integer float number string mapping sequence'
+        .split(' ')
+        .map(name => [`{{ nope.a is ${name} }}`, false]),
+      [
+        '{{ [nope is sameas true, 1 is sameas nope, nope is callable, partly is mapping] }}',
+        [false, false, true, false],
+      ],
+      ["{{ [{'a': 'x'}, {}] | selectattr('a', 'string') | list }}", [{ a: 'x' }]],
+      ["{{ partly.values() | select('string') | list }}", []],
+      ['{{ nope | type_debug }}', 'AnsibleUndefined'],
+      ['{{ nope is iterable }}', /'nope' is undefined/],
+      ['{{ nope is odd }}', /'nope' is undefined/],
+      ['{{ broken.a is string }}', /Division by zero/],
+    ],
+    { partly: { a: '{{ nope }}' }, broken: { a: '{{ 1 / 0 }}' } },
+    { legacy: true, printsValues: true },
+  ),
+)

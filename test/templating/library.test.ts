@@ -105,5 +105,5 @@ t.test('vault_encrypted tells a !vault value from text', async t => {
   const templar = new Templar({ get: name => variables.get(name), names: () => variables.keys() }, templarFor().host)
   const template = new Template('{{ [a is vault_encrypted, b is vault_encrypted, c.d is vault_encrypted] }}')
   t.strictSame(toJson(await templar.resolve(template)), [true, false, true])
-  await renders(t, [['{{ ["a"] | select("vault_encrypted") }}', /cannot be given to a filter/]])
+  await renders(t, [['{{ ["a"] | select("vault_encrypted") }}', []]])
 })

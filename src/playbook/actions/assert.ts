@@ -1,7 +1,6 @@
 import { testCondition } from '../../templating/condition.js'
 import { toText } from '../../values/text.js'
 import { Template, dictOf, type Value } from '../../values/value.js'
-import { listed } from '../model.js'
 import type { TaskCall } from '../run/task/task-call.js'
 import { defineAction } from './define.js'
 
@@ -49,9 +48,7 @@ async function holdsOnDisk(condition: Value, { run, task, templar, hostWithoutFo
 /** `that: "{{ checks }}"` may name a list of conditions. */
 async function conditionsOf(that: Value, { templar }: TaskCall): Promise<Value[]> {
   const value = that instanceof Template && /^\{\{[^]*\}\}$/.test(that.text.trim()) ? await templar.force(that) : that
-  return typeof value === 'boolean' && !value
-    ? [that]
-    : listed(Array.isArray(value) || typeof value === 'boolean' ? value : that)
+  return Array.isArray(value) ? value : [value === true || that]
 }
 
 export const fail = defineAction({

@@ -1,7 +1,9 @@
 import { evaluateAuthored } from '../../templating/condition.js'
+import { withMembers } from '../../templating/lazy.js'
 import { finalize } from '../../templating/output.js'
+import { bounded } from '../../values/size.js'
 import { toText } from '../../values/text.js'
-import { Template, UndefinedError, dictOf, type Value } from '../../values/value.js'
+import { OMIT, Template, Undefined, UndefinedError, dictOf, type Value } from '../../values/value.js'
 import type { TaskCall } from '../run/task/task-call.js'
 import { defineAction } from './define.js'
 
@@ -21,9 +23,10 @@ export const debug = defineAction({
     if (args.verbosity > call.run.options.verbosity)
       return dictOf({ skipped: true, skipped_reason: 'Verbosity threshold not met.' })
     call.isOutput = true
-    if (args.var == null) return dictOf({ msg: args.msg })
-    const expression = toText(await call.templar.resolve(args.var))
-    return new Map([[expression, await show(args.var, expression, call)]])
+    const given = await call.templar.resolve(args.var ?? null)
+    if (given === null || given === '' || given === OMIT) return dictOf({ msg: args.msg })
+    const expression = toText(given)
+    return new Map([[expression, await show(args.var ?? null, expression, call)]])
   },
 })
 
@@ -34,9 +37,18 @@ async function show(written: Value, expression: string, { templar, task }: TaskC
     const value = isPath
       ? templar.evaluate(new Template(expression, task.location))
       : evaluateAuthored(templar, expression, task.location)
-    return finalize(await value, true)
+    const found = await value
+    return found === OMIT ? toText(found) : finalize(templar.host.legacy ? found : withPlaceholders(found), true)
   } catch (error) {
     if (!(error instanceof UndefinedError)) throw error
     return templar.host.legacy ? 'VARIABLE IS NOT DEFINED!' : `<< error 1 - ${error.message} >>`
   }
+}
+
+/** Shows the rest of a value, with a numbered note in place of each undefined member. */
+function withPlaceholders(whole: Value): Value {
+  let count = 0
+  const fill = (value: Value): Value =>
+    value instanceof Undefined && !value.error ? `<< error ${++count} - ${value.message} >>` : withMembers(value, fill)
+  return fill(bounded(whole))
 }

@@ -65,7 +65,7 @@ export function checkKeywords(
     else if (key === 'debugger' && value !== 'never') refuse(key, 'is not supported.')
     else if (key === 'strategy' && typeof value === 'string' && !STRATEGIES.test(value))
       refuse(key, 'must be linear, free or host_pinned.')
-    else if (['register', 'loop_var', 'index_var'].includes(key) && !(value instanceof Template)) {
+    else if (key === 'register' && !(value instanceof Template)) {
       try {
         checkVariableName(typeof value === 'string' ? value : key + '?')
       } catch (error) {

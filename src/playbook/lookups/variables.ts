@@ -1,7 +1,7 @@
 import { asString } from '../../templating/convert.js'
 import { compilePattern } from '../../values/python/regex.js'
 import { suggest } from '../../values/suggest.js'
-import { Undefined } from '../../values/value.js'
+import { Undefined, isLazy } from '../../values/value.js'
 import type { Lookup } from './define.js'
 import { readOptions } from './options.js'
 
@@ -22,7 +22,9 @@ export const vars: Lookup = async (terms, given, context, engine) => {
   for (const name of terms.map(asString)) {
     const value = engine.variables.get(name)
     const explain = (): string => `No variable named '${name}' was found.${suggest(name, engine.variables.names())}`
-    values.push(value === undefined ? (fallback ?? new Undefined(explain)) : await engine.deep(value))
+    values.push(
+      value === undefined ? (fallback ?? new Undefined(explain)) : isLazy(value) ? await engine.force(value) : value,
+    )
   }
   return values
 }

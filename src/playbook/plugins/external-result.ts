@@ -1,14 +1,11 @@
 import type { Finished } from '../../machine/processes/processes.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { ModuleFailure } from '../../module/failure.js'
-import { isObject, listAt, objectAt, stringifyJson, textAt, type Json } from '../../values/json.js'
+import { isObject, listAt, stringifyJson, textAt, type Json } from '../../values/json.js'
 import { splitLines } from '../../values/lines.js'
 import { tryParseJson } from '../../values/try-parse-json.js'
 
 const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception)$)/
-/** As facts, these would choose where and with which programs later tasks run. */
-const RESTRICTED_FACTS =
-  /^ansible_(facts|connection|host|port|user|password|playbook_python|shell_(type|executable)|become(_.*)?|.*_interpreter|ssh_(?!host_key_).*)$/
 
 /** Reads what a user's module printed. */
 export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): ModuleResult {
@@ -27,11 +24,6 @@ export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): 
   const result: ModuleResult = answer
   const crash = textAt(answer, 'exception', 'event', 'msg')
   for (const key of Object.keys(result)) if (INTERNAL_KEYS.test(key)) result[key] = undefined
-  const facts = objectAt(result, 'ansible_facts')
-  for (const name of Object.keys(facts).filter(each => RESTRICTED_FACTS.test(each))) {
-    ctx.warn(`A module may not set the fact ${name}, so it is left out.`)
-    facts[name] = undefined
-  }
   if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
   if (result.failed) result.msg ??= crash ?? 'The module failed, and gave no message.'
   for (const key of ['stdout', 'stderr']) {

@@ -3,10 +3,12 @@ import path from 'node:path'
 import { expandHome, expandVariables } from '../../machine/files/expand-path.js'
 import type { Files } from '../../machine/files/files.js'
 import { isSameFile } from '../../machine/files/tree.js'
-import { builtin } from '../../templating/callable.js'
-import { asString } from '../../templating/convert.js'
+import { builtin, takingUndefined } from '../../templating/callable.js'
+import { asString, present, truthy } from '../../templating/convert.js'
 import type { Callable } from '../../templating/engine.js'
+import { ciphertextOf } from '../../templating/errors.js'
 import { InputError } from '../../values/input-error.js'
+import { toText } from '../../values/text.js'
 import type { Value } from '../../values/value.js'
 import type { LookupContext } from '../lookups/define.js'
 import { globFiles } from '../lookups/search-path.js'
@@ -36,21 +38,24 @@ const FILTERS: Library = new Map([
     'vault',
     () =>
       builtin('data, secret, salt=, vault_id=, wrap_object=', (data, secret, salt = null, label = 'filter_default') => {
-        const saltBytes = salt === null ? undefined : Buffer.from(asString(salt))
-        if (saltBytes?.length === 0) throw new InputError('the salt is empty.')
-        const id = label === null || label === 'default' ? undefined : asString(label)
+        const saltBytes = salt === null ? undefined : Buffer.from(toText(salt))
+        if (salt !== null && !truthy(salt)) throw new InputError('the salt is empty.')
+        const id = label === null || label === 'default' ? undefined : toText(label)
         return encryptVault(Buffer.from(asString(data)), asString(secret), id, saltBytes)
       }),
   ],
   [
     'unvault',
     context =>
-      builtin('vault, secret, vault_id=', (vault, secret) => {
-        if (!isVault(asString(vault))) return vault
-        const plain = decryptVault(asString(vault), [asString(secret)])
-        context.markVault(plain)
-        return plain.toString()
-      }),
+      takingUndefined(
+        builtin('vault, secret, vault_id=', (vault, secret) => {
+          const text = ciphertextOf(vault) ?? asString(vault)
+          if (!isVault(text)) return text
+          const plain = decryptVault(text, [asString(secret)])
+          context.markVault(plain)
+          return plain.toString()
+        }),
+      ),
   ],
 ])
 
@@ -79,7 +84,18 @@ const TESTS: Library = new Map([
   ...Array.from(TESTS_WITH_IS_ALIAS, ([name, test]) => [`is_${name === 'directory' ? 'dir' : name}`, test] as const),
   ['exists', ofPath((name, context) => fromCwd(context).peek(name) !== undefined)],
   ['link_exists', ofPath((name, context) => fromCwd(context).peek(name, { follow: false }) !== undefined)],
-  ['vault_encrypted', context => builtin('value', value => typeof value === 'string' && context.wasVaulted(value))],
+  [
+    'vault_encrypted',
+    context =>
+      takingUndefined(
+        builtin(
+          'value',
+          value =>
+            ciphertextOf(value) !== undefined ||
+            (typeof present(value) === 'string' && context.wasVaulted(toText(value))),
+        ),
+      ),
+  ],
   ['vaulted_file', ofPath((name, context) => isVault(fromCwd(context).read(name).toString('latin1', 0, 200)))],
 ])
 

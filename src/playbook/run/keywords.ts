@@ -78,9 +78,10 @@ export async function unmetCondition(node: Node, templar: Templar): Promise<Valu
 /** A name is only a label, so one that cannot be rendered is shown as it was written. */
 export async function labelOf(name: Value, templar: Templar): Promise<string> {
   if (!isLazy(name)) return toText(name)
-  return toText(
-    await templar.resolve(name).catch((error: unknown) => (name instanceof Template ? name : messageOf(error))),
-  )
+  const label = await templar
+    .resolve(name)
+    .catch((error: unknown) => (name instanceof Template ? name : messageOf(error)))
+  return label === OMIT ? '' : toText(label)
 }
 
 export function titleOf(task: Task, name: string): string {

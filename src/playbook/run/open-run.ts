@@ -53,6 +53,7 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     hasWouldBeChanges: false,
     hasDrift: false,
     textResults: new Set(),
+    printedTexts: new Map(),
     startAtTask: options.startAtTask,
     isStepping: options.step,
   }

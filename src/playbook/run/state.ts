@@ -86,8 +86,9 @@ export interface Run {
   startAtTask: string | undefined
   /** `--step`, until the user says to continue. */
   isStepping: boolean
-  /** See `textResults` in templating/engine.ts. */
+  /** See these two in templating/engine.ts. */
   textResults: Set<string>
+  printedTexts: Map<string, string>
   emit: Emit
 }
 

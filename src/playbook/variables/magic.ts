@@ -1,7 +1,8 @@
 import path from 'node:path'
 import mapValues from 'lodash/mapValues.js'
 import which from 'which'
-import { dictOf, type Value } from '../../values/value.js'
+import type { Engine } from '../../templating/engine.js'
+import { Computed, OMIT, dictOf, isLazy, type Value } from '../../values/value.js'
 import { shortNameOf } from '../inventory/host-names.js'
 import { lineage, ownNameOf, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
@@ -86,18 +87,28 @@ const IN_A_PLAY: Getters = {
   ansible_parent_role_paths: view => parentRoles(view, 'path'),
 }
 
+const OF_AN_UNLISTED_HOST: Getters = {
+  ansible_python_interpreter: view =>
+    view.host?.entry.vars.has('inventory_file') ? undefined : ANYWHERE.ansible_playbook_python?.(view),
+}
+
 /** What Ansible fills in where the user has set nothing. */
 const FALLBACKS: Getters = {
   ...mapValues(LOGIN_VARIABLES, get => (view: VariableScope) => get(view.playRun.run.options.login, view.node)),
   ansible_host: ({ host }) => host?.name,
-  ansible_connection: ({ playRun, node }) =>
-    (node &&
-      lineage(node)
-        .map(each => each.keywords.get('connection'))
-        .find(Boolean)) ??
-    playRun.run.options.connection,
-  ansible_python_interpreter: view =>
-    view.host?.entry.vars.get('inventory_file') ? undefined : ANYWHERE.ansible_playbook_python?.(view),
+  ansible_connection: ({ playRun, node }) => {
+    const written = (node ? lineage(node) : []).map(each => each.keywords.get('connection') ?? null).filter(Boolean)
+    const { connection } = playRun.run.options
+    if (!written.some(isLazy)) return written[0] ?? connection
+    return new Computed(async reader => {
+      for (const each of written) {
+        const value = await (reader as Engine).resolve(each)
+        if (value !== OMIT) return value
+      }
+      return connection
+    })
+  },
+  ...OF_AN_UNLISTED_HOST,
 }
 
 /** Each is worked out only when it is read. */
@@ -108,4 +119,5 @@ function layerOf(getters: Getters, view: VariableScope): Layer {
 
 export const magicVariables = (view: VariableScope): Layer => layerOf(view.node ? IN_A_PLAY : ANYWHERE, view)
 export const hostNameVariables = (view: VariableScope): Layer => layerOf(OF_A_HOST, view)
+export const unlistedHostVariables = (view: VariableScope): Layer => layerOf(OF_AN_UNLISTED_HOST, view)
 export const fallbackVariables = (view: VariableScope): Layer => layerOf(FALLBACKS, view)

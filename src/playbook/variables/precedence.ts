@@ -1,11 +1,12 @@
 import type { Variables } from '../../templating/engine.js'
-import type { Templar } from '../../templating/templar.js'
-import { Computed, type Dict, type Key, type Value } from '../../values/value.js'
+import { bound } from '../../templating/lazy.js'
+import { Computed, LazyDict, type Dict, type Key, type Value } from '../../values/value.js'
 import { lineage, varsOf, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
 import { stateOf, type HostState, type PlayRun } from '../run/state.js'
+import { injectedFacts } from './facts.js'
 import { layered, type Layer } from './layers.js'
-import { fallbackVariables, hostNameVariables, magicVariables } from './magic.js'
+import { fallbackVariables, hostNameVariables, magicVariables, unlistedHostVariables } from './magic.js'
 
 /** What a task sees, in Ansible's order of precedence, highest first. */
 export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Variables {
@@ -19,10 +20,10 @@ export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Va
   const view = { playRun, node, host }
   // Every task builds this, so it is filled in place, with no lists in between.
   const layers: Layer[] = [magicVariables(view), run.extraVars]
-  for (const { params } of inner) if (params) layers.push(params)
+  addAsOne(layers, inner, each => each.params)
   for (const { params } of chain) layers.push(params)
   if (host) layers.push(host.setFacts, host.includedVars)
-  for (const each of inner) if (each.keywords.has('vars')) layers.push(varsOf(each))
+  addAsOne(layers, inner, each => (each.keywords.has('vars') ? varsOf(each) : undefined))
   if (role) layers.push(role.entryVars)
   for (const { vars } of family) layers.push(vars)
   for (const { vars, entryVars } of chain.slice(1)) layers.push(vars, entryVars)
@@ -34,11 +35,19 @@ export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Va
 
   const { mergesHashes } = run.options.settings
   const plain = layered(layers, mergesHashes)
-  return {
-    get: name =>
-      name === 'hostvars' ? new HostVars(playRun) : name === 'vars' ? asDict(plain, value => value) : plain.get(name),
-    names: () => plain.names(),
+  const variables: Variables = {
+    get: name => (name === 'hostvars' ? hostVarsOf(playRun) : name === 'vars' ? varsDict(variables) : plain.get(name)),
+    names: () => new Set([...plain.names(), 'hostvars', 'vars']),
   }
+  return variables
+}
+
+/** Among a task and the blocks and includes around it, the nearest wins outright, whatever `hash_behaviour` says. */
+function addAsOne(layers: Layer[], nodes: Node[], variablesOf: (node: Node) => Dict | undefined): void {
+  const own = nodes.map(variablesOf).filter(each => each !== undefined)
+  if (own.length < 2) return void layers.push(...own)
+  const nearest = layered(own, false)
+  layers.push({ get: name => nearest.get(name), keys: () => nearest.names() })
 }
 
 /** What `hostvars` shows of a host: nothing of the play or the task. */
@@ -51,8 +60,9 @@ export function hostVariables(playRun: PlayRun, host: HostState): Variables {
     host.includedVars,
     ...ownLayers(playRun, host),
   ]
+  if (!playRun.run.inventory.hosts.has(host.name)) layers.push(unlistedHostVariables({ playRun, host }))
   const plain = layered(layers, options.settings.mergesHashes)
-  return { get: name => (name === 'hostvars' ? new HostVars(playRun) : plain.get(name)), names: () => plain.names() }
+  return { get: name => (name === 'hostvars' ? hostVarsOf(playRun) : plain.get(name)), names: () => plain.names() }
 }
 
 function ownLayers(playRun: PlayRun, host: HostState, node?: Node): Layer[] {
@@ -61,53 +71,37 @@ function ownLayers(playRun: PlayRun, host: HostState, node?: Node): Layer[] {
   const folders =
     node && root !== 'top' ? searchPathOf(play, node).slice(0, root === 'all' ? undefined : 1) : play.folder
   const fromInventory = [run.inventoryVars.of(run, host.entry, folders), hostNameVariables({ playRun, host })]
-  return run.options.settings.injectFacts ? [host.facts, ...fromInventory] : fromInventory
+  return [injectedFacts(host.facts, run.options.settings.injectFacts), ...fromInventory]
 }
 
 const withDependencies = (role: Role): Role[] => [role, ...role.dependencies.toReversed().flatMap(withDependencies)]
 
-const asDict = (variables: Variables, wrap: (value: Value) => Value): Dict =>
-  new Map(Array.from(variables.names(), name => [name, wrap(variables.get(name) ?? null)]))
+/** A mapping that asks for a variable only when it is read. */
+const dictOver = (names: Iterable<string>, valueOf: (name: string) => Value): LazyDict =>
+  new LazyDict(Array.from(names, name => [name, new Computed(() => valueOf(name))]))
+
+/** The variable `vars`. Within it, `vars` is empty, or it could not be printed. */
+export const varsDict = (variables: Variables): Dict =>
+  dictOver(variables.names(), name => (name === 'vars' ? new Map() : (variables.get(name) ?? null)))
 
 /** Gives a host's variables as one reader sees them. */
 type Watch = (variables: Variables, host: HostState) => Variables
 
-export const hostVarsOf = (playRun: PlayRun, watch: Watch): Dict => new HostVars(playRun, watch)
-
-/** A mapping that asks for a variable only when it is read. */
-export const lazyDict = (variables: Variables, wrap = (value: Value): Value => value): Dict =>
-  new Map(Array.from(variables.names(), name => [name, new Computed(() => wrap(variables.get(name) ?? null))]))
-
-/** Each host's variables, rendered as that host sees them, and only as far as they are read. */
-class HostVars extends Map<Key, Value> {
-  constructor(
-    private readonly playRun: PlayRun,
-    private readonly watch?: Watch,
-  ) {
-    super()
-    for (const name of playRun.run.inventory.hosts.keys()) this.set(name, this.lazily(name) ?? null)
-  }
-
-  /** An unlisted `localhost` can be asked for, though it is not among the keys. */
-  override get(name: Key): Value | undefined {
-    return super.get(name) ?? this.lazily(String(name))
-  }
-
-  override has(name: Key): boolean {
-    return this.get(name) !== undefined
-  }
-
-  private lazily(name: string): Computed | undefined {
-    const { playRun, watch } = this
-    const entry = playRun.run.inventory.find(name)
+/** Each host's variables, rendered as that host sees them. An unlisted `localhost` is there, though not among the keys. */
+export function hostVarsOf(playRun: PlayRun, watch?: Watch): Dict {
+  const { run } = playRun
+  const ofHost = (hostName: Key): Computed | undefined => {
+    const entry = run.inventory.find(String(hostName))
     if (!entry) return undefined
     return new Computed(() => {
-      const host = stateOf(playRun.run, entry)
+      const host = stateOf(run, entry)
       const plain = hostVariables(playRun, host)
       const variables = watch?.(plain, host) ?? plain
-      const rendered = (value: Value): Value => new Computed(caller => (caller as Templar).over(variables).deep(value))
-      const wrap = (value: Value): Value => (typeof value === 'object' && value !== null ? rendered(value) : value)
-      return watch ? lazyDict(variables, wrap) : asDict(variables, wrap)
+      return dictOver(variables.names(), name => bound(variables.get(name) ?? null, reader => reader.over(variables)))
     })
   }
+  return new LazyDict(
+    Array.from(run.inventory.hosts.keys(), name => [name, ofHost(name) ?? null]),
+    ofHost,
+  )
 }

@@ -1,7 +1,7 @@
 import type { Doubts } from '../../machine/doubts.js'
 import type { Variables } from '../../templating/engine.js'
 import type { HostState, PlayRun } from '../run/state.js'
-import { hostVarsOf, lazyDict } from './precedence.js'
+import { hostVarsOf, varsDict } from './precedence.js'
 
 const BUILT_IN = /^(ansible_.*|lookup|query|q|range|dict|now|omit|undef)$/
 
@@ -23,7 +23,7 @@ export function withDoubts(
         })
       if (mayMatter) {
         if (host) noteMissing(variables, host, doubts)
-        return lazyDict(watched)
+        return varsDict(watched)
       }
       const ofFiles = playRun.varsFileDoubts.get(host) ?? playRun.varsFileDoubts.get(undefined)
       const value = variables.get(name)

@@ -42,9 +42,10 @@ export async function readVarsFiles(
     const isBlank = file && disk.forecast?.find(file, true).isBlank
     if (doubts.hasUnknownInput) for (const each of host ? [host] : run.hosts.values()) each.lacksVariables = true
     if (file && !isBlank) {
-      const variables = run.sources.readVariables(file, isForecast ? disk : undefined)
-      files.push(variables)
-      if (doubts.grade) for (const name of variables.keys()) doubtsByName.set(String(name), doubts)
+      for (const variables of run.sources.readVariablesList(file, isForecast ? disk : undefined)) {
+        files.push(variables)
+        if (doubts.grade) for (const name of variables.keys()) doubtsByName.set(String(name), doubts)
+      }
     } else if (!doubts.hasUnknownInput && names !== null && (host || !varsFilesVary(play))) {
       const message = `The vars file ${listed(names).map(toText).join(' or ')} is not in ${play.folder} or its vars folder.`
       run.emit({ event: 'warning', message })

@@ -2,7 +2,7 @@ import { InputError } from '../../values/input-error.js'
 import { didRemove, willAdd } from '../../values/size.js'
 import { repr } from '../../values/text.js'
 import { fromKey, isDict, toKey, tuple, type Dict, type Key, type Value } from '../../values/value.js'
-import { builtin, type Library } from '../callable.js'
+import { builtin, shallow, type Library } from '../callable.js'
 import { asDict, iterate } from '../convert.js'
 
 export const itemsOf = (dict: Value): Value[] => Array.from(asDict(dict), ([key, item]) => tuple([fromKey(key), item]))
@@ -61,10 +61,12 @@ export const DICT_METHODS: Library = {
   values: builtin('self', self => [...asDict(self).values()]),
   items: builtin('self', itemsOf),
   copy: builtin('self', self => new Map(asDict(self))),
-  get: builtin('self, key, default=', (self, key, fallback = null) => {
-    const found = asDict(self).get(toKey(key))
-    return found === undefined ? fallback : found
-  }),
+  get: shallow(
+    builtin('self, key, default=', (self, key, fallback = null) => {
+      const found = asDict(self).get(toKey(key))
+      return found === undefined ? fallback : found
+    }),
+  ),
   pop: builtin('self, key, default=', (self, key, fallback?: Value) => {
     const found = asDict(self).has(toKey(key)) ? asDict(self).get(toKey(key)) : fallback
     if (found === undefined) throw new InputError(`there is no key ${repr(key)}.`)

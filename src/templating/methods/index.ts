@@ -22,5 +22,8 @@ function tableFor(object: Value): Library | undefined {
 export function methodOf(object: Value, name: string): Value | undefined {
   const table = tableFor(object)
   const method = table && Object.hasOwn(table, name) ? table[name] : undefined
-  return method && new Callable(call => method.call({ ...call, args: [object, ...call.args] }), method.takesUndefined)
+  return (
+    method &&
+    new Callable(call => method.call({ ...call, args: [object, ...call.args] }), method.takesUndefined, method.depth)
+  )
 }

@@ -158,6 +158,7 @@ function parseArguments(tokens: Tokens): CallArguments {
       if (tokens.peek().type !== 'name' || !tokens.at(tokens.word, '='))
         return args.positional.push({ value: parseExpression(tokens) })
       const name = tokens.name()
+      if (args.keyword.some(each => each.name === name)) tokens.fail(`keyword argument repeated: ${name}.`)
       tokens.expect('=')
       return args.keyword.push({ name, value: parseExpression(tokens) })
     }),

@@ -50,9 +50,25 @@ function parseFor(tokens: Tokens, offset: number): Statement {
   const source = parseTuple(tokens, parseOr)
   const filter = tokens.accept('if') ? parseExpression(tokens) : undefined
   const recursive = tokens.accept('recursive')
+  tokens.loops++
   const { body, end } = parseSuite(tokens, 'else', 'endfor')
+  tokens.loops--
   const otherwise = end === 'else' ? parseSuite(tokens, 'endfor').body : []
   return { type: 'for', target, source, filter, recursive, body, otherwise, offset }
+}
+
+const parseJump =
+  (type: 'break' | 'continue') =>
+  (tokens: Tokens, offset: number): Statement =>
+    tokens.loops ? { type, offset } : tokens.fail(`{% ${type} %} must stand in a for loop.`)
+
+/** A body that is rendered by itself, which no `break` can leave. */
+function parseApart(tokens: Tokens, end: string): Statement[] {
+  const { loops } = tokens
+  tokens.loops = 0
+  const { body } = parseSuite(tokens, end)
+  tokens.loops = loops
+  return body
 }
 
 function parseAssignee(tokens: Tokens): Assignee {
@@ -77,12 +93,12 @@ function parseFilterChain(tokens: Tokens, filters: FilterCall[] = []): FilterCal
 function parseSet(tokens: Tokens, offset: number): Statement {
   const target = parseAssignee(tokens)
   if (tokens.accept('=')) return { type: 'set', target, value: parseTuple(tokens), offset }
-  return { type: 'capture', target, filters: parseFilterChain(tokens), body: parseSuite(tokens, 'endset').body, offset }
+  return { type: 'capture', target, filters: parseFilterChain(tokens), body: parseApart(tokens, 'endset'), offset }
 }
 
 function parseFilterBlock(tokens: Tokens, offset: number): Statement {
   const filters = parseFilterChain(tokens, [parseFilterCall(tokens)])
-  return { type: 'capture', filters, body: parseSuite(tokens, 'endfilter').body, offset }
+  return { type: 'capture', filters, body: parseApart(tokens, 'endfilter'), offset }
 }
 
 function parseWith(tokens: Tokens, offset: number): Statement {
@@ -105,29 +121,21 @@ const parseParameters = (tokens: Tokens): MacroSyntax['parameters'] =>
 function parseMacro(tokens: Tokens): Statement {
   const name = tokens.name()
   tokens.expect('(')
-  return {
-    type: 'macro',
-    macro: { name, parameters: parseParameters(tokens), body: parseSuite(tokens, 'endmacro').body },
-  }
+  return { type: 'macro', macro: { name, parameters: parseParameters(tokens), body: parseApart(tokens, 'endmacro') } }
 }
 
 function parseCallBlock(tokens: Tokens, offset: number): Statement {
   const parameters = tokens.accept('(') ? parseParameters(tokens) : []
   const call = parseExpression(tokens)
   if (call.type !== 'call') return tokens.fail('{% call %} needs a call to a macro.')
-  return {
-    type: 'call',
-    call,
-    caller: { name: 'caller', parameters, body: parseSuite(tokens, 'endcall').body },
-    offset,
-  }
+  return { type: 'call', call, caller: { name: 'caller', parameters, body: parseApart(tokens, 'endcall') }, offset }
 }
 
 function parseBlock(tokens: Tokens): Statement {
   const name = tokens.name()
   tokens.accept('scoped')
   tokens.accept('required')
-  const { body } = parseSuite(tokens, 'endblock')
+  const body = parseApart(tokens, 'endblock')
   tokens.accept(name)
   return { type: 'block', name, body }
 }
@@ -183,5 +191,9 @@ const TAGS = new Map<string, (tokens: Tokens, offset: number) => Statement>([
   ['import', parseImport],
   ['from', parseFrom],
   ['extends', (tokens, offset) => ({ type: 'extends', source: parseSource(tokens), offset })],
+  // Those of Jinja's extensions `do` and `loopcontrols`.
+  ['do', (tokens, offset) => ({ type: 'do', value: parseTuple(tokens), offset })],
+  ['break', parseJump('break')],
+  ['continue', parseJump('continue')],
   ['print', (tokens, offset) => ({ type: 'output', value: parseTuple(tokens), offset })],
 ])

@@ -5,6 +5,8 @@ import type { Usage } from './tree.js'
 
 /** The parsers' cursor over a template's tokens. */
 export class Tokens {
+  /** How many `for` bodies are open, within the nearest macro or block. */
+  loops = 0
   readonly usage: Usage = { mutates: false, filters: [], tests: [], lookups: [] }
   /** The name or symbol that comes next. Empty before any other token. */
   word = ''

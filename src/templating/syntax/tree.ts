@@ -57,6 +57,8 @@ export interface ForLoop {
 export type Statement =
   | { type: 'text'; text: string }
   | { type: 'output'; value: Expression; offset: number }
+  | { type: 'do'; value: Expression; offset: number }
+  | { type: 'break' | 'continue'; offset: number }
   | { type: 'if'; test: Expression; body: Statement[]; otherwise: Statement[]; offset: number }
   | (ForLoop & { offset: number })
   | { type: 'set'; target: Assignee; value: Expression; offset: number }

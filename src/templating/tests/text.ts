@@ -1,10 +1,10 @@
-import { InputError } from '../../values/input-error.js'
 import { matchAtStart } from '../../values/python/regex.js'
 import { toText } from '../../values/text.js'
-import type { Value } from '../../values/value.js'
-import { builtin, type Library } from '../callable.js'
+import { Undefined, type Value } from '../../values/value.js'
+import { builtin, takingUndefined, type Library } from '../callable.js'
 import { asString, choose, truthy } from '../convert.js'
 import type { Callable } from '../engine.js'
+import { ciphertextOf } from '../errors.js'
 import { patternOf } from '../filters/text/regex.js'
 import { isLower, isUpper } from '../methods/string-classes.js'
 import { contains } from '../python/compare.js'
@@ -42,9 +42,9 @@ export const TEXT_TESTS: Library = {
   upper: builtin('value', value => isUpper(toText(value))),
   // The evaluator answers for text that comes straight from an escaping filter.
   escaped: builtin('value', () => false),
-  vault_encrypted: builtin('value', () => {
-    throw new InputError("it cannot be given to a filter. Write 'name is vault_encrypted'.")
-  }),
+  vault_encrypted: takingUndefined(
+    builtin('value', value => ciphertextOf(value) !== undefined || (value instanceof Undefined && value)),
+  ),
   abs: isAbsolute,
   is_abs: isAbsolute,
   uri: builtin('value, schemes=', (value, schemes) => uriParts(value, schemes) !== undefined),

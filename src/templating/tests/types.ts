@@ -1,13 +1,13 @@
 import { parseBoolean } from '../../values/text.js'
 import { Float, isDict, isInteger, type Value } from '../../values/value.js'
-import { builtin, takingUndefined, type Library } from '../callable.js'
+import { builtin, shallow, takingUndefined, type Library } from '../callable.js'
 import { isNumber, iterate, truthy } from '../convert.js'
 import { Callable } from '../engine.js'
 import { isMissing } from '../filters/logic.js'
 import { calculate } from '../python/arithmetic.js'
 import { equal } from '../python/compare.js'
 
-const test = (holds: (value: Value) => boolean): Callable => builtin('value', holds)
+const test = (holds: (value: Value) => boolean): Callable => shallow(builtin('value', holds))
 const isIterable = test(value => typeof value === 'string' || Array.isArray(value) || isDict(value))
 
 const isNan = test(value => value instanceof Float && Number.isNaN(value.value))
@@ -24,8 +24,8 @@ export const TYPE_TESTS: Library = {
   divisibleby: builtin('value, num', (value, divisor) => leaves(value, divisor, 0)),
   truthy: builtin('value, convert_bool=', isTruthy),
   falsy: builtin('value, convert_bool=', (value, convert) => !isTruthy(value, convert)),
-  all: test(value => iterate(value).every(truthy)),
-  any: test(value => iterate(value).some(truthy)),
+  all: builtin('value', value => iterate(value).every(truthy)),
+  any: builtin('value', value => iterate(value).some(truthy)),
   defined: takingUndefined(test(value => !isMissing(value))),
   undefined: takingUndefined(test(isMissing)),
   none: test(value => value === null),

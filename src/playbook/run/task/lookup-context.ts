@@ -2,7 +2,7 @@ import type { Doubts } from '../../../machine/doubts.js'
 import { decodeText } from '../../../machine/files/text-file.js'
 import type { CheckMode } from '../../../module/runtime.js'
 import { learnSecretObjects } from '../../../module/secrets/learn-objects.js'
-import { learnText, learnVault } from '../../../module/secrets/learn-values.js'
+import { learnText, learnValues, learnVault } from '../../../module/secrets/learn-values.js'
 import { CENSORED_WARNING } from '../../../module/secrets/masking.js'
 import type { Host } from '../../../templating/engine.js'
 import { Templar } from '../../../templating/templar.js'
@@ -113,7 +113,9 @@ export function hostFor({ run }: PlayRun, context: LookupContext): Host {
     signal: context.signal,
     printsValues: legacy && !settings.nativeTypes,
     textResults: run.textResults,
+    printedTexts: run.printedTexts,
     brokenConditionals: settings.brokenConditionals,
+    extensions: settings.config.get('DEFAULT_JINJA2_EXTENSIONS'),
     isAuthored: text => run.sources.isAuthored(text),
     async lookup(name, terms, options, engine) {
       return lookupNamed(name, run)(terms, options, context, engine)
@@ -124,6 +126,7 @@ export function hostFor({ run }: PlayRun, context: LookupContext): Host {
     },
     load: name => templateLoader(context)(name),
     warn: message => run.emit({ event: 'warning', message: context.isCensored() ? CENSORED_WARNING : message }),
-    onRendered: run.sources.noteRendered,
+    isVaulted: run.sources.isVaulted,
+    markSecret: value => learnValues(run.modules.secrets, value),
   }
 }

@@ -1,10 +1,16 @@
 import { yieldToEventLoop } from '../../../machine/yield.js'
-import { InputError } from '../../../values/input-error.js'
+import { asList, present } from '../../../templating/convert.js'
+import { LEGACY_HINT } from '../../../templating/errors.js'
+import { asLegacyHad, onlyReads } from '../../../templating/legacy-hint.js'
+import type { Templar } from '../../../templating/templar.js'
+import { InputError, asSentence } from '../../../values/input-error.js'
 import { LIMITS } from '../../../values/limits.js'
 import { toText } from '../../../values/text.js'
-import { Undefined, dictOf, isDict, typeName, type Dict, type Value } from '../../../values/value.js'
+import { OMIT, dictOf, isDict, typeName, type Dict, type Value } from '../../../values/value.js'
 import { locationOf } from '../../../yaml/playbook.js'
 import { listed, type Node } from '../../model.js'
+import { variablesFrom } from '../../variables/facts.js'
+import { checkVariableName } from '../../variables/names.js'
 import { numberKeyword, firstFalse, boolKeyword, inherited, labelOf } from '../keywords.js'
 import { pause } from './dispatch.js'
 import { lookupNamed } from './lookup-context.js'
@@ -18,21 +24,26 @@ export async function itemsOf({ run, task, templar, context }: TaskCall): Promis
   const written = key === undefined ? null : (keywords.get(key) ?? null)
   if (key === undefined || written === null) return undefined
   try {
-    if (key === 'loop') {
-      const items = await templar.resolve(written)
-      if (Array.isArray(items)) return items
-      throw new InputError(`The loop value must be a list, not a ${typeName(items)}.`)
-    }
-    // first_found skips the names that hold an undefined variable.
-    const terms = key.endsWith('first_found') ? await templar.deep(written) : await templar.resolve(written)
-    if (terms instanceof Undefined) terms.raise()
+    if (key === 'loop') return await templar.hinting(each => listOf(written, each))
     const lookup = lookupNamed(key.slice('with_'.length), run)
-    const list = Array.isArray(terms) ? terms : [terms]
-    return await lookup(list, new Map(), { ...context, loopingAction: action }, templar)
+    const lookUp = async (each: Templar): Promise<Value[]> => {
+      // As in Ansible, what is omitted or undefined within a term matters only if the lookup hands it on.
+      const terms = present(await each.deep(written))
+      if (terms === OMIT) throw new InputError(`'${key}' cannot be omit. For no items, give [].`)
+      const list = (Array.isArray(terms) ? terms : [terms]).filter(term => term !== OMIT)
+      return asList(await each.resolve(await lookup(list, new Map(), { ...context, loopingAction: action }, each)))
+    }
+    return await (onlyReads(key.slice('with_'.length)) ? templar.hinting(lookUp) : lookUp(templar))
   } catch (error) {
     if (error instanceof InputError) error.location ??= locationOf(keywords, key)
     throw error
   }
+}
+
+async function listOf(written: Value, templar: Templar): Promise<Value[]> {
+  const items = await templar.resolve(written)
+  if (Array.isArray(items)) return items
+  throw new InputError(`The loop value must be a list, not a ${typeName(items)}.`)
 }
 
 export async function runLoop(
@@ -47,6 +58,7 @@ export async function runLoop(
   const control: Node = { keywords: isDict(written) ? written : new Map() }
   const variablesAt = await loopVariables(control, items, call)
   const seconds = await numberKeyword(control, 'pause', call.templar)
+  const { injectFacts } = run.options.settings
   const register = task.keywords.get('register')
 
   const outcomes: Outcome[] = []
@@ -61,10 +73,12 @@ export async function runLoop(
     const position = index + 1
     const itemCall: TaskCall = { ...call, templar, loopVariables: variables, position }
     const outcome = await runOnce(itemCall)
+    if (items.length === 1 && hasFailed(outcome.result)) hintAtListAsText(call, item, outcome.result)
     for (const [name, value] of variables) outcome.result.set(name, value)
     outcomes.push(outcome)
     if (register) carried.set(toText(register), outcome.result)
-    for (const [name, value] of outcome.facts?.find(({ host }) => host === call.host)?.values ?? [])
+    const facts = outcome.facts?.find(({ host }) => host === call.host)?.values
+    for (const [name, value] of facts ? variablesFrom(facts, itemCall.task.action, injectFacts) : [])
       carried.set(name, value)
 
     const label = await labelFor(control, item, itemCall)
@@ -77,9 +91,19 @@ export async function runLoop(
   return summarise(outcomes)
 }
 
+/** `with_items` takes text for one item, even where ansible-core 2.17 would have read a list from it. */
+function hintAtListAsText({ task, templar: { host } }: TaskCall, item: Value, result: Dict): void {
+  const message = toText(result.get('msg') ?? '')
+  const wasList = task.loopKey !== 'loop' && typeof item === 'string' && Array.isArray(asLegacyHad(item, host))
+  if (wasList && !message.includes(LEGACY_HINT)) result.set('msg', asSentence(message) + LEGACY_HINT)
+}
+
 async function loopVariables(control: Node, items: Value[], { templar }: TaskCall): Promise<(index: number) => Dict> {
-  const name = toText((await inherited(control, 'loop_var', templar))?.value ?? 'item')
-  const indexName = (await inherited(control, 'index_var', templar))?.value
+  const nameUnder = async (keyword: string): Promise<string | undefined> => {
+    const found = await inherited(control, keyword, templar)
+    return found && checkVariableName(toText(found.value), found.location)
+  }
+  const [name = 'item', indexName] = [await nameUnder('loop_var'), await nameUnder('index_var')]
   const isExtended = await boolKeyword(control, 'extended', templar)
   const allitems = (await boolKeyword(control, 'extended_allitems', templar)) === false ? undefined : items
   const { length } = items
@@ -88,7 +112,7 @@ async function loopVariables(control: Node, items: Value[], { templar }: TaskCal
       [name, items[index] ?? null],
       ['ansible_loop_var', name],
     ])
-    if (indexName) variables.set(toText(indexName), index).set('ansible_index_var', indexName)
+    if (indexName) variables.set(indexName, index).set('ansible_index_var', indexName)
     if (!isExtended) return variables
     const place = { index: index + 1, index0: index, revindex: length - index, revindex0: length - index - 1 }
     const ends = {
@@ -104,7 +128,8 @@ async function loopVariables(control: Node, items: Value[], { templar }: TaskCal
 async function labelFor(control: Node, item: Value, { templar, isCensored }: TaskCall): Promise<Value> {
   if (isCensored) return '(censored due to no_log)'
   const written = control.keywords.get('label')
-  return written == null ? item : await templar.resolve(written).catch(() => labelOf(written, templar))
+  const label = written == null ? OMIT : await templar.resolve(written).catch(() => labelOf(written, templar))
+  return label === OMIT ? item : label
 }
 
 function summarise(outcomes: Outcome[]): Outcome {

@@ -12,6 +12,9 @@ import type { TaskCall } from './task-call.js'
 
 const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
 
+/** What Ansible registers as a failure's `exception`. It says nothing, so reports leave it out. */
+export const NO_TRACEBACK = '(traceback unavailable)'
+
 /** Variables that a task gives a host, which may be another than its own. */
 export interface Facts {
   host: HostState
@@ -85,7 +88,7 @@ export function reportOf({ run, host, task, started }: TaskCall, outcome: Outcom
   if (isCensored) return { ...known, diffs: [], result: () => censored(result, items) }
   for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
   const diffs = (items ?? [result]).flatMap(each => listed(each.get('diff')))
-  return Object.assign(known, { diffs, origin, result: () => result })
+  return Object.assign(known, { diffs, origin, result: () => withoutTracebacks(result) })
 }
 
 const censored = (result: Dict, items?: Dict[]): Dict =>
@@ -95,3 +98,14 @@ const censored = (result: Dict, items?: Dict[]): Dict =>
     attempts: result.get('attempts'),
     results: items?.map(item => censored(item)),
   })
+
+function withoutTracebacks(result: Dict): Dict {
+  const items = result.get('results')
+  const shown: Dict = new Map([...result].filter(([, value]) => value !== NO_TRACEBACK))
+  return Array.isArray(items)
+    ? shown.set(
+        'results',
+        items.map(item => (isDict(item) ? withoutTracebacks(item) : item)),
+      )
+    : shown
+}

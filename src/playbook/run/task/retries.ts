@@ -3,9 +3,10 @@ import { InputError, messageOf } from '../../../values/input-error.js'
 import { toText } from '../../../values/text.js'
 import { isDict, type Dict } from '../../../values/value.js'
 import { listed, type Task } from '../../model.js'
+import { variablesFrom } from '../../variables/facts.js'
 import { numberKeyword, firstFalse, boolKeyword } from '../keywords.js'
 import { pause, dispatch } from './dispatch.js'
-import { isSet, type Outcome } from './outcome.js'
+import { NO_TRACEBACK, isSet, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
 
 const RESULT_KEYWORDS = ['changed_when', 'failed_when', 'until', 'retries']
@@ -39,9 +40,9 @@ async function runUntilDone(call: TaskCall, args: Dict): Promise<Outcome> {
 }
 
 /** Variables as they will be once this result is registered and its facts are stored. */
-export function templarWithResult({ task, templar }: TaskCall, result: Dict): Templar {
+export function templarWithResult({ run, task, templar }: TaskCall, result: Dict): Templar {
   const [name, facts] = [task.keywords.get('register'), result.get('ansible_facts')]
-  const extra: Dict = new Map(isDict(facts) && task.action !== 'debug' ? facts : [])
+  const extra: Dict = new Map(isDict(facts) ? variablesFrom(facts, task.action, run.options.settings.injectFacts) : [])
   return templar.with(name ? extra.set(toText(name), result) : extra)
 }
 
@@ -50,6 +51,7 @@ async function applyConditions(task: Task, outcome: Outcome, templar: Templar): 
   for (const key of ['changed', 'failed'].filter(each => has(task, `${each}_when`))) {
     try {
       const holds = (await firstFalse(task, `${key}_when`, templar)) === undefined
+      if (key === 'failed' && !holds && isSet(result, key)) result.set('failed_when_suppressed_exception', NO_TRACEBACK)
       result.set(key, holds)
       if (key === 'failed') result.set('failed_when_result', holds)
     } catch (error) {

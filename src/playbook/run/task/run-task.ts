@@ -1,19 +1,19 @@
 import { InputError } from '../../../values/input-error.js'
 import { toText } from '../../../values/text.js'
-import { UndefinedError, dictOf, isDict, type Dict, type Value } from '../../../values/value.js'
+import { UndefinedError, dictOf, isDict, type Dict } from '../../../values/value.js'
 import { isDynamicInclude } from '../../actions/include.js'
 import { findAction } from '../../actions/index.js'
 import { EXIT, FatalError } from '../../errors.js'
 import { defaultsFor, moduleWithDefaults } from '../../load/module-defaults.js'
 import { withRenderedAction } from '../../load/task.js'
 import { listed } from '../../model.js'
-import { hostVariables } from '../../variables/precedence.js'
+import { SETS_VARIABLES, isRestricted } from '../../variables/facts.js'
 import { include } from '../include.js'
 import { boolKeyword, inherited, unmetCondition } from '../keywords.js'
-import { stateOf, type HostState } from '../state.js'
 import { decideCheckMode, gradeOutcome, propagateDoubts } from './check-mode.js'
+import { findDelegate } from './delegate.js'
 import { itemsOf, runLoop } from './loop.js'
-import { failedOutcome, hasFailed, withRenderedLines, type Facts, type Outcome } from './outcome.js'
+import { NO_TRACEBACK, failedOutcome, hasFailed, withRenderedLines, type Facts, type Outcome } from './outcome.js'
 import { runWithRetries } from './retries.js'
 import { renderArguments, type TaskCall } from './task-call.js'
 import { TimedOut, renderWithin, timeoutOf } from './timeout.js'
@@ -52,7 +52,12 @@ async function runItems(call: TaskCall, runItem: (itemCall: TaskCall) => Promise
 async function runOnce(call: TaskCall): Promise<Outcome> {
   call.isCensored = await isCensored(call)
   try {
-    return await finishOutcome(call, (await skipUnlessWhen(call)) ?? (await execute(call)))
+    // `when` may read the delegate's variables, and may also guard a `delegate_to` that cannot be rendered.
+    const delegate = findDelegate(call)
+    await delegate.catch(() => undefined)
+    const skipped = await skipUnlessWhen(call)
+    if (!skipped) call.delegate = await delegate
+    return await finishOutcome(call, skipped ?? (await execute(call)))
   } catch (error) {
     return finishOutcome(call, failureUnlessFatal(call, error))
   }
@@ -63,7 +68,6 @@ async function execute(call: TaskCall): Promise<Outcome> {
   // `ignore_errors` is for the module's own failures. It must not hide that the work was never tried.
   if (call.task.refusal)
     return { ...failedOutcome(new InputError(call.task.refusal, call.task.location)), isIgnored: false }
-  await findDelegate(call)
   const { playRun, task, templar } = call
   const sources = [...defaultsFor(task, playRun), ...task.argumentSources]
   const render = (each: TaskCall): Promise<Dict> =>
@@ -79,17 +83,6 @@ async function execute(call: TaskCall): Promise<Outcome> {
     .flat()
     .map(toText)
   return Object.assign(outcome, { notifies, facts: await factsOf(call, outcome.result) })
-}
-
-async function findDelegate(call: TaskCall): Promise<void> {
-  const { run, playRun, task, host, templar } = call
-  const name = toText((await inherited(task, 'delegate_to', templar))?.value ?? '')
-  if (!name) return
-  call.delegate = stateOf(run, run.inventory.find(name) ?? { name, vars: new Map(), groups: new Set() })
-  // A host with no address of its own takes on the delegate's.
-  const addressOf = (each: HostState): Value | undefined => hostVariables(playRun, each).get('ansible_host')
-  if (addressOf(host) === undefined && templar.variables.get('ansible_host') === host.name)
-    call.templar = templar.with(dictOf({ ansible_host: addressOf(call.delegate) ?? name }))
 }
 
 /** A missing file fails the host, even with `ignore_errors`. A file that cannot be parsed ends the run. */
@@ -132,6 +125,7 @@ async function finishOutcome(call: TaskCall, ungraded: Outcome): Promise<Outcome
   const { task, templar, isCensored, delegate } = call
   const explained = ungraded.origin?.isRendered ? withRenderedLines(ungraded, ungraded.origin, call) : ungraded
   const outcome = call.doubts ? await gradeOutcome(call, explained) : explained
+  if (hasFailed(outcome.result)) outcome.result.set('exception', NO_TRACEBACK)
   const isIgnored =
     outcome.isIgnored ??
     (hasFailed(outcome.result) && (await boolKeyword(task, 'ignore_errors', templar).catch(() => false)))
@@ -142,6 +136,11 @@ async function factsOf(call: TaskCall, result: Dict): Promise<Facts[]> {
   const { task, templar, delegate, recipients } = call
   const values = result.get('ansible_facts')
   if (!isDict(values) || task.action === 'debug') return []
+  for (const name of SETS_VARIABLES.includes(task.action) || call.isCensored ? [] : values.keys()) {
+    if (!isRestricted(name)) continue
+    const message = `The fact ${String(name)} is only in ansible_facts: a module cannot set a variable of that name.`
+    call.run.emit({ event: 'warning', message })
+  }
   const hosts = delegate && (await boolKeyword(task, 'delegate_facts', templar)) ? [delegate] : recipients
   return hosts.map(host => ({ host, values, isCached: call.cachesFacts }))
 }

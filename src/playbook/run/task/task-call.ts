@@ -1,8 +1,9 @@
 import type { Doubts } from '../../../machine/doubts.js'
+import { present } from '../../../templating/convert.js'
 import type { Host } from '../../../templating/engine.js'
 import type { Templar } from '../../../templating/templar.js'
 import { InputError } from '../../../values/input-error.js'
-import { OMIT, isDict, typeName, type Dict, type Value } from '../../../values/value.js'
+import { OMIT, isDict, isLazy, typeName, type Dict, type Value } from '../../../values/value.js'
 import type { StartedTask } from '../../events.js'
 import type { LookupContext } from '../../lookups/define.js'
 import type { Play, Task } from '../../model.js'
@@ -52,10 +53,7 @@ export async function renderArguments(
 ): Promise<Dict> {
   const written: Dict = new Map()
   for (const source of sources) {
-    const given = isDict(source) ? source : await templar.resolve(source)
-    if (typeof given === 'string') throw new InputError(STRAY_WORDS, task.location)
-    if (!isDict(given))
-      throw new InputError(`A task's arguments must be a mapping, not a ${typeName(given)}.`, task.location)
+    const given = isDict(source) ? source : await templar.hinting(each => mappingOf(source, task, each))
     for (const [name, value] of given) written.set(name, value)
   }
   const args: Dict = new Map()
@@ -64,4 +62,12 @@ export async function renderArguments(
     if (value !== OMIT) args.set(name, value)
   }
   return args
+}
+
+/** Arguments that a template gives as a whole. Each is still as it was written. */
+async function mappingOf(source: Value, task: Task, templar: Templar): Promise<Dict> {
+  const given = present(isLazy(source) ? await templar.force(source) : source)
+  if (given === OMIT) return new Map()
+  if (isDict(given)) return given
+  throw new InputError(`A task's arguments must be a mapping, not a ${typeName(given)}.`, task.location)
 }

@@ -8,6 +8,9 @@ import type { TaskCall } from './task-call.js'
 /** The longest delay that a timer takes. */
 export const LONGEST_MS = 2 ** 31 - 1
 
+/** Ansible's own limit on `timeout`. */
+const LONGEST_SECONDS = 100_000_000
+
 export class TimedOut extends InputError {
   constructor(readonly seconds: number) {
     super(`Task failed: Timed out after ${seconds} second(s).`)
@@ -21,8 +24,14 @@ export class TimedOut extends InputError {
 }
 
 /** In seconds; 0 is no limit. */
-export const timeoutOf = async ({ run, task, templar }: TaskCall): Promise<number> =>
-  (await numberKeyword(task, 'timeout', templar)) ?? run.options.settings.taskTimeout
+export async function timeoutOf({ run, task, templar }: TaskCall): Promise<number> {
+  const seconds = (await numberKeyword(task, 'timeout', templar)) ?? run.options.settings.taskTimeout
+  if (seconds >= 0 && seconds <= LONGEST_SECONDS) return seconds
+  throw new InputError(
+    `Timeout ${seconds} is invalid. Give up to ${LONGEST_SECONDS} seconds, or 0 for no limit.`,
+    task.location,
+  )
+}
 
 /** Gives `work` a call whose module, templates and lookups are all aborted when the time is up. */
 export async function callWithin(

@@ -2,8 +2,10 @@ import { InputError } from '../../../values/input-error.js'
 import { repr } from '../../../values/text.js'
 import { Undefined, fromKey, isDict, toKey, tuple, typeName, type Dict, type Value } from '../../../values/value.js'
 import { getItem, ownAttribute } from '../../access.js'
-import { builtin, type Library } from '../../callable.js'
+import { builtin, shallow, withEngine, type Library } from '../../callable.js'
 import { asDict, asList, asString, choose, present, truthy } from '../../convert.js'
+import type { Call } from '../../engine.js'
+import { follow } from '../../lazy.js'
 import { itemsOf } from '../../methods/dict.js'
 import { contains, equal, sortedBy } from '../../python/compare.js'
 import { flatten, memberKey } from './lists.js'
@@ -75,8 +77,11 @@ const membersOf = (value: Value): Value[] => (isDict(value) ? [...value.values()
 const OVERWRITES = new Map(Object.entries({ error: false, overwrite: true }))
 const HALVES = new Map(Object.entries({ key: 0, value: 1 }))
 
+/** Without options, `combine` looks no further than each mapping's own members. */
+const levelsCombined = ({ args, kwargs }: Call): number => (kwargs.size === 0 && args.every(isDict) ? 1 : Infinity)
+
 export const DICTIONARY_FILTERS: Library = {
-  items: builtin('value', itemsOf),
+  items: shallow(builtin('value', itemsOf)),
   dictsort: builtin(
     'value, case_sensitive=, by=, reverse=',
     (dict, caseSensitive = false, by = 'key', reverse = false) =>
@@ -88,8 +93,11 @@ export const DICTIONARY_FILTERS: Library = {
       ? new Undefined(`object of type '${typeName(object)}' has no attribute ${repr(name)}`)
       : found
   }),
-  extract: builtin('item, container, morekeys=', (key, container, more = null) =>
-    [key, ...(more === null ? [] : Array.isArray(more) ? more : [more])].reduce(getItem, container),
+  extract: shallow(
+    withEngine('item, container, morekeys=', async (engine, key, container, more = null) => {
+      const keys = [key, ...(more === null ? [] : Array.isArray(more) ? more : [more])]
+      return follow(engine, container, asList(await engine.deep(keys)), getItem)
+    }),
   ),
   subelements: builtin('obj, subelements, skip_missing=', (elements, path, skipMissing = false) => {
     const keys = typeof path === 'string' ? path.split('.') : asList(path)
@@ -98,25 +106,31 @@ export const DICTIONARY_FILTERS: Library = {
   rekey_on_member: builtin('data, key, duplicates=', (data, key, duplicates = 'error') =>
     keyBy(membersOf(data), key, choose(OVERWRITES, duplicates, 'duplicates')),
   ),
-  combine: builtin('*terms, recursive=, list_merge=', (terms, recursive = false, listMerge = 'replace') => {
-    const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
-    const dicts = flatten(terms, 1, true)
-    if (dicts.length === 1) return dicts[0] ?? null
-    for (const dict of dicts) asDict(dict).forEach(present)
-    // From the right, as Ansible does: it matters where a list and another type meet under one key.
-    return dicts
-      .map(asDict)
-      .reduceRight((overlay, base) => combine(base, overlay, truthy(recursive), mergeLists), new Map())
-  }),
-  dict2items: builtin('mydict, key_name=, value_name=', (dict, keyName = 'key', valueName = 'value') =>
-    Array.from(
-      asDict(dict),
-      ([key, item]): Dict =>
-        new Map([
-          [toKey(keyName), fromKey(key)],
-          [toKey(valueName), present(item)],
-        ]),
+  combine: shallow(
+    builtin('*terms, recursive=, list_merge=', (terms, recursive = false, listMerge = 'replace') => {
+      const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
+      const dicts = flatten(terms, 1, true)
+      if (dicts.length === 1) return dicts[0] ?? null
+      for (const dict of dicts) asDict(dict).forEach(present)
+      // From the right, as Ansible does: it matters where a list and another type meet under one key.
+      return dicts
+        .map(asDict)
+        .reduceRight((overlay, base) => combine(base, overlay, truthy(recursive), mergeLists), new Map())
+    }),
+    levelsCombined,
+  ),
+  dict2items: shallow(
+    builtin('mydict, key_name=, value_name=', (dict, keyName = 'key', valueName = 'value') =>
+      Array.from(
+        asDict(dict),
+        ([key, item]): Dict =>
+          new Map([
+            [toKey(keyName), fromKey(key)],
+            [toKey(valueName), present(item)],
+          ]),
+      ),
     ),
+    1,
   ),
   items2dict: builtin('mylist, key_name=, value_name=', (list, keyName = 'key', valueName = 'value') => {
     return new Map(asList(list).map(item => [toKey(requiredMember(item, keyName)), requiredMember(item, valueName)]))

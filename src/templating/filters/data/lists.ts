@@ -3,7 +3,7 @@ import { checkSize } from '../../../values/limits.js'
 import { toText } from '../../../values/text.js'
 import { Float, Undefined, type Value } from '../../../values/value.js'
 import { Group, getPath } from '../../access.js'
-import { builtin, type Library } from '../../callable.js'
+import { builtin, shallow, type Library } from '../../callable.js'
 import { asInteger, asNumber, isNumber, iterate, lengthOf, present, truthy } from '../../convert.js'
 import type { Callable } from '../../engine.js'
 import { joinTexts, reversed } from '../../methods/string.js'
@@ -72,17 +72,19 @@ function positive(count: Value): number {
   return asInteger(count)
 }
 
-const length = builtin('value', value => (value instanceof Bytes ? value.content.length : lengthOf(value)))
+const length = shallow(builtin('value', value => (value instanceof Bytes ? value.content.length : lengthOf(value))))
 
 export const LIST_FILTERS: Library = {
-  list: builtin('value', value => [...iterate(value)]),
+  list: shallow(builtin('value', value => [...iterate(value)])),
   length,
   count: length,
-  first: builtin('seq', value => orUndefined(iterate(value)[0], 'first')),
-  last: builtin('seq', value => orUndefined(iterate(value).at(-1), 'last')),
+  first: shallow(builtin('seq', value => orUndefined(iterate(value)[0], 'first'))),
+  last: shallow(builtin('seq', value => orUndefined(iterate(value).at(-1), 'last'))),
   max: furthest(1),
   min: furthest(-1),
-  reverse: builtin('value', value => (typeof value === 'string' ? reversed(value) : iterate(value).toReversed())),
+  reverse: shallow(
+    builtin('value', value => (typeof value === 'string' ? reversed(value) : iterate(value).toReversed())),
+  ),
   join: builtin('value, d=, attribute=', (value, separator = '', attribute = null) =>
     joinTexts(iterate(value).map(memberKey(attribute, true)).map(toText), toText(separator)),
   ),
