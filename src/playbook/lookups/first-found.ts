@@ -5,7 +5,7 @@ import type { Lookup } from './define.js'
 import { seekOnPath, type Subfolder } from './search-path.js'
 
 /** A term is a name, a list of terms, or a mapping of `files`, `paths` and `skip`. */
-export const firstFound: Lookup = (terms, given, context) => {
+export const firstFound: Lookup = (terms, given, context, engine) => {
   const { loopingAction } = context
   let options: Dict = given
 
@@ -27,11 +27,19 @@ export const firstFound: Lookup = (terms, given, context) => {
     const paths = split(options.get('paths') ?? [], /[,:;]/)
     return paths.length ? paths.flatMap(folder => files.map(name => under(folder, name))) : files
   })
-  for (const name of candidates) {
-    const found = seekOnPath(name, loopingAction === undefined ? undefined : subfolderFor(loopingAction), context)
-    if (found) return [found]
+  const maySkip = parseBoolean(options.get('skip') ?? given.get('skip') ?? false)
+  // Outside a loop, 2.19 and 2.20 forget files/, where other versions look. So it is tried before failing.
+  const subfolders: (Subfolder | undefined)[] =
+    loopingAction !== undefined || engine.host.legacy
+      ? [subfolderFor(loopingAction ?? '')]
+      : [undefined, ...(maySkip ? [] : ['files' as const])]
+  for (const subfolder of subfolders) {
+    for (const name of candidates) {
+      const found = seekOnPath(name, subfolder, context)
+      if (found) return [found]
+    }
   }
-  if (parseBoolean(options.get('skip') ?? given.get('skip') ?? false)) return []
+  if (maySkip) return []
   throw new InputError(
     `No file was found when using first_found. Tried: ${candidates.join(', ') || 'nothing'}. Give skip: true to allow that.`,
   )

@@ -31,14 +31,14 @@ function optionsIn(term: string, given: Dict): Dict {
 
 function generate({ start, end, count, stride, format }: Options<typeof OPTIONS>): string[] {
   if ((end === undefined) === (count === undefined)) throw new InputError('Give either count or end.')
-  if (stride === 0) return []
-  const steps = end === undefined ? (count ?? 0) : (end - start) / stride
-  if (steps < 0 && end === undefined) throw new InputError('count cannot be negative.')
+  if (stride === 0 || count === 0) return []
+  // As in Ansible, though with a negative stride this end lies past `count` items.
+  const steps = ((end ?? start + (count ?? 0) * stride - 1) - start) / stride
   if (steps < 0)
     throw new InputError(
       stride > 0 ? 'to count backwards make stride negative.' : "to count forward don't make stride negative.",
     )
-  const length = count ?? Math.floor(steps) + 1
+  const length = Math.floor(steps) + 1
   checkSize(length, 'items')
   checkSize(length * percentFormat(format, start).length, 'valueText')
   return Array.from({ length }, (_, n) => percentFormat(format, start + n * stride))

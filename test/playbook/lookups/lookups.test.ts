@@ -104,7 +104,8 @@ t.test('lists', t =>
     ["query('subelements', [{}], 's')", /could not find 's'/],
     ["lookup('random_choice', 1, 2) in [1, 2]", true],
     ["query('sequence', '2', '2-10/4:h%02d', 'count=0')", ['1', '2', 'h02', 'h06', 'h10']],
-    ["query('sequence', start=5, count=3, stride=-1)", ['5', '4', '3']],
+    ["query('sequence', start=5, count=3, stride=-1)", ['5', '4', '3', '2', '1']],
+    ["query('sequence', start=5, count=3, stride=2)", ['5', '7', '9']],
     ["query('sequence', 'start=1 end=0')", /make stride negative/],
     ["query('sequence', 'count=1 end=1')", /either count or end/],
     ["query('sequence', 'count=9999999999')", /more than 2000000/],
@@ -212,4 +213,15 @@ t.test('random_string', async t => {
     [`${draw('length=60, min_numeric=30, numbers=false')} is match('[0-9]{30}')`, false],
     [draw('upper=false, lower=false, numbers=false, special=false'), /no character to choose from/],
   ])
+})
+
+t.test('first_found looks in files/ rather than fail, and under legacy templating looks there first', async t => {
+  const here = project({ 'role/files/only.txt': '', 'role/files/both.txt': '', 'role/both.txt': '' })
+  await check(t, here, [
+    ["lookup('first_found', 'only.txt')", `${here.cwd}/role/files/only.txt`],
+    ["lookup('first_found', 'both.txt')", `${here.cwd}/role/both.txt`],
+    ["query('first_found', 'only.txt', skip=true)", []],
+  ])
+  const legacy = { host: { ...here.host, legacy: true } }
+  await check(t, legacy, [["lookup('first_found', 'both.txt')", `${here.cwd}/role/files/both.txt`]])
 })
