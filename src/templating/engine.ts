@@ -34,6 +34,8 @@ export interface Host {
   brokenConditionals: boolean
   /** The setting `jinja2_extensions`. */
   extensions?: string[]
+  /** `{{ }}` inside a quoted string is never rendered: `allow_embedded_templates` is off. */
+  keepsQuotedText?: boolean
   /** Stops a long template. */
   signal?: AbortSignal
   /** Whether this very text was written in a playbook or vars file. */

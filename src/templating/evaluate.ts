@@ -161,7 +161,10 @@ function peek(node: Member, scope: Scope, rendering: Rendering): Awaitable<Value
 
 /** In a condition or a lookup's argument, Ansible still renders `{{ }}` inside a quoted string. */
 const expand = (value: Value, rendering: Rendering): Value | Promise<Value> =>
-  typeof value === 'string' && value.includes('}') && looksLikeTemplate(value)
+  typeof value === 'string' &&
+  value.includes('}') &&
+  looksLikeTemplate(value) &&
+  !rendering.templar.host.keepsQuotedText
     ? rendering.templar.force(new Template(value))
     : value
 

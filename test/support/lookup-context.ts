@@ -3,6 +3,7 @@ import { Files } from '../../src/machine/files/files.js'
 import { readFile, readTextFile } from '../../src/machine/files/text-file.js'
 import { findLookup } from '../../src/playbook/lookups/index.js'
 import { Plugins } from '../../src/playbook/plugins/plugins.js'
+import { Config } from '../../src/playbook/settings/config.js'
 import { templateLoader } from '../../src/playbook/template-file.js'
 import { cleanEnv, folderWith } from './command.js'
 
@@ -12,6 +13,7 @@ export function project(files = {}, { env = {}, ...settings } = {}) {
   const around = {
     cwd,
     env: { ...cleanEnv, ...env },
+    config: new Config({ ...cleanEnv, ...env }, cwd),
     signal: new AbortController().signal,
     checkMode: false,
     files: new Files({ cwd }, settings.checkMode ?? false),

@@ -27,7 +27,7 @@ export function project(files) {
       env: { PATH: process.env.PATH, HOME: folder, ANSIBLE_CONFIG: folder, ...env },
       onEvent(event) {
         if (event.event === 'warning') warnings.push(event.message.replaceAll(`${folder}/`, ''))
-        if (event.event === 'result' && event.result.msg !== undefined) shown.push(structuredClone(event.result.msg))
+        if (event.event === 'result' && ![undefined, ''].includes(event.result.msg)) shown.push(structuredClone(event.result.msg))
       },
     })
     const errors = outcome.errors.map(error => error.replaceAll(`${folder}/`, ''))

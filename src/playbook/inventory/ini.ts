@@ -37,8 +37,8 @@ export function readIniInventory(text: string, file: string, inventory: Inventor
     } else {
       const [pattern = '', ...pairs] = shellWords(line)
       if (pattern.endsWith(':') || pattern === '---') throw new InputError('This looks like YAML. Name the file *.yml.')
-      for (const host of addHosts(inventory, pattern, group))
-        inventory.assign(host, new Map(pairs.map(splitPair).map(([key, value]) => [key, valueOf(value)])))
+      const variables = new Map(pairs.map(splitPair).map(([key, value]) => [key, valueOf(value)]))
+      for (const host of addHosts(inventory, pattern, group)) inventory.assign(host, variables)
     }
   }
 

@@ -100,17 +100,20 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
   const roles = await loadRoleList(keywords.get('roles'), play, !playRun.run.options.settings.privateRoleVars, loader)
   play.handlers.push(...handlersIn(await stepsOf('handlers')))
   play.sections = [await stepsOf('pre_tasks'), [...roles, ...(await stepsOf('tasks'))], await stepsOf('post_tasks')]
-  play.gatherFacts = factsTask(play)
+  play.gatherFacts = factsTask(play, playRun.run)
   play.validation = await playValidation(play, loader)
   return [play]
 }
 
-function factsTask(play: Play): Task {
+function factsTask(play: Play, { options: { legacy, settings } }: Run): Task {
   const { keywords } = play
   const own = dictOf({ name: 'Gathering Facts', tags: keywords.has('tags') ? undefined : 'always' })
-  const args = dictOf(
-    Object.fromEntries(['gather_subset', 'gather_timeout', 'fact_path'].map(key => [key, keywords.get(key)])),
-  )
+  const config = legacy ? settings.config : undefined
+  const args = dictOf({
+    gather_subset: keywords.get('gather_subset') ?? config?.given('DEFAULT_GATHER_SUBSET'),
+    gather_timeout: keywords.get('gather_timeout') ?? config?.given('DEFAULT_GATHER_TIMEOUT'),
+    fact_path: keywords.get('fact_path') ?? config?.given('DEFAULT_FACT_PATH'),
+  })
   return {
     ...nodeIn(play, own),
     kind: 'task',

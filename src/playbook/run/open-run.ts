@@ -20,7 +20,7 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
   const { legacy, settings } = options
   const { config } = settings
   const warn = (message: string): void => emit({ event: 'warning', message })
-  checkSettings(config, legacy).forEach(warn)
+  checkSettings(settings, legacy).forEach(warn)
   sources.onRepeatedKey = (key, location) => {
     const reaction = config.get('DUPLICATE_YAML_DICT_KEY')
     const message = `Found duplicate mapping key '${key}'.`

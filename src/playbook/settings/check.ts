@@ -1,14 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
 import { parseBoolean } from '../../values/text.js'
-import type { Config } from './config.js'
+import { builtInName } from './python-plugins.js'
+import type { Settings } from './settings.js'
 import { TABLE } from './table/index.js'
 import type { Setting } from './table/row.js'
 
-/** Mitogen's strategies are Ansible's own over a faster connection. */
-const STRATEGIES = /^(ansible\.(builtin|legacy)\.|(\w+\.\w+\.)?mitogen_)?(linear|free|host_pinned)$|^(mitogen)?$/
-
 /** Stops at a setting that would change the run and is not honoured. Gives the warnings that the others earn. */
-export function checkSettings(config: Config, legacy: boolean): string[] {
+export function checkSettings({ config, strategy }: Settings, legacy: boolean): string[] {
   const warnings: string[] = []
   const { distrusted } = config.file
   if (distrusted) warnings.push(`${distrusted} is not read: anyone may write to its folder. Name it in ANSIBLE_CONFIG.`)
@@ -30,8 +28,11 @@ export function checkSettings(config: Config, legacy: boolean): string[] {
   if (unshown.size)
     warnings.push(`These settings only change Ansible's display, and are ignored: ${[...unshown].join(', ')}.`)
 
-  if (!STRATEGIES.test(config.get('DEFAULT_STRATEGY')))
+  if (!['linear', 'free', 'host_pinned'].includes(builtInName(strategy)))
     throw config.refusal('DEFAULT_STRATEGY', 'This strategy is not supported. Use linear, free or host_pinned.')
+  // The tags of those of Jinja that are not built in are errors.
+  if (config.get('DEFAULT_JINJA2_EXTENSIONS').some(name => !name.startsWith('jinja2.ext.')))
+    throw config.refusal('DEFAULT_JINJA2_EXTENSIONS', "Only Jinja's own extensions are supported. Remove the others.")
   const known = config.defaultOf('VARIABLE_PRECEDENCE') as string[]
   for (const entry of config.get('VARIABLE_PRECEDENCE').filter(each => !known.includes(each)))
     warnings.push(`The setting precedence has '${entry}', which is ignored. It takes ${known.join(', ')}.`)

@@ -27,7 +27,7 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
     mergesHashes: config.get('DEFAULT_HASH_BEHAVIOUR') === 'merge',
     varsRoot: config.get('PLAYBOOK_VARS_ROOT'),
     connection: config.given('DEFAULT_TRANSPORT'),
-    strategy: config.get('DEFAULT_STRATEGY'),
+    strategy: withoutMitogen(config.get('DEFAULT_STRATEGY')) || 'linear',
     become: config.get('DEFAULT_BECOME'),
     becomeUser: config.given('DEFAULT_BECOME_USER'),
     tags: config.get('TAGS_RUN'),
@@ -41,7 +41,11 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
     privateRoleVars: config.get('DEFAULT_PRIVATE_ROLE_VARS'),
     injectFacts: config.get('INJECT_FACTS_AS_VARS'),
     brokenConditionals: config.get('ALLOW_BROKEN_CONDITIONALS'),
+    embeddedTemplates: config.get('ALLOW_EMBEDDED_TEMPLATES'),
     // Only --legacy-templating heeds it, and in 2.17 it was off unless set.
     nativeTypes: config.given('DEFAULT_JINJA2_NATIVE') ?? false,
   }
 }
+
+/** Mitogen's strategies are Ansible's own over a faster connection. */
+const withoutMitogen = (strategy: string): string => strategy.replace(/^(\w+\.\w+\.)?mitogen(_|$)/, '')

@@ -73,6 +73,7 @@ t.test('a setting is refused, warned of or passed over by its standing', async t
   for (const [name, value] of [
     ['ANSIBLE_ENABLE_TASK_DEBUGGER', 'yes'],
     ['ANSIBLE_STRATEGY', 'debug'],
+    ['ANSIBLE_JINJA2_EXTENSIONS', 'jinja2.ext.do,acme.Shout'],
     ['ANSIBLE_CACHE_PLUGIN', 'community.general.redis'],
     ['ANSIBLE_VARS_ENABLED', 'host_group_vars,acme.site.cmdb'],
     ['ANSIBLE_TIMEOUT', 'soon'],
@@ -200,7 +201,7 @@ t.test('the config lookup gives a value and where it came from', async t => {
   const tasks = [
     show("q('config', 'DEFAULT_FORKS', 'DEFAULT_BECOME', 'DEFAULT_REMOTE_USER', show_origin=true)"),
     {
-      ...show(`q('config', 'port', 'remote_user', ${ssh}, show_origin=true)`),
+      ...show(`q('config', 'port', 'host_key_checking', ${ssh}, show_origin=true)`),
       vars: { ansible_port: '{{ 2 * "2" }}' },
     },
     show("q('config', 'NOTHING', 'TAGS_RUN', on_missing='skip')"),
@@ -211,9 +212,25 @@ t.test('the config lookup gives a value and where it came from', async t => {
   const user = ['deploy', 'env: ANSIBLE_REMOTE_USER']
   matches(t, (await run({ ANSIBLE_REMOTE_USER: 'deploy' })).shown, [
     [[9, at('ansible.cfg')], [false, 'default'], user],
-    [[22, 'var: ansible_port'], user],
+    [
+      [22, 'var: ansible_port'],
+      [true, 'default'],
+    ],
     [[]],
     true,
     /no setting 'DEFAULT_FORK'.*DEFAULT_FORKS/,
   ])
+})
+
+t.test('settings reach templates, background tasks and, as in 2.17, the gathering of facts', async t => {
+  const tasks = [
+    show(`lookup('list', "{{ 1 + 1 }}")`),
+    { command: 'true', async: 60, register: 'job' },
+    show("[job.rc is defined, ansible_local.site | default('none')]"),
+  ]
+  const { run, at } = project({ 'facts/site.fact': { a: 1 }, 'play.yml': [{ hosts: 'localhost', tasks }] })
+  const facts = { ANSIBLE_FACT_PATH: at('facts') }
+  t.strictSame((await run(facts)).shown, [2, [true, 'none']])
+  const env = { ...facts, ANSIBLE_ALLOW_EMBEDDED_TEMPLATES: 'no', ANSIBLE_POLL_INTERVAL: '0' }
+  t.strictSame((await run(env, { legacyTemplating: true })).shown, ['{{ 1 + 1 }}', [false, { a: 1 }]])
 })

@@ -17,8 +17,16 @@ const FILES = {
   gather_facts: false
   tasks:
     - set_fact: {cacheable: true, kept: [1.0, 2020-01-02, !unsafe "{{ 6 * 7 }}", é]}
-    - set_fact: {passing: 1}`,
-  'play.yml': [playOn('localhost', show('[hostvars.a.kept | default(0) | string, hostvars.a.passing is defined]'))],
+    - set_fact: {passing: 1}
+    - set_fact: {cacheable: true, ansible_user: steered}`,
+  'play.yml': [
+    playOn(
+      'localhost',
+      show(
+        '[hostvars.a.kept | default(0) | string, hostvars.a.passing is defined or hostvars.a.ansible_user is defined]',
+      ),
+    ),
+  ],
   'clear.yml': [playOn('all', { meta: 'clear_facts' })],
 }
 const KEPT = [["[1.0, datetime.date(2020, 1, 2), '{{ 6 * 7 }}', 'é']", false]]
@@ -60,7 +68,7 @@ t.test('smart gathering takes cached facts', async t => {
 
 t.test('--legacy-templating keeps plain files, and a name cannot lead out of the folder', async t => {
   const { at } = await stored({ legacyTemplating: true, inventory: ['../a,'] })
-  t.strictSame(Object.keys(JSON.parse(fs.readFileSync(at('cache/site-..%2Fa'), 'utf8'))), ['kept'])
+  t.strictSame(Object.keys(JSON.parse(fs.readFileSync(at('cache/site-..%2Fa'), 'utf8'))), ['kept', 'ansible_user'])
 })
 
 t.test('a cache that cannot be used warns, and the run goes on', async t => {
@@ -90,7 +98,7 @@ t.test('any facts come back as they were, and any file is read or refused', asyn
   )
   t.doesNotThrow(() => fc.assert(roundTrip, { seed: 1, numRuns: 200 }))
   for (const text of ['', '[]', '{"__payload__": "1"}', '{"a": {"__ansible_type": "EncryptedString"}}'])
-    t.throws(() => decodeFacts(text, 'file', () => {}), InputError)
+    t.ok(t.throws(() => decodeFacts(text, 'file', () => {})) instanceof InputError)
 })
 
 t.test("Ansible's marks are taken off, and what came from a vault is a secret", async t => {

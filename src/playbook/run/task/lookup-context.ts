@@ -116,6 +116,7 @@ export function hostFor({ run }: PlayRun, context: LookupContext): Host {
     printedTexts: run.printedTexts,
     brokenConditionals: settings.brokenConditionals,
     extensions: settings.config.get('DEFAULT_JINJA2_EXTENSIONS'),
+    keepsQuotedText: !settings.embeddedTemplates,
     isAuthored: text => run.sources.isAuthored(text),
     async lookup(name, terms, options, engine) {
       return lookupNamed(name, run)(terms, options, context, engine)

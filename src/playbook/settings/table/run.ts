@@ -27,6 +27,7 @@ export const RUN = {
     TASK_TIMEOUT: integer(0, 'defaults.task_timeout ANSIBLE_TASK_TIMEOUT'),
   }),
   ...honoured('Variables and templates', {
+    ALLOW_EMBEDDED_TEMPLATES: flag(true, 'defaults.allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES'),
     RUN_VARS_PLUGINS: choice(['demand', 'start'], 'defaults.run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS'),
     'vars.host_group_vars.stage': text(null, 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
     ALLOW_BROKEN_CONDITIONALS: flag(false, 'defaults.allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS'),
@@ -72,6 +73,11 @@ export const RUN = {
     DEFAULT_GATHERING: choice(['implicit', 'explicit', 'smart'], 'defaults.gathering ANSIBLE_GATHERING'),
     INJECT_FACTS_AS_VARS: flag(true, 'defaults.inject_facts_as_vars ANSIBLE_INJECT_FACT_VARS'),
   }),
+  ...honoured('Facts, under `--legacy-templating` only, as ansible-core 2.18 dropped these', {
+    DEFAULT_FACT_PATH: text(null, 'defaults.fact_path ANSIBLE_FACT_PATH'),
+    DEFAULT_GATHER_SUBSET: list(null, 'defaults.gather_subset ANSIBLE_GATHER_SUBSET'),
+    DEFAULT_GATHER_TIMEOUT: integer(null, 'defaults.gather_timeout ANSIBLE_GATHER_TIMEOUT'),
+  }),
   ...honoured('Vault', {
     DEFAULT_ASK_VAULT_PASS: flag(false, 'defaults.ask_vault_pass ANSIBLE_ASK_VAULT_PASS'),
     DEFAULT_VAULT_ENCRYPT_IDENTITY: text(null, 'defaults.vault_encrypt_identity ANSIBLE_VAULT_ENCRYPT_IDENTITY'),
@@ -91,9 +97,6 @@ export const RUN = {
   ...refused('There is no debugger', {
     ENABLE_TASK_DEBUGGER: flag(false, 'defaults.enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER'),
   }),
-  ...refused('Only the default is built in', {
-    ALLOW_EMBEDDED_TEMPLATES: flag(true, 'defaults.allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES'),
-  }),
   ...refusedIfLegacy('ansible-core 2.20 ignores what 2.17 did with a value here', {
     DEFAULT_ALLOW_UNSAFE_LOOKUPS: flag(false, 'defaults.allow_unsafe_lookups'),
     DEFAULT_NULL_REPRESENTATION: text(null, 'defaults.null_representation ANSIBLE_NULL_REPRESENTATION'),
@@ -102,8 +105,5 @@ export const RUN = {
       'string,to_json,to_nice_json,to_yaml,to_nice_yaml,ppretty,json',
       'jinja2.dont_type_filters ANSIBLE_STRING_TYPE_FILTERS',
     ),
-    DEFAULT_FACT_PATH: text(null, 'defaults.fact_path ANSIBLE_FACT_PATH'),
-    DEFAULT_GATHER_SUBSET: list(null, 'defaults.gather_subset ANSIBLE_GATHER_SUBSET'),
-    DEFAULT_GATHER_TIMEOUT: integer(null, 'defaults.gather_timeout ANSIBLE_GATHER_TIMEOUT'),
   }),
 }
