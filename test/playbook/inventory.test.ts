@@ -53,6 +53,17 @@ prod:
   t.strictSame(summary(inventory), expected)
 })
 
+t.test("hosts come in Ansible's order", async t => {
+  const inventory = ini('[all]\nx\n[ungrouped]\ny\n[top:children]\nlate\nearly\n[early]\na\n[late]\nb')
+  t.strictSame(summary(inventory).groups, {
+    all: ['x', 'y', 'a', 'b'],
+    ungrouped: ['y', 'x'],
+    top: ['a', 'b'],
+    early: ['a'],
+    late: ['b'],
+  })
+})
+
 t.test('patterns', async t => {
   const inventory = ini(FLEET)
   for (const [pattern, expected] of Object.entries({
@@ -62,6 +73,8 @@ t.test('patterns', async t => {
     'us[1:]': 'us-b us-c',
     'us[0:1]': 'us-a us-b',
     'us[-1]': 'us-c',
+    'us[1-2]': 'us-b us-c',
+    ',': 'bastion eu-08 eu-09 eu-10 us-a us-b us-c',
     '*-0?': 'eu-08 eu-09',
     '~(eu|us)-(a|1)': 'eu-10 us-a',
     ungrouped: 'bastion',

@@ -10,8 +10,13 @@ const WORD = /\s*((?:[^\s'"\\#]+|\\.|'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*")+)/gy
 
 export function readIniInventory(text: string, file: string, inventory: Inventory, sources: Sources): void {
   let [group, section] = ['ungrouped', 'hosts']
-  const declared = new Set(inventory.groups.keys())
-  const mentioned = new Map<string, Location>()
+  /** Groups that are named before their own section. As in Ansible, a child joins its parents only there. */
+  const pending = new Map<string, { location: Location; parents: string[] }>()
+  const declare = (name: string): void => {
+    const { parents = [] } = pending.get(name) ?? {}
+    pending.delete(name)
+    for (const parent of parents) inventory.addChild(parent, name)
+  }
 
   const readLine = (line: string, location: Location): void => {
     const valueOf = (written: string): Value => {
@@ -22,15 +27,17 @@ export function readIniInventory(text: string, file: string, inventory: Inventor
     if (name) {
       if (!['hosts', 'vars', 'children'].includes(kind))
         throw new InputError(`Write [${name}], [${name}:vars] or [${name}:children].`)
-      ;[group, section] = [inventory.addGroup(name).name, kind]
-      if (kind === 'vars') mentioned.set(group, location)
-      else declared.add(group)
+      ;[group, section] = [inventory.nameFor(name), kind]
+      if (kind === 'vars' && !inventory.groups.has(group) && !pending.has(group))
+        pending.set(group, { location, parents: [] })
+      inventory.addGroup(group)
+      if (kind !== 'vars') declare(group)
     } else if (/^\[.*\]$/.test(line)) {
       throw new InputError("A group's name cannot hold spaces.")
     } else if (section === 'children') {
-      const child = line.replace(/#.*/, '').trimEnd()
-      inventory.addChild(group, child)
-      mentioned.set(inventory.addGroup(child).name, location)
+      const child = inventory.nameFor(line.replace(/#.*/, '').trimEnd())
+      if (inventory.groups.has(child)) inventory.addChild(group, child)
+      else pending.set(child, { location, parents: [...(pending.get(child)?.parents ?? []), group] })
     } else if (section === 'vars') {
       const [key, value] = splitPair(line)
       inventory.assign(inventory.addGroup(group), new Map([[key, valueOf(value)]]))
@@ -46,9 +53,8 @@ export function readIniInventory(text: string, file: string, inventory: Inventor
     const location = { file, text, offset }
     if (!/^\s*([#;]|$)/.test(line)) fatally(EXIT.error, () => readLine(line.trim(), location), location)
   }
-  for (const [name, location] of mentioned)
-    if (!declared.has(name))
-      throw new InputError(`The group ${name} is never defined. Add a [${name}] section.`, location)
+  for (const [name, { location }] of pending)
+    throw new InputError(`The group ${name} is never defined. Add a [${name}] section.`, location)
 }
 
 function splitPair(text: string): [string, string] {

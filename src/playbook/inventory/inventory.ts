@@ -115,7 +115,8 @@ export class Inventory {
 
   /** A group's own hosts, then those of its children, a level at a time. */
   membersOf(group: Group): InventoryHost[] {
-    if (group === this.ungrouped) return [...this.hosts.values()].filter(host => host.groups.size === 0)
+    if (group === this.ungrouped)
+      return [...new Set([...group.hosts, ...this.hosts.values()])].filter(host => host.groups.size === 0)
     if (group !== this.all) return [...new Set([...this.reach([group], 'children')].flatMap(each => [...each.hosts]))]
     const tops = [...this.groups.values()].filter(each => each !== group && each.parents.size === 0)
     const below = [...this.reach([this.ungrouped, ...group.children, ...tops], 'children')]
@@ -132,7 +133,8 @@ export class Inventory {
       .sort((a, b) => a.depth - b.depth || a.priority - b.priority || (a.name < b.name ? -1 : 1))
   }
 
-  private nameFor(written: string): string {
+  /** The name that a group gets, as `force_valid_group_names` has it. */
+  nameFor(written: string): string {
     const { invalidNames, warn } = this.rules
     const valid = validName(written)
     if (valid === written) return written

@@ -53,12 +53,14 @@ export const reportMismatch =
 function matchOne(inventory: Inventory, term: string): InventoryHost[] | undefined {
   if (term.length > LIMITS.hostName && !term.startsWith('~'))
     throw new InputError(`A host pattern cannot be over ${LIMITS.hostName} characters. Put commas between hosts.`)
-  const [, base, from = '', range, to] = /^([^~].*)\[(-?\d*)(:(\d*))?\]$/.exec(term) ?? []
+  const [, base, from = '', range, to] = /^([^~].*)\[(-?\d*)((?::|(?<=\d)-)(\d*))?\]$/.exec(term) ?? []
   if (base && !inventory.hosts.has(term)) {
     const hosts = matchOne(inventory, base)
     if (!range && from && hosts?.length && !hosts.at(Number(from)))
       throw new InputError(`${term} matches no host: ${base} has only ${hosts.length}.`)
-    return range ? hosts?.slice(Number(from), to ? Number(to) + 1 : undefined) : hosts?.slice(Number(from)).slice(0, 1)
+    return range
+      ? hosts?.slice(Number(from), to ? (Number(to) || Number(from)) + 1 : undefined)
+      : hosts?.slice(Number(from)).slice(0, 1)
   }
   const regex = term.startsWith('~') ? compilePattern(term.slice(1)) : wildcardPattern(term)
   const groups = [...inventory.groups.values()].filter(({ name }) => matchAtStart(regex, name))
