@@ -40,9 +40,12 @@ export const foldersOf = (node: Node): string[] =>
   lineage(node).flatMap(({ location }) => (location ? path.dirname(path.resolve(location.file)) : []))
 
 /** Ansible's `ansible_search_path`: the role and those that led to it, the task's own folder, the playbook's. */
-export function searchPathOf(play: Play, node: Node): string[] {
+export const searchPathOf = (play: Play, node: Node): string[] => [...new Set([...ownFoldersOf(node), play.folder])]
+
+/** The same without the playbook's. */
+export function ownFoldersOf(node: Node): string[] {
   const roles = node.role ? [...node.role.parents, node.role].reverse() : []
-  return [...new Set([...roles.map(role => role.path), ...foldersOf(node).slice(0, 1), play.folder])]
+  return [...roles.map(role => role.path), ...foldersOf(node).slice(0, 1)]
 }
 
 export const VARS_EXTENSIONS = ['.yml', '.yaml', '.json']

@@ -63,7 +63,11 @@ export async function readSource(
   const hasYamlName = [...yamlExtensions, '.yml', '.yaml', '.json'].includes(extension.toLowerCase())
   if (!startsAsYaml && !(hasYamlName && !/^\[[\w:-]+\]/m.test(text))) {
     if (!['', '.ini'].includes(extension) && enabled.indexOf(own ?? '') < enabled.indexOf('ini')) declineUnlessOwn('')
-    return readAs(['ini'], () => readIniInventory(text, source, inventory, sources))
+    return readAs(['ini'], () => readIniInventory(text, source, inventory, sources)).catch((error: unknown) => {
+      if (error instanceof InputError && text.startsWith('#!'))
+        error.message += ' If this is a script, make it executable.'
+      throw error
+    })
   }
   const groups = sources.readVariables(source, once)
   const plugin = builtInName(toText(groups.get('plugin') ?? ''))

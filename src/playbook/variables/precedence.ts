@@ -2,7 +2,7 @@ import type { Variables } from '../../templating/engine.js'
 import { bound } from '../../templating/lazy.js'
 import { Computed, LazyDict, type Dict, type Key, type Value } from '../../values/value.js'
 import { lineage, varsOf, type Node, type Role } from '../model.js'
-import { searchPathOf } from '../paths.js'
+import { ownFoldersOf } from '../paths.js'
 import { stateOf, type HostState, type PlayRun } from '../run/state.js'
 import { injectedFacts } from './facts.js'
 import { layered, type Layer } from './layers.js'
@@ -68,8 +68,7 @@ export function hostVariables(playRun: PlayRun, host: HostState): Variables {
 function ownLayers(playRun: PlayRun, host: HostState, node?: Node): Layer[] {
   const { run, play } = playRun
   const root = node && node !== play ? run.options.settings.varsRoot : 'top'
-  const folders =
-    node && root !== 'top' ? searchPathOf(play, node).slice(0, root === 'all' ? undefined : 1) : play.folder
+  const folders = node && root !== 'top' ? ownFoldersOf(node).slice(0, root === 'all' ? undefined : 1) : play.folder
   const fromInventory = [run.inventoryVars.of(run, host.entry, folders), hostNameVariables({ playRun, host })]
   return [injectedFacts(host.facts, run.options.settings.injectFacts), ...fromInventory]
 }

@@ -129,7 +129,7 @@ t.test('settings choose which group variables count, and in what order', async t
   for (const [env, expected] of [
     [{}, ['all', 'playbook', 0]],
     [{ ANSIBLE_PRECEDENCE: 'all_plugins_play,all_plugins_inventory,groups_inventory' }, ['inline', 'inventory', 0]],
-    [{ ANSIBLE_PLAYBOOK_VARS_ROOT: 'all' }, ['all', 'playbook', 'role']],
+    [{ ANSIBLE_PLAYBOOK_VARS_ROOT: 'all' }, ['all', 'role', 'role']],
     [{ ANSIBLE_PLAYBOOK_VARS_ROOT: 'bottom' }, ['all', 'role', 'role']],
     [{ ANSIBLE_VARS_ENABLED: 'ansible.builtin.none' }, ['inline', 0, 0]],
     [{ ANSIBLE_RUN_VARS_PLUGINS: 'start' }, ['inline', 'inventory', 0]],
