@@ -42,6 +42,8 @@ export interface ModuleContext {
   processes: Processes
   /** The program that the user has chosen for `shell` lines, or for scripts in a language such as `python`. */
   interpreterFor(language: string): Promise<string | undefined>
+  /** The task has `no_log`, so nothing of it may be logged. */
+  noLog: boolean
   /** Says how a wait or a long piece of work is going. */
   progress(message: string): void
   warn(message: string): void

@@ -40,6 +40,7 @@ export interface Invocation extends FileSettings {
   vaultPasswords?: string[]
   /** Only a playbook has the variables for these. */
   interpreterFor?: ModuleContext['interpreterFor']
+  noLog?: boolean
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
 
@@ -172,6 +173,7 @@ export class ModuleRuntime {
         checkMode !== 'off',
         this.programFolders,
       ),
+      noLog: invocation.noLog ?? false,
       interpreterFor: invocation.interpreterFor ?? (() => Promise.resolve(undefined)),
       progress: message => invocation.progress?.(message),
       invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),

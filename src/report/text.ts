@@ -1,5 +1,4 @@
 import type { CustomStats, Listener, TaskReport, RunEvent, StartedTask, Status, Tally } from '../playbook/events.js'
-import { formatLocation } from '../values/input-error.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
@@ -7,7 +6,7 @@ import { briefFailure } from './brief-failure.js'
 import { formatDiff } from './diff.js'
 import { printable, type Colour, type Paint } from './paint.js'
 import { formatValues } from './result-format.js'
-import { showOrigin } from './source-line.js'
+import { pathOf, showOrigin } from './source-line.js'
 import type { TextOptions } from './text-options.js'
 
 const COLOURS: Record<Status, Colour> = { ok: 'green', changed: 'yellow', skipped: 'cyan', failed: 'red' }
@@ -26,11 +25,12 @@ export function textReport(options: TextOptions): Listener {
   return event => {
     if (event.event === 'warning') return warn(event)
     const lines = format(event, options)
+    const isIgnored = event.event === 'result' && event.ignored
     // With the free strategy, tasks interleave, so a heading may be needed again.
     const needsHeading =
       'task' in event &&
       event.task !== heading &&
-      (lines.length > 0 || (event.event === 'task' && !options.hidden.length))
+      (lines.length > 0 || isIgnored || (event.event === 'task' && !options.hidden.length))
     const above = needsHeading ? formatHeading((heading = event.task), options) : []
     if (!isMarked && event.event === 'play') above.push(banner('DRY RUN', options))
     isMarked ||= event.event === 'play'
@@ -38,6 +38,7 @@ export function textReport(options: TextOptions): Listener {
     const printed = toStderr ? above : above.concat(lines)
     if (printed.length) options.out(`${printed.join('\n')}\n`)
     if (toStderr && lines.length) options.err(`${lines.join('\n')}\n`)
+    if (isIgnored) options.out(`${options.paint('cyan', '...ignoring')}\n`)
   }
 }
 
@@ -47,7 +48,7 @@ export function warningReport({ err, paint }: TextOptions): Listener {
   return event => {
     if (event.event !== 'warning' || warned.has(event.message)) return
     warned.add(event.message)
-    err(`${paint('magenta', `[WARNING]: ${event.message}`)}\n`)
+    err(`${paint('magenta', `[WARNING]: ${event.message.replaceAll('\r\n', '\n')}`)}\n`)
   }
 }
 
@@ -63,7 +64,7 @@ export function argumentsText(task: StartedTask): string {
 const CHECK_MARKER = ' [CHECK MODE]'
 
 const formatPath = ({ location }: StartedTask, { paint }: TextOptions): string[] =>
-  location ? [paint('gray', `task path: ${formatLocation(location)}`)] : []
+  location ? [paint('gray', `task path: ${pathOf(location)}`)] : []
 
 function formatHeading(task: StartedTask, options: TextOptions): string[] {
   const name = task.name + (options.showsArguments ? argumentsText(task) : '')
@@ -84,10 +85,9 @@ function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOpt
       return []
     case 'item':
       return formatResult(event, event.label, options)
-    case 'result': {
-      const lines = event.isLoop && event.status !== 'skipped' ? [] : formatResult(event, undefined, options)
-      return event.ignored ? [...lines, paint('cyan', '...ignoring')] : lines
-    }
+    case 'result':
+      if (!event.isLoop) return formatResult(event, undefined, options)
+      return event.status === 'skipped' ? formatResult(withoutItems(event), undefined, options) : []
     case 'include':
       return [paint('cyan', `included: ${event.target} for ${event.hosts.join(', ')}${itemSuffix(event.label)}`)]
     case 'retry':
@@ -108,6 +108,12 @@ function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOpt
     }
   }
 }
+
+/** Each has been shown already. */
+const withoutItems = (report: TaskReport): TaskReport => ({
+  ...report,
+  result: () => new Map([...report.result()].filter(([key]) => key !== 'results')),
+})
 
 const itemSuffix = (label: string | undefined): string => (label === undefined ? '' : ` => (item=${label})`)
 

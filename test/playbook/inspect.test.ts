@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import t from 'tap'
 import { contains, matches } from '../support/assertions.js'
 import { onLocalhost, play } from '../support/command.js'
@@ -47,7 +48,7 @@ t.test('a playbook that passes --syntax-check is not run', async t => {
   matches(t, run, {
     status: 0,
     stdout: /^\nplaybook: play.yml$/,
-    stderr: /chosen at run time.*\n.*play.yml:7.*Syntax error/,
+    stderr: /'{{ later }}' is chosen at run time.*\n.*play.yml:7.*Syntax error/,
   })
 })
 
@@ -55,7 +56,7 @@ t.test('a run refuses every fault at once, before its first task', async t => {
   const run = await play(
     onLocalhost('- debug:\n- apt: {}\n- import_tasks: play.yml\n- {debug: {}, module_defaults: {group/k9s: {}}}'),
   )
-  matches(t, run, { status: 4, stdout: /^$/, stderr: /'apt'.*import one another without end.*no action group 'k9s'/s })
+  matches(t, run, { status: 4, stdout: /^$/, stderr: /import one another without end.*no action group 'k9s'.*'apt'/s })
 })
 
 t.test("the lists are Ansible's", async t => {
@@ -90,4 +91,51 @@ t.test('an include that never ends is stopped', async t => {
     files: { 'again.yml': '- include_tasks: again.yml' },
   })
   matches(t, run, { status: 2, stdout: /Includes nest more than 300 deep/ })
+})
+
+const firstLines = (stderr, level) =>
+  [...stderr.matchAll(new RegExp(`^\\[${level}\\]: (?:\\S*/)?(.*)`, 'gm'))].map(([, line]) => line)
+
+t.test('--syntax-check follows includes built from what is known, and names the others', async t => {
+  const unknown = name => `- no_${name}: {}`
+  const playbook = `
+- hosts: all
+  vars: {kind: plain, late: early}
+  roles: [app]
+  tasks:
+    - include_tasks: "{{ playbook_dir }}/{{ kind }}.yml"
+    - include_tasks: "{{ zone }}.yml"
+    - {include_tasks: outer.yml, loop: [one, two], loop_control: {loop_var: part}}
+    - include_role: {name: "{{ kind }}_role"}
+    - set_fact: {late: other}
+    - include_tasks: "{{ late }}.yml"
+    - include_tasks: "{{ ansible_os_family }}.yml"
+    - include_tasks: "{{ lookup('pipe', 'touch ran') }}"
+    - {include_tasks: optional.yml, when: wanted}
+    - action: "{{ 'file' }} pth=a"`
+  const run = await play(playbook, {
+    args: ['--syntax-check', '-i', 'hosts'],
+    files: {
+      hosts: 'a zone=east\nb zone=west',
+      'roles/app/tasks/main.yml': '- include_tasks: "{{ role_path }}/../../common/deps.yml"',
+      'roles/app/tasks/unused.yml': unknown('unused'),
+      'roles/plain_role/tasks/main.yml': unknown('role'),
+      'common/deps.yml': unknown('deps'),
+      'outer.yml': '- include_tasks: "{{ part }}.yml"\n- include_tasks: outer.yml',
+      'optional.yml': '- pip: {name: a}',
+      ...Object.fromEntries(['plain', 'east', 'west', 'one', 'two', 'early'].map(name => [`${name}.yml`, unknown(name)])),
+    },
+  })
+  t.equal(run.status, 4)
+  t.strictSame(
+    firstLines(run.stderr, 'ERROR').map(line => /no_\w+|pth/.exec(line)?.[0]),
+    ['no_deps', 'no_plain', 'no_east', 'no_west', 'no_one', 'no_two', 'no_role', 'no_early', 'pth'],
+  )
+  matches(t, firstLines(run.stderr, 'WARNING'), [
+    /^play.yml:11:7: The include '{{ late }}.yml' .* may not be what was checked. It depends on 'late'/,
+    /^play.yml:12:7: The include '{{ ansible_os_family }}.yml' .* was not followed/,
+    /^play.yml:13:7: .* was not followed. It needs the lookup 'pipe'/,
+    /^optional.yml:1:3: trueup cannot run the module 'pip'.* fails if it is reached/,
+  ])
+  t.notOk(fs.existsSync(`${run.cwd}/ran`), 'the check runs no command')
 })

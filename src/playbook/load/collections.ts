@@ -67,5 +67,6 @@ export function qualifiedNames(name: string, node: Node, playFolder: string): st
 /** Registers the plugins beside a playbook or in a role. */
 export function addPluginFolders(plugins: Plugins, folder: string): void {
   plugins.addFolder('module', path.join(folder, 'library'))
+  plugins.addFolder('module_utils', path.join(folder, 'module_utils'))
   for (const type of NAMED_TYPES) plugins.addFolder(type, path.join(folder, `${type}_plugins`))
 }

@@ -21,7 +21,17 @@ const GROUPS: [group: RegExp, members: RegExp][] = [
   [/^((google\.cloud|ansible\.builtin|trueup\.modules)\.)?gcp$/, OWN_ACTION_GROUPS.gcp],
 ]
 
-const ANSIBLES_GROUPS = /^(ansible\.builtin\.)?(acme|aws|azure|cpm|docker|os|ovirt|vmware|testgroup|testlegacy)$/
+/** Groups that moved to collections, and kept their short names. */
+const MOVED_GROUPS = new Map([
+  ['acme', ['community.crypto']],
+  ['aws', ['amazon.aws', 'community.aws']],
+  ['azure', ['azure.azcollection']],
+  ['cpm', ['wti.remote']],
+  ['docker', ['community.docker']],
+  ['os', ['openstack.cloud']],
+  ['ovirt', ['ovirt.ovirt']],
+  ['vmware', ['community.vmware']],
+])
 
 interface Defaults {
   /** One key for each module or group, however it is spelt. */
@@ -84,7 +94,9 @@ function targetOf(name: string, node: Node, playRun: PlayRun): Omit<Defaults, 'v
       isGroup: true,
       appliesTo: action => pattern.test(action.replace(/^ansible\.legacy\./, '')),
     }
-  const members = membersOf(group, node, playRun, [])
+  const short = group.replace(/^ansible\.builtin\./, '')
+  const groups = MOVED_GROUPS.get(short)?.map(collection => `${collection}.${short}`) ?? [group]
+  const members = groups.flatMap(each => membersOf(each, node, playRun, []))
   return { key: name, isGroup: true, appliesTo: action => members.includes(action) }
 }
 
@@ -97,7 +109,7 @@ function membersOf(group: string, node: Node, playRun: PlayRun, seen: string[]):
   const groups = file && isFile(file) ? run.sources.readVariables(file).get('action_groups') : undefined
   const members = found && isDict(groups) ? groups.get(found.name) : undefined
   // It is one of a collection that only Ansible can find, so it has none of the modules that run here.
-  if (!found && (ANSIBLES_GROUPS.test(group) || (group.includes('.') && mayBeAnsibles(group, run)))) return []
+  if (!found && group.includes('.') && mayBeAnsibles(group, run)) return []
   if (!found || members === undefined)
     throw new InputError(`There is no action group '${group}'. Check its name, and that its collection is installed.`)
   const qualify = (name: Value): string =>

@@ -21,8 +21,13 @@ interface Protocol {
 }
 
 /** A user's module that runs as a separate program. Throws if it is of a kind that we cannot run. */
-export function externalModule(name: string, file: string, env: NodeJS.ProcessEnv): ModuleDefinition {
-  const protocol = protocolOf(name, file, env)
+export function externalModule(
+  name: string,
+  file: string,
+  env: NodeJS.ProcessEnv,
+  moduleUtils: () => string[],
+): ModuleDefinition {
+  const protocol = protocolOf(name, file, env, moduleUtils)
   return defineModule({
     name,
     summary: `Your own module, ${file}`,
@@ -36,6 +41,8 @@ export function externalModule(name: string, file: string, env: NodeJS.ProcessEn
           _ansible_check_mode: ctx.checkMode,
           _ansible_diff: ctx.diffMode,
           _ansible_module_name: name,
+          // Without it, AnsibleModule writes its arguments to the system's log.
+          _ansible_no_log: ctx.noLog,
         })
         const [program = '', ...args] = await protocol.prepare(new Map([...asDict(all), ...settings]), folder, ctx)
         const finished = await ctx.processes
@@ -53,7 +60,7 @@ export function externalModule(name: string, file: string, env: NodeJS.ProcessEn
   })
 }
 
-function protocolOf(name: string, file: string, env: NodeJS.ProcessEnv): Protocol {
+function protocolOf(name: string, file: string, env: NodeJS.ProcessEnv, moduleUtils: () => string[]): Protocol {
   const source = fs.readFileSync(file, 'latin1')
   const isBinary = source.slice(0, 1024).includes('\0')
   const unsupported = (reason: string): InputError => new InputError(`The module '${name}' (${file}) ${reason}`)
@@ -61,11 +68,18 @@ function protocolOf(name: string, file: string, env: NodeJS.ProcessEnv): Protoco
   if (!isBinary && /^\s*(from|import) +(ansible\.module_utils|ansible_collections\.|\.+module_utils)/m.test(source)) {
     if (!hasAnsible(env))
       throw unsupported("needs Ansible's Python library, which python3 cannot import. Install ansible-core for it.")
-    const moduleUtils = path.join(file, '../../module_utils')
     return {
       prepare(args, folder) {
         const argumentsFile = writePrivate(folder, 'args', asJson(dictOf({ ANSIBLE_MODULE_ARGS: args })))
-        return ['python3', '-B', pythonScript('run_module.py'), file, argumentsFile, moduleUtils]
+        return [
+          'python3',
+          '-B',
+          pythonScript('run_module.py'),
+          file,
+          argumentsFile,
+          path.join(file, '../../module_utils'),
+          ...moduleUtils(),
+        ]
       },
       // AnsibleModule itself skips the task unless the module has declared that it honours check mode.
       supportsCheckMode: source.includes('supports_check_mode'),

@@ -24,6 +24,7 @@ export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): 
   const result: ModuleResult = answer
   const crash = textAt(answer, 'exception', 'event', 'msg')
   for (const key of Object.keys(result)) if (INTERNAL_KEYS.test(key)) result[key] = undefined
+  if (result.deprecations) result.deprecations = listAt(answer, 'deprecations').map(deprecationOf)
   if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
   if (result.failed) result.msg ??= crash ?? 'The module failed, and gave no message.'
   for (const key of ['stdout', 'stderr']) {
@@ -31,6 +32,15 @@ export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): 
     if (typeof text === 'string') result[`${key}_lines`] ??= splitLines(text)
   }
   return result
+}
+
+/** Since ansible-core 2.19 a module sends its own objects, which a playbook sees in the older, flat form. */
+function deprecationOf(sent: Json): Json {
+  const msg = textAt(sent, 'event', 'msg')
+  if (msg === undefined) return sent
+  const [date, version] = [textAt(sent, 'date'), textAt(sent, 'version')]
+  const collection_name = textAt(sent, 'deprecator', 'resolved_name') ?? null
+  return { msg, collection_name, ...(date ? { date } : { version: version ?? null }) }
 }
 
 const warningText = (warning: Json): string =>

@@ -16,7 +16,7 @@ import { PythonHost } from './python-host.js'
 import { UserFunctions, type Kind, type UserFunction } from './user-functions.js'
 
 /** Action and lookup plugins are registered only so that they can be refused by name. */
-export type PluginType = Kind | 'module' | 'action' | 'lookup'
+export type PluginType = Kind | 'module' | 'action' | 'lookup' | 'module_utils'
 
 /** Documentation, backups and the like, which lie among plugins. */
 const NO_PLUGIN = /^\.|^__init__\.py$|~$|\.(py[co]|swp|bak|rpm|md|txt|rst|ya?ml|json|ini|ps1|ts)$/
@@ -41,6 +41,8 @@ export class Plugins {
     action: new Map<string, Found>(),
     lookup: new Map<string, Found>(),
   }
+  /** Where Python modules find more of `ansible.module_utils`. */
+  private readonly moduleUtils: Found[] = []
   /** By file. */
   private readonly programs = new Map<string, ModuleDefinition>()
 
@@ -114,6 +116,7 @@ export class Plugins {
     const key = `${type}:${collection}:${isConfigured}:${folder}`
     if (this.folders.has(key) || !statOf(folder)?.isDirectory()) return
     this.folders.add(key)
+    if (type === 'module_utils') return void this.moduleUtils.push({ file: folder, isConfigured })
     for (const file of pluginsIn(folder, isConfigured)) {
       if (this.ignoredEndings.some(ending => file.endsWith(ending))) continue
       const prefix = collection ? `${collection}.` : ''
@@ -140,7 +143,9 @@ export class Plugins {
   }
 
   private programIn(name: string, file: string): ModuleDefinition {
-    const program = this.programs.get(file) ?? externalModule(name, file, this.env)
+    const moduleUtils = (): string[] =>
+      this.moduleUtils.toSorted((a, b) => Number(a.isConfigured) - Number(b.isConfigured)).map(each => each.file)
+    const program = this.programs.get(file) ?? externalModule(name, file, this.env, moduleUtils)
     this.programs.set(file, program)
     return program
   }

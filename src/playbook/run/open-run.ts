@@ -28,7 +28,7 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     if (reaction === 'warn') warn(`${formatLocation(location)}: ${message} Only the last value counts.`)
   }
   plugins.ignoredEndings = config.given('MODULE_IGNORE_EXTS') ?? []
-  for (const type of ['module', 'filter', 'test', 'action', 'lookup'] as const)
+  for (const type of ['module', 'module_utils', 'filter', 'test', 'action', 'lookup'] as const)
     for (const folder of settings.pluginFolders[type]) plugins.addConfiguredFolder(type, folder)
   // Ansible takes these up before it reads any role.
   for (const file of options.playbooks.filter(isFile)) addPluginFolders(plugins, path.dirname(file))

@@ -14,6 +14,7 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
     collectionsPath: config.get('COLLECTIONS_PATHS'),
     pluginFolders: {
       module: config.get('DEFAULT_MODULE_PATH'),
+      module_utils: config.get('DEFAULT_MODULE_UTILS_PATH'),
       filter: config.get('DEFAULT_FILTER_PLUGIN_PATH'),
       action: config.get('DEFAULT_ACTION_PLUGIN_PATH'),
       lookup: config.get('DEFAULT_LOOKUP_PLUGIN_PATH'),

@@ -29,6 +29,7 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict): Pr
     decrypt: run.sources.decrypt,
     vaultPasswords: run.sources.passwords,
     ownSecrets: run.modules.secrets.of(call.started),
+    noLog: call.isCensored,
     interpreterFor: language => interpreterFor(call, name, language, target),
     renderTemplates: given => renderTemplateArgument(given, context, templar),
     progress: message => {

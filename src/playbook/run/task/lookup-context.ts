@@ -91,6 +91,8 @@ function mayBeCensored(node: Node, run: Run): boolean {
 
 export function lookupNamed(name: string, run: Run): Lookup {
   const lookup = findLookup(name)
+  // A user's plugin would take the built-in one's place. One for Kubernetes is a copy of the original.
+  if (lookup && !/(^|\.)(k8s|kustomize)$|^(?!ansible\.legacy\.).*\./.test(name)) run.plugins.refuse('lookup', name)
   if (lookup)
     return async (...given) => {
       const found = await lookup(...given)

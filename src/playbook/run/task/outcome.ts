@@ -87,7 +87,9 @@ export function reportOf({ run, host, task, started }: TaskCall, outcome: Outcom
   const items = outcome.isLoop ? listed(result.get('results')).filter(isDict) : undefined
   if (isCensored) return { ...known, diffs: [], result: () => censored(result, items) }
   for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
-  const diffs = (items ?? [result]).flatMap(each => listed(each.get('diff')))
+  // What `changed_when` calls no change has no diff.
+  const shown = (items ?? [result]).filter(each => isSet(each, 'changed') || !task.keywords.has('changed_when'))
+  const diffs = shown.flatMap(each => listed(each.get('diff')))
   return Object.assign(known, { diffs, origin, result: () => withoutTracebacks(result) })
 }
 

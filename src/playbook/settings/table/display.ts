@@ -28,6 +28,10 @@ export const DISPLAY = {
     ),
     'callback.default.show_custom_stats': flag(false, 'defaults.show_custom_stats ANSIBLE_SHOW_CUSTOM_STATS'),
     'callback.minimal.pretty_results': flag(null, 'defaults.callback_format_pretty ANSIBLE_CALLBACK_FORMAT_PRETTY'),
+    'callback.minimal.result_indentation': integer(
+      4,
+      'defaults.callback_result_indentation ANSIBLE_CALLBACK_RESULT_INDENTATION',
+    ),
     'callback.minimal.result_format': choice(
       ['json', 'yaml'],
       'defaults.callback_result_format ANSIBLE_CALLBACK_RESULT_FORMAT',
@@ -81,10 +85,6 @@ export const DISPLAY = {
     DEFAULT_DEBUG: flag(false, 'defaults.debug ANSIBLE_DEBUG'),
     DISPLAY_TRACEBACK: list(['never'], 'defaults.display_traceback ANSIBLE_DISPLAY_TRACEBACK'),
     'callback.default.show_per_host_start': flag(false, 'defaults.show_per_host_start ANSIBLE_SHOW_PER_HOST_START'),
-    'callback.minimal.result_indentation': integer(
-      4,
-      'defaults.callback_result_indentation ANSIBLE_CALLBACK_RESULT_INDENTATION',
-    ),
   }),
   ...displayOnly('Colours', {
     COLOR_CHANGED: text('yellow', 'colors.changed ANSIBLE_COLOR_CHANGED'),
