@@ -56,7 +56,7 @@ t.test('a run refuses every fault at once, before its first task', async t => {
   const run = await play(
     onLocalhost('- debug:\n- apt: {}\n- import_tasks: play.yml\n- {debug: {}, module_defaults: {group/k9s: {}}}'),
   )
-  matches(t, run, { status: 4, stdout: /^$/, stderr: /import one another without end.*no action group 'k9s'.*'apt'/s })
+  matches(t, run, { status: 1, stdout: /^$/, stderr: /import one another without end.*no action group 'k9s'.*'apt'/s })
 })
 
 t.test("the lists are Ansible's", async t => {
@@ -123,7 +123,9 @@ t.test('--syntax-check follows includes built from what is known, and names the 
       'common/deps.yml': unknown('deps'),
       'outer.yml': '- include_tasks: "{{ part }}.yml"\n- include_tasks: outer.yml',
       'optional.yml': '- pip: {name: a}',
-      ...Object.fromEntries(['plain', 'east', 'west', 'one', 'two', 'early'].map(name => [`${name}.yml`, unknown(name)])),
+      ...Object.fromEntries(
+        ['plain', 'east', 'west', 'one', 'two', 'early'].map(name => [`${name}.yml`, unknown(name)]),
+      ),
     },
   })
   t.equal(run.status, 4)
@@ -134,7 +136,7 @@ t.test('--syntax-check follows includes built from what is known, and names the 
   matches(t, firstLines(run.stderr, 'WARNING'), [
     /^play.yml:11:7: The include '{{ late }}.yml' .* may not be what was checked. It depends on 'late'/,
     /^play.yml:12:7: The include '{{ ansible_os_family }}.yml' .* was not followed/,
-    /^play.yml:13:7: .* was not followed. It needs the lookup 'pipe'/,
+    /^play.yml:13:7: .* was not followed. The lookup 'pipe'.* does not run it/,
     /^optional.yml:1:3: trueup cannot run the module 'pip'.* fails if it is reached/,
   ])
   t.notOk(fs.existsSync(`${run.cwd}/ran`), 'the check runs no command')

@@ -40,7 +40,7 @@ export function staticTemplar(
   const lookup: Templar['host']['lookup'] = (name, ...rest) =>
     HARMLESS_LOOKUPS.test(name)
       ? templar.host.lookup(name, ...rest)
-      : Promise.reject(new InputError(`It needs the lookup '${name}'.`))
+      : Promise.reject(new InputError('--syntax-check does not run it.'))
   return templar.in({ ...templar.host, lookup }).over({
     names: () => variables.names(),
     get(name) {
