@@ -53,7 +53,8 @@ function withoutSecrets(text: string, secrets: Secrets): string[] {
 /** Hides all the values of a Secret, and in any other document those that are named like a credential. */
 function withoutValues(lines: string[], isSecret: boolean): string[] {
   let credentialDepth: number | undefined
-  let isInData = false
+  // With no kind, the document is a part of a Secret's value.
+  let isInData = !lines.some(line => line.startsWith('kind:'))
   return lines.map(line => {
     const [, lead, name = '', value] = FIELD.exec(line) ?? []
     const depth = line.search(/[^ \t-]|-(?! )/)

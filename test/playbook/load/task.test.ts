@@ -39,7 +39,7 @@ t.test('a stray word fails only its own task, and written arguments beat templat
   const run = await runHere(onLocalhost(tasks, 'vars: {given: {a: template, b: template, c: template}}'))
   matches(t, run.results, [
     { status: 'skipped' },
-    { status: 'failed', result: { msg: /play.yml:7:7: .*only named arguments/ } },
+    { status: 'failed', result: { msg: /play.yml:6:7: .*only named arguments/ } },
     { status: 'ok' },
     { result: { msg: ['pair', 'mapping', 'template'] } },
   ])

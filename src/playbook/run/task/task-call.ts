@@ -66,6 +66,7 @@ export async function renderArguments(
 
 /** Arguments that a template gives as a whole. Each is still as it was written. */
 async function mappingOf(source: Value, task: Task, templar: Templar): Promise<Dict> {
+  if (typeof source === 'string') throw new InputError(STRAY_WORDS, task.location)
   const given = present(isLazy(source) ? await templar.force(source) : source)
   if (given === OMIT) return new Map()
   if (isDict(given)) return given
