@@ -7,7 +7,8 @@ import type { ModuleResult } from '../module/define.js'
 import { EXIT } from '../playbook/errors.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { readJsonValue } from '../values/json-reader.js'
-import { stringifyJson } from '../values/json.js'
+import { writeJsonValue } from '../values/json-writer.js'
+import { fromJson } from '../values/json.js'
 import { isDict, typeName, type Dict } from '../values/value.js'
 import { interruption } from './terminal.js'
 
@@ -69,7 +70,8 @@ async function readArguments(file: string | undefined): Promise<Dict> {
   return [value.get('ANSIBLE_MODULE_ARGS'), value].find(isDict) ?? value
 }
 
-const print = (result: ModuleResult): void => void process.stdout.write(`${stringifyJson(result)}\n`)
+const print = (result: ModuleResult): void =>
+  void process.stdout.write(`${writeJsonValue(fromJson(result), { separators: [',', ':'] })}\n`)
 
 export const printModuleFailure = (error: unknown): void =>
   print({ changed: false, failed: true, msg: messageOf(error) })

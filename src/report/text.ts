@@ -124,7 +124,9 @@ function formatResult(event: TaskReport, item: string | undefined, options: Text
   const host = event.delegate ? `${event.host} -> ${event.delegate}` : event.host
   let head = `${status === 'skipped' ? 'skipping' : status}: [${host}]${itemSuffix(item)}`
   if (status === 'failed') head = item === undefined ? `fatal: [${host}]: FAILED!` : `failed: [${host}] (item=${item})`
-  const result = status === 'failed' || event.isOutput || verbosity > 0 ? event.result() : undefined
+  // As in Ansible, -v does not print gathered facts: the environment is among them, with its tokens.
+  const isVerbose = verbosity > 0 && !/^(gather_facts|setup)$/.test(event.task.action)
+  const result = status === 'failed' || event.isOutput || isVerbose ? event.result() : undefined
   if (result && (status === 'failed' || verbosity > 0 || !result.has('censored'))) {
     const isSpread = (event.isOutput && !result.has('censored')) || verbosity > 2
     const shown = shownPart(status === 'failed' && verbosity === 0 ? briefFailure(result) : result, event)

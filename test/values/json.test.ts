@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { readJsonValue } from '../../src/values/json-reader.js'
 import { writeJsonValue } from '../../src/values/json-writer.js'
-import { dig, parseJson, stringifyJson, toJson } from '../../src/values/json.js'
+import { dig, fromJson, mergeObjects, parseJson, stringifyJson, toJson } from '../../src/values/json.js'
 import { floatText } from '../../src/values/text.js'
 
 t.test('integers keep every digit', async t => {
@@ -31,4 +31,24 @@ t.test('it reads whatever JSON.parse reads', async t => {
       JSON.stringify(JSON.parse(stringifyJson(toJson(readJsonValue(text, 'f'))))) === JSON.stringify(JSON.parse(text)),
   )
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 500 }))
+})
+
+t.test('parsed JSON gives back its floats and its order of keys', async t => {
+  const key = fc.constantFrom('10', '9', '443', 'a', '__proto__').map(name => `"${name}"`)
+  const { text } = fc.letrec<{ text: string }>(tie => ({
+    text: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom('2', '2.0', '-0.0', '1e3', '1.5E+1', '2.50', '"2.0"', 'null', '9007199254740993'),
+      fc.array(tie('text'), { maxLength: 3 }).map(items => `[${items.join(', ')} ]`),
+      fc
+        .array(fc.tuple(key, tie('text')), { maxLength: 4 })
+        .map(pairs => `{${pairs.map(pair => pair.join(':')).join(',\n')}}`),
+    ),
+  }))
+  const isExact = each =>
+    writeJsonValue(fromJson(parseJson(`[${each}]`))) === writeJsonValue(readJsonValue(`[${each}]`, 'f'))
+  t.doesNotThrow(() => fc.assert(fc.property(text, isExact), { seed: 1, numRuns: 500 }))
+
+  const merged = mergeObjects(parseJson('{"a": 1.0, "9": 2.0, "1": 3.0}'), { a: 1, b: 4 })
+  t.equal(writeJsonValue(fromJson(merged)), '{"a": 1, "9": 2.0, "1": 3.0, "b": 4}')
 })

@@ -152,9 +152,9 @@ async function lookUpDigest(ctx: ModuleContext, url: string, args: GetUrlArgumen
   const name = fileNameOf({ url: args.url })
   for (const line of list.split(/\s*\n/)) {
     const entry =
-      /^\w+ ?\((?<file>.+)\) ?= (?<digest>\w+)$/.exec(line) ?? /^(?<digest>\w+)\s+\*?(?<file>.+)$/.exec(line)
+      /^\w+ ?\((?<file>.+)\) ?= (?<digest>[\w.]+)$/.exec(line) ?? /^(?<digest>[\w.]+)\s+\*?(?<file>.+)$/.exec(line)
     const { file = '', digest = '' } = entry?.groups ?? {}
-    if (file.replace(/^\.?\//, '') === name) return digest
+    if (file === name || file.replace(/^[./]+/, '') === name) return digest
   }
   throw new InputError(`Unable to find a checksum for file '${name}' in '${withoutPassword(url)}'`)
 }

@@ -1,10 +1,12 @@
+import pMap from 'p-map'
 import { InputError } from '../../values/input-error.js'
-import { repr, toText } from '../../values/text.js'
+import { parseBoolean, repr, toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { listed } from '../model.js'
 import { invokeModule } from '../run/task/invoke-module.js'
-import { hasFailed, isSet } from '../run/task/outcome.js'
+import { failedOutcome, hasFailed, isSet, type Outcome } from '../run/task/outcome.js'
 import { renderArguments, type TaskCall } from '../run/task/task-call.js'
+import { callWithin } from '../run/task/timeout.js'
 import { defineAction } from './define.js'
 
 /** The fact by which `gathering = smart` knows that a host is done. */
@@ -28,13 +30,17 @@ export const gatherFacts = defineAction({
 
   async run({ parallel }, call, args) {
     const modules = await modulesOf(call)
-    const gather = async (name: string): Promise<[string, Dict]> => [name, await runModule(call, name, args)]
-    const results: [string, Dict][] = []
-    const setting = await variableOf(call, 'ansible_facts_parallel')
-    if (/^(false|no|0)$/i.test(toText(setting ?? parallel ?? true)))
-      for (const name of modules) results.push(await gather(name))
-    else results.push(...(await Promise.all(modules.map(gather))))
-    return combine(results)
+    const isParallel = parseBoolean(
+      (await variableOf(call, 'ansible_facts_parallel')) ?? parallel ?? modules.length > 1,
+    )
+    const gather = async (name: string): Promise<[string, Dict]> => {
+      const run = (limited: TaskCall): Promise<Outcome> =>
+        runModule(limited, name, args).then(result => ({ result }), failedOutcome)
+      // Ansible can limit another module than setup only when it runs it in the background.
+      const seconds = isParallel && !SETUP.test(name) ? Number(toText(args.get('gather_timeout') ?? 0)) : 0
+      return [name, (await (seconds > 0 ? callWithin(seconds, call, run) : run(call))).result]
+    }
+    return combine(await pMap(modules, gather, { concurrency: isParallel ? Infinity : 1 }))
   },
 })
 
@@ -67,7 +73,7 @@ async function runModule(call: TaskCall, name: string, given: Dict): Promise<Dic
   for (const [key, value] of given) {
     if (value === null) continue
     if (isSetup || !FOR_SETUP_ONLY.includes(String(key))) args.set(key, value)
-    else if (!/^\[?'all'\]?$/.test(repr(value)))
+    else if (key !== 'gather_timeout' && !/^\[?'all'\]?$/.test(repr(value)))
       run.emit({ event: 'warning', message: `${key} is an argument of setup, so ${name} does not get it.` })
   }
   return invokeModule(call, action, args)
@@ -87,8 +93,10 @@ function combine(results: [string, Dict][]): Dict {
     some.map(([name, result]) => `${name}: ${toText(result.get('msg') ?? '')}`).join(' ')
   if (skipped.length) whole.set('skipped_modules', new Map(skipped)).set('msg', `Skipped ${summary(skipped)}`)
   if (skipped.length && skipped.length === results.length) whole.set('skipped', true)
+  // A failure is printed whole, and none of its facts is kept.
   if (failed.length)
     whole
+      .set('ansible_facts', new Map())
       .set('failed', true)
       .set('failed_modules', new Map(failed))
       .set('msg', `Cannot gather facts with ${summary(failed)}`)

@@ -7,8 +7,8 @@ const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/))
 
 /** Those of ansible.builtin that are not built in here. */
 const BUILTIN = words(`
-  apt apt_key apt_repository assemble cron deb822_repository debconf dnf dnf5 dpkg_selections expect fetch gather_facts
-  getent git group hostname iptables known_hosts mount_facts package package_facts pip reboot rpm_key service
+  apt apt_key apt_repository cron deb822_repository debconf dnf dnf5 dpkg_selections expect group hostname
+  iptables known_hosts mount_facts package package_facts pip reboot rpm_key service
   service_facts subversion systemd systemd_service sysvinit user wait_for_connection yum yum_repository`)
 
 /** Modules that moved to collections in Ansible 2.10 and kept their short names. It has 3,700; these are the commoner. */

@@ -107,7 +107,7 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
 
 function factsTask(play: Play, { options: { legacy, settings } }: Run): Task {
   const { keywords } = play
-  const own = dictOf({ name: 'Gathering Facts', tags: keywords.has('tags') ? undefined : 'always' })
+  const own = dictOf({ name: 'Gathering Facts', run_once: false, tags: keywords.has('tags') ? undefined : 'always' })
   const config = legacy ? settings.config : undefined
   const args = dictOf({
     gather_subset: keywords.get('gather_subset') ?? config?.given('DEFAULT_GATHER_SUBSET'),

@@ -14,7 +14,9 @@ export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): 
   const answer = tryParseJson(found?.[0] ?? '', undefined)
   if (!found || !isObject(answer)) {
     const details = { rc, module_stdout: stdout, module_stderr: stderr }
-    throw new ModuleFailure('The module printed no JSON object. See module_stdout and module_stderr.', details)
+    const exception = stderr.includes('Traceback (most recent call last)') && splitLines(stderr).at(-1)
+    const problem = exception ? `ended with ${exception}` : 'printed no JSON object'
+    throw new ModuleFailure(`The module ${problem}. See module_stdout and module_stderr.`, details)
   }
   const trailing = stdout.slice(found.index + found[0].length).trim()
   if (trailing) ctx.warn(`The module printed more after its JSON object: ${trailing}`)
@@ -22,11 +24,10 @@ export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): 
 
   // It is edited in place, since a copy would lose its floats and its order of keys.
   const result: ModuleResult = answer
-  const crash = textAt(answer, 'exception', 'event', 'msg')
   for (const key of Object.keys(result)) if (INTERNAL_KEYS.test(key)) result[key] = undefined
   if (result.deprecations) result.deprecations = listAt(answer, 'deprecations').map(deprecationOf)
   if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
-  if (result.failed) result.msg ??= crash ?? 'The module failed, and gave no message.'
+  if (result.failed) result.msg ??= 'The module failed, and gave no message.'
   for (const key of ['stdout', 'stderr']) {
     const text = result[key]
     if (typeof text === 'string') result[`${key}_lines`] ??= splitLines(text)

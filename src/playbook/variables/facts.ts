@@ -1,4 +1,4 @@
-import type { Dict, Key } from '../../values/value.js'
+import { isDict, type Dict, type Key } from '../../values/value.js'
 import type { Layer } from './layers.js'
 
 const CONNECTION_SETTINGS =
@@ -26,11 +26,19 @@ export function injectedFacts(facts: Dict, injects: boolean): Layer {
   }
 }
 
+/** Facts as `ansible_facts` names them. */
+export const withoutPrefix = (facts: Dict): Dict =>
+  new Map(Array.from(facts, ([name, value]) => [String(name).replace(/^ansible_(?!local$)/, ''), value]))
+
 /** The variables that an action's `ansible_facts` become. Only the user's own words may set a restricted one. */
-export function variablesFrom(facts: Dict, action: string, injects: boolean): Dict {
+export function variablesFrom(facts: Dict, action: string, injects: boolean, before: Pick<Layer, 'get'>): Dict {
   if (SETS_VARIABLES.includes(action)) return facts
-  const names = action === 'debug' ? [] : injectedFacts(facts, injects).keys()
-  return new Map(Array.from(names, name => [name, facts.get(name) ?? null]))
+  if (action === 'debug') return new Map()
+  const variables: Dict = new Map(
+    Array.from(injectedFacts(facts, injects).keys(), name => [name, facts.get(name) ?? null]),
+  )
+  const known = before.get('ansible_facts')
+  return isDict(known) ? variables.set('ansible_facts', new Map([...known, ...withoutPrefix(facts)])) : variables
 }
 
 export const SETS_VARIABLES = ['set_fact', 'include_vars']

@@ -7,6 +7,7 @@ import { shortNameOf } from '../inventory/host-names.js'
 import { lineage, ownNameOf, type Node, type Role } from '../model.js'
 import { searchPathOf } from '../paths.js'
 import type { HostState, PlayRun } from '../run/state.js'
+import { withoutPrefix } from './facts.js'
 import type { Layer } from './layers.js'
 import { LOGIN_VARIABLES } from './login.js'
 
@@ -43,9 +44,7 @@ const OF_A_HOST: Getters = {
 const ANYWHERE: Getters = {
   groups: ({ playRun: { run } }) =>
     new Map(Array.from(run.inventory.groups, ([name, group]) => [name, names(run.inventory.membersOf(group))])),
-  ansible_facts: ({ host }) =>
-    host &&
-    new Map(Array.from(host.facts, ([name, value]) => [String(name).replace(/^ansible_(?!local$)/, ''), value])),
+  ansible_facts: ({ host }) => host && withoutPrefix(host.facts),
   playbook_dir: ({ playRun }) => playRun.play.folder,
   ansible_check_mode: ({ playRun }) => playRun.run.options.check,
   ansible_diff_mode: ({ playRun }) => playRun.run.options.diff,

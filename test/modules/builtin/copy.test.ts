@@ -130,3 +130,10 @@ t.test('unsafe_writes gives the mode to a file that it writes in place', async t
   await space.converges(t, 'copy', { content: 'secret', dest: 'f', mode: '0600', unsafe_writes: true })
   t.strictSame([space.read('f'), space.mode('f'), space.list()], ['secret', '600', ['f']])
 })
+
+t.test('content keeps bytes that are not UTF-8, as b64decode gives them, and the result has src', async t => {
+  const { at, call, read } = workspace()
+  matches(t, await call('copy', { content: 'é\udce9\udc80', dest: at('key') }), { changed: true, src: at('key') })
+  t.equal(read('key', 'hex'), 'c3a9e980')
+  matches(t, await call('shell', { cmd: 'cmp - key', stdin: 'é\udce9\udc80', stdin_add_newline: false }), { rc: 0 })
+})

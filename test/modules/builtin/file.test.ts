@@ -81,3 +81,20 @@ t.test('refuses bad input', async t => {
   ])
     await space.refuses(t, 'file', { path: 'f', ...args }, message)
 })
+
+t.test('with no right to enter a folder, its files count as absent, and recurse opens it up', async t => {
+  const { at, call, mode } = workspace({ 'top/shut/inner/a': '' })
+  const isRoot = process.geteuid?.() === 0
+  if (isRoot) {
+    await call('file', { path: '.', owner: '65534', recurse: true })
+    process.seteuid?.(65534)
+    t.teardown(() => process.seteuid?.(0))
+  }
+  for (const name of ['top/shut/inner/a', 'top/shut/inner', 'top/shut']) fs.chmodSync(at(name), 0)
+  matches(t, await call('file', { path: 'top/shut/inner', state: 'absent' }), {
+    changed: false,
+    warnings: [/taken to be absent/],
+  })
+  matches(t, await call('file', { path: 'top', mode: 'u+rwX', recurse: true }), { changed: true })
+  t.strictSame(['top/shut', 'top/shut/inner', 'top/shut/inner/a'].map(mode), ['700', '700', '600'])
+})

@@ -11,7 +11,7 @@ const { url, requests } = await serve({
   '/tool': [200, {}, 'new'],
   '/cached': ({ headers }) => (headers['if-modified-since'] ? [304, {}] : [200, {}, 'new']),
   '/gnu': [200, {}, `00  other\r\n${digest} *./tool\r\n`],
-  '/bsd': [200, {}, `SHA256 (tool) = ${digest}\n`],
+  '/bsd': [200, {}, `SHA256 (./tool) = ${digest}.\n`],
   '/named': [200, { 'Content-Disposition': 'attachment; filename="../up.bin"' }, 'new'],
   '/cut': (_, response) => response.writeHead(200, { 'Content-Length': 9 }).write('new', () => response.destroy()),
 })

@@ -92,3 +92,10 @@ t.test('refuses bad input', async t => {
     await space.refuses(t, 'lineinfile', { path: 'f', ...args }, message)
   matches(t, (await space.call('lineinfile', { path: 'f', regexp: '', line: 'n' })).warnings, [/matches every line/])
 })
+
+t.test('edits a file in an EBCDIC code page', async t => {
+  const { converges, read, refuses } = workspace()
+  await converges(t, 'lineinfile', { path: 'a', line: 'Aä', create: true, encoding: 'cp273' })
+  t.equal(read('a', 'hex'), 'c1c025')
+  await refuses(t, 'lineinfile', { path: 'a', line: '€', encoding: 'cp273' }, /character that cp273 lacks/)
+})

@@ -2,6 +2,8 @@ import os from 'node:os'
 import t from 'tap'
 import { dateTimeFacts } from '../../../src/families/builtin/facts/date-time.js'
 import { distributionFacts } from '../../../src/families/builtin/facts/distribution.js'
+import { mountFacts } from '../../../src/families/builtin/facts/mounts.js'
+import { virtualFacts } from '../../../src/families/builtin/facts/virtual.js'
 import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { callModule } from '../../support/modules.js'
@@ -84,4 +86,22 @@ t.test('distributions', async t => {
     'Debian',
   ])
   t.strictSame(facts('ID=alpine\nVERSION_ID=3.20.1'), ['Alpine', '3.20.1', '3', 'NA', 'Alpine'])
+})
+
+t.test('the innermost virtualization is the type', async t => {
+  const facts = files => Object.values(virtualFacts(file => files[file]))
+  const cloud = { '/sys/devices/virtual/dmi/id/sys_vendor': 'Google' }
+  t.strictSame(facts({}), ['NA', 'NA', [], []])
+  t.strictSame(facts({ '/dev/kvm': '' }), ['kvm', 'host', [], ['kvm']])
+  t.strictSame(facts(cloud), ['kvm', 'guest', ['kvm'], []])
+  t.strictSame(facts({ ...cloud, '/.dockerenv': '' }), ['docker', 'guest', ['docker', 'container', 'kvm'], []])
+  t.strictSame(facts({ '/proc/1/environ': 'A=b\0container=podman' }), ['podman', 'guest', ['podman', 'container'], []])
+})
+
+t.test('mounts are those of devices and servers', async t => {
+  const { mounts } = mountFacts('proc /proc proc rw 0 0\n/dev/x / ext4 rw 0 1\nnas:/a /my\\040files nfs ro 0 0')
+  const nfs = { mount: '/my files', device: 'nas:/a', fstype: 'nfs', options: 'ro', dump: 0, passno: 0, uuid: 'N/A' }
+  matches(t, mounts, [{ mount: '/', passno: 1 }, nfs])
+  t.strictSame(Object(mounts)[1], nfs, 'a server is not asked for sizes')
+  t.ok(Object(mounts)[0].size_total > 0)
 })

@@ -59,6 +59,10 @@ t.test('bodies', async t => {
   const request = await sent({ body: { note: 'hi', file: { filename: 'up.txt' } }, body_format: 'form-multipart' })
   const form = await new Response(request?.body, { headers: request?.headers }).formData()
   t.strictSame([form.get('note'), await (form.get('file') as File).text()], ['hi', 'upload'])
+  const encoded = { file: { filename: 'up.txt', multipart_encoding: 'base64' } }
+  matches(t, await sent({ body: encoded, body_format: 'form-multipart' }), {
+    body: /Encoding: base64\r\n\r\ndXBsb2Fk\r\n/,
+  })
   matches(t, await uri({ body: { a: 1 } }), { failed: true, msg: /Set body_format/ })
 })
 

@@ -21,6 +21,7 @@ t.test('a WANT_JSON program', async t => {
 printf '{"changed": true, "warnings": ["w"], "file": "%s", "mode": "%s", "got": %s}\\n' "$1" "$(ls -l "$1")" "$(cat "$1")"`),
     'library/echo.md': 'Its manual.',
     'role/library/sub/mute': script('echo out; echo err >&2; exit 3'),
+    'library/crash': script('printf "Traceback (most recent call last):\\n  x\\nKeyError: 1\\n" >&2; exit 1'),
     'library/rc': script(`echo '{"rc": 2, "stdout": "a"}'`),
     'library/lost': '#!/nowhere/ruby\n# WANT_JSON',
   })
@@ -36,6 +37,7 @@ printf '{"changed": true, "warnings": ["w"], "file": "%s", "mode": "%s", "got": 
   matches(t, result.mode, /^-rw-------/)
   t.notOk(fs.existsSync(result.file), 'the arguments are removed')
   matches(t, await call(here, 'mute'), { failed: true, rc: 3, module_stdout: 'out\n', module_stderr: 'err\n' })
+  matches(t, await call(here, 'crash'), { failed: true, msg: /ended with KeyError: 1/ })
   matches(t, await call(here, 'rc'), { failed: true, rc: 2, stdout_lines: ['a'] })
   matches(t, await call(here, 'lost'), { failed: true, msg: /Cannot run \/nowhere\/ruby/ })
   t.equal(here.plugins.findModule('nope'), undefined)

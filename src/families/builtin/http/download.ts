@@ -38,4 +38,6 @@ export function unlessModified(files: Files, dest: string): Record<string, strin
 
 /** Null if there is no such file. */
 export const checksumAt = async (files: Files, name: string, algorithm?: string): Promise<string | null> =>
-  files.stat(name)?.isFile() ? checksumOf({ file: files.stored(name) }, algorithm) : null
+  files.stat(name)?.isFile() && files.allows(name, fs.constants.R_OK)
+    ? checksumOf({ file: files.stored(name) }, algorithm)
+    : null

@@ -63,7 +63,16 @@ function encodeMultipart(body: Value, files: Files): EncodedBody {
   const parts = [...body].flatMap(([name, field]) => {
     const { filename, type, content } = readField(field, files)
     const disposition = `form-data; name=${quote(toText(name))}${filename ? `; filename=${quote(filename)}` : ''}`
-    return [`--${boundary}\r\nContent-Disposition: ${disposition}\r\nContent-Type: ${type}\r\n\r\n`, content, '\r\n']
+    const head = `--${boundary}\r\nContent-Disposition: ${disposition}\r\nContent-Type: ${type}\r\n`
+    // Ansible uses base64 for a file unless told not to, but few servers decode it.
+    if (typeof content === 'string' || !isDict(field) || field.get('multipart_encoding') !== 'base64')
+      return [head, '\r\n', content, '\r\n']
+    return [
+      head,
+      'Content-Transfer-Encoding: base64\r\n\r\n',
+      content.toString('base64').replace(/.{1,76}/g, '$&\r\n'),
+      '\r\n',
+    ]
   })
   const content = Buffer.concat(
     [...parts, `--${boundary}--\r\n`].map(part => (typeof part === 'string' ? bytesOf(part) : part)),

@@ -78,7 +78,7 @@ export async function runLoop(
     outcomes.push(outcome)
     if (register) carried.set(toText(register), outcome.result)
     const facts = outcome.facts?.find(({ host }) => host === call.host)?.values
-    for (const [name, value] of facts ? variablesFrom(facts, itemCall.task.action, injectFacts) : [])
+    for (const [name, value] of facts ? variablesFrom(facts, itemCall.task.action, injectFacts, templar.variables) : [])
       carried.set(name, value)
 
     const label = await labelFor(control, item, itemCall)

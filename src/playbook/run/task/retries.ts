@@ -42,7 +42,9 @@ async function runUntilDone(call: TaskCall, args: Dict): Promise<Outcome> {
 /** Variables as they will be once this result is registered and its facts are stored. */
 export function templarWithResult({ run, task, templar }: TaskCall, result: Dict): Templar {
   const [name, facts] = [task.keywords.get('register'), result.get('ansible_facts')]
-  const extra: Dict = new Map(isDict(facts) ? variablesFrom(facts, task.action, run.options.settings.injectFacts) : [])
+  const extra: Dict = new Map(
+    isDict(facts) ? variablesFrom(facts, task.action, run.options.settings.injectFacts, templar.variables) : [],
+  )
   return templar.with(name ? extra.set(toText(name), result) : extra)
 }
 

@@ -1,0 +1,40 @@
+import fs from 'node:fs'
+import t from 'tap'
+import { contains } from '../../support/assertions.js'
+import { play, recapOf, trueup } from '../../support/command.js'
+
+const playbook = `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - fetch: {src: etc/a, dest: got}
+      register: got
+    - fetch: {src: etc/a, dest: "flat/{{ inventory_hostname }}/", flat: true}
+    - assert: {that: "lookup('file', 'got/' ~ inventory_hostname ~ '/etc/a') == 'text'"}
+    - when: not ansible_check_mode
+      block:
+        - fetch: {src: nope, dest: got, fail_on_missing: false}
+          register: ignored
+        - fetch: '{{ item }}'
+          loop: [{src: nope, dest: got}, {src: etc, dest: got}, {src: etc/a, dest: got, flat: true}]
+          register: bad
+          ignore_errors: true
+        - assert:
+            that:
+              - got.checksum == 'text' | checksum and got.file == 'etc/a'
+              - got.dest == playbook_dir ~ '/got/' ~ inventory_hostname ~ '/etc/a'
+              - ignored.msg is search('does not exist.*ignored')
+              - bad.results | map(attribute='failed') == [true, true, true]`
+
+t.test('check, run, run again', async t => {
+  const args = ['-i', 'one,two', '-c', 'local']
+  const { cwd, recap, output } = await play(playbook, { files: { 'etc/a': 'text' }, args: [...args, '--check'] })
+  t.strictSame(recap.one, { ok: 1, skipped: 5 }, output)
+  t.strictSame(fs.readdirSync(cwd), ['etc', 'play.yml'])
+
+  const run = async (...more) => (await trueup(['play', 'play.yml', ...args, ...more], { cwd })).stdout
+  t.strictSame(recapOf(await run()).two, { ok: 6, changed: 2, ignored: 1 })
+  t.equal(fs.readFileSync(`${cwd}/flat/two/a`, 'utf8'), 'text')
+  t.strictSame(recapOf(await run()).two, { ok: 6, ignored: 1 })
+  contains(t, await run('-e', 'ansible_connection=ssh'), "uses the connection 'ssh'")
+})
