@@ -5,7 +5,7 @@ import { after, type Awaitable } from './awaitable.js'
 import type { Evaluator, FileOptions } from './engine.js'
 import { putOff } from './errors.js'
 import { GLOBALS } from './globals.js'
-import { ownCopy } from './lazy.js'
+import { ownCopy, withOwnTemplates } from './lazy.js'
 import type { Statement, Usage } from './syntax/tree.js'
 
 /** A call takes about as long as this many turns of a loop. */
@@ -50,7 +50,7 @@ export class Rendering {
     value = seesVariables ? this.templar.variables.get(name) : undefined
     if (value === undefined) return GLOBALS.get(name) ?? this.unknown(name)
     const onError = this.templar.host.legacy ? undefined : putOff
-    return after(isLazy(value) ? this.templar.force(value).catch(onError) : value, found => {
+    return after(isLazy(value) ? this.templar.force(value).then(withOwnTemplates, onError) : value, found => {
       this.read.set(name, found)
       return found
     })

@@ -7,7 +7,7 @@ import { after, type Awaitable } from './awaitable.js'
 import type { Evaluator, FileOptions, Host, TemplateFile, Variables } from './engine.js'
 import { SealedError, putOff } from './errors.js'
 import { evaluate } from './evaluate.js'
-import { holdsLazy, mapMembers, withOwnTemplates } from './lazy.js'
+import { holdsLazy, mapMembers } from './lazy.js'
 import { hintAtLegacy, notePrinted } from './legacy-hint.js'
 import { ANSWERS_FOR_UNDEFINED, legacyText, legacyValue } from './legacy.js'
 import { findCallable, invoke, shortName, unknownCallable, type Kind } from './library.js'
@@ -103,7 +103,7 @@ export class Templar implements Evaluator {
   async force(lazy: Lazy): Promise<Value> {
     try {
       const inner: Templar = this.enter(lazy)
-      if (lazy instanceof Template) return withOwnTemplates(await this.located(lazy, () => inner.renderInline(lazy)))
+      if (lazy instanceof Template) return await this.located(lazy, () => inner.renderInline(lazy))
       const value = await lazy.compute(inner)
       return isLazy(value) ? await inner.force(value) : value
     } catch (error) {

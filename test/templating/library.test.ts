@@ -107,3 +107,19 @@ t.test('vault_encrypted tells a !vault value from text', async t => {
   t.strictSame(toJson(await templar.resolve(template)), [true, false, true])
   await renders(t, [['{{ ["a"] | select("vault_encrypted") }}', []]])
 })
+
+t.test('the JSON filters take a profile', t =>
+  renders(
+    t,
+    [
+      ["{{ text | from_json(profile='inventory_legacy') }}", { a: ['x'] }],
+      ["{{ text | from_json(profile='tagless') }}", { a: [{ __ansible_unsafe: 'x' }] }],
+      ["{{ text | from_json(profile='nope') }}", /profile must be one of/],
+      [`{{ '{"__ansible_vault": "x"}' | from_json(profile='legacy') }}`, /give that key to 'unvault'/],
+      ["{{ [1] | to_json(profile='tagless') }}", '[1]'],
+      ["{{ [1] | to_json(profile='legacy') }}", /the only profile/],
+      ['{{ 1 | default(boolean=true, boolean=true) }}', /keyword argument repeated/],
+    ],
+    { text: '{"a": [{"__ansible_unsafe": "x"}]}' },
+  ),
+)

@@ -3,12 +3,13 @@ import { readJsonValue } from '../../../values/json-reader.js'
 import { writeJsonValue } from '../../../values/json-writer.js'
 import { checkSize } from '../../../values/limits.js'
 import { bounded, isContainer, sizeOf } from '../../../values/size.js'
-import type { Value } from '../../../values/value.js'
+import { isDict, type Value } from '../../../values/value.js'
 import { readPlaybookDocuments, readPlaybookYaml } from '../../../yaml/playbook.js'
 import type { ScalarStyle } from '../../../yaml/scalar-style.js'
 import { builtin, type Library } from '../../callable.js'
-import { asInteger, asNumber, asString, iterate, truthy } from '../../convert.js'
+import { asInteger, asNumber, asString, choose, iterate, truthy } from '../../convert.js'
 import type { Callable } from '../../engine.js'
+import { withMembers } from '../../lazy.js'
 
 /** Options of to_json that affect only values which a template cannot hold. */
 const WITHOUT_EFFECT = 'vault_to_text=, preprocess_unsafe=, skipkeys=, check_circular='
@@ -22,9 +23,10 @@ function margin(indent: Value, value: Value): string | undefined {
 
 const toJson = (nice: boolean): Callable =>
   builtin(
-    `value, ${nice ? '' : '*, '}indent=, sort_keys=, ensure_ascii=, separators=, ${WITHOUT_EFFECT}`,
-    (value, indent = nice ? 4 : null, sorted = nice, ascii = true, separators = null) =>
-      writeJsonValue(bounded(value), {
+    `value, ${nice ? '' : '*, '}indent=, sort_keys=, ensure_ascii=, separators=, profile=, ${WITHOUT_EFFECT}`,
+    (value, indent = nice ? 4 : null, sorted = nice, ascii = true, separators = null, profile = null) => {
+      if (profile !== null && profile !== 'tagless') throw new InputError("the only profile is 'tagless'.")
+      return writeJsonValue(bounded(value), {
         indent: margin(indent, value),
         sortKeys: truthy(sorted),
         asciiOnly: truthy(ascii),
@@ -33,7 +35,8 @@ const toJson = (nice: boolean): Callable =>
           : separators === null
             ? undefined
             : (iterate(separators).map(asString) as [string, string]),
-      }),
+      })
+    },
   )
 
 function scalarStyle(given: Value): ScalarStyle {
@@ -75,6 +78,20 @@ const toYaml = (nice: boolean): Callable =>
     },
   )
 
+/** ansible-inventory writes text that must not be rendered as `{"__ansible_unsafe": text}`. */
+function unwrapUnsafe(value: Value): Value {
+  if (isDict(value) && value.has('__ansible_vault'))
+    throw new InputError("it cannot open __ansible_vault. Leave out the profile, and give that key to 'unvault'.")
+  const text = isDict(value) ? value.get('__ansible_unsafe') : undefined
+  return text === undefined ? withMembers(value, unwrapUnsafe) : asString(text)
+}
+
+const PROFILES = new Map([
+  ['tagless', (value: Value): Value => value],
+  ['legacy', unwrapUnsafe],
+  ['inventory_legacy', unwrapUnsafe],
+])
+
 export const SERIALISING_FILTERS: Library = {
   to_json: toJson(false),
   to_nice_json: toJson(true),
@@ -89,7 +106,9 @@ export const SERIALISING_FILTERS: Library = {
   json_query: builtin('data, expr', async (data, expression) =>
     (await import('../../json-query/parse.js')).parseQuery(asString(expression))(data),
   ),
-  from_json: builtin('value', value => readJsonValue(asString(value), 'the text given to from_json')),
+  from_json: builtin('value, profile=', (value, profile = null) =>
+    choose(PROFILES, profile ?? 'tagless', 'profile')(readJsonValue(asString(value), 'the text given to from_json')),
+  ),
   from_yaml: builtin('value', value =>
     typeof value === 'string' ? readingRendered(() => readPlaybookYaml(value, 'from_yaml', undefined, false)) : value,
   ),
