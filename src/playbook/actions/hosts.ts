@@ -2,7 +2,7 @@ import { equal } from '../../templating/python/compare.js'
 import { dictOf, type Dict, type Key } from '../../values/value.js'
 import { splitPort } from '../inventory/host-names.js'
 import type { Inventory } from '../inventory/inventory.js'
-import type { Run } from '../run/state.js'
+import { stateOf, type Run } from '../run/state.js'
 import { defineAction } from './define.js'
 
 export const addHost = defineAction({
@@ -16,11 +16,14 @@ export const addHost = defineAction({
   takesOthers: true,
   examples: '- add_host: {name: staging, groups: clusters, ansible_connection: local, context: staging}',
 
-  run(args, { run }, others) {
+  run(args, { run, playRun }, others) {
     const { name, port } = splitPort(args.name)
     const groups = [...new Set(args.groups.flatMap(group => group.trim() || []))]
     const variables = port ? new Map(others).set('ansible_ssh_port', port) : others
     const changed = edit(run, inventory => putHost(inventory, name, groups, variables))
+    // It is listed among the play's hosts, though it runs nothing until the next play.
+    const added = stateOf(run, run.inventory.addHost(name))
+    if (changed && !playRun.hosts.includes(added)) playRun.hosts.push(added)
     return dictOf({ changed, add_host: dictOf({ host_name: name, groups, host_vars: variables }) })
   },
 })

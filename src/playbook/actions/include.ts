@@ -7,7 +7,7 @@ export const isDynamicInclude = (task: Task): boolean =>
 
 const apply = { type: 'value', description: 'Keywords for the included tasks. Not for an import.' } as const
 
-const FILE_ARGUMENTS = {
+export const FILE_ARGUMENTS = {
   file: { type: 'str', required: true, aliases: ['_raw_params'], description: 'The file of tasks.' },
   apply,
 } as const

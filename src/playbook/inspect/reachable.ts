@@ -3,6 +3,7 @@ import { isDynamicInclude } from '../actions/include.js'
 import { EXIT, FatalError, type Problems } from '../errors.js'
 import { loadInclusion } from '../load/includes.js'
 import { emptyProgress } from '../load/loader.js'
+import { MissingRoleFile } from '../load/roles.js'
 import { loadSteps } from '../load/steps.js'
 import { tasksIn, writtenArguments, type Step, type Task } from '../model.js'
 import type { PlayRun } from '../run/state.js'
@@ -71,7 +72,7 @@ async function stepsOf(task: Task, choice: Choice, playRun: PlayRun, problems: P
     return (await loadInclusion(task, choice.args, choice.loopVariables, loader)).steps
   } catch (error) {
     // An earlier task may write the missing file, or `when` may skip the include.
-    if (error instanceof FatalError && error.status === EXIT.error) warnAt(task, playRun, error.message)
+    if (error instanceof MissingRoleFile || (error instanceof FatalError && error.status === EXIT.error)) warnAt(task, playRun, error.message)
     else problems.add(error, task.location)
     return []
   }

@@ -1,12 +1,11 @@
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
-import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
+import { OMIT, dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import { nodeIn, type Node, type Play, type Task } from '../model.js'
 import { filesNamed } from '../paths.js'
-import { boolKeyword } from '../run/keywords.js'
 import { templarFor } from '../run/task/lookup-context.js'
-import { renderStatic, type Loader } from './loader.js'
+import type { Loader } from './loader.js'
 
 /** The task that checks a role's arguments, if `meta` specifies any for this entry point. */
 export function roleValidation(meta: Dict, entryPoint: string, parent: Node): Task[] {
@@ -24,9 +23,20 @@ export async function playValidation(play: Play, loader: Loader): Promise<Task[]
   const { keywords, location } = play
   const written = keywords.get('validate_argspec')
   if (written == null || !location) return []
-  const isOn = await boolKeyword(play, 'validate_argspec', templarFor(loader.playRun, play)).catch(() => undefined)
-  if (isOn === false) return []
-  const name = await renderStatic(isOn ? (keywords.get('name') ?? '') : written, play, loader)
+  const templar = templarFor(loader.playRun, play)
+  const choice = await templar.resolve(written).catch((error: unknown) => {
+    if (error instanceof InputError) error.location ??= locationOf(keywords, 'validate_argspec')
+    throw error
+  })
+  if (!choice || choice === OMIT) return []
+  // Only a boolean is a switch: the text 'no' names an entry.
+  const chosen = choice === true ? await templar.resolve(keywords.get('name') ?? '') : choice
+  if (!chosen || chosen === OMIT)
+    throw new InputError(
+      "'validate_argspec: true' looks up the play's name, and it has none. Name the play, or the entry in place of true.",
+      locationOf(keywords, 'validate_argspec'),
+    )
+  const name = toText(chosen)
   const base = `${location.file.replace(/\.(ya?ml|json)$/, '')}.meta`
   const [path] = filesNamed(base)
   const spec = path && specIn(loader.playRun.run.sources.readVariables(path), name)

@@ -1,11 +1,11 @@
 import path from 'node:path'
-import { checkArguments } from '../../module/check-arguments.js'
+import { checkArgumentNames, checkArguments } from '../../module/check-arguments.js'
 import { InputError } from '../../values/input-error.js'
 import { LIMITS } from '../../values/limits.js'
 import { toText } from '../../values/text.js'
-import { isDict, isLazy, type Dict } from '../../values/value.js'
-import { ROLE_ARGUMENTS } from '../actions/include.js'
-import { runError } from '../errors.js'
+import { OMIT, isDict, isLazy, typeName, type Dict } from '../../values/value.js'
+import { FILE_ARGUMENTS, ROLE_ARGUMENTS } from '../actions/include.js'
+import { EXIT, FatalError, runError } from '../errors.js'
 import {
   emptyBlock,
   lineage,
@@ -20,7 +20,7 @@ import {
 } from '../model.js'
 import { findIn, foldersOf } from '../paths.js'
 import { checkKeywords } from './keywords.js'
-import { entering, renderStatic, type Loader } from './loader.js'
+import { entering, resolveStatic, type Loader } from './loader.js'
 import { loadRole } from './roles.js'
 
 export interface Inclusion {
@@ -29,14 +29,32 @@ export interface Inclusion {
   steps: Step[]
 }
 
+/** Refuses arguments that could never work, before anything runs. */
+export function checkInclude(task: Task): void {
+  if (!task.argumentSources.every(isDict)) return
+  const args = writtenArguments(task)
+  const isRole = task.action.endsWith('_role')
+  checkArgumentNames({ name: task.action, arguments: isRole ? ROLE_ARGUMENTS : FILE_ARGUMENTS }, args)
+  if (!(isRole ? ['name', 'role'] : ['file', '_raw_params']).some(key => (args.get(key) ?? '') !== ''))
+    throw new InputError(`${task.action} needs the name of a ${isRole ? 'role' : 'file'}.`)
+  for (const [key, value] of args)
+    if (String(key).endsWith('_from') && (Array.isArray(value) || isDict(value)))
+      throw new InputError(`'${String(key)}' must name one file, but it is a ${typeName(value)}.`)
+}
+
 /** An import is a block: its keywords reach every task in it. */
 export async function loadImport(task: Task, loader: Loader): Promise<Block> {
   if (task.loopKey)
     throw new InputError(`${task.action} cannot have a loop. Use ${task.action.replace('import', 'include')}.`)
+  checkInclude(task)
   const args = writtenArguments(task)
   if (args.has('apply'))
     throw new InputError(`${task.action} takes no 'apply': its own keywords reach every task in it.`)
-  for (const [name, value] of args) if (isLazy(value)) args.set(name, await renderStatic(value, task, loader))
+  for (const [name, value] of args) {
+    const rendered = isLazy(value) ? await resolveStatic(value, task, loader) : value
+    if (rendered === OMIT) args.delete(name)
+    else args.set(name, rendered)
+  }
   const block = emptyBlock({ ...nodeIn(task.parent ?? task, task.keywords, task.location), isImport: true })
   block.body = (await loadTarget(task, args, block, loader)).steps
   return block
@@ -78,6 +96,12 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
   const file = findIn(folders, name, loader.files)
   if (!file) throw runError(`Could not find or access '${name}'. It is not in ${folders.join(', ')}.`, task.location)
   const content = run.sources.readYaml(file, loader.files)
+  if (content !== null && !Array.isArray(content)) {
+    const location = { file, text: run.sources.readText(file, loader.files), offset: 0 }
+    // For an include this fails only its hosts, as a missing file does.
+    const status = task.action === 'import_tasks' ? EXIT.unreadable : EXIT.error
+    throw new FatalError(`${name} must hold a list of tasks, not a ${typeName(content)}.`, location, status)
+  }
   return { target: file, steps: await loader.loadSteps(content, parent, entering(loader, file)) }
 }
 

@@ -43,9 +43,12 @@ export function countStep({ loaded }: Loader, weight = 1): void {
 }
 
 /** Renders the name in a static import, which is loaded before there is any host. */
-export async function renderStatic(value: Value, node: Node, { playRun }: Pick<Loader, 'playRun'>): Promise<string> {
+export const renderStatic = (value: Value, node: Node, loader: Pick<Loader, 'playRun'>): Promise<string> =>
+  resolveStatic(value, node, loader).then(toText)
+
+export async function resolveStatic(value: Value, node: Node, { playRun }: Pick<Loader, 'playRun'>): Promise<Value> {
   try {
-    return toText(await templarFor(playRun, node).resolve(value))
+    return await templarFor(playRun, node).resolve(value)
   } catch (error) {
     if (!(error instanceof UndefinedError)) throw error
     const advice = 'An import cannot use facts or inventory variables; a dynamic include can.'

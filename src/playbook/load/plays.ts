@@ -99,7 +99,9 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
   const stepsOf = (key: string): Promise<Step[]> => loadSteps(keywords.get(key), play, loader)
   const roles = await loadRoleList(keywords.get('roles'), play, !playRun.run.options.settings.privateRoleVars, loader)
   play.handlers.push(...handlersIn(await stepsOf('handlers')))
-  play.sections = [await stepsOf('pre_tasks'), [...roles, ...(await stepsOf('tasks'))], await stepsOf('post_tasks')]
+  // Ansible's order of loading, which is that of the handlers and variables of imported roles.
+  const [before, after, tasks] = [await stepsOf('pre_tasks'), await stepsOf('post_tasks'), await stepsOf('tasks')]
+  play.sections = [before, [...roles, ...tasks], after]
   play.gatherFacts = factsTask(play, playRun.run)
   play.validation = await playValidation(play, loader)
   return [play]

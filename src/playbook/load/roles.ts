@@ -4,7 +4,7 @@ import { InputError } from '../../values/input-error.js'
 import { parseBoolean, repr, toText } from '../../values/text.js'
 import { isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import { runError } from '../errors.js'
+import { FatalError } from '../errors.js'
 import {
   emptyBlock,
   handlersIn,
@@ -22,7 +22,7 @@ import { roleValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
 import { countStep, entering, renderStatic, type Loader } from './loader.js'
-import { findRole } from './role-search.js'
+import { findRole, type FoundRole } from './role-search.js'
 
 const PARTS = ['tasks', 'handlers', 'defaults', 'vars'] as const
 type Part = (typeof PARTS)[number]
@@ -50,7 +50,7 @@ export async function loadRoleList(
   for (const entry of listed(list)) {
     const location = locationOf(entry) ?? locationOf(list)
     await loader.problems.collect(async () => {
-      const written = isDict(entry) ? (entry.get('role') ?? entry.get('name')) : entry
+      const written = isDict(entry) ? (entry.get('role') ?? entry.get('name') ?? galaxyName(entry)) : entry
       if (written == null) throw new InputError("This entry names no role. Add 'role: NAME'.")
       const pairs = isDict(entry) ? [...entry].filter(([key]) => key !== 'role' && key !== 'name') : []
       const keywords = new Map(pairs.filter(([key]) => KEYWORDS.role.has(String(key))))
@@ -61,6 +61,14 @@ export async function loadRoleList(
     }, location)
   }
   return blocks
+}
+
+/** The name that ansible-galaxy installs a dependency's `src` under: `source[,version[,name]]`. */
+function galaxyName(entry: Dict): string | undefined {
+  const src = entry.get('src')
+  if (typeof src !== 'string') return undefined
+  const [source = '', , name] = src.split(',').map(part => part.trim())
+  return name ?? (/:\/\/|@/.test(source) ? path.basename(source).replace(/\.(git|tar\.gz)$/, '') : source)
 }
 
 /** A role is a block of its dependencies, then its own tasks. Its handlers join the play's. */
@@ -93,7 +101,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
     parents: outerRole ? [...outerRole.parents, outerRole] : [],
     includers: outerRole ? [...outerRole.includers, ...(request.includeVars ? [outerRole] : [])] : [],
     collections: [...listed(found.collection), ...listed(meta.get('collections'))].map(toText),
-    identity: identityOf(found.path, request),
+    identity: identityOf(found, request),
     mayRepeat: request.allow_duplicates ?? parseBoolean(meta.get('allow_duplicates') ?? false) ?? false,
   }
   if (request.isPublic) play.roles.push(role)
@@ -120,20 +128,28 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
   return block
 }
 
+/** As in Ansible it ends the run, even from a dynamic include, and no `rescue` catches it. */
+export class MissingRoleFile extends FatalError {}
+
 function partFiles(roleFolder: string, part: Part, from: string | undefined, disk: SourceFiles): string[] {
-  const base = path.join(roleFolder, part, from ?? 'main')
-  const single = [...VARS_EXTENSIONS, '']
+  const folder = path.resolve(roleFolder, part)
+  const base = path.resolve(folder, from ?? 'main')
+  if (!`${base}/`.startsWith(`${folder}/`))
+    throw new FatalError(`${part}_from must name a file inside ${folder}, which '${from}' is not.`)
+  const single = (from === undefined ? [...VARS_EXTENSIONS, ''] : ['', ...VARS_EXTENSIONS])
     .map(extension => base + extension)
     .find(file => disk.peek(file)?.isDirectory() === false)
   const files = single ? [single] : part === 'defaults' || part === 'vars' ? filesNamed(base, disk) : []
-  if (files.length || from === undefined) return files
-  throw runError(`The role at ${roleFolder} has no ${part}/${from}.`)
+  // A role that has no such folder at all may be given any name.
+  if (files.length || from === undefined || !disk.peek(folder)) return files
+  throw new MissingRoleFile(`The role at ${roleFolder} has no ${part}/${from}.`)
 }
 
-function identityOf(folder: string, request: RoleRequest): string {
+/** The same role under another name, or with other parameters, runs again. */
+function identityOf({ name, path: folder }: FoundRole, request: RoleRequest): string {
   const { keywords, params, includeVars } = request
-  const sorted = [...params].sort(([a], [b]) => (String(a) < String(b) ? -1 : 1))
+  const sorted = (values: Dict): Value => [...values].sort(([a], [b]) => (String(a) < String(b) ? -1 : 1))
   const files = PARTS.map(part => request[`${part}_from`] ?? null)
-  const written = ['when', 'tags', 'vars'].map(key => keywords.get(key) ?? null)
-  return repr([folder, files, sorted, written, includeVars ?? null])
+  const written = [listed(keywords.get('when')), listed(keywords.get('tags')), sorted(varsOf(request))]
+  return repr([name, folder, files, sorted(params), written, includeVars ? sorted(includeVars) : null])
 }

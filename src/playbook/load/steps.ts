@@ -1,8 +1,9 @@
 import { InputError } from '../../values/input-error.js'
 import { isDict, typeName, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
+import { isDynamicInclude } from '../actions/include.js'
 import { emptyBlock, nodeIn, type Block, type Node, type Step } from '../model.js'
-import { loadImport } from './includes.js'
+import { checkInclude, loadImport } from './includes.js'
 import { checkKeywords } from './keywords.js'
 import { countStep, type Loader } from './loader.js'
 import { loadTask } from './task.js'
@@ -28,6 +29,7 @@ function loadStep(entry: Value, parent: Node, loader: Loader): Step | Promise<St
   if (!isDict(entry)) throw new InputError(`A task must be a mapping, not a ${typeName(entry)}.`)
   if (['block', 'rescue', 'always'].some(key => entry.has(key))) return loadBlock(entry, parent, loader)
   const task = loadTask(entry, parent, loader)
+  if (isDynamicInclude(task)) checkInclude(task)
   return task.action === 'import_tasks' || task.action === 'import_role' ? loadImport(task, loader) : task
 }
 

@@ -69,7 +69,7 @@ export async function runForHosts(
   const failed = outcomes.filter(([, outcome]) => hasFailed(outcome.result) && !outcome.isIgnored)
   // Only now, so that all hosts see the same `ansible_play_hosts` in one task.
   for (const [host] of failed) failHost(host, playRun)
-  if (failed.length) await spreadFailure(playRun, task, first, bypasses || once !== undefined)
+  if (failed.length) await spreadFailure(playRun, task, first, once ? 'run_once' : bypasses ? 'bypass' : undefined)
   return outcomes
 }
 
@@ -90,7 +90,7 @@ async function hostForAll(
 /** Registers a result, counts it, notifies its handlers and reports it. */
 async function recordOutcome(call: TaskCall, outcome: Outcome, seconds: number): Promise<void> {
   const { run, playRun, task, started, host, recipients } = call
-  const canRescue = host.course.rescues > 0
+  const canRescue = host.course.rescues.length > 0
   const { result, isIgnored: ignored = false, isLoop = false } = outcome
   const status = statusOf(result)
   if (status !== 'failed') for (const facts of outcome.facts ?? []) storeFacts(facts, call)

@@ -7,7 +7,8 @@ import { settersOf, type Task } from '../model.js'
 import { InventoryVars } from '../variables/inventory-vars.js'
 import { clearHostErrors } from './failures.js'
 import { unmetCondition } from './keywords.js'
-import type { HostState, Run, PlayRun } from './state.js'
+import { matchedHosts } from './play-hosts.js'
+import { stateOf, type HostState, type PlayRun } from './state.js'
 import { templarFor } from './task/lookup-context.js'
 
 /** These ask each host's own `when`; the rest go by the first host's. */
@@ -28,7 +29,7 @@ export async function runMeta(
   if (UNCONDITIONAL.includes(verb)) {
     if (settersOf(task, 'when').length)
       run.emit({ event: 'warning', message: `${verb} does not support 'when', and runs whatever it says.` })
-    if (verb === 'refresh_inventory') await refreshInventory(run)
+    if (verb === 'refresh_inventory') await refreshInventory(playRun)
     return []
   }
   const chosen: HostState[] = []
@@ -51,9 +52,14 @@ export async function runMeta(
   return []
 }
 
-async function refreshInventory(run: Run): Promise<void> {
+async function refreshInventory(playRun: PlayRun): Promise<void> {
+  const { run, play, batch, ended } = playRun
   run.inventory = await loadInventory(run)
   run.inventoryVars = new InventoryVars()
   for (const edit of run.inventoryEdits) edit(run.inventory)
   for (const host of run.hosts.values()) host.entry = run.inventory.find(host.name) ?? host.entry
+  // New hosts are listed among the play's and run nothing. Those that are gone run no more.
+  playRun.hosts = (await matchedHosts(run, play, templarFor(playRun, play))).map(entry => stateOf(run, entry))
+  const remaining = new Set(playRun.hosts)
+  for (const host of batch) if (!remaining.has(host)) ended.add(host)
 }

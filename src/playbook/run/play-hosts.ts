@@ -34,19 +34,24 @@ export function limitedTo(run: Run): InventoryHost[] | undefined {
   return patterns.some(term => term.trim()) ? matchHosts(run.inventory, patterns, reportMismatch(run)) : undefined
 }
 
-export async function hostsOf(run: Run, play: Play, templar: Templar): Promise<InventoryHost[]> {
+/** The hosts of a play, in the inventory's order. */
+export async function matchedHosts(run: Run, play: Play, templar: Templar): Promise<InventoryHost[]> {
   const matched = matchHosts(run.inventory, await patternsOf(play, templar), reportMismatch(run))
-  const limit = limitedTo(run)
+  const allowed = new Set(limitedTo(run) ?? matched)
+  const isOurs = shardMatcher(run.options.shard)
+  // An unlisted localhost is no part of the inventory, and its plays prepare for the others.
+  return matched.filter(host => allowed.has(host) && (isOurs(host.name) || !run.inventory.hosts.has(host.name)))
+}
+
+export async function inPlayOrder(hosts: InventoryHost[], play: Play, templar: Templar): Promise<InventoryHost[]> {
   const order = await inherited(play, 'order', templar)
   const arrange = ORDERS.get(toText(order?.value ?? 'inventory'))
   if (!arrange) throw new InputError(`'order' must be one of ${[...ORDERS.keys()].join(', ')}.`, order?.location)
-  const allowed = new Set(limit ?? matched)
-  const isOurs = shardMatcher(run.options.shard)
-  // An unlisted localhost is no part of the inventory, and its plays prepare for the others.
-  return arrange(
-    matched.filter(host => allowed.has(host) && (isOurs(host.name) || !run.inventory.hosts.has(host.name))),
-  )
+  return arrange(hosts)
 }
+
+export const hostsOf = async (run: Run, play: Play, templar: Templar): Promise<InventoryHost[]> =>
+  inPlayOrder(await matchedHosts(run, play, templar), play, templar)
 
 /** Splits hosts as `serial` asks. Its last size repeats. */
 export async function batchesOf<Host>(hosts: Host[], play: Play, templar: Templar): Promise<Host[][]> {

@@ -4,7 +4,7 @@ import type { Play } from '../model.js'
 import { readVarsFiles } from '../variables/vars-files.js'
 import { playStart } from './announce.js'
 import { boolKeyword, labelOf } from './keywords.js'
-import { batchesOf, hostsOf, patternsOf } from './play-hosts.js'
+import { batchesOf, inPlayOrder, matchedHosts, patternsOf } from './play-hosts.js'
 import { askForVariables } from './prompts.js'
 import { newCourse, newPlayRun, stateOf, type Run, type PlayRun } from './state.js'
 import { despiteFailure, runHandlers, runSteps } from './steps.js'
@@ -28,20 +28,22 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
   await askForVariables(run, play, templarFor(await openPlayRun(run, play), play))
   const opened = await openPlayRun(run, play)
   const templar = templarFor(opened, play)
-  const hosts = (await hostsOf(run, play, templar)).map(entry => stateOf(run, entry))
+  const matched = await matchedHosts(run, play, templar)
+  const ordered = (await inPlayOrder(matched, play, templar)).map(entry => stateOf(run, entry))
   // A value that depends on the host is resolved for each task instead.
   const isChecked = (await boolKeyword(play, 'check_mode', templar).catch(() => undefined)) ?? run.options.check
-  if (hosts.length === 0) {
+  if (matched.length === 0) {
     run.emit(playStart({ ...opened, isChecked }))
     run.emit({ event: 'no_hosts' })
   }
   const strategy = await strategyOf(opened, templar)
   const forcesHandlers = (await boolKeyword(play, 'force_handlers', templar)) ?? run.options.forceHandlers
   const { handlers, roles, usedRoles } = play
-  for (const batch of await batchesOf(hosts, play, templar)) {
+  for (const batch of await batchesOf(ordered, play, templar)) {
     // Each batch starts without the roles that the last one included.
     Object.assign(play, { handlers: [...handlers], roles: [...roles], usedRoles: [...usedRoles] })
     const { name, varsFiles, varsFileDoubts } = opened
+    const hosts = matched.map(entry => stateOf(run, entry))
     const shared = { name, varsFiles, varsFileDoubts, isChecked, strategy, forcesHandlers, hosts }
     const playRun: PlayRun = { ...newPlayRun(run, play), ...shared, batch }
     const wasWhole = batch.every(host => !host.failed)

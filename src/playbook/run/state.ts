@@ -101,6 +101,7 @@ export interface PlayRun {
   isChecked: boolean
   strategy: 'linear' | 'free' | 'host_pinned'
   forcesHandlers: boolean
+  /** Those of all batches, in the inventory's order, and any that `add_host` has added since. */
   hosts: HostState[]
   /** Those that failed in an earlier play are among them, and run nothing. */
   batch: HostState[]
@@ -140,8 +141,9 @@ export const newPlayRun = (run: Run, play: Play): PlayRun => ({
 
 /** Where a host stands among the blocks of one play. */
 export interface Course {
-  /** How many of the blocks around it have a `rescue`, and an `always`, that it has yet to reach. */
-  rescues: number
+  /** The blocks around it whose `rescue` it has yet to enter. Other hosts may be in it already. */
+  rescues: { isUnderWay: boolean }[]
+  /** How many of the blocks around it have an `always` that it has yet to reach. */
   cleanups: number
   /** A failure is taking it to the next of those, or else out of the play. */
   isFailing: boolean
@@ -151,7 +153,7 @@ export interface Course {
   isLost: boolean
 }
 
-export const newCourse = (): Course => ({ rescues: 0, cleanups: 0, isFailing: false, isCleared: false, isLost: false })
+export const newCourse = (): Course => ({ rescues: [], cleanups: 0, isFailing: false, isCleared: false, isLost: false })
 
 export class HostState {
   /** From `include_vars`. */

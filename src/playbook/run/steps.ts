@@ -71,19 +71,21 @@ async function runBlock(block: Block, entering: HostState[], scope: StepScope): 
 }
 
 async function runWithRescue(block: Block, hosts: HostState[], scope: StepScope): Promise<void> {
-  for (const { course } of hosts) course.rescues++
+  const rescue = { isUnderWay: false }
+  const leave = ({ course }: HostState): void => void (course.rescues = course.rescues.filter(each => each !== rescue))
+  const isDue = ({ course }: HostState): boolean => course.isFailing && course.rescues.includes(rescue)
+  for (const { course } of hosts) course.rescues.push(rescue)
   await runSteps(block.body, hosts, scope)
-  let waiting = hosts
+  rescue.isUnderWay = true
   // A failure in the rescue may spread to hosts that had come through the block. It is then their turn.
-  for (let caught; (caught = waiting.filter(isFailing)).length;) {
-    waiting = waiting.filter(host => !isFailing(host))
-    for (const { course } of caught) {
-      course.rescues--
-      course.isFailing = false
+  for (let caught = hosts.filter(isDue); caught.length; caught = hosts.filter(isDue)) {
+    for (const host of caught) {
+      leave(host)
+      host.course.isFailing = false
     }
     await runSteps(block.rescue, caught, scope)
   }
-  for (const { course } of waiting) course.rescues--
+  hosts.forEach(leave)
 }
 
 /** A `rescue` whose tasks are all left out by tags rescues nothing. */

@@ -16,7 +16,7 @@ const powerFor = (size: number, base: number): number =>
     LETTERS.findLastIndex((_, power) => size >= base ** power),
   )
 
-function humanToBytes(size: Value, defaultUnit: Value = null, isBits: Value = false): Value {
+export function humanToBytes(size: Value, defaultUnit: Value = null, isBits: Value = false): Value {
   const [, number, written] = /^(\d*\.?\d+)(?:\s*([A-Za-z]+))?\s*$/.exec(toText(size)) ?? []
   const unit = written ?? asString(defaultUnit ?? 'B')
   const letter = unit.charAt(0).toUpperCase()
