@@ -2,6 +2,8 @@ import { setImmediate } from 'node:timers/promises'
 
 const LONGEST_TURN_MS = 50
 let turnBegan = performance.now()
+/** Shared, so that all who wait go on together. With one each, the first would have the next turn to itself. */
+let nextTurn: Promise<void> | undefined
 
 /**
  * Awaiting a resolved promise never reaches the event loop, so work with no I/O would keep signals and timers
@@ -9,5 +11,8 @@ let turnBegan = performance.now()
  */
 export function yieldToEventLoop(): Promise<void> | undefined {
   if (performance.now() - turnBegan < LONGEST_TURN_MS) return undefined
-  return setImmediate().then(() => void (turnBegan = performance.now()))
+  return (nextTurn ??= setImmediate().then(() => {
+    turnBegan = performance.now()
+    nextTurn = undefined
+  }))
 }

@@ -123,7 +123,10 @@ function convert(subject: string, type: Value, value: Value, check: Check): Valu
 
 /** YAML turns a bare `yes` or `no` into a boolean, though the choice is a word. */
 const isChoice = (value: Value, choices: Value[]): boolean =>
-  choices.some(choice => equal(choice, value) || ((value === 'True' || value === 'False') && parseBoolean(choice) === (value === 'True')))
+  choices.some(
+    choice =>
+      equal(choice, value) || ((value === 'True' || value === 'False') && parseBoolean(choice) === (value === 'True')),
+  )
 
 function checkRequirements(owner: Dict, values: Dict, check: Check): void {
   const absent = (names: string[]): string[] => names.filter(name => !values.has(name))

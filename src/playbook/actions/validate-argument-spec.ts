@@ -15,7 +15,11 @@ export const validateArgumentSpec = defineAction({
       description: 'For each variable: type, required, choices, elements, options.',
     },
     provided_arguments: { type: 'value', description: 'Values to check in place of the variables.' },
-    validate_args_context: { type: 'value', default: {}, description: 'What is being checked; repeated in the result.' },
+    validate_args_context: {
+      type: 'value',
+      default: {},
+      description: 'What is being checked; repeated in the result.',
+    },
   },
   unrendered: ['argument_spec'],
   examples: '- validate_argument_spec:\n    argument_spec: {replicas: {type: int, required: true}}',

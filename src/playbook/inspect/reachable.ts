@@ -72,7 +72,8 @@ async function stepsOf(task: Task, choice: Choice, playRun: PlayRun, problems: P
     return (await loadInclusion(task, choice.args, choice.loopVariables, loader)).steps
   } catch (error) {
     // An earlier task may write the missing file, or `when` may skip the include.
-    if (error instanceof MissingRoleFile || (error instanceof FatalError && error.status === EXIT.error)) warnAt(task, playRun, error.message)
+    if (error instanceof MissingRoleFile || (error instanceof FatalError && error.status === EXIT.error))
+      warnAt(task, playRun, error.message)
     else problems.add(error, task.location)
     return []
   }

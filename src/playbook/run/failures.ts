@@ -1,5 +1,5 @@
 import type { Templar } from '../../templating/templar.js'
-import type { Task } from '../model.js'
+import { lineage, type Node, type Step, type Task } from '../model.js'
 import { boolKeyword, numberKeyword } from './keywords.js'
 import type { HostState, PlayRun } from './state.js'
 
@@ -7,9 +7,10 @@ export function failHost(host: HostState, playRun: PlayRun): void {
   const { course } = host
   course.isFailing = true
   course.isCleared = false
+  course.rest = undefined
   if (course.rescues.length) return
   host.failed = true
-  course.isLost ||= course.cleanups === 0 && !(playRun.forcesHandlers && awaitsHandlers(host, playRun))
+  course.isLost ||= course.cleanups === 0 && !(course.awaitsFlush && awaitsHandlers(host, playRun))
 }
 
 const awaitsHandlers = (host: HostState, { topics, notified }: PlayRun): boolean =>
@@ -19,7 +20,12 @@ const awaitsHandlers = (host: HostState, { topics, notified }: PlayRun): boolean
  * After a task has failed for some hosts, fails those that go with them. That is the whole batch, wherever each host
  * is waiting: outside an include, say, or for another's `rescue` to end.
  */
-export async function spreadFailure(playRun: PlayRun, task: Task, templar: Templar, forAll: 'run_once' | 'bypass' | undefined): Promise<void> {
+export async function spreadFailure(
+  playRun: PlayRun,
+  task: Task,
+  templar: Templar,
+  forAll: 'run_once' | 'bypass' | undefined,
+): Promise<void> {
   const { run, play, batch } = playRun
   const isLinear = playRun.strategy === 'linear'
   const isFatal =
@@ -40,13 +46,45 @@ export async function spreadFailure(playRun: PlayRun, task: Task, templar: Templ
   playRun.isAborted = true
 }
 
-/** A cleared host takes part in later plays. It goes on in this one only if it has a `rescue` or an `always` to run. */
-export function clearHostErrors(playRun: PlayRun): void {
-  for (const host of playRun.batch) {
+/** A cleared host takes part in later plays. One that has a `rescue` or an `always` to run goes on from there. */
+export function clearHostErrors({ batch, cleared }: PlayRun): void {
+  for (const host of batch) {
     const { course } = host
-    const hasMoreToRun = course.rescues.length || course.cleanups
-    if (course.isFailing && !hasMoreToRun) playRun.ended.add(host)
+    if (course.isFailing && !course.rescues.length && !course.cleanups) cleared.add(host)
     host.failed = course.isLost = false
     course.isCleared = true
   }
+}
+
+const isWrittenBlock = (node: Node): boolean => node.keywords.has('block')
+
+/**
+ * Notes what a failing host leaves undone as it falls out of a list, at `step`. Once cleared, Ansible takes it up
+ * after the block or the run of plain tasks that it failed in, unless that is at the top of the play or of its role.
+ */
+export function noteRest({ course }: HostState, step: Step, later: Step[]): void {
+  if (course.rest !== undefined) return void (course.rest &&= course.rest.concat(later))
+  const [inner, outer] = lineage(step).filter(
+    node => node !== step && (node.params || node.isImport || isWrittenBlock(node)),
+  )
+  const isInBlock = inner !== undefined && isWrittenBlock(inner)
+  const next = isInBlock ? -1 : later.findIndex(isWrittenBlock)
+  const isAtTop = !inner || (isInBlock && !outer)
+  course.rest = isAtTop && !course.awaitsFlush ? null : next < 0 ? [] : later.slice(next)
+}
+
+/** Takes the next of the cleared hosts that have the same left to run, and gives those sections too. */
+export function takeResumed({ play, cleared }: PlayRun): { hosts: HostState[]; sections: Step[][] } | undefined {
+  const { rest, section } = [...cleared].find(host => host.course.rest)?.course ?? {}
+  if (!rest || section === undefined) return undefined
+  const isSame = ({ course }: HostState): boolean =>
+    course.section === section &&
+    course.rest?.length === rest.length &&
+    course.rest.every((step, at) => step === rest[at])
+  const hosts = [...cleared].filter(isSame)
+  for (const host of hosts) {
+    cleared.delete(host)
+    host.course.isFailing = false
+  }
+  return { hosts, sections: [rest, ...play.sections.slice(section + 1)] }
 }

@@ -1,13 +1,14 @@
 import { toText } from '../../values/text.js'
 import { GATHERED } from '../actions/gather-facts.js'
-import type { Play } from '../model.js'
+import type { Play, Step } from '../model.js'
 import { readVarsFiles } from '../variables/vars-files.js'
 import { playStart } from './announce.js'
+import { takeResumed } from './failures.js'
 import { boolKeyword, labelOf } from './keywords.js'
 import { batchesOf, inPlayOrder, matchedHosts, patternsOf } from './play-hosts.js'
 import { askForVariables } from './prompts.js'
-import { newCourse, newPlayRun, stateOf, type Run, type PlayRun } from './state.js'
-import { despiteFailure, runHandlers, runSteps } from './steps.js'
+import { newCourse, newPlayRun, stateOf, type HostState, type Run, type PlayRun } from './state.js'
+import { despiteFailure, runHandlers, runSteps, type StepScope } from './steps.js'
 import { runByStrategy, strategyOf } from './strategy.js'
 import { templarFor } from './task/lookup-context.js'
 
@@ -37,14 +38,13 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
     run.emit({ event: 'no_hosts' })
   }
   const strategy = await strategyOf(opened, templar)
-  const forcesHandlers = (await boolKeyword(play, 'force_handlers', templar)) ?? run.options.forceHandlers
   const { handlers, roles, usedRoles } = play
   for (const batch of await batchesOf(ordered, play, templar)) {
     // Each batch starts without the roles that the last one included.
     Object.assign(play, { handlers: [...handlers], roles: [...roles], usedRoles: [...usedRoles] })
     const { name, varsFiles, varsFileDoubts } = opened
     const hosts = matched.map(entry => stateOf(run, entry))
-    const shared = { name, varsFiles, varsFileDoubts, isChecked, strategy, forcesHandlers, hosts }
+    const shared = { name, varsFiles, varsFileDoubts, isChecked, strategy, hosts }
     const playRun: PlayRun = { ...newPlayRun(run, play), ...shared, batch }
     const wasWhole = batch.every(host => !host.failed)
     run.emit(playStart(playRun))
@@ -63,20 +63,40 @@ async function runBatch(playRun: PlayRun): Promise<void> {
     for (const set of Object.values(host.roles)) set.clear()
     host.course = { ...newCourse(), isFailing: host.failed }
   }
-  const gathers =
-    (await boolKeyword(play, 'gather_facts', templarFor(playRun, play))) ?? settings.gathering !== 'explicit'
+  const templar = templarFor(playRun, play)
+  const gathers = (await boolKeyword(play, 'gather_facts', templar)) ?? settings.gathering !== 'explicit'
+  const forcesHandlers = (await boolKeyword(play, 'force_handlers', templar)) ?? run.options.forceHandlers
   const awaited = run.startAtTask
 
   await runByStrategy(playRun, batch, async hosts => {
     const lackingFacts = hosts.filter(host => settings.gathering !== 'smart' || !host.facts.has(GATHERED))
     if (gathers && play.gatherFacts) await runSteps([play.gatherFacts], lackingFacts, { playRun })
     await runSteps(play.validation ?? [], hosts, { playRun })
-    const scope = { playRun, start: { awaited } }
-    for (const section of play.sections) {
-      const entering = hosts.filter(host => !host.course.isFailing)
-      await runSteps(section, entering, scope)
-      const flush = (): Promise<void> => runHandlers(entering, scope)
-      await (playRun.forcesHandlers ? despiteFailure(entering, flush) : flush())
-    }
+    await runSections(play.sections, hosts, { playRun, start: { awaited } }, forcesHandlers)
   })
+  // As in Ansible, hosts whose failures were cleared catch up after the others have finished.
+  for (let resumed = takeResumed(playRun); resumed; resumed = takeResumed(playRun)) {
+    const { sections } = resumed
+    await runByStrategy(playRun, resumed.hosts, hosts => runSections(sections, hosts, { playRun }, forcesHandlers))
+  }
+}
+
+/** Runs the last sections of the play, or all of them, each followed by its handlers. */
+async function runSections(
+  sections: Step[][],
+  hosts: HostState[],
+  scope: StepScope,
+  forcesHandlers: boolean,
+): Promise<void> {
+  let section = scope.playRun.play.sections.length - sections.length
+  for (const steps of sections) {
+    const entering = hosts.filter(host => !host.course.isFailing)
+    for (const { course } of entering) Object.assign(course, { section, awaitsFlush: forcesHandlers })
+    await runSteps(steps, entering, scope)
+    for (const { course } of entering) course.awaitsFlush = false
+    const due = entering.filter(host => !scope.playRun.cleared.has(host))
+    const flush = (): Promise<void> => runHandlers(due, scope)
+    await (forcesHandlers ? despiteFailure(due, flush) : flush())
+    section++
+  }
 }

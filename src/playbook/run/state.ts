@@ -4,7 +4,7 @@ import type { Dict } from '../../values/value.js'
 import type { CustomStats, Emit, Tally } from '../events.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import type { Collections } from '../load/collections.js'
-import type { Play, Role, Task } from '../model.js'
+import type { Play, Role, Step, Task } from '../model.js'
 import type { Plugins } from '../plugins/plugins.js'
 import type { PythonPlugins } from '../settings/python-plugins.js'
 import type { Settings } from '../settings/settings.js'
@@ -100,13 +100,14 @@ export interface PlayRun {
   /** The play as a whole is in check mode. */
   isChecked: boolean
   strategy: 'linear' | 'free' | 'host_pinned'
-  forcesHandlers: boolean
   /** Those of all batches, in the inventory's order, and any that `add_host` has added since. */
   hosts: HostState[]
   /** Those that failed in an earlier play are among them, and run nothing. */
   batch: HostState[]
   /** Those that were taken out of the play, as by `meta`. */
   ended: Set<HostState>
+  /** Those that had failed out of the play when `clear_host_errors` came. */
+  cleared: Set<HostState>
   isLastBatch: boolean
   /** More hosts have failed than `max_fail_percentage` allows. */
   isAborted: boolean
@@ -126,10 +127,10 @@ export const newPlayRun = (run: Run, play: Play): PlayRun => ({
   name: '',
   isChecked: run.options.check,
   strategy: 'linear',
-  forcesHandlers: false,
   hosts: [],
   batch: [],
   ended: new Set(),
+  cleared: new Set(),
   isLastBatch: false,
   isAborted: false,
   slots: new Map(),
@@ -145,15 +146,29 @@ export interface Course {
   rescues: { isUnderWay: boolean }[]
   /** How many of the blocks around it have an `always` that it has yet to reach. */
   cleanups: number
+  /** `force_handlers` is on, and it has yet to reach the end of this section. */
+  awaitsFlush: boolean
+  /** Which of the play's sections it is in. */
+  section: number
   /** A failure is taking it to the next of those, or else out of the play. */
   isFailing: boolean
   /** `clear_host_errors` has forgiven its last failure, so it goes on after an `always`. */
   isCleared: boolean
   /** It failed with nothing left to run. Ansible counts only these towards `max_fail_percentage`. */
   isLost: boolean
+  /** What it would still run of its section if its failure were cleared; null if it would not go on at all. */
+  rest?: Step[] | null
 }
 
-export const newCourse = (): Course => ({ rescues: [], cleanups: 0, isFailing: false, isCleared: false, isLost: false })
+export const newCourse = (): Course => ({
+  rescues: [],
+  cleanups: 0,
+  awaitsFlush: false,
+  section: 0,
+  isFailing: false,
+  isCleared: false,
+  isLost: false,
+})
 
 export class HostState {
   /** From `include_vars`. */

@@ -2,6 +2,7 @@ import { wildcardPattern } from '../../machine/files/wildcards.js'
 import { yieldToEventLoop } from '../../machine/yield.js'
 import { tasksIn, type Block, type Step, type Task } from '../model.js'
 import { taskStart } from './announce.js'
+import { noteRest } from './failures.js'
 import { runForHosts, type HostOutcomes } from './for-each-host.js'
 import { matchTopics } from './handlers.js'
 import { groupInclusions } from './include.js'
@@ -27,13 +28,14 @@ const isFailing = (host: HostState): boolean => host.course.isFailing
 /** Runs steps for several hosts in lockstep. A host that is failing sits them out. */
 export async function runSteps(steps: Step[], hosts: HostState[], scope: StepScope): Promise<void> {
   const { run, ended } = scope.playRun
-  for (const step of steps) {
+  for (const [index, step] of steps.entries()) {
     await yieldToEventLoop()
     if (run.options.signal.aborted) break
     const hasLeft = (host: HostState): boolean =>
       ended.has(host) || (!scope.isHandler && !!step.role && host.roles.left.has(step.role))
     const active = hosts.filter(host => !isFailing(host) && !hasLeft(host))
     if (isAny(active)) await (step.kind === 'block' ? runBlock(step, active, scope) : runStep(step, active, scope))
+    if (!scope.isHandler) for (const host of active) if (isFailing(host)) noteRest(host, step, steps.slice(index + 1))
   }
 }
 
@@ -63,7 +65,10 @@ async function runBlock(block: Block, entering: HostState[], scope: StepScope): 
   if (await hasSelectedTask(block.rescue, scope)) await runWithRescue(block, hosts, scope)
   else await runSteps(block.body, hosts, scope)
   if (hasAlways) {
-    for (const { course } of hosts) course.cleanups--
+    for (const { course } of hosts) {
+      course.cleanups--
+      course.rest = []
+    }
     await despiteFailure(hosts, () => runSteps(block.always, hosts, scope))
   }
   if (role)
@@ -128,5 +133,8 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], scope: St
   const groups = groupInclusions(outcomes.filter(([host, { inclusions }]) => inclusions && !isFailing(host)))
   for (const { target, label, hosts: including } of groups)
     run.emit({ event: 'include', task: started, target, label, hosts: including.map(host => host.name) })
-  for (const group of groups) await runSteps(group.steps, group.hosts, scope)
+  for (const group of groups) {
+    for (const host of group.hosts) if (isFailing(host)) noteRest(host, task, group.steps)
+    await runSteps(group.steps, group.hosts, scope)
+  }
 }

@@ -24,8 +24,8 @@ type Getters = Record<string, (view: VariableScope) => Value | undefined>
 export const ansibleVersion = (legacy: boolean): [number, number, number] => (legacy ? [2, 17, 5] : [2, 20, 3])
 
 const names = (list: { name: string }[]): string[] => list.map(each => each.name)
-const stillIn = ({ ended }: PlayRun, hosts: HostState[]): string[] =>
-  names(hosts.filter(host => !host.failed && !ended.has(host)))
+const stillIn = ({ ended, cleared }: PlayRun, hosts: HostState[]): string[] =>
+  names(hosts.filter(host => !host.failed && !ended.has(host) && !cleared.has(host)))
 const roleNames = ({ playRun }: VariableScope): string[] => names(playRun.play.usedRoles)
 const allDependencies = (role: Role): Role[] => role.dependencies.flatMap(each => [...allDependencies(each), each])
 const dependencyNames = ({ playRun }: VariableScope): string[] => [
@@ -71,6 +71,8 @@ const IN_A_PLAY: Getters = {
   ansible_play_hosts_all: ({ playRun }) => names(playRun.hosts),
   ansible_play_hosts: ({ playRun }) => stillIn(playRun, playRun.hosts),
   ansible_play_batch: ({ playRun }) => stillIn(playRun, playRun.batch),
+  ansible_current_hosts: ({ playRun }) => names(playRun.batch.filter(host => !host.failed)),
+  ansible_failed_hosts: ({ playRun }) => names(playRun.batch.filter(host => host.failed)),
   play_hosts: ({ playRun }) => stillIn(playRun, playRun.batch),
   ansible_search_path: ({ playRun, node }) => node && searchPathOf(playRun.play, node),
   ansible_play_role_names: roleNames,
