@@ -93,6 +93,7 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
     throw new InputError("This play has no 'hosts'. Add 'hosts: localhost'.")
   if (keywords.has('user') && keywords.has('remote_user'))
     throw new InputError("This play has both 'user' and 'remote_user'. Remove 'user'.")
+  checkPrompts(keywords)
   takeImportVars(play)
   await readVarsFiles(playRun, undefined, () => templarFor(playRun, play))
 
@@ -105,6 +106,17 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
   play.gatherFacts = factsTask(play, playRun.run)
   play.validation = await playValidation(play, loader)
   return [play]
+}
+
+const PROMPT_KEYS = ['name', 'prompt', 'default', 'private', 'confirm', 'encrypt', 'salt', 'salt_size', 'unsafe']
+
+function checkPrompts(keywords: Dict): void {
+  for (const entry of listed(keywords.get('vars_prompt')).filter(isDict)) {
+    const key = [...entry.keys()].find(each => !PROMPT_KEYS.includes(String(each)))
+    if (key !== undefined)
+      throw new InputError(`vars_prompt takes no '${key}'. It takes ${PROMPT_KEYS.join(', ')}.`, locationOf(entry, key))
+    if (!entry.has('name')) throw new InputError("Each entry of 'vars_prompt' needs a name.", locationOf(entry))
+  }
 }
 
 function factsTask(play: Play, { options: { legacy, settings } }: Run): Task {
