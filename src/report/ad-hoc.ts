@@ -47,7 +47,7 @@ const shownPart = (report: TaskReport): Dict =>
   new Map([...report.result()].filter(([key]) => !NOT_SHOWN.has(String(key))))
 
 const printsOutput = (report: TaskReport): boolean =>
-  PRINTS_OUTPUT.has(report.task.action) && !report.result().has('ansible_job_id')
+  PRINTS_OUTPUT.has(report.action ?? report.task.action) && !report.result().has('ansible_job_id')
 
 const field = (report: TaskReport, key: string): string => toText(report.result().get(key) ?? '')
 
@@ -60,7 +60,7 @@ function inFull(report: TaskReport, { format }: TextOptions): string {
     const output = ['stdout', 'stderr', 'msg'].map(key => field(report, key)).join('')
     return `${state} | rc=${field(report, 'rc') || -1} >>\n${output}`
   }
-  const isDebug = report.task.action === 'debug' && report.isOutput && !report.result().has('censored')
+  const isDebug = report.action === 'debug' && report.isOutput && !report.result().has('censored')
   // `debug` puts its one key first.
   const shown = isDebug ? new Map([...report.result()].slice(0, 1)) : shownPart(report)
   return `${headOf(report)} ${formatValues(shown, format, true)}`

@@ -12,13 +12,21 @@ const DRIVERS = {
 }
 
 const CASES = [
-  ['', 'play module doc sandbox collection completion'],
+  ['', 'play run inventory vault module doc sandbox collection completion'],
   ['--v', '--version'],
   ['play ', 'FILES'],
   ['play a:b.yml --sh', '--shard'],
   ['play site.yml --no', '--no-forecast'],
   ['play site.yml -i ', 'FILES'],
   ['play site.yml --output ', 'text json'],
+  ['run all -m set_f', 'set_fact'],
+  ['run all --tr', '--tree'],
+  ['inventory --gr', '--graph'],
+  ['inventory --output ', 'FILES'],
+  ['vault enc', 'encrypt encrypt_string'],
+  ['vault encrypt_string --st', '--stdin-name'],
+  ['vault encrypt --st', ''],
+  ['vault view ', 'FILES'],
   ['module --check oc_pro', 'oc_process oc_project'],
   ['module kubernetes.core.k8s_dr', 'kubernetes.core.k8s_drain'],
   ['module k8s ', 'FILES'],

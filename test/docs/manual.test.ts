@@ -2,10 +2,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
-import { COLLECTION_FLAGS } from '../../src/cli/collection.js'
-import { MODULE_FLAGS } from '../../src/cli/module.js'
-import { PLAY_FLAGS } from '../../src/cli/flags/ansible-flags.js'
-import { UP_FLAGS } from '../../src/cli/sandbox.js'
+import { spellingsOf } from '../../src/cli/flags/flag.js'
+import { COMMANDS } from '../../src/cli/grammar.js'
 import { root } from '../support/command.js'
 import { filesIn, pages, read } from '../support/docs.js'
 
@@ -58,11 +56,17 @@ t.test('a test runs every example playbook', async t => {
   )
 })
 
-t.test('docs/ansible.md lists every flag, and no other', async t => {
-  const flags = [PLAY_FLAGS, MODULE_FLAGS, UP_FLAGS, COLLECTION_FLAGS, { help: { alias: 'h' }, version: {} }]
-    .flatMap(table => Object.entries(table))
-    .flatMap(([name, flag]) => [flag.default === true ? `no-${name}` : name, flag.alias ?? []].flat())
-  const [section] = /^### Flags[^]*?^#/m.exec(read('docs/ansible.md'))
-  const listed = Array.from(section.matchAll(/`--?([\w-]+)/g), ([, name]) => name)
+t.test('docs/commands.md lists every flag, and no other', async t => {
+  const spellings = ({ flags, commands = {} }) => [
+    ...Object.entries(flags).flatMap(([name, flag]) =>
+      spellingsOf(name, flag).filter(each => each !== `--${name}` || flag.default !== true),
+    ),
+    ...Object.values(commands).flatMap(spellings),
+  ]
+  const flags = [...spellings({ flags: {}, commands: COMMANDS }), '-h', '--help', '--version']
+  const cells = read('docs/commands.md')
+    .match(/^\| `-[^|]*/gm)
+    .join(' ')
+  const listed = Array.from(cells.matchAll(/`(--?[\w-]+)/g), ([, name]) => name)
   t.strictSame([...new Set(listed)].sort(), [...new Set(flags)].sort())
 })

@@ -58,6 +58,8 @@ export const trueup = (args, { env = {}, ...options } = {}) =>
     reject: false,
     all: true,
     input: '',
+    // A password would be asked for at the terminal of the person who runs the tests.
+    detached: args.some(word => /^(vault|-[JkK]+)$/.test(word)),
     ...options,
   })
 

@@ -33,17 +33,14 @@ export const runAdHocTask = (
   listener: Listener,
 ): Promise<number> =>
   withRun(options, modules, listener, async run => {
-    const hosts = hostNames(run, task.pattern)
+    const pattern = run.sources.author(task.pattern)
+    // Only the play can render a template.
+    const hosts = typeof pattern === 'string' || options.inspect.length ? hostNames(run, task.pattern) : []
     if (options.inspect.length) {
       run.emit({ event: 'listing', lines: [`  hosts (${hosts.length}):`, ...hosts.map(name => `    ${name}`)] })
       return EXIT.ok
     }
-    const play = dictOf({
-      name: 'Ansible Ad-Hoc',
-      hosts: task.pattern,
-      gather_facts: false,
-      tasks: [taskOf(task, run)],
-    })
+    const play = dictOf({ name: 'Ansible Ad-Hoc', hosts: pattern, gather_facts: false, tasks: [taskOf(task, run)] })
     const problems = new Problems()
     const file = path.join(task.folder, '__adhoc_playbook__')
     const plays = await loadPlays([play], file, { run, problems, ...emptyProgress() })
