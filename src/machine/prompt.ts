@@ -1,4 +1,6 @@
 import fs from 'node:fs'
+import { Socket } from 'node:net'
+import { addAbortSignal } from 'node:stream'
 import { setImmediate } from 'node:timers/promises'
 import tty from 'node:tty'
 
@@ -25,11 +27,26 @@ export async function ask(prompt: string, how: Asking): Promise<string | undefin
   try {
     const answer = await (terminal ? readTyped(terminal, prompt, how) : readPiped(prompt, how.signal))
     if (how.hidden) stderr.write('\n')
+    // Node stops a paused standard input a moment later, and would stop a reader that had begun by then.
+    await setImmediate()
     how.signal.throwIfAborted()
     return answer
   } finally {
     own?.destroy()
   }
+}
+
+/** All of standard input that no question has taken. */
+export async function readStandardInput(signal: AbortSignal): Promise<Buffer> {
+  const { buffer } = await import('node:stream/consumers')
+  waitForInput(true)
+  return buffer(addAbortSignal(signal, process.stdin))
+}
+
+/** Whether a pipe that is still open keeps this process alive. A file has no such switch. */
+function waitForInput(waits: boolean): void {
+  const { stdin } = process
+  if (stdin instanceof Socket) stdin[waits ? 'ref' : 'unref']()
 }
 
 function openTerminal(): tty.ReadStream | undefined {
@@ -64,6 +81,7 @@ function readPiped(prompt: string, signal: AbortSignal): Promise<string | undefi
     const finish = (): void => {
       stdin.off('data', take).off('end', finish).off('error', finish).pause()
       signal.removeEventListener('abort', finish)
+      waitForInput(false)
       resolve(chunks.length ? Buffer.concat(chunks).toString().replace(/\r$/, '') : undefined)
     }
     const take = (chunk: Buffer): void => {
@@ -74,6 +92,7 @@ function readPiped(prompt: string, signal: AbortSignal): Promise<string | undefi
       stdin.unshift(chunk.subarray(end + 1))
     }
     signal.addEventListener('abort', finish)
+    waitForInput(true)
     stdin.on('data', take).on('end', finish).on('error', finish).resume()
   })
 }

@@ -1,10 +1,9 @@
 import { isUtf8 } from 'node:buffer'
 import path from 'node:path'
-import { addAbortSignal } from 'node:stream'
-import { buffer } from 'node:stream/consumers'
 import { supervised } from '../machine/cleanup-on-kill.js'
 import { expandPath } from '../machine/files/expand-path.js'
 import { decodeText, readFile } from '../machine/files/text-file.js'
+import { readStandardInput } from '../machine/prompt.js'
 import { InputError } from '../values/input-error.js'
 import { isExecutable, isFolder } from './paths.js'
 import type { RunOptions } from './run/state.js'
@@ -99,7 +98,7 @@ async function read(source: string, label: string, known: VaultSecret[], reading
 export async function readPasswordFile(file: string, options: Pick<RunOptions, 'env' | 'signal'>): Promise<string> {
   const content = isExecutable(file)
     ? stripped(await runScript(file, [], options), LINE_ENDS)
-    : stripped(file === '-' ? await buffer(addAbortSignal(options.signal, process.stdin)) : readFile(file), SPACE)
+    : stripped(file === '-' ? await readStandardInput(options.signal) : readFile(file), SPACE)
   if (!content.length) throw new InputError(`The password from ${file} is empty.`)
   return content.toString()
 }

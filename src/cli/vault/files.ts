@@ -1,10 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { addAbortSignal } from 'node:stream'
-import { buffer } from 'node:stream/consumers'
 import { markTemporary } from '../../machine/cleanup-on-kill.js'
 import { beside, stage } from '../../machine/files/staging.js'
 import { readFile } from '../../machine/files/text-file.js'
+import { readStandardInput } from '../../machine/prompt.js'
 import { isVault, openVault, type OpenedVault, type VaultSecret } from '../../playbook/vault.js'
 import { InputError, errorCode, reasonOf } from '../../values/input-error.js'
 
@@ -15,7 +14,7 @@ export const PRIVATE = 0o600
 export const nameOf = (file: string): string => (file === STANDARD ? 'standard input' : file)
 
 export const readInput = async (file: string, signal: AbortSignal): Promise<Buffer> =>
-  file === STANDARD ? buffer(addAbortSignal(signal, process.stdin)) : readFile(file)
+  file === STANDARD ? readStandardInput(signal) : readFile(file)
 
 export const holdsVault = (content: Buffer): boolean => isVault(content.toString('utf8', 0, 64))
 

@@ -4,7 +4,7 @@ import t from 'tap'
 import which from 'which'
 import { decryptVault, encryptVault } from '../../../src/playbook/vault.js'
 import { matches } from '../../support/assertions.js'
-import { cleanEnv, folderWith, trueup } from '../../support/command.js'
+import { cleanEnv, eventually, folderWith, trueup } from '../../support/command.js'
 
 const seal = (text, password = 'one', label?) => encryptVault(Buffer.from(text), password, label)
 
@@ -75,6 +75,21 @@ t.test('encrypt_string names each value, and takes standard input after a piped 
     String(decryptVault(text, ['pw'])),
   ])
   t.strictSame(Object.fromEntries(values), { in: 'two\nlines\n', word: 'help' })
+})
+
+t.test('after a piped password, a text that comes late is read, and an open pipe is not waited for', async t => {
+  const { vault } = setUp({ sealed: seal('text') })
+  const late = vault('decrypt', { input: undefined })
+  late.stdin.write('one\n')
+  let asked = ''
+  late.stderr.on('data', text => (asked += text))
+  await eventually(() => asked.endsWith('\n'))
+  late.stdin.end(seal('late'))
+  matches(t, await late, { exitCode: 0, stdout: 'late' })
+
+  const open = vault('view sealed', { input: undefined })
+  open.stdin.write('one\n')
+  matches(t, await open, { exitCode: 0, stdout: 'text' })
 })
 
 const real = which.sync('ansible-vault', { nothrow: true })
