@@ -36,7 +36,10 @@ function wordEnd(text: string, start: number): number {
   for (; at < text.length && (quote || !/\s/.test(text.charAt(at))); at++) {
     const char = text.charAt(at)
     const closer = JINJA_CLOSERS[text.slice(at, at + 2)]
-    if (closer && !quote) at = jinjaEnd(text, at, closer)
+    // Quotes inside a tag are the tag's own, even where they are of the same sort as those around it.
+    const end = closer ? jinjaEnd(text, at, closer) : undefined
+    if (end !== undefined) at = end
+    else if (closer && !quote) throw new InputError(`A ${text.slice(at, at + 2)} in these arguments is never closed.`)
     else if (char === '\\' && /["']/.test(text.charAt(at + 1))) at++
     else if (char === quote) quote = ''
     else if (!quote && (char === '"' || char === "'")) quote = char
@@ -45,8 +48,8 @@ function wordEnd(text: string, start: number): number {
   return at
 }
 
-/** The position of the last character of a Jinja tag. */
-function jinjaEnd(text: string, start: number, closer: string): number {
+/** The position of the last character of a Jinja tag, if it is closed. */
+function jinjaEnd(text: string, start: number, closer: string): number | undefined {
   const parts = closer === '}}' ? /'[^']*'|"[^"]*"|[{}]/g : closer === '%}' ? /%\}/g : /#\}/g
   parts.lastIndex = start
   let depth = 0
@@ -54,7 +57,7 @@ function jinjaEnd(text: string, start: number, closer: string): number {
     if (part[0] === '{') depth++
     else if (part[0] === closer || (part[0] === '}' && --depth === 0)) return parts.lastIndex - 1
   }
-  throw new InputError(`A ${text.slice(start, start + 2)} in these arguments is never closed.`)
+  return undefined
 }
 
 const unquote = (text: string): string => (/^(["'])[^]*\1$/.test(text) ? text.slice(1, -1) : text)

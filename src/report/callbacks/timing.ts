@@ -25,8 +25,8 @@ interface Profile {
   title: string
   isSummaryOnly: boolean
   /** What a task's time is added to, and its label. */
-  groupOf(task: StartedTask): [key: unknown, label: string]
-  summary(totals: Total[]): string[]
+  groupOf: (task: StartedTask) => [key: unknown, label: string]
+  summary: (totals: Total[]) => string[]
 }
 
 const WIDTH = 79

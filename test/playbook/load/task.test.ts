@@ -45,6 +45,14 @@ t.test('a stray word fails only its own task, and written arguments beat templat
   ])
 })
 
+t.test('a quoted key=value may hold a tag with the same quotes, or half a tag', async t => {
+  const { results } = await runHere(onLocalhost('- debug: msg="{{ "a b" }} c"\n- debug: !unsafe msg="${#a} {{ b"'))
+  t.strictSame(
+    results.map(({ result }) => result.msg),
+    ['a b c', '${#a} {{ b'],
+  )
+})
+
 t.test("invalid_task_attribute_failed turns a task's unknown keyword into a warning", async t => {
   const playbook = onLocalhost('- {debug: {}, colour: red}')
   matches(t, await runHere(playbook), { status: 4, errors: [/'colour' is not a valid keyword/] })
