@@ -3,7 +3,7 @@ import { formatValues } from '../../src/report/result-format.js'
 import { fromJson } from '../../src/values/json.js'
 import { contains, lacks } from '../support/assertions.js'
 import { onLocalhost } from '../support/command.js'
-import { runHere } from '../support/run-here.js'
+import { runHere } from '../support/project.js'
 
 t.test('a result as YAML is made readable, unless that is turned off', async t => {
   const result = fromJson({ stdout: 'a \tb \r\nc\n', stdout_lines: ['a', 'c'], rc: 0, word: 'yes' })

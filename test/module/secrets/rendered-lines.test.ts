@@ -4,7 +4,7 @@ import { renderedLines } from '../../../src/module/secrets/rendered-lines.js'
 import { Secrets } from '../../../src/module/secrets/secrets.js'
 import { contains, lacks } from '../../support/assertions.js'
 import { onLocalhost } from '../../support/command.js'
-import { runHere } from '../../support/run-here.js'
+import { runHere } from '../../support/project.js'
 
 function linesAt(text, offset, known = []) {
   const secrets = new Secrets()

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
 import { onLocalhost } from '../../support/command.js'
-import { runHere } from '../../support/run-here.js'
+import { runHere } from '../../support/project.js'
 
 const WORK = '- debug: {msg: work}'
 const statuses = ({ results }) => results.map(({ status }) => status)

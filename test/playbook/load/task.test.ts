@@ -1,7 +1,7 @@
 import t from 'tap'
 import { contains, matches } from '../../support/assertions.js'
 import { onLocalhost } from '../../support/command.js'
-import { runHere } from '../../support/run-here.js'
+import { runHere } from '../../support/project.js'
 
 t.test("a module's name may be a template, for each item", async t => {
   const tasks = `

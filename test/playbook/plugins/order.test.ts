@@ -1,7 +1,7 @@
 import t from 'tap'
 import { matches } from '../../support/assertions.js'
 import { onLocalhost } from '../../support/command.js'
-import { runHere } from '../../support/run-here.js'
+import { runHere } from '../../support/project.js'
 
 const module = owner => `#!/bin/sh\n# WANT_JSON\necho '{"owner": "${owner}"}'`
 const filter = (owner, ...names) => names.map(name => `export const ${name} = () => '${owner}'`).join('\n')
