@@ -49,7 +49,7 @@ These are looked for beside each playbook, in each role and in the configured fo
 | Folder | What becomes of a plugin in it |
 |---|---|
 | \`library\`, \`module_utils\`, \`filter_plugins\`, \`test_plugins\` | [It is used](plugins.md) |
-| \`action_plugins\`, \`lookup_plugins\` | It is refused where a task names it |
+| \`action_plugins\`, \`lookup_plugins\` | It stops the run if a task is sure to call it. Otherwise the task that calls it fails |
 | \`vars_plugins\` | It stops the run, unless it waits to be enabled and is not |
 | \`callback_plugins\` | It earns a warning, unless it waits to be enabled and is not |
 | \`inventory_plugins\`, \`cache_plugins\`, \`strategy_plugins\`, \`connection_plugins\` | It is refused where a source, a setting or a play asks for it |

@@ -8,6 +8,7 @@ import { openPlayRun } from '../run/play.js'
 import type { PlayRun, Run } from '../run/state.js'
 import { isSelected, tagsOf } from '../run/tags.js'
 import { templarFor } from '../run/task/lookup-context.js'
+import { lookupRefusalOf } from './lookup-refusals.js'
 
 /** Whether a run comes to a task, as far as that is known before it starts. */
 export type Reach = 'always' | 'maybe' | 'never'
@@ -17,6 +18,7 @@ export async function checkRefusals(run: Run, plays: Play[], problems: Problems)
   let mayHaveHosts = false
   for (const play of plays) {
     const tasks = [...tasksIn(play.sections.flat()), ...play.handlers]
+    for (const task of tasks) task.refusal ??= lookupRefusalOf(task, run)
     if (tasks.some(task => task.refusal)) {
       const playRun = await openPlayRun(run, play)
       const hasHosts = await targetsHosts(playRun)

@@ -48,7 +48,8 @@ async function ask(file: string, args: string[], { sources, options, emit }: Run
   )
   options.signal.throwIfAborted()
   const text = stdout?.trim() || (args[0] === '--host' ? '{}' : '')
-  const answer = failed ? null : sources.parseYaml(text, `${file} ${args.join(' ')}`)
+  // Errors never quote a source whose name begins with dashes, and one line of this may hold every host's secrets.
+  const answer = failed ? null : sources.parseYaml(text, `${args.join(' ')} of ${file}`)
   if (!isDict(answer)) {
     const fault = !failed ? 'gave no JSON object' : exitCode ? `exited with ${exitCode}` : 'could not be run'
     throw new InputError(`The inventory script ${file} ${fault} for ${args.join(' ')}. ${stderr ?? ''}`.trim())

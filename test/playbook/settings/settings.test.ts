@@ -107,6 +107,18 @@ t.test('a Python plugin stops the run only if Ansible would use it', async t => 
   matches(t, await callback.run(), { ...QUIET, warnings: [/callback_plugins\/chat\.py is not run/] })
 })
 
+t.test('a Python lookup stops the run before its first task, if it is sure to be called', async t => {
+  const calling = task =>
+    project({
+      'mine/cmdb.py': '',
+      'ansible.cfg': '[defaults]\nlookup_plugins = mine',
+      'play.yml': [playOn('localhost', show("'ran'"), task)],
+    }).run()
+  matches(t, await calling(show("lookup('cmdb', 'a') | upper")), { status: 4, errors: [/mine\/cmdb\.py/], shown: [] })
+  matches(t, await calling({ ...show("q('cmdb')"), when: false }), { ...QUIET, warnings: [/cmdb.*if it is reached/] })
+  t.strictSame(await calling(show("lookup('cmdb') if false else ''")), QUIET)
+})
+
 t.test('files of SOPS are never read as they are while its plugin is enabled', async t => {
   const env = { ANSIBLE_VARS_ENABLED: 'host_group_vars,community.sops.sops' }
   for (const file of ['group_vars/all/db.sops.yml', 'inventory/host_vars/a.sops.json', 'group_vars/all.yml']) {
