@@ -71,8 +71,10 @@ async function runBlock(block: Block, entering: HostState[], scope: StepScope): 
     }
     await despiteFailure(hosts, () => runSteps(block.always, hosts, scope))
   }
-  if (role)
-    for (const host of hosts) if (!isFailing(host) && host.roles.begun.has(role)) host.roles.done.add(role.identity)
+  if (!role) return
+  // A host that is on its way out of the play comes back only to finish the role.
+  const isThrough = ({ failed, course }: HostState): boolean => !course.isFailing || (failed && !course.cleanups)
+  for (const host of hosts) if (isThrough(host) && host.roles.begun.has(role)) host.roles.done.add(role.identity)
 }
 
 async function runWithRescue(block: Block, hosts: HostState[], scope: StepScope): Promise<void> {

@@ -56,10 +56,11 @@ export async function inFreeSlot<T>(
     slots.set(key, found)
     return found
   }
-  // By its place, since each host loads its own copy of an included task.
-  const place = `${task.location?.file} ${task.location?.offset}`
+  const withFork = (): Promise<T> => slotsFor('forks', run.options.forks).hold(work)
   const throttle = await throttleOf(playRun, task, templar)
-  return slotsFor(`${place} ${throttle}`, throttle).hold(() => slotsFor('forks', run.options.forks).hold(work))
+  if (throttle === run.options.forks) return withFork()
+  // By its place, since each host loads its own copy of an included task.
+  return slotsFor(`${task.location?.file} ${task.location?.offset} ${throttle}`, throttle).hold(withFork)
 }
 
 function warnOfNoEffect({ run, strategy }: PlayRun, keyword: string): void {
