@@ -72,6 +72,8 @@ export interface ModuleDefinition<Schema extends ArgumentSchema = ArgumentSchema
   supportsCheckMode: boolean
   /** It still runs when a whole play is checked, because later tasks need its result. */
   joinsForecast?: boolean
+  /** Outside diff mode its result has an empty `diff`, as Ansible's module does. */
+  alwaysReturnsDiff?: boolean
   /** For a module that checks its own arguments: it gets them all, as a mapping, under this name. */
   gathersArgumentsIn?: string
   run(args: Arguments<Schema>, ctx: ModuleContext): ModuleResult | Promise<ModuleResult>

@@ -85,6 +85,7 @@ export class ModuleRuntime {
     if (mayLackObjects && typeof whole.msg === 'string' && MISSING.test(whole.msg)) invocation.doubts?.noteUnknowable()
     if (notes.grade && !whole.failed) whole.forecast = notes.grade
     if (!invocation.diffMode) delete whole.diff
+    if (!invocation.diffMode && result.diff && (await this.registry.load(name)).alwaysReturnsDiff) whole.diff = []
     learnSecretObjects(this.secrets, whole)
     return whole
   }

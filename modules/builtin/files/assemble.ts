@@ -125,6 +125,6 @@ async function install(
   // In check mode, the folder may be one that an earlier task only would have created.
   if (!ctx.checkMode && !files.stat(path.dirname(dest)))
     throw new InputError(`Destination directory ${path.dirname(dest)} does not exist`)
-  const { backupFile } = await writeFile(ctx, dest, content, args)
-  return { changed: true, ...known, diff, backup_file: backupFile, ...(await describePath(ctx, dest)) }
+  const { backupFile, validation } = await writeFile(ctx, dest, content, args)
+  return { changed: true, ...known, diff, backup_file: backupFile, validation, ...(await describePath(ctx, dest)) }
 }

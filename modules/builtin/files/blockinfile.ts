@@ -43,6 +43,7 @@ export default defineModule({
   arguments: ARGUMENTS,
   exclusive: [['insertbefore', 'insertafter']],
   supportsCheckMode: true,
+  alwaysReturnsDiff: true,
   returns: { msg: 'What was done.', backup_file: 'Where the old content is, if a backup was made.' },
   examples: `
 - blockinfile:

@@ -60,6 +60,7 @@ export default defineModule({
   ],
   arguments: ARGUMENTS,
   supportsCheckMode: true,
+  alwaysReturnsDiff: true,
   returns: {
     dest: 'The path written. Its mode, owner, group and size come with it.',
     checksum: 'The SHA-1 of the content.',

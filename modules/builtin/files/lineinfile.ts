@@ -45,6 +45,7 @@ export default defineModule({
     ['backrefs', 'search_string'],
   ],
   supportsCheckMode: true,
+  alwaysReturnsDiff: true,
   returns: {
     msg: 'What was done.',
     found: 'How many lines were removed.',

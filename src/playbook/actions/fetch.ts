@@ -61,7 +61,7 @@ export const fetch = defineAction({
 function whyUnreadable(files: Files, src: string): string | undefined {
   try {
     const stats = files.stat(src)
-    if (!stats) return `the remote file does not exist: ${src}`
+    if (!stats) return 'the remote file does not exist'
     if (!stats.isFile()) return `${src} is ${stats.isDirectory() ? 'a directory' : 'not a regular file'}`
     return files.allows(src, fs.constants.R_OK) ? undefined : `File is not readable: ${src}`
   } catch (error) {

@@ -135,5 +135,6 @@ t.test('content keeps bytes that are not UTF-8, as b64decode gives them, and the
   const { at, call, read } = workspace()
   matches(t, await call('copy', { content: 'é\udce9\udc80', dest: at('key') }), { changed: true, src: at('key') })
   t.equal(read('key', 'hex'), 'c3a9e980')
+  t.strictSame((await call('copy', { content: 'x', dest: 'other' }, { diff: false })).diff, [])
   matches(t, await call('shell', { cmd: 'cmp - key', stdin: 'é\udce9\udc80', stdin_add_newline: false }), { rc: 0 })
 })

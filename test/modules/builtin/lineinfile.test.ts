@@ -94,8 +94,8 @@ t.test('refuses bad input', async t => {
 })
 
 t.test('edits a file in an EBCDIC code page', async t => {
-  const { converges, read, refuses } = workspace()
-  await converges(t, 'lineinfile', { path: 'a', line: 'Aä', create: true, encoding: 'cp273' })
-  t.equal(read('a', 'hex'), 'c1c025')
-  await refuses(t, 'lineinfile', { path: 'a', line: '€', encoding: 'cp273' }, /character that cp273 lacks/)
+  const here = workspace()
+  await here.converges(t, 'lineinfile', { path: 'a', line: 'Aä', create: true, encoding: 'cp273' })
+  t.equal(here.read('a', 'hex'), 'c1c025')
+  await here.refuses(t, 'lineinfile', { path: 'a', line: '€', encoding: 'cp273' }, /character that cp273 lacks/)
 })

@@ -58,7 +58,7 @@ export async function writeFile(
   content: Content,
   options: WriteOptions,
   diff: AttributeDiff = emptyDiff(),
-): Promise<{ backupFile: string | undefined; attributesChanged: boolean }> {
+): Promise<{ backupFile: string | undefined; attributesChanged: boolean; validation?: JsonObject }> {
   const { validate } = options
   if (validate && !validate.includes('%s')) throw new InputError(`validate must contain %s: ${validate}`)
   const old = ctx.files.stat(name)
@@ -66,14 +66,15 @@ export async function writeFile(
   const before = old ?? { mode: newFileMode(), uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 }
   const asked = await resolveOwnership(ctx, options, before.mode, false)
   let backupFile: string | undefined
+  let validation: JsonObject | undefined
   const approve = async (staged: string): Promise<void> => {
-    if (validate) await runValidator(ctx, validate, staged)
+    if (validate) validation = await runValidator(ctx, validate, staged)
     if (options.backup && old) backupFile = ctx.files.backUp(name)
   }
   const unsafe = options.unsafe_writes ?? parseBoolean(ctx.env.ANSIBLE_UNSAFE_WRITES ?? false)
   await ctx.files.replace(name, content, { ...asked, approve, unsafe })
   const differs = noteChanges(before, asked, diff)
-  return { backupFile, attributesChanged: (await applyFlags(ctx, name, options, diff)) || differs }
+  return { backupFile, validation, attributesChanged: (await applyFlags(ctx, name, options, diff)) || differs }
 }
 
 /** Makes a folder and its missing parents, and gives the attributes to those that it made. True if it made any. */
@@ -145,11 +146,12 @@ async function applyFlags(
 }
 
 /** The path goes in after the command is split, so it stays one word whatever it holds. */
-async function runValidator(ctx: ModuleContext, command: string, staged: string): Promise<void> {
+async function runValidator(ctx: ModuleContext, command: string, staged: string): Promise<JsonObject> {
   const words = splitWords(command).map(word => word.replace(/%[s%]/g, mark => (mark === '%s' ? staged : '%')))
   const [program = '', ...args] = words
   const { rc, stdout, stderr } = await ctx.processes.run(program, args).catch((error: unknown) => {
     throw new InputError(`Cannot run the validator ${program}: ${reasonOf(error)}.`)
   })
   if (rc !== 0) throw new ValidationFailure({ rc, stdout, stderr })
+  return { rc, stdout, stderr }
 }
