@@ -6,7 +6,7 @@ import { folderWith, play, recapOf, trueup } from '../support/command.js'
 import { startCompute } from '../support/compute/compute.js'
 import { asPlaybook, blocksOf, pages, read } from '../support/docs.js'
 import { chartFiles, configMap, helm, newHelmHome } from '../support/helm.js'
-import { newNode } from '../support/nodes.js'
+import { newNode } from '../support/workloads/nodes.js'
 import { newCertificate } from '../support/servers/certificate.js'
 import { direct, serve } from '../support/servers/web.js'
 

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { api, ownRelay } from '../support/cluster.js'
-import { TASKS, newSampleApp, undisturbed } from '../support/sample-app.js'
+import { TASKS, newSampleApp, undisturbed } from '../support/workloads/sample-app.js'
 import { loseAnswer, refusal } from '../support/servers/relay.js'
 
 // helm talks to the server by itself, and has only the retries that it brings.

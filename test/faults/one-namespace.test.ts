@@ -6,7 +6,7 @@ import { api, kubeconfig } from '../support/cluster.js'
 import { eventually } from '../support/command.js'
 import { deployment, job, service } from '../support/objects.js'
 import { jobHook, yamlOf } from '../support/release.js'
-import { TASKS, newSampleApp, undisturbed } from '../support/sample-app.js'
+import { TASKS, newSampleApp, undisturbed } from '../support/workloads/sample-app.js'
 import { kubeconfigFor } from '../support/servers/relay.js'
 
 const { cluster } = load(fs.readFileSync(kubeconfig, 'utf8')).clusters[0]

@@ -7,7 +7,7 @@ import { lacks, matches } from '../support/assertions.js'
 import { api, call, kubeconfig, newNamespace, ownRelay } from '../support/cluster.js'
 import { eventually, folderWith } from '../support/command.js'
 import { deployment } from '../support/objects.js'
-import { newSampleApp, undisturbed } from '../support/sample-app.js'
+import { newSampleApp, undisturbed } from '../support/workloads/sample-app.js'
 import { newCertificate } from '../support/servers/certificate.js'
 import { kubeconfigFor, loseAnswer, refusal } from '../support/servers/relay.js'
 

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { api, call, relay, storedBy, uniqueName } from '../../support/cluster.js'
 import { onLocalhost, play } from '../../support/command.js'
-import { KEEP_OFF } from '../../support/nodes.js'
+import { KEEP_OFF } from '../../support/workloads/nodes.js'
 import { crd, deployment, podTemplate } from '../../support/objects.js'
 
 const verdicts = output => output.match(/^(ok|changed|fatal)(?=:)/gm)

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { including, matches } from '../../support/assertions.js'
 import { call, newNamespace, uniqueName } from '../../support/cluster.js'
-import { KEEP_OFF, newNode } from '../../support/nodes.js'
+import { KEEP_OFF, newNode } from '../../support/workloads/nodes.js'
 import { deployment } from '../../support/objects.js'
 
 const ns = await newNamespace()

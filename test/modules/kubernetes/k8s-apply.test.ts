@@ -4,7 +4,7 @@ import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, kubectl, newNamespace, storedBy } from '../../support/cluster.js'
 import { configMap, deployment, podTemplate, secret, service, template } from '../../support/objects.js'
 import { renders } from '../../support/templating.js'
-import { SERVER_SIDE, containerOf, endsAs, podOf, withPod } from '../../support/updates.js'
+import { SERVER_SIDE, containerOf, endsAs, podOf, withPod } from '../../support/workloads/updates.js'
 
 const ns = await newNamespace()
 const APPLY = { apply: true }

@@ -6,7 +6,7 @@ import { strategicMerge } from '../../../src/kube/object/merge/strategic.js'
 import { lacks, matches } from '../../support/assertions.js'
 import { call, converges, newNamespace, relay, storedBy } from '../../support/cluster.js'
 import { configMap, deployment, service } from '../../support/objects.js'
-import { containerOf, endsAs, podOf, withPod } from '../../support/updates.js'
+import { containerOf, endsAs, podOf, withPod } from '../../support/workloads/updates.js'
 
 const ns = await newNamespace()
 const PATCHED = { state: 'patched' }

@@ -2,7 +2,7 @@ import t from 'tap'
 import { matches } from '../../support/assertions.js'
 import { api, call, converges, relay, storedBy } from '../../support/cluster.js'
 import { eventually } from '../../support/command.js'
-import { newNode } from '../../support/nodes.js'
+import { newNode } from '../../support/workloads/nodes.js'
 import { podTemplate } from '../../support/objects.js'
 
 const isLeaving = async ({ namespace }, pod) => {

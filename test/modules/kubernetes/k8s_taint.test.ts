@@ -3,7 +3,7 @@ import t from 'tap'
 import { editTaints } from '../../../src/families/kubernetes/taints.js'
 import { matches } from '../../support/assertions.js'
 import { call, converges, isUnchanged } from '../../support/cluster.js'
-import { KEEP_OFF, newNode } from '../../support/nodes.js'
+import { KEEP_OFF, newNode } from '../../support/workloads/nodes.js'
 
 const gpu = { key: 'gpu', value: 'a', effect: 'NoSchedule' }
 const soft = { key: 'gpu', effect: 'PreferNoSchedule' }

@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import fc from 'fast-check'
 import t from 'tap'
 import { Secrets } from '../../../src/module/secrets/secrets.js'
@@ -5,7 +6,8 @@ import { Inventory } from '../../../src/playbook/inventory/inventory.js'
 import { readTomlInventory } from '../../../src/playbook/inventory/toml.js'
 import { Sources } from '../../../src/playbook/sources.js'
 import { InputError } from '../../../src/values/input-error.js'
-import { matches } from '../../support/assertions.js'
+import { contains, lacks, matches } from '../../support/assertions.js'
+import { trueup } from '../../support/command.js'
 import { playOn, project, show } from '../../support/project.js'
 
 const script = (list, host = '') =>
@@ -231,4 +233,14 @@ t.test('add_host splits off a port, expands no range and merges as the setting s
   })
   const env = { ANSIBLE_HASH_BEHAVIOUR: 'merge', ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS: 'silently' }
   t.strictSame(await run(env), giving([['w[1:2]', '::2', 'edge'], false, 2222, { x: 1, y: 1 }, null]))
+})
+
+t.test("an error never quotes a script's answer, and says why a script was not run", async t => {
+  const { folder, at } = project({ list: script({ _meta: 'canary' }), 'play.yml': [playOn('all')] })
+  const errors = async () => (await trueup(['play', '-i', 'list', 'play.yml'], { cwd: folder })).stderr
+  const stderr = await errors()
+  contains(t, stderr, "'_meta' must be a mapping")
+  lacks(t, stderr, 'canary')
+  fs.chmodSync(at('list'), 0o644)
+  contains(t, await errors(), 'make it executable')
 })

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
-import { api, kubeconfig, newNamespace } from './cluster.js'
-import { folderWith, onLocalhost, recapOf, trueup } from './command.js'
-import { chartFiles, configMap, helmBinary, newHelmHome } from './helm.js'
+import { api, kubeconfig, newNamespace } from '../cluster.js'
+import { folderWith, onLocalhost, recapOf, trueup } from '../command.js'
+import { chartFiles, configMap, helmBinary, newHelmHome } from '../helm.js'
 
 const many = [...'abcdefghi'].map(
   name => `{apiVersion: v1, kind: ConfigMap, metadata: {name: many-${name}}, data: {v: "{{ v }}"}}`,

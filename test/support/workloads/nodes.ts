@@ -1,4 +1,4 @@
-import { api, newNamespace, uniqueName } from './cluster.js'
+import { api, newNamespace, uniqueName } from '../cluster.js'
 
 /** Keeps other tests' DaemonSets off a test's node. */
 export const KEEP_OFF = { key: 'test/private', effect: 'NoSchedule' }

@@ -1,5 +1,5 @@
-import { call, isUnchanged, newNamespace, uniqueName } from './cluster.js'
-import { deployment, podTemplate } from './objects.js'
+import { call, isUnchanged, newNamespace, uniqueName } from '../cluster.js'
+import { deployment, podTemplate } from '../objects.js'
 
 export const SERVER_SIDE = { apply: true, server_side_apply: { field_manager: 'deployer' } }
 
