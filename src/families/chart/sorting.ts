@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import sortBy from 'lodash/sortBy.js'
 import { manifestsIn } from '../../kube/object/manifests.js'
 import { nameOf } from '../../kube/object/resource.js'
-import { InputError, readingRendered } from '../../values/input-error.js'
+import { InputError } from '../../values/input-error.js'
 import { objectAt, textAt, type Json } from '../../values/json.js'
 import { identityOf, kindOf, sameDocuments, titleOf, type Document } from './documents.js'
 import { hookOf, isHook, type Hook } from './hook-annotations.js'
@@ -37,9 +37,7 @@ export function sortFiles(files: NamedFiles, namespace: string, warn: (message: 
 export const documentsIn = (files: NamedFiles): Document[] =>
   sortBy([...files], ([source]) => source)
     .filter(([source]) => !isPartial(source))
-    .flatMap(([source, content]) =>
-      readingRendered(() => manifestsIn(content, source)).map(object => checked({ source, object })),
-    )
+    .flatMap(([source, content]) => manifestsIn(content, source).map(object => checked({ source, object })))
 
 function checked(document: Document): Document {
   const { source, object } = document

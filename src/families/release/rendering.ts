@@ -1,5 +1,5 @@
 import { isSecret } from '../../kube/object/secret.js'
-import { InputError } from '../../values/input-error.js'
+import { InputError, readingRendered } from '../../values/input-error.js'
 import { canonicalJson, objectAt, toJson, type JsonObject } from '../../values/json.js'
 import { titleOf, type Document } from '../chart/documents.js'
 import { deployedFrom, sameValues, type Deployed, type ReleaseState } from '../chart/inputs.js'
@@ -28,7 +28,9 @@ export async function renderRelease(
     const source = { ...given, ...releaseState, deployed, kept: objectAt(latest?.record, 'trueup') }
     const { files, crds = new Map(), notes, chart, digest, isUnchanged, keep } = await engine.render(source)
     if (isUnchanged && latest) return { ...latest.draft, crds: documentsIn(crds) }
-    const contents = sortFiles(files, namespace, message => ctx.warn(message))
+    const sort = (): Contents => sortFiles(files, namespace, message => ctx.warn(message))
+    // An engine that takes no values passes its files on as they are.
+    const contents = engine.takesValues ? readingRendered(sort) : sort()
     if (contents.objects.length + contents.hooks.length + crds.size === 0)
       throw new InputError(`${src} gives no objects. To remove a release, use 'state: absent'.`)
     return {

@@ -47,6 +47,9 @@ t.test('jinja sees merged values, the release and partials', async t => {
     failed: true,
     msg: /map.yml.j2:4:\d+: .*'db' is undefined/,
   })
+  matches(t, await to('present', { src: folderWith({ 'a.yml': '{# b #}\na: {{ "b: c" }}' }), engine: 'jinja' }), {
+    msg: /^a.yml, at line 1 of the rendered text: Invalid YAML.*\n> 1 \| a: b: c$/,
+  })
 })
 
 t.test('kustomize prunes a generated name that has changed', async t => {
