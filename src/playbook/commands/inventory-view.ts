@@ -51,7 +51,8 @@ export class InventoryView {
   hostVars(host: InventoryHost): Dict {
     const { run, playbookFolder } = this
     if (this.exports) return this.shown([host.vars, ...this.filesFor('host_vars', host.name)])
-    return this.shown([run.inventoryVars.of(run, host, playbookFolder ?? process.cwd()), run.extraVars])
+    const facts = run.options.settings.injectFacts ? [run.factCache.read(host.name)] : []
+    return this.shown([run.inventoryVars.of(run, host, playbookFolder ?? process.cwd()), ...facts, run.extraVars])
   }
 
   groupVars(group: Group): Dict {
