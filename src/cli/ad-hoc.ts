@@ -40,7 +40,7 @@ function taskFrom(flags: RunFlags, options: RunOptions): AdHocTask {
     pattern,
     module,
     args,
-    folder: playbookFolder(flags, options) ?? process.cwd(),
+    folder: playbookFolder(flags, options),
     timeout: flags['task-timeout'],
     async: flags.background || undefined,
     poll: flags.background ? (flags.poll ?? config.get('DEFAULT_POLL_INTERVAL')) : undefined,

@@ -6,6 +6,7 @@ import { folderWith, trueup } from '../support/command.js'
 const cwd = folderWith({
   hosts: '[web]\na code=0\nb code=3\n[web:vars]\nansible_connection=local\n',
   'book/group_vars/web.yml': 'colour: red',
+  'library/mine': `#!/bin/sh\n# WANT_JSON\necho '{"mine": 1}'`,
 })
 const run = async (...words) => {
   const { exitCode, stdout, stderr } = await trueup(['run', '-ihosts', '-f1', ...words], { cwd })
@@ -35,10 +36,14 @@ t.test('arguments are pairs or JSON, and see the variables of --playbook-dir', a
   matches(t, await run('a', '-a', 'sleep 60', '--task-timeout', '1'), { exitCode: 2, stdout: /Timed out after 1/ })
 })
 
+t.test('code in the current folder is run only if --playbook-dir names it', async t => {
+  matches(t, await run('a', '-mmine'), { exitCode: 2, stderr: /no module 'mine'/ })
+  matches(t, await run('a', '-mmine', '--playbook-dir=.'), { exitCode: 0, stdout: /"mine": 1/ })
+})
+
 t.test("the exit statuses are Ansible's", async t => {
   matches(t, await run('web', '--list'), { exitCode: 0, stdout: '  hosts (2):\n    a\n    b' })
   matches(t, await run('nobody', '-mping'), { exitCode: 0, stdout: '', stderr: /No hosts matched/ })
   matches(t, await run('a', '-lb', '-mping'), { exitCode: 1, stderr: /leaves no hosts/ })
-  matches(t, await run('a', '-mnothing_like_it'), { exitCode: 2, stderr: /no module 'nothing_like_it'/ })
   matches(t, await run('site.yml'), { exitCode: 5, stderr: /To run a playbook/ })
 })

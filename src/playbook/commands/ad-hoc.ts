@@ -12,6 +12,7 @@ import { loadPlays } from '../load/plays.js'
 import { limitedTo } from '../run/play-hosts.js'
 import { runLoaded, withRun } from '../run/playbook.js'
 import type { Run, RunOptions } from '../run/state.js'
+import { openPlaybookDir } from './playbook-dir.js'
 
 export interface AdHocTask {
   pattern: string
@@ -19,7 +20,7 @@ export interface AdHocTask {
   /** `k=v` pairs, a command line or a JSON object. */
   args: string
   /** Stands for the playbook's folder. */
-  folder: string
+  folder: string | undefined
   timeout: number | undefined
   async: number | undefined
   poll: number | undefined
@@ -42,7 +43,7 @@ export const runAdHocTask = (
     }
     const play = dictOf({ name: 'Ansible Ad-Hoc', hosts: pattern, gather_facts: false, tasks: [taskOf(task, run)] })
     const problems = new Problems()
-    const file = path.join(task.folder, '__adhoc_playbook__')
+    const file = path.join(openPlaybookDir(run, task.folder), '__adhoc_playbook__')
     const plays = await loadPlays([play], file, { run, problems, ...emptyProgress() })
     return runLoaded(run, [plays], problems).catch((error: unknown) => {
       // Ansible learns of an unknown module only as the task fails. To a script, its 4 would mean an unreachable host.

@@ -3,6 +3,7 @@ import type { Group, InventoryHost } from '../inventory/inventory.js'
 import { limitedTo } from '../run/play-hosts.js'
 import type { Run } from '../run/state.js'
 import { combined } from '../variables/layers.js'
+import { openPlaybookDir } from './playbook-dir.js'
 
 /** Ansible sets these itself, and leaves them out of a listing. */
 const INTERNAL = new Set(
@@ -17,6 +18,7 @@ const INTERNAL = new Set(
 /** The inventory as ansible-inventory shows it: a tree under `all`, with nothing rendered. */
 export class InventoryView {
   private readonly allowed: Set<InventoryHost> | undefined
+  private readonly folder: string
 
   constructor(
     readonly run: Run,
@@ -24,6 +26,7 @@ export class InventoryView {
     /** A group's variables are shown with the group, and not with each of its hosts. */
     readonly exports: boolean,
   ) {
+    this.folder = openPlaybookDir(run, playbookFolder)
     const limit = limitedTo(run)
     this.allowed = limit && new Set(limit)
   }
@@ -49,10 +52,10 @@ export class InventoryView {
   }
 
   hostVars(host: InventoryHost): Dict {
-    const { run, playbookFolder } = this
+    const { run, folder } = this
     if (this.exports) return this.shown([host.vars, ...this.filesFor('host_vars', host.name)])
     const facts = run.options.settings.injectFacts ? [run.factCache.read(host.name)] : []
-    return this.shown([run.inventoryVars.of(run, host, playbookFolder ?? process.cwd()), ...facts, run.extraVars])
+    return this.shown([run.inventoryVars.of(run, host, folder), ...facts, run.extraVars])
   }
 
   groupVars(group: Group): Dict {

@@ -24,7 +24,16 @@ type PlaybookSource = Pick<Loader, 'problems' | 'trail' | 'loaded'> & {
 /** A playbook's plays, with those that it imports. `name` is a path, or `namespace.collection.playbook`. */
 export async function loadPlaybook(name: string, origin: PlaybookSource): Promise<Play[]> {
   const file = playbookOfCollection(name, origin.run) ?? name
-  return loadPlays(origin.run.sources.readYaml(file), file, origin)
+  const document = origin.run.sources.readYaml(file)
+  addPlaybookFolder(origin.run, path.dirname(path.resolve(file)))
+  return loadPlays(document, file, origin)
+}
+
+/** Takes up the collections and plugins that lie beside a playbook. */
+export function addPlaybookFolder(run: Run, folder: string): void {
+  run.collections.addPlaybookFolder(folder)
+  addPluginFolders(run.plugins, folder)
+  run.pythonPlugins.addBeside(folder)
 }
 
 export async function loadPlays(document: Value, file: string, origin: PlaybookSource): Promise<Play[]> {
@@ -38,9 +47,6 @@ export async function loadPlays(document: Value, file: string, origin: PlaybookS
       start,
     )
   const folder = path.dirname(path.resolve(file))
-  run.collections.addPlaybookFolder(folder)
-  addPluginFolders(run.plugins, folder)
-  run.pythonPlugins.addBeside(folder)
 
   const plays: Play[] = []
   for (const entry of document) {
