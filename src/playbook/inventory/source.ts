@@ -59,7 +59,7 @@ export async function readSource(
     return readAs(['toml'], async () => (await import('./toml.js')).readTomlInventory(text, source, inventory, sources))
 
   const yamlExtensions = config.get('inventory.yaml.yaml_extensions')
-  const startsAsYaml = /^(---|\{|[\w-]+:\s*(#.*)?$|plugin:\s)/.test(/^[^#;\s].*/m.exec(text)?.[0] ?? '')
+  const startsAsYaml = /^(---|%YAML|\{|["']?[\w.-]+["']?:(\s|$))/.test(/^[^#;\s].*/m.exec(text)?.[0] ?? '')
   const hasYamlName = [...yamlExtensions, '.yml', '.yaml', '.json'].includes(extension.toLowerCase())
   if (!startsAsYaml && !(hasYamlName && !/^\[[\w:-]+\]/m.test(text))) {
     if (!['', '.ini'].includes(extension) && enabled.indexOf(own ?? '') < enabled.indexOf('ini')) declineUnlessOwn('')

@@ -81,6 +81,11 @@ t.test('YAML passes over what is no part of a group', async t => {
   matches(t, await reading({ 'a.yml': yaml }, 'groups'), giving({ all: ['a'], ungrouped: ['a'] }, warnings))
 })
 
+t.test('a file with no extension is told for YAML by its first line', async t => {
+  for (const hosts of ['all: {hosts: {a: }}', '# ours\n"all":\n  hosts: a', 'a:22'])
+    t.strictSame(await reading({ hosts }, 'groups.all'), giving(['a']))
+})
+
 t.test('what JSON marks as unsafe is never rendered or evaluated', async t => {
   const unsafe = { __ansible_unsafe: '{{ 6 * 7 }}' }
   const vars = { marked: [unsafe], plain: '{{ 6 * 7 }}' }
