@@ -11,6 +11,8 @@ export interface Node {
   role?: Role
   /** A dynamic include's variables, which beat `set_fact`. */
   params?: Dict
+  /** On a role that another includes or imports: that one's parameters, which beat the include's variables. */
+  includerParams?: Dict
   /** It stands for an `import_tasks` or an `import_role`. */
   isImport?: boolean
   /** Set on what a dynamic include loads during a forecast. */
@@ -64,6 +66,8 @@ export interface Role {
   entryVars: Dict
   params: Dict
   dependencies: Role[]
+  /** Those of its dependencies, then its own. */
+  handlers: Task[]
   /** The roles that depend on it or include it, outermost first. */
   parents: Role[]
   /** Those of `parents` that include or import a role, and do not merely depend on one. */

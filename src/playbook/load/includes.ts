@@ -84,10 +84,16 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
   if (task.action.endsWith('_role')) {
     const signature = { name: task.action, arguments: ROLE_ARGUMENTS }
     const given = checkArguments(signature, args, { env: run.options.env, markSecret: () => undefined })
-    const isPublic = given.public ?? (task.action === 'import_role' && !run.options.settings.privateRoleVars)
+    // Once it is set, either way, the setting decides for includes too.
+    const isPrivate = run.options.settings.config.given('DEFAULT_PRIVATE_ROLE_VARS') ?? task.action === 'include_role'
+    const isPublic = given.public ?? !isPrivate
     const includeVars = parent.params ?? varsOf(task)
-    const request = { ...given, isPublic, includeVars, keywords: new Map(), params: new Map() }
+    const request = { ...given, includeVars, keywords: new Map(), params: new Map() }
     const block = await loadRole(request, parent, loader)
+    // Only now, so that it comes after any role that it imports.
+    if (isPublic) play.roles.push(block.role)
+    play.usedRoles.push(block.role)
+    play.handlers.push(...block.role.handlers)
     return { target: given.name, steps: [block] }
   }
   const name = toText(args.get('file') ?? args.get('_raw_params') ?? '').trim()

@@ -104,8 +104,12 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
   await readVarsFiles(playRun, undefined, () => templarFor(playRun, play))
 
   const stepsOf = (key: string): Promise<Step[]> => loadSteps(keywords.get(key), play, loader)
-  const roles = await loadRoleList(keywords.get('roles'), play, !playRun.run.options.settings.privateRoleVars, loader)
-  play.handlers.push(...handlersIn(await stepsOf('handlers')))
+  const roles = await loadRoleList(keywords.get('roles'), play, loader)
+  // These go before any roles that they have imported.
+  const used = roles.map(block => block.role)
+  if (!playRun.run.options.settings.privateRoleVars) play.roles.unshift(...used)
+  play.usedRoles.unshift(...used)
+  play.handlers.unshift(...used.flatMap(role => role.handlers), ...handlersIn(await stepsOf('handlers')))
   // Ansible's order of loading, which is that of the handlers and variables of imported roles.
   const [before, after, tasks] = [await stepsOf('pre_tasks'), await stepsOf('post_tasks'), await stepsOf('tasks')]
   play.sections = [before, [...roles, ...tasks], after]

@@ -27,12 +27,12 @@ import { findRole, type FoundRole } from './role-search.js'
 const PARTS = ['tasks', 'handlers', 'defaults', 'vars'] as const
 type Part = (typeof PARTS)[number]
 
+type RoleBlock = Block & { role: Role }
+
 export type RoleRequest = { [Name in Part as `${Name}_from`]?: string | undefined } & {
   name: string
   keywords: Dict
   params: Dict
-  /** The whole play sees its variables. */
-  isPublic: boolean
   /** The variables of the `include_role` or `import_role` that asks for it, if one does. */
   includeVars?: Dict
   allow_duplicates?: boolean
@@ -40,13 +40,8 @@ export type RoleRequest = { [Name in Part as `${Name}_from`]?: string | undefine
 }
 
 /** The entries of `roles` or of a role's `dependencies`. Any key that is no keyword is a parameter. */
-export async function loadRoleList(
-  list: Value | undefined,
-  parent: Node,
-  isPublic: boolean,
-  loader: Loader,
-): Promise<Block[]> {
-  const blocks: Block[] = []
+export async function loadRoleList(list: Value | undefined, parent: Node, loader: Loader): Promise<RoleBlock[]> {
+  const blocks: RoleBlock[] = []
   for (const entry of listed(list)) {
     const location = locationOf(entry) ?? locationOf(list)
     await loader.problems.collect(async () => {
@@ -57,7 +52,7 @@ export async function loadRoleList(
       const params = new Map(pairs.filter(([key]) => !keywords.has(key)))
       checkKeywords(keywords, 'role', loader)
       const name = await renderStatic(written, parent, loader)
-      blocks.push(await loadRole({ name, keywords, params, isPublic }, nodeIn(parent, new Map(), location), loader))
+      blocks.push(await loadRole({ name, keywords, params }, nodeIn(parent, new Map(), location), loader))
     }, location)
   }
   return blocks
@@ -71,9 +66,9 @@ function galaxyName(entry: Dict): string | undefined {
   return name ?? (/:\/\/|@/.test(source) ? path.basename(source).replace(/\.(git|tar\.gz)$/, '') : source)
 }
 
-/** A role is a block of its dependencies, then its own tasks. Its handlers join the play's. */
-export async function loadRole(request: RoleRequest, parent: Node, outer: Loader): Promise<Block> {
-  const { run, play } = outer.playRun
+/** A role is a block of its dependencies, then its own tasks. */
+export async function loadRole(request: RoleRequest, parent: Node, outer: Loader): Promise<RoleBlock> {
+  const { run } = outer.playRun
   const { files: disk = DISK } = outer
   const found = findRole(request.name, parent, outer.playRun, disk)
   const loader = entering(outer, path.join(found.path, 'tasks', request.tasks_from ?? 'main'))
@@ -98,24 +93,24 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
     entryVars: varsOf(request),
     params: request.params,
     dependencies: [],
+    handlers: [],
     parents: outerRole ? [...outerRole.parents, outerRole] : [],
     includers: outerRole ? [...outerRole.includers, ...(request.includeVars ? [outerRole] : [])] : [],
     collections: [...listed(found.collection), ...listed(meta.get('collections'))].map(toText),
     identity: identityOf(found, request),
     mayRepeat: request.allow_duplicates ?? parseBoolean(meta.get('allow_duplicates') ?? false) ?? false,
   }
-  if (request.isPublic) play.roles.push(role)
-  if (request.includeVars || !outerRole) play.usedRoles.push(role)
 
   const keywords = new Map([...request.keywords].filter(([key]) => key !== 'vars'))
-  const block = emptyBlock({ keywords, parent, location: parent.location, role })
-  const dependencies = await loadRoleList(meta.get('dependencies'), block, false, loader)
-  role.dependencies = dependencies.flatMap(each => each.role ?? [])
+  const includerParams = request.includeVars && outerRole?.params
+  const block = emptyBlock({ keywords, parent, location: parent.location, role, includerParams })
+  const dependencies = await loadRoleList(meta.get('dependencies'), block, loader)
+  role.dependencies = dependencies.map(each => each.role)
   const stepsOf = async (part: Part, node: Node): Promise<Step[]> => {
     const [file] = filesOf(part)
     return file ? loader.loadSteps(run.sources.readYaml(file, outer.files), node, loader) : []
   }
-  play.handlers.push(...handlersIn(await stepsOf('handlers', block)))
+  role.handlers = [...role.dependencies.flatMap(each => each.handlers), ...handlersIn(await stepsOf('handlers', block))]
 
   const own: Block = { ...emptyBlock(nodeIn(block, new Map())), isRoleBody: true }
   const specs = variablesOf(filesNamed(path.join(found.path, 'meta/argument_specs'), disk))
@@ -125,7 +120,7 @@ export async function loadRole(request: RoleRequest, parent: Node, outer: Loader
       : roleValidation(specs.size ? specs : meta, request.tasks_from ?? 'main', own)
   own.body = [...validation, ...(await stepsOf('tasks', own))]
   block.body = [...dependencies, own]
-  return block
+  return Object.assign(block, { role })
 }
 
 /** As in Ansible it ends the run, even from a dynamic include, and no `rescue` catches it. */

@@ -20,7 +20,7 @@ export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Va
   const view = { playRun, node, host }
   // Every task builds this, so it is filled in place, with no lists in between.
   const layers: Layer[] = [magicVariables(view), run.extraVars]
-  addAsOne(layers, inner, each => each.params)
+  addAsOne(layers, inner, each => each.params ?? each.includerParams)
   for (const { params } of chain) layers.push(params)
   if (host) layers.push(host.setFacts, host.includedVars)
   addAsOne(layers, inner, each => (each.keywords.has('vars') ? varsOf(each) : undefined))

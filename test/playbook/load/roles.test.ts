@@ -1,6 +1,6 @@
 import t from 'tap'
 import { contains } from '../../support/assertions.js'
-import { folderWith } from '../../support/command.js'
+import { cleanEnv, folderWith } from '../../support/command.js'
 import { isIn, onAll, runOnHosts, say, testRuns } from '../../support/hosts.js'
 
 const ONE = { inventory: ['a,'] }
@@ -30,6 +30,34 @@ testRuns(t, [
     { status: 0, a: 'r : set r : set 2False' },
     { 'roles/r/tasks/main.yml': '[{name: set, set_fact: {ids: "{{ ids | default([]) + [role_uuid] }}"}}]' },
     ONE,
+  ],
+  [
+    "a role's parameters beat the variables that it gives a role that it includes",
+    onAll('roles: [{role: r, v: parameter}]'),
+    { status: 0, a: 'parameter' },
+    {
+      'roles/r/tasks/main.yml': '[{include_role: {name: q}, vars: {v: variable}}]',
+      'roles/q/tasks/main.yml': `[${say('{{ v }}')}]`,
+    },
+    ONE,
+  ],
+  [
+    "the play sees an imported role's defaults over those of the role that it imports in turn",
+    onAll(`tasks: [{import_role: {name: r}}, ${say('{{ v }}')}]`),
+    { status: 0, a: 'outer' },
+    {
+      'roles/r/tasks/main.yml': '[{import_role: {name: q}}]',
+      'roles/r/defaults/main.yml': 'v: outer',
+      'roles/q/defaults/main.yml': 'v: inner',
+    },
+    ONE,
+  ],
+  [
+    "private_role_vars, once it is set to false, shows an included role's variables",
+    onAll(`tasks: [{include_role: {name: r}}, ${say('{{ v }}')}]`),
+    { status: 0, a: 'shown' },
+    { 'roles/r/vars/main.yml': 'v: shown' },
+    { ...ONE, env: { ...cleanEnv, ANSIBLE_PRIVATE_ROLE_VARS: '0' } },
   ],
   [
     'a dependency may be written as ansible-galaxy takes it',

@@ -39,6 +39,17 @@ testRuns(
       Object.fromEntries(['r', 'q'].map(role => [`roles/${role}/handlers/main.yml`, `[${say(role, 'name: h')}]`])),
     ],
     [
+      "handlers run in the order: listed roles, the play's own, roles that those import",
+      onAll(`roles: [r], tasks: [${notifying('t')}], handlers: [${say('play', 'listen: t')}]`),
+      { status: 0, a: 'edit r play q' },
+      {
+        'roles/r/tasks/main.yml': '[{import_role: {name: q}}]',
+        ...Object.fromEntries(
+          ['r', 'q'].map(role => [`roles/${role}/handlers/main.yml`, `[${say(role, 'listen: t')}]`]),
+        ),
+      },
+    ],
+    [
       "a rescue among the handlers does not answer to its block's topic",
       onAll(
         `tasks: [${notifying('t')}], handlers: [{block: [${say('h', 'listen: t')}], rescue: [${say('undo', 'listen: t')}]}]`,
