@@ -21,6 +21,7 @@ import type { Cluster } from '../../src/kube/cluster.js'
 import { describe } from '../../src/kube/object/resource.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
 import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
+import { ModuleFailure } from '../../src/module/failure.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import { isObject } from '../../src/values/json.js'
 
@@ -136,6 +137,9 @@ export default defineModule({
       await runOperation(run, await chooserFor(args, run, ctx))
       return report(run, ctx)
     } catch (error) {
+      // With its place, a fault in rendered text is shown with its lines.
+      if (error instanceof InputError && error.location?.isRendered)
+        throw Object.assign(new ModuleFailure(error.message, report(run, ctx)), { location: error.location })
       if (!(error instanceof NotYetRenderable)) return { ...report(run, ctx), failed: true, msg: messageOf(error) }
       goOnWithoutChart(cluster, ctx, error.message)
       return { ...report(run, ctx), changed: true }
