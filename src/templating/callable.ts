@@ -1,6 +1,7 @@
 import { InputError } from '../values/input-error.js'
+import { isPlain } from '../values/size.js'
 import { suggest } from '../values/suggest.js'
-import type { Value } from '../values/value.js'
+import type { Dict, Value } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
 import { Callable, type Call, type Engine } from './engine.js'
 
@@ -25,8 +26,21 @@ export function withEngine(signature: string, run: (engine: Engine, ...values: V
 export const takingUndefined = (callable: Callable): Callable => new Callable(callable.call, true, callable.depth)
 
 /** For a function that hands members on without looking at them, so that those which nothing uses are never rendered. */
-export const shallow = (callable: Callable, depth: Callable['depth'] = 0): Callable =>
+export const shallow = (callable: Callable, depth = 0): Callable =>
   new Callable(callable.call, callable.takesUndefined, depth)
+
+/** For a function whose needs depend on its arguments: `render` gives them with what it will look at rendered. */
+export const needing = (callable: Callable, render: (call: Call) => Promise<Value[]>): Callable =>
+  new Callable(
+    call => {
+      if (call.args.every(isPlain) && isPlain(call.kwargs)) return callable.call(call)
+      return render(call).then(async args =>
+        callable.call({ ...call, args, kwargs: (await call.engine.deep(call.kwargs)) as Dict }),
+      )
+    },
+    callable.takesUndefined,
+    0,
+  )
 
 function binder(signature: string): (call: Call) => Value[] {
   let parameters: string[] | undefined

@@ -96,7 +96,7 @@ export class Callable extends Opaque {
     /** Without this, an undefined argument makes the result undefined and the function is not called. */
     readonly takesUndefined = false,
     /** How many levels of its arguments' members it looks at. The rest may reach it unrendered. */
-    readonly depth: number | ((call: Call) => number) = Infinity,
+    readonly depth = Infinity,
   ) {
     super()
   }

@@ -1,9 +1,13 @@
 import { isContainer, sizeOf } from '../values/size.js'
-import { Computed, LazyDict, Template, Tuple, isDict, isLazy, tuple, type Dict, type Value } from '../values/value.js'
+import { Computed, LazyDict, Template, Tuple, isDict, isLazy, type Dict, type Value } from '../values/value.js'
 import { after, type Awaitable } from './awaitable.js'
 import type { Engine, Evaluator } from './engine.js'
 
 export const holdsLazy = (value: Value): value is Value[] | Dict => isContainer(value) && sizeOf(value).holdsLazy
+
+/** A tuple stays one, and so does one of `groupby`'s pairs. */
+const listLike = (model: Value[], items: Value[]): Value[] =>
+  model instanceof Tuple ? (model.constructor as typeof Tuple).from(items) : items
 
 export async function mapMembers(
   container: Value[] | Dict,
@@ -13,7 +17,7 @@ export async function mapMembers(
   for (const [key, member] of container.entries())
     converted.set(key, typeof member === 'object' ? await convert(member) : member)
   if (isDict(container)) return converted
-  return container instanceof Tuple ? tuple(converted.values()) : [...converted.values()]
+  return listLike(container, [...converted.values()])
 }
 
 /** Renders a value's own template, and `depth` levels of its members. */
@@ -40,8 +44,7 @@ export function follow<K>(
 export function withMembers(value: Value, convert: (member: Value) => Value): Value {
   if (value instanceof LazyDict) return value.map(convert)
   if (isDict(value)) return new Map(Array.from(value, ([key, member]) => [key, convert(member)]))
-  if (value instanceof Tuple) return tuple(value.map(convert))
-  return Array.isArray(value) ? value.map(convert) : value
+  return Array.isArray(value) ? listLike(value, value.map(convert)) : value
 }
 
 /** A value whose templates see the variables that `within` gives them, whoever reads it. */

@@ -43,7 +43,7 @@ export const unknownCallable = (kind: Kind, name: string): InputError =>
 /** Calls a function with its arguments rendered as far as it needs them. */
 export function invoke(callable: Callable, label: string, call: Call): Awaitable<Value> {
   const { args, kwargs, engine } = call
-  const depth = typeof callable.depth === 'number' ? callable.depth : callable.depth(call)
+  const { depth } = callable
   const isReady = depth === 0 ? isOwn : isPlain
   if (args.every(isReady) && (kwargs.size === 0 || [...kwargs.values()].every(isReady)))
     return invokeReady(callable, label, call)

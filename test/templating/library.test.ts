@@ -123,3 +123,7 @@ t.test('the JSON filters take a profile', t =>
     { text: '{"a": [{"__ansible_unsafe": "x"}]}' },
   ),
 )
+
+t.test('unique refuses to ignore case in mappings, where it cannot', t =>
+  renders(t, [["{{ [{'a': 'X'}, {'a': 'x'}] | unique(case_sensitive=false) }}", /Give an attribute/]]),
+)

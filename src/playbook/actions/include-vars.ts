@@ -2,6 +2,7 @@ import path from 'node:path'
 import { expandHome } from '../../machine/files/expand-path.js'
 import type { Files } from '../../machine/files/files.js'
 import type { Arguments } from '../../module/schema.js'
+import { order } from '../../templating/python/compare.js'
 import { InputError } from '../../values/input-error.js'
 import { mergeHashes } from '../../values/merge.js'
 import { compilePattern } from '../../values/python/regex.js'
@@ -38,12 +39,18 @@ export const includeVars = defineAction({
 
   run(args, call) {
     const { sources } = call.run
-    const folders = foldersFor(call.context.searchPath(), 'vars')
+    const { role, location } = call.task
+    // Outside a role, Ansible looks for a folder beside the task's own file.
+    const beside = args.dir && !role && location ? [path.dirname(path.resolve(location.file))] : []
+    const folders = [...beside, ...foldersFor(call.context.searchPath(), 'vars')]
     const wanted = (args.dir ?? args.file ?? '').trim()
     const disk = call.context.files
     const found = disk.seekIn(folders, expandHome(wanted), stats => stats.isDirectory() === Boolean(args.dir))
-    if (!found) throw new InputError(`Could not find or access '${wanted}'. It is not in ${folders.join(', ')}.`)
-    const files = args.dir ? filesIn(disk, found, args, 1) : [found]
+    if (!found) {
+      const message = `Could not find or access '${wanted}'. It is not in ${[...new Set(folders)].join(', ')}.`
+      return dictOf({ failed: true, msg: message, message, ansible_facts: new Map(), ansible_included_var_files: [] })
+    }
+    const files = args.dir ? filesIn(disk, found, args, 1).sort(byFolder) : [found]
 
     const merges = args.hash_behaviour === 'merge'
     const read = new Map(files.flatMap(file => [...sources.readVariables(disk.stored(file))]))
@@ -56,6 +63,9 @@ export const includeVars = defineAction({
     return dictOf({ ansible_facts: variables, ansible_included_var_files: files })
   },
 })
+
+/** By the folder's whole path, so that `a-b/` comes between `a/` and `a/c/`. */
+const byFolder = (a: string, b: string): number => order(path.dirname(a), path.dirname(b))
 
 function filesIn(disk: Files, folder: string, args: Arguments<typeof ARGUMENTS>, level: number): string[] {
   const entries = disk.list(folder).map(name => path.join(folder, name))

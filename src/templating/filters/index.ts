@@ -9,6 +9,7 @@ import { SET_FILTERS } from './data/sets.js'
 import { DATE_FILTERS } from './dates.js'
 import { KUBERNETES_FILTERS } from './kubernetes.js'
 import { LOGIC_FILTERS } from './logic.js'
+import { withNeeds } from './needs.js'
 import { NUMBER_FILTERS } from './numbers.js'
 import { RANDOM_FILTERS } from './random.js'
 import { SIZE_FILTERS } from './sizes.js'
@@ -20,7 +21,7 @@ import { REGEX_FILTERS } from './text/regex.js'
 import { TEXT_FILTERS } from './text/text.js'
 import { URL_FILTERS } from './text/urls.js'
 
-export const FILTERS: Library = {
+export const FILTERS: Library = withNeeds({
   ...COMBINATION_FILTERS,
   ...COMMENT_FILTERS,
   ...COMMUNITY_FILTERS,
@@ -41,4 +42,4 @@ export const FILTERS: Library = {
   ...SIZE_FILTERS,
   ...TEXT_FILTERS,
   ...URL_FILTERS,
-}
+})

@@ -26,6 +26,7 @@ t.test('hostvars has an unlisted localhost in every use, and renders only what i
       - hostvars | list == ['prod'] and 'localhost' in hostvars
       - ansible_play_hosts | map('extract', hostvars, 'colour') == ['red']
       - ansible_play_hosts | map('extract', hostvars) | selectattr('colour', 'defined') | length == 1
+      - ansible_play_hosts | select('in', hostvars) == ['localhost'] and hostvars is contains 'localhost'
       - hostvars.get('localhost').colour == 'red'
       - (hostvars | default({})).localhost.colour == 'red'
       - lookup('vars', 'hostvars').localhost.colour == 'red'
@@ -146,4 +147,13 @@ t.test('a task with a faulty keyword or condition fails by itself, and registers
       - splat.assertion is search('1 == 2')
       - shown.partly.a == 1 and shown.partly.b is search('error 1 .*nope')`
   lacks(t, (await passes(t, tasks)).output, 'traceback')
+})
+
+t.test("include_vars reads the folder beside the task's file, in the order of its paths", t => {
+  const tasks = `
+- include_vars: {dir: env}
+- {include_vars: {dir: nope}, register: missing, ignore_errors: true}
+- assert: {that: ["last == 'a/c' and stray is undefined", "'nope' in missing.message"]}`
+  const files = Object.fromEntries(['a', 'a-b', 'a/c'].map(name => [`env/${name}/v.yml`, `last: ${name}`]))
+  return passes(t, tasks, '', { files: { ...files, 'vars/env/v.yml': 'stray: 1' } })
 })

@@ -4,7 +4,6 @@ import { Undefined, fromKey, isDict, toKey, tuple, typeName, type Dict, type Val
 import { getItem, ownAttribute } from '../../access.js'
 import { builtin, shallow, withEngine, type Library } from '../../callable.js'
 import { asDict, asList, asString, choose, present, truthy } from '../../convert.js'
-import type { Call } from '../../engine.js'
 import { follow } from '../../lazy.js'
 import { itemsOf } from '../../methods/dict.js'
 import { contains, equal, sortedBy } from '../../python/compare.js'
@@ -77,9 +76,6 @@ const membersOf = (value: Value): Value[] => (isDict(value) ? [...value.values()
 const OVERWRITES = new Map(Object.entries({ error: false, overwrite: true }))
 const HALVES = new Map(Object.entries({ key: 0, value: 1 }))
 
-/** Without options, `combine` looks no further than each mapping's own members. */
-const levelsCombined = ({ args, kwargs }: Call): number => (kwargs.size === 0 && args.every(isDict) ? 1 : Infinity)
-
 export const DICTIONARY_FILTERS: Library = {
   items: shallow(builtin('value', itemsOf)),
   dictsort: builtin(
@@ -106,19 +102,16 @@ export const DICTIONARY_FILTERS: Library = {
   rekey_on_member: builtin('data, key, duplicates=', (data, key, duplicates = 'error') =>
     keyBy(membersOf(data), key, choose(OVERWRITES, duplicates, 'duplicates')),
   ),
-  combine: shallow(
-    builtin('*terms, recursive=, list_merge=', (terms, recursive = false, listMerge = 'replace') => {
-      const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
-      const dicts = flatten(terms, 1, true)
-      if (dicts.length === 1) return dicts[0] ?? null
-      for (const dict of dicts) asDict(dict).forEach(present)
-      // From the right, as Ansible does: it matters where a list and another type meet under one key.
-      return dicts
-        .map(asDict)
-        .reduceRight((overlay, base) => combine(base, overlay, truthy(recursive), mergeLists), new Map())
-    }),
-    levelsCombined,
-  ),
+  combine: builtin('*terms, recursive=, list_merge=', (terms, recursive = false, listMerge = 'replace') => {
+    const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
+    const dicts = flatten(terms, 1, true)
+    if (dicts.length === 1) return dicts[0] ?? null
+    for (const dict of dicts) asDict(dict).forEach(present)
+    // From the right, as Ansible does: it matters where a list and another type meet under one key.
+    return dicts
+      .map(asDict)
+      .reduceRight((overlay, base) => combine(base, overlay, truthy(recursive), mergeLists), new Map())
+  }),
   dict2items: shallow(
     builtin('mydict, key_name=, value_name=', (dict, keyName = 'key', valueName = 'value') =>
       Array.from(

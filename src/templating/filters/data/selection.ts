@@ -15,7 +15,9 @@ const selector = (keep: boolean, byAttribute: boolean): Callable =>
   shallow(
     withEngine('value, *args, **kwargs', async (engine, value, given, kwargs) => {
       const [path = null] = iterate(given)
-      const [test, ...args] = iterate(await engine.deep(given)).slice(byAttribute ? 1 : 0)
+      // Lists are rendered once for all the items. A mapping may be asked only for its keys.
+      const ready = await mapInOrder(iterate(given), each => (Array.isArray(each) ? engine.deep(each) : each))
+      const [test, ...args] = ready.slice(byAttribute ? 1 : 0)
       const keys = byAttribute ? keysOf(path) : []
       const kept: Value[] = []
       for (const item of itemsOf(value)) {

@@ -1,3 +1,4 @@
+import { InputError } from '../../../values/input-error.js'
 import type { Value } from '../../../values/value.js'
 import { builtin, type Library } from '../../callable.js'
 import { iterate } from '../../convert.js'
@@ -30,6 +31,8 @@ export const SET_FILTERS: Library = {
   unique: builtin('a, case_sensitive=, attribute=', (items, caseSensitive = null, attribute = null) => {
     // One list or dictionary among the items makes Ansible compare them all exactly.
     const isExact = attribute === null && iterate(items).some(item => item instanceof Map || Array.isArray(item))
+    if (isExact && caseSensitive === false)
+      throw new InputError('lists and mappings cannot be compared without regard to case. Give an attribute.')
     return distinct(iterate(items), memberKey(attribute, isExact || caseSensitive))
   }),
   union: operation(
