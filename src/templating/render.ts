@@ -116,7 +116,8 @@ async function execute(statement: Exclude<Statement, { type: 'text' | 'output' }
       return statement.type
     case 'do':
       requireExtension('do', 'ExprStmtExtension', statement.type, frame)
-      return void (await of(statement.value))
+      await of(statement.value)
+      return
     case 'if':
       return run(truthy(await of(statement.test)) ? statement.body : statement.otherwise, frame)
     case 'for':

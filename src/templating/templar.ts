@@ -70,7 +70,7 @@ export class Templar implements Evaluator {
   }
 
   async resolve(value: Value): Promise<Value> {
-    if (value instanceof Template) return this.hinting(templar => templar.resolveInline(value))
+    if (value instanceof Template) return this.hinting(templar => Templar.resolveInline(templar, value))
     if (value instanceof Computed) return this.resolve(await this.force(value))
     // In order, and each as its own render: a lookup runs again wherever it is named.
     const resolved = holdsLazy(value) ? await mapMembers(value, member => this.resolve(member)) : value
@@ -121,7 +121,21 @@ export class Templar implements Evaluator {
   }
 
   renderFile(file: TemplateFile, options: FileOptions): Promise<Value> {
-    return this.hinting(templar => templar.enter(file).renderEntered(file, options))
+    return this.hinting(async outer => {
+      const inner = outer.enter(file)
+      const parsed = parseLocated(file, options.syntax)
+      const printed = await renderTemplate(parsed.body, new Scope(), new Rendering(inner, parsed, options), file)
+      const value = await inner.deep(printed)
+      const { printsValues, textResults } = inner.host
+      if (printsValues && options.readsBack) return finalize(legacyValue(value, file.text, textResults), true)
+      const text = withFinalNewlines(
+        printsValues ? legacyText(value) : value,
+        file.text,
+        options.syntax?.newline_sequence,
+      )
+      if (options.readsBack) notePrinted(inner.host, text, file)
+      return finalize(text, true)
+    })
   }
 
   apply(kind: Kind, name: string, args: Value[], kwargs: Dict = new Map()): Awaitable<Value> {
@@ -150,11 +164,11 @@ export class Templar implements Evaluator {
     }
   }
 
-  private resolveInline(template: Template): Promise<Value> {
-    return this.located(template, async () => {
-      const inner = this.enter(template)
+  private static resolveInline(outer: Templar, template: Template): Promise<Value> {
+    return outer.located(template, async () => {
+      const inner = outer.enter(template)
       const own = await inner.renderInline(template)
-      return finalize(holdsLazy(own) ? await inner.deep(own) : own, this.host.legacy)
+      return finalize(holdsLazy(own) ? await inner.deep(own) : own, outer.host.legacy)
     })
   }
 
@@ -165,21 +179,6 @@ export class Templar implements Evaluator {
     if (this.host.isVaulted?.(template.original ?? template)) this.host.markSecret?.((value = await this.deep(value)))
     notePrinted(this.host, value, template)
     return this.host.printsValues ? legacyValue(value, text, this.host.textResults) : withFinalNewlines(value, text)
-  }
-
-  private async renderEntered(file: TemplateFile, options: FileOptions): Promise<Value> {
-    const parsed = parseLocated(file, options.syntax)
-    const printed = await renderTemplate(parsed.body, new Scope(), new Rendering(this, parsed, options), file)
-    const value = await this.deep(printed)
-    const { printsValues, textResults } = this.host
-    if (printsValues && options.readsBack) return finalize(legacyValue(value, file.text, textResults), true)
-    const text = withFinalNewlines(
-      printsValues ? legacyText(value) : value,
-      file.text,
-      options.syntax?.newline_sequence,
-    )
-    if (options.readsBack) notePrinted(this.host, text, file)
-    return finalize(text, true)
   }
 
   /** Renders what `lazy` gave as part of `lazy`, so that a value which holds itself is noticed. */

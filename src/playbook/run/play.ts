@@ -17,10 +17,9 @@ export async function openPlayRun(run: Run, play: Play): Promise<PlayRun> {
   const playRun = newPlayRun(run, play)
   await readVarsFiles(playRun, undefined, () => templarFor(playRun, play))
   const templar = templarFor(playRun, play)
-  const name =
-    play.keywords.get('name') ||
+  playRun.name =
+    (await labelOf(play.keywords.get('name') ?? '', templar)) ||
     (await patternsOf(play, templar).catch(() => [toText(play.keywords.get('hosts') ?? '')])).join(',')
-  playRun.name = await labelOf(name, templar)
   return playRun
 }
 

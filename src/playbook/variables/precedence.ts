@@ -24,6 +24,9 @@ export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Va
   for (const { params } of chain) layers.push(params)
   if (host) layers.push(host.setFacts, host.includedVars)
   addAsOne(layers, inner, each => (each.keywords.has('vars') ? varsOf(each) : undefined))
+  // An import_role's variables are also the role's own, which matters only when mappings merge.
+  for (const [n, each] of inner.entries())
+    if (each.isImport && n > 0 && inner[n - 1]?.role !== each.role) layers.push(varsOf(each))
   if (role) layers.push(role.entryVars)
   for (const { vars } of family) layers.push(vars)
   for (const { vars, entryVars } of chain.slice(1)) layers.push(vars, entryVars)

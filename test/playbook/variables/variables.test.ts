@@ -93,9 +93,13 @@ t.test('hash_behaviour=merge joins the levels of precedence, but not a task with
 - vars: {m: {block: 1}}
   block:
     - assert: {that: "m | sort == ['extra', 'fact', 'first', 'play', 'second', 'task']"}
-      vars: {m: {task: 1}}`
+      vars: {m: {task: 1}}
+- {import_role: {name: web}, vars: {m: {role: 1}}}`
   return passes(t, tasks, 'vars: {m: {play: 1}}\nvars_files: [list.yml]', {
-    files: { 'list.yml': '- m: {first: 1}\n- m: {second: 1}\n' },
+    files: {
+      'list.yml': '- m: {first: 1}\n- m: {second: 1}\n',
+      'roles/web/tasks/main.yml': '- {assert: {that: m.role + m.own == 2}, vars: {m: {own: 1}}}',
+    },
     args: ['-e', '{"m": {"extra": 1}}'],
     env: { ANSIBLE_HASH_BEHAVIOUR: 'merge' },
   })
@@ -156,4 +160,17 @@ t.test("include_vars reads the folder beside the task's file, in the order of it
 - assert: {that: ["last == 'a/c' and stray is undefined", "'nope' in missing.message"]}`
   const files = Object.fromEntries(['a', 'a-b', 'a/c'].map(name => [`env/${name}/v.yml`, `last: ${name}`]))
   return passes(t, tasks, '', { files: { ...files, 'vars/env/v.yml': 'stray: 1' } })
+})
+
+t.test('an undefined name in vars_files is skipped until facts are gathered, and then stops the run', async t => {
+  const tasks = `
+- assert: {that: found == 1}
+- set_fact: {module_setup: true, cacheable: true}
+- debug: {msg: too far}`
+  const header = "vars_files: [[found.yml, '{{ unused }}.yml'], '{{ stage }}.yml']"
+  const run = await play(onLocalhost(tasks, header), { files: { 'found.yml': 'found: 1' } })
+  t.strictSame([run.status, run.stdout.includes('All assertions passed')], [1, true])
+  contains(t, run.stderr, "'stage' is undefined. The file is skipped")
+  contains(t, run.stderr, "'stage' is undefined. Define it")
+  lacks(t, run.output, /too far|'unused' is/)
 })
