@@ -2,7 +2,7 @@ import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
 import { OMIT, dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
-import { nodeIn, type Node, type Play, type Task } from '../model.js'
+import { nodeIn, ownNameOf, type Node, type Play, type Task } from '../model.js'
 import { filesNamed } from '../paths.js'
 import { templarFor } from '../run/task/lookup-context.js'
 import type { Loader } from './loader.js'
@@ -13,7 +13,7 @@ export function roleValidation(meta: Dict, entryPoint: string, parent: Node): Ta
   const { role } = parent
   if (!spec?.size || !role) return []
   const summary = spec.has('short_description') ? ` - ${toText(spec.get('short_description') ?? '')}` : ''
-  const context = dictOf({ type: 'role', name: role.name, argument_spec_name: entryPoint, path: role.path })
+  const context = dictOf({ type: 'role', name: ownNameOf(role), argument_spec_name: entryPoint, path: role.path })
   const args = { provided_arguments: role.params, validate_args_context: context }
   return [validationTask(`'${entryPoint}'${summary}`, spec, args, parent)]
 }

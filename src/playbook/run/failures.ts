@@ -32,7 +32,7 @@ export async function spreadFailure(
     isLinear && ((await boolKeyword(task, 'any_errors_fatal', templar)) ?? run.options.settings.anyErrorsFatal)
   for (const host of forAll || isFatal ? batch : []) {
     const { course } = host
-    if (course.isFailing) continue
+    if (course.isFailing && !course.isCleared) continue
     // A rescue that is under way is not gone through again, or the task would run a second time.
     if (forAll === 'run_once') course.rescues = course.rescues.filter(rescue => !rescue.isUnderWay)
     failHost(host, playRun)

@@ -90,9 +90,11 @@ async function hostForAll(
 /** Registers a result, counts it, notifies its handlers and reports it. */
 async function recordOutcome(call: TaskCall, outcome: Outcome, seconds: number): Promise<void> {
   const { run, playRun, task, started, host, recipients } = call
-  const canRescue = host.course.rescues.length > 0
   const { result, isIgnored: ignored = false, isLoop = false } = outcome
   const status = statusOf(result)
+  // A rescue must not hide that the work was never tried, or undo what was never done.
+  if (task.refusal && status === 'failed') host.course.rescues = []
+  const canRescue = host.course.rescues.length > 0
   if (status !== 'failed') for (const facts of outcome.facts ?? []) storeFacts(facts, call)
   if (status !== 'failed') addStats(run.stats, result, isLoop, recipients)
   const register = task.keywords.get('register')

@@ -132,6 +132,12 @@ testRuns(t, [
     { 'roles/r/tasks/main.yml': `[{block: [${failOn('a')}], always: [${say('tidy')}]}, ${say('end')}]` },
   ],
   [
+    'a later fatal failure stops a cleared host from catching up',
+    onAll(`tasks: [{include_tasks: f.yml}, ${AFTER}, ${CLEAR}, ${failOn('b', 'any_errors_fatal: true')}]`) + NEXT,
+    { status: 2, a: 'fail!', b: 'fail? after fail!', c: 'fail? after fail?' },
+    { 'f.yml': `[${failOn('a')}]` },
+  ],
+  [
     'end_play holds for a cleared host too',
     onAll(`tasks: [{include_tasks: f.yml}, ${AFTER}, ${CLEAR}, {meta: end_play}]`),
     { status: 0, a: 'fail!', b: 'fail? after', c: 'fail? after' },
@@ -142,6 +148,15 @@ testRuns(t, [
     onAll(`order: reverse_sorted, tasks: [${failOn('b')}, {name: add, add_host: {name: z}},
       ${say("{{ [ansible_play_hosts_all, ansible_play_hosts, ansible_play_batch, ansible_current_hosts, ansible_failed_hosts] | map('join') | join('/') }}", 'run_once: true')}]`),
     { status: 2, a: 'fail?', b: 'fail!', c: 'fail? add abcz/acz/ca/ca/b' },
+  ],
+])
+
+testRuns(t, [
+  [
+    'no rescue hides a module that cannot be run here, though always runs',
+    onAll(`tasks: [{block: [{name: far, some.collection.module: {}, when: ${isIn('a')}}],
+      rescue: [${say('undo')}], always: [${say('tidy')}]}]`),
+    { status: 2, a: 'far! tidy', b: 'far? tidy', c: 'far? tidy' },
   ],
 ])
 
