@@ -116,6 +116,7 @@ t.test('the JSON filters take a profile', t =>
       ["{{ text | from_json(profile='tagless') }}", { a: [{ __ansible_unsafe: 'x' }] }],
       ["{{ text | from_json(profile='nope') }}", /profile must be one of/],
       [`{{ '{"__ansible_vault": "x"}' | from_json(profile='legacy') }}`, /give that key to 'unvault'/],
+      [`{{ ('{"a": {"__ansible_vault": "x"}, "b": 1}' | from_json(profile='legacy')).b }}`, 1],
       ["{{ [1] | to_json(profile='tagless') }}", '[1]'],
       ["{{ [1] | to_json(profile='legacy') }}", /the only profile/],
       ['{{ 1 | default(boolean=true, boolean=true) }}', /keyword argument repeated/],

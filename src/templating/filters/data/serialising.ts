@@ -3,7 +3,7 @@ import { readJsonValue } from '../../../values/json-reader.js'
 import { writeJsonValue } from '../../../values/json-writer.js'
 import { checkSize } from '../../../values/limits.js'
 import { bounded, isContainer, sizeOf } from '../../../values/size.js'
-import { isDict, type Value } from '../../../values/value.js'
+import { Computed, isDict, type Value } from '../../../values/value.js'
 import { readPlaybookDocuments, readPlaybookYaml } from '../../../yaml/playbook.js'
 import type { ScalarStyle } from '../../../yaml/scalar-style.js'
 import { builtin, type Library } from '../../callable.js'
@@ -81,7 +81,12 @@ const toYaml = (nice: boolean): Callable =>
 /** ansible-inventory writes text that must not be rendered as `{"__ansible_unsafe": text}`. */
 function unwrapUnsafe(value: Value): Value {
   if (isDict(value) && value.has('__ansible_vault'))
-    throw new InputError("it cannot open __ansible_vault. Leave out the profile, and give that key to 'unvault'.")
+    // The rest of an inventory can still be read.
+    return new Computed(() => {
+      throw new InputError(
+        "from_json cannot open __ansible_vault. Leave out the profile, and give that key to 'unvault'.",
+      )
+    })
   const text = isDict(value) ? value.get('__ansible_unsafe') : undefined
   return text === undefined ? withMembers(value, unwrapUnsafe) : asString(text)
 }
