@@ -15,7 +15,10 @@ const words = process.argv.slice(2)
 watchReports()
 
 async function main(): Promise<void> {
-  await parserFor(program, words).parseAsync()
+  // Through a link it reads the settings, which no other start should pay for.
+  const asksVersion = words.some(word => word.startsWith('--v') && '--version'.startsWith(word))
+  const version = asksVersion ? (await import('./version.js')).versionOf(program) : ''
+  await parserFor(program, words, version).parseAsync()
 }
 
 main().catch((error: unknown) => {

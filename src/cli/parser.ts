@@ -9,7 +9,6 @@ import { UsageError, type Grammar } from './flags/flag.js'
 import { COMMANDS, LINKS } from './grammar.js'
 import { moduleCommand } from './module.js'
 import { sandboxCommand } from './sandbox.js'
-import { versionOf } from './version.js'
 
 export const grammarOf = (program: string): Grammar => {
   const linked = LINKS.get(program)
@@ -17,7 +16,7 @@ export const grammarOf = (program: string): Grammar => {
 }
 
 /** yargs, set up to run the command in `words`. `program` is trueup, or the name of a link to it. */
-export function parserFor(program: string, words: string[]): Argv {
+export function parserFor(program: string, words: string[], version = ''): Argv {
   const grammar = grammarOf(program)
   const line = readCommandLine(words, grammar)
   const reached = line.commands.reduce((outer, name) => outer.commands?.[name] ?? outer, grammar)
@@ -28,7 +27,7 @@ export function parserFor(program: string, words: string[]): Argv {
     .strict()
     .recommendCommands()
     .detectLocale(false)
-    .version(line.flags.some(([name]) => name === 'version') ? versionOf(program) : '')
+    .version(version)
     .alias('help', 'h')
     .fail((message, error) => {
       throw message ? new UsageError(asSentence(message)) : error
