@@ -26,7 +26,10 @@ export const debug = defineAction({
     const given = await call.templar.resolve(args.var ?? null)
     if (given === null || given === '' || given === OMIT) return dictOf({ msg: args.msg })
     const expression = toText(given)
-    return new Map([[expression, await show(args.var ?? null, expression, call)]])
+    const shown = await show(args.var ?? null, expression, call)
+    if (shown !== OMIT) return new Map([[expression, shown]])
+    const warnings = [`'${expression}' is omit, and could not be omitted here. A placeholder stands for it.`]
+    return dictOf({ warnings }).set(expression, toText(shown))
   },
 })
 
@@ -38,7 +41,7 @@ async function show(written: Value, expression: string, { templar, task }: TaskC
       ? templar.evaluate(new Template(expression, task.location))
       : evaluateAuthored(templar, expression, task.location)
     const found = await value
-    return found === OMIT ? toText(found) : finalize(templar.host.legacy ? found : withPlaceholders(found), true)
+    return finalize(templar.host.legacy ? found : withPlaceholders(found), true)
   } catch (error) {
     if (!(error instanceof UndefinedError)) throw error
     return templar.host.legacy ? 'VARIABLE IS NOT DEFINED!' : `<< error 1 - ${error.message} >>`

@@ -8,6 +8,9 @@ export interface SyntaxOptions {
   variable_end_string: string
   comment_start_string: string
   comment_end_string: string
+  /** Empty for none. */
+  line_statement_prefix: string
+  line_comment_prefix: string
   trim_blocks: boolean
   lstrip_blocks: boolean
   newline_sequence: string
@@ -21,6 +24,8 @@ export const DEFAULT_SYNTAX: SyntaxOptions = {
   variable_end_string: '}}',
   comment_start_string: '{#',
   comment_end_string: '#}',
+  line_statement_prefix: '',
+  line_comment_prefix: '',
   trim_blocks: true,
   lstrip_blocks: false,
   newline_sequence: '\n',

@@ -13,6 +13,8 @@ export interface Token {
 }
 
 const SPACE = /\s*/y
+const REST_OF_LINE = /[^\n]*/y
+const END_OF_LINE = /\s*(?:\n|$)/y
 const FLOAT = /(?<!\.)(?:\d+_)*\d+(?:(?:\.(?:\d+_)*\d+)?e[+-]?(?:\d+_)*\d+|\.(?:\d+_)*\d+)/iy
 const INTEGER = /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9](?:_?\d)*|0(?:_?0)*/iy
 /** Tried first, since the whole rule is slow to compile and seldom needed. */
@@ -42,15 +44,17 @@ function compile(options: SyntaxOptions): Record<'open' | 'print' | 'block' | 'c
     escapeRegExp(each),
   )
   const closing = (mark?: string): string => `(?:\\+${mark}|-${mark}\\s*|${mark}${options.trim_blocks ? '\\n?' : ''})`
-  const openers = [options.block_start_string, options.variable_start_string, options.comment_start_string]
-  return {
-    open: new RegExp(
-      `(${openers
-        .sort((a, b) => b.length - a.length)
-        .map(each => escapeRegExp(each))
-        .join('|')})([-+]?)`,
-      'g',
+  const opener = (mark: string, before = ''): [string, string] => [mark, before + escapeRegExp(mark)]
+  const openers = [
+    ...[options.block_start_string, options.variable_start_string, options.comment_start_string].map(each =>
+      opener(each),
     ),
+    opener(options.line_statement_prefix, '(?<statement>(?<![^\\n])[ \\t\\v]*)'),
+    opener(options.line_comment_prefix, '(?<remark>(?<![^\\S\\n])[^\\S\\n]*)'),
+  ]
+  const longestFirst = openers.filter(([mark]) => mark).sort(([a], [b]) => b.length - a.length)
+  return {
+    open: new RegExp(`(${longestFirst.map(([, pattern]) => pattern).join('|')})(?<control>[-+]?)`, 'g'),
     print: new RegExp(`-${printEnd}\\s*|${printEnd}`, 'y'),
     block: new RegExp(closing(end), 'y'),
     comment: new RegExp(closing(commentEnd), 'g'),
@@ -81,14 +85,16 @@ export function lexTemplate(text: string, start: number, options: SyntaxOptions,
   }
 
   for (let open = find(patterns.open); open; open = find(patterns.open)) {
-    const [whole, opener, control] = open
+    const [whole, opener] = open
+    const { statement, remark, control } = open.groups ?? {}
     const isPrint = opener === options.variable_start_string
     takeText(open.index, isPrint ? control || '+' : control)
     offset = open.index + whole.length
     refuseTooMany(tokens.length, offset)
 
     const raw = opener === options.block_start_string && matchAt(patterns.raw, text, offset)
-    if (raw || opener === options.comment_start_string) {
+    if (remark !== undefined) offset += matchAt(REST_OF_LINE, text, offset)?.length ?? 0
+    else if (raw || opener === options.comment_start_string) {
       offset += raw ? raw.length : 0
       const close = find(raw ? patterns.endRaw : patterns.comment)
       if (!close) throw new TemplateSyntaxError(raw ? 'raw has no endraw.' : UNCLOSED_COMMENT, open.index)
@@ -96,7 +102,8 @@ export function lexTemplate(text: string, start: number, options: SyntaxOptions,
       offset = close.index + close[0].length
     } else {
       tokens.push({ type: isPrint ? 'print' : 'block', text: whole, offset: open.index })
-      offset = lexCode(text, offset, tokens, isPrint ? patterns.print : patterns.block, !(isPrint && rawBackslashes))
+      const closer = isPrint ? patterns.print : statement === undefined ? patterns.block : END_OF_LINE
+      offset = lexCode(text, offset, tokens, closer, !(isPrint && rawBackslashes))
     }
   }
   takeText(text.length)
@@ -116,6 +123,11 @@ const BRACKETS = new Map(Object.entries({ '(': 1, '[': 1, '{': 1, ')': -1, ']': 
 function lexCode(text: string, from: number, tokens: Token[], closer: RegExp | undefined, escapes: boolean): number {
   let depth = 0
   for (let offset = from; ;) {
+    const lineEnd = closer === END_OF_LINE && depth <= 0 ? matchAt(closer, text, offset) : undefined
+    if (lineEnd !== undefined) {
+      tokens.push({ type: 'close', text: lineEnd, offset })
+      return offset + lineEnd.length
+    }
     offset += matchAt(SPACE, text, offset)?.length ?? 0
     if (offset >= text.length) return offset
     const close = closer && depth <= 0 && matchAt(closer, text, offset)
