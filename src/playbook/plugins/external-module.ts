@@ -66,15 +66,17 @@ function protocolOf(name: string, file: string, env: NodeJS.ProcessEnv, moduleUt
   const unsupported = (reason: string): InputError => new InputError(`The module '${name}' (${file}) ${reason}`)
 
   if (!isBinary && /^\s*(from|import) +(ansible\.module_utils|ansible_collections\.|\.+module_utils)/m.test(source)) {
-    if (!hasAnsible(env))
+    const ansible = findAnsible(env)
+    if (!ansible)
       throw unsupported("needs Ansible's Python library, which python3 cannot import. Install ansible-core for it.")
     return {
-      prepare(args, folder) {
+      async prepare(args, folder, ctx) {
         const argumentsFile = writePrivate(folder, 'args', asJson(dictOf({ ANSIBLE_MODULE_ARGS: args })))
         return [
-          'python3',
+          ...(await interpreterOf(['/usr/bin/python'], ctx)),
           '-B',
           pythonScript('run_module.py'),
+          ansible,
           file,
           argumentsFile,
           path.join(file, '../../module_utils'),
@@ -123,7 +125,9 @@ async function interpreterOf([program, ...options]: string[], ctx: ModuleContext
   return [program === '/usr/bin/python' ? 'python3' : program, ...options]
 }
 
-function hasAnsible(env: NodeJS.ProcessEnv): boolean {
-  const args = ['-B', '-c', 'import ansible.release']
-  return spawnSync('python3', args, { env, cwd: '/', timeout: 30_000, stdio: 'ignore' }).status === 0
+/** The `__init__.py` of the Ansible that python3 imports. */
+function findAnsible(env: NodeJS.ProcessEnv): string | undefined {
+  const args = ['-B', '-c', 'import ansible.release; print(ansible.__file__)']
+  const { status, stdout } = spawnSync('python3', args, { env, cwd: '/', timeout: 30_000, encoding: 'utf8' })
+  return status === 0 ? stdout.trim().split('\n').at(-1) : undefined
 }

@@ -1,13 +1,18 @@
-"""Runs a user's AnsibleModule on the installed Ansible: run_module.py MODULE ARGUMENTS_FILE [MODULE_UTILS...]"""
+"""Runs a user's AnsibleModule on the installed Ansible: run_module.py ANSIBLE MODULE ARGUMENTS_FILE [MODULE_UTILS...]"""
 
+import importlib.util
 import runpy
 import sys
 
-import ansible.module_utils
-
-_, file, arguments, *folders = sys.argv
+_, ansible, file, arguments, *folders = sys.argv
 sys.argv = [file, arguments]
-ansible.module_utils.__path__.extend(folders)
+
+# The chosen interpreter may have no Ansible, and must get no other package from the one that has.
+spec = importlib.util.spec_from_file_location("ansible", ansible)
+assert spec and spec.loader
+sys.modules["ansible"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["ansible"])
+importlib.import_module("ansible.module_utils").__path__.extend(folders)
 
 root, marker, rest = file.rpartition("/ansible_collections/")
 if marker and "/plugins/" in rest:

@@ -47,9 +47,11 @@ async function interpreterFor(
 ): Promise<string | undefined> {
   const variable = async (name: string): Promise<string> =>
     toText((await host.resolve(host.variables.get(name) ?? null)) ?? '')
-  if (language !== 'shell') return (await variable(`ansible_${language}_interpreter`)) || undefined
+  const { config } = run.options.settings
+  const setting = language === 'python' ? config.given('INTERPRETER_PYTHON') : undefined
+  if (language !== 'shell') return (await variable(`ansible_${language}_interpreter`)) || setting || undefined
   // Ansible hands a raw line straight to the connection, which knows only the setting.
   const chosen = module === 'raw' ? '' : await variable('ansible_shell_executable')
   // The setting may go on with options, such as `/bin/bash -l`.
-  return (chosen || run.options.settings.config.get('DEFAULT_EXECUTABLE')).trim().split(/\s/)[0]
+  return (chosen || config.get('DEFAULT_EXECUTABLE')).trim().split(/\s/)[0]
 }

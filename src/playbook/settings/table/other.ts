@@ -37,20 +37,13 @@ export const OTHER = {
     TASK_DEBUGGER_IGNORE_ERRORS: flag(true, 'defaults.task_debugger_ignore_errors ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS'),
     'callback.tree.directory': path('~/.ansible/tree', 'callback_tree.directory ANSIBLE_CALLBACK_TREE_DIR'),
   }),
-  ...noBearing(
-    "Your own Python modules run with the `python3` on PATH, and Python's folders are not searched for collections",
-    {
-      COLLECTIONS_SCAN_SYS_PATH: flag(true, 'defaults.collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH'),
-      INTERPRETER_PYTHON: text(
-        'auto',
-        'defaults.interpreter_python ANSIBLE_PYTHON_INTERPRETER ansible_python_interpreter',
-      ),
-      INTERPRETER_PYTHON_FALLBACK: list(
-        'python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3',
-        'ansible_interpreter_python_fallback',
-      ),
-    },
-  ),
+  ...noBearing("`auto` means the `python3` on PATH, and Python's folders are not searched for collections", {
+    COLLECTIONS_SCAN_SYS_PATH: flag(true, 'defaults.collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH'),
+    INTERPRETER_PYTHON_FALLBACK: list(
+      'python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3',
+      'ansible_interpreter_python_fallback',
+    ),
+  }),
   ...noBearing('They are for ansible-galaxy, ansible-doc and ansible-console', {
     GALAXY_CACHE_DIR: path('{{HOME}}/galaxy_cache', 'galaxy.cache_dir ANSIBLE_GALAXY_CACHE_DIR'),
     GALAXY_COLLECTIONS_PATH_WARNING: flag(

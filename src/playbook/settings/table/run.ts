@@ -7,6 +7,10 @@ export const RUN = {
     ANY_ERRORS_FATAL: flag(false, 'defaults.any_errors_fatal ANSIBLE_ANY_ERRORS_FATAL'),
     DEFAULT_BECOME: flag(false, 'privilege_escalation.become ANSIBLE_BECOME'),
     DEFAULT_BECOME_USER: text('root', 'privilege_escalation.become_user ANSIBLE_BECOME_USER'),
+    INTERPRETER_PYTHON: text(
+      'auto',
+      'defaults.interpreter_python ANSIBLE_PYTHON_INTERPRETER ansible_python_interpreter',
+    ),
     DEFAULT_EXECUTABLE: text('/bin/sh', 'defaults.executable ANSIBLE_EXECUTABLE'),
     DEFAULT_FORCE_HANDLERS: flag(false, 'defaults.force_handlers ANSIBLE_FORCE_HANDLERS'),
     DEFAULT_FORKS: integer(5, 'defaults.forks ANSIBLE_FORKS'),
