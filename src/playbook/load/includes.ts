@@ -15,6 +15,7 @@ import {
   type Block,
   type Node,
   type Origin,
+  type Play,
   type Step,
   type Task,
 } from '../model.js'
@@ -90,6 +91,7 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
     const includeVars = parent.params ?? varsOf(task)
     const request = { ...given, includeVars, keywords: new Map(), params: new Map() }
     const block = await loadRole(request, parent, loader)
+    freeInnerHandlers(block, play)
     // Only now, so that it comes after any role that it imports.
     if (isPublic) play.roles.push(block.role)
     play.usedRoles.push(block.role)
@@ -109,6 +111,25 @@ async function loadTarget(task: Task, args: Dict, parent: Node, loader: Loader):
     throw new FatalError(`${name} must hold a list of tasks, not a ${typeName(content)}.`, location, status)
   }
   return { target: file, steps: await loader.loadSteps(content, parent, entering(loader, file)) }
+}
+
+/**
+ * The conditions around a role do not reach the handlers of the roles that it imports. Those may win over namesakes,
+ * and so answer for hosts that skip this role.
+ */
+function freeInnerHandlers(roleBlock: Block, play: Play): void {
+  const outer = lineage(roleBlock).slice(1)
+  const conditional = outer.slice(0, outer.indexOf(play)).filter(node => node.keywords.has('when'))
+  if (conditional.length === 0) return
+  const copies = new Map<Node, Node>([[play, play]])
+  const copyOf = (node: Node): Node => {
+    const keywords = conditional.includes(node) ? new Map(node.keywords).set('when', null) : node.keywords
+    const copy = copies.get(node) ?? { ...node, keywords, parent: node.parent && copyOf(node.parent) }
+    copies.set(node, copy)
+    return copy
+  }
+  for (const handler of play.handlers)
+    if (handler.parent && lineage(handler).includes(roleBlock)) handler.parent = copyOf(handler.parent)
 }
 
 /** In a role, its own tasks folder comes first, except for an import in a file that was itself included or imported. */

@@ -132,12 +132,6 @@ testRuns(t, [
     { 'roles/r/tasks/main.yml': `[{block: [${failOn('a')}], always: [${say('tidy')}]}, ${say('end')}]` },
   ],
   [
-    'a later fatal failure stops a cleared host from catching up',
-    onAll(`tasks: [{include_tasks: f.yml}, ${AFTER}, ${CLEAR}, ${failOn('b', 'any_errors_fatal: true')}]`) + NEXT,
-    { status: 2, a: 'fail!', b: 'fail? after fail!', c: 'fail? after fail?' },
-    { 'f.yml': `[${failOn('a')}]` },
-  ],
-  [
     'end_play holds for a cleared host too',
     onAll(`tasks: [{include_tasks: f.yml}, ${AFTER}, ${CLEAR}, {meta: end_play}]`),
     { status: 0, a: 'fail!', b: 'fail? after', c: 'fail? after' },
@@ -160,7 +154,7 @@ testRuns(t, [
   ],
 ])
 
-// Ansible drops the other hosts in these. docs/ansible.md lists them.
+// Ansible answers otherwise in these. docs/ansible.md lists them.
 testRuns(t, [
   [
     'all hosts go through the rescue and the always of a run_once task',
@@ -171,5 +165,11 @@ testRuns(t, [
     'hosts that were rescued from a fatal failure take part in later plays',
     onAll(`any_errors_fatal: true, tasks: [{block: [${failOn('a')}], rescue: [${say('undo')}]}]`) + NEXT,
     { status: 0, a: 'fail! undo next', b: 'fail? undo next', c: 'fail? undo next' },
+  ],
+  [
+    'a later fatal failure stops a cleared host from catching up',
+    onAll(`tasks: [{include_tasks: f.yml}, ${AFTER}, ${CLEAR}, ${failOn('b', 'any_errors_fatal: true')}]`) + NEXT,
+    { status: 2, a: 'fail!', b: 'fail? after fail!', c: 'fail? after fail?' },
+    { 'f.yml': `[${failOn('a')}]` },
   ],
 ])

@@ -50,6 +50,15 @@ testRuns(
       },
     ],
     [
+      'a role that is skipped does not silence the handlers of one that it imports',
+      onAll(`roles: [q], tasks: [{import_role: {name: r}, when: false}, ${notifying('h')}]`),
+      { status: 0, a: 'edit h' },
+      {
+        'roles/r/tasks/main.yml': '[{import_role: {name: q}}]',
+        'roles/q/handlers/main.yml': `[${say('h', 'name: h')}]`,
+      },
+    ],
+    [
       "a rescue among the handlers does not answer to its block's topic",
       onAll(
         `tasks: [${notifying('t')}], handlers: [{block: [${say('h', 'listen: t')}], rescue: [${say('undo', 'listen: t')}]}]`,
