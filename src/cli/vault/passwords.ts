@@ -28,15 +28,19 @@ export async function chosenEncryption(session: VaultSession): Promise<Encrypt> 
   return withWanted(secrets, session)
 }
 
-/** What `rekey` encrypts with. The configured labels count only when one of them is asked for. */
+/** What `rekey` encrypts with. The configured labels count only when no new password is named, and one is asked for. */
 export async function newEncryption(session: VaultSession): Promise<Encrypt> {
   const { flags, settings } = session
   const [id, file] = [flags['new-vault-id'], flags['new-vault-password-file']]
   const given = [id ?? [], file === undefined ? [] : `@${file}`].flat()
+  // No other may take the place of a password that was named: a configured one is most likely the old one.
+  if (given.length) {
+    const secrets = await readVaultSecrets(given, { ...session, isNew: true })
+    return withWanted(secrets, session, flags['encrypt-vault-id'] ?? null)
+  }
   const configured = settings.config.get('DEFAULT_VAULT_IDENTITY_LIST').length
-  const all = allVaultIds(given, settings, flags['ask-vault-password'])
-  // If the password that was named cannot be read, no other may take its place.
-  const ids = wantedLabel(session) ? all : given.length ? given : all.slice(configured)
+  const all = allVaultIds([], settings, flags['ask-vault-password'])
+  const ids = wantedLabel(session) ? all : all.slice(configured)
   const secrets = await readVaultSecrets(ids.length ? ids : [PLAIN_PROMPT], { ...session, isNew: true })
   // A typed password is meant as the new one, whatever file ansible.cfg names.
   return withWanted(ids.at(-1) === PLAIN_PROMPT && !wantedLabel(session) ? secrets.slice(-1) : secrets, session)
@@ -47,8 +51,7 @@ const wantedLabel = ({ flags, settings }: VaultSession): string | null =>
 
 const labelsOf = (secrets: VaultSecret[]): string => secrets.map(secret => secret.label).join(', ')
 
-function withWanted(secrets: VaultSecret[], session: VaultSession): Encrypt {
-  const wanted = wantedLabel(session)
+function withWanted(secrets: VaultSecret[], session: VaultSession, wanted = wantedLabel(session)): Encrypt {
   const secret = secrets.find(({ label }) => !wanted || label === wanted)
   if (!secret) throw new InputError(`No vault password has the label ${wanted}. There are: ${labelsOf(secrets)}.`)
   return encryption(secret.bytes, secret.label, session)

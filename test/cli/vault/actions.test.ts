@@ -54,6 +54,18 @@ t.test('rekey changes all files or none, and keeps their modes', async t => {
   t.strictSame([...['a', 'b'].map(name => String(decryptVault(read(name), ['new']))), mode('a')], ['A', 'B', 0o644])
 })
 
+t.test('rekey never takes a configured password for the one that is named', async t => {
+  const { vault, read } = setUp({ a: seal('A'), b: seal('B') })
+  const env = { ANSIBLE_VAULT_IDENTITY_LIST: 'dev@one', ANSIBLE_VAULT_ENCRYPT_IDENTITY: 'dev' }
+  matches(t, await vault('rekey a --new-vault-id dev@typo', { env }), { exitCode: 1, stderr: /Cannot read typo/ })
+  await vault('rekey a --new-vault-id dev@two --encrypt-vault-id dev', { env })
+  await vault('rekey b --new-vault-password-file two', { env })
+  t.strictSame(
+    ['a', 'b'].map(name => String(decryptVault(read(name), ['two']))),
+    ['A', 'B'],
+  )
+})
+
 t.test('nothing is written when the password or the output is in doubt', async t => {
   const files = { plain: 'text', sealed: seal('text') }
   const { vault, read } = setUp(files)
