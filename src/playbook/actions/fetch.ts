@@ -5,7 +5,7 @@ import { expandHome } from '../../machine/files/expand-path.js'
 import type { Files } from '../../machine/files/files.js'
 import { inTurn } from '../../machine/files/locks.js'
 import { isAccessible } from '../../machine/files/reader.js'
-import { makeFolders } from '../../machine/files/tree.js'
+import { isOutside, makeFolders } from '../../machine/files/tree.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { dictOf, type Dict } from '../../values/value.js'
 import { templarFor } from '../run/task/lookup-context.js'
@@ -40,6 +40,8 @@ export const fetch = defineAction({
     const top = expandHome(args.dest)
     const below = !args.flat ? `/${host.name}/${src}` : top.endsWith('/') ? path.basename(src) : ''
     const dest = files.resolve(top + below)
+    if (!args.flat && isOutside(files.resolve(top), dest))
+      throw new InputError(`${src} would be written to ${dest}, outside dest. Give src in full, or set flat: true.`)
 
     const problem = whyUnreadable(files, src)
     const turn = { signal: call.signal, env: context.env, warn: () => undefined }

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { contains } from '../../support/assertions.js'
-import { play, recapOf, trueup } from '../../support/command.js'
+import { folderWith, play, recapOf, trueup } from '../../support/command.js'
 
 const playbook = `
 - hosts: all
@@ -37,4 +37,18 @@ t.test('check, run, run again', async t => {
   t.equal(fs.readFileSync(`${cwd}/flat/two/a`, 'utf8'), 'text')
   t.strictSame(recapOf(await run()).two, { ok: 6, ignored: 1 })
   contains(t, await run('-e', 'ansible_connection=ssh'), "uses the connection 'ssh'")
+})
+
+t.test('a source with .. does not overwrite a file outside dest', async t => {
+  const book = `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - fetch: {src: ../f, dest: got}
+    - fetch: {src: ../../f, dest: got}`
+  const cwd = folderWith({ f: 'far', 'a/f': 'near', 'a/b/f': 'precious', 'a/b/play.yml': book })
+  const { exitCode, stdout } = await trueup(['play', 'play.yml'], { cwd: `${cwd}/a/b` })
+  contains(t, stdout, 'outside dest')
+  const read = name => fs.readFileSync(`${cwd}/a/b/${name}`, 'utf8')
+  t.strictSame([exitCode, read('got/f'), read('f')], [2, 'near', 'precious'])
 })
