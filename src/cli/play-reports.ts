@@ -14,6 +14,7 @@ import { messageOf } from '../values/input-error.js'
 import { stringifyJson } from '../values/json.js'
 import { BufferedOutput } from './buffered-output.js'
 import { makeReportFolder, openReport, writeReport } from './reports.js'
+import { printWarning } from './terminal.js'
 
 export interface ReportFlags {
   output?: string
@@ -64,7 +65,7 @@ async function reportsFor(
   const text = textOptionsFor(options, output, process.stdout)
   const isRun = options.inspect.length === 0
   const stdout = flags.output === 'json' ? 'lines' : isRun ? callbacks.stdout : 'default'
-  const log = options.settings.logPath ? logTo(options.settings.logPath) : undefined
+  const log = logTo(options.settings.logPath)
   const listeners = [await stdoutReport(stdout, options, text)]
   if (log) listeners.push(asText(stdout, { ...text, out: log, err: log, paint: painter({}, {}) }))
 
@@ -92,9 +93,16 @@ async function stdoutReport(
 const asText = (name: Callbacks['stdout'] | 'lines', text: TextOptions): Listener =>
   name === 'minimal' || name === 'oneline' ? adHocReport(text, { oneLine: name === 'oneline' }) : textReport(text)
 
-function logTo(file: string): (lines: string) => void {
-  const append = openReport(file, 'a')
-  return lines => append(`${new Date().toISOString()} p=${process.pid} | ${lines.trimStart()}`)
+/** As in Ansible, a log that cannot be opened is only a warning: a shared ansible.cfg often names one in /var/log. */
+function logTo(file: string | undefined): ((lines: string) => void) | undefined {
+  if (!file) return undefined
+  try {
+    const append = openReport(file, 'a')
+    return lines => append(`${new Date().toISOString()} p=${process.pid} | ${lines.trimStart()}`)
+  } catch (error) {
+    printWarning(`${messageOf(error)} The run is not logged. Set log_path to another file.`)
+    return undefined
+  }
 }
 
 function junitFile(file: string): Report {

@@ -45,3 +45,8 @@ t.test('so does one whose last write is cut short', async t => {
 t.test('a reader that leaves early is no failure', async t => {
   t.strictSame(await shell('set -o pipefail; "$@" play play.yml | true'), { exitCode: 0, stderr: '', isDone: true })
 })
+
+t.test('a log that cannot be opened is only a warning', async t => {
+  const run = await shell('ANSIBLE_LOG_PATH=. "$@" play play.yml')
+  matches(t, run, { exitCode: 0, stderr: /^\[WARNING\]: Cannot write .* not logged/, isDone: true })
+})
