@@ -1,5 +1,4 @@
 import path from 'node:path'
-import { learnText } from '../../module/secrets/learn-values.js'
 import { InputError, formatLocation } from '../../values/input-error.js'
 import { Inventory } from '../inventory/inventory.js'
 import { loadInventory } from '../inventory/load.js'
@@ -40,7 +39,7 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     ),
     pythonPlugins: new PythonPlugins(config, warn),
     rejectedModules: rejectedModules(config, warn),
-    factCache: new FactCache(config, { legacy, warn, markSecret: text => learnText(modules.secrets, text) }),
+    factCache: new FactCache(config, { legacy, warn, secrets: modules.secrets }),
     inventory: new Inventory(),
     inventoryEdits: [],
     inventoryVars: new InventoryVars(),

@@ -2,6 +2,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { beside } from '../../machine/files/staging.js'
 import { readTextFile } from '../../machine/files/text-file.js'
+import { learnText } from '../../module/secrets/learn-values.js'
+import type { Secrets } from '../../module/secrets/secrets.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
 import type { Dict, Key, Value } from '../../values/value.js'
 import { statOf } from '../paths.js'
@@ -13,7 +15,7 @@ interface Owner {
   /** ansible-core 2.17 names and writes its files otherwise. */
   legacy: boolean
   warn(message: string): void
-  markSecret(text: string): void
+  secrets: Secrets
 }
 
 /** Keeps each host's facts between runs, in the files of Ansible's `jsonfile` cache. With no folder it keeps nothing. */
@@ -42,7 +44,7 @@ export class FactCache {
     const timeout = this.config.get('CACHE_PLUGIN_TIMEOUT')
     if (!file || !stats || (timeout !== 0 && Date.now() - stats.mtimeMs > timeout * 1000)) return new Map()
     try {
-      return decodeFacts(readTextFile(file), file, text => this.owner.markSecret(text))
+      return decodeFacts(readTextFile(file), file, text => learnText(this.owner.secrets, text))
     } catch (error) {
       if (!(error instanceof InputError)) throw error
       this.owner.warn(`The cached facts in ${file} are ignored. ${error.message}`)
@@ -56,10 +58,12 @@ export class FactCache {
 
   /** Another run sees the old file or the new one. Facts hold the environment, so only their owner may read them. */
   private write(host: string, facts: Dict): void {
+    const { legacy, secrets } = this.owner
+    const secretsIn = (text: string): string[] => secrets.find(text).map(span => text.slice(...span))
     this.change(host, file => {
       const staged = beside(file)
       try {
-        fs.writeFileSync(staged, encodeFacts(facts, this.owner.legacy), { flag: 'wx', mode: 0o600 })
+        fs.writeFileSync(staged, encodeFacts(facts, legacy, secretsIn), { flag: 'wx', mode: 0o600 })
         fs.renameSync(staged, file)
       } finally {
         fs.rmSync(staged, { force: true })

@@ -11,16 +11,26 @@ import { listed } from '../model.js'
 const PAYLOAD = '__payload__'
 /** Marks a mapping that stands for a date, or for a value and what Ansible knows about it. */
 const TYPE = '__ansible_type'
+/** Beside the payload, where Ansible does not look: the texts in it that a later run must mask. */
+const SECRETS = 'trueup_secrets'
 
-export function encodeFacts(facts: Dict, legacy: boolean): string {
+export function encodeFacts(facts: Dict, legacy: boolean, secretsIn: (text: string) => string[] = () => []): string {
   if (legacy) return writeJsonValue(facts, { asciiOnly: true, indent: '    ' })
-  return writeJsonValue(dictOf({ [PAYLOAD]: writeJsonValue(encode(facts), { asciiOnly: true }) }))
+  const payload = writeJsonValue(encode(facts), { asciiOnly: true })
+  const secrets = [...new Set(textsIn(facts).flatMap(secretsIn))]
+  return writeJsonValue(dictOf({ [PAYLOAD]: payload, [SECRETS]: secrets.length ? secrets : undefined }))
 }
 
-/** Nothing in the file is ever a template. `onSecret` gets each text that came from a vault. */
+function textsIn(value: Value): string[] {
+  if (Array.isArray(value)) return value.flatMap(textsIn)
+  return isDict(value) ? [...value.values()].flatMap(textsIn) : [toText(value)]
+}
+
+/** Nothing in the file is ever a template. `onSecret` gets each text that came from a vault, or was masked. */
 export function decodeFacts(text: string, file: string, onSecret: (text: string) => void): Dict {
   const outer = readJsonValue(text, file)
   const payload = isDict(outer) && outer.get(PAYLOAD)
+  if (payload) for (const secret of listed(outer.get(SECRETS))) onSecret(toText(secret))
   const facts = decode(typeof payload === 'string' ? readJsonValue(payload, file) : outer, onSecret)
   if (!isDict(facts)) throw new InputError('They are not a mapping.')
   return facts

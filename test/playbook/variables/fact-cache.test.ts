@@ -4,6 +4,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import which from 'which'
 import { decodeFacts, encodeFacts } from '../../../src/playbook/variables/fact-file.js'
+import { encryptVault } from '../../../src/playbook/vault.js'
 import { InputError } from '../../../src/values/input-error.js'
 import { fromJson } from '../../../src/values/json.js'
 import { matches } from '../../support/assertions.js'
@@ -107,6 +108,18 @@ t.test("Ansible's marks are taken off, and what came from a vault is a secret", 
   const secrets = []
   const facts = decodeFacts(JSON.stringify({ __payload__: payload }), 'file', text => secrets.push(text))
   t.strictSame([[...facts], secrets], [[['a', ['{{ x }}', 'canary']]], ['canary']])
+})
+
+t.test('a cached secret is still masked in a run that opens no vault', async t => {
+  const { folder: cwd } = project({
+    ...FILES,
+    key: 'key',
+    'vault.yml': encryptVault(Buffer.from('token: canary-4711'), 'key'),
+    'store.yml': [playOn('localhost', { set_fact: { cacheable: true, kept: [{ line: 'is {{ token }} here' }] } })],
+    'play.yml': [playOn('localhost', { copy: { content: '{{ kept[0].line }}', dest: 'out' } })],
+  })
+  await trueup(['play', 'store.yml', '-e', '@vault.yml', '--vault-id', 'key'], { cwd })
+  matches(t, await trueup(['play', 'play.yml', '-CD'], { cwd }), { exitCode: 0, stdout: /^\+is \*{8} here$/m })
 })
 
 const skip = !which.sync('ansible-playbook', { nothrow: true }) && 'ansible-playbook is not on PATH'
