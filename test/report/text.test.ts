@@ -38,6 +38,17 @@ t.test('set_stats adds up, and its totals are shown on request', async t => {
   lacks(t, (await runHere(playbook, { inventory: ['a,b'] })).output, 'CUSTOM STATS')
 })
 
+t.test("a password among a task's arguments is masked, though its module never runs", async t => {
+  const tasks = `
+- {uri: {url: here, url_password: canary-1}, when: false}
+- {git: {repo: "https://me:canary-2@git.invalid/x", dest: there}, when: false}`
+  const files = { 'ansible.cfg': '[defaults]\ndisplay_args_to_stdout = yes' }
+  const { output } = await runHere(onLocalhost(tasks), { files })
+  contains(t, output, 'url=here, url_password=********')
+  contains(t, output, '@git.invalid/x, dest=there')
+  lacks(t, output, 'canary')
+})
+
 t.test("the default callback's settings", async t => {
   const config = `[defaults]
 callback_result_format = yaml

@@ -1,7 +1,10 @@
 import once from 'lodash/once.js'
+import { loginsIn } from '../../machine/http/url-login.js'
+import { learnCredentials } from '../../module/secrets/learn-values.js'
 import { blanked, masked } from '../../module/secrets/masking.js'
-import { MASK, type Secrets } from '../../module/secrets/secrets.js'
+import { MASK, Secrets } from '../../module/secrets/secrets.js'
 import { InputError } from '../../values/input-error.js'
+import { scalarsIn } from '../../values/members.js'
 import { toText } from '../../values/text.js'
 import { Encrypted, Template, dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { FatalError } from '../errors.js'
@@ -106,10 +109,15 @@ const maskStats = ({ run, hosts }: CustomStats, secrets: Secrets): CustomStats =
   hosts: new Map(Array.from(hosts, ([host, stats]) => [host, masked(stats, secrets) as Dict])),
 })
 
-const maskDetails = (details: TaskDetails, secrets: Secrets): TaskDetails => ({
-  ...details,
-  args: masked(asWritten(details.args), secrets) as Dict,
-})
+/** A module tells its secrets only as it runs: after the task's heading, and never if the task is skipped. */
+function maskDetails(details: TaskDetails, known: Secrets): TaskDetails {
+  const args = asWritten(details.args)
+  const secrets = new Secrets(known)
+  learnCredentials(secrets, args)
+  for (const [, text] of scalarsIn(args))
+    for (const { secret, password } of loginsIn(text)) if (password) secrets.add(secret)
+  return { ...details, args: masked(args, secrets) as Dict }
+}
 
 /** Templates as their text, so that they are masked like any other. */
 function asWritten(value: Value): Value {
