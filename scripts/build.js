@@ -93,6 +93,7 @@ async function buildPackage() {
   const entryPoints = [
     { in: 'src/index.ts', out: 'index' },
     { in: 'src/families/blueprint/run/ctx-command.ts', out: 'ctx-command' },
+    { in: 'src/playbook/run/jobs/job-keeper.ts', out: 'job-keeper' },
     ...pythonFiles.map(file => ({ in: file, out: path.basename(file, '.py') })),
   ]
   await Promise.all([

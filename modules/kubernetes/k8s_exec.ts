@@ -1,9 +1,9 @@
-import { resultOf } from '../../src/families/builtin/commands.js'
 import { CONNECTION_ARGUMENTS, connectionOf } from '../../src/families/kubernetes/arguments/connection.js'
 import { execIn } from '../../src/families/kubernetes/pod/exec.js'
 import { containerNames, getExisting, podTarget } from '../../src/families/kubernetes/pod/pod.js'
 import { splitWords } from '../../src/machine/processes/command-line.js'
 import { defineModule } from '../../src/module/define.js'
+import { resultOf } from '../../src/module/program-result.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 
 export default defineModule({

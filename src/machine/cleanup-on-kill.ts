@@ -24,21 +24,34 @@ clean_up TERM
 [ -z "$found" ] || { sleep 1; clean_up KILL; }
 `
 
-const entries = new Set<{ word: string }>()
+interface Entry {
+  word: string
+  isDisowned?: boolean
+}
+
+const entries = new Set<Entry>()
 let shell: Socket | undefined
 
 /** Gives a function that removes a file or folder. If this process ends before the call, the shell removes it. */
 export function markTemporary(file: string): () => void {
-  const unregister = register(asWord(path.resolve(file)))
+  const entry: Entry = { word: asWord(path.resolve(file)) }
+  const unregister = register(entry)
   return () => {
-    fs.rmSync(file, { recursive: true, force: true })
+    if (!entry.isDisowned) fs.rmSync(file, { recursive: true, force: true })
     unregister()
   }
 }
 
+/** Undoes `markTemporary`: neither its function nor the shell removes the file. */
+export function disown(file: string): void {
+  const word = asWord(path.resolve(file))
+  for (const entry of entries) if (entry.word === word) entry.isDisowned = entries.delete(entry)
+  sendEntries()
+}
+
 /** Has a program, or its whole process group, ended if this process ends first. Gives a function that cancels that. */
 export function endIfKilled({ pid }: { pid?: number }, { isGroup }: { isGroup: boolean }): () => void {
-  return pid ? register(String(isGroup ? -pid : pid)) : () => undefined
+  return pid ? register({ word: String(isGroup ? -pid : pid) }) : () => undefined
 }
 
 /** Runs a program that shares our terminal, and so our process group. */
@@ -61,8 +74,7 @@ export function signalGroup({ pid }: { pid?: number }, signal: NodeJS.Signals): 
   }
 }
 
-function register(word: string): () => void {
-  const entry = { word }
+function register(entry: Entry): () => void {
   entries.add(entry)
   sendEntries()
   return () => {

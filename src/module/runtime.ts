@@ -6,7 +6,7 @@ import type { Doubts } from '../machine/doubts.js'
 import { Files } from '../machine/files/files.js'
 import { FileForecast } from '../machine/files/forecast.js'
 import { type FileSettings } from '../machine/files/reader.js'
-import { Processes, type Finished } from '../machine/processes/processes.js'
+import { Processes, type Finished, type JobRunner } from '../machine/processes/processes.js'
 import { InputError } from '../values/input-error.js'
 import { fromJson, mergeObjects, type Json, type JsonObject } from '../values/json.js'
 import { isDict, type Dict, type Value } from '../values/value.js'
@@ -41,6 +41,7 @@ export interface Invocation extends FileSettings {
   /** Only a playbook has the variables for these. */
   interpreterFor?: ModuleContext['interpreterFor']
   noLog?: boolean
+  runJob?: JobRunner | undefined
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
 
@@ -154,6 +155,8 @@ export class ModuleRuntime {
     const awaitControllers = (): Promise<void> | undefined => this.reactions.awaitAll(signal)
     const afterProgram = (commandLine: string[], { stdout }: Finished): void =>
       void (notes.hasWrittenByProgram ||= hasWrittenToCluster(commandLine, stdout))
+    const processesFor = (runJob: JobRunner | undefined): Processes =>
+      new Processes({ ...invocation, awaitControllers, afterProgram, runJob }, checkMode !== 'off', this.programFolders)
     const ctx: TaskContext = {
       checkMode: checkMode !== 'off',
       diffMode,
@@ -169,15 +172,13 @@ export class ModuleRuntime {
       },
       vault: passwords?.length ? { passwords, secretsIn } : undefined,
       files: this.filesFor(invocation, checkMode, invocation.doubts),
-      processes: new Processes(
-        { ...invocation, awaitControllers, afterProgram },
-        checkMode !== 'off',
-        this.programFolders,
-      ),
+      processes: processesFor(invocation.runJob),
       noLog: invocation.noLog ?? false,
       interpreterFor: invocation.interpreterFor ?? (() => Promise.resolve(undefined)),
       progress: message => invocation.progress?.(message),
-      invoke: (name, args: JsonObject) => this.run(name, fromJson(args) as Dict, ctx, invocation),
+      // The caller has more to do afterwards, so this one's program cannot be left to run alone.
+      invoke: (name, args: JsonObject) =>
+        this.run(name, fromJson(args) as Dict, { ...ctx, processes: processesFor(undefined) }, invocation),
       compute: async connection => {
         this.cloud ??= import('../gcp/cloud.js').then(({ Cloud }) => new Cloud())
         if (ctx.checkMode) notes.grade ??= 'verified'

@@ -51,6 +51,7 @@ function start(tasks, { header = '', flags = [], through = command => command } 
   const scratch = `${cwd}/scratch`
   fs.mkdirSync(scratch)
   const env = { ...cleanEnv, ...newHelmHome(), KUBECONFIG: kubeconfig, TMPDIR: scratch, HERE: cwd }
+  env.ANSIBLE_ASYNC_DIR = `${cwd}/jobs`
   env.PATH = `${cwd}/bin:${env.PATH}`
   const [program, ...args] = through([process.execPath, bin, 'play', 'play.yml', ...flags])
   const run = execa(program, args, { cwd, env, extendEnv: false, reject: false, forceKillAfterDelay: false })

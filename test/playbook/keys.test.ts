@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { trueup } from '../support/command.js'
+import { folderWith, trueup } from '../support/command.js'
 import { answerFile, answerOf, caseNames, openCase } from '../support/playbook-keys.js'
 
 /** Ansible's line, and ours. docs/ansible.md lists both cases. */
@@ -18,7 +18,10 @@ t.setTimeout(240_000)
 for (const name of caseNames())
   t.test(`${name} runs as under ansible-playbook`, async t => {
     const { cwd, args } = openCase(name)
-    const run = await trueup(['play', ...args, ...(FLAGS[name] ?? [])], { cwd })
+    const run = await trueup(['play', ...args, ...(FLAGS[name] ?? [])], {
+      cwd,
+      env: { ANSIBLE_ASYNC_DIR: folderWith() },
+    })
     const recorded = fs.readFileSync(answerFile(name), 'utf8')
     const [theirs, ours] = DIFFERENT[name] ?? ['', '']
     t.strictSame(answerOf(run, cwd), JSON.parse(recorded.replace(theirs, ours)))

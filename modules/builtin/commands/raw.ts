@@ -1,6 +1,7 @@
-import { launch, resultOf, shellOf } from '../../../src/families/builtin/commands.js'
+import { launch, shellOf } from '../../../src/families/builtin/commands.js'
 import { noteSkippedProgram } from '../../../src/machine/processes/skipped-programs.js'
 import { defineModule } from '../../../src/module/define.js'
+import { resultOf } from '../../../src/module/program-result.js'
 
 export default defineModule({
   name: 'raw',
@@ -16,7 +17,9 @@ export default defineModule({
 
   async run(args, ctx) {
     if (!ctx.checkMode)
-      return resultOf(await launch(ctx, [await shellOf(ctx, args.executable), '-c', args._raw_params]))
+      return resultOf(
+        await launch(ctx, [await shellOf(ctx, args.executable), '-c', args._raw_params], { job: { form: 'output' } }),
+      )
     noteSkippedProgram(ctx.files, { line: args._raw_params })
     return { skipped: true, msg: 'raw does not support check mode.' }
   },

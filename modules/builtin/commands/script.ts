@@ -1,12 +1,13 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { quote } from 'shlex'
-import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, resultOf, shellOf } from '../../../src/families/builtin/commands.js'
+import { COMMAND_ARGUMENTS, COMMAND_NOTES, launch, shellOf } from '../../../src/families/builtin/commands.js'
 import { expandPath } from '../../../src/machine/files/expand-path.js'
 import { withScratchFolder } from '../../../src/machine/files/scratch.js'
 import { splitWords } from '../../../src/machine/processes/command-line.js'
 import { noteSkippedProgram } from '../../../src/machine/processes/skipped-programs.js'
 import { defineModule } from '../../../src/module/define.js'
+import { resultOf } from '../../../src/module/program-result.js'
 import { InputError } from '../../../src/values/input-error.js'
 
 const { _raw_params, cmd, chdir } = COMMAND_ARGUMENTS
@@ -59,7 +60,7 @@ export default defineModule({
       fs.writeFileSync(copy, args.decrypt ? files.readSource(source) : fs.readFileSync(source), { mode: 0o700 })
       const enter = args.chdir ? `cd ${quote(args.chdir)} && ` : ''
       const command = `${enter}${args.executable ?? ''} ${quote(copy)}${line.slice(head.length)}`
-      return resultOf(await launch(ctx, [await shellOf(ctx), '-c', command]))
+      return resultOf(await launch(ctx, [await shellOf(ctx), '-c', command], { job: { form: 'output', folder } }))
     })
   },
 })

@@ -6,10 +6,10 @@ import type { Finished, ProcessOptions } from '../../machine/processes/processes
 import { noteSkippedProgram } from '../../machine/processes/skipped-programs.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { ModuleFailure } from '../../module/failure.js'
+import { commandResultOf, outputOf } from '../../module/program-result.js'
 import type { ArgumentSchema, Arguments } from '../../module/schema.js'
 import { localNow } from '../../values/datetime.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
-import { splitLines } from '../../values/lines.js'
 import { bytesOf } from '../../values/python/surrogate-escape.js'
 
 /** What `command` and `shell` share. */
@@ -70,11 +70,9 @@ export async function runCommand(
 
   const input = args.stdin && args.stdin_add_newline ? `${args.stdin}\n` : args.stdin
   const start = localNow()
-  const { rc, stdout, stderr } = await launch(ctx, words, { cwd, input: input && bytesOf(input) })
-  const end = localNow()
-  const tidy = args.strip_empty_ends ? stripNewlines : String
-  const times = { start: String(start), end: String(end), delta: formatDuration(end.micros - start.micros) }
-  return { cmd, msg: '', ...times, ...resultOf({ rc, stdout: tidy(stdout), stderr: tidy(stderr) }) }
+  const form = { cmd, stripsEnds: args.strip_empty_ends }
+  const finished = await launch(ctx, words, { cwd, input: input && bytesOf(input), job: { form } })
+  return commandResultOf(finished, form, start)
 }
 
 /** The task's own choice comes before that of the variables and the settings. */
@@ -94,24 +92,4 @@ export async function launch(ctx: ModuleContext, words: string[], options: Proce
       ...outputOf({ rc: -errno, stdout: '', stderr: '' }),
     })
   }
-}
-
-export const resultOf = (finished: Finished): ModuleResult => ({
-  changed: true,
-  ...outputOf(finished),
-  ...(finished.rc === 0 ? {} : { failed: true, msg: 'non-zero return code' }),
-})
-
-const outputOf = (finished: Finished): ModuleResult => ({
-  ...finished,
-  stdout_lines: splitLines(finished.stdout),
-  stderr_lines: splitLines(finished.stderr),
-})
-
-const stripNewlines = (text: string): string => text.replace(/(?<![\r\n])[\r\n]+$/, '')
-
-/** As Python prints a timedelta. */
-function formatDuration(micros: number): string {
-  const clock = new Date(micros / 1000).toISOString().slice(13, 19)
-  return `${Math.floor(micros / 3.6e9)}${clock}.${String(micros % 1e6).padStart(6, '0')}`
 }

@@ -14,6 +14,10 @@ export interface ProcessSettings {
   awaitControllers?: () => Promise<void> | undefined
   /** Is called after each program that may have altered something. */
   afterProgram?: (commandLine: string[], finished: Finished) => void
+  /** Given for a task with `poll: 0`. */
+  runJob?: JobRunner | undefined
+  /** While it is true, output past the limit is dropped and does not end the program. */
+  dropsExcessOutput?: () => boolean
 }
 
 export interface ProcessOptions {
@@ -22,7 +26,27 @@ export interface ProcessOptions {
   cwd?: string
   input?: string | Buffer
   env?: NodeJS.ProcessEnv
+  /** The program is all that is left of the module's work, so with `poll: 0` it may outlive the run. */
+  job?: {
+    /** What makes the result, if the module is gone by then. A `module` prints its own. */
+    form: 'output' | 'module' | CommandForm
+    /** A temporary folder that the program needs. */
+    folder?: string
+  }
 }
+
+export interface CommandForm {
+  cmd: string | string[]
+  stripsEnds: boolean
+}
+
+export interface JobProgram extends Required<Pick<ProcessOptions, 'cwd' | 'env' | 'job'>> {
+  program: string
+  args: string[]
+  input: ProcessOptions['input']
+}
+
+export type JobRunner = (program: JobProgram, signal: AbortSignal) => Promise<Finished>
 
 export interface Finished {
   /** As in Python: the exit status, or minus the number of the signal that ended it. */
@@ -46,31 +70,40 @@ export class Processes {
   ) {}
 
   /** Throws if the program cannot be started; a failing exit status is the caller's to judge. */
-  async run(program: string, args: string[], { readOnly, cwd, input, env }: ProcessOptions = {}): Promise<Finished> {
+  async run(program: string, args: string[], options: ProcessOptions = {}): Promise<Finished> {
+    const { readOnly, input, job } = options
     if (this.checkMode && !readOnly) throw new Error(`Refusing to run ${program} in check mode.`)
-    const { signal, awaitControllers, afterProgram } = this.settings
+    const { signal, awaitControllers, afterProgram, runJob } = this.settings
     await awaitControllers?.()
-    const pipes = await openPipes(input)
-    try {
-      signal.throwIfAborted()
-      const child = spawn(program, args, {
-        cwd: cwd ?? this.settings.cwd,
-        env: { ...this.settings.env, ...env },
-        stdio: pipes.childEnds,
-        // Its own group, so that its children can be ended with it.
-        detached: true,
-      })
-      pipes.releaseChildEnds()
-      const finished = await finish(child, pipes, signal)
-      if (!readOnly) afterProgram?.([program, ...args], finished)
-      return finished
-    } finally {
-      pipes.close()
-    }
+    const cwd = options.cwd ?? this.settings.cwd
+    const start = { program, args, input, cwd, env: { ...this.settings.env, ...options.env } }
+    const finished = await (job && runJob ? runJob({ ...start, job }, signal) : runChild(start, this.settings))
+    if (!readOnly) afterProgram?.([program, ...args], finished)
+    return finished
   }
 }
 
-async function finish(child: ChildProcess, pipes: Pipes, signal: AbortSignal): Promise<Finished> {
+async function runChild(
+  { program, args, input, cwd, env }: Omit<JobProgram, 'job'>,
+  settings: ProcessSettings,
+): Promise<Finished> {
+  const pipes = await openPipes(input)
+  try {
+    settings.signal.throwIfAborted()
+    // Its own group, so that its children can be ended with it.
+    const child = spawn(program, args, { cwd, env, stdio: pipes.childEnds, detached: true })
+    pipes.releaseChildEnds()
+    return await finish(child, pipes, settings)
+  } finally {
+    pipes.close()
+  }
+}
+
+async function finish(
+  child: ChildProcess,
+  pipes: Pipes,
+  { signal, dropsExcessOutput }: ProcessSettings,
+): Promise<Finished> {
   let escalation: NodeJS.Timeout | undefined
   let silence: NodeJS.Timeout | undefined
   const end = (): void => {
@@ -80,11 +113,13 @@ async function finish(child: ChildProcess, pipes: Pipes, signal: AbortSignal): P
   let size = 0
   const outputs = pipes.readers.map(async reader => {
     const chunks: Buffer[] = []
+    let ownSize = 0
     reader.on('data', (chunk: Buffer) => {
       silence?.refresh()
-      size += chunk.length
+      ownSize += chunk.length
+      if (!dropsExcessOutput?.()) size += chunk.length
       if (size > LIMITS.textLength) end()
-      else chunks.push(chunk)
+      else if (ownSize <= LIMITS.textLength) chunks.push(chunk)
     })
     await new Promise(resolve => reader.once('close', resolve))
     return Buffer.concat(chunks).toString()

@@ -1,4 +1,9 @@
-import { dictOf } from '../../values/value.js'
+import fs from 'node:fs'
+import { tryParseJsonValue } from '../../values/try-parse-json.js'
+import { dictOf, isDict } from '../../values/value.js'
+import { isFile } from '../paths.js'
+import { eraseJob, jobFileOf } from '../run/jobs/job.js'
+import type { Job } from '../run/state.js'
 import { defineAction } from './define.js'
 
 export const asyncStatus = defineAction({
@@ -10,12 +15,24 @@ export const asyncStatus = defineAction({
   },
   examples: '- async_status: {jid: "{{ job.ansible_job_id }}"}\n  register: status\n  until: status is finished',
 
-  run({ jid, mode }, { run }) {
-    const job = run.jobs.get(jid)
+  async run({ jid, mode }, call) {
+    const job = call.run.jobs.get(jid) ?? earlierJob(await jobFileOf(call, jid))
     const known = { ansible_job_id: jid, started: true }
     if (!job || job.isErased) return dictOf({ ...known, finished: true, failed: true, msg: 'could not find job' })
-    job.isErased = mode === 'cleanup'
-    if (job.isErased) return dictOf({ ansible_job_id: jid, erased: jid })
+    if (mode === 'cleanup') {
+      eraseJob(job)
+      return dictOf({ ansible_job_id: jid, erased: jid })
+    }
     return new Map([...(job.result ?? []), ...dictOf({ ...known, finished: job.result !== undefined })])
   },
 })
+
+/** A job that an earlier run started, ours or Ansible's. */
+function earlierJob(file: string | undefined): Job | undefined {
+  if (!file || !isFile(file)) return undefined
+  const content = tryParseJsonValue(fs.readFileSync(file, 'utf8')) ?? null
+  const job = { done: Promise.resolve(), file }
+  const isRunning =
+    !isDict(content) || (content.has('started') && content.has('ansible_job_id') && !content.get('finished'))
+  return isRunning ? job : { ...job, result: content }
+}

@@ -46,7 +46,7 @@ export function externalModule(
         })
         const [program = '', ...args] = await protocol.prepare(new Map([...asDict(all), ...settings]), folder, ctx)
         const finished = await ctx.processes
-          .run(program, args, { readOnly: protocol.supportsCheckMode })
+          .run(program, args, { readOnly: protocol.supportsCheckMode, job: { form: 'module', folder } })
           .catch((error: unknown) => {
             ctx.signal.throwIfAborted()
             throw new InputError(`Cannot run ${program} for the module '${name}': ${reasonOf(error)}.`)

@@ -8,7 +8,7 @@ import { tryParseJson } from '../../values/try-parse-json.js'
 const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception)$)/
 
 /** Reads what a user's module printed. */
-export function resultOf({ rc, stdout, stderr }: Finished, ctx: ModuleContext): ModuleResult {
+export function resultOf({ rc, stdout, stderr }: Finished, ctx: Pick<ModuleContext, 'warn'>): ModuleResult {
   // Lines before and after the object, such as a login's banner, are ignored.
   const found = /^[ \t]*\{[^]*\}[ \t\r]*$/m.exec(stdout)
   const answer = tryParseJson(found?.[0] ?? '', undefined)

@@ -9,6 +9,7 @@ import type { Play } from '../model.js'
 import { Plugins } from '../plugins/plugins.js'
 import { Sources } from '../sources.js'
 import { readVaultSecrets } from '../vault-passwords.js'
+import { leaveJobs } from './jobs/job.js'
 import { maskError, maskingEvents } from './masked-events.js'
 import { openRun } from './open-run.js'
 import { limitedTo } from './play-hosts.js'
@@ -76,12 +77,15 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
     if (!signal.aborted) throw error
     return false
   }
-  for (const [index, plays] of playbooks.entries()) {
-    for (const play of plays) if (!(await runPlay(run, play).catch(stopIfInterrupted))) break
-    writeRetryFile(run, run.options.playbooks[index])
-    if (hasFailed() || signal.aborted) break
+  try {
+    for (const [index, plays] of playbooks.entries()) {
+      for (const play of plays) if (!(await runPlay(run, play).catch(stopIfInterrupted))) break
+      writeRetryFile(run, run.options.playbooks[index])
+      if (hasFailed() || signal.aborted) break
+    }
+  } finally {
+    await leaveJobs(run)
   }
-  await Promise.all(Array.from(run.jobs.values(), job => job.done))
 
   const counted = [...run.hosts.values()].filter(host => Object.values(host.tally).some(Boolean))
   const stats = run.options.settings.config.get('SHOW_CUSTOM_STATS') ? run.stats : undefined

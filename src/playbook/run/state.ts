@@ -73,8 +73,8 @@ export interface Run {
   inventoryVars: InventoryVars
   extraVars: Dict
   hosts: Map<string, HostState>
-  /** Tasks that were started with `poll: 0`. */
-  jobs: Map<string, { done: Promise<unknown>; result?: Dict; isErased?: boolean }>
+  /** Tasks that were started with `async`. */
+  jobs: Map<string, Job>
   forecasts: Map<string, number>
   stats: CustomStats
   unstoredPasswords: Map<string, string>
@@ -201,4 +201,14 @@ export function stateOf(run: Run, entry: InventoryHost): HostState {
   run.hosts.set(entry.name, host)
   host.entry = entry
   return host
+}
+
+export interface Job {
+  done: Promise<void>
+  /** Resolves if the job has started a program that can outlive the run, to a function that lets it. */
+  detachable?: Promise<() => void>
+  result?: Dict
+  /** Under `async_dir`, for later runs. */
+  file?: string | undefined
+  isErased?: boolean
 }

@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { JobRunner } from '../../../machine/processes/processes.js'
 import { dictOf, type Dict } from '../../../values/value.js'
 import { runAction } from '../../actions/define.js'
 import { findAction } from '../../actions/index.js'
+import { startJob } from '../jobs/job.js'
 import { boolKeyword, numberKeyword } from '../keywords.js'
 import { invokeModule } from './invoke-module.js'
 import { failedOutcome, isSet, type Outcome } from './outcome.js'
@@ -14,26 +16,28 @@ export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
   const { run, task, templar } = call
   const background = await numberKeyword(task, 'async', templar)
   const seconds = background || (await timeoutOf(call))
-  const pending = seconds > 0 ? callWithin(seconds, call, limited => callOnce(limited, args)) : callOnce(call, args)
-  if (!background) return pending
+  const work = (runJob?: JobRunner): Promise<Outcome> =>
+    seconds > 0 ? callWithin(seconds, call, limited => callOnce(limited, args, runJob)) : callOnce(call, args, runJob)
+  if (!background) return work()
 
   const id = `j${randomInt(2 ** 47)}.${process.pid}`
-  const job: { done: Promise<unknown>; result?: Dict } = { done: pending.then(({ result }) => (job.result = result)) }
-  run.jobs.set(id, job)
-  const isAwaited =
-    ((await numberKeyword(task, 'poll', templar)) ?? call.run.options.settings.config.get('DEFAULT_POLL_INTERVAL')) !==
-    0
-  const outcome = isAwaited ? await pending : { result: dictOf({ changed: true, failed: false }) }
+  const poll = (await numberKeyword(task, 'poll', templar)) ?? run.options.settings.config.get('DEFAULT_POLL_INTERVAL')
+  const isAwaited = poll !== 0
+  const outcome = isAwaited ? await work() : { result: dictOf({ changed: true, failed: false }) }
+  run.jobs.set(
+    id,
+    isAwaited ? { done: Promise.resolve(), result: outcome.result } : await startJob(call, id, seconds, work),
+  )
   outcome.result.set('ansible_job_id', id).set('started', true).set('finished', isAwaited)
   return outcome
 }
 
-async function callOnce(call: TaskCall, args: Dict): Promise<Outcome> {
+async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise<Outcome> {
   const action = findAction(call.task.action)
   try {
     // An action has no diff to show, but a wrong value fails it as it does a module.
     if (action && call.task.keywords.has('diff')) await boolKeyword(call.task, 'diff', call.templar)
-    const result = await (action ? runAction(action, args, call) : invokeModule(call, call.task.action, args))
+    const result = await (action ? runAction(action, args, call) : invokeModule(call, call.task.action, args, runJob))
     result.set('changed', isSet(result, 'changed'))
     result.set('failed', isSet(result, result.has('failed') ? 'failed' : 'rc'))
     return { result, isOutput: call.isOutput }

@@ -1,3 +1,4 @@
+import type { JobRunner } from '../../../machine/processes/processes.js'
 import type { Templar } from '../../../templating/templar.js'
 import { fromJson } from '../../../values/json.js'
 import { toText } from '../../../values/text.js'
@@ -11,7 +12,7 @@ import { requireLocal } from './require-local.js'
 import type { TaskCall } from './task-call.js'
 
 /** Runs a module under the task's keywords. */
-export async function invokeModule(call: TaskCall, name: string, args: Dict): Promise<Dict> {
+export async function invokeModule(call: TaskCall, name: string, args: Dict, runJob?: JobRunner): Promise<Dict> {
   const { run, play, playRun, task, templar, host, delegate, context } = call
   const target = delegate ? templarFor(playRun, task, delegate).with(call.loopVariables) : templar
   if (name !== 'pause') await requireLocal(task, (delegate ?? host).name, target, run.options)
@@ -21,6 +22,7 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict): Pr
     doubts: call.doubts,
     diffMode: (await boolKeyword(task, 'diff', templar)) ?? run.options.diff,
     signal: call.signal,
+    runJob,
     // A task with retries must repeat a request that timed out.
     task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : call.started,
     env: await environmentOf(call),

@@ -27,7 +27,6 @@ export const OTHER = {
     TARGET_LOG_INFO: text(null, 'defaults.target_log_info ANSIBLE_TARGET_LOG_INFO ansible_target_log_info'),
     WORKER_SHUTDOWN_POLL_COUNT: integer(0, 'ANSIBLE_WORKER_SHUTDOWN_POLL_COUNT'),
     WORKER_SHUTDOWN_POLL_DELAY: float(0.1, 'ANSIBLE_WORKER_SHUTDOWN_POLL_DELAY'),
-    'shell.sh.async_dir': text('~/.ansible_async', 'defaults.async_dir ANSIBLE_ASYNC_DIR ansible_async_dir'),
     'shell.sh.remote_tmp': text(
       '~/.ansible/tmp',
       'defaults.remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP ansible_remote_tmp',

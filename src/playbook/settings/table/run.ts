@@ -29,6 +29,7 @@ export const RUN = {
     TAGS_RUN: list([], 'tags.run ANSIBLE_RUN_TAGS'),
     TAGS_SKIP: list([], 'tags.skip ANSIBLE_SKIP_TAGS'),
     TASK_TIMEOUT: integer(0, 'defaults.task_timeout ANSIBLE_TASK_TIMEOUT'),
+    'shell.sh.async_dir': text('~/.ansible_async', 'defaults.async_dir ANSIBLE_ASYNC_DIR ansible_async_dir'),
   }),
   ...honoured('Variables and templates', {
     ALLOW_EMBEDDED_TEMPLATES: flag(true, 'defaults.allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES'),
