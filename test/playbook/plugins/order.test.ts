@@ -60,11 +60,10 @@ t.test('a Python plugin that would replace a built-in one is refused, and the qu
     status: 4,
     errors: [/'debug' is a Python action plugin/, /'copy' is a Python action plugin/],
   })
-  const tasks = ['ansible.builtin.env', 'env'].map(
-    name => `- ansible.builtin.debug: {msg: "{{ lookup('${name}', 'A') }}"}`,
-  )
-  const { results } = await runHere(onLocalhost(tasks.join('\n')), { files, env: { A: 'a' } })
-  matches(t, results, [{ result: { msg: 'a' } }, { result: { msg: /'env' is a Python lookup plugin/ } }])
+  const lookUp = name =>
+    runHere(onLocalhost(`- ansible.builtin.debug: {msg: "{{ lookup('${name}', 'A') }}"}`), { files, env: { A: 'a' } })
+  matches(t, await lookUp('ansible.builtin.env'), { status: 0, results: [{ result: { msg: 'a' } }] })
+  matches(t, await lookUp('env'), { status: 4, errors: [/'env' is a Python lookup plugin/] })
 })
 
 t.test('a module learns of no_log, and its deprecations are flat', async t => {
