@@ -41,6 +41,7 @@ Gathered facts, and those of \`set_fact\` with \`cacheable\`, are kept for \`fac
 The files are those of ansible-core 2.19 and later, or with \`--legacy-templating\` those of 2.17, so both programs can use
 one folder. trueup gathers fewer facts: under \`gathering = smart\`, Ansible takes them for the whole set. Each file is
 replaced in one step, and only its owner can read it. One that cannot be read is ignored, with a warning.
+A secret is cached in plain text, as in Ansible. Later runs still mask it, except under \`--legacy-templating\`.
 
 ## Plugin folders
 
