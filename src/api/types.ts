@@ -54,6 +54,8 @@ interface Reported {
 export type PlayEvent = { time: string } & (
   | { event: 'play'; name: string }
   | { event: 'no_hosts' }
+  | { event: 'no_hosts_left' }
+  | { event: 'retry_file'; path: string }
   | { event: 'task'; task: string; action: string; handler: boolean; location?: string }
   | ({ event: 'item'; label: string } & Reported)
   | ({ event: 'result'; ignored: boolean; rescued: boolean; seconds: number } & Reported)

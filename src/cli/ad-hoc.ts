@@ -1,14 +1,10 @@
-import path from 'node:path'
 import { withRuntime } from '../api/runtime.js'
 import { runAdHocTask, type AdHocTask } from '../playbook/commands/ad-hoc.js'
-import type { Listener } from '../playbook/events.js'
 import type { RunOptions } from '../playbook/run/state.js'
-import { treeReport } from '../report/ad-hoc.js'
 import type { RunFlags } from './flags/ansible-flags.js'
 import { optionsError } from './flags/flag.js'
 import { expanded, playbookFolder, taskOptions } from './options.js'
-import { withReports } from './play-reports.js'
-import { writeReport } from './reports.js'
+import { treeIn, withReports } from './play-reports.js'
 
 const NEEDS_ARGUMENTS = /^(ansible\.(builtin|legacy)\.)?(command|shell|raw|script)$/
 const IMPORT_PLAYBOOK = /^(ansible\.(builtin|legacy)\.)?import_playbook$/
@@ -46,7 +42,3 @@ function taskFrom(flags: RunFlags, options: RunOptions): AdHocTask {
     poll: flags.background ? (flags.poll ?? config.get('DEFAULT_POLL_INTERVAL')) : undefined,
   }
 }
-
-/** A host's name comes from the inventory, and must not lead out of the folder. */
-const treeIn = (folder: string): Listener =>
-  treeReport((host, text) => writeReport(path.join(folder, host.replaceAll('/', '_')), text))

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { expandHome } from '../machine/files/expand-path.js'
 import type { Listener } from '../playbook/events.js'
 import type { RunOptions } from '../playbook/run/state.js'
-import { adHocReport } from '../report/ad-hoc.js'
+import { adHocReport, treeReport } from '../report/ad-hoc.js'
 import { callbacksOf, type AdHoc, type Callbacks } from '../report/callbacks/names.js'
 import { jsonReport } from '../report/json-lines.js'
 import { JunitReport } from '../report/junit.js'
@@ -74,7 +74,8 @@ async function reportsFor(
   const out = (lines: string): void => [print, log].forEach(write => write?.(lines))
   const reports: Report[] = listeners.map(listen => ({ listen }))
   for (const name of isRun ? callbacks.additional : [])
-    reports.push(await (name === 'junit' ? junitFolder(options) : timing(name, options, { ...text, out })))
+    if (name === 'tree') reports.push({ listen: treeIn(options.settings.config.get('callback.tree.directory')) })
+    else reports.push(await (name === 'junit' ? junitFolder(options) : timing(name, options, { ...text, out })))
   return reports
 }
 
@@ -105,6 +106,10 @@ function logTo(file: string | undefined): ((lines: string) => void) | undefined 
   }
 }
 
+/** A host's name comes from the inventory, and must not lead out of the folder. */
+export const treeIn = (folder: string): Listener =>
+  treeReport((host, text) => writeReport(path.join(folder, host.replaceAll('/', '_')), text))
+
 function junitFile(file: string): Report {
   const [junit, write] = [new JunitReport(), openReport(file, 'w')]
   return {
@@ -133,7 +138,7 @@ async function junitFolder({ settings: { config } }: RunOptions): Promise<Report
 }
 
 async function timing(
-  name: Exclude<Callbacks['additional'][number], 'junit'>,
+  name: Exclude<Callbacks['additional'][number], 'junit' | 'tree'>,
   options: RunOptions,
   text: TextOptions,
 ): Promise<Report> {

@@ -55,6 +55,9 @@ export interface TaskReport {
 export type RunEvent<Label = string> =
   | { event: 'play'; name: string; isChecked?: boolean; location?: Location; playbook?: string }
   | { event: 'no_hosts' }
+  /** More of a batch has failed than `max_fail_percentage` allows. */
+  | { event: 'no_hosts_left' }
+  | { event: 'retry_file'; path: string }
   | { event: 'task'; task: StartedTask }
   | ({ event: 'item'; label: Label; position: number; count: number } & TaskReport)
   | ({ event: 'result'; isLoop: boolean; ignored: boolean; rescued: boolean; seconds: number } & TaskReport)

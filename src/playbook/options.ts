@@ -47,7 +47,7 @@ export function completeOptions(given: GivenOptions): RunOptions {
     diff: given.diff ?? settings.diff,
     legacy: given.legacy ?? parseBoolean(env.TRUEUP_LEGACY_TEMPLATING ?? false) ?? false,
     detailedExitcode: given.detailedExitcode ?? false,
-    verbosity: given.verbosity || settings.verbosity,
+    verbosity: settings.verbosity + (given.verbosity ?? 0),
     inspect: given.inspect ?? [],
     settings,
     env,

@@ -3,6 +3,7 @@ import type { Listener, TaskReport } from '../playbook/events.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
+import { includeResult } from './callbacks/results.js'
 import { formatDiff } from './diff.js'
 import { formatValues } from './result-format.js'
 import type { TextOptions } from './text-options.js'
@@ -25,6 +26,13 @@ export function adHocReport(options: TextOptions, { oneLine }: { oneLine: boolea
   const asUsual = textReport(options)
   return event => {
     if (event.event === 'warning' || event.event === 'listing') asUsual(event)
+    if (event.event === 'include')
+      for (const host of event.hosts) {
+        const result = oneLine
+          ? onOneLine(includeResult(event), '')
+          : formatValues(includeResult(event), options.format, true)
+        options.out(`${options.paint('green', `${host} | SUCCESS => ${result}`)}\n`)
+      }
     if (event.event !== 'result' && event.event !== 'item') return
     const diffs = oneLine ? [] : event.diffs.map(diff => formatDiff(diff, options.paint)).filter(Boolean)
     for (const diff of diffs) options.out(`${diff}\n`)
@@ -66,11 +74,13 @@ function inFull(report: TaskReport, { format }: TextOptions): string {
   return `${headOf(report)} ${formatValues(shown, format, true)}`
 }
 
+const onOneLine = (result: Dict, indent: string): string =>
+  writeJsonValue(result, { sortKeys: true, indent }).replaceAll('\n', '')
+
 function inOneLine(report: TaskReport): string {
   const [state] = STATES[report.status]
   if (report.status === 'skipped') return state
-  const spread = writeJsonValue(shownPart(report), { sortKeys: true, indent: report.isOutput ? '    ' : '' })
-  const json = `${headOf(report)} ${spread.replaceAll('\n', '')}`
+  const json = `${headOf(report)} ${onOneLine(shownPart(report), report.isOutput ? '    ' : '')}`
   if (!printsOutput(report)) return json
   const [stdout, stderr] = ['stdout', 'stderr'].map(key =>
     field(report, key).replaceAll('\n', '\\n').replaceAll('\r', '\\r'),

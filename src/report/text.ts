@@ -80,6 +80,10 @@ function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOpt
       return [banner(`PLAY [${event.name}]${options.markers && event.isChecked ? CHECK_MARKER : ''}`, options)]
     case 'no_hosts':
       return [paint('cyan', 'skipping: no hosts matched')]
+    case 'no_hosts_left':
+      return [banner('NO MORE HOSTS LEFT', options)]
+    case 'retry_file':
+      return [printable(`\tto retry, use: --limit @${event.path}`)]
     case 'task':
     case 'progress':
       return []

@@ -6,6 +6,7 @@ import { folderWith, trueup } from '../support/command.js'
 const cwd = folderWith({
   hosts: '[web]\na code=0\nb code=3\n[web:vars]\nansible_connection=local\n',
   'book/group_vars/web.yml': 'colour: red',
+  'roles/quiet/tasks/main.yml': '- meta: noop',
   'library/mine': `#!/bin/sh\n# WANT_JSON\necho '{"mine": 1}'`,
 })
 const run = async (...words) => {
@@ -34,6 +35,12 @@ t.test('arguments are pairs or JSON, and see the variables of --playbook-dir', a
     stdout: 'a | SUCCESS => {"ansible_facts": {"n": [0]},"changed": false}',
   })
   matches(t, await run('a', '-a', 'sleep 60', '--task-timeout', '1'), { exitCode: 2, stdout: /Timed out after 1/ })
+})
+
+t.test('an include has a result of its own', async t => {
+  matches(t, await run('a', '-om', 'include_role', '-a', 'name=quiet'), {
+    stdout: 'a | SUCCESS => {"changed": false,"include_args": {"name": "quiet"}}',
+  })
 })
 
 t.test('code in the current folder is run only if --playbook-dir names it', async t => {

@@ -46,16 +46,31 @@ export function mayBeAnsibles(name: string, run: Run): boolean {
 }
 
 /** What an installed collection's meta/runtime.yml says of one of its names. */
-export function routeOf(name: string, run: Run): { redirect?: string; actionPlugin?: string } | undefined {
+export function routeOf(
+  name: string,
+  run: Run,
+  types = ['action', 'modules'],
+): { redirect?: string; actionPlugin?: string } | undefined {
   const found = run.collections.locate(name)
   const file = found && path.join(found.folder, 'meta/runtime.yml')
   if (!found || !file || !isFile(file)) return undefined
   const routing = run.sources.readVariables(file).get('plugin_routing')
-  const route = memberOf(memberOf(routing, 'action'), found.name) ?? memberOf(memberOf(routing, 'modules'), found.name)
+  const route = types.map(type => memberOf(memberOf(routing, type), found.name)).find(Boolean)
   if (!route || memberOf(route, 'tombstone')) return undefined
   const [redirect, actionPlugin] = ['redirect', 'action_plugin'].map(key => memberOf(route, key))
   return {
     redirect: typeof redirect === 'string' ? redirect : undefined,
     actionPlugin: typeof actionPlugin === 'string' ? actionPlugin : undefined,
   }
+}
+
+/** The name of a filter or a test once its collection's redirects are followed. A circle of them ends where it closes. */
+export function redirected(kind: 'filter' | 'test', name: string, run: Run): string {
+  const seen = new Set<string>()
+  let current = name
+  while (!seen.has(current)) {
+    seen.add(current)
+    current = routeOf(current, run, [kind])?.redirect ?? current
+  }
+  return current
 }

@@ -54,7 +54,10 @@ export function maskingEvents(listener: Listener, secrets: Secrets, sources: Sou
   const mask = (event: RunEvent<Value>): RunEvent => {
     switch (event.event) {
       case 'no_hosts':
+      case 'no_hosts_left':
         return event
+      case 'retry_file':
+        return { ...event, path: secrets.mask(event.path) }
       case 'recap':
         return { ...event, stats: event.stats && maskStats(event.stats, secrets) }
       case 'play':

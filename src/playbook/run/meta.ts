@@ -57,7 +57,11 @@ async function refreshInventory(playRun: PlayRun): Promise<void> {
   run.inventory = await loadInventory(run)
   run.inventoryVars = new InventoryVars()
   for (const edit of run.inventoryEdits) edit(run.inventory)
-  for (const host of run.hosts.values()) host.entry = run.inventory.find(host.name) ?? host.entry
+  for (const host of run.hosts.values()) {
+    // `localhost` may now stand for a listed 127.0.0.1, which must not rename it in the recap.
+    const entry = run.inventory.find(host.name)
+    if (entry?.name === host.name) host.entry = entry
+  }
   // New hosts are listed among the play's and run nothing. Those that are gone run no more.
   playRun.hosts = (await matchedHosts(run, play, templarFor(playRun, play))).map(entry => stateOf(run, entry))
   const remaining = new Set(playRun.hosts)

@@ -48,6 +48,7 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
     const wasWhole = batch.every(host => !host.failed)
     run.emit(playStart(playRun))
     await runBatch(playRun)
+    if (playRun.isAborted) run.emit({ event: 'no_hosts_left' })
     if (run.options.signal.aborted || playRun.isAborted) return false
     if (playRun.isLastBatch) break
     if (wasWhole && batch.every(host => host.failed)) return false

@@ -13,7 +13,7 @@ export function writeRetryFile({ options, hosts, emit }: Run, playbook: string |
   try {
     fs.mkdirSync(path.dirname(file), { recursive: true })
     fs.writeFileSync(file, failed.sort().join(''))
-    emit({ event: 'warning', message: `To retry the hosts that failed, use: --limit @${file}` })
+    emit({ event: 'retry_file', path: file })
   } catch (error) {
     emit({ event: 'warning', message: `Cannot write the retry file ${file}: ${reasonOf(error)}.` })
   }

@@ -13,6 +13,7 @@ const ADDITIONAL = {
   profile_tasks: 'ansible.posix',
   profile_roles: 'ansible.posix',
   timer: 'ansible.posix',
+  tree: 'ansible.builtin',
 }
 
 export interface Callbacks {

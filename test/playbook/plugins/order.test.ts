@@ -54,6 +54,24 @@ t.test('the playbook comes before its roles, and they before the configured fold
   )
 })
 
+t.test("a collection's redirects lead to filters and tests, its own or built in", async t => {
+  const routing = `plugin_routing:
+  filter:
+    old: {redirect: my.tools.older}
+    older: {redirect: my.tools.fresh}
+    loud: {redirect: ansible.builtin.upper}
+    circle: {redirect: my.tools.circle}
+  test:
+    there: {redirect: ansible.builtin.exists}`
+  const tasks = `
+- debug: {msg: "{{ [1 | my.tools.old, 'a' | my.tools.loud, '/' is my.tools.there] }}"}
+- debug: {msg: "{{ 1 | my.tools.circle }}"}`
+  const files = { [`${TOOLS}/meta/runtime.yml`]: routing, [`${TOOLS}/plugins/filter/f.mjs`]: filter('moved', 'fresh') }
+  const [found, circle] = (await runHere(onLocalhost(tasks), { files })).results
+  t.strictSame(found.result.msg, ['moved', 'A', true])
+  t.match(circle.result.msg, /No filter named 'my.tools.circle'/)
+})
+
 t.test('a Python plugin that would replace a built-in one is refused, and the qualified name is not', async t => {
   const files = { 'action_plugins/debug.py': '', 'action_plugins/copy.py': '', 'lookup_plugins/env.py': '' }
   matches(t, await runHere(onLocalhost('- debug:\n- copy: {}'), { files }), {

@@ -1,9 +1,10 @@
 import fs from 'node:fs'
 import t from 'tap'
+import { completeOptions } from '../../../src/playbook/options.js'
 import { Config } from '../../../src/playbook/settings/config.js'
 import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
-import { playOn, project, show } from '../../support/project.js'
+import { playOn, project, runHere, show } from '../../support/project.js'
 
 const HELLO = { 'play.yml': [playOn('localhost', show("'ran'"))] }
 const QUIET = { status: 0, errors: [], warnings: [], shown: ['ran'] }
@@ -177,11 +178,29 @@ t.test('the retry file lists the failed hosts, and serves as a limit', async t =
   const inventory = ['c,b,a']
   await run({}, { inventory })
   t.equal(fs.existsSync(at('play.retry')), false)
-  matches(t, await run({ ANSIBLE_RETRY_FILES_ENABLED: '1' }, { inventory }), { status: 2, warnings: [/@play\.retry/] })
+  matches(t, await run({ ANSIBLE_RETRY_FILES_ENABLED: '1' }, { inventory }), { status: 2, warnings: [] })
   t.equal(fs.readFileSync(at('play.retry'), 'utf8'), 'a\nc\n')
   const env = { ANSIBLE_RETRY_FILES_ENABLED: '1', ANSIBLE_RETRY_FILES_SAVE_PATH: at('new/folder') }
   await run(env, { inventory: ['a,d'], limit: `@${at('play.retry')}` })
   t.equal(fs.readFileSync(at('new/folder/play.retry'), 'utf8'), 'a\n')
+})
+
+t.test('the retry file and a play that is given up are announced in the words that scripts look for', async t => {
+  const book = [{ ...playOn('all', { fail: {}, when: "inventory_hostname == 'a'" }), max_fail_percentage: 0 }]
+  const options = { inventory: ['a,b'], env: { ANSIBLE_RETRY_FILES_ENABLED: '1' } }
+  const { output } = await runHere(JSON.stringify(book), options)
+  t.match(output, /\nNO MORE HOSTS LEFT \*+\n\tto retry, use: --limit @play\.retry\n\nPLAY RECAP/)
+})
+
+t.test('-v adds to the configured verbosity', t => {
+  const env = { ANSIBLE_CONFIG: folderWith({ 'ansible.cfg': '[defaults]\nverbosity = 1' }) }
+  t.equal(completeOptions({ playbooks: [], env, verbosity: 2 }).verbosity, 3)
+  t.end()
+})
+
+t.test('localhost keeps its name when a refreshed inventory lists 127.0.0.1', async t => {
+  const book = [playOn('localhost', { add_host: { name: '127.0.0.1' } }, { meta: 'refresh_inventory' })]
+  t.strictSame(Object.keys((await runHere(JSON.stringify(book))).recap.hosts), ['localhost'])
 })
 
 t.test('a rejected module, or a collection for another version, stops the run', async t => {

@@ -113,3 +113,13 @@ t.test('the JUNIT_* variables, beside the yaml callback and profile_tasks', asyn
   matches(t, run.stdout, /TASKS RECAP[^]*^Echo \*{8} -+ \d+\.\d\ds$/m)
   lacks(t, run.output, /canary|WARNING/)
 })
+
+t.test("the tree callback keeps each host's last result, masked", async t => {
+  const env = { ANSIBLE_CALLBACKS_ENABLED: 'tree', ANSIBLE_CALLBACK_TREE_DIR: 'out' }
+  const book = onLocalhost('- ping:\n- fail: {msg: "{{ hidden }}"}', 'vars_files: [vault.yml]')
+  const { cwd } = await play(book, { files, args, env })
+  t.strictSame(JSON.parse(fs.readFileSync(path.join(cwd, 'out/localhost'), 'utf8')), {
+    changed: false,
+    msg: '********',
+  })
+})

@@ -4,13 +4,16 @@ import type { CheckMode } from '../../../module/runtime.js'
 import { learnSecretObjects } from '../../../module/secrets/learn-objects.js'
 import { learnText, learnValues, learnVault } from '../../../module/secrets/learn-values.js'
 import { CENSORED_WARNING } from '../../../module/secrets/masking.js'
+import { after } from '../../../templating/awaitable.js'
 import type { Host } from '../../../templating/engine.js'
+import { findCallable, isBuiltIn } from '../../../templating/library.js'
 import { Templar } from '../../../templating/templar.js'
 import { InputError } from '../../../values/input-error.js'
 import { suggest } from '../../../values/suggest.js'
 import { parseBoolean, toText } from '../../../values/text.js'
 import { isLazy, type Value } from '../../../values/value.js'
 import { matchHosts } from '../../inventory/patterns.js'
+import { redirected } from '../../load/ansible-modules.js'
 import type { Lookup, LookupContext } from '../../lookups/define.js'
 import { LOOKUPS, findLookup } from '../../lookups/index.js'
 import { settersOf, type Node } from '../../model.js'
@@ -124,8 +127,13 @@ export function hostFor({ run }: PlayRun, context: LookupContext): Host {
       return lookupNamed(name, run)(terms, options, context, engine)
     },
     plugin(kind, name) {
-      if (name.includes('.')) run.collections.locate(name)
-      return run.plugins.findCallable(kind, name, context)
+      const own = (wanted: string): ReturnType<Host['plugin']> => run.plugins.findCallable(kind, wanted, context)
+      if (!name.includes('.') || !run.collections.locate(name) || isBuiltIn(kind, name)) return own(name)
+      return after(own(name), found => {
+        if (found) return found
+        const target = redirected(kind, name, run)
+        return findCallable({ plugin: () => own(target) }, kind, target)
+      })
     },
     load: name => templateLoader(context)(name),
     warn: message => run.emit({ event: 'warning', message: context.isCensored() ? CENSORED_WARNING : message }),

@@ -67,6 +67,9 @@ export const DISPLAY = {
       'callback_profile_tasks.summary_only PROFILE_TASKS_SUMMARY_ONLY',
     ),
   }),
+  ...honoured('The `tree` callback', {
+    'callback.tree.directory': path('~/.ansible/tree', 'callback_tree.directory ANSIBLE_CALLBACK_TREE_DIR'),
+  }),
   ...honoured('The `junit` callback', {
     'callback.junit.fail_on_change': flag(false, 'JUNIT_FAIL_ON_CHANGE'),
     'callback.junit.fail_on_ignore': flag(false, 'JUNIT_FAIL_ON_IGNORE'),

@@ -32,9 +32,8 @@ export const OTHER = {
       'defaults.remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP ansible_remote_tmp',
     ),
   }),
-  ...noBearing('They apply only to what is refused: the debugger and the `tree` callback', {
+  ...noBearing('It applies only to the debugger, which is refused', {
     TASK_DEBUGGER_IGNORE_ERRORS: flag(true, 'defaults.task_debugger_ignore_errors ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS'),
-    'callback.tree.directory': path('~/.ansible/tree', 'callback_tree.directory ANSIBLE_CALLBACK_TREE_DIR'),
   }),
   ...noBearing("`auto` means the `python3` on PATH, and Python's folders are not searched for collections", {
     COLLECTIONS_SCAN_SYS_PATH: flag(true, 'defaults.collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH'),
