@@ -2,6 +2,7 @@ import shuffle from 'lodash/shuffle.js'
 import type { Templar } from '../../templating/templar.js'
 import { InputError } from '../../values/input-error.js'
 import { toText } from '../../values/text.js'
+import { FatalError } from '../errors.js'
 import type { InventoryHost } from '../inventory/inventory.js'
 import { matchHosts, reportMismatch, splitPatterns } from '../inventory/patterns.js'
 import { shardMatcher } from '../inventory/shard.js'
@@ -36,7 +37,10 @@ export function limitedTo(run: Run): InventoryHost[] | undefined {
 
 /** The hosts of a play, in the inventory's order. */
 export async function matchedHosts(run: Run, play: Play, templar: Templar): Promise<InventoryHost[]> {
-  const matched = matchHosts(run.inventory, await patternsOf(play, templar), reportMismatch(run))
+  const patterns = await patternsOf(play, templar).catch((error: unknown) => {
+    throw error instanceof InputError ? new FatalError(error.message, error.location ?? play.location) : error
+  })
+  const matched = matchHosts(run.inventory, patterns, reportMismatch(run))
   const allowed = new Set(limitedTo(run) ?? matched)
   const isOurs = shardMatcher(run.options.shard)
   // An unlisted localhost is no part of the inventory, and its plays prepare for the others.

@@ -1,6 +1,9 @@
+import type { Variables } from '../../templating/engine.js'
+import { bound } from '../../templating/lazy.js'
 import { Template, type Value } from '../../values/value.js'
 import { lineage, type Node } from '../model.js'
 import type { Config } from '../settings/config.js'
+import { layered, type Layer } from './layers.js'
 
 /** How Ansible would log in to a host. No local task does, but a playbook may read these as variables. */
 export interface Login {
@@ -41,4 +44,30 @@ export const LOGIN_VARIABLES: Record<string, Getter> = {
   ansible_ssh_timeout: login => login.timeout,
   ansible_private_key_file: login => login.privateKey,
   ansible_ssh_private_key_file: login => login.privateKey,
+}
+
+const SPELLINGS: [string, string][] = [
+  ['ansible_host', 'ansible_ssh_host'],
+  ['ansible_port', 'ansible_ssh_port'],
+  ['ansible_user', 'ansible_ssh_user'],
+  ['ansible_password', 'ansible_ssh_pass'],
+  ['ansible_timeout', 'ansible_ssh_timeout'],
+  ['ansible_private_key_file', 'ansible_ssh_private_key_file'],
+]
+const OTHER_SPELLING = new Map([...SPELLINGS, ...SPELLINGS.map(([a, b]) => [b, a] as const)])
+
+/** What one of the first `count` layers sets as `ansible_ssh_port` is also `ansible_port`, and the reverse. */
+export function otherSpellings(layers: Layer[], count: number, all: () => Variables): Layer {
+  const get = (name: string): Value | undefined => {
+    const other = OTHER_SPELLING.get(name)
+    const value = other && layered(layers.slice(0, count), false).get(other)
+    if (value === undefined) return undefined
+    // It may itself ask whether `name` is set, as in `ansible_ssh_host | default(address)`.
+    const without: Variables = {
+      get: each => (each === name ? undefined : all().get(each)),
+      names: () => all().names(),
+    }
+    return bound(value, reader => reader.over(without))
+  }
+  return { get, keys: () => [...OTHER_SPELLING.keys()].filter(name => get(name) !== undefined) }
 }

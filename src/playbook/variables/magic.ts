@@ -97,6 +97,7 @@ const OF_AN_UNLISTED_HOST: Getters = {
 const FALLBACKS: Getters = {
   ...mapValues(LOGIN_VARIABLES, get => (view: VariableScope) => get(view.playRun.run.options.login, view.node)),
   ansible_host: ({ host }) => host?.name,
+  ansible_ssh_host: ({ host }) => host?.name,
   ansible_connection: ({ playRun, node }) => {
     const written = (node ? lineage(node) : []).map(each => each.keywords.get('connection') ?? null).filter(Boolean)
     const { connection } = playRun.run.options

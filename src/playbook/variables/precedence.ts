@@ -6,6 +6,7 @@ import { ownFoldersOf } from '../paths.js'
 import { stateOf, type HostState, type PlayRun } from '../run/state.js'
 import { injectedFacts } from './facts.js'
 import { layered, type Layer } from './layers.js'
+import { otherSpellings } from './login.js'
 import { fallbackVariables, hostNameVariables, magicVariables, unlistedHostVariables } from './magic.js'
 
 /** What a task sees, in Ansible's order of precedence, highest first. */
@@ -34,7 +35,10 @@ export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Va
   layers.push(...(playRun.varsFiles.get(host) ?? playRun.varsFiles.get(undefined) ?? []).toReversed(), varsOf(play))
   if (host) layers.push(...ownLayers(playRun, host, node))
   for (const { defaults } of chain.concat(family, shared)) layers.push(defaults)
-  layers.push(fallbackVariables(view))
+  layers.push(
+    otherSpellings(layers, layers.length, () => variables),
+    fallbackVariables(view),
+  )
 
   const { mergesHashes } = run.options.settings
   const plain = layered(layers, mergesHashes)
