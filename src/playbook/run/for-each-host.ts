@@ -5,7 +5,7 @@ import { mergeHashes } from '../../values/merge.js'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, isLazy, type Dict } from '../../values/value.js'
 import { addStats } from '../actions/set-stats.js'
-import { settersOf, type Task } from '../model.js'
+import { listed, settersOf, type Task } from '../model.js'
 import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
 import { failHost, spreadFailure } from './failures.js'
 import { notify } from './handlers.js'
@@ -128,8 +128,9 @@ function storeFacts({ host, values, isCached }: Facts, { run, task: { action } }
 
 function failedTaskOf({ task, started }: TaskCall): Dict {
   const name = task.keywords.has('name') ? started.name.slice(task.role ? `${task.role.name} : `.length : 0) : ''
+  const tags = settersOf(task, 'tags').flatMap(({ keywords }) => listed(keywords.get('tags')))
   return new Map([
     ...task.keywords,
-    ...dictOf({ name, action: task.spelling, args: task.argumentSources.at(-1) ?? new Map() }),
+    ...dictOf({ name, tags, action: task.spelling, args: task.argumentSources.at(-1) ?? new Map() }),
   ])
 }

@@ -98,6 +98,7 @@ const FALLBACKS: Getters = {
   ...mapValues(LOGIN_VARIABLES, get => (view: VariableScope) => get(view.playRun.run.options.login, view.node)),
   ansible_host: ({ host }) => host?.name,
   ansible_ssh_host: ({ host }) => host?.name,
+  ansible_shell_executable: ({ playRun }) => playRun.run.options.settings.config.get('DEFAULT_EXECUTABLE'),
   ansible_connection: ({ playRun, node }) => {
     const written = (node ? lineage(node) : []).map(each => each.keywords.get('connection') ?? null).filter(Boolean)
     const { connection } = playRun.run.options

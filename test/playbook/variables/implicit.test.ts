@@ -28,3 +28,14 @@ t.test('a play whose hosts are undefined cannot be understood', async t => {
   const { run } = project({ 'play.yml': [playOn('{{ target }}')] })
   matches(t, await run(), { status: 4, errors: [/'target' is undefined/] })
 })
+
+t.test("the shell and a failed task's tags can be read as variables", async t => {
+  const block = {
+    block: [{ fail: {}, tags: 'own' }],
+    rescue: [show('ansible_failed_task.tags | sort')],
+    tags: ['outer'],
+  }
+  const { run } = project({ 'play.yml': [playOn('localhost', show('ansible_shell_executable'), block)] })
+  const { shown } = await run({ ANSIBLE_EXECUTABLE: '/bin/bash' })
+  t.strictSame([shown[0], shown.at(-1)], ['/bin/bash', ['outer', 'own']])
+})
