@@ -18,6 +18,8 @@ export interface ApiRequest {
   body?: Json
   contentType?: string
   accept?: string
+  /** Nothing of the answer reaches a result, so the slow parse that keeps big integers and key order is not needed. */
+  isInternal?: boolean
 }
 
 /** Another program's request, as it came. */
@@ -69,7 +71,7 @@ export class Api {
     if (request.body) onSecret?.(asSecret(request.body))
     for (let pause = TOO_EARLY_PAUSE_MS; ; pause *= 1.5) {
       try {
-        const answer = parseAnswer(await this.text(request))
+        const answer = parseAnswer(await this.text(request), request.isInternal)
         if (!answer)
           throw new ConnectionError(`${request.path} gave no JSON. Check that the kubeconfig names an API server.`)
         onSecret?.(answer)
@@ -188,9 +190,9 @@ function noAnswer(limit: number): ConnectionError {
 const cutOff = (error: unknown): ConnectionError =>
   new ConnectionError(`The API server's answer was cut off (${messageOf(error)}).`, true)
 
-function parseAnswer(body: string): JsonObject | undefined {
+function parseAnswer(body: string, isInternal = false): JsonObject | undefined {
   try {
-    const answer = parseJson(body)
+    const answer: unknown = isInternal ? JSON.parse(body) : parseJson(body)
     return isObject(answer) ? answer : undefined
   } catch {
     return undefined

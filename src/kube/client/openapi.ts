@@ -25,7 +25,11 @@ export class Schemas {
 
 async function fetchSchemas(api: Api, apiVersion: string): Promise<JsonObject> {
   try {
-    return objectAt(await api.json({ path: `/openapi/v3${apiPath(apiVersion)}` }), 'components', 'schemas')
+    return objectAt(
+      await api.json({ path: `/openapi/v3${apiPath(apiVersion)}`, isInternal: true }),
+      'components',
+      'schemas',
+    )
   } catch (error) {
     if (!hasStatus(error, 403, 404)) throw error
   }
