@@ -35,7 +35,7 @@ async function fetchSchemas(api: Api, apiVersion: string): Promise<JsonObject> {
   }
   // Servers before 1.27 have only the one large document, and a new CRD is in neither for a moment.
   try {
-    return objectAt(await api.json({ path: '/openapi/v2' }), 'definitions')
+    return objectAt(await api.json({ path: '/openapi/v2', isInternal: true }), 'definitions')
   } catch (error) {
     if (!hasStatus(error, 403, 404)) throw error
     api.options.warn?.(`The server gave no schema for ${apiVersion}, so lists that changed are replaced whole.`)

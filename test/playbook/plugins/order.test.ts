@@ -69,7 +69,7 @@ t.test("a collection's redirects lead to filters and tests, its own or built in"
   const files = { [`${TOOLS}/meta/runtime.yml`]: routing, [`${TOOLS}/plugins/filter/f.mjs`]: filter('moved', 'fresh') }
   const [found, circle] = (await runHere(onLocalhost(tasks), { files })).results
   t.strictSame(found.result.msg, ['moved', 'A', true])
-  t.match(circle.result.msg, /No filter named 'my.tools.circle'/)
+  matches(t, circle.result.msg, /No filter named 'my.tools.circle'/)
 })
 
 t.test('a Python plugin that would replace a built-in one is refused, and the qualified name is not', async t => {

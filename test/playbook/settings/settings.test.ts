@@ -189,7 +189,7 @@ t.test('the retry file and a play that is given up are announced in the words th
   const book = [{ ...playOn('all', { fail: {}, when: "inventory_hostname == 'a'" }), max_fail_percentage: 0 }]
   const options = { inventory: ['a,b'], env: { ANSIBLE_RETRY_FILES_ENABLED: '1' } }
   const { output } = await runHere(JSON.stringify(book), options)
-  t.match(output, /\nNO MORE HOSTS LEFT \*+\n\tto retry, use: --limit @play\.retry\n\nPLAY RECAP/)
+  matches(t, output, /\nNO MORE HOSTS LEFT \*+\n\tto retry, use: --limit @play\.retry\n\nPLAY RECAP/)
 })
 
 t.test('-v adds to the configured verbosity', t => {
