@@ -244,7 +244,7 @@ t.test('the config lookup gives a value and where it came from', async t => {
   matches(t, (await run({ ANSIBLE_REMOTE_USER: 'deploy' })).shown, [
     [[9, at('ansible.cfg')], [false, 'default'], user],
     [
-      [22, 'var: ansible_port'],
+      [22, 'var: ansible_ssh_port'],
       [true, 'default'],
     ],
     [[]],
