@@ -1,5 +1,7 @@
 import type { Cloud } from '../gcp/cloud.js'
 import type { CheckMode, Clusters } from '../kube/clusters.js'
+import type { Guard } from '../kube/gateway/guard.js'
+import type { ClusterUse } from '../kube/gateway/session.js'
 import { PendingReactions } from '../kube/reactions/pending.js'
 import { AFTER_PROGRAM, hasWrittenToCluster } from '../kube/reactions/programs.js'
 import type { Doubts } from '../machine/doubts.js'
@@ -22,7 +24,7 @@ import { maskedForCaller } from './secrets/masking.js'
 import { messageWithLines } from './secrets/rendered-lines.js'
 import { Secrets } from './secrets/secrets.js'
 
-export type { CheckMode }
+export type { CheckMode, ClusterUse }
 
 /** The settings of one call of a module. */
 export interface Invocation extends FileSettings {
@@ -54,6 +56,7 @@ export class ModuleRuntime {
   readonly reactions = new PendingReactions()
   readonly fileForecast = new FileForecast()
   private clusters: Promise<Clusters> | undefined
+  private guard: Promise<Guard> | undefined
   private cloud: Promise<Cloud> | undefined
 
   constructor(
@@ -102,8 +105,28 @@ export class ModuleRuntime {
       .catch(() => undefined)
   }
 
+  /**
+   * The whole environment for code that is not ours. In check mode its logins lead through the gateway. Ask before each
+   * task, so that a changed kubeconfig is followed: the answer stays the same for the same `env` and mode.
+   */
+  async guardedEnv(env: NodeJS.ProcessEnv, checkMode: CheckMode, cwd = process.cwd()): Promise<NodeJS.ProcessEnv> {
+    return checkMode === 'off' ? env : (await (await this.loadGuard()).sessionFor(env, checkMode, cwd)).env
+  }
+
+  /** Calls `run` with `guardedEnv`'s answer. In check mode, `use` learns what is asked of a cluster meanwhile. */
+  async guarded<Result>(
+    { env, checkMode, cwd }: Pick<Invocation, 'env' | 'checkMode' | 'cwd'>,
+    use: ClusterUse,
+    run: (env: NodeJS.ProcessEnv) => Promise<Result>,
+  ): Promise<Result> {
+    if (checkMode === 'off') return run(env)
+    const session = await (await this.loadGuard()).sessionFor(env, checkMode, cwd)
+    return session.during(use, () => run(session.env))
+  }
+
   async close(): Promise<void> {
     this.fileForecast.close()
+    await (await this.guard)?.close()
     await (await this.clusters)?.close()
   }
 
@@ -117,6 +140,12 @@ export class ModuleRuntime {
     return (this.clusters ??= import('../kube/clusters.js').then(
       ({ Clusters }) =>
         new Clusters(this.programFolders, this.reactions, seen => learnSecretObjects(this.secrets, seen)),
+    ))
+  }
+
+  private loadGuard(): Promise<Guard> {
+    return (this.guard ??= import('../kube/gateway/guard.js').then(
+      async ({ Guard }) => new Guard(await this.loadClusters(), text => learnText(this.secrets, text)),
     ))
   }
 

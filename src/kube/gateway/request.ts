@@ -22,8 +22,11 @@ export type Answer =
   | { events: AsyncIterable<JsonObject> }
   | { passed: IncomingMessage }
 
+/** The path of a gateway's address. It only tells clusters apart for clients, which key their caches by address. */
+const CLUSTER_PATH = /^\/clusters\/\w+/
+
 export function requestOf({ method = 'GET', url = '/', headers }: IncomingMessage, body: Buffer): Request {
-  const { pathname: path, searchParams: search } = new URL(`https://gateway${url}`)
+  const { pathname: path, searchParams: search } = new URL(`https://gateway${url.replace(CLUSTER_PATH, '')}`)
   const apiVersion = /^\/(?:api\/|apis\/(?=[^/]+\/[^/]))((?<=\/api\/)[^/]+|[^/]+\/[^/]+)/.exec(path)?.[1]
   return { ...(apiVersion ? subjectOf(path) : {}), method, path, search, headers, body, apiVersion }
 }

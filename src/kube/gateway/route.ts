@@ -13,6 +13,8 @@ export interface GatewayOptions {
   gradesApisItself?: boolean
   /** The program has asked for something that is not there. */
   onNotFound?: () => void
+  /** A write of the program's has altered the cluster, or the forecast. */
+  onChange?: () => void
 }
 
 /** Whatever the forecast does not affect is forwarded to the server. */
@@ -33,7 +35,8 @@ async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOpt
     return undefined
   }
   const target = await targetFor(cluster, request)
-  if (target) return isRead(request) ? read(cluster, request, target) : write(cluster, request, target)
+  if (target)
+    return isRead(request) ? read(cluster, request, target) : write(cluster, request, target, options.onChange)
   if (cluster.overlay?.all().length) cluster.estimate()
   throw notServed()
 }

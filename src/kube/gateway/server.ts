@@ -1,4 +1,4 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto'
+import { createHash, randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import https from 'node:https'
@@ -21,6 +21,89 @@ import { answer, upgrade, type GatewayOptions } from './route.js'
 
 const certificate = lazily(loopbackCertificate)
 
+/** What a token leads to. */
+export interface Route extends GatewayOptions {
+  /** Asked for each request. What it throws is the answer. */
+  cluster(): Cluster
+}
+
+const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex')
+
+/** A server on loopback, through which other programs see clusters as a task does. */
+export class Gateway {
+  /** By a digest of the Authorization header, so that the time of a look-up says nothing of a token. */
+  private readonly routes = new Map<string, Route>()
+  private readonly sockets = new Set<Duplex>()
+  // client-go sends credentials only over TLS, and cannot dial a Unix socket.
+  private readonly server = https
+    .createServer({ ...certificate(), keepAliveTimeout: 0 }, (...both) => void this.serve(...both))
+    .on('connection', (socket: Duplex) => this.sockets.add(socket.once('close', () => this.sockets.delete(socket))))
+    .on('upgrade', (incoming: IncomingMessage, client: Duplex, head: Buffer) => {
+      client.on('error', () => client.destroy()).unshift(head)
+      void this.serveUpgrade(incoming, client)
+    })
+
+  readonly certificate = certificate().cert
+
+  static async start(): Promise<Gateway> {
+    const gateway = new Gateway()
+    await once(gateway.server.listen(0, '127.0.0.1'), 'listening')
+    return gateway
+  }
+
+  get origin(): string {
+    return `https://127.0.0.1:${(this.server.address() as AddressInfo).port}`
+  }
+
+  /** An address that differs for each name. */
+  addressFor(name: string): string {
+    return `${this.origin}/clusters/${digestOf(this.certificate + name).slice(0, 16)}`
+  }
+
+  /** Gives the token that leads there. */
+  add(route: Route): string {
+    const token = randomBytes(32).toString('hex')
+    this.routes.set(digestOf(`Bearer ${token}`), route)
+    return token
+  }
+
+  close(): void {
+    this.server.close()
+    for (const socket of this.sockets) socket.destroy()
+  }
+
+  private routeOf({ headers }: IncomingMessage): Route | undefined {
+    return this.routes.get(digestOf(headers.authorization ?? ''))
+  }
+
+  private async serve(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const route = this.routeOf(incoming)
+    try {
+      // The server's warnings are the program's to print.
+      const cluster = admit(route, incoming, outgoing).withWarnings(message => {
+        if (!outgoing.headersSent) outgoing.appendHeader('warning', warningHeader(message))
+      })
+      await send(outgoing, await answer(cluster, requestOf(incoming, await buffer(incoming)), route ?? {}))
+    } catch (error) {
+      if (outgoing.headersSent) outgoing.destroy()
+      else await send(outgoing, failureOf(error))
+    }
+    if (outgoing.statusCode === 404) route?.onNotFound?.()
+  }
+
+  private async serveUpgrade(incoming: IncomingMessage, client: Duplex): Promise<void> {
+    let response: IncomingMessage
+    try {
+      response = await upgrade(admit(this.routeOf(incoming), incoming, client), requestOf(incoming, Buffer.alloc(0)))
+    } catch (error) {
+      const { status, json } = failureOf(error)
+      const head = `HTTP/1.1 ${status} Refused\r\ncontent-type: application/json\r\nconnection: close`
+      return void client.end(`${head}\r\n\r\n${stringifyJson(json)}`)
+    }
+    await joinUpgrade(client, response).catch(() => client.destroy())
+  }
+}
+
 /**
  * Calls `use` with the variables, $KUBECONFIG among them, that lead a program to this cluster as the task sees it.
  * The gateway lasts until it returns.
@@ -30,63 +113,32 @@ export async function withGateway<Result>(
   use: (variables: Record<string, string>) => Promise<Result>,
   options: GatewayOptions = {},
 ): Promise<Result> {
-  const token = randomBytes(32).toString('hex')
-  const sockets = new Set<Duplex>()
-
-  /** The cluster for one request, which ends when its client leaves. */
-  const admit = ({ headers, headersDistinct }: IncomingMessage, client: Duplex | ServerResponse): Cluster => {
-    const [given, wanted] = [Buffer.from(headers.authorization ?? ''), Buffer.from(`Bearer ${token}`)]
-    if (given.length !== wanted.length || !timingSafeEqual(given, wanted))
-      throw statusError(401, 'Unauthorized', 'Unauthorized')
-    const left = new AbortController()
-    client.once('close', () => left.abort())
-    const impersonation = pickBy(headersDistinct, (_, name) => name.startsWith('impersonate-'))
-    return cluster.with({ signal: AbortSignal.any([cluster.signal, left.signal]) }, impersonation)
-  }
-  const serve = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
-    try {
-      // The server's warnings are the program's to print.
-      const own = admit(incoming, outgoing).withWarnings(message => {
-        if (!outgoing.headersSent) outgoing.appendHeader('warning', warningHeader(message))
-      })
-      await send(outgoing, await answer(own, requestOf(incoming, await buffer(incoming)), options))
-    } catch (error) {
-      if (outgoing.headersSent) outgoing.destroy()
-      else await send(outgoing, failureOf(error))
-    }
-    if (outgoing.statusCode === 404) options.onNotFound?.()
-  }
-  const serveUpgrade = async (incoming: IncomingMessage, client: Duplex): Promise<void> => {
-    let response: IncomingMessage
-    try {
-      response = await upgrade(admit(incoming, client), requestOf(incoming, Buffer.alloc(0)))
-    } catch (error) {
-      const { status, json } = failureOf(error)
-      const head = `HTTP/1.1 ${status} Refused\r\ncontent-type: application/json\r\nconnection: close`
-      return void client.end(`${head}\r\n\r\n${stringifyJson(json)}`)
-    }
-    await joinUpgrade(client, response).catch(() => client.destroy())
-  }
-
-  // client-go sends credentials only over TLS, and cannot dial a Unix socket.
-  const server = https.createServer({ ...certificate(), keepAliveTimeout: 0 }, (...both) => void serve(...both))
-  server.on('connection', (socket: Duplex) => sockets.add(socket.once('close', () => sockets.delete(socket))))
-  server.on('upgrade', (incoming: IncomingMessage, client: Duplex, head: Buffer) => {
-    client.on('error', () => client.destroy()).unshift(head)
-    void serveUpgrade(incoming, client)
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const gateway = await Gateway.start()
   try {
-    const address = `https://127.0.0.1:${(server.address() as AddressInfo).port}`
-    const login = cluster.login.at(address, certificate().cert, token)
+    const token = gateway.add({ ...options, cluster: () => cluster })
     // What a program would cache is a forecast, under a port that is used once.
-    return await login.withKubeconfig(({ KUBECONFIG = '' }) =>
-      use({ KUBECONFIG, KUBECACHEDIR: path.join(path.dirname(KUBECONFIG), 'cache') }),
-    )
+    return await cluster.login
+      .at(gateway.origin, gateway.certificate, token)
+      .withKubeconfig(({ KUBECONFIG = '' }) =>
+        use({ KUBECONFIG, KUBECACHEDIR: path.join(path.dirname(KUBECONFIG), 'cache') }),
+      )
   } finally {
-    server.close()
-    for (const socket of sockets) socket.destroy()
+    gateway.close()
   }
+}
+
+/** The cluster for one request, which ends when its client leaves. */
+function admit(
+  route: Route | undefined,
+  { headersDistinct }: IncomingMessage,
+  client: Duplex | ServerResponse,
+): Cluster {
+  if (!route) throw statusError(401, 'Unauthorized', 'Unauthorized')
+  const cluster = route.cluster()
+  const left = new AbortController()
+  client.once('close', () => left.abort())
+  const impersonation = pickBy(headersDistinct, (_, name) => name.startsWith('impersonate-'))
+  return cluster.with({ signal: AbortSignal.any([cluster.signal, left.signal]) }, impersonation)
 }
 
 async function send(outgoing: ServerResponse, answered: Answer): Promise<void> {

@@ -16,7 +16,12 @@ import { scaleOf, throughScale } from './scale.js'
 const TAKES_DRY_RUN = /^(|status|scale|eviction|binding|token|approval|finalize|resize|ephemeralcontainers)$/
 
 /** Sends a program's write through our write path. Undefined for one that has to be forwarded as it is. */
-export async function write(task: Cluster, request: Request, target: Target): Promise<Answer | undefined> {
+export async function write(
+  task: Cluster,
+  request: Request,
+  target: Target,
+  onChange?: () => void,
+): Promise<Answer | undefined> {
   const { resource, subresource = '' } = target
   if (!TAKES_DRY_RUN.test(subresource)) {
     if (task.dryRun) throw notInCheckMode(task, request)
@@ -25,18 +30,21 @@ export async function write(task: Cluster, request: Request, target: Target): Pr
   const sent = writeOf(request, await bodyOf(task, request, target))
   const isDryRun = request.search.has('dryRun') || (sent.verb === 'delete' && listAt(sent.body, 'dryRun').length > 0)
   const cluster = isDryRun ? task.asDryRun() : task
+  // A review is a question, though it is sent as a write.
+  const isKept = !isDryRun && resource.verbs.includes('get')
+  const writeTo = (one: Target): Promise<Answer> => writeOne(cluster, one, sent, isKept ? onChange : undefined)
 
   if (sent.verb === 'delete' && !target.name) {
     const items = await cluster.store.list(resource, selectionOf(request))
-    for (const item of items) await writeOne(cluster, targetOf(resource, item), sent).catch(ignoreStatus(404))
+    for (const item of items) await writeTo(targetOf(resource, item)).catch(ignoreStatus(404))
     return { json: { apiVersion: resource.apiVersion, kind: `${resource.kind}List`, metadata: {}, items } }
   }
-  if (sent.verb === 'delete') return writeOne(cluster, { ...target, subresource: undefined }, sent)
-  if (sent.verb !== 'create' || subresource) return writeOne(cluster, target, sent)
-  return writeOne(cluster, { ...target, name: nameOf(sent.body) }, sent)
+  if (sent.verb === 'delete') return writeTo({ ...target, subresource: undefined })
+  if (sent.verb !== 'create' || subresource) return writeTo(target)
+  return writeTo({ ...target, name: nameOf(sent.body) })
 }
 
-async function writeOne(cluster: Cluster, target: Target, sent: Write): Promise<Answer> {
+async function writeOne(cluster: Cluster, target: Target, sent: Write, onChange?: () => void): Promise<Answer> {
   const whole = { ...target, subresource: undefined }
   // One may have the right to write an object, and not to read it.
   const read = await cluster.store.get(whole).then(live => ({ live }), unlessForbidden)
@@ -47,16 +55,19 @@ async function writeOne(cluster: Cluster, target: Target, sent: Write): Promise<
     if (creates && before) throw alreadyExists(target)
     const mayCreate = creates || (sent.verb === 'patch' && sent.type === 'apply' && !target.subresource)
     if (!before && !mayCreate) throw notFound(target)
-    if (before && target.subresource === 'scale')
-      return { json: scaleOf(await cluster.write(whole, throughScale(before, sent), read)) }
+    if (before && target.subresource === 'scale') {
+      const scaled = await cluster.write(whole, throughScale(before, sent), read)
+      if (!(await sameObject(before, scaled, []))) onChange?.()
+      return { json: scaleOf(scaled) }
+    }
   }
 
   const answer = await cluster.write(target, sent, read ?? { live: undefined })
   const after = sent.verb === 'delete' ? undefined : answer
-  if (!target.subresource) {
-    const changed = !before || !after || !(await sameObject(before, after, []))
+  const changed = !before || !after || !(await sameObject(before, after, []))
+  if (changed) onChange?.()
+  if (!target.subresource)
     cluster.expectReactions({ target: after ? targetOf(target.resource, after) : target, changed, before, after })
-  }
   const isCreated = sent.verb === 'create' || (sent.verb === 'delete' ? sent.evict : read && !before)
   return { json: { apiVersion: 'v1', ...answer }, status: isCreated ? 201 : 200 }
 }

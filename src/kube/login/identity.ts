@@ -130,13 +130,23 @@ function parseUrl(text: string, scheme: string): URL | undefined {
   return URL.canParse(whole) ? new URL(whole) : undefined
 }
 
-/** Finding none is an error here, because kubectl would go on to try localhost:8080. */
-function findContext({ kubeconfig, fallbackKubeconfig = '', context }: Connection, env: NodeJS.ProcessEnv): Context {
-  if (Array.isArray(kubeconfig)) return chooseContext(kubeconfig, context)
+/** The kubeconfigs in which a connection looks for its context, if there are any. */
+export function kubeconfigsFor(
+  { kubeconfig, fallbackKubeconfig = '' }: Connection,
+  env: NodeJS.ProcessEnv,
+): Kubeconfig[] | undefined {
+  if (Array.isArray(kubeconfig)) return kubeconfig
   const places = kubeconfig ? [existingFiles(kubeconfig)] : [usualKubeconfigs(env), existingFiles(fallbackKubeconfig)]
-  const configs = places.find(files => files.length)?.map(file => readKubeconfig(file))
+  return places.find(files => files.length)?.map(file => readKubeconfig(file))
+}
+
+/** Finding none is an error here, because kubectl would go on to try localhost:8080. */
+function findContext(connection: Connection, env: NodeJS.ProcessEnv): Context {
+  const { kubeconfig, context } = connection
+  const configs = kubeconfigsFor(connection, env)
   if (configs) return chooseContext(configs, context)
-  if (kubeconfig) throw new InputError(`The kubeconfig ${kubeconfig} does not exist. Check the path.`)
+  if (typeof kubeconfig === 'string' && kubeconfig)
+    throw new InputError(`The kubeconfig ${kubeconfig} does not exist. Check the path.`)
   const own = context ? undefined : serviceAccountContext(env)
   if (own) return own
   throw new InputError(

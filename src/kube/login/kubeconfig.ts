@@ -54,6 +54,12 @@ export function readKubeconfig(file: string, decrypted?: string): Kubeconfig {
   return { label: file, content, folder: path.dirname(file), file: (decrypted ?? text) === text ? file : undefined }
 }
 
+export const currentContextOf = (configs: Kubeconfig[]): string | undefined =>
+  configs.map(({ content }) => textAt(content, 'current-context')).find(Boolean)
+
+export const contextNamesOf = (configs: Kubeconfig[]): string[] =>
+  configs.flatMap(({ content }) => objectsAt(content, 'contexts').map(each => textAt(each, 'name') ?? ''))
+
 /** Picks a context as kubectl does: the first file that has an entry wins. */
 export function chooseContext(configs: Kubeconfig[], wanted: string | undefined): Context {
   const source = `The kubeconfig ${configs.map(({ label }) => label).join(path.delimiter)}`
@@ -63,14 +69,12 @@ export function chooseContext(configs: Kubeconfig[], wanted: string | undefined)
         'K8S_AUTH_CONTEXT, or leave it out (with omit) to use the current one.',
     )
   }
-  const name = wanted ?? configs.map(({ content }) => textAt(content, 'current-context')).find(Boolean)
+  const name = wanted ?? currentContextOf(configs)
   if (!name) throw new InputError(`${source} has no current context. Log in, or name a context.`)
 
   const context = findEntry(configs, 'context', name)?.entry
   if (!context) {
-    const known = configs.flatMap(({ content }) =>
-      objectsAt(content, 'contexts').map(each => textAt(each, 'name') ?? ''),
-    )
+    const known = contextNamesOf(configs)
     throw new InputError(
       `${source} has no context '${name}'.${suggest(name, known) || ` It has: ${known.join(', ')}.`}`,
     )

@@ -1,0 +1,132 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import omitBy from 'lodash/omitBy.js'
+import { stringifyJson } from '../../values/json.js'
+import type { Cluster } from '../cluster.js'
+import type { CheckMode, Clusters } from '../clusters.js'
+import type { Connection } from '../login/identity.js'
+import { LOGIN_VARIABLES, ansibleLogin, helmLogin, proxyExemption } from './login-variables.js'
+import type { Gateway, Route } from './server.js'
+import { kubeconfigThrough, standInsFor, type Access, type StandIn } from './stand-in.js'
+
+/** What the sessions of a run share. */
+export interface SessionHost {
+  clusters: Clusters
+  certificateFile: string
+  cacheFolder(): string
+  newFolder(): string
+  gateway(): Promise<Gateway>
+  markSecret(text: string): void
+}
+
+/** What a task's foreign code did with a cluster. */
+export interface ClusterUse {
+  hasAsked?: boolean
+  /** It changed the forecast. */
+  hasWritten?: boolean
+  /** It asked for something that is not there. */
+  hasMissed?: boolean
+  /** An answer depended on what check mode cannot know. */
+  isUnknown?: boolean
+}
+
+const NEVER = new AbortController().signal
+
+/** The foreign code that runs under one environment in one check mode, and the logins that it is given. */
+export class Session {
+  /** The environment to run it in. */
+  env: NodeJS.ProcessEnv = {}
+  private readonly folder: string
+  /** By the connection that they stand for. */
+  private readonly tokens = new Map<string, string>()
+  /** Those of the tasks under way. A lone task's would-be objects last as long as its cluster. */
+  private readonly opened = new Map<string, Cluster>()
+  private readonly uses = new Set<ClusterUse>()
+
+  constructor(
+    private readonly host: SessionHost,
+    private readonly original: NodeJS.ProcessEnv,
+    private readonly checkMode: CheckMode,
+    private readonly cwd: string,
+  ) {
+    this.folder = host.newFolder()
+  }
+
+  /** Reads the user's kubeconfigs again, since a task may have logged in. */
+  async refresh(): Promise<void> {
+    const { original, cwd, host } = this
+    const [KUBECONFIG, K8S_AUTH_KUBECONFIG] = [path.join(this.folder, 'config'), path.join(this.folder, 'ansible')]
+    const [forAnsible, forHelm] = [ansibleLogin(original, cwd), helmLogin(original, cwd)]
+    await this.writeKubeconfig(KUBECONFIG, {})
+    await this.writeKubeconfig(K8S_AUTH_KUBECONFIG, forAnsible)
+    const variablesFor = async (login: Connection, [server, token, ca]: [string, string, string]): Promise<object> => {
+      const access = await this.accessTo(login)
+      return { [server]: access.server, [token]: access.token, [ca]: host.certificateFile }
+    }
+    this.env = {
+      ...omitBy(original, (_, name) => LOGIN_VARIABLES.test(name)),
+      ...proxyExemption(original),
+      ...(forAnsible.host &&
+        (await variablesFor(forAnsible, ['K8S_AUTH_HOST', 'K8S_AUTH_API_KEY', 'K8S_AUTH_SSL_CA_CERT']))),
+      ...(forHelm && (await variablesFor(forHelm, ['HELM_KUBEAPISERVER', 'HELM_KUBETOKEN', 'HELM_KUBECAFILE']))),
+      KUBECONFIG,
+      K8S_AUTH_KUBECONFIG,
+      KUBECACHEDIR: host.cacheFolder(),
+      // Python's dynamic client keeps its discovery there.
+      TMPDIR: host.cacheFolder(),
+    }
+  }
+
+  /** Fills in `use` while a task runs. Tasks that overlap share their logins, so each is told of the others' requests too. */
+  async during<Result>(use: ClusterUse, run: () => Promise<Result>): Promise<Result> {
+    if (this.uses.size === 0) this.opened.clear()
+    this.uses.add(use)
+    try {
+      return await run()
+    } finally {
+      this.uses.delete(use)
+    }
+  }
+
+  /** Without a login there is no file, and clients say so in their own words. */
+  private async writeKubeconfig(file: string, login: Connection): Promise<void> {
+    const standIns = standInsFor(login, this.original)
+    if (standIns.length === 0) return fs.rmSync(file, { force: true })
+    const withAccess = async (each: StandIn): Promise<StandIn & Access> => ({
+      ...each,
+      ...(await this.accessTo(each.connection, each.identity?.server)),
+    })
+    const text = stringifyJson(
+      kubeconfigThrough(await Promise.all(standIns.map(withAccess)), this.host.certificateFile),
+    )
+    // Compared with the disk: a program may have logged in past the gateway.
+    if (fs.existsSync(file) && fs.readFileSync(file, 'utf8') === text) return
+    fs.writeFileSync(`${file}.new`, text, { mode: 0o600 })
+    fs.renameSync(`${file}.new`, file)
+  }
+
+  private async accessTo(connection: Connection, server = connection.host ?? ''): Promise<Access> {
+    const gateway = await this.host.gateway()
+    const key = JSON.stringify([connection, server])
+    const token = this.tokens.get(key) ?? gateway.add(this.routeTo(connection, key))
+    this.tokens.set(key, token)
+    return { server: gateway.addressFor(`${this.checkMode} ${server}`), token }
+  }
+
+  private routeTo(connection: Connection, key: string): Route {
+    for (const secret of [connection.token, connection.password]) if (secret) this.host.markSecret(secret)
+    const note = (fact: keyof ClusterUse) => (): void => this.uses.forEach(use => (use[fact] = true))
+    const caller = { signal: NEVER, warn: () => undefined, estimated: () => undefined, unknown: note('isUnknown') }
+    return {
+      onNotFound: note('hasMissed'),
+      onChange: note('hasWritten'),
+      cluster: () => {
+        note('hasAsked')()
+        const { clusters } = this.host
+        const cluster = this.opened.get(key) ?? clusters.open(connection, this.original, this.checkMode, caller, {})
+        if (this.uses.size) this.opened.set(key, cluster)
+        return cluster
+      },
+    }
+  }
+}
