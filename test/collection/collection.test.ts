@@ -2,12 +2,12 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
 import t from 'tap'
-import which from 'which'
 import { registry } from '../../modules/index.js'
 import { collectionFiles } from '../../src/collection/contents.js'
 import { shim } from '../../src/collection/shim.js'
 import { Registry } from '../../src/module/registry.js'
 import { readManifests } from '../../src/yaml/manifest.js'
+import { realAnsible, skip } from '../support/ansible.js'
 import { contains, lacks, matches } from '../support/assertions.js'
 import { kubeconfig, newNamespace } from '../support/cluster.js'
 import { cleanEnv, folderWith, recapOf, trueup } from '../support/command.js'
@@ -116,16 +116,8 @@ t.test('called as Ansible calls it, a shim checks, runs and runs again', async t
   matches(t, await run(), { changed: false, results: undefined, ansible_module_results: { returncode: 0 } })
 })
 
-const skip = !which.sync('ansible-playbook', { nothrow: true }) && 'ansible-playbook is not on PATH'
 const ansible = (program, args, cwd) =>
-  execa(program, args, {
-    cwd,
-    env: { ...cleanEnv, ANSIBLE_COLLECTIONS_PATH: dest, ANSIBLE_HOME: folderWith(), LC_ALL: 'C.UTF-8' },
-    extendEnv: false,
-    input: '',
-    all: true,
-    reject: false,
-  })
+  realAnsible(program, args, { cwd, env: { ANSIBLE_COLLECTIONS_PATH: dest }, reject: false })
 
 t.test('ansible-doc shows every page', { skip }, async t => {
   const { stdout, stderr } = await ansible(

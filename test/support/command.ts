@@ -3,6 +3,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
+import { hideAnsible } from './without-ansible.js'
 
 /** In the bundles that `npm test` runs, `import.meta.url` is that of dist/index.js. */
 export const isFromSource = import.meta.url.endsWith('.ts')
@@ -17,6 +18,8 @@ export const loaderEnv = isFromSource
       TSX_TSCONFIG_PATH: path.join(root, 'test/tsconfig.tsx.json'),
     }
   : {}
+
+hideAnsible(path.join(root, '.tap/without-ansible'))
 
 /** Nothing in it leads to a cluster or a setting of the person who runs the tests. */
 export const cleanEnv = {

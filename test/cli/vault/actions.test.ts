@@ -1,10 +1,9 @@
 import fs from 'node:fs'
-import { execa } from 'execa'
 import t from 'tap'
-import which from 'which'
 import { decryptVault, encryptVault } from '../../../src/playbook/vault.js'
+import { realAnsible, skip } from '../../support/ansible.js'
 import { matches } from '../../support/assertions.js'
-import { cleanEnv, eventually, folderWith, trueup } from '../../support/command.js'
+import { eventually, folderWith, trueup } from '../../support/command.js'
 
 const seal = (text, password = 'one', label?) => encryptVault(Buffer.from(text), password, label)
 
@@ -104,11 +103,9 @@ t.test('after a piped password, a text that comes late is read, and an open pipe
   matches(t, await open, { exitCode: 0, stdout: 'text' })
 })
 
-const real = which.sync('ansible-vault', { nothrow: true })
-
-t.test('ansible-vault opens our files, and the reverse', { skip: !real && 'there is no ansible-vault' }, async t => {
+t.test('ansible-vault opens our files, and the reverse', { skip }, async t => {
   const { cwd, vault, read } = setUp({ a: 'héllo\n', key: Buffer.of(0xef, 0xbb, 0xbf, 0xff, 0x41, 10) })
   await vault('encrypt a --vault-id prod@key')
-  await execa(real, ['rekey', 'a', '--vault-id', 'key', '--new-vault-id', 'two'], { cwd, env: cleanEnv, input: '' })
+  await realAnsible('ansible-vault', ['rekey', 'a', '--vault-id', 'key', '--new-vault-id', 'two'], { cwd })
   t.strictSame([(await vault('view a --vault-id two')).stdout, read('a').slice(0, 18)], ['héllo', '$ANSIBLE_VAULT;1.1'])
 })

@@ -1,11 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { execa } from 'execa'
 import t from 'tap'
-import which from 'which'
 import { TABLE } from '../../../src/playbook/settings/table/index.js'
 import { namesOf } from '../../../src/playbook/settings/table/row.js'
-import { cleanEnv, folderWith, root } from '../../support/command.js'
+import { realAnsible, skip } from '../../support/ansible.js'
+import { folderWith, root } from '../../support/command.js'
 
 t.test('each honoured setting is read, under its own name or that of a row with the same names', async t => {
   const code = fs
@@ -20,16 +19,14 @@ t.test('each honoured setting is read, under its own name or that of a row with 
   t.strictSame(unread, [])
 })
 
-const skip = !which.sync('ansible-config', { nothrow: true }) && 'ansible-config is not on PATH'
 const WITHOUT_BEARING = /^(connection\.(paramiko_ssh|psrp|winrm)|become\.runas|shell\.(cmd|powershell))\./
 const TYPES = { bool: 'boolean', int: 'integer', str: 'string', tmppath: 'path' }
 
 t.test('the table has what ansible-config lists', { skip }, async t => {
-  const home = folderWith()
-  const options = { env: { ...cleanEnv, HOME: home }, extendEnv: false, cwd: home, input: '' }
-  const { stdout: version } = await execa('ansible-config', ['--version'], options)
+  const options = { cwd: folderWith() }
+  const { stdout: version } = await realAnsible('ansible-config', ['--version'], options)
   if (!version.includes('core 2.20.')) return t.pass('needs ansible-core 2.20', { skip: true })
-  const { stdout } = await execa('ansible-config', ['list', '-t', 'all', '--format', 'json'], options)
+  const { stdout } = await realAnsible('ansible-config', ['list', '-t', 'all', '--format', 'json'], options)
   const { PLUGINS, GALAXY_SERVERS: _, ...base } = JSON.parse(stdout)
   const ofPlugins = Object.entries(PLUGINS).flatMap(([type, plugins]) =>
     Object.entries(plugins).flatMap(([plugin, rows]) =>

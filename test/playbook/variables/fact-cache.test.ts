@@ -1,14 +1,13 @@
 import fs from 'node:fs'
-import { execa } from 'execa'
 import fc from 'fast-check'
 import t from 'tap'
-import which from 'which'
 import { decodeFacts, encodeFacts } from '../../../src/playbook/variables/fact-file.js'
 import { encryptVault } from '../../../src/playbook/vault.js'
 import { InputError } from '../../../src/values/input-error.js'
 import { fromJson } from '../../../src/values/json.js'
+import { realAnsible, skip } from '../../support/ansible.js'
 import { matches } from '../../support/assertions.js'
-import { cleanEnv, trueup } from '../../support/command.js'
+import { trueup } from '../../support/command.js'
 import { playOn, project, show } from '../../support/project.js'
 
 const FILES = {
@@ -122,17 +121,9 @@ t.test('a cached secret is still masked in a run that opens no vault', async t =
   matches(t, await trueup(['play', 'play.yml', '-CD'], { cwd }), { exitCode: 0, stdout: /^\+is \*{8} here$/m })
 })
 
-const skip = !which.sync('ansible-playbook', { nothrow: true }) && 'ansible-playbook is not on PATH'
-
 t.test('Ansible reads our files, and we read its', { skip }, async t => {
   const { folder, at, seen } = await stored()
-  const ansible = (...playbooks) =>
-    execa('ansible-playbook', ['-i', 'a,', ...playbooks], {
-      cwd: folder,
-      env: { ...cleanEnv, HOME: folder },
-      extendEnv: false,
-      input: '',
-    })
+  const ansible = (...playbooks) => realAnsible('ansible-playbook', ['-i', 'a,', ...playbooks], { cwd: folder })
   const { stdout } = await ansible('play.yml', 'clear.yml', 'store.yml')
   t.ok(stdout.includes(KEPT[0][0]), stdout)
   t.ok(fs.readFileSync(at('cache/site-s1_a'), 'utf8').includes('Origin'))
