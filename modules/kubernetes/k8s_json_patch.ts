@@ -63,7 +63,7 @@ export default defineModule({
       const unseen = change.changed && (await isOnlyHidden(cluster, change, hidden))
       result = { ...reportOf(unseen ? [] : [change], hidden), result: shown(change.after) }
       if (!wait || (isTerminating(change.after) && namesFinalizers(args.patch))) return result
-      const { objects, duration, failure } = await awaitReady(cluster, target, wait)
+      const { objects, duration, failure } = await awaitReady(cluster, target, { ...wait, written: change.after })
       return { ...result, result: shown(objects[0]), duration, ...(failure && { failed: true, msg: failure }) }
     } catch (error) {
       return { ...result, ...failureOf(target, error) }

@@ -140,8 +140,8 @@ export class HelmRelease {
     try {
       await repairDrift(cluster, record, drift)
       const options = { timeoutMs: timeoutOf(args), progress: (message: string) => ctx.progress(message) }
-      for (const { target } of args.wait || args.atomic ? drift.restored : []) {
-        const { failure } = await awaitReady(cluster, target, options)
+      for (const { target, after } of args.wait || args.atomic ? drift.restored : []) {
+        const { failure } = await awaitReady(cluster, target, { ...options, written: after })
         if (failure) throw new InputError(failure)
       }
     } catch (error) {

@@ -1,5 +1,7 @@
 import sortBy from 'lodash/sortBy.js'
+import type { Change } from '../../kube/object/change.js'
 import { readinessOf, type Verdict } from '../../kube/object/readiness.js'
+import { describe } from '../../kube/object/resource.js'
 import { awaitReady } from '../../kube/wait/ready.js'
 import { InputError } from '../../values/input-error.js'
 import { dig, listAt, numberAt, textAt, type JsonObject } from '../../values/json.js'
@@ -11,10 +13,11 @@ import type { Run } from './run.js'
 export const deletesItself = (document: Document): boolean =>
   kindOf(document) === 'Job' && dig(document.object, 'spec', 'ttlSecondsAfterFinished') != null
 
-/** With `wait`: waits until all are ready. `since` is when this run began to write them, if it did. */
-export async function awaitObjects(run: Run, objects: Document[], since = -Infinity): Promise<void> {
+/** With `wait`: waits until all are ready. If this run wrote them, it began at `since` and made `changes`. */
+export async function awaitObjects(run: Run, objects: Document[], since = -Infinity, changes: Change[] = []): Promise<void> {
   if (!run.wait || run.isDryRunPass) return
   const deadline = Date.now() + run.timeoutMs
+  const writes = new Map(changes.map(({ target, after }) => [describe(target), after]))
   const readiness: typeof readinessOf = (object, ...rest) => {
     const verdict = readinessOf(object, ...rest)
     if (object && verdict.state === 'ready') return provisioningOf(object) ?? verdict
@@ -25,7 +28,8 @@ export async function awaitObjects(run: Run, objects: Document[], since = -Infin
     if (deletesItself(document)) continue
     const { target } = await locate(run, document)
     const timeoutMs = Math.max(deadline - Date.now(), 0)
-    const { failure } = await awaitReady(run.cluster, target, { timeoutMs, progress: run.progress, readiness })
+    const options = { timeoutMs, progress: run.progress, readiness, written: writes.get(describe(target)) }
+    const { failure } = await awaitReady(run.cluster, target, options)
     if (failure) throw new InputError(failure)
   }
 }

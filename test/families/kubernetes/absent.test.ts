@@ -58,6 +58,8 @@ t.test('an object whose CRD has gone meanwhile is absent', async t => {
 })
 
 const DOWN = { groupVersion: 'down.example.com/v1', version: 'v1' }
+// A group has only seconds to answer, which a busy server may miss. So just one other is listed, and the relay answers.
+const APPS = await api('GET', '/apis/apps/v1')
 const WITH_A_BROKEN_GROUP = {
   'that is marked stale': async (_request, forward) => {
     const list = JSON.parse(await text(await forward()))
@@ -67,13 +69,14 @@ const WITH_A_BROKEN_GROUP = {
   },
   'on a server before 1.30': async () => {
     const list = await api('GET', '/apis')
-    return { ...list, groups: [...list.groups, { versions: [DOWN] }] }
+    return { ...list, groups: [list.groups.find(group => group.name === 'apps'), { versions: [DOWN] }] }
   },
 }
 for (const [name, listOf] of Object.entries(WITH_A_BROKEN_GROUP))
   t.test(`a broken group ${name} fails only the tasks that it may concern`, async t => {
     const { env } = await behind(t, async (request, forward) => {
       if (request.url.includes('down.example.com')) return refusal(503)
+      if (request.url === '/apis/apps/v1') return { status: 200, body: APPS }
       if (request.url !== '/apis') return undefined
       delete request.headers['accept-encoding']
       return { status: 200, body: await listOf(request, forward) }

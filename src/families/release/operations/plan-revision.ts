@@ -83,7 +83,7 @@ async function replaceObjects(run: Run, history: History, { draft, crds = [] }: 
   const wanted = new Set([...objects, ...hooks, ...crds].map(each => identityOf(each, run.namespace)))
   const left = objectsOf(history, run.namespace).filter(each => !wanted.has(identityOf(each, run.namespace)))
   await removeObjects(run, left, 'prune', new Set(changes.map(({ after }) => uidOf(after))))
-  await awaitObjects(run, objects, since)
+  await awaitObjects(run, objects, since, changes)
   run.plan.hasRunPods ||= run.wait && changes.some(({ changed, after }) => changed && dig(after, 'spec', 'template'))
 }
 

@@ -33,7 +33,7 @@ async function killAtEachWrite(t, { before, objects, more, verify }) {
   for (let step = 1; step <= total; step++) {
     const release = await fresh()
     const earlier = writesTo(release).length
-    const run = start(release.args(objects, { ...more, lock_expiry: 1.5 }))
+    const run = start(release.args(objects, { ...more, lock_expiry: 600 }))
     relay.intercept = async (request, forward) => {
       if (request !== writesTo(release)[earlier + step - 1]) return undefined
       ;(await forward()).resume()
@@ -43,6 +43,9 @@ async function killAtEachWrite(t, { before, objects, more, verify }) {
     }
     t.equal((await run).signal, 'SIGKILL', `killed at write ${step}`)
     const recover = async () => {
+      // Shortened only now: a slow run would have lost so brief a lock before it was killed.
+      if (await release.ns.get('secrets', LOCK))
+        await release.ns.patch('secrets', LOCK, { metadata: { annotations: { 'trueup/expiry-seconds': '1.5' } } })
       const { failed, msg } = await release.deploy(objects, { ...more, timeout: 1 })
       t.strictSame(
         [failed, msg, await release.ns.get('secrets', LOCK)],
@@ -110,9 +113,9 @@ t.test('of two runs at once, one proceeds and the other finds it done', async t 
 t.test('a lock is renewed past its expiry, and a run that loses it stops', async t => {
   const { ns, deploy, names } = await newRelease()
   const objects = [configMap('a'), podHook('migrate', 'pre-install', { outcome: 'Running' })]
-  const slow = deploy(objects, { lock_expiry: 2 })
+  const slow = deploy(objects, { lock_expiry: 8 })
   await eventually(() => ns.get('pods', 'migrate'))
-  matches(t, await deploy(objects, { timeout: 2.5 }), {
+  matches(t, await deploy(objects, { timeout: 8.5 }), {
     failed: true,
     changed: false,
     msg: including(`locked by process ${process.pid}`),

@@ -34,10 +34,21 @@ const web = (os, progressDeadlineSeconds) => {
   return deployment('web', {}, { replicas: 1, progressDeadlineSeconds, template })
 }
 
-t.test('a rollout that stalls is rolled back', async t => {
-  const { deploy, statuses } = await newRelease()
+t.test('a rollout that stalls is rolled back, even if it stalls before the wait first reads it', async t => {
+  const { ns, deploy, statuses } = await newRelease()
   await deploy([web('linux', 600)], { wait: true })
-  matches(t, (await deploy([web('plan9', 1)], { atomic: true })).msg, /has stalled[^]*rolled back to revision 1/)
+  const hasStalled = async () => /DeadlineExceeded/.test(JSON.stringify(await ns.get('deployments', 'web')))
+  let isWritten = false
+  relay.intercept = async ({ url, stores }) => {
+    if (!url.includes(`${ns.name}/deployments`)) return
+    if (isWritten) {
+      relay.intercept = undefined
+      await eventually(hasStalled)
+    }
+    isWritten = stores
+  }
+  const { msg } = await deploy([web('plan9', 1)], { atomic: true, timeout: 60 })
+  matches(t, msg, /has stalled[^]*rolled back to revision 1/)
   t.strictSame(await statuses(), ['1 superseded', '2 failed', '3 deployed'])
 })
 
