@@ -14,7 +14,12 @@ export const deletesItself = (document: Document): boolean =>
   kindOf(document) === 'Job' && dig(document.object, 'spec', 'ttlSecondsAfterFinished') != null
 
 /** With `wait`: waits until all are ready. If this run wrote them, it began at `since` and made `changes`. */
-export async function awaitObjects(run: Run, objects: Document[], since = -Infinity, changes: Change[] = []): Promise<void> {
+export async function awaitObjects(
+  run: Run,
+  objects: Document[],
+  since = -Infinity,
+  changes: Change[] = [],
+): Promise<void> {
   if (!run.wait || run.isDryRunPass) return
   const deadline = Date.now() + run.timeoutMs
   const writes = new Map(changes.map(({ target, after }) => [describe(target), after]))

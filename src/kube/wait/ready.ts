@@ -80,6 +80,20 @@ function readinessRule(resource: Resource, options: WaitOptions): (object: JsonO
 /** How long an object gets to go, where the task sets no time of its own. */
 export const GONE_TIMEOUT_MS = 120_000
 
+/** Reads an object. If it is terminating, and `isLeft` does not accept that, it is read again once it has gone. */
+export async function readPastDeletion(
+  cluster: Cluster,
+  target: Target,
+  isLeft: (terminating: JsonObject) => boolean,
+  timeoutMs?: number,
+): Promise<JsonObject | undefined> {
+  for (;;) {
+    const live = await cluster.store.get(target)
+    if (!live || !isTerminating(live) || isLeft(live)) return live
+    await awaitDeletion(cluster, target, live, timeoutMs)
+  }
+}
+
 /** A terminating object cannot be kept, so this waits until it has gone and can be created again. */
 export async function awaitDeletion(
   cluster: Cluster,

@@ -7,10 +7,10 @@ import type { Change } from '../object/change.js'
 import { differsBeyond } from '../object/compare.js'
 import { hasStatus } from '../object/errors.js'
 import { ownershipOf } from '../object/managed-fields.js'
-import { describe, isTerminating, type Resource, type Target } from '../object/resource.js'
+import { describe, type Resource, type Target } from '../object/resource.js'
 import { foldStringData } from '../object/secret.js'
 import { removesFinalizers } from '../object/terminating.js'
-import { awaitDeletion } from '../wait/ready.js'
+import { readPastDeletion } from '../wait/ready.js'
 import { dryRunWithRead, type EarlyDryRun } from './dry-run-with-read.js'
 import { briefMessage } from './explain.js'
 import { lastAppliedOf, planCreate, planUpdate } from './methods.js'
@@ -64,7 +64,12 @@ export async function converge(
 async function write(cluster: Cluster, goal: Goal, early?: EarlyDryRun): Promise<Change> {
   const { target, method, query, ignored = [], only } = goal
   const change = await withRetries(cluster, target, async writer => {
-    const live = await read(cluster, goal)
+    const live = await readPastDeletion(
+      cluster,
+      target,
+      each => mayStayTerminating(cluster, goal, each),
+      goal.goneTimeoutMs,
+    )
     if (!live) return writer.commit(only === 'update' ? undefined : planCreate(goal), live)
     if (only === 'create') return writer.commit(undefined, live)
     return update(cluster, goal, { live, writer, early }).catch((error: unknown) =>
@@ -78,20 +83,14 @@ async function write(cluster: Cluster, goal: Goal, early?: EarlyDryRun): Promise
   return change.changed && ignored.length ? { ...change, changed: await differsBeyond(change, ignored) } : change
 }
 
-/** A terminating object cannot be kept, so this waits until it has gone, unless the write is there to let it go. */
-async function read(cluster: Cluster, goal: Goal): Promise<JsonObject | undefined> {
+/** A terminating object is written to only to let it go, or by a task that could not create it again. */
+function mayStayTerminating(cluster: Cluster, goal: Goal, live: JsonObject): boolean {
   const { target } = goal
-  const live = await cluster.store.get(target)
-  if (!live || !isTerminating(live)) return live
   // A group with a dot may be a custom resource's, which is about to refuse a strategic patch.
   const isStrategic = mergeTypesOf(goal)[0] === 'strategic-merge' && !target.resource.group.includes('.')
-  if (removesFinalizers(goal.manifest, live, { applied: lastAppliedOf(goal, live), isStrategic })) return live
-  if (goal.only === 'update') {
-    cluster.warn(`${describe(target)} is being deleted, and will go.`)
-    return live
-  }
-  await awaitDeletion(cluster, target, live, goal.goneTimeoutMs)
-  return read(cluster, goal)
+  if (removesFinalizers(goal.manifest, live, { applied: lastAppliedOf(goal, live), isStrategic })) return true
+  if (goal.only === 'update') cluster.warn(`${describe(target)} is being deleted, and will go.`)
+  return goal.only === 'update'
 }
 
 /** Plans and sends the update. If the server refuses the first type of patch, the next is planned from the same read. */
@@ -126,7 +125,7 @@ async function update(
 }
 
 function recreateIfAllowed(cluster: Cluster, goal: Goal, error: unknown): Promise<Change> {
-  if (!hasStatus(error, 422) || !mayRecreate(goal.target, goal.recreate)) throw error
+  if (!mayRecreate(error, goal.target, goal.recreate)) throw error
   // A patch is only a part of the object, and the rest would be lost.
   if (goal.only === 'update')
     throw new InputError(

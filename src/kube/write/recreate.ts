@@ -3,7 +3,7 @@ import { objectAt, type JsonObject } from '../../values/json.js'
 import { LiveStore, honoursDryRun, type Write } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
 import type { Change } from '../object/change.js'
-import { isAlreadyExists, type ApiError } from '../object/errors.js'
+import { hasStatus, isAlreadyExists, type ApiError } from '../object/errors.js'
 import { describe, isTerminating, uidOf, versionOf, type Target } from '../object/resource.js'
 import { GONE_TIMEOUT_MS } from '../wait/ready.js'
 import { waitForObject } from '../wait/until.js'
@@ -24,8 +24,9 @@ export const PRECIOUS = [
 ]
 const CONSEQUENCES: Record<string, string> = { Job: ' It runs again.', Service: ' Its address may change.' }
 
-export function mayRecreate({ resource }: Target, allowed: Recreate = false): boolean {
-  if (!honoursDryRun(resource)) return false
+/** Whether the server refused an update as invalid, and the user lets the object be recreated instead. */
+export function mayRecreate(error: unknown, { resource }: Target, allowed: Recreate = false): error is ApiError {
+  if (!hasStatus(error, 422) || !honoursDryRun(resource)) return false
   if (!Array.isArray(allowed)) return allowed && !PRECIOUS.includes(resource.kind)
   const names = [resource.kind.toLowerCase(), resource.plural, ...resource.aliases]
   return allowed.some(name => names.includes(name.toLowerCase()))

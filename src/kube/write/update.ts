@@ -4,10 +4,9 @@ import type { JsonObject } from '../../values/json.js'
 import type { Write } from '../client/store.js'
 import type { Cluster } from '../cluster.js'
 import type { Change } from '../object/change.js'
-import { hasStatus } from '../object/errors.js'
 import { isTerminating, versionOf, type Target } from '../object/resource.js'
 import { withoutExported } from '../object/server-fields.js'
-import { awaitDeletion } from '../wait/ready.js'
+import { readPastDeletion } from '../wait/ready.js'
 import { mayRecreate, recreate, type Recreate } from './recreate.js'
 import { withRetries } from './writer.js'
 
@@ -24,14 +23,10 @@ interface UpdateOptions {
 /** Read-modify-write: patches just what `shape` alters. Unlike an apply, it leaves no annotation on the object. */
 export function updateObject(cluster: Cluster, target: Target, shape: Shape, options: UpdateOptions): Promise<Change> {
   return withRetries(cluster, target, async writer => {
-    let live = await cluster.store.get(target)
-    while (live && options.awaitsDeletion && isTerminating(live)) {
-      await awaitDeletion(cluster, target, live, options.goneTimeoutMs)
-      live = await cluster.store.get(target)
-    }
+    const live = await readPastDeletion(cluster, target, () => !options.awaitsDeletion, options.goneTimeoutMs)
     const wanted = shape(live)
     return writer.commit(planWrite(live, wanted), live).catch((error: unknown) => {
-      if (!wanted || !hasStatus(error, 422) || !mayRecreate(target, options.recreate)) throw error
+      if (!wanted || !mayRecreate(error, target, options.recreate)) throw error
       return recreate(cluster, target, { creation: creationOf(wanted), validation: creationOf(wanted) }, error)
     })
   })

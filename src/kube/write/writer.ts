@@ -1,5 +1,5 @@
 import isMatch from 'lodash/isMatch.js'
-import { messageOf } from '../../values/input-error.js'
+import { asSentence, messageOf } from '../../values/input-error.js'
 import { withValue, type Path } from '../../values/json-edit.js'
 import { dig, isObject, objectsAt, textAt, type JsonObject } from '../../values/json.js'
 import { pauseToRetry } from '../client/retry.js'
@@ -85,8 +85,7 @@ export class Writer {
       }
       // An object that the server names cannot be looked for, so a retry could create a second one.
       const sought = `${target.resource.kind} named ${textAt(write.body, 'metadata', 'generateName') ?? ''}…`
-      const stop = error.message.endsWith('.') ? '' : '.'
-      error.message += `${stop} It may have been created. Look for a ${sought} before running this again.`
+      error.message = `${asSentence(error.message)} It may have been created. Look for a ${sought} before running this again.`
       throw error
     }
   }
