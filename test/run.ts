@@ -1,9 +1,11 @@
 // Runs each test file, or those with one of the given words in their path, against one new sandbox.
+// `--ansible` keeps only the files whose outcome can depend on the version of Ansible.
 // `npm test` runs the bundle of this file, and so the bundled tests; `npm run coverage` runs the sources.
 // tap's own command would add its loaders to each file, which takes a fifth longer and gives nothing that we use.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { parseArgs } from 'node:util'
 import t from 'tap'
 import { ensurePrograms } from '../src/sandbox/programs.js'
 import { isFromSource, loaderEnv, root, sharedSandbox } from './support/command.js'
@@ -14,10 +16,18 @@ const [folder, ending, seconds] = isFromSource ? ['test', '.test.ts', 1800] : ['
 const FIRST = ['modules/helm/', 'faults/', 'modules/kubernetes/', 'playbook/keys', 'docs/']
 const rankOf = file => [...FIRST, ''].findIndex(start => file.startsWith(start))
 
-const words = process.argv.slice(2)
+const usesAnsible = file =>
+  /^(python|playbook\/plugins)\//.test(file) ||
+  fs.readFileSync(path.join(root, 'test', file.replace(/js$/, 'ts')), 'utf8').includes('support/ansible.js')
+
+const { values: flags, positionals: words } = parseArgs({
+  options: { ansible: { type: 'boolean' } },
+  allowPositionals: true,
+})
 const files = fs
   .readdirSync(path.join(root, folder), { recursive: true, encoding: 'utf8' })
   .filter(file => file.endsWith(ending) && (words.length === 0 || words.some(word => file.includes(word))))
+  .filter(file => !flags.ansible || usesAnsible(file))
   .sort((a, b) => rankOf(a) - rankOf(b) || a.localeCompare(b))
 if (files.length === 0) throw new Error(`No test file has ${words.join(' or ')} in its path.`)
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { folderWith, trueup } from '../support/command.js'
-import { answerFile, answerOf, caseNames, openCase } from '../support/playbook-keys.js'
+import { answerFile, answerOf, caseNames, openCase } from '../support/recorded/playbook-keys.js'
 
 /** Ansible's line, and ours. docs/ansible.md lists both cases. */
 const DIFFERENT = {

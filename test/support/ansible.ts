@@ -28,3 +28,12 @@ export const realAnsible = (program, args, { env = {}, ...options } = {}) =>
     input: '',
     ...options,
   })
+
+/** As `skip`, for a test that holds only for some versions of ansible-core, such as '2.20'. */
+export async function skipUnless(...versions) {
+  if (skip) return skip
+  const { stdout } = await realAnsible('ansible-config', ['--version'])
+  return (
+    !versions.some(version => stdout.includes(`[core ${version}.`)) && `only for ansible-core ${versions.join(' or ')}`
+  )
+}

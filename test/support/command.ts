@@ -3,7 +3,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
-import { hideAnsible } from './without-ansible.js'
+import { hideAnsible } from './environment/without-ansible.js'
 
 /** In the bundles that `npm test` runs, `import.meta.url` is that of dist/index.js. */
 export const isFromSource = import.meta.url.endsWith('.ts')
@@ -14,7 +14,7 @@ export const bin = path.join(root, isFromSource ? 'src/cli/main.ts' : 'dist/true
 /** Lets every node that a test starts, at any depth, run TypeScript. */
 export const loaderEnv = isFromSource
   ? {
-      NODE_OPTIONS: `--import=${new URL('load-tsx.js', import.meta.url)}`,
+      NODE_OPTIONS: `--import=${new URL('environment/load-tsx.js', import.meta.url)}`,
       TSX_TSCONFIG_PATH: path.join(root, 'test/tsconfig.tsx.json'),
     }
   : {}

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import t from 'tap'
 import { InputError } from '../../src/values/input-error.js'
-import { readKey } from '../support/keys.js'
+import { readKey } from '../support/recorded/keys.js'
 import { render } from '../support/templating.js'
 
 process.env.TZ = 'UTC'

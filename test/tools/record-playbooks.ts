@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { execa } from 'execa'
 import pMap from 'p-map'
 import { cleanEnv } from '../support/command.js'
-import { answerFile, answerOf, caseNames, openCase } from '../support/playbook-keys.js'
+import { answerFile, answerOf, caseNames, openCase } from '../support/recorded/playbook-keys.js'
 
 const LEGACY = '--legacy-templating'
 // A case that forgets its local connection must not reach for another machine.

@@ -8,7 +8,7 @@ import { Template } from '../../src/values/value.js'
 import { readManifests } from '../../src/yaml/manifest.js'
 import { readPlaybookYaml } from '../../src/yaml/playbook.js'
 import { matches } from '../support/assertions.js'
-import { readKey } from '../support/keys.js'
+import { readKey } from '../support/recorded/keys.js'
 
 const cases = readKey('yaml.jsonl')
 const failureOf = read => {

@@ -3,7 +3,7 @@ import path from 'node:path'
 import t from 'tap'
 import { TABLE } from '../../../src/playbook/settings/table/index.js'
 import { namesOf } from '../../../src/playbook/settings/table/row.js'
-import { realAnsible, skip } from '../../support/ansible.js'
+import { realAnsible, skipUnless } from '../../support/ansible.js'
 import { folderWith, root } from '../../support/command.js'
 
 t.test('each honoured setting is read, under its own name or that of a row with the same names', async t => {
@@ -22,11 +22,10 @@ t.test('each honoured setting is read, under its own name or that of a row with 
 const WITHOUT_BEARING = /^(connection\.(paramiko_ssh|psrp|winrm)|become\.runas|shell\.(cmd|powershell))\./
 const TYPES = { bool: 'boolean', int: 'integer', str: 'string', tmppath: 'path' }
 
-t.test('the table has what ansible-config lists', { skip }, async t => {
-  const options = { cwd: folderWith() }
-  const { stdout: version } = await realAnsible('ansible-config', ['--version'], options)
-  if (!version.includes('core 2.20.')) return t.pass('needs ansible-core 2.20', { skip: true })
-  const { stdout } = await realAnsible('ansible-config', ['list', '-t', 'all', '--format', 'json'], options)
+t.test('the table has what ansible-config lists', { skip: await skipUnless('2.20') }, async t => {
+  const { stdout } = await realAnsible('ansible-config', ['list', '-t', 'all', '--format', 'json'], {
+    cwd: folderWith(),
+  })
   const { PLUGINS, GALAXY_SERVERS: _, ...base } = JSON.parse(stdout)
   const ofPlugins = Object.entries(PLUGINS).flatMap(([type, plugins]) =>
     Object.entries(plugins).flatMap(([plugin, rows]) =>

@@ -5,7 +5,7 @@ import { decodeFacts, encodeFacts } from '../../../src/playbook/variables/fact-f
 import { encryptVault } from '../../../src/playbook/vault.js'
 import { InputError } from '../../../src/values/input-error.js'
 import { fromJson } from '../../../src/values/json.js'
-import { realAnsible, skip } from '../../support/ansible.js'
+import { realAnsible, skipUnless } from '../../support/ansible.js'
 import { matches } from '../../support/assertions.js'
 import { trueup } from '../../support/command.js'
 import { playOn, project, show } from '../../support/project.js'
@@ -120,6 +120,9 @@ t.test('a cached secret is still masked in a run that opens no vault', async t =
   await trueup(['play', 'store.yml', '-e', '@vault.yml', '--vault-id', 'key'], { cwd })
   matches(t, await trueup(['play', 'play.yml', '-CD'], { cwd }), { exitCode: 0, stdout: /^\+is \*{8} here$/m })
 })
+
+// The files had another name and form before 2.19.
+const skip = await skipUnless('2.19', '2.20')
 
 t.test('Ansible reads our files, and we read its', { skip }, async t => {
   const { folder, at, seen } = await stored()

@@ -5,8 +5,8 @@ import { markerFor } from '../../../../src/families/openshift/template/markers.j
 import { readParameterFile } from '../../../../src/families/openshift/template/parameter-file.js'
 import { readBack } from '../../../../src/families/openshift/template/read-back.js'
 import { matches } from '../../../support/assertions.js'
-import { readKey } from '../../../support/keys.js'
 import { callModule } from '../../../support/modules.js'
+import { readKey } from '../../../support/recorded/keys.js'
 
 t.test('templates render as in oc, with no cluster', async t => {
   for (const { id, template, params, expect, error } of readKey('templates.jsonl').filter(row => !row.note)) {

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { parseJson } from '../../src/values/json.js'
-import { root } from './command.js'
+import { parseJson } from '../../../src/values/json.js'
+import { root } from '../command.js'
 
 export const readKey = name =>
   fs

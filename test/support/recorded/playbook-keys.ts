@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { folderWith, recapOf, root } from './command.js'
+import { folderWith, recapOf, root } from '../command.js'
 import { traceOf } from './trace.js'
 
 const keys = path.join(root, 'test/keys/playbooks')
