@@ -16,9 +16,11 @@ export interface RegistryEntry {
 /** Finds modules by any of their names, and loads none until it is used. */
 export class Registry {
   private readonly byName = new Map<string, RegistryEntry>()
+  private readonly own: Map<string, RegistryEntry>
 
   constructor(readonly entries: RegistryEntry[]) {
     for (const entry of entries) this.add(entry)
+    this.own = new Map(this.byName)
   }
 
   add(entry: RegistryEntry): void {
@@ -31,6 +33,11 @@ export class Registry {
 
   find(name: string): RegistryEntry | undefined {
     return this.byName.get(name)
+  }
+
+  /** Leaves out those that were added for a play. */
+  ownEntry(name: string): RegistryEntry | undefined {
+    return this.own.get(name)
   }
 
   load(name: string): Promise<ModuleDefinition> {

@@ -35,7 +35,9 @@ export interface Task extends Node {
   argumentSources: Value[]
   /** `loop`, or such as `with_items`. */
   loopKey?: string
-  /** Why it cannot be run here, though Ansible could run it. */
+  /** The Python action plugin that runs it, by the name that Ansible's loader knows. */
+  plugin?: { name: string; file: string }
+  /** What must be installed before it can run. */
   refusal?: string
   /** Set if the module's name is a template. The arguments are as written: how they are read depends on the module. */
   templated?: { name: Value; given: Value[] }

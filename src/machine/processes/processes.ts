@@ -69,6 +69,15 @@ export class Processes {
     readonly programFolders: string[] = [],
   ) {}
 
+  get cwd(): string {
+    return this.settings.cwd
+  }
+
+  /** The task has `poll: 0`, so a program that is given as a `job` may outlive the run. */
+  get isJob(): boolean {
+    return this.settings.runJob !== undefined
+  }
+
   /** Throws if the program cannot be started; a failing exit status is the caller's to judge. */
   async run(program: string, args: string[], options: ProcessOptions = {}): Promise<Finished> {
     const { readOnly, input, job } = options

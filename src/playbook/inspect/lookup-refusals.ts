@@ -1,15 +1,15 @@
-import { membersOf } from '../../values/members.js'
 import { InputError } from '../../values/input-error.js'
+import { membersOf } from '../../values/members.js'
 import { Template } from '../../values/value.js'
+import { MissingPlugin, lookupNamed } from '../load/lookup-names.js'
 import type { Task } from '../model.js'
 import type { Run } from '../run/state.js'
-import { lookupNamed } from '../run/task/lookup-context.js'
 
 const LEADING_CALL = /\{\{-?\s*(?:lookup|query|q)\(\s*['"]([\w.]+)['"]/g
 /** With one of these, the call may be passed over or its failure forgiven. */
 const MAY_NOT_MATTER = /\{[%#]|\bif\b|\berrors\s*=/
 
-/** Why a task cannot run, if its arguments or its loop are sure to call one of the user's Python lookups. */
+/** Why a task cannot run, if its arguments or its loop are sure to call a lookup that needs what is not installed. */
 export function lookupRefusalOf(task: Task, run: Run): string | undefined {
   const loop = task.loopKey === undefined ? [] : [task.keywords.get(task.loopKey)]
   for (const { text } of templatesIn([task.argumentSources, loop]))
@@ -18,7 +18,7 @@ export function lookupRefusalOf(task: Task, run: Run): string | undefined {
         lookupNamed(name, run)
       } catch (error) {
         if (!(error instanceof InputError)) throw error
-        if (run.plugins.refusalOf('lookup', name)) return error.message
+        if (error instanceof MissingPlugin) return error.message
       }
   return undefined
 }

@@ -57,7 +57,7 @@ async function checkTask(task: Task, playRun: PlayRun, templates: TemplateCheck)
     await templates.conditions(keywords)
     for (const [key, value] of keywords) if (!HOLDS_TASKS.includes(String(key))) await templates.value(value)
   }
-  if (task.refusal || task.templated) return
+  if (task.refusal || task.templated || task.plugin) return
   if (task.argumentSources.some(source => typeof source === 'string')) warnAt(task, playRun, STRAY_WORDS)
   const args = writtenArguments(task)
   if (task.action === 'assert') await templates.conditions(args)

@@ -7,10 +7,11 @@ import { formatLocation, type Location } from '../../values/input-error.js'
 import { Template, isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import type { Problems } from '../errors.js'
+import { lookupNamed } from '../load/lookup-names.js'
 import { listed } from '../model.js'
 import { filesBelow } from '../paths.js'
 import type { PlayRun } from '../run/state.js'
-import { lookupNamed, templarFor } from '../run/task/lookup-context.js'
+import { templarFor } from '../run/task/lookup-context.js'
 
 const CONDITIONS = ['when', 'until', 'changed_when', 'failed_when', 'break_when', 'that']
 

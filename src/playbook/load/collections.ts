@@ -1,7 +1,12 @@
 import path from 'node:path'
+import { FAILSAFE_SCHEMA, load } from 'js-yaml'
+import { readTextFile } from '../../machine/files/text-file.js'
+import type { Installs } from '../../python/install.js'
+import { InputError, messageOf } from '../../values/input-error.js'
+import { memberOf } from '../../values/members.js'
 import { toText } from '../../values/text.js'
 import { lineage, listed, type Node } from '../model.js'
-import { isFolder } from '../paths.js'
+import { isFile, isFolder } from '../paths.js'
 import type { Plugins } from '../plugins/plugins.js'
 
 /** The plugin types whose folders are named after them. */
@@ -9,14 +14,37 @@ const NAMED_TYPES = ['filter', 'test', 'action', 'lookup'] as const
 
 const QUALIFIED = /^(\w+\.\w+)\.(\w[\w.]*)$/
 
+export const BUILTIN = 'ansible.builtin'
+
+/** Whether to look among the collections that came with Ansible too. To find them, Python is started. */
+export type Reach = 'configured' | 'anywhere'
+
+interface Removal {
+  warning_text?: string
+  removal_version?: string
+  removal_date?: string
+}
+
+/** An entry of `plugin_routing`. */
+export interface Route {
+  redirect?: string
+  action_plugin?: string
+  deprecation?: Removal
+  tombstone?: Removal
+}
+
 /** Finds installed collections, for their roles, playbooks, action groups and plugins. */
 export class Collections {
+  readonly roots: string[]
   private readonly found = new Map<string, string>()
-  private readonly roots: string[]
+  private readonly runtimes = new Map<string, unknown>()
 
   constructor(
     configured: string[],
     private readonly plugins: Plugins,
+    private readonly installs: Installs,
+    /** `collections_scan_sys_path` */
+    private readonly scansInstall: boolean,
     /** Sees each collection before it is first used, and may throw. */
     private readonly check?: (folder: string) => void,
   ) {
@@ -29,24 +57,59 @@ export class Collections {
     this.roots.unshift(path.join(folder, 'collections'), ...(outer ? [outer] : []))
   }
 
-  folderOf(collection: string): string | undefined {
+  /** For ansible.builtin it is ansible-core's own package. */
+  folderOf(collection: string, reach: Reach = 'anywhere'): string | undefined {
     if (this.found.has(collection) || !/^\w+\.\w+$/.test(collection)) return this.found.get(collection)
-    const folder = this.roots
-      .map(root => path.join(root, 'ansible_collections', ...collection.split('.')))
-      .find(isFolder)
+    const folder = this.search(collection, reach)
     if (!folder) return undefined
     this.check?.(folder)
     this.found.set(collection, folder)
-    this.plugins.addFolder('module', path.join(folder, 'plugins/modules'), collection)
+    this.plugins.addFolder('module', path.join(folder, collection === BUILTIN ? '' : 'plugins', 'modules'), collection)
     for (const type of NAMED_TYPES) this.plugins.addFolder(type, path.join(folder, 'plugins', type), collection)
     return folder
   }
 
   /** Where `namespace.collection.name` leads, if that collection is installed. */
-  locate(qualified: string): { collection: string; folder: string; name: string } | undefined {
+  locate(qualified: string, reach?: Reach): { collection: string; folder: string; name: string } | undefined {
     const [, collection = '', name = ''] = QUALIFIED.exec(qualified) ?? []
-    const folder = collection && this.folderOf(collection)
+    const folder = collection && this.folderOf(collection, reach)
     return folder ? { collection, folder, name } : undefined
+  }
+
+  /** What a collection's meta/runtime.yml says of one of its names. */
+  routeOf(type: string, qualified: string, reach?: Reach): Route | undefined {
+    const found = this.locate(qualified, reach)
+    if (!found) return undefined
+    const routing = memberOf(this.runtimeOf(found.collection, found.folder), 'plugin_routing')
+    return (memberOf(memberOf(routing, type === 'module' ? 'modules' : type), found.name) as Route) || undefined
+  }
+
+  private runtimeOf(collection: string, folder: string): unknown {
+    const file = path.join(folder, collection === BUILTIN ? 'config/ansible_builtin_runtime.yml' : 'meta/runtime.yml')
+    if (!this.runtimes.has(file)) this.runtimes.set(file, isFile(file) ? readRuntime(file) : undefined)
+    return this.runtimes.get(file)
+  }
+
+  private search(collection: string, reach: Reach): string | undefined {
+    if (collection === BUILTIN) return reach === 'anywhere' ? this.installs.first?.folder : undefined
+    const folderIn = (root: string): string => path.join(root, 'ansible_collections', ...collection.split('.'))
+    const holds = (root: string): boolean => isFolder(folderIn(root))
+    const configured = this.roots.find(holds)
+    if (configured ?? (reach === 'configured' || !this.scansInstall)) return configured && folderIn(configured)
+    const root = this.installs.find(each => each.collectionRoots.some(holds))?.collectionRoots.find(holds)
+    // It may be another Python's, and the controller must find it too.
+    if (root && !this.installs.first?.collectionRoots.includes(root)) this.roots.push(root)
+    return root && folderIn(root)
+  }
+}
+
+/** Not with the playbook reader: ansible-core's has 10,000 lines, and none of it is the user's text. */
+function readRuntime(file: string): unknown {
+  const text = readTextFile(file)
+  try {
+    return /^[^#\s-]/m.test(text) ? load(text, { schema: FAILSAFE_SCHEMA, json: true }) : undefined
+  } catch (error) {
+    throw new InputError(`Cannot read ${file}: ${messageOf(error)}`)
   }
 }
 

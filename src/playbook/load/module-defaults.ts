@@ -7,10 +7,10 @@ import { locationOf } from '../../yaml/playbook.js'
 import { EXIT, fatally } from '../errors.js'
 import { listed, settersOf, type Node, type Task } from '../model.js'
 import { isFile } from '../paths.js'
-import type { PlayRun } from '../run/state.js'
-import { mayBeAnsibles } from './ansible-modules.js'
+import type { PlayRun, Run } from '../run/state.js'
 import { qualifiedNames } from './collections.js'
 import { resolveAction, unknownModule } from './module-names.js'
+import { missingPart } from './without-ansible.js'
 
 /** The action groups of the collections that are built in, as patterns of module names. */
 const GROUPS: [group: RegExp, members: RegExp][] = [
@@ -97,7 +97,15 @@ function targetOf(name: string, node: Node, playRun: PlayRun): Omit<Defaults, 'v
   const short = group.replace(/^ansible\.builtin\./, '')
   const groups = MOVED_GROUPS.get(short)?.map(collection => `${collection}.${short}`) ?? [group]
   const members = groups.flatMap(each => membersOf(each, node, playRun, []))
-  return { key: name, isGroup: true, appliesTo: action => members.includes(action) }
+  // A group may have hundreds of members, and only those that redirect go by another name.
+  const names = new Set(members.map(each => endOf(each, playRun.run)))
+  return { key: name, isGroup: true, appliesTo: action => names.has(action) }
+}
+
+function endOf(name: string, run: Run, depth = 0): string {
+  const own = run.modules.registry.ownEntry(name)
+  const next = !own && depth < 20 && run.collections.routeOf('module', name)?.redirect
+  return next ? endOf(next, run, depth + 1) : (own?.name ?? name)
 }
 
 function membersOf(group: string, node: Node, playRun: PlayRun, seen: string[]): string[] {
@@ -108,14 +116,14 @@ function membersOf(group: string, node: Node, playRun: PlayRun, seen: string[]):
   const file = found && path.join(found.folder, 'meta/runtime.yml')
   const groups = file && isFile(file) ? run.sources.readVariables(file).get('action_groups') : undefined
   const members = found && isDict(groups) ? groups.get(found.name) : undefined
-  // It is one of a collection that only Ansible can find, so it has none of the modules that run here.
-  if (!found && group.includes('.') && mayBeAnsibles(group, run)) return []
+  // Its collection is not installed, so it has none of the modules that run here.
+  if (!found && group.includes('.') && missingPart('module', group, run)) return []
   if (!found || members === undefined)
     throw new InputError(`There is no action group '${group}'. Check its name, and that its collection is installed.`)
   const qualify = (name: Value): string =>
     toText(name).includes('.') ? toText(name) : `${found.collection}.${toText(name)}`
   return listed(members).flatMap(member => {
-    if (!isDict(member)) return resolveAction(qualify(member), node, playRun)?.name ?? []
+    if (!isDict(member)) return qualify(member)
     const metadata = member.get('metadata')
     const extended = listed(isDict(metadata) ? metadata.get('extend_group') : null).map(qualify)
     return extended

@@ -10,6 +10,7 @@ import { templarFor } from '../run/task/lookup-context.js'
 import { readVarsFiles } from '../variables/vars-files.js'
 import { playValidation } from './argument-specs.js'
 import { addPluginFolders } from './collections.js'
+import { preferInterpreter } from './interpreter.js'
 import { checkKeywords } from './keywords.js'
 import { entering, renderStatic, type Loader } from './loader.js'
 import { loadRoleList } from './roles.js'
@@ -102,6 +103,8 @@ async function loadPlay(play: Play, loader: Loader): Promise<Play[]> {
   checkPrompts(keywords)
   takeImportVars(play)
   await readVarsFiles(playRun, undefined, () => templarFor(playRun, play))
+
+  await preferInterpreter(playRun)
 
   const stepsOf = (key: string): Promise<Step[]> => loadSteps(keywords.get(key), play, loader)
   const roles = await loadRoleList(keywords.get('roles'), play, loader)

@@ -4,7 +4,7 @@ import { runError } from '../errors.js'
 import type { Node } from '../model.js'
 import { DISK, isFolder } from '../paths.js'
 import type { PlayRun } from '../run/state.js'
-import { qualifiedNames } from './collections.js'
+import { qualifiedNames, type Reach } from './collections.js'
 
 export interface FoundRole {
   name: string
@@ -14,14 +14,22 @@ export interface FoundRole {
 
 /** Collections first; then `roles` beside the playbook, `roles_path`, beside the role that asks, and the playbook's folder. */
 export function findRole(name: string, node: Node, { run, play }: PlayRun, files = DISK): FoundRole {
-  for (const qualified of qualifiedNames(name, node, play.folder)) {
-    const found = run.collections.locate(qualified)
-    const folder = found && path.join(found.folder, 'roles', ...found.name.split('.'))
-    if (found && folder && isFolder(folder)) return { name: qualified, path: folder, collection: found.collection }
+  const inCollection = (reach: Reach): FoundRole | undefined => {
+    for (const qualified of qualifiedNames(name, node, play.folder)) {
+      const found = run.collections.locate(qualified, reach)
+      const folder = found && path.join(found.folder, 'roles', ...found.name.split('.'))
+      if (found && folder && isFolder(folder)) return { name: qualified, path: folder, collection: found.collection }
+    }
+    return undefined
   }
+  const configured = inCollection('configured')
+  if (configured) return configured
   const beside = node.role ? [path.dirname(node.role.path)] : []
   const folders = [path.join(play.folder, 'roles'), ...run.options.settings.rolesPath, ...beside, play.folder]
   const folder = name && files.seekIn([...folders, '.'], expandHome(name), stats => stats.isDirectory())
   if (folder) return { name, path: folder }
+  // These come last, since finding them starts Python.
+  const shipped = inCollection('anywhere')
+  if (shipped) return shipped
   throw runError(`The role '${name}' was not found in ${folders.join(', ')}, or in any collection.`)
 }

@@ -8,11 +8,10 @@ import { checkMeta } from '../actions/meta.js'
 import { EXIT, FatalError, fatally } from '../errors.js'
 import { nodeIn, settersOf, type Node, type Task } from '../model.js'
 import type { PlayRun } from '../run/state.js'
-import { lookupNamed } from '../run/task/lookup-context.js'
-import { mayBeAnsibles } from './ansible-modules.js'
 import { readArguments, splitAction } from './arguments.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
 import type { Loader } from './loader.js'
+import { MissingPlugin, lookupNamed } from './lookup-names.js'
 import { defaultsFor } from './module-defaults.js'
 import { resolveAction, unknownModule } from './module-names.js'
 
@@ -62,17 +61,17 @@ function readCall(
   node: Node,
   playRun: PlayRun,
   location = node.location,
-): Pick<Task, 'spelling' | 'action' | 'argumentSources' | 'refusal'> {
+): Pick<Task, 'spelling' | 'action' | 'argumentSources' | 'refusal' | 'plugin'> {
   const resolved = resolveAction(spelling, node, playRun)
   if (!resolved) throw unknownModule(spelling, playRun)
-  const { name: action, freeForm, refusal } = resolved
+  const { name: action, freeForm, refusal, plugin } = resolved
   const own = refusal
     ? []
     : given.flatMap(value => readArguments(value, { sources: playRun.run.sources, location, freeForm }))
   const all = [node.keywords.get('args') ?? null, ...own].filter(source => source !== null)
   // An argument that is written out beats one from a template, wherever each stands.
   const argumentSources = [...all.filter(source => !isDict(source)), ...all.filter(isDict)]
-  return { spelling, action, argumentSources, refusal }
+  return { spelling, action, argumentSources, refusal, plugin }
 }
 
 /** The task that a templated name stands for, for one host and one item. */
@@ -96,14 +95,16 @@ function actionKey(keys: string[], node: Node, { playRun }: Loader): string {
   if (others.length === 1 && others[0]) return others[0]
   const named = others.filter(key => KEYWORDS.task.has(key) || resolveAction(key, node, playRun))
   // An argument with too little indentation, such as `user` or `group`, may have the name of one of Ansible's modules.
-  const [first = named[0], second] = named.filter(key => !resolveAction(key, node, playRun)?.refusal)
+  const isSurelyModule = (key: string): boolean =>
+    !/^(user|group|hostname|service|package)$/.test(key) && !resolveAction(key, node, playRun)?.refusal
+  const [first = named[0], second] = named.filter(key => isSurelyModule(key))
   if (second) throw new InputError(`This task names two modules, ${first} and ${second}. Start each with its own dash.`)
   const key = first ?? others.find(each => !suggest(each, KEYWORDS.task)) ?? others[0]
   if (key === undefined) throw new InputError('This task names no module.')
   return key
 }
 
-/** Gives a refusal if the loop's lookup is one that only Ansible has. */
+/** Gives a refusal if the loop's lookup needs what is not installed. */
 function checkLoops([key, second]: string[], keywords: Dict, { playRun: { run } }: Loader): string | undefined {
   if (key === undefined) return undefined
   const location = locationOf(keywords, key)
@@ -115,8 +116,7 @@ function checkLoops([key, second]: string[], keywords: Dict, { playRun: { run } 
     return undefined
   } catch (error) {
     if (!(error instanceof InputError)) throw error
-    const isForeign = run.plugins.refusalOf('lookup', name) ?? (name.includes('.') && mayBeAnsibles(name, run))
-    if (isForeign) return error.message
+    if (error instanceof MissingPlugin) return error.message
     throw new FatalError(error.message, location)
   }
 }

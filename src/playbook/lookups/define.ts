@@ -1,5 +1,6 @@
 import type { Files } from '../../machine/files/files.js'
 import type { ModuleResult } from '../../module/define.js'
+import type { CheckMode } from '../../module/runtime.js'
 import type { ArgumentSchema } from '../../module/schema.js'
 import type { Awaitable } from '../../templating/awaitable.js'
 import type { Engine } from '../../templating/engine.js'
@@ -14,6 +15,8 @@ export interface LookupContext {
   env: NodeJS.ProcessEnv
   signal: AbortSignal
   checkMode: boolean
+  /** Which sort of check mode. */
+  mode: CheckMode
   /** This machine's files, with the forecast if the task sees it. */
   files: Files
   /** Ansible's `ansible_search_path`: the role, the folder of the task's file, the playbook's folder. */
@@ -38,7 +41,7 @@ export interface LookupContext {
   /** The same for every value in a vault's content. */
   markVault(content: Buffer): void
   /** Whether the task has `no_log`. */
-  isCensored(): boolean
+  isCensored: () => boolean
   /** Waits until a program or a URL would show what the control plane does about the run's writes. */
   awaitControllers(): Promise<void> | undefined
   argumentsOf(module: string): Promise<ArgumentSchema>

@@ -1,27 +1,37 @@
 import type { Finished } from '../../machine/processes/processes.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { ModuleFailure } from '../../module/failure.js'
-import { isObject, listAt, stringifyJson, textAt, type Json } from '../../values/json.js'
+import { endingOf, placeIn } from '../../python/faults.js'
+import { dig, isObject, listAt, stringifyJson, textAt, type Json, type JsonObject } from '../../values/json.js'
 import { splitLines } from '../../values/lines.js'
+import { memberOf, membersOf, scalarsIn } from '../../values/members.js'
 import { tryParseJson } from '../../values/try-parse-json.js'
+import type { Dict } from '../../values/value.js'
 
 const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception)$)/
 
-/** Reads what a user's module printed. */
-export function resultOf({ rc, stdout, stderr }: Finished, ctx: Pick<ModuleContext, 'warn'>): ModuleResult {
+/** Reads what a user's module printed. `inspect` sees it before its internal keys are dropped. */
+export function resultOf(
+  { rc, stdout, stderr }: Finished,
+  ctx: Pick<ModuleContext, 'warn'>,
+  file?: string,
+  inspect?: (answer: JsonObject) => void,
+): ModuleResult {
   // Lines before and after the object, such as a login's banner, are ignored.
   const found = /^[ \t]*\{[^]*\}[ \t\r]*$/m.exec(stdout)
   const answer = tryParseJson(found?.[0] ?? '', undefined)
   if (!found || !isObject(answer)) {
     const details = { rc, module_stdout: stdout, module_stderr: stderr }
     const exception = stderr.includes('Traceback (most recent call last)') && splitLines(stderr).at(-1)
-    const problem = exception ? `ended with ${exception}` : 'printed no JSON object'
-    throw new ModuleFailure(`The module ${problem}. See module_stdout and module_stderr.`, details)
+    const problem = rc < 0 ? endingOf(rc) : exception ? `ended with ${exception}` : 'printed no JSON object'
+    const place = file ? ` (${placeIn(stderr, file) ?? file})` : ''
+    throw new ModuleFailure(`The module ${problem}${place}. See module_stdout and module_stderr.`, details)
   }
   const trailing = stdout.slice(found.index + found[0].length).trim()
   if (trailing) ctx.warn(`The module printed more after its JSON object: ${trailing}`)
   for (const warning of listAt(answer, 'warnings')) ctx.warn(warningText(warning))
 
+  inspect?.(answer)
   // It is edited in place, since a copy would lose its floats and its order of keys.
   const result: ModuleResult = answer
   for (const key of Object.keys(result)) if (INTERNAL_KEYS.test(key)) result[key] = undefined
@@ -33,6 +43,15 @@ export function resultOf({ rc, stdout, stderr }: Finished, ctx: Pick<ModuleConte
     if (typeof text === 'string') result[`${key}_lines`] ??= splitLines(text)
   }
   return result
+}
+
+/** A module echoes its arguments with those that it declares `no_log` blanked, which tells us that they are secret. */
+export function learnHiddenArguments(answer: JsonObject, args: Dict, ctx: Pick<ModuleContext, 'markSecret'>): void {
+  const learn = (echoed: unknown, given: unknown): void => {
+    if (echoed === 'VALUE_SPECIFIED_IN_NO_LOG_PARAMETER') for (const [, text] of scalarsIn(given)) ctx.markSecret(text)
+    else for (const [key, member] of membersOf(given)) learn(memberOf(echoed, key), member)
+  }
+  learn(dig(answer, 'invocation', 'module_args'), args)
 }
 
 /** Since ansible-core 2.19 a module sends its own objects, which a playbook sees in the older, flat form. */

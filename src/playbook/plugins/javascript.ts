@@ -6,6 +6,7 @@ import type { ModuleDefinition } from '../../module/define.js'
 import { Callable } from '../../templating/engine.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { fromJson, isObject, toJson, type Json } from '../../values/json.js'
+import type { LookupContext } from '../lookups/define.js'
 import { importUrl } from './import-url.js'
 import type { PluginFile } from './user-functions.js'
 
@@ -44,7 +45,7 @@ export class JavaScriptFile implements PluginFile {
     return Object.keys(this.exported).filter(name => typeof this.exported[name] === 'function')
   }
 
-  callable(name: string, signal: AbortSignal): Callable {
+  callable(name: string, { signal }: LookupContext): Callable {
     const run = this.exported[name] as UsersFunction
     return new Callable(async ({ args, kwargs }) => {
       const given = (kwargs.size ? [...args, kwargs] : args).map(toJson)

@@ -2,6 +2,7 @@ import type { Awaitable } from '../../templating/awaitable.js'
 import type { Engine } from '../../templating/engine.js'
 import { Callable } from '../../templating/engine.js'
 import { InputError, messageOf } from '../../values/input-error.js'
+import type { LookupContext } from '../lookups/define.js'
 
 export type Kind = Parameters<Engine['apply']>[0]
 
@@ -14,7 +15,7 @@ export interface PluginFile {
   mayDefine(name: string): boolean
   /** Runs the file, and gives the names that it defines. */
   load(signal?: AbortSignal): Promise<string[]>
-  callable(name: string, signal: AbortSignal): Callable
+  callable(name: string, context: LookupContext): Callable
 }
 
 export interface UserFunction {

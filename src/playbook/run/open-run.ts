@@ -1,10 +1,13 @@
 import path from 'node:path'
+import { Installs } from '../../python/install.js'
 import { InputError, formatLocation } from '../../values/input-error.js'
 import { Inventory } from '../inventory/inventory.js'
 import { loadInventory } from '../inventory/load.js'
 import { Collections, addPluginFolders } from '../load/collections.js'
 import { loadExtraVars } from '../load/extra-vars.js'
-import { isFile } from '../paths.js'
+import { isFile, isFolder } from '../paths.js'
+import { Plugins } from '../plugins/plugins.js'
+import { Controller } from '../plugins/python/controller.js'
 import { checkSettings } from '../settings/check.js'
 import { checkCollection, rejectedModules } from '../settings/policy.js'
 import { PythonPlugins } from '../settings/python-plugins.js'
@@ -14,8 +17,8 @@ import { ansibleVersion } from '../variables/magic.js'
 import type { Run } from './state.js'
 
 /** Checks the settings, and reads what every command needs: plugins' folders, extra variables, the inventory. */
-export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'plugins' | 'emit'>): Promise<Run> {
-  const { options, sources, plugins, modules, emit } = parts
+export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'workers' | 'emit'>): Promise<Run> {
+  const { options, sources, workers, modules, emit } = parts
   const { legacy, settings } = options
   const { config } = settings
   const warn = (message: string): void => emit({ event: 'warning', message })
@@ -26,6 +29,12 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     if (reaction === 'error') throw new InputError(`${message} Remove one: duplicate_dict_key is error.`, location)
     if (reaction === 'warn') warn(`${formatLocation(location)}: ${message} Only the last value counts.`)
   }
+  const { env, check, diff, verbosity, tags, skipTags } = options
+  const installs = new Installs(env)
+  const flags = { check, diff, verbosity, tags, skip_tags: skipTags }
+  const collectionRoots = (): string[] => [...new Set(run.collections.roots.filter(isFolder))]
+  const controller = new Controller({ installs, workers, modules, config, env, emit, flags, collectionRoots })
+  const plugins = new Plugins(controller)
   plugins.ignoredEndings = config.given('MODULE_IGNORE_EXTS') ?? []
   for (const type of ['module', 'module_utils', 'filter', 'test', 'action', 'lookup'] as const)
     for (const folder of settings.pluginFolders[type]) plugins.addConfiguredFolder(type, folder)
@@ -34,8 +43,15 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
   for (const folder of options.modulePath) plugins.addFolder('module', folder)
   const run: Run = {
     ...parts,
-    collections: new Collections(settings.collectionsPath, plugins, folder =>
-      checkCollection(config, folder, ansibleVersion(legacy)),
+    installs,
+    controller,
+    plugins,
+    collections: new Collections(
+      settings.collectionsPath,
+      plugins,
+      installs,
+      config.get('COLLECTIONS_SCAN_SYS_PATH'),
+      folder => checkCollection(config, folder, ansibleVersion(legacy)),
     ),
     pythonPlugins: new PythonPlugins(config, warn),
     rejectedModules: rejectedModules(config, warn),
@@ -57,6 +73,8 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     isStepping: options.step,
   }
   for (const file of options.playbooks.filter(isFile)) run.pythonPlugins.addBeside(path.dirname(path.resolve(file)))
+  for (const chosen of [run.extraVars.get('ansible_python_interpreter'), config.given('INTERPRETER_PYTHON')])
+    if (typeof chosen === 'string') installs.prefer(chosen)
   run.inventory = await loadInventory(run)
   for (const folder of run.inventory.folders) run.pythonPlugins.checkVariablesIn(folder)
   if (options.flushCache) for (const host of ['localhost', ...run.inventory.hosts.keys()]) run.factCache.remove(host)

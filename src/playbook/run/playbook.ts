@@ -1,4 +1,5 @@
 import type { ModuleRuntime } from '../../module/runtime.js'
+import { Workers } from '../../python/workers.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
@@ -6,7 +7,6 @@ import { checkRefusals } from '../inspect/refusals.js'
 import { emptyProgress } from '../load/loader.js'
 import { loadPlaybook } from '../load/plays.js'
 import type { Play } from '../model.js'
-import { Plugins } from '../plugins/plugins.js'
 import { Sources } from '../sources.js'
 import { readVaultSecrets } from '../vault-passwords.js'
 import { leaveJobs } from './jobs/job.js'
@@ -28,7 +28,7 @@ export async function withRun<T>(
   listener: Listener,
   use: (run: Run) => T | Promise<T>,
 ): Promise<T> {
-  const plugins = new Plugins(options.env)
+  const workers = new Workers()
   let sources: Sources | undefined
   try {
     const warn = (message: string): void => listener({ event: 'warning', message })
@@ -36,12 +36,12 @@ export async function withRun<T>(
     if (options.login.password) modules.secrets.add(options.login.password)
     // An ad-hoc task is run to see its result, so that is shown as with -v.
     const emit = maskingEvents(listener, modules.secrets, sources, options.playbooks.length ? options.verbosity : 1)
-    return await use(await openRun({ options, sources, modules, plugins, emit }))
+    return await use(await openRun({ options, sources, modules, workers, emit }))
   } catch (error) {
     if (sources) maskError(error, modules.secrets, sources)
     throw options.signal.aborted ? new FatalError(messageOf(options.signal.reason), undefined, EXIT.interrupted) : error
   } finally {
-    await plugins.close()
+    await workers.close()
   }
 }
 

@@ -1,11 +1,14 @@
 import type { Doubts } from '../../machine/doubts.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
+import type { Installs } from '../../python/install.js'
+import type { Workers } from '../../python/workers.js'
 import type { Dict } from '../../values/value.js'
 import type { CustomStats, Emit, Tally } from '../events.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import type { Collections } from '../load/collections.js'
 import type { Play, Role, Step, Task } from '../model.js'
 import type { Plugins } from '../plugins/plugins.js'
+import type { Controller } from '../plugins/python/controller.js'
 import type { PythonPlugins } from '../settings/python-plugins.js'
 import type { Settings } from '../settings/settings.js'
 import type { Sources } from '../sources.js'
@@ -61,6 +64,9 @@ export interface Run {
   options: RunOptions
   sources: Sources
   modules: ModuleRuntime
+  installs: Installs
+  workers: Workers
+  controller: Controller
   plugins: Plugins
   pythonPlugins: PythonPlugins
   /** By `plugin_filters_cfg`. */

@@ -1,6 +1,5 @@
 import path from 'node:path'
 import mapValues from 'lodash/mapValues.js'
-import which from 'which'
 import type { Engine } from '../../templating/engine.js'
 import { Computed, OMIT, dictOf, isLazy, type Value } from '../../values/value.js'
 import { shortNameOf } from '../inventory/host-names.js'
@@ -56,8 +55,7 @@ const ANYWHERE: Getters = {
   ansible_inventory_sources: ({ playRun }) =>
     playRun.run.options.inventory.map(each => (each.includes(',') ? each : path.resolve(each))),
   ansible_config_file: ({ playRun }) => playRun.run.options.settings.file ?? null,
-  ansible_playbook_python: ({ playRun }) =>
-    which.sync('python3', { path: playRun.run.options.env.PATH, nothrow: true }) ?? 'python3',
+  ansible_playbook_python: ({ playRun }) => playRun.run.installs.playbookPython,
   ansible_version: ({ playRun }) => {
     const [major, minor, revision] = ansibleVersion(playRun.run.options.legacy)
     const full = `${major}.${minor}.${revision}`

@@ -33,11 +33,16 @@ export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
 }
 
 async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise<Outcome> {
+  const { plugin } = call.task
   const action = findAction(call.task.action)
   try {
     // An action has no diff to show, but a wrong value fails it as it does a module.
     if (action && call.task.keywords.has('diff')) await boolKeyword(call.task, 'diff', call.templar)
-    const result = await (action ? runAction(action, args, call) : invokeModule(call, call.task.action, args, runJob))
+    const result = await (plugin
+      ? (await import('../../plugins/python/action.js')).runPythonAction(plugin, args, call, runJob)
+      : action
+        ? runAction(action, args, call)
+        : invokeModule(call, call.task.action, args, runJob))
     result.set('changed', isSet(result, 'changed'))
     result.set('failed', isSet(result, result.has('failed') ? 'failed' : 'rc'))
     return { result, isOutput: call.isOutput }

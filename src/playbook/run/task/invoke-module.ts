@@ -13,10 +13,9 @@ import type { TaskCall } from './task-call.js'
 
 /** Runs a module under the task's keywords. */
 export async function invokeModule(call: TaskCall, name: string, args: Dict, runJob?: JobRunner): Promise<Dict> {
-  const { run, play, playRun, task, templar, host, delegate, context } = call
-  const target = delegate ? templarFor(playRun, task, delegate).with(call.loopVariables) : templar
-  if (name !== 'pause') await requireLocal(task, (delegate ?? host).name, target, run.options)
-  const isChecked = call.isChecked ?? (await boolKeyword(task, 'check_mode', templar)) ?? run.options.check
+  const { run, play, playRun, task, templar, host, context } = call
+  if (name !== 'pause') await requireLocalTarget(call)
+  const isChecked = await isTaskChecked(call)
   const result = await run.modules.invoke(name, args, {
     checkMode: checkModeFor(playRun, isChecked),
     doubts: call.doubts,
@@ -25,14 +24,14 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
     runJob,
     // A task with retries must repeat a request that timed out.
     task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : call.started,
-    env: await environmentOf(call),
+    env: call.env ?? (await environmentOf(call)),
     cwd: play.folder,
     searchFolders: foldersFor(context.searchPath(), 'files'),
     decrypt: run.sources.decrypt,
     vaultPasswords: run.sources.passwords,
     ownSecrets: run.modules.secrets.of(call.started),
     noLog: call.isCensored,
-    interpreterFor: language => interpreterFor(call, name, language, target),
+    interpreterFor: language => interpreterFor(call, name, language, targetOf(call)),
     renderTemplates: given => renderTemplateArgument(given, context, templar),
     progress: message => {
       if (!call.isCensored) run.emit({ event: 'progress', task: call.started, host: host.name, message })
@@ -40,6 +39,16 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
   })
   return fromJson(result) as Dict
 }
+
+/** Sees the variables of the host that the module runs on. */
+const targetOf = ({ playRun, task, templar, delegate, loopVariables }: TaskCall): Templar =>
+  delegate ? templarFor(playRun, task, delegate).with(loopVariables) : templar
+
+export const requireLocalTarget = (call: TaskCall): Promise<void> =>
+  requireLocal(call.task, (call.delegate ?? call.host).name, targetOf(call), call.run.options)
+
+export const isTaskChecked = async ({ isChecked, run, task, templar }: TaskCall): Promise<boolean> =>
+  isChecked ?? (await boolKeyword(task, 'check_mode', templar)) ?? run.options.check
 
 async function interpreterFor(
   { run }: TaskCall,

@@ -1,21 +1,15 @@
 import type { Doubts } from '../../../machine/doubts.js'
 import { decodeText } from '../../../machine/files/text-file.js'
 import type { CheckMode } from '../../../module/runtime.js'
-import { learnSecretObjects } from '../../../module/secrets/learn-objects.js'
 import { learnText, learnValues, learnVault } from '../../../module/secrets/learn-values.js'
 import { CENSORED_WARNING } from '../../../module/secrets/masking.js'
-import { after } from '../../../templating/awaitable.js'
 import type { Host } from '../../../templating/engine.js'
-import { findCallable, isBuiltIn } from '../../../templating/library.js'
 import { Templar } from '../../../templating/templar.js'
-import { InputError } from '../../../values/input-error.js'
-import { suggest } from '../../../values/suggest.js'
 import { parseBoolean, toText } from '../../../values/text.js'
 import { isLazy, type Value } from '../../../values/value.js'
 import { matchHosts } from '../../inventory/patterns.js'
-import { redirected } from '../../load/ansible-modules.js'
-import type { Lookup, LookupContext } from '../../lookups/define.js'
-import { LOOKUPS, findLookup } from '../../lookups/index.js'
+import { functionNamed, lookupNamed } from '../../load/lookup-names.js'
+import type { LookupContext } from '../../lookups/define.js'
 import { settersOf, type Node } from '../../model.js'
 import { searchPathOf } from '../../paths.js'
 import { templateLoader } from '../../template-file.js'
@@ -62,6 +56,7 @@ export function lookupContextOf(
     env,
     signal,
     checkMode: checkMode !== 'off',
+    mode: checkMode,
     files,
     searchPath: () => (searchPath ??= searchPathOf(play, node)),
     readText: file => decodeText(run.sources.decrypt(files.read(file), file), file),
@@ -92,21 +87,6 @@ function mayBeCensored(node: Node, run: Run): boolean {
   return (written ?? run.options.settings.noLog) !== false
 }
 
-export function lookupNamed(name: string, run: Run): Lookup {
-  const lookup = findLookup(name)
-  // A user's plugin would take the built-in one's place. One for Kubernetes is a copy of the original.
-  if (lookup && !/(^|\.)(k8s|kustomize)$|^(?!ansible\.legacy\.).*\./.test(name)) run.plugins.refuse('lookup', name)
-  if (lookup)
-    return async (...given) => {
-      const found = await lookup(...given)
-      learnSecretObjects(run.modules.secrets, found)
-      return found
-    }
-  run.collections.locate(name)
-  run.plugins.refuse('lookup', name)
-  throw new InputError(`There is no lookup '${name}'.${suggest(name, LOOKUPS.keys())}`)
-}
-
 export const templarFor = (playRun: PlayRun, node: Node, host?: HostState, context?: LookupContext): Templar =>
   new Templar(variablesFor(playRun, node, host), hostFor(playRun, context ?? lookupContextOf(playRun, node)))
 
@@ -126,15 +106,7 @@ export function hostFor({ run }: PlayRun, context: LookupContext): Host {
     async lookup(name, terms, options, engine) {
       return lookupNamed(name, run)(terms, options, context, engine)
     },
-    plugin(kind, name) {
-      const own = (wanted: string): ReturnType<Host['plugin']> => run.plugins.findCallable(kind, wanted, context)
-      if (!name.includes('.') || !run.collections.locate(name) || isBuiltIn(kind, name)) return own(name)
-      return after(own(name), found => {
-        if (found) return found
-        const target = redirected(kind, name, run)
-        return findCallable({ plugin: () => own(target) }, kind, target)
-      })
-    },
+    plugin: (kind, name) => functionNamed(kind, name, context, run),
     load: name => templateLoader(context)(name),
     warn: message => run.emit({ event: 'warning', message: context.isCensored() ? CENSORED_WARNING : message }),
     isVaulted: run.sources.isVaulted,

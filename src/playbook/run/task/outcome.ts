@@ -7,6 +7,7 @@ import { dictOf, isDict, type Dict, type Value } from '../../../values/value.js'
 import type { TaskReport, Status } from '../../events.js'
 import type { Inclusion } from '../../load/includes.js'
 import { listed } from '../../model.js'
+import { deprecationNotice } from '../../plugins/python/deprecation.js'
 import type { HostState } from '../state.js'
 import type { TaskCall } from './task-call.js'
 
@@ -87,10 +88,19 @@ export function reportOf({ run, host, task, started }: TaskCall, outcome: Outcom
   const items = outcome.isLoop ? listed(result.get('results')).filter(isDict) : undefined
   if (isCensored) return { ...known, diffs: [], result: () => censored(result, items) }
   for (const warning of listed(result.get('warnings'))) run.emit({ event: 'warning', message: toText(warning) })
+  for (const notice of run.options.settings.config.get('DEPRECATION_WARNINGS')
+    ? listed(result.get('deprecations'))
+    : [])
+    run.emit({ event: 'warning', message: noticeOf(notice) })
   // What `changed_when` calls no change has no diff.
   const shown = (items ?? [result]).filter(each => isSet(each, 'changed') || !task.keywords.has('changed_when'))
   const diffs = shown.flatMap(each => listed(each.get('diff')))
   return Object.assign(known, { diffs, origin, result: () => withoutTracebacks(result) })
+}
+
+function noticeOf(deprecation: Value): string {
+  const text = (key: string): string => toText((isDict(deprecation) && deprecation.get(key)) || '')
+  return deprecationNotice(text('msg') || toText(deprecation), text('date') || text('version'), text('collection_name'))
 }
 
 const censored = (result: Dict, items?: Dict[]): Dict =>

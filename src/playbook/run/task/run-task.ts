@@ -71,7 +71,7 @@ async function execute(call: TaskCall): Promise<Outcome> {
   const { playRun, task, templar } = call
   const sources = [...defaultsFor(task, playRun), ...task.argumentSources]
   const render = (each: TaskCall): Promise<Dict> =>
-    renderArguments(each, sources, findAction(task.action)?.unrendered ?? [])
+    renderArguments(each, sources, (!task.plugin && findAction(task.action)?.unrendered) || [])
   const seconds = await timeoutOf(call)
   const args = await (seconds > 0 ? renderWithin(seconds, call, render) : render(call))
   call.doubts?.noteUse(task.action === 'template' || args.has('template') ? undefined : args)

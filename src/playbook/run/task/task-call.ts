@@ -38,6 +38,8 @@ export interface TaskCall {
   isCensored: boolean
   /** For an action that runs modules of the user's choice: what a name means here, and its `module_defaults`. */
   findModule?: (name: string) => { action: string; defaults: Value[] }
+  /** In place of the task's `environment`, for a module that an action calls. */
+  env?: NodeJS.ProcessEnv
   /** Set by `set_fact` with `cacheable`. */
   cachesFacts?: boolean
 }

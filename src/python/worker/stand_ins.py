@@ -1,5 +1,7 @@
 """The few parts of Ansible that filters commonly import, for a machine where it is not installed."""
 
+from __future__ import annotations
+
 import collections.abc
 import configparser
 import functools

@@ -1,7 +1,9 @@
-import path from 'node:path'
-import { memberOf } from '../../values/members.js'
-import { isFile } from '../paths.js'
+import { INSTALL_ADVICE } from '../../python/install.js'
+import type { NamedType } from '../plugins/plugins.js'
 import type { Run } from '../run/state.js'
+import { follow } from './routing.js'
+
+// Tells a name that Ansible would know from a mistake, on a machine that lacks Ansible or the collection.
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/))
 
@@ -34,43 +36,17 @@ const MOVED_FAMILIES = words(`
 /** We have every module of these, so any other name in them is a mistake. */
 const WHOLE_COLLECTIONS = words('kubernetes.core community.kubernetes trueup.modules')
 
-/** Whether Ansible would find a module by this name, as far as that can be known without Ansible. */
-export function mayBeAnsibles(name: string, run: Run): boolean {
-  const short = name.replace(/^ansible\.(builtin|legacy)\./, '')
-  if (!short.includes('.'))
-    return BUILTIN.has(short) || MOVED.has(short) || MOVED_FAMILIES.has(/^([^_]+)_\w/.exec(short)?.[1] ?? '')
-  const collection = /^(\w+\.\w+)\.\w/.exec(name)?.[1]
-  if (!collection || short !== name || WHOLE_COLLECTIONS.has(collection)) return false
-  // The `ansible` package keeps its collections where only its own Python looks.
-  return !run.collections.folderOf(collection) || routeOf(name, run) !== undefined
+/** What to install for a full name that was not found, to follow "needs". Undefined if nothing would help. */
+export function missingPart(type: NamedType | 'filter' | 'test', written: string, run: Run): string | undefined {
+  const [, collection = '', name = ''] = /^(\w+\.\w+)\.(\w.*)/.exec(follow(type, written, run, () => false).name) ?? []
+  if (!collection || WHOLE_COLLECTIONS.has(collection) || run.collections.folderOf(collection)) return undefined
+  if (collection === 'ansible.builtin')
+    return type === 'module' && isShortName(name) ? `Ansible. ${INSTALL_ADVICE}` : undefined
+  const collectionAdvice = `the collection ${collection}. Run 'ansible-galaxy collection install ${collection}'.`
+  return run.installs.first
+    ? collectionAdvice
+    : `Ansible. ${INSTALL_ADVICE} If it is not among Ansible's own, it needs ${collectionAdvice}`
 }
 
-/** What an installed collection's meta/runtime.yml says of one of its names. */
-export function routeOf(
-  name: string,
-  run: Run,
-  types = ['action', 'modules'],
-): { redirect?: string; actionPlugin?: string } | undefined {
-  const found = run.collections.locate(name)
-  const file = found && path.join(found.folder, 'meta/runtime.yml')
-  if (!found || !file || !isFile(file)) return undefined
-  const routing = run.sources.readVariables(file).get('plugin_routing')
-  const route = types.map(type => memberOf(memberOf(routing, type), found.name)).find(Boolean)
-  if (!route || memberOf(route, 'tombstone')) return undefined
-  const [redirect, actionPlugin] = ['redirect', 'action_plugin'].map(key => memberOf(route, key))
-  return {
-    redirect: typeof redirect === 'string' ? redirect : undefined,
-    actionPlugin: typeof actionPlugin === 'string' ? actionPlugin : undefined,
-  }
-}
-
-/** The name of a filter or a test once its collection's redirects are followed. A circle of them ends where it closes. */
-export function redirected(kind: 'filter' | 'test', name: string, run: Run): string {
-  const seen = new Set<string>()
-  let current = name
-  while (!seen.has(current)) {
-    seen.add(current)
-    current = routeOf(current, run, [kind])?.redirect ?? current
-  }
-  return current
-}
+const isShortName = (name: string): boolean =>
+  BUILTIN.has(name) || MOVED.has(name) || MOVED_FAMILIES.has(/^([^_]+)_\w/.exec(name)?.[1] ?? '')

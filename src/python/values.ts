@@ -1,6 +1,6 @@
-import { DateTime } from '../../values/datetime.js'
-import { InputError } from '../../values/input-error.js'
-import { floatText } from '../../values/text.js'
+import { DateTime } from '../values/datetime.js'
+import { InputError } from '../values/input-error.js'
+import { floatText } from '../values/text.js'
 import {
   Float,
   OMIT,
@@ -13,10 +13,10 @@ import {
   toKey,
   tuple,
   typeName,
-} from '../../values/value.js'
-import type { Value } from '../../values/value.js'
+} from '../values/value.js'
+import type { Value } from '../values/value.js'
 
-/** A value sent to or from `plugin_host.py`. A type that JSON would lose is sent as [tag, content]. */
+/** A value sent to or from worker/values.py. A type that JSON would lose is sent as [tag, content]. */
 export type Packed =
   | null
   | boolean
@@ -27,13 +27,19 @@ export type Packed =
   | ['int' | 'float', string]
   | ['date' | 'datetime', [micros: number, offset: number | null]]
   | ['omit', null]
+  /** Text that Ansible may evaluate. Any other is data. */
+  | ['trusted', string]
+  /** A mapping whose members are fetched by this path. */
+  | ['variables', string[]]
 
-export function pack(value: Value): Packed {
+export function pack(value: Value, isTrusted?: (text: string) => boolean): Packed {
+  const inner = (member: Value): Packed => pack(member, isTrusted)
+  if (typeof value === 'string' && isTrusted?.(value)) return ['trusted', value]
   if (typeof value === 'bigint') return ['int', String(value)]
   if (value === null || typeof value !== 'object') return value
   if (value instanceof Float) return ['float', floatText(value.value)]
-  if (Array.isArray(value)) return [value instanceof Tuple ? 'tuple' : 'list', value.map(pack)]
-  if (isDict(value)) return ['dict', Array.from(value, ([key, item]) => [pack(fromKey(key)), pack(item)])]
+  if (Array.isArray(value)) return [value instanceof Tuple ? 'tuple' : 'list', value.map(inner)]
+  if (isDict(value)) return ['dict', Array.from(value, ([key, item]) => [pack(fromKey(key)), inner(item)])]
   if (value instanceof DateTime) return [value.typeName, [value.micros, value.offset ?? null]]
   if (value instanceof Undefined) value.raise()
   if (value === OMIT) return ['omit', null]
@@ -60,5 +66,7 @@ export function unpack(packed: Packed): Value {
       return new DateTime(packed[1][0], packed[1][1] ?? undefined, packed[0])
     case 'omit':
       return OMIT
+    default:
+      throw new InputError('Python sent a value of an unknown type.')
   }
 }

@@ -1,0 +1,66 @@
+import fs from 'node:fs'
+import escapeRegExp from 'lodash/escapeRegExp.js'
+import { pack, unpack, type Packed } from '../../../python/values.js'
+import { Callable } from '../../../templating/engine.js'
+import { InputError } from '../../../values/input-error.js'
+import { UndefinedError } from '../../../values/value.js'
+import type { LookupContext } from '../../lookups/define.js'
+import type { Kind, PluginFile } from '../user-functions.js'
+import type { Caller, Controller, PluginJob } from './controller.js'
+import { answersFrom } from './variables.js'
+
+/** A file with a `FilterModule` or a `TestModule`. */
+export class PythonFile implements PluginFile {
+  private text: string | undefined
+
+  constructor(
+    readonly file: string,
+    readonly prefix: string,
+    private readonly kind: Kind,
+    private readonly controller: Controller,
+  ) {}
+
+  private get source(): string {
+    return (this.text ??= fs.readFileSync(this.file, 'utf8'))
+  }
+
+  /** Looks for `'name': function` or `['name'] =` anywhere, and for `name=` or `'name'` in the method that lists them. */
+  mayDefine(name: string): boolean {
+    const word = escapeRegExp(name)
+    const [listing = ''] = /^([ \t]+)def (?:filters|tests)\(.*(?:\r?\n(?:\1[ \t].*)?)*/m.exec(this.source) ?? []
+    return (
+      new RegExp(`['"]${word}['"]\\s*(:\\s*(?!True|False|None)[A-Za-z_]|\\]\\s*=(?!=))`).test(this.source) ||
+      new RegExp(`\\b${word}\\s*=|['"]${word}['"]`).test(listing)
+    )
+  }
+
+  async load(signal?: AbortSignal): Promise<string[]> {
+    return (await this.run('names', {}, { signal })) as string[]
+  }
+
+  callable(name: string, { signal, isCensored }: LookupContext): Callable {
+    return new Callable(async ({ args, kwargs, engine }) => {
+      const given = { name, args: pack(args), kwargs: pack(kwargs) }
+      try {
+        return unpack((await this.run('call', given, { signal, isCensored, answers: answersFrom(engine) })) as Packed)
+      } catch (error) {
+        // Only under ansible-core 2.17 could `default` rescue a plugin that raises AnsibleUndefinedVariable.
+        throw error instanceof UndefinedError && !engine.host.legacy ? new InputError(error.message) : error
+      }
+    })
+  }
+
+  private run(call: string, args: object, caller: Caller): Promise<unknown> {
+    const { file, kind } = this
+    const usesLoader = this.prefix || /ansible_collections|ansible\.(plugins|template)/.test(this.source)
+    const job: PluginJob = {
+      file,
+      key: `${kind} ${file}`,
+      warm: { call: 'functions.warm', args: { file, kind } },
+      task: { call: `functions.${call}`, args: { file, kind, ...args } },
+      sharesProcess: true,
+      ansible: usesLoader ? 'wanted' : 'unused',
+    }
+    return this.controller.run(job, caller)
+  }
+}

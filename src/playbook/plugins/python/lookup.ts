@@ -1,0 +1,21 @@
+import { pack, unpack, type Packed } from '../../../python/values.js'
+import type { Lookup } from '../../lookups/define.js'
+import { listed } from '../../model.js'
+import type { Run } from '../../run/state.js'
+import type { FoundPlugin } from '../plugins.js'
+import { pluginJob } from './job.js'
+import { answersFrom, trustOf } from './variables.js'
+
+export const pythonLookup =
+  (plugin: FoundPlugin, run: Run): Lookup =>
+  async (terms, options, context, engine) => {
+    const isTrusted = trustOf(engine)
+    const args = {
+      terms: pack(await engine.resolve([...terms]), isTrusted),
+      options: pack(await engine.resolve(options), isTrusted),
+    }
+    const { signal, isCensored, mode: checkMode } = context
+    const caller = { signal, isCensored, checkMode, answers: answersFrom(engine) }
+    const found = await run.controller.run(pluginJob('lookup', plugin, args, context.cwd, run), caller)
+    return listed(unpack(found as Packed))
+  }

@@ -1,0 +1,64 @@
+import fs from 'node:fs'
+import type { Finished } from '../../machine/processes/processes.js'
+import { defineModule, type ModuleContext, type ModuleDefinition } from '../../module/define.js'
+import type { RegistryEntry } from '../../module/registry.js'
+import { INSTALL_ADVICE } from '../../python/install.js'
+import { asDict } from '../../templating/convert.js'
+import { InputError } from '../../values/input-error.js'
+import type { Dict } from '../../values/value.js'
+import type { Run } from '../run/state.js'
+import { learnHiddenArguments, resultOf } from './external-result.js'
+import { isJavaScript, loadJavaScriptModule } from './javascript.js'
+import { pythonModule } from './python/module.js'
+import { scriptModule } from './script-module.js'
+
+const USES_ANSIBLE = /^\s*(from|import) +(ansible\.module_utils|ansible_collections\.|\.+module_utils)/m
+
+/** A module that is not one of ours. Throws if it cannot be run. */
+export function userModule(name: string, fileOf: () => string, run: Run): RegistryEntry {
+  const programIn = (file: string): ModuleDefinition => {
+    const program = run.plugins.programs.get(file) ?? externalModule(name, file, run)
+    run.plugins.programs.set(file, program)
+    return program
+  }
+  if (!isJavaScript(fileOf())) programIn(fileOf())
+  return {
+    name,
+    aliases: name.includes('.') ? [] : [`ansible.legacy.${name}`],
+    freeForm: run.modules.registry.ownEntry(name)?.freeForm,
+    load: async () => (isJavaScript(fileOf()) ? loadJavaScriptModule(name, fileOf()) : programIn(fileOf())),
+  }
+}
+
+function externalModule(name: string, file: string, run: Run): ModuleDefinition {
+  const source = fs.readFileSync(file, 'latin1')
+  const isBinary = source.slice(0, 1024).includes('\0')
+  const isPython = !isBinary && USES_ANSIBLE.test(source)
+  const shebang = isBinary ? [] : /^(?:\xef\xbb\xbf)?#!\s*(\S.*)/.exec(source)?.[1]?.trim().split(/\s+/)
+  const unsupported = (reason: string): InputError => new InputError(`The module '${name}' (${file}) ${reason}`)
+  const launcher = (): ((args: Dict, ctx: ModuleContext) => Promise<Finished>) => {
+    const install = isPython && run.installs.first
+    if (install) return pythonModule(name, file, shebang, install, run)
+    if (isPython) throw unsupported(`needs ansible-core. ${INSTALL_ADVICE}`)
+    if (!shebang) throw unsupported('names no interpreter. Begin it with a line such as #!/bin/sh.')
+    return scriptModule(name, file, shebang, isBinary ? undefined : source)
+  }
+  const launch = launcher()
+  return defineModule({
+    name,
+    summary: `Your own module, ${file}`,
+    examples: '',
+    arguments: { all: { type: 'value', required: true, description: 'The module checks its own arguments.' } },
+    gathersArgumentsIn: 'all',
+    // AnsibleModule itself skips the task unless the module has declared that it honours check mode.
+    supportsCheckMode: isPython,
+    async run({ all }, ctx) {
+      const args = asDict(all)
+      const result = resultOf(await launch(args, ctx), ctx, file, answer => learnHiddenArguments(answer, args, ctx))
+      // Its own check mode leaves nothing in the forecast.
+      for (const target of result.changed ? [args.get('dest'), args.get('path')] : [])
+        if (typeof target === 'string' && target) ctx.files.doubt(target, { inFolder: 'estimated' })
+      return result
+    },
+  })
+}

@@ -1,0 +1,109 @@
+import { spawnSync } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import which from 'which'
+import { splitWords } from '../machine/processes/command-line.js'
+
+/** An ansible-core of the user's. */
+export interface Install {
+  /** The command that starts its Python. */
+  python: string[]
+  /** Its `ansible` package. */
+  folder: string
+  version: string
+  /** Those of its Python's import path that hold collections. */
+  collectionRoots: string[]
+}
+
+export const INSTALL_ADVICE =
+  "Install it, as with 'pipx install --include-deps ansible', so that ansible-playbook is on the PATH."
+
+/** Imports nothing of Ansible's but its version, which is quick. */
+const PROBE = `
+import sys; sys.path[:] = filter(None, sys.path)
+import json, os, ansible.release as release
+roots = [each for each in sys.path if os.path.isdir(each + "/ansible_collections")]
+print("\\n" + json.dumps({"folder": os.path.dirname(release.__file__), "version": release.__version__, "collectionRoots": roots}))`
+
+const isSupported = ({ version }: Install): boolean => version.localeCompare('2.17', 'en', { numeric: true }) >= 0
+
+/** Finds the user's Ansible. Nothing is started until one is asked for. */
+export class Installs {
+  private readonly preferred = new Set<string>()
+  private readonly probed = new Map<string, Install | undefined>()
+  private chosen: Install | undefined
+  private ofCommand: string[] | undefined
+
+  constructor(private readonly env: NodeJS.ProcessEnv) {}
+
+  /** A value of `ansible_python_interpreter` for this machine. */
+  prefer(interpreter: string): void {
+    if (!isAutomatic(interpreter)) this.preferred.add(interpreter)
+  }
+
+  /** The one whose code runs. A release that is too old, as a distribution's often is, comes last. */
+  get first(): Install | undefined {
+    return (this.chosen ??= this.find(isSupported) ?? this.find(() => true))
+  }
+
+  /** A virtual environment with ansible-core alone does not hide the collections that came with the command. */
+  find(isWanted: (install: Install) => boolean): Install | undefined {
+    for (const python of this.candidates()) {
+      const key = python.join('\0')
+      if (!this.probed.has(key)) this.probed.set(key, this.probe(python))
+      const install = this.probed.get(key)
+      if (install && isWanted(install)) return install
+    }
+    return undefined
+  }
+
+  /** `ansible_playbook_python`, as far as that is known without starting anything. */
+  get playbookPython(): string {
+    const named = this.commands().flatMap(({ python }) => python ?? [])[0] ?? this.ofCommand?.[0]
+    return this.onPath(named ?? 'python3')[0] ?? 'python3'
+  }
+
+  private *candidates(): Generator<string[]> {
+    if (this.chosen) yield this.chosen.python
+    for (const each of this.preferred) yield splitWords(each)
+    this.ofCommand ??= this.commands()
+      .slice(0, 1)
+      .flatMap(({ file, python }) => python ?? this.askCommand(file) ?? [])
+    if (this.ofCommand.length) yield this.ofCommand
+    yield ['python3']
+  }
+
+  /** Each ansible-playbook on the PATH that is not trueup, with the Python that its first lines name. */
+  private commands(): { file: string; python: string | undefined }[] {
+    return this.onPath('ansible-playbook').flatMap(file => {
+      const head = fs.readFileSync(file, 'latin1').slice(0, 1024)
+      if (/^#!.*\bnode\b/.test(head) || /\btrueup(\.cjs)?["']? +(play|"\$@")/.test(head)) return []
+      // pip writes the second form when the path is long or has a space.
+      const [, plain, quoted] =
+        /^#! *(?:\S*\/env +)?(\S*python[\d.]*)\s|^'''exec' "?(.*?python[\d.]*)"? /m.exec(head) ?? []
+      return { file, python: plain ?? quoted }
+    })
+  }
+
+  /** A version manager's shim names no Python. */
+  private askCommand(file: string): string | undefined {
+    return /^ *python version = .*\((\/.*)\)$/m.exec(this.output([file, '--version']))?.[1]
+  }
+
+  private probe(python: string[]): Install | undefined {
+    const answer = /^\{"folder".*/m.exec(this.output([...python, '-B', '-c', PROBE]))?.[0]
+    return answer ? { ...(JSON.parse(answer) as Omit<Install, 'python'>), python } : undefined
+  }
+
+  private output([program = '', ...args]: string[]): string {
+    return spawnSync(program, args, { env: this.env, timeout: 30_000, encoding: 'utf8' }).stdout ?? ''
+  }
+
+  private onPath(name: string): string[] {
+    const found = which.sync(name, { path: this.env.PATH, nothrow: true, all: true }) ?? []
+    return found.map(each => path.resolve(each))
+  }
+}
+
+/** `auto`, `auto_silent` and the like. */
+export const isAutomatic = (interpreter: string): boolean => /^(auto(_|$)|$)/.test(interpreter)

@@ -1,0 +1,101 @@
+"""Runs modules that are built on AnsibleModule. Each prints its result and exits, as it would under Ansible."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import importlib
+import json
+import os
+import platform
+import sys
+import threading
+import traceback
+from importlib.machinery import ModuleSpec
+from types import CodeType, ModuleType
+from typing import Any, NoReturn
+
+from . import imports, process
+
+compiled: dict[str, CodeType] = {}
+
+
+def add(sources: dict[str, Any]) -> None:
+    imports.add(sources)
+    importlib.import_module("ansible.module_utils.basic")
+
+
+def warm(name: str) -> bool:
+    """Does the module's first imports, and runs none of its own code. False if a fork would lose threads."""
+    source = imports.sources[name]
+    tree = ast.parse(imports.bytes_of(source), source["file"])
+    compiled[name] = compile(tree, source["file"], "exec", dont_inherit=True)
+    scope = {"__name__": name, "__package__": name.rpartition(".")[0]}
+    for statement in tree.body:
+        # A call or an assignment to os.environ may be there to affect the imports that follow.
+        if not only_declares(statement):
+            break
+        for each in statement.body if isinstance(statement, ast.Try) else [statement]:
+            if isinstance(each, (ast.Import, ast.ImportFrom)):
+                with contextlib.suppress(Exception):
+                    exec(compile(ast.Module([each], type_ignores=[]), source["file"], "exec"), scope)
+    return threading.active_count() == 1
+
+
+def only_declares(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Try):
+        return all(map(only_declares, statement.body))
+    if isinstance(statement, ast.Assign):
+        return all(isinstance(target, ast.Name) for target in statement.targets)
+    if isinstance(statement, ast.Expr):
+        return not isinstance(statement.value, ast.Call)
+    return isinstance(statement, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef))
+
+
+def run(name: str, arguments: str, switches: dict[str, Any], cwd: str | None) -> NoReturn:
+    try:
+        if cwd:
+            os.chdir(cwd)
+        give_arguments(json.loads(arguments), switches)
+        run_as_main(name)
+    except SystemExit as stop:
+        if not isinstance(stop.code, (int, type(None))):
+            print(stop.code, file=sys.stderr)
+        process.finish(stop.code if isinstance(stop.code, int) else int(stop.code is not None))
+    except BaseException:
+        traceback.print_exc()
+        process.finish(1)
+    process.finish(0)
+
+
+def give_arguments(arguments: dict[str, Any], switches: dict[str, Any]) -> None:
+    basic: Any = importlib.import_module("ansible.module_utils.basic")
+    # A switch that this version lacks would fail the task.
+    known = importlib.import_module("ansible.module_utils.common.parameters").PASS_VARS
+    arguments.update({f"_ansible_{key}": value for key, value in switches.items() if key in known})
+    basic._ANSIBLE_ARGS = json.dumps({"ANSIBLE_MODULE_ARGS": arguments}).encode()
+    basic._ANSIBLE_PROFILE = "legacy"
+
+
+def run_as_main(name: str) -> None:
+    source = imports.sources[name]
+    loader = imports.Loader(name, source)
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(
+        __file__=loader.path,
+        __loader__=loader,
+        __package__=name.rpartition(".")[0],
+        __spec__=ModuleSpec(name, loader),
+        _module_fqn=name,
+    )
+    sys.argv = [loader.path]
+    # An earlier task may have renamed the host.
+    vars(platform)["_uname_cache"] = None
+    exec(compiled.get(name) or compile(imports.bytes_of(source), loader.path, "exec", dont_inherit=True), vars(main))
+
+
+def main() -> NoReturn:
+    """For a job that may outlive the run: one module, with no line to trueup."""
+    order = json.loads(sys.stdin.buffer.readline())
+    imports.add(order.pop("sources"))
+    run(**order)

@@ -1,0 +1,73 @@
+"""What differs between the versions of ansible-core. 2.19 replaced its templating."""
+
+from __future__ import annotations
+
+import importlib
+import secrets
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ansible import template
+
+from .values import Dialect
+from .variables import Variables
+
+# Since 2.19 text is data unless it is marked as trusted. Before, it was a template unless marked as unsafe.
+HAS_TRUST = hasattr(template, "trust_as_template")
+
+
+def templating(name: str) -> Any:
+    return importlib.import_module(f"ansible._internal._templating.{name}")
+
+
+class Rendered(Mapping):  # type: ignore[type-arg]
+    """Variables as Ansible's Jinja wants them: each is rendered when it is read."""
+
+    def __init__(self, variables: Variables) -> None:
+        self.variables = variables
+
+    def __getitem__(self, name: str) -> Any:
+        return templating("_lazy_containers").lazify_container({name: self.variables[name]})[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.variables
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.variables)
+
+    def __len__(self) -> int:
+        return len(self.variables)
+
+
+def adapt() -> None:
+    if not HAS_TRUST:
+        unsafe = importlib.import_module("ansible.utils.unsafe_proxy").wrap_var
+        Dialect.as_data = lambda text: unsafe(text) if "{" in text or "#jinja2" in text else text
+        Dialect.omit = f"__omit_place_holder__{secrets.token_hex(20)}"
+        return
+    Dialect.as_trusted = template.trust_as_template
+    Dialect.omit = templating("_utils").Omit
+    # It takes no mapping but a plain dict, which would have to hold every variable.
+    templating("_lazy_containers").register_known_types(Variables)
+    jinja = templating("_jinja_bits")
+    layers_of = jinja._flatten_and_lazify_vars
+
+    def flatten(mapping: object) -> Any:
+        if isinstance(mapping, (Variables, Rendered)):
+            return [Rendered(mapping) if isinstance(mapping, Variables) else mapping]
+        return layers_of(mapping)
+
+    jinja._flatten_and_lazify_vars = flatten
+
+
+def task_variables() -> Variables:
+    variables = Variables()
+    if not HAS_TRUST:
+        variables["omit"] = Dialect.omit
+    return variables
+
+
+def share_vault_secrets(known: list[Any]) -> None:
+    context = getattr(importlib.import_module("ansible.parsing.vault"), "VaultSecretsContext", None)
+    if context:
+        context.initialize(context(known))

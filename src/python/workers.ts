@@ -1,0 +1,72 @@
+import { untilAborted } from '../machine/until-aborted.js'
+import { InputError } from '../values/input-error.js'
+import type { Answer, Call, Session } from './process.js'
+import { startPython } from './start.js'
+import { Worker, type Job } from './worker.js'
+
+/** All that makes one worker differ from another. Python and its libraries read the environment as they start. */
+export interface Setting {
+  python: string[]
+  env: NodeJS.ProcessEnv
+  setUp?: Call
+}
+
+interface Started {
+  worker: Promise<Worker>
+  running: number
+}
+
+const MOST_WORKERS = 6
+
+/** This machine's workers. Each starts when it is first needed, and again if a plugin has ended it. */
+export class Workers {
+  /** The least recently used comes first. */
+  private readonly current = new Map<string, Started>()
+  private readonly all = new Set<Started>()
+
+  async run(setting: Setting, job: Job, session: Session): Promise<Answer> {
+    const key = JSON.stringify(setting)
+    const started = this.current.get(key) ?? { worker: start(setting, session), running: 0 }
+    this.current.delete(key)
+    this.current.set(key, started)
+    this.all.add(started)
+    const retire = (): void => void (this.current.get(key) === started && this.current.delete(key))
+    started.running++
+    try {
+      started.worker.catch(retire)
+      const worker = await untilAborted(started.worker, session.signal)
+      const answer = worker.root.status === undefined ? await worker.run(job, session) : undefined
+      if (answer && !('isStale' in answer)) return answer
+      retire()
+    } finally {
+      started.running--
+      this.trim()
+    }
+    return this.run(setting, job, session)
+  }
+
+  async close(): Promise<void> {
+    this.current.clear()
+    await Promise.all(Array.from(this.all, each => this.end(each)))
+  }
+
+  private trim(): void {
+    for (const key of this.current.keys()) if (this.current.size > MOST_WORKERS) this.current.delete(key)
+    if (this.all.size === this.current.size) return
+    const wanted = new Set(this.current.values())
+    for (const each of this.all) if (each.running === 0 && !wanted.has(each)) void this.end(each)
+  }
+
+  private async end(started: Started): Promise<void> {
+    await (await started.worker.catch(() => undefined))?.root.end()
+    this.all.delete(started)
+  }
+}
+
+async function start({ python, env, setUp }: Setting, { onNotice }: Session): Promise<Worker> {
+  const root = await startPython(python, env)
+  const answer = setUp && (await root.call(setUp, { onNotice }))
+  if (!answer || 'value' in answer) return new Worker(root)
+  await root.end()
+  throw new InputError(`${python.join(' ')} cannot load Ansible: ${'error' in answer ? answer.error : answer.stderr}`)
+}
