@@ -137,7 +137,7 @@ t.test('--syntax-check follows includes built from what is known, and names the 
     /^play.yml:11:7: The include '{{ late }}.yml' .* may not be what was checked. It depends on 'late'/,
     /^play.yml:12:7: The include '{{ ansible_os_family }}.yml' .* was not followed/,
     /^play.yml:13:7: .* was not followed. The lookup 'pipe'.* does not run it/,
-    /^optional.yml:1:3: trueup cannot run the module 'pip'.* fails if it is reached/,
+    /^optional.yml:1:3: The module 'pip' needs Ansible.* fails if it is reached/,
   ])
   t.notOk(fs.existsSync(`${run.cwd}/ran`), 'the check runs no command')
 })

@@ -11,7 +11,7 @@ t.test('a module that only Ansible has stops a run that is sure to reach it, bef
   matches(t, run, {
     status: 4,
     results: [],
-    errors: [/^play.yml:6:7: trueup cannot run the module 'pip'. 'trueup doc'/, /:7:7: .*'community.general.npm'/],
+    errors: [/^play.yml:6:7: The module 'pip' needs Ansible/, /:7:7: .*'community.general.npm'/],
   })
 })
 
@@ -53,7 +53,7 @@ ${WORK}`,
     ['apt', 'cron', 'my.tools.things', 'reboot', 'pip', 'service'],
   )
   t.strictSame(statuses(run), ['skipped', 'skipped', 'skipped', 'ok', 'failed'])
-  matches(t, run.results[4], { ignored: false, result: { msg: /cannot run the module 'pip'/ } })
+  matches(t, run.results[4], { ignored: false, result: { msg: /The module 'pip' needs Ansible/ } })
   t.equal(run.status, 2)
 })
 

@@ -70,7 +70,7 @@ t.test('Python filters and tests', async t => {
     ["'way' | refuse", /'refuse' failed: no way \(.*a\.py:\d+\)/],
     ['{} | crash', /KeyError: 'k'/],
     ['1 | odd', /returned a object/],
-    ['3 | die', /python3 ended with status 3/],
+    ['3 | die', /Python exited with status 3 \(.*a\.py\)/],
     ["1 | missing | default('d')", /failed: gone/],
     ["nope | show | default('d')", 'd'],
     [
@@ -80,10 +80,6 @@ t.test('Python filters and tests', async t => {
     ["[1, 9] | select('big') | list", [9]],
     ['1 | nope', /No filter named 'nope'/],
   ])
-  t.strictSame(
-    await Promise.all(['echo', 'realpath', 'nope'].map(async name => here.plugins.mayProvide('filter', name))),
-    [true, true, false],
-  )
   t.strictSame(fs.readdirSync(`${here.cwd}/filter_plugins`), ['a.py'], 'nothing is left behind')
 })
 
@@ -91,7 +87,7 @@ t.test('built-in filters need no Python', async t => {
   const source = filters("{'mine': mine}", "def mine(x, default=None):\n    return {'list': [x], 'lower': 'no'}")
   const here = project({ 'filter_plugins/a.py': source }, { env: { PATH: '/nowhere' } })
   for (const name of ['default', 'list', 'lower']) t.equal(here.host.plugin('filter', name), undefined, name)
-  await check(t, here, [['1 | mine', /need python3 on the PATH/]])
+  await check(t, here, [['1 | mine', /Cannot run python3/]])
 })
 
 t.test('a broken file spoils only what it might define', t =>

@@ -1,50 +1,48 @@
 import fs from 'node:fs'
 import t from 'tap'
-import { Registry } from '../../../src/module/registry.js'
-import { ModuleRuntime } from '../../../src/module/runtime.js'
-import { fromJson } from '../../../src/values/json.js'
 import { matches } from '../../support/assertions.js'
-import { project } from '../../support/lookup-context.js'
+import { onLocalhost } from '../../support/command.js'
+import { runHere } from '../../support/project.js'
 
 const script = body => `#!/bin/sh\n# WANT_JSON\n${body}\n`
 
-function call({ plugins, around }, name, args = {}, checkMode = 'off') {
-  return new ModuleRuntime(new Registry([plugins.findModule(name)])).invoke(name, fromJson(args), {
-    ...around,
-    checkMode,
-  })
+async function resultsOf(files, ...tasks) {
+  const run = await runHere(onLocalhost(tasks.map(task => `- {${task}, ignore_errors: true}`).join('\n')), { files })
+  return run.results.map(({ result }) => result)
 }
 
 t.test('a WANT_JSON program', async t => {
-  const here = project({
-    'library/echo.sh': script(`touch ran; echo banner
-printf '{"changed": true, "warnings": ["w"], "file": "%s", "mode": "%s", "got": %s}\\n' "$1" "$(ls -l "$1")" "$(cat "$1")"`),
+  const files = {
+    'library/echo.sh': script(`echo >> ran; echo banner
+printf '{"changed": true, "warnings": ["w"], "file": "%s", "mode": "%s", "runs": %s, "got": %s}\\n' \\
+  "$1" "$(ls -l "$1")" "$(wc -l < ran)" "$(cat "$1")"`),
     'library/echo.md': 'Its manual.',
-    'role/library/sub/mute': script('echo out; echo err >&2; exit 3'),
+    'library/sub/mute': script('echo out; echo err >&2; exit 3'),
     'library/crash': script('printf "Traceback (most recent call last):\\n  x\\nKeyError: 1\\n" >&2; exit 1'),
     'library/rc': script(`echo '{"rc": 2, "stdout": "a"}'`),
     'library/lost': '#!/nowhere/ruby\n# WANT_JSON',
-  })
-  matches(t, await call(here, 'echo', {}, 'lone'), { skipped: true })
-  t.notOk(fs.existsSync(`${here.cwd}/ran`))
-
-  const result = await call(here, 'ansible.legacy.echo', { all: ['é'], big: 2n ** 70n })
-  matches(t, result, {
-    changed: true,
-    warnings: ['w'],
-    got: { all: ['é'], big: 2n ** 70n, _ansible_check_mode: false },
-  })
-  matches(t, result.mode, /^-rw-------/)
-  t.notOk(fs.existsSync(result.file), 'the arguments are removed')
-  matches(t, await call(here, 'mute'), { failed: true, rc: 3, module_stdout: 'out\n', module_stderr: 'err\n' })
-  matches(t, await call(here, 'crash'), { failed: true, msg: /ended with KeyError: 1/ })
-  matches(t, await call(here, 'rc'), { failed: true, rc: 2, stdout_lines: ['a'] })
-  matches(t, await call(here, 'lost'), { failed: true, msg: /Cannot run \/nowhere\/ruby/ })
-  t.equal(here.plugins.findModule('nope'), undefined)
+  }
+  const tasks = ['echo: {}, check_mode: true', `ansible.legacy.echo: {all: [é], big: ${2n ** 70n}}`]
+  const results = await resultsOf(files, ...tasks, ...['mute', 'crash', 'rc', 'lost'].map(name => `${name}: {}`))
+  matches(t, results, [
+    { skipped: true },
+    {
+      changed: true,
+      warnings: ['w'],
+      runs: 1,
+      mode: /^-rw-------/,
+      got: { all: ['é'], big: 2n ** 70n, _ansible_check_mode: false },
+    },
+    { failed: true, rc: 3, module_stdout: 'out\n', module_stderr: 'err\n' },
+    { failed: true, msg: /ended with KeyError: 1/ },
+    { failed: true, rc: 2, stdout_lines: ['a'] },
+    { failed: true, msg: /Cannot run \/nowhere\/ruby/ },
+  ])
+  t.notOk(fs.existsSync(results[1].file), 'the arguments are removed')
 })
 
 t.test("a JavaScript module imports 'trueup' from anywhere", async t => {
-  const here = project({
+  const files = {
     'library/double.py': 'from ansible.module_utils.basic import AnsibleModule',
     'library/double.js': `
       import { defineModule } from 'trueup'
@@ -56,25 +54,34 @@ t.test("a JavaScript module imports 'trueup' from anywhere", async t => {
     'library/bare.mjs': 'export default { run: () => undefined }',
     'library/empty.mjs': '',
     'library/broken.mjs': 'export default {',
-  })
-  matches(t, await call(here, 'double', { n: '2' }, 'lone'), { n: 4, check: true, changed: false })
-  matches(t, await call(here, 'double', { m: 2 }), { failed: true, msg: /Unsupported parameters/ })
-  matches(t, await call(here, 'bare', {}, 'lone'), { skipped: true })
-  matches(t, await call(here, 'bare'), { failed: true, msg: /must return an object/ })
-  matches(t, await call(here, 'empty'), { failed: true, msg: /empty.mjs is no module/ })
-  matches(t, await call(here, 'broken'), { failed: true, msg: /Cannot load .*broken.mjs/ })
+  }
+  const tasks = ["double: {n: '2'}, check_mode: true", 'double: {m: 2}', 'bare: {}, check_mode: true']
+  matches(t, await resultsOf(files, ...tasks, 'bare: {}', 'empty: {}', 'broken: {}'), [
+    { n: 4, check: true, changed: false },
+    { failed: true, msg: /Unsupported parameters/ },
+    { skipped: true },
+    { failed: true, msg: /must return an object/ },
+    { failed: true, msg: /empty.mjs is no module/ },
+    { failed: true, msg: /Cannot load .*broken.mjs/ },
+  ])
 })
 
-t.test('what cannot be run is refused by name', async t => {
+t.test('what cannot be run is refused by name, with what to install', async t => {
   const files = {
     'library/classic.py': 'from ansible.module_utils.basic import AnsibleModule',
     'library/old.sh': '. "$1"',
     'action_plugins/act.py': '',
     'lookup_plugins/look.py': '',
   }
-  const { plugins } = project(files, { env: { PATH: '/nowhere' } })
-  t.throws(() => plugins.findModule('classic'), /'classic'.*Install ansible-core/)
-  t.throws(() => plugins.findModule('old'), /'old'.*names no interpreter/)
-  t.throws(() => plugins.findModule('act'), /'act' is a Python action plugin/)
-  t.throws(() => plugins.refuse('lookup', 'look'), /'look' is a Python lookup plugin/)
+  const tasks = '- classic:\n- old:\n- act:\n- {debug: {}, with_look: [a]}\n- my.tools.thing:'
+  matches(t, await runHere(onLocalhost(tasks), { files }), {
+    status: 4,
+    errors: [
+      /'classic'.*needs ansible-core. Install it, as with 'pipx install/,
+      /'old'.*names no interpreter/,
+      /act.py needs ansible-core/,
+      /look.py needs ansible-core/,
+      /ansible-galaxy collection install my.tools/,
+    ],
+  })
 })

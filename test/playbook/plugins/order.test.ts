@@ -69,20 +69,23 @@ t.test("a collection's redirects lead to filters and tests, its own or built in"
   const files = { [`${TOOLS}/meta/runtime.yml`]: routing, [`${TOOLS}/plugins/filter/f.mjs`]: filter('moved', 'fresh') }
   const [found, circle] = (await runHere(onLocalhost(tasks), { files })).results
   t.strictSame(found.result.msg, ['moved', 'A', true])
-  matches(t, circle.result.msg, /No filter named 'my.tools.circle'/)
+  matches(t, circle.result.msg, /redirects of the filter 'my.tools.circle' go in a circle/)
 })
 
-t.test('a Python plugin that would replace a built-in one is refused, and the qualified name is not', async t => {
-  const files = { 'action_plugins/debug.py': '', 'action_plugins/copy.py': '', 'lookup_plugins/env.py': '' }
-  matches(t, await runHere(onLocalhost('- debug:\n- copy: {}'), { files }), {
-    status: 4,
-    errors: [/'debug' is a Python action plugin/, /'copy' is a Python action plugin/],
-  })
-  const lookUp = name =>
-    runHere(onLocalhost(`- ansible.builtin.debug: {msg: "{{ lookup('${name}', 'A') }}"}`), { files, env: { A: 'a' } })
-  matches(t, await lookUp('ansible.builtin.env'), { status: 0, results: [{ result: { msg: 'a' } }] })
-  matches(t, await lookUp('env'), { status: 4, errors: [/'env' is a Python lookup plugin/] })
-})
+t.test(
+  'without Ansible, a plugin that would replace a built-in one is refused, and the qualified name is not',
+  async t => {
+    const files = { 'action_plugins/debug.py': '', 'action_plugins/copy.py': '', 'lookup_plugins/env.py': '' }
+    matches(t, await runHere(onLocalhost('- debug:\n- copy: {}'), { files }), {
+      status: 4,
+      errors: [/debug.py needs ansible-core. Install it/, /copy.py needs ansible-core/],
+    })
+    const lookUp = name =>
+      runHere(onLocalhost(`- ansible.builtin.debug: {msg: "{{ lookup('${name}', 'A') }}"}`), { files, env: { A: 'a' } })
+    matches(t, await lookUp('ansible.builtin.env'), { status: 0, results: [{ result: { msg: 'a' } }] })
+    matches(t, await lookUp('env'), { status: 4, errors: [/env.py needs ansible-core/] })
+  },
+)
 
 t.test('a module learns of no_log, and its deprecations are flat', async t => {
   const sent = { event: { msg: 'Old.' }, version: '2.0', deprecator: { resolved_name: 'my.tools' } }

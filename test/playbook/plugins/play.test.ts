@@ -38,9 +38,9 @@ t.test('--syntax-check leaves the arguments of a program to that program', async
   t.equal(status, 0, output)
 })
 
-t.test('a Python action plugin stops the run before its first task', async t => {
+t.test('without Ansible, an action plugin stops the run before its first task', async t => {
   const { status, output } = await play(onLocalhost('- debug:\n- act:'), { files: { 'action_plugins/act.py': '' } })
   t.not(status, 0)
-  contains(t, output, "'act' is a Python action plugin")
+  contains(t, output, 'act.py needs ansible-core')
   lacks(t, output, 'TASK [')
 })
