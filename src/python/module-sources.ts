@@ -104,7 +104,7 @@ export function sourcesOf(file: string, library: Library): Sources {
 
 const parentOf = (name: string): string => name.slice(0, Math.max(name.lastIndexOf('.'), 0))
 
-const IMPORT = /^[ \t]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+)?import\b[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)/gm
+const IMPORT = /^[ \t]*(?:from[ \t]+(\.*)[ \t]*([\w.]*)[ \t]+)?import\b[ \t]*(\((?:#.*$|[^)#])*\)|(?:.*\\\r?\n)*.*)/gm
 
 /** The modules that Python text may import. `from a import b` gives both `a` and `a.b`. */
 export function* importsIn(text: string, ownPackage: string): Generator<string> {

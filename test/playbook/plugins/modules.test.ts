@@ -73,7 +73,7 @@ t.test('what cannot be run is refused by name, with what to install', async t =>
     'action_plugins/act.py': '',
     'lookup_plugins/look.py': '',
   }
-  const tasks = '- classic:\n- old:\n- act:\n- {debug: {}, with_look: [a]}\n- my.tools.thing:'
+  const tasks = '- classic:\n- old:\n- act:\n- debug: {msg: "{{ lookup(\'look\') }}"}\n- my.tools.thing:'
   matches(t, await runHere(onLocalhost(tasks), { files }), {
     status: 4,
     errors: [
