@@ -4,7 +4,7 @@ import type { Connection } from '../login/identity.js'
 
 /** The variables by which a program could reach a cluster without the gateway. Contexts and impersonation may stay. */
 export const LOGIN_VARIABLES =
-  /^(K8S_AUTH_(?!CONTEXT$|IMPERSONATE_|VERIFY_SSL$|VALIDATE_CERTS$)|HELM_KUBE(APISERVER|TOKEN|CAFILE|TLS_SERVER_NAME)$|KUBERNETES_(SERVICE_|PORT|MASTER$))/
+  /^(K8S_AUTH_(?!CONTEXT$|IMPERSONATE_|VERIFY_SSL$|VALIDATE_CERTS$)|HELM_KUBE(APISERVER|TOKEN|CAFILE|TLS_SERVER_NAME)$|KUBERNETES_(SERVICE_|PORT))/
 
 /** The login that kubernetes.core's client takes from the environment. */
 export function ansibleLogin(env: NodeJS.ProcessEnv, cwd: string): Connection {
@@ -47,6 +47,5 @@ export function proxyExemption(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   if (!Object.keys(env).some(name => /^(https?|all)_proxy$/i.test(name) && env[name])) return {}
   const given = env.no_proxy || env.NO_PROXY
   const list = given === '*' ? given : [given, '127.0.0.1'].filter(Boolean).join(',')
-  // Version 35 of Python's client blanks no_proxy while it decides. urllib also reads this spelling, if it comes later.
-  return { NO_PROXY: list, no_proxy: list, NO_proxy: list, K8S_AUTH_NO_PROXY: list }
+  return { NO_PROXY: list, no_proxy: list }
 }

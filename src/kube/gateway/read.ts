@@ -9,7 +9,12 @@ import { isWatch, notFound, type Answer, type Request } from './request.js'
 import { scaleOf } from './scale.js'
 
 /** A read in check mode. Undefined if the forecast does not affect it, so that it can be forwarded. */
-export async function read(cluster: Cluster, request: Request, target: Target): Promise<Answer | undefined> {
+export async function read(
+  cluster: Cluster,
+  request: Request,
+  target: Target,
+  endsWaits = false,
+): Promise<Answer | undefined> {
   const { resource, name, subresource } = target
   let isForecast = cluster.wouldBeKinds.includes(resource)
   const { store } = cluster.with({
@@ -37,15 +42,26 @@ export async function read(cluster: Cluster, request: Request, target: Target): 
     if (!hasStatus(error, 403) || isForecast) throw error
     return []
   })
-  if (!isForecast) return undefined
+  // What any watch waits for may be a controller's answer to a would-be object.
+  const isCutShort = endsWaits && isWatch(request) && Boolean(cluster.overlay?.all().length)
+  if (!isForecast && !isCutShort) return undefined
   cluster.estimate()
-  if (isWatch(request)) return { events: watch(cluster, request, target, items) }
+  if (isWatch(request)) return { events: watch(cluster, request, target, items, isCutShort) }
   const metadata = { resourceVersion: LISTED }
   return { json: { apiVersion: resource.apiVersion, kind: `${resource.kind}List`, metadata, items } }
 }
 
 /** The version of a forecast's list, from which a watch can go on. */
 const LISTED = '1'
+
+const NO_WAITING = {
+  apiVersion: 'v1',
+  kind: 'Status',
+  status: 'Failure',
+  code: 403,
+  reason: 'Forbidden',
+  message: 'Check mode does not wait: no controller acts on what it would write.',
+}
 
 export function selectionOf({ namespace, name, search }: Request): Selection {
   const fields = [search.get('fieldSelector'), name && nameSelector(name)].filter(Boolean).join(',')
@@ -58,6 +74,7 @@ async function* watch(
   { path, search }: Request,
   { resource }: Target,
   items: JsonObject[],
+  isCutShort: boolean,
 ): AsyncGenerator<JsonObject> {
   // No controller acts on a would-be object, so what the program waits for may never come.
   cluster.cannotForecast()
@@ -72,6 +89,11 @@ async function* watch(
   const [labelSelector, fieldSelector, timeoutSeconds] = ['labelSelector', 'fieldSelector', 'timeoutSeconds'].map(
     key => search.get(key) ?? undefined,
   )
+  if (isCutShort) {
+    // Unless it set a time limit, a client takes a plain end for a lost connection, and watches again.
+    if (!timeoutSeconds) yield { type: 'ERROR', object: NO_WAITING }
+    return
+  }
   const versions = new Set(items.map(item => objectAt(item, 'metadata').resourceVersion))
   try {
     const query = { labelSelector, fieldSelector, timeoutSeconds, watch: 'true', resourceVersion: '0' }

@@ -11,6 +11,8 @@ import { write } from './write.js'
 export interface GatewayOptions {
   /** The program always runs discovery, so the caller decides whether would-be kinds affect the grade. */
   gradesApisItself?: boolean
+  /** Once there are would-be objects, a watch ends after it has shown what is there. */
+  endsWaits?: boolean
   /** The program has asked for something that is not there. */
   onNotFound?: () => void
   /** A write of the program's has altered the cluster, or the forecast. */
@@ -36,7 +38,9 @@ async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOpt
   }
   const target = await targetFor(cluster, request)
   if (target)
-    return isRead(request) ? read(cluster, request, target) : write(cluster, request, target, options.onChange)
+    return isRead(request)
+      ? read(cluster, request, target, options.endsWaits)
+      : write(cluster, request, target, options.onChange)
   if (cluster.overlay?.all().length) cluster.estimate()
   throw notServed()
 }

@@ -1,10 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import omitBy from 'lodash/omitBy.js'
-import { stringifyJson } from '../../values/json.js'
+import { stringifyJson, textAt, type JsonObject } from '../../values/json.js'
 import type { Cluster } from '../cluster.js'
 import type { CheckMode, Clusters } from '../clusters.js'
 import type { Connection } from '../login/identity.js'
+import { kubeconfigOf } from '../login/kubeconfig.js'
+import { podServer } from '../login/service-account.js'
 import { LOGIN_VARIABLES, ansibleLogin, helmLogin, proxyExemption } from './login-variables.js'
 import type { Gateway, Route } from './server.js'
 import { kubeconfigThrough, standInsFor, type Access, type StandIn } from './stand-in.js'
@@ -30,6 +32,13 @@ export interface ClusterUse {
   isUnknown?: boolean
 }
 
+/** A client's settings, as the entries of a kubeconfig. */
+export interface ClientLogin {
+  cluster: JsonObject & { server: string }
+  user: JsonObject
+  noProxy?: string
+}
+
 const NEVER = new AbortController().signal
 
 /** The foreign code that runs under one environment in one check mode, and the logins that it is given. */
@@ -41,6 +50,7 @@ export class Session {
   private readonly tokens = new Map<string, string>()
   /** Those of the tasks under way. A lone task's would-be objects last as long as its cluster. */
   private readonly opened = new Map<string, Cluster>()
+  private readonly namedFiles = new Map<string, string>()
   private readonly uses = new Set<ClusterUse>()
 
   constructor(
@@ -69,6 +79,12 @@ export class Session {
       ...(forAnsible.host &&
         (await variablesFor(forAnsible, ['K8S_AUTH_HOST', 'K8S_AUTH_API_KEY', 'K8S_AUTH_SSL_CA_CERT']))),
       ...(forHelm && (await variablesFor(forHelm, ['HELM_KUBEAPISERVER', 'HELM_KUBETOKEN', 'HELM_KUBECAFILE']))),
+      ...(original.KUBERNETES_SERVICE_HOST && {
+        KUBERNETES_SERVICE_HOST: '127.0.0.1',
+        KUBERNETES_SERVICE_PORT: new URL((await host.gateway()).origin).port,
+      }),
+      // With no kubeconfig, kubectl would go on to localhost:8080. Nothing can listen here.
+      KUBERNETES_MASTER: 'https://127.0.0.1:0',
       KUBECONFIG,
       K8S_AUTH_KUBECONFIG,
       KUBECACHEDIR: host.cacheFolder(),
@@ -86,6 +102,31 @@ export class Session {
     } finally {
       this.uses.delete(use)
     }
+  }
+
+  /** For a client that was set up with a login of its own. Undefined if that is one of ours. */
+  async accessFor(login: ClientLogin): Promise<(Access & { certificateFile: string }) | undefined> {
+    const { origin } = await this.host.gateway()
+    if (login.cluster.server.startsWith(`${origin}/`)) return undefined
+    // A client gets this address from the variables of a pod.
+    const server = (login.cluster.server === origin && podServer(this.original)) || login.cluster.server
+    const content = kubeconfigOf({ cluster: { ...login.cluster, server }, user: login.user })
+    for (const field of ['token', 'password']) this.host.markSecret(textAt(login.user, field) ?? '')
+    const connection = {
+      kubeconfig: [{ label: "of a plugin's client", content, folder: this.cwd }],
+      noProxy: login.noProxy,
+    }
+    return { ...(await this.accessTo(connection, server)), certificateFile: this.host.certificateFile }
+  }
+
+  /** A file to hand to foreign code in place of these. Undefined if they are no kubeconfig. */
+  async kubeconfigFor(files: string): Promise<string | undefined> {
+    const login = { kubeconfig: files }
+    if (!standInsFor(login, this.original).some(each => each.identity)) return undefined
+    const file = this.namedFiles.get(files) ?? path.join(this.folder, `named-${this.namedFiles.size}`)
+    this.namedFiles.set(files, file)
+    await this.writeKubeconfig(file, login)
+    return file
   }
 
   /** Without a login there is no file, and clients say so in their own words. */
@@ -118,6 +159,7 @@ export class Session {
     const note = (fact: keyof ClusterUse) => (): void => this.uses.forEach(use => (use[fact] = true))
     const caller = { signal: NEVER, warn: () => undefined, estimated: () => undefined, unknown: note('isUnknown') }
     return {
+      endsWaits: true,
       onNotFound: note('hasMissed'),
       onChange: note('hasWritten'),
       cluster: () => {

@@ -98,7 +98,8 @@ t.test('logins in variables lead through the gateway too', async t => {
     },
     'forecast',
   )
-  lacks(t, JSON.stringify(env), /canary-token|KUBERNETES_SERVICE/)
+  lacks(t, JSON.stringify(env), 'canary-token')
+  t.equal(env.KUBERNETES_SERVICE_PORT, new URL(env.K8S_AUTH_HOST).port)
   t.strictSame([env.HTTPS_PROXY, env.NO_PROXY], ['http://127.0.0.1:1', 'example.test,127.0.0.1'])
   t.equal(await kubectl(env, 'config view -o jsonpath={..namespace}'), 'of-the-pod')
   const logins = [
