@@ -1,6 +1,7 @@
 import type { Connection as GoogleConnection } from '../gcp/api.js'
 import type { Compute } from '../gcp/compute.js'
 import type { Cluster } from '../kube/cluster.js'
+import type { CheckMode } from '../kube/clusters.js'
 import type { Connection } from '../kube/login/identity.js'
 import type { Files } from '../machine/files/files.js'
 import type { Processes } from '../machine/processes/processes.js'
@@ -26,6 +27,8 @@ export interface VaultAccess {
 /** What a module can do. It gets capabilities, never variables. */
 export interface ModuleContext {
   checkMode: boolean
+  /** Which sort of check mode. */
+  mode: CheckMode
   diffMode: boolean
   signal: AbortSignal
   /** The process's environment with the task's `environment` laid over it. */

@@ -1,7 +1,7 @@
 import type { Cloud } from '../gcp/cloud.js'
 import type { CheckMode, Clusters } from '../kube/clusters.js'
 import type { Guard } from '../kube/gateway/guard.js'
-import type { ClusterUse } from '../kube/gateway/session.js'
+import type { Session } from '../kube/gateway/session.js'
 import { PendingReactions } from '../kube/reactions/pending.js'
 import { AFTER_PROGRAM, hasWrittenToCluster } from '../kube/reactions/programs.js'
 import type { Doubts } from '../machine/doubts.js'
@@ -24,7 +24,7 @@ import { maskedForCaller } from './secrets/masking.js'
 import { messageWithLines } from './secrets/rendered-lines.js'
 import { Secrets } from './secrets/secrets.js'
 
-export type { CheckMode, ClusterUse }
+export type { CheckMode }
 
 /** The settings of one call of a module. */
 export interface Invocation extends FileSettings {
@@ -110,18 +110,15 @@ export class ModuleRuntime {
    * task, so that a changed kubeconfig is followed: the answer stays the same for the same `env` and mode.
    */
   async guardedEnv(env: NodeJS.ProcessEnv, checkMode: CheckMode, cwd = process.cwd()): Promise<NodeJS.ProcessEnv> {
-    return checkMode === 'off' ? env : (await (await this.loadGuard()).sessionFor(env, checkMode, cwd)).env
+    return checkMode === 'off' ? env : (await this.guardFor(env, checkMode, cwd)).env
   }
 
-  /** Calls `run` with `guardedEnv`'s answer. In check mode, `use` learns what is asked of a cluster meanwhile. */
-  async guarded<Result>(
-    { env, checkMode, cwd }: Pick<Invocation, 'env' | 'checkMode' | 'cwd'>,
-    use: ClusterUse,
-    run: (env: NodeJS.ProcessEnv) => Promise<Result>,
-  ): Promise<Result> {
-    if (checkMode === 'off') return run(env)
-    const session = await (await this.loadGuard()).sessionFor(env, checkMode, cwd)
-    return session.during(use, () => run(session.env))
+  /** What `guardedEnv` comes from. It also tells what foreign code asks of a cluster. */
+  async guardFor(env: NodeJS.ProcessEnv, checkMode: Exclude<CheckMode, 'off'>, cwd: string): Promise<Session> {
+    this.guard ??= import('../kube/gateway/guard.js').then(
+      async ({ Guard }) => new Guard(await this.loadClusters(), text => learnText(this.secrets, text)),
+    )
+    return (await this.guard).sessionFor(env, checkMode, cwd)
   }
 
   async close(): Promise<void> {
@@ -140,12 +137,6 @@ export class ModuleRuntime {
     return (this.clusters ??= import('../kube/clusters.js').then(
       ({ Clusters }) =>
         new Clusters(this.programFolders, this.reactions, seen => learnSecretObjects(this.secrets, seen)),
-    ))
-  }
-
-  private loadGuard(): Promise<Guard> {
-    return (this.guard ??= import('../kube/gateway/guard.js').then(
-      async ({ Guard }) => new Guard(await this.loadClusters(), text => learnText(this.secrets, text)),
     ))
   }
 
@@ -188,6 +179,7 @@ export class ModuleRuntime {
       new Processes({ ...invocation, awaitControllers, afterProgram, runJob }, checkMode !== 'off', this.programFolders)
     const ctx: TaskContext = {
       checkMode: checkMode !== 'off',
+      mode: checkMode,
       diffMode,
       signal,
       env,

@@ -168,7 +168,10 @@ async function withCluster(
 ): Promise<Finished> {
   if (!cluster.dryRun) return cluster.login.withKubeconfig(launch)
   const { withGateway } = await import('../../kube/gateway/server.js')
-  return withGateway(cluster, launch, { gradesApisItself: true, onNotFound })
+  return withGateway(cluster, launch, {
+    gradesApisItself: true,
+    onAnswer: status => void (status === 404 && onNotFound?.()),
+  })
 }
 
 export const flagsIf = (condition: unknown, ...flags: string[]): string[] => (condition ? flags : [])

@@ -13,8 +13,7 @@ export interface GatewayOptions {
   gradesApisItself?: boolean
   /** Once there are would-be objects, a watch ends after it has shown what is there. */
   endsWaits?: boolean
-  /** The program has asked for something that is not there. */
-  onNotFound?: () => void
+  onAnswer?: (status: number) => void
   /** A write of the program's has altered the cluster, or the forecast. */
   onChange?: () => void
 }

@@ -88,7 +88,7 @@ export class Gateway {
       if (outgoing.headersSent) outgoing.destroy()
       else await send(outgoing, failureOf(error))
     }
-    if (outgoing.statusCode === 404) route?.onNotFound?.()
+    route?.onAnswer?.(outgoing.statusCode)
   }
 
   private async serveUpgrade(incoming: IncomingMessage, client: Duplex): Promise<void> {

@@ -26,8 +26,8 @@ export interface ClusterUse {
   hasAsked?: boolean
   /** It changed the forecast. */
   hasWritten?: boolean
-  /** It asked for something that is not there. */
-  hasMissed?: boolean
+  /** Its last request was refused, as it would be in the real run. */
+  wasRefused?: boolean
   /** An answer depended on what check mode cannot know. */
   isUnknown?: boolean
 }
@@ -60,6 +60,11 @@ export class Session {
     private readonly cwd: string,
   ) {
     this.folder = host.newFolder()
+  }
+
+  /** Whether a cluster that the tasks under way have used has would-be objects. */
+  get hasForecast(): boolean {
+    return [...this.opened.values()].some(({ overlay }) => overlay?.all().length)
   }
 
   /** Reads the user's kubeconfigs again, since a task may have logged in. */
@@ -106,8 +111,8 @@ export class Session {
 
   /** For a client that was set up with a login of its own. Undefined if that is one of ours. */
   async accessFor(login: ClientLogin): Promise<(Access & { certificateFile: string }) | undefined> {
+    if (await this.isOwn(login.cluster.server)) return undefined
     const { origin } = await this.host.gateway()
-    if (login.cluster.server.startsWith(`${origin}/`)) return undefined
     // A client gets this address from the variables of a pod.
     const server = (login.cluster.server === origin && podServer(this.original)) || login.cluster.server
     const content = kubeconfigOf({ cluster: { ...login.cluster, server }, user: login.user })
@@ -119,10 +124,17 @@ export class Session {
     return { ...(await this.accessTo(connection, server)), certificateFile: this.host.certificateFile }
   }
 
-  /** A file to hand to foreign code in place of these. Undefined if they are no kubeconfig. */
-  async kubeconfigFor(files: string): Promise<string | undefined> {
+  async isOwn(server: string): Promise<boolean> {
+    return server.startsWith(`${(await this.host.gateway()).origin}/`)
+  }
+
+  /** What to hand to a program in place of a list of kubeconfigs. */
+  async kubeconfigFor(files: string): Promise<string> {
     const login = { kubeconfig: files }
-    if (!standInsFor(login, this.original).some(each => each.identity)) return undefined
+    const servers = standInsFor(login, this.original).flatMap(({ identity }) => identity?.server ?? [])
+    const areOwn = await Promise.all(servers.map(server => this.isOwn(server)))
+    // A file that is missing or broken leads nowhere, and the program says so.
+    if (areOwn.every(Boolean)) return files
     const file = this.namedFiles.get(files) ?? path.join(this.folder, `named-${this.namedFiles.size}`)
     this.namedFiles.set(files, file)
     await this.writeKubeconfig(file, login)
@@ -160,7 +172,7 @@ export class Session {
     const caller = { signal: NEVER, warn: () => undefined, estimated: () => undefined, unknown: note('isUnknown') }
     return {
       endsWaits: true,
-      onNotFound: note('hasMissed'),
+      onAnswer: status => this.uses.forEach(use => (use.wasRefused = status >= 400 && status !== 404)),
       onChange: note('hasWritten'),
       cluster: () => {
         note('hasAsked')()

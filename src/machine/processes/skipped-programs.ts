@@ -13,6 +13,9 @@ const WRITES_TO_CLUSTER =
 const SETTINGS = /^\s*(\w+=\S*\s+)+|--kubeconfig[= ]\S+/g
 const REDIRECTION = /\d?>>?\s*(&\d|[^\s;&|]+)/g
 
+export const mayWriteToCluster = (command: string): boolean =>
+  WRITES_TO_CLUSTER.test(command) && !command.includes('--dry-run')
+
 export interface SkippedProgram {
   line: string
   chdir?: string
@@ -37,7 +40,7 @@ export function noteSkippedProgram(files: Files, { line, chdir, creates, removes
   }
   for (const command of line.replace(REDIRECTION, ' ').split(/[;&|\n`()]+/)) {
     const [program, ...words] = wordsOf(command.replace(SETTINGS, ' '))
-    if (WRITES_TO_CLUSTER.test(command) && !command.includes('--dry-run')) forecast.isClusterInDoubt = true
+    if (mayWriteToCluster(command)) forecast.isClusterInDoubt = true
     if (program === 'cd') folder = path.resolve(folder, words[0] ?? '')
     else if (program && (!HARMLESS.has(path.basename(program)) || WRITES_FILES.test(command.trim()))) {
       mayWriteAnywhere = true

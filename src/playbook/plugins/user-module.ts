@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import type { Finished } from '../../machine/processes/processes.js'
 import { defineModule, type ModuleContext, type ModuleDefinition } from '../../module/define.js'
+import type { ForeignUse } from '../../module/foreign-code.js'
 import type { RegistryEntry } from '../../module/registry.js'
 import { INSTALL_ADVICE } from '../../python/install.js'
 import { asDict } from '../../templating/convert.js'
@@ -9,6 +10,7 @@ import type { Dict } from '../../values/value.js'
 import type { Run } from '../run/state.js'
 import { learnHiddenArguments, resultOf } from './external-result.js'
 import { isJavaScript, loadJavaScriptModule } from './javascript.js'
+import { graded } from './python/grades.js'
 import { pythonModule } from './python/module.js'
 import { scriptModule } from './script-module.js'
 
@@ -36,7 +38,7 @@ function externalModule(name: string, file: string, run: Run): ModuleDefinition 
   const isPython = !isBinary && USES_ANSIBLE.test(source)
   const shebang = isBinary ? [] : /^(?:\xef\xbb\xbf)?#!\s*(\S.*)/.exec(source)?.[1]?.trim().split(/\s+/)
   const unsupported = (reason: string): InputError => new InputError(`The module '${name}' (${file}) ${reason}`)
-  const launcher = (): ((args: Dict, ctx: ModuleContext) => Promise<Finished>) => {
+  const launcher = (): ((args: Dict, ctx: ModuleContext, use: ForeignUse) => Promise<Finished>) => {
     const install = isPython && run.installs.first
     if (install) return pythonModule(name, file, shebang, install, run)
     if (isPython) throw unsupported(`needs ansible-core. ${INSTALL_ADVICE}`)
@@ -54,10 +56,11 @@ function externalModule(name: string, file: string, run: Run): ModuleDefinition 
     supportsCheckMode: isPython,
     async run({ all }, ctx) {
       const args = asDict(all)
-      const result = resultOf(await launch(args, ctx), ctx, file, answer => learnHiddenArguments(answer, args, ctx))
-      // Its own check mode leaves nothing in the forecast.
-      for (const target of result.changed ? [args.get('dest'), args.get('path')] : [])
-        if (typeof target === 'string' && target) ctx.files.doubt(target, { inFolder: 'estimated' })
+      const task = { name, args, files: ctx.files, use: {} }
+      const { result, grade } = await graded(task, run, async () =>
+        resultOf(await launch(args, ctx, task.use), ctx, file, answer => learnHiddenArguments(answer, args, ctx)),
+      )
+      if (grade) result.forecast = grade
       return result
     },
   })

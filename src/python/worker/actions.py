@@ -22,7 +22,9 @@ loaders.connection_loader.get("ansible.builtin.local", class_only=True)
 loaders.shell_loader.get("ansible.builtin.sh", class_only=True)
 
 
-def execute_module(action: Any, module_name: str | None = None, module_args: Any = None, *_args: Any, **more: Any) -> Any:
+def execute_module(
+    action: Any, module_name: str | None = None, module_args: Any = None, *_args: Any, **more: Any
+) -> Any:
     task = action._task
     result = link.ask(
         "module",

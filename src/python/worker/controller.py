@@ -29,7 +29,9 @@ def notify(kind: str, text: object, **details: object) -> None:
     link.send({"notice": kind, "text": str(text), **details})
 
 
-def deprecated(_: object, msg: str, version: object = None, removed: bool = False, date: object = None, **more: Any) -> None:
+def deprecated(
+    _: object, msg: str, version: object = None, removed: bool = False, date: object = None, **more: Any
+) -> None:
     if removed:
         raise importlib.import_module("ansible.errors").AnsibleError(msg)
     notify("deprecation", msg, when=str(date or version or ""), collection=more.get("collection_name"))
@@ -56,5 +58,3 @@ def data_loader(folder: str, vault_passwords: list[str]) -> Any:
     loader.set_vault_secrets(known)
     versions.share_vault_secrets(known)
     return loader
-
-

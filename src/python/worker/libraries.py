@@ -17,7 +17,9 @@ def stamp_of(folder: str) -> int | None:
 
 
 def remember() -> None:
-    stamps.update({folder: stamp_of(folder) for folder in (*sys.path, *site.getsitepackages(), site.getusersitepackages())})
+    stamps.update(
+        {folder: stamp_of(folder) for folder in (*sys.path, *site.getsitepackages(), site.getusersitepackages())}
+    )
 
 
 def have_changed() -> bool:

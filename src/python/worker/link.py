@@ -29,6 +29,7 @@ class Lines:
 class Link:
     def __init__(self, reader: int, writer: int) -> None:
         self.reader, self.writer = reader, writer
+        self.pid = os.getpid()
         self.received: collections.deque[bytes] = collections.deque()
         self.lines = Lines()
         # A plugin may have threads.

@@ -18,7 +18,7 @@ import traceback
 from types import FrameType
 from typing import Any, NoReturn
 
-from . import libraries, link
+from . import clusters, libraries, link
 from .child import Child
 from .errors import describe
 
@@ -40,6 +40,7 @@ def main() -> NoReturn:
         signal.signal(number, on_stop)
     faulthandler.enable()
     libraries.remember()
+    clusters.install()
     # A login script may have printed half a line.
     link.current.write(b"\n" + READY)
     serve()
@@ -142,7 +143,16 @@ def fork(name: bytes) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.dup2(stdout[1], 1)
     os.dup2(stderr[1], 2)
-    for descriptor in (*wakeup, link.current.reader, link.current.writer, down[1], up[0], lifeline[1], *stdout, *stderr):
+    for descriptor in (
+        *wakeup,
+        link.current.reader,
+        link.current.writer,
+        down[1],
+        up[0],
+        lifeline[1],
+        *stdout,
+        *stderr,
+    ):
         os.close(descriptor)
     wakeup, grace, link.current = None, grace - 0.2, link.Link(down[0], up[1])
     atexit._clear()

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
+import pickBy from 'lodash/pickBy.js'
 import t from 'tap'
 import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
@@ -36,7 +37,9 @@ t.test('each context keeps its name, namespace and cluster, and writes join the 
   const env = { ...cleanEnv, KUBECONFIG: path.join(folderWith({ config }), 'config') }
   const run = async (words, checkMode = 'forecast') => {
     const use = {}
-    return [await runtime.guarded({ env, checkMode, cwd: '/' }, use, own => kubectl(own, words)), use]
+    const session = await runtime.guardFor(env, checkMode, '/')
+    const output = await session.during(use, () => kubectl(session.env, words))
+    return [output, pickBy(use)]
   }
   t.strictSame(await run('config get-contexts -o name'), ['broken\nfar\nnear', {}])
   t.strictSame([relay.requests, other.requests], [[], []])
@@ -54,7 +57,7 @@ t.test('each context keeps its name, namespace and cluster, and writes join the 
 
   const [missing, use] = await run('--context far get configmap paint')
   contains(t, missing, 'not found')
-  t.strictSame(use, { hasAsked: true, hasMissed: true })
+  t.strictSame(use, { hasAsked: true })
   t.not(other.requests.length, 0)
   contains(t, (await run('get configmap paint', 'isolated'))[0], 'not found')
   contains(t, (await run('--context broken get --raw /version'))[0], "has no server for the context 'broken'")

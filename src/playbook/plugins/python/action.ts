@@ -15,6 +15,7 @@ import { checkModeFor } from '../../run/task/lookup-context.js'
 import { isSet } from '../../run/task/outcome.js'
 import { renderArguments, type TaskCall } from '../../run/task/task-call.js'
 import type { FoundPlugin } from '../plugins.js'
+import { graded, type ForeignTask } from './grades.js'
 import { pluginJob } from './job.js'
 import { answersFrom, trustOf } from './variables.js'
 
@@ -56,15 +57,21 @@ export async function runPythonAction(
     role: task.role ? { name: task.role.name, path: task.role.path } : null,
     search_path: call.context.searchPath(),
   }
-  const module = async (request: ModuleRequest): Promise<Packed> => pack(await runModule(plugin, request, call, runJob))
+  const foreign: ForeignTask = { name: task.action, args, files: call.context.files, use: {} }
+  const module = async (request: ModuleRequest): Promise<Packed> => {
+    const answer = await runModule(plugin, request, call, runJob)
+    foreign.hasUsedModule = true
+    return pack(answer)
+  }
+  const caller = { isCensored: () => call.isCensored, answers: { ...answersFrom(templar), module } }
+  const guard = { ...foreign, mode: checkModeFor(playRun, isChecked), cwd: play.folder, signal }
   learnSecretObjects(run.modules.secrets, args)
-  const answer = await run.controller.run(pluginJob('action', plugin, given, play.folder, run), {
-    signal,
-    checkMode: checkModeFor(playRun, isChecked),
-    isCensored: () => call.isCensored,
-    answers: { ...answersFrom(templar), module },
+  await run.modules.reactions.awaitAll(signal)
+  const { result, grade } = await graded(foreign, run, async () => {
+    const answer = await run.controller.runGuarded(pluginJob('action', plugin, given, play.folder, run), caller, guard)
+    return asDict(unpack(answer as Packed))
   })
-  const result = asDict(unpack(answer as Packed))
+  if (grade) result.set('forecast', grade)
   learnSecretObjects(run.modules.secrets, result)
   call.isOutput ||= isSet(result, '_ansible_verbose_always')
   call.isCensored ||= isSet(result, '_ansible_no_log')

@@ -1,4 +1,5 @@
-import type { CheckMode, ModuleRuntime } from '../../../module/runtime.js'
+import { guarded, type GuardSettings, type Guarded } from '../../../module/foreign-code.js'
+import type { ModuleRuntime } from '../../../module/runtime.js'
 import { endingOf, placeIn } from '../../../python/faults.js'
 import { INSTALL_ADVICE, type Installs } from '../../../python/install.js'
 import type { Answer, Call, Notice, Session } from '../../../python/process.js'
@@ -23,8 +24,7 @@ export interface ControllerParts {
 }
 
 /** Who calls a plugin. */
-export interface Caller extends Pick<Session, 'signal' | 'answers'> {
-  checkMode?: CheckMode
+export interface Caller extends Pick<Session, 'signal' | 'answers'>, Partial<Pick<Guarded, 'env'>> {
   isCensored?(): boolean
 }
 
@@ -38,6 +38,13 @@ export interface PluginJob extends Job {
 export class Controller {
   constructor(private readonly parts: ControllerParts) {}
 
+  /** As `run`, for a plugin that a task calls, which check mode must guard. */
+  runGuarded(job: PluginJob, caller: Caller, guard: Omit<GuardSettings, 'env'>): Promise<unknown> {
+    return guarded(this.parts.modules, { ...guard, env: this.parts.env }, ({ answers, ...own }) =>
+      this.run(job, { ...caller, ...own, answers: { ...caller.answers, ...answers } }),
+    )
+  }
+
   /** Gives what the job's task returned, or throws with the plugin's file and line. */
   async run(job: PluginJob, caller: Caller): Promise<unknown> {
     const { installs, workers, modules, emit } = this.parts
@@ -46,7 +53,7 @@ export class Controller {
     if (!install && !job.ansible) throw new InputError(`${file} needs Ansible. ${INSTALL_ADVICE}`)
     const setting = {
       python: install?.python ?? ['python3'],
-      env: await modules.guardedEnv(this.parts.env, caller.checkMode ?? 'off'),
+      env: caller.env ?? this.parts.env,
       setUp: install && job.ansible !== 'unused' ? this.setUp() : { call: 'functions.set_up', args: {} },
     }
     const isQuiet = (): boolean => caller.isCensored?.() ?? false

@@ -6,7 +6,7 @@ import { InputError } from '../../../values/input-error.js'
 import { UndefinedError } from '../../../values/value.js'
 import type { LookupContext } from '../../lookups/define.js'
 import type { Kind, PluginFile } from '../user-functions.js'
-import type { Caller, Controller, PluginJob } from './controller.js'
+import type { Controller, PluginJob } from './controller.js'
 import { answersFrom } from './variables.js'
 
 /** A file with a `FilterModule` or a `TestModule`. */
@@ -35,14 +35,15 @@ export class PythonFile implements PluginFile {
   }
 
   async load(signal?: AbortSignal): Promise<string[]> {
-    return (await this.run('names', {}, { signal })) as string[]
+    return (await this.controller.run(this.job('names', {}), { signal })) as string[]
   }
 
-  callable(name: string, { signal, isCensored }: LookupContext): Callable {
+  callable(name: string, context: LookupContext): Callable {
     return new Callable(async ({ args, kwargs, engine }) => {
       const given = { name, args: pack(args), kwargs: pack(kwargs) }
       try {
-        return unpack((await this.run('call', given, { signal, isCensored, answers: answersFrom(engine) })) as Packed)
+        const caller = { isCensored: context.isCensored, answers: answersFrom(engine) }
+        return unpack((await this.controller.runGuarded(this.job('call', given), caller, context)) as Packed)
       } catch (error) {
         // Only under ansible-core 2.17 could `default` rescue a plugin that raises AnsibleUndefinedVariable.
         throw error instanceof UndefinedError && !engine.host.legacy ? new InputError(error.message) : error
@@ -50,10 +51,10 @@ export class PythonFile implements PluginFile {
     })
   }
 
-  private run(call: string, args: object, caller: Caller): Promise<unknown> {
+  private job(call: string, args: object): PluginJob {
     const { file, kind } = this
     const usesLoader = this.prefix || /ansible_collections|ansible\.(plugins|template)/.test(this.source)
-    const job: PluginJob = {
+    return {
       file,
       key: `${kind} ${file}`,
       warm: { call: 'functions.warm', args: { file, kind } },
@@ -61,6 +62,5 @@ export class PythonFile implements PluginFile {
       sharesProcess: true,
       ansible: usesLoader ? 'wanted' : 'unused',
     }
-    return this.controller.run(job, caller)
   }
 }

@@ -14,8 +14,9 @@ export const pythonLookup =
       terms: pack(await engine.resolve([...terms]), isTrusted),
       options: pack(await engine.resolve(options), isTrusted),
     }
-    const { signal, isCensored, mode: checkMode } = context
-    const caller = { signal, isCensored, checkMode, answers: answersFrom(engine) }
-    const found = await run.controller.run(pluginJob('lookup', plugin, args, context.cwd, run), caller)
+    const caller = { isCensored: context.isCensored, answers: answersFrom(engine) }
+    await context.awaitControllers()
+    context.files.doubts.note('estimated')
+    const found = await run.controller.runGuarded(pluginJob('lookup', plugin, args, context.cwd, run), caller, context)
     return listed(unpack(found as Packed))
   }

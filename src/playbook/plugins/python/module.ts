@@ -5,6 +5,7 @@ import which from 'which'
 import { splitWords } from '../../../machine/processes/command-line.js'
 import type { Finished } from '../../../machine/processes/processes.js'
 import type { ModuleContext } from '../../../module/define.js'
+import { guarded, type ForeignUse } from '../../../module/foreign-code.js'
 import { placeIn } from '../../../python/faults.js'
 import { isAutomatic, type Install } from '../../../python/install.js'
 import { findSource, importNameOf, sourcesOf, type Library } from '../../../python/module-sources.js'
@@ -21,7 +22,7 @@ export function pythonModule(
   shebang: string[] | undefined,
   install: Install,
   run: Run,
-): (args: Dict, ctx: ModuleContext) => Promise<Finished> {
+): (args: Dict, ctx: ModuleContext, use: ForeignUse) => Promise<Finished> {
   const library: Library = {
     install,
     folders: () => run.plugins.moduleUtils,
@@ -30,7 +31,7 @@ export function pythonModule(
   }
   const entry = importNameOf(file, install)
   const sources = once(() => sourcesOf(file, library))
-  return async (args, ctx) => {
+  return async (args, ctx, use) => {
     const python = await pythonFor(shebang, install, ctx, run)
     const order = {
       name: entry,
@@ -38,21 +39,23 @@ export function pythonModule(
       switches: switchesFor(name, install, ctx, run),
       cwd: ctx.processes.cwd,
     }
-    if (ctx.processes.isJob) {
+    // A checked job need not outlive the run, and must be guarded.
+    if (ctx.processes.isJob && !ctx.checkMode) {
       const [program = '', ...options] = python
       const input = `${bootLine('modules')}${JSON.stringify({ ...order, sources: Object.fromEntries(sources()) })}\n`
       const job = { form: 'module' } as const
       return ctx.processes.run(program, [...options, ...BOOT_ARGUMENTS], { readOnly: true, input, job })
     }
-    const answer = await run.workers.run(
-      { python, env: ctx.env },
-      {
-        key: file,
-        sources,
-        warm: { call: 'modules.warm', args: { name: entry } },
-        task: { call: 'modules.run', args: order },
-      },
-      { signal: ctx.signal, answers: { source: (asked: { name: string }) => findSource(asked.name, library) } },
+    const job = {
+      key: file,
+      sources,
+      warm: { call: 'modules.warm', args: { name: entry } },
+      task: { call: 'modules.run', args: order },
+    }
+    const source = (asked: { name: string }): unknown => findSource(asked.name, library)
+    await ctx.awaitControllers()
+    const answer = await guarded(run.modules, { ...ctx, cwd: order.cwd, use }, ({ env, signal, answers }) =>
+      run.workers.run({ python, env }, job, { signal, answers: { ...answers, source } }),
     )
     const place = ctx.signal.aborted && placeIn(answer.stderr, file)
     if (place) ctx.warn(`The module was stopped at ${place}.`)
