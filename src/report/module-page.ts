@@ -1,14 +1,23 @@
 import type { Documented } from '../module/define.js'
-import type { ArgumentSchema, ArgumentSpec } from '../module/schema.js'
+import type { ArgumentSpec } from '../module/schema.js'
 import { stringifyJson, type Json } from '../values/json.js'
 
-const TYPE_NAMES: Partial<Record<ArgumentSpec['type'], string>> = { strings: 'dict', value: 'raw' }
+/** Ansible's modules have more types than ours. */
+type PageArgument = Omit<ArgumentSpec, 'type' | 'elements' | 'options'> & {
+  type: string
+  elements?: string
+  options?: PageArguments
+}
+export type PageArguments = Readonly<Record<string, PageArgument>>
+export type Page = Omit<Documented, 'arguments'> & { arguments: PageArguments }
+
+const TYPE_NAMES: Partial<Record<string, string>> = { strings: 'dict', value: 'raw' }
 
 /**
  * One module's page, from its definition. It is Markdown that also reads well as plain text.
  * `shared` says where to find the arguments that the caller has left out.
  */
-export function modulePage(module: Documented, aliases: string[], shared?: string): string {
+export function modulePage(module: Page, aliases: string[], shared?: string): string {
   const groups = (label: string, all: Documented['exclusive'] = []): string[] =>
     all.map(group => `${label}: ${group.join(', ')}.`)
   const sections = [
@@ -23,13 +32,13 @@ export function modulePage(module: Documented, aliases: string[], shared?: strin
       `Returns:\n\n${Object.entries(module.returns)
         .map(([key, text]) => `- \`${key}\`: ${text}`)
         .join('\n')}`,
-    `\`\`\`yaml\n${module.examples.trim()}\n\`\`\``,
+    module.examples.trim() && `\`\`\`yaml\n${module.examples.trim()}\n\`\`\``,
   ]
   return `${sections.filter(Boolean).join('\n\n')}\n`
 }
 
-export function argumentLines(schema: ArgumentSchema, margin = ''): string[] {
-  const typeName = (type: ArgumentSpec['type']): string => TYPE_NAMES[type] ?? type
+export function argumentLines(schema: PageArguments, margin = ''): string[] {
+  const typeName = (type: string): string => TYPE_NAMES[type] ?? type
   return Object.entries(schema).flatMap(([name, spec]) => {
     const facts = [
       spec.choices?.join(' | ') ?? (spec.elements ? `list of ${typeName(spec.elements)}` : typeName(spec.type)),

@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../values/input-error.js'
 import { LimitError, asLimitError, checkSize } from '../values/limits.js'
-import { suggest } from '../values/suggest.js'
 import { isPlain } from '../values/size.js'
+import { suggest } from '../values/suggest.js'
 import { Undefined, isLazy, UndefinedError, type Dict, type Value } from '../values/value.js'
 import { after, type Awaitable } from './awaitable.js'
 import { withEngine } from './callable.js'
@@ -15,10 +15,7 @@ import { TESTS } from './tests/index.js'
 export type Kind = 'filter' | 'test'
 
 const exists = (kind: Kind): Callable =>
-  withEngine(
-    'name',
-    async (engine, name) => typeof name === 'string' && !!(await findCallable(engine.host, kind, name)),
-  )
+  withEngine('name', async (engine, name) => typeof name === 'string' && hasCallable(engine.host, kind, name))
 
 const BUILT_IN: Record<Kind, Map<string, Callable>> = {
   filter: new Map(Object.entries(FILTERS)),
@@ -36,6 +33,20 @@ export const isBuiltIn = (kind: Kind, name: string): boolean => BUILT_IN[kind].h
 export function findCallable(host: Pick<Host, 'plugin'>, kind: Kind, name: string): Awaitable<Callable | undefined> {
   return after(host.plugin(kind, name), own => own ?? BUILT_IN[kind].get(shortName(name)))
 }
+
+/** A host throws it for a name that it does not know, to say more than `unknownCallable` can. */
+export class UnknownCallable extends InputError {}
+
+export async function hasCallable(host: Pick<Host, 'plugin'>, kind: Kind, name: string): Promise<boolean> {
+  try {
+    return (await findCallable(host, kind, name)) !== undefined
+  } catch (error) {
+    if (error instanceof UnknownCallable) return false
+    throw error
+  }
+}
+
+export const builtInNames = (kind: Kind): Iterable<string> => BUILT_IN[kind].keys()
 
 export const unknownCallable = (kind: Kind, name: string): InputError =>
   new InputError(`No ${kind} named '${name}'.${suggest(shortName(name), BUILT_IN[kind].keys())}`)

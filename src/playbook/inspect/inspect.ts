@@ -7,6 +7,7 @@ import { openPlayRun } from '../run/play.js'
 import type { Run, PlayRun } from '../run/state.js'
 import { isSelected, tagsOf } from '../run/tags.js'
 import { templarFor } from '../run/task/lookup-context.js'
+import { PythonUses } from './python-uses.js'
 import { checkPlay } from './syntax-check.js'
 
 /** `--syntax-check` and the `--list-*` flags. They run no task. */
@@ -14,13 +15,15 @@ export async function inspect(run: Run, playbooks: [string, Play[]][], problems:
   const lines: string[] = []
   for (const [file, plays] of playbooks) {
     lines.push('', `playbook: ${file}`)
+    const python = new PythonUses()
     for (const [index, play] of plays.entries()) {
       await problems.collect(async () => {
         const playRun = await openPlayRun(run, play)
-        if (run.options.inspect.includes('syntax')) await checkPlay(playRun, problems)
+        if (run.options.inspect.includes('syntax')) await checkPlay(playRun, problems, python)
         else lines.push('', ...(await listPlay(playRun, index + 1)))
       }, play.location)
     }
+    lines.push(...python.listing(run.options.verbosity > 0))
   }
   problems.raise()
   run.emit({ event: 'listing', lines })

@@ -3,13 +3,16 @@ import { checkArgumentNames } from '../../module/check-arguments.js'
 import { InputError } from '../../values/input-error.js'
 import { findAction } from '../actions/index.js'
 import type { Problems } from '../errors.js'
+import { moduleFileOf } from '../load/module-names.js'
 import { withRenderedAction } from '../load/task.js'
 import { lineage, writtenArguments, type Task } from '../model.js'
-import type { PlayRun } from '../run/state.js'
+import { isPythonProgram } from '../plugins/user-module.js'
+import type { PlayRun, Run } from '../run/state.js'
 import { templarFor } from '../run/task/lookup-context.js'
 import { requireOwnUser } from '../run/task/require-local.js'
 import { STRAY_WORDS } from '../run/task/task-call.js'
 import { staticTemplar, warnAt } from './includes.js'
+import type { PythonUses } from './python-uses.js'
 import { reachableTasks } from './reachable.js'
 import { reportRefusal } from './refusals.js'
 import { TemplateCheck } from './template-check.js'
@@ -17,18 +20,19 @@ import { TemplateCheck } from './template-check.js'
 const HOLDS_TASKS = ['tasks', 'pre_tasks', 'post_tasks', 'handlers', 'block', 'rescue', 'always', 'name']
 
 /** Reports whatever is unsupported in a play's tasks, dynamic includes, roles and templates. */
-export async function checkPlay(playRun: PlayRun, problems: Problems): Promise<void> {
+export async function checkPlay(playRun: PlayRun, problems: Problems, python: PythonUses): Promise<void> {
   const { run, play } = playRun
   const reached = await reachableTasks(playRun, problems)
   const tasks: Task[] = []
   for (const { task: written, reach } of reached) {
     const task = await withStaticAction(written, playRun)
     if (task.refusal) reportRefusal(task, reach, run, problems)
+    else notePython(task, run, python)
     tasks.push(task)
   }
 
   // Only now are all the roles' own filters known.
-  const templates = new TemplateCheck(playRun, problems)
+  const templates = new TemplateCheck(playRun, problems, python)
   for (const task of tasks) await problems.collect(() => checkTask(task, playRun, templates), task.location)
   for (const task of tasks.filter(each => !findAction(each.action) || each.action === 'template'))
     await requireOwnUser(task, templarFor(playRun, task), run.options).catch((error: unknown) => {
@@ -39,6 +43,12 @@ export async function checkPlay(playRun: PlayRun, problems: Problems): Promise<v
   for (const role of roles) await templates.value([role.defaults, role.vars])
   for (const folder of [play.folder, ...Array.from(roles, role => role.path)])
     await templates.folder(path.join(folder, 'templates'))
+}
+
+function notePython({ action, plugin, location }: Task, run: Run, python: PythonUses): void {
+  const file = moduleFileOf(action, run)
+  if (plugin ?? (file && isPythonProgram(file)))
+    python.add(plugin && !file ? 'action' : 'module', action.replace(/^ansible\.legacy\./, ''), location)
 }
 
 async function withStaticAction(task: Task, playRun: PlayRun): Promise<Task> {
@@ -57,7 +67,9 @@ async function checkTask(task: Task, playRun: PlayRun, templates: TemplateCheck)
     await templates.conditions(keywords)
     for (const [key, value] of keywords) if (!HOLDS_TASKS.includes(String(key))) await templates.value(value)
   }
-  if (task.refusal || task.templated || task.plugin) return
+  if (task.refusal) return
+  if (task.loopKey?.startsWith('with_')) templates.lookup(task.loopKey.slice('with_'.length), task.location)
+  if (task.templated || task.plugin) return
   if (task.argumentSources.some(source => typeof source === 'string')) warnAt(task, playRun, STRAY_WORDS)
   const args = writtenArguments(task)
   if (task.action === 'assert') await templates.conditions(args)

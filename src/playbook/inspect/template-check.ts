@@ -1,5 +1,5 @@
 import { TemplateSyntaxError } from '../../templating/errors.js'
-import { findCallable, unknownCallable } from '../../templating/library.js'
+import type { Kind } from '../../templating/library.js'
 import { DEFAULT_SYNTAX } from '../../templating/syntax/delimiters.js'
 import { parseBare, parseFile, parseInline } from '../../templating/syntax/parse.js'
 import type { Usage } from '../../templating/syntax/tree.js'
@@ -7,21 +7,23 @@ import { formatLocation, type Location } from '../../values/input-error.js'
 import { Template, isDict, type Dict, type Value } from '../../values/value.js'
 import { locationOf } from '../../yaml/playbook.js'
 import type { Problems } from '../errors.js'
-import { lookupNamed } from '../load/lookup-names.js'
+import { routeFunction, routeLookup } from '../load/lookup-names.js'
 import { listed } from '../model.js'
 import { filesBelow } from '../paths.js'
+import { isJavaScript } from '../plugins/javascript.js'
 import type { PlayRun } from '../run/state.js'
-import { templarFor } from '../run/task/lookup-context.js'
+import type { PythonUses } from './python-uses.js'
 
 const CONDITIONS = ['when', 'until', 'changed_when', 'failed_when', 'break_when', 'that']
 
-/** Finds the filters, tests and lookups that templates name and that do not exist. It renders nothing. */
+/** Finds the filters, tests and lookups that templates name and that do not exist, or are Python's. It renders nothing. */
 export class TemplateCheck {
   private readonly seen = new Set<unknown>()
 
   constructor(
     private readonly playRun: PlayRun,
     private readonly problems: Problems,
+    private readonly python: PythonUses,
   ) {}
 
   async value(value: Value): Promise<void> {
@@ -47,17 +49,30 @@ export class TemplateCheck {
     }
   }
 
+  lookup(name: string, location: Location | undefined): void {
+    const found = routeLookup(name, { run: this.playRun.run, location })
+    if (typeof found !== 'function') this.python.add('lookup', found.name, location)
+  }
+
+  private async callable(kind: Kind, name: string, location: Location | undefined): Promise<void> {
+    const { run } = this.playRun
+    const { signal } = run.options
+    const target = await routeFunction(kind, name, { run, location }, signal)
+    const own = await run.plugins.findOwn(kind, target, signal)
+    if (own && !isJavaScript(own.source.file)) this.python.add(kind, target, location)
+  }
+
   private async usage(parse: () => Usage, location: Location | undefined, isWholeFile = false): Promise<void> {
-    const { run, play } = this.playRun
+    const { run } = this.playRun
     const placeOf = (name: string): Location | undefined =>
       location && isWholeFile ? { ...location, offset: Math.max(0, location.text.indexOf(name)) } : location
     try {
       const { filters, tests, lookups } = parse()
-      const { host } = templarFor(this.playRun, play)
       for (const kind of ['filter', 'test'] as const)
         for (const name of new Set(kind === 'filter' ? filters : tests))
-          if (!(await findCallable(host, kind, name))) this.problems.add(unknownCallable(kind, name), placeOf(name))
-      for (const name of new Set(lookups)) await this.problems.collect(() => lookupNamed(name, run), placeOf(name))
+          await this.problems.collect(() => this.callable(kind, name, placeOf(name)), placeOf(name))
+      for (const name of new Set(lookups))
+        await this.problems.collect(() => this.lookup(name, placeOf(name)), placeOf(name))
     } catch (error) {
       // Ansible too lets a broken template pass until it is used, and it may never be.
       if (!(error instanceof TemplateSyntaxError)) return this.problems.add(error, location)

@@ -1,9 +1,10 @@
+import fs from 'node:fs'
 import path from 'node:path'
 import { FAILSAFE_SCHEMA, load } from 'js-yaml'
 import { readTextFile } from '../../machine/files/text-file.js'
 import type { Installs } from '../../python/install.js'
 import { InputError, messageOf } from '../../values/input-error.js'
-import { memberOf } from '../../values/members.js'
+import { memberOf, membersOf } from '../../values/members.js'
 import { toText } from '../../values/text.js'
 import { lineage, listed, type Node } from '../model.js'
 import { isFile, isFolder } from '../paths.js'
@@ -12,14 +13,14 @@ import type { Plugins } from '../plugins/plugins.js'
 /** The plugin types whose folders are named after them. */
 const NAMED_TYPES = ['filter', 'test', 'action', 'lookup'] as const
 
-const QUALIFIED = /^(\w+\.\w+)\.(\w[\w.]*)$/
+export const QUALIFIED = /^(\w+\.\w+)\.(\w[\w.]*)$/
 
 export const BUILTIN = 'ansible.builtin'
 
 /** Whether to look among the collections that came with Ansible too. To find them, Python is started. */
 export type Reach = 'configured' | 'anywhere'
 
-interface Removal {
+export interface Removal {
   warning_text?: string
   removal_version?: string
   removal_date?: string
@@ -36,6 +37,8 @@ export interface Route {
 /** Finds installed collections, for their roles, playbooks, action groups and plugins. */
 export class Collections {
   readonly roots: string[]
+  /** The deprecated names that have been warned of. */
+  readonly warnedOf = new Set<string>()
   private readonly found = new Map<string, string>()
   private readonly runtimes = new Map<string, unknown>()
 
@@ -80,11 +83,40 @@ export class Collections {
   routeOf(type: string, qualified: string, reach?: Reach): Route | undefined {
     const found = this.locate(qualified, reach)
     if (!found) return undefined
-    const routing = memberOf(this.runtimeOf(found.collection, found.folder), 'plugin_routing')
-    return (memberOf(memberOf(routing, type === 'module' ? 'modules' : type), found.name) as Route) || undefined
+    return (memberOf(this.routesIn(found.collection, type), found.name) as Route) || undefined
   }
 
-  private runtimeOf(collection: string, folder: string): unknown {
+  /** The full names that a collection redirects to others. */
+  redirectedNames(collection: string, type: string): string[] {
+    return membersOf(this.routesIn(collection, type)).flatMap(([name, route]) =>
+      memberOf(route, 'redirect') ? `${collection}.${name}` : [],
+    )
+  }
+
+  /** The entries of an action group, as they are written. */
+  groupOf(qualified: string): unknown[] | undefined {
+    const found = this.locate(qualified)
+    const groups = found && memberOf(this.runtimeOf(found.collection), 'action_groups')
+    const entries = found && (memberOf(groups, qualified) ?? memberOf(groups, found.name))
+    return entries === undefined ? undefined : [entries].flat()
+  }
+
+  /** The names of all the installed collections. */
+  names(): string[] {
+    const shipped = this.scansInstall ? (this.installs.first?.collectionRoots ?? []) : []
+    const within = (folder: string): string[] => (isFolder(folder) ? fs.readdirSync(folder) : [])
+    return [...this.roots, ...shipped]
+      .map(root => path.join(root, 'ansible_collections'))
+      .flatMap(top => within(top).flatMap(space => within(path.join(top, space)).map(name => `${space}.${name}`)))
+  }
+
+  private routesIn(collection: string, type: string): unknown {
+    return memberOf(memberOf(this.runtimeOf(collection), 'plugin_routing'), type === 'module' ? 'modules' : type)
+  }
+
+  private runtimeOf(collection: string): unknown {
+    const folder = this.folderOf(collection)
+    if (!folder) return undefined
     const file = path.join(folder, collection === BUILTIN ? 'config/ansible_builtin_runtime.yml' : 'meta/runtime.yml')
     if (!this.runtimes.has(file)) this.runtimes.set(file, isFile(file) ? readRuntime(file) : undefined)
     return this.runtimes.get(file)
@@ -117,15 +149,20 @@ function readRuntime(file: string): unknown {
 const collectionAt = (folder: string): string | undefined =>
   /\/ansible_collections\/(\w+)\/(\w+)(?:\/|$)/.exec(folder)?.slice(1).join('.')
 
-/** The full names that a short one may stand for here. A role does not inherit the play's `collections`. */
-export function qualifiedNames(name: string, node: Node, playFolder: string): string[] {
-  if (QUALIFIED.test(name)) return [name]
+/** Where a short name is sought here, in order. A role does not inherit the play's `collections`. */
+export function searchedCollections(node: Node, playFolder: string): string[] {
   const written = lineage(node)
     .filter(each => each.role === node.role)
     .flatMap(each => listed(each.keywords.get('collections')).map(toText))
-  const collections = [...written, ...(node.role?.collections ?? []), collectionAt(playFolder) ?? []].flat()
-  return collections.map(collection => `${collection}.${name}`)
+    .concat(node.role?.collections ?? [])
+  const playbooks = collectionAt(playFolder)
+  if (!playbooks || written.includes(playbooks)) return written
+  return node.role?.collection ? [...written, playbooks] : [playbooks, ...written]
 }
+
+/** The full names that a short one may stand for here. */
+export const qualifiedNames = (name: string, node: Node, playFolder: string): string[] =>
+  QUALIFIED.test(name) ? [name] : searchedCollections(node, playFolder).map(collection => `${collection}.${name}`)
 
 /** Registers the plugins beside a playbook or in a role. */
 export function addPluginFolders(plugins: Plugins, folder: string): void {

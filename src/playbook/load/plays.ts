@@ -15,6 +15,7 @@ import { checkKeywords } from './keywords.js'
 import { entering, renderStatic, type Loader } from './loader.js'
 import { loadRoleList } from './roles.js'
 import { loadSteps } from './steps.js'
+import { collectionHint } from './unknown-names.js'
 
 type PlaybookSource = Pick<Loader, 'problems' | 'trail' | 'loaded'> & {
   run: Run
@@ -88,7 +89,7 @@ async function importPlaybook(entry: Play, loader: Loader): Promise<Play[]> {
   takeImportVars(entry)
   const name = (await renderStatic(importedName(entry.keywords) ?? null, entry, loader)).trim()
   const file = findIn([entry.folder], name) ?? playbookOfCollection(name, run)
-  if (!file) throw runError(`There is no playbook ${name} in ${entry.folder}.`)
+  if (!file) throw runError(`There is no playbook ${name} in ${entry.folder}.${collectionHint(name, run)}`)
   return loadPlaybook(file, { ...loader, run, parent: entry })
 }
 

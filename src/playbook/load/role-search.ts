@@ -5,6 +5,7 @@ import type { Node } from '../model.js'
 import { DISK, isFolder } from '../paths.js'
 import type { PlayRun } from '../run/state.js'
 import { qualifiedNames, type Reach } from './collections.js'
+import { collectionHint } from './unknown-names.js'
 
 export interface FoundRole {
   name: string
@@ -31,5 +32,7 @@ export function findRole(name: string, node: Node, { run, play }: PlayRun, files
   // These come last, since finding them starts Python.
   const shipped = inCollection('anywhere')
   if (shipped) return shipped
-  throw runError(`The role '${name}' was not found in ${folders.join(', ')}, or in any collection.`)
+  throw runError(
+    `The role '${name}' was not found in ${folders.join(', ')}, or in any collection.${collectionHint(name, run)}`,
+  )
 }

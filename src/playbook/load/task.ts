@@ -9,9 +9,10 @@ import { EXIT, FatalError, fatally } from '../errors.js'
 import { nodeIn, settersOf, type Node, type Task } from '../model.js'
 import type { PlayRun } from '../run/state.js'
 import { readArguments, splitAction } from './arguments.js'
+import { searchedCollections } from './collections.js'
 import { KEYWORDS, checkKeywords } from './keywords.js'
 import type { Loader } from './loader.js'
-import { MissingPlugin, lookupNamed } from './lookup-names.js'
+import { MissingPlugin, routeLookup } from './lookup-names.js'
 import { defaultsFor } from './module-defaults.js'
 import { resolveAction, unknownModule } from './module-names.js'
 
@@ -63,7 +64,7 @@ function readCall(
   location = node.location,
 ): Pick<Task, 'spelling' | 'action' | 'argumentSources' | 'refusal' | 'plugin'> {
   const resolved = resolveAction(spelling, node, playRun)
-  if (!resolved) throw unknownModule(spelling, playRun)
+  if (!resolved) throw unknownModule(spelling, playRun, searchedCollections(node, playRun.play.folder))
   const { name: action, freeForm, refusal, plugin } = resolved
   const own = refusal
     ? []
@@ -112,7 +113,7 @@ function checkLoops([key, second]: string[], keywords: Dict, { playRun: { run } 
   if (keywords.get(key) === null) throw new InputError(`'${key}' has no value. Give it what to loop over.`, location)
   const name = key.slice('with_'.length)
   try {
-    lookupNamed(name, run)
+    routeLookup(name, { run, location })
     return undefined
   } catch (error) {
     if (!(error instanceof InputError)) throw error

@@ -75,8 +75,9 @@ export class Plugins {
     return (this.files[type].get(name) ?? this.files[type].get(`_${name}`))?.file
   }
 
-  namesOf(type: NamedType): Iterable<string> {
-    return this.files[type].keys()
+  /** For filters and tests, only those of the files that have been loaded or that seem to define `wanted`. */
+  namesOf(type: NamedType | Kind, wanted: string): Iterable<string> {
+    return type === 'filter' || type === 'test' ? this.functions[type].names(wanted) : this.files[type].keys()
   }
 
   /** The user's own come first, except for a name that begins with `ansible.builtin`. */
@@ -86,7 +87,7 @@ export class Plugins {
     )
   }
 
-  private findOwn(kind: Kind, name: string, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
+  findOwn(kind: Kind, name: string, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
     if (this.functions[kind].isEmpty) return undefined
     return this.functions[kind].find(withoutLegacy(name), () => isOurFunction(kind, name), signal)
   }

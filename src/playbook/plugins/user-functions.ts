@@ -61,6 +61,14 @@ export class UserFunctions {
     return undefined
   }
 
+  /** The full names in the files that have been loaded, and `wanted` in any other that may define it. */
+  names(wanted: string): string[] {
+    return this.files.flatMap(file => {
+      const names = this.loaded.get(file) ?? (file.mayDefine(wanted) ? [wanted] : [])
+      return names instanceof InputError ? [] : names.map(name => file.prefix + name)
+    })
+  }
+
   /** A broken file is an error only if it might have defined the name, and no other file does. */
   private async search(
     name: string,

@@ -32,6 +32,9 @@ export function userModule(name: string, fileOf: () => string, run: Run): Regist
   }
 }
 
+export const isPythonProgram = (file: string): boolean =>
+  file.endsWith('.py') || /^#!.*python/.test(fs.readFileSync(file, 'latin1'))
+
 function externalModule(name: string, file: string, run: Run): ModuleDefinition {
   const source = fs.readFileSync(file, 'latin1')
   const isBinary = source.slice(0, 1024).includes('\0')

@@ -2,7 +2,7 @@ import type { Session } from '../../../python/process.js'
 import { pack, unpack, type Packed } from '../../../python/values.js'
 import { asDict, iterate } from '../../../templating/convert.js'
 import type { Engine } from '../../../templating/engine.js'
-import { findCallable, type Kind } from '../../../templating/library.js'
+import { hasCallable, type Kind } from '../../../templating/library.js'
 import { Templar } from '../../../templating/templar.js'
 import { InputError } from '../../../values/input-error.js'
 import { Computed, LazyDict, Template, Undefined, fromKey, isDict, isLazy } from '../../../values/value.js'
@@ -25,7 +25,7 @@ export const answersFrom = (engine: Engine): NonNullable<Session['answers']> => 
     if (path.length === 0) return [...engine.variables.names()]
     return [...asDict(await forced((await valueAt(path, engine)) ?? null, engine)).keys()]
   },
-  hasFunction: async ({ kind, name }: { kind: Kind; name: string }) => !!(await findCallable(engine.host, kind, name)),
+  hasFunction: ({ kind, name }: { kind: Kind; name: string }) => hasCallable(engine.host, kind, name),
   async function({ kind, name, args, kwargs }: { kind: Kind; name: string; args: Packed; kwargs: Packed }) {
     return pack(await engine.resolve(await engine.apply(kind, name, iterate(unpack(args)), asDict(unpack(kwargs)))))
   },
