@@ -3,17 +3,18 @@ import { registry } from '../../modules/index.js'
 import type { Documented } from '../module/define.js'
 import { modulePage } from '../report/module-page.js'
 
+export const DOC_FLAGS = {
+  'playbook-dir': {
+    type: 'string',
+    requiresArg: true,
+    describe: "Look among this folder's modules and collections too",
+  },
+} as const
+
 export const docCommand: CommandModule<object, { name: string | undefined; 'playbook-dir': string | undefined }> = {
   command: 'doc [name]',
   describe: 'List the modules, or describe one',
-  builder: yargs =>
-    yargs
-      .positional('name', { type: 'string' })
-      .option('playbook-dir', {
-        type: 'string',
-        requiresArg: true,
-        describe: "Look among this folder's modules and collections too",
-      }),
+  builder: yargs => yargs.positional('name', { type: 'string' }).options(DOC_FLAGS),
 
   async handler({ name, 'playbook-dir': folder }) {
     const { ACTIONS, findAction } = await import('../playbook/actions/index.js')

@@ -1,4 +1,5 @@
 import { COLLECTION_FLAGS } from './collection.js'
+import { DOC_FLAGS } from './doc.js'
 import { INVENTORY_FLAGS, PLAY_FLAGS, RUN_FLAGS } from './flags/ansible-flags.js'
 import type { Grammar } from './flags/flag.js'
 import { VAULT_ACTIONS } from './flags/vault-flags.js'
@@ -12,7 +13,7 @@ export const COMMANDS = {
   inventory: { flags: INVENTORY_FLAGS },
   vault: { flags: {}, commands: VAULT_ACTIONS },
   module: { flags: MODULE_FLAGS },
-  doc: { flags: {} },
+  doc: { flags: DOC_FLAGS },
   sandbox: { flags: {}, commands: { up: { flags: UP_FLAGS }, down: { flags: DOWN_FLAGS } } },
   collection: { flags: COLLECTION_FLAGS },
   completion: { flags: {} },

@@ -83,7 +83,7 @@ const plain = (text: string): string =>
     .replace(/\s+/g, ' ')
     .replace(MARKUP, (_, semantic?: string, escaped?: string, tag?: string, body: string = '') => {
       if (semantic) return `\`${escaped?.replace(/^(ignore|[\w.]+#\w+):/, '').replace(/\\(.)/g, '$1')}\``
-      const [, label = body, target] = /^(.*?), *(\S*)$/.exec(body) ?? []
+      const [, label = body, target] = /^(.*), *(\S*)$/.exec(body) ?? []
       if (tag === 'L') return target ? `[${label}](${target})` : label
       if (tag === 'R') return label
       if (tag === 'B') return `**${body}**`

@@ -9,7 +9,7 @@ t.test('--syntax-check lists all that is unsupported, in roles, includes and tem
     {
       args: ['--syntax-check'],
       files: {
-        'more.yml': '- {debug: {}, with_redis: x}\n- {file: {path: a, stat: absent}}\n- include_tasks: more.yml',
+        'more.yml': '- {debug: {}, with_reddish: x}\n- {file: {path: a, stat: absent}}\n- include_tasks: more.yml',
         'roles/app/tasks/main.yml': '- include_tasks: "{{ flavour }}.yml"\n- {debug: {}, when: x is purple}',
         'roles/app/tasks/red.yml': '- {command: id, become: true, become_user: someone-else}',
         'roles/app/handlers/main.yml': '- {name: h, debug: {msg: "{{ lookup(\'hashi_vault\', 1) }}"}}',
@@ -31,7 +31,7 @@ t.test('--syntax-check lists all that is unsupported, in roles, includes and tem
       'hashi_vault main.yml:1',
       'ipaddr main.yml:1',
       'purple main.yml:2',
-      'redis more.yml:1',
+      'reddish more.yml:1',
       'state more.yml:2',
       'strategy play.yml:4',
       'to_toml a.j2:2',
@@ -137,7 +137,7 @@ t.test('--syntax-check follows includes built from what is known, and names the 
     /^play.yml:11:7: The include '{{ late }}.yml' .* may not be what was checked. It depends on 'late'/,
     /^play.yml:12:7: The include '{{ ansible_os_family }}.yml' .* was not followed/,
     /^play.yml:13:7: .* was not followed. The lookup 'pipe'.* does not run it/,
-    /^optional.yml:1:3: The module 'pip' needs Ansible.* fails if it is reached/,
+    /^optional.yml:1:3: The module 'pip' needs ansible-core.* fails if it is reached/,
   ])
   t.notOk(fs.existsSync(`${run.cwd}/ran`), 'the check runs no command')
 })

@@ -78,7 +78,7 @@ const WHOLE_COLLECTIONS = words('kubernetes.core community.kubernetes trueup.mod
 export function missingPart(type: RoutedType, written: string, run: Run): string | undefined {
   const [, collection = '', name = ''] = QUALIFIED.exec(follow(type, written, { run }, () => false).name) ?? []
   if (!collection || WHOLE_COLLECTIONS.includes(collection) || run.collections.folderOf(collection)) return undefined
-  if (collection !== BUILTIN) return needed([collection], run) + nearCollection(collection, run)
+  if (collection !== BUILTIN) return needed([collection], run)
   const isIn = (names: string): boolean =>
     words(names).some(each => (each.endsWith('_') ? name.startsWith(each) : name === each))
   const [homes] = Object.entries(SHORT_NAMES[type] ?? {}).find(([, names]) => isIn(names)) ?? []
@@ -90,8 +90,11 @@ export function missingPart(type: RoutedType, written: string, run: Run): string
 function needed(collections: string[], run: Run): string {
   const names = `the collection${collections.length > 1 ? 's' : ''} ${collections.join(' and ')}`
   const command = `'ansible-galaxy collection install ${collections.join(' ')}'`
-  if (run.installs.first) return `${names}. Run ${command}.`
-  return `ansible-core and ${names}. Run 'pipx install ansible-core', then ${command}.`
+  // Anyone may publish a collection under a misspelt name.
+  const near = nearCollection(collections[0] ?? '', run)
+  const lead = near ? `${near} If not, run` : ' Run'
+  if (run.installs.first) return `${names}.${lead} ${command}.`
+  return `ansible-core and ${names}.${lead} 'pipx install ansible-core', then ${command}.`
 }
 
 /** A sentence that suggests a collection with nearly this name, or nothing. */
@@ -102,7 +105,7 @@ export const nearCollection = (collection: string, run: Run): string =>
 export function collectionHint(name: string, run: Run): string {
   const collection = /\.ya?ml$/.test(name) ? undefined : QUALIFIED.exec(name)?.[1]
   if (!collection || run.collections.folderOf(collection)) return ''
-  return ` It needs ${needed([collection], run)}${nearCollection(collection, run)}`
+  return ` It needs ${needed([collection], run)}`
 }
 
 /** A sentence that suggests another name, or nothing. `collections` are those in which a short name was sought. */

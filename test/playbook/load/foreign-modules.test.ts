@@ -11,7 +11,7 @@ t.test('a module that only Ansible has stops a run that is sure to reach it, bef
   matches(t, run, {
     status: 4,
     results: [],
-    errors: [/^play.yml:6:7: The module 'pip' needs Ansible/, /:7:7: .*'community.general.npm'/],
+    errors: [/^play.yml:6:7: The module 'pip' needs ansible-core/, /:7:7: .*'community.general.npm'/],
   })
 })
 
@@ -53,7 +53,7 @@ ${WORK}`,
     ['apt', 'cron', 'my.tools.things', 'reboot', 'pip', 'service'],
   )
   t.strictSame(statuses(run), ['skipped', 'skipped', 'skipped', 'ok', 'failed'])
-  matches(t, run.results[4], { ignored: false, result: { msg: /The module 'pip' needs Ansible/ } })
+  matches(t, run.results[4], { ignored: false, result: { msg: /The module 'pip' needs ansible-core/ } })
   t.equal(run.status, 2)
 })
 
@@ -64,6 +64,11 @@ t.test('a name that Ansible lacks too is refused, whatever the tags', async t =>
   })
   matches(t, run, {
     status: 4,
-    errors: [/Did you mean 'debug'/, /'ansible.builtin.nope'. 'trueup/, /mean 'kubernetes.core.k8s_info'/, /no module/],
+    errors: [
+      /Did you mean 'debug'/,
+      /'ansible.builtin.nope'. If it is one of Ansible's/,
+      /mean 'kubernetes.core.k8s_info'/,
+      /no module/,
+    ],
   })
 })

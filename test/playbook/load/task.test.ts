@@ -24,7 +24,7 @@ t.test("a module's name may be a template, for each item", async t => {
     { result: { msg: /no module 'debgu'. Did you mean 'debug'/ } },
     { result: { msg: /include_tasks cannot be named by a template/ } },
     { result: { msg: /must be text, not omit/ } },
-    { result: { msg: /The module 'apt' needs Ansible/ } },
+    { result: { msg: /The module 'apt' needs ansible-core/ } },
   ])
   contains(t, run.output, 'ok: [localhost] => {\n    "msg": "hi there"\n}')
 })
