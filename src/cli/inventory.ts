@@ -23,10 +23,16 @@ export async function showInventory(flags: InventoryFlags): Promise<void> {
     printWarning(event.message)
   }
   const text = await withRuntime(modules =>
-    withRun(options, modules, listener, run => {
-      const view = new InventoryView(run, playbookFolder(flags, options), exports)
+    withRun({ ...options, playbookFolder: playbookFolder(flags, options) }, modules, listener, async run => {
+      const view = new InventoryView(run, exports)
+      if (flags.list) await view.prepare(view.hosts)
+      if (flags.graph && flags.vars) await view.prepare(view.hosts, true)
       if (flags.graph) return inventoryGraph(view, flags.group || 'all', flags.vars ?? false)
-      return writeInventory(flags.host ? oneHost(view, flags.host) : inventoryList(view, format), format, run.sources)
+      return writeInventory(
+        flags.host ? await oneHost(view, flags.host) : inventoryList(view, format),
+        format,
+        run.sources,
+      )
     }),
   )
   if (flags.output !== undefined) writeReport(flags.output, text)

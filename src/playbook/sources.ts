@@ -128,13 +128,15 @@ export class Sources {
     }
   }
 
-  private keepValuesSecret(value: unknown, name = ''): void {
+  /** Treats variables as a vault's are treated. */
+  keepValuesSecret(value: unknown, name = ''): void {
     if (typeof value === 'object' && value) {
       if (this.vaultValues.has(value)) return
       this.vaultValues.add(value)
     }
     // Ansible reads some numbers otherwise than kubectl does.
     if (typeof value === 'number' || typeof value === 'string') learnValues(this.secrets, value, name)
+    if (value instanceof Template) learnValues(this.secrets, value.text, name)
     for (const [key, member] of membersOf(value)) this.keepValuesSecret(member, key || name)
   }
 }

@@ -14,7 +14,7 @@ export interface Call {
 }
 
 export interface Notice {
-  notice: 'display' | 'warning' | 'deprecation'
+  notice: 'vault' | 'display' | 'warning' | 'deprecation'
   text: string
   when?: string
   collection?: string | null

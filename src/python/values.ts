@@ -29,6 +29,8 @@ export type Packed =
   | ['omit', null]
   /** Text that Ansible may evaluate. Any other is data. */
   | ['trusted', string]
+  /** A `!vault` value, still encrypted. */
+  | ['vault', string]
   /** A mapping whose members are fetched by this path. */
   | ['variables', string[]]
 

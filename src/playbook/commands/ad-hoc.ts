@@ -33,7 +33,7 @@ export const runAdHocTask = (
   modules: ModuleRuntime,
   listener: Listener,
 ): Promise<number> =>
-  withRun(options, modules, listener, async run => {
+  withRun({ ...options, playbookFolder: task.folder }, modules, listener, async run => {
     const pattern = run.sources.author(task.pattern)
     // Only the play can render a template.
     const hosts = typeof pattern === 'string' || options.inspect.length ? hostNames(run, task.pattern) : []
@@ -43,7 +43,7 @@ export const runAdHocTask = (
     }
     const play = dictOf({ name: 'Ansible Ad-Hoc', hosts: pattern, gather_facts: false, tasks: [taskOf(task, run)] })
     const problems = new Problems()
-    const file = path.join(openPlaybookDir(run, task.folder), '__adhoc_playbook__')
+    const file = path.join(openPlaybookDir(run), '__adhoc_playbook__')
     const plays = await loadPlays([play], file, { run, problems, ...emptyProgress() })
     return runLoaded(run, [plays], problems).catch((error: unknown) => {
       // Ansible learns of an unknown module only as the task fails. To a script, its 4 would mean an unreachable host.

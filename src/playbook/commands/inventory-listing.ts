@@ -7,10 +7,13 @@ import { matchHosts, reportMismatch } from '../inventory/patterns.js'
 import type { InventoryView } from './inventory-view.js'
 import { asWritten, type InventoryFormat } from './inventory-writers.js'
 
-export function oneHost(view: InventoryView, pattern: string): Dict {
+export async function oneHost(view: InventoryView, pattern: string): Promise<Dict> {
   const { run } = view
   const hosts = matchHosts(run.inventory, [pattern], reportMismatch(run))
-  if (hosts[0] && hosts.length === 1) return view.hostVars(hosts[0])
+  if (hosts[0] && hosts.length === 1) {
+    await view.prepare(hosts)
+    return view.hostVars(hosts[0])
+  }
   const message = `--host takes one host, and ${pattern} matches ${hosts.length}. --graph shows them all.`
   throw new FatalError(message, undefined, EXIT.options)
 }

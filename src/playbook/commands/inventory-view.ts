@@ -22,13 +22,19 @@ export class InventoryView {
 
   constructor(
     readonly run: Run,
-    private readonly playbookFolder: string | undefined,
     /** A group's variables are shown with the group, and not with each of its hosts. */
     readonly exports: boolean,
   ) {
-    this.folder = openPlaybookDir(run, playbookFolder)
+    this.folder = openPlaybookDir(run)
     const limit = limitedTo(run)
     this.allowed = limit && new Set(limit)
+  }
+
+  /** Fetches what Python vars plugins have for the hosts that will be shown, and for groups. */
+  async prepare(hosts: InventoryHost[], showsGroups = this.exports): Promise<void> {
+    const { run } = this
+    if (showsGroups) await run.inventoryVars.prepareEach(run, 'task', this.ownFolders)
+    if (!this.exports) await run.inventoryVars.prepare(run, hosts, [this.folder])
   }
 
   get all(): Group {
@@ -53,23 +59,26 @@ export class InventoryView {
 
   hostVars(host: InventoryHost): Dict {
     const { run, folder } = this
-    if (this.exports) return this.shown([host.vars, ...this.filesFor('host_vars', host.name)])
+    if (this.exports) return this.shown([host.vars, ...this.layersOf('host', host.name)])
     const facts = run.options.settings.injectFacts ? [run.factCache.read(host.name)] : []
     return this.shown([run.inventoryVars.of(run, host, folder), ...facts, run.extraVars])
   }
 
   groupVars(group: Group): Dict {
     const priority = dictOf({ ansible_group_priority: group.priority === 1 ? undefined : group.priority })
-    return this.shown([group.vars, ...this.filesFor('group_vars', group.name), priority])
+    return this.shown([group.vars, ...this.layersOf('group', group.name), priority])
   }
 
   private limited(hosts: InventoryHost[]): InventoryHost[] {
     return hosts.filter(host => this.allowed?.has(host) ?? true)
   }
 
-  private filesFor(subfolder: 'group_vars' | 'host_vars', name: string): Dict[] {
-    const { run } = this
-    return run.inventoryVars.filesOf(run, run.inventory.folders.concat(this.playbookFolder ?? []), subfolder, [name])
+  private get ownFolders(): string[] {
+    return this.run.inventory.folders.concat(this.run.options.playbookFolder ?? [])
+  }
+
+  private layersOf(kind: 'group' | 'host', name: string): Dict[] {
+    return this.run.inventoryVars.ownLayers(this.run, this.ownFolders, kind, name)
   }
 
   private shown(layers: Dict[]): Dict {

@@ -20,6 +20,8 @@ export async function construct(options: Dict, inventory: Inventory, run: Run): 
   const [compose, groups] = [mappingAt(options, 'compose'), mappingAt(options, 'groups')]
   const keyedGroups = mappingsAt(options, 'keyed_groups')
 
+  await files.prepareEach(view, 'inventory', inventory.folders)
+  await files.prepare(view, [...inventory.hosts.values()], [])
   for (const host of inventory.hosts.values()) {
     const facts = run.factCache.read(host.name)
     const templarNow = (): Templar =>

@@ -84,6 +84,16 @@ export class Inventory {
     if (group !== this.all && group !== this.ungrouped) host.groups.add(group)
   }
 
+  /** Removes all hosts, and all groups but the two that are always there. */
+  clear(): void {
+    this.hosts.clear()
+    this.groups.clear()
+    for (const group of [this.all, this.ungrouped]) {
+      for (const members of [group.hosts, group.children, group.parents]) members.clear()
+      this.groups.set(group.name, group)
+    }
+  }
+
   /** Sets variables of a host or a group. With `hash_behaviour=merge`, mappings add to those of earlier sources. */
   assign(target: InventoryHost | Group, variables: Dict): void {
     for (const [name, value] of variables) {

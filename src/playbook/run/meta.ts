@@ -4,7 +4,7 @@ import { runError } from '../errors.js'
 import type { StartedTask } from '../events.js'
 import { loadInventory } from '../inventory/load.js'
 import { settersOf, type Task } from '../model.js'
-import { InventoryVars } from '../variables/inventory-vars.js'
+import { prepareVariables } from '../variables/precedence.js'
 import { clearHostErrors } from './failures.js'
 import { unmetCondition } from './keywords.js'
 import { matchedHosts } from './play-hosts.js'
@@ -54,8 +54,7 @@ export async function runMeta(
 
 async function refreshInventory(playRun: PlayRun): Promise<void> {
   const { run, play, batch, ended } = playRun
-  run.inventory = await loadInventory(run)
-  run.inventoryVars = new InventoryVars()
+  Object.assign(run, await loadInventory(run, false))
   for (const edit of run.inventoryEdits) edit(run.inventory)
   for (const host of run.hosts.values()) {
     // `localhost` may now stand for a listed 127.0.0.1, which must not rename it in the recap.
@@ -64,6 +63,7 @@ async function refreshInventory(playRun: PlayRun): Promise<void> {
   }
   // New hosts are listed among the play's and run nothing. Those that are gone run no more.
   playRun.hosts = (await matchedHosts(run, play, templarFor(playRun, play))).map(entry => stateOf(run, entry))
+  await prepareVariables(playRun, play, batch)
   const remaining = new Set(playRun.hosts)
   for (const host of batch) if (!remaining.has(host)) ended.add(host)
 }

@@ -5,6 +5,7 @@ import { Inventory } from '../inventory/inventory.js'
 import { loadInventory } from '../inventory/load.js'
 import { Collections, addPluginFolders } from '../load/collections.js'
 import { loadExtraVars } from '../load/extra-vars.js'
+import { addPlaybookFolder } from '../load/plays.js'
 import { isFile, isFolder } from '../paths.js'
 import { Plugins } from '../plugins/plugins.js'
 import { Controller } from '../plugins/python/controller.js'
@@ -53,7 +54,9 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
       config.get('COLLECTIONS_SCAN_SYS_PATH'),
       folder => checkCollection(config, folder, ansibleVersion(legacy)),
     ),
-    pythonPlugins: new PythonPlugins(config, warn),
+    pythonPlugins: new PythonPlugins(config, warn, collection =>
+      Boolean(installs.first && (!collection || run.collections.folderOf(collection))),
+    ),
     rejectedModules: rejectedModules(config, warn),
     factCache: new FactCache(config, { legacy, warn, secrets: modules.secrets }),
     inventory: new Inventory(),
@@ -72,11 +75,12 @@ export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules'
     startAtTask: options.startAtTask,
     isStepping: options.step,
   }
-  for (const file of options.playbooks.filter(isFile)) run.pythonPlugins.addBeside(path.dirname(path.resolve(file)))
   for (const chosen of [run.extraVars.get('ansible_python_interpreter'), config.given('INTERPRETER_PYTHON')])
     if (typeof chosen === 'string') installs.prefer(chosen)
-  run.inventory = await loadInventory(run)
-  for (const folder of run.inventory.folders) run.pythonPlugins.checkVariablesIn(folder)
+  const folders = options.playbooks.filter(isFile).map(file => path.dirname(path.resolve(file)))
+  for (const folder of folders.concat(options.playbookFolder ?? [])) addPlaybookFolder(run, folder)
+  run.pythonPlugins.addConfigured()
+  Object.assign(run, await loadInventory(run, !options.flushCache))
   if (options.flushCache) for (const host of ['localhost', ...run.inventory.hosts.keys()]) run.factCache.remove(host)
   return run
 }

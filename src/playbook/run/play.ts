@@ -25,6 +25,8 @@ export async function openPlayRun(run: Run, play: Play): Promise<PlayRun> {
 
 /** Gives false when a whole batch has failed, or too much of one, which ends the playbook. */
 export async function runPlay(run: Run, play: Play): Promise<boolean> {
+  run.pythonPlugins.checkVariablesIn(play.folder)
+  run.inventoryVars.forgetAnswers()
   await askForVariables(run, play, templarFor(await openPlayRun(run, play), play))
   const opened = await openPlayRun(run, play)
   const templar = templarFor(opened, play)

@@ -20,6 +20,8 @@ import type { Slots } from './slots.js'
 /** The command's flags, with the settings filled in where a flag was not given. */
 export interface RunOptions {
   playbooks: string[]
+  /** `--playbook-dir`, for a command that has no playbook. */
+  playbookFolder?: string | undefined
   inventory: string[]
   /** More folders of modules. */
   modulePath: string[]

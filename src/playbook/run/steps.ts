@@ -1,6 +1,7 @@
 import { wildcardPattern } from '../../machine/files/wildcards.js'
 import { yieldToEventLoop } from '../../machine/yield.js'
 import { tasksIn, type Block, type Step, type Task } from '../model.js'
+import { prepareVariables } from '../variables/precedence.js'
 import { taskStart } from './announce.js'
 import { noteRest } from './failures.js'
 import { runForHosts, type HostOutcomes } from './for-each-host.js'
@@ -105,6 +106,7 @@ async function hasSelectedTask(steps: Step[], { playRun, isHandler }: StepScope)
 async function runStep(task: Task, hosts: [HostState, ...HostState[]], scope: StepScope): Promise<void> {
   const { playRun, start, isHandler = false } = scope
   const { run } = playRun
+  if (run.pythonPlugins.vars.length) await prepareVariables(playRun, task, hosts)
   const context = lookupContextOf(playRun, task)
   const templar = templarFor(playRun, task, hosts[0], context)
   if (!isHandler && !isSelected(await tagsOf(task, templar), run.options)) return

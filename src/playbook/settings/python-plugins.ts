@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { INSTALL_ADVICE } from '../../python/install.js'
 import { runError } from '../errors.js'
 import { filesBelow, isFile, isFolder, isReadable } from '../paths.js'
 import type { Config } from './config.js'
@@ -14,6 +15,14 @@ const FOLDER_SETTINGS = {
   vars: 'DEFAULT_VARS_PLUGIN_PATH',
 } as const
 
+/** The folders that inventory and vars plugins come from, with what they use in turn. */
+const LOADED_FOLDERS = {
+  inventory: 'inventory_plugins',
+  vars: 'vars_plugins',
+  cache: 'cache_plugins',
+  fragment: 'doc_fragments',
+}
+
 type Type = keyof typeof FOLDER_SETTINGS
 
 const TYPES = Object.keys(FOLDER_SETTINGS) as Type[]
@@ -23,24 +32,35 @@ const SOPS = 'community.sops.sops'
 
 export const builtInName = (name: string): string => name.replace(/^ansible\.(builtin|legacy)\./, '')
 
-/** Finds the Python plugins that Ansible would run unasked. One that could change the run stops it. */
+/** Finds the Python plugins that Ansible would run unasked. One that could change the run, and cannot be run, stops it. */
 export class PythonPlugins {
+  /** The vars plugins in use: their files, or their names if they are a collection's. */
+  readonly vars: string[] = []
+  /** Those beside playbooks and in roles, by the name of Ansible's loader. */
+  readonly ownFolders: Record<string, string[]> = {}
   private readonly files = new Map<string, string>()
   private readonly seen = new Set<string>()
 
   constructor(
     private readonly config: Config,
     private readonly warn: (message: string) => void,
-  ) {
-    for (const type of TYPES) for (const folder of config.get(FOLDER_SETTINGS[type])) this.addFolder(type, folder, 2)
-    const foreign = config
-      .get('VARIABLE_PLUGINS_ENABLED')
-      .find(name => builtInName(name).includes('.') && name !== SOPS)
-    if (foreign) throw config.refusal('VARIABLE_PLUGINS_ENABLED', refusalOf('vars', foreign))
-  }
+    /** Whether Ansible is installed, and the collection too. To ask starts Python. */
+    private readonly isInstalled: (collection?: string) => boolean,
+  ) {}
 
   find(type: Type, name: string): string | undefined {
     return this.files.get(`${type} ${name}`)
+  }
+
+  /** Takes up those that the settings name. */
+  addConfigured(): void {
+    const { config } = this
+    for (const type of TYPES) for (const folder of config.get(FOLDER_SETTINGS[type])) this.addFolder(type, folder, 2)
+    for (const name of config.get('VARIABLE_PLUGINS_ENABLED')) {
+      if (!builtInName(name).includes('.') || name === SOPS) continue
+      if (!this.isInstalled()) throw config.refusal('VARIABLE_PLUGINS_ENABLED', needsAnsible(name))
+      this.vars.push(name)
+    }
   }
 
   /** For the folder of a playbook or a role. */
@@ -48,21 +68,21 @@ export class PythonPlugins {
     if (this.seen.has(folder)) return
     this.seen.add(folder)
     for (const type of TYPES) this.addFolder(type, path.join(folder, `${type}_plugins`), 0)
+    for (const [loader, name] of Object.entries(LOADED_FOLDERS))
+      if (isFolder(path.join(folder, name))) (this.ownFolders[loader] ??= []).push(path.resolve(folder, name))
     this.checkVariablesIn(folder)
   }
 
-  /** Without their plugin, files of SOPS would be read as they are, and their ciphertext deployed. */
+  /** The plugin of SOPS is needed only where there are files for it. Without it, their ciphertext would be deployed. */
   checkVariablesIn(folder: string): void {
-    if (!this.config.get('VARIABLE_PLUGINS_ENABLED').includes(SOPS)) return
+    if (!this.config.get('VARIABLE_PLUGINS_ENABLED').includes(SOPS) || this.vars.includes(SOPS)) return
     const file = ['group_vars', 'host_vars']
       .flatMap(name => filesBelow(path.join(folder, name), /./))
       .find(each => /\.sops\.\w+$/.test(each) || fs.readFileSync(each, 'latin1').includes('ENC[AES256_GCM,'))
     if (!file) return
-    const advice = `Run under 'sops exec-file', and give the plain file to -e, or keep its values in a vault.`
-    throw this.config.refusal(
-      'VARIABLE_PLUGINS_ENABLED',
-      `${file} needs the vars plugin ${SOPS}, which only Ansible can run. ${advice}`,
-    )
+    if (this.isInstalled('community.sops')) return void this.vars.push(SOPS)
+    const advice = this.isInstalled() ? "Run 'ansible-galaxy collection install community.sops'." : INSTALL_ADVICE
+    throw this.config.refusal('VARIABLE_PLUGINS_ENABLED', `${file} needs the vars plugin ${SOPS}. ${advice}`)
   }
 
   private addFolder(type: Type, folder: string, depth: number): void {
@@ -71,8 +91,10 @@ export class PythonPlugins {
       if (this.find(type, name)) continue
       this.files.set(`${type} ${name}`, file)
       if (!this.isUsed(type, name, () => fs.readFileSync(file, 'latin1'))) continue
-      if (type !== 'callback') throw runError(refusalOf(type, file))
-      this.warn(`The callback plugin ${file} is not run: only Ansible can run it.`)
+      if (type === 'callback') this.warn(`The callback plugin ${file} is not run: only Ansible can run it.`)
+      else if (type !== 'vars') throw runError(refusalOf(type, file))
+      else if (this.isInstalled()) this.vars.push(file)
+      else throw runError(needsAnsible(file))
     }
   }
 
@@ -108,6 +130,9 @@ function pythonFilesIn(folder: string, depth: number): string[] {
     .flatMap(each => (each.endsWith('.py') && isFile(each) ? each : depth ? pythonFilesIn(each, depth - 1) : []))
     .filter(isReadable)
 }
+
+const needsAnsible = (name: string): string =>
+  `'${name}' is a Python vars plugin, which needs Ansible. ${INSTALL_ADVICE}`
 
 const refusalOf = (type: Type, name: string): string =>
   `'${name}' is a Python ${type} plugin, which only Ansible can run. Take it out of use, or run this with Ansible.`

@@ -1,3 +1,4 @@
+import { after, type Awaitable } from '../../templating/awaitable.js'
 import type { Variables } from '../../templating/engine.js'
 import { bound } from '../../templating/lazy.js'
 import { Computed, LazyDict, type Dict, type Key, type Value } from '../../values/value.js'
@@ -72,10 +73,24 @@ export function hostVariables(playRun: PlayRun, host: HostState): Variables {
   return { get: name => (name === 'hostvars' ? hostVarsOf(playRun) : plain.get(name)), names: () => plain.names() }
 }
 
-function ownLayers(playRun: PlayRun, host: HostState, node?: Node): Layer[] {
+/** Fetches what Python vars plugins have for these hosts. Their variables lack it until then. */
+export function prepareVariables(playRun: PlayRun, node: Node | undefined, hosts: HostState[]): Awaitable<void> {
   const { run, play } = playRun
+  const entries = hosts.map(host => host.entry)
+  // A syntax check must work without the keys to any secrets.
+  if (run.options.inspect.length) return undefined
+  return run.inventoryVars.prepare(run, entries, [varsFoldersOf(playRun, node), play.folder].flat())
+}
+
+/** Where `group_vars` and `host_vars` count besides the inventory's, as `playbook_vars_root` has it. */
+function varsFoldersOf({ run, play }: PlayRun, node?: Node): string | string[] {
   const root = node && node !== play ? run.options.settings.varsRoot : 'top'
-  const folders = node && root !== 'top' ? ownFoldersOf(node).slice(0, root === 'all' ? undefined : 1) : play.folder
+  return node && root !== 'top' ? ownFoldersOf(node).slice(0, root === 'all' ? undefined : 1) : play.folder
+}
+
+function ownLayers(playRun: PlayRun, host: HostState, node?: Node): Layer[] {
+  const { run } = playRun
+  const folders = varsFoldersOf(playRun, node)
   const fromInventory = [run.inventoryVars.of(run, host.entry, folders), hostNameVariables({ playRun, host })]
   return [injectedFacts(host.facts, run.options.settings.injectFacts), ...fromInventory]
 }
@@ -101,9 +116,11 @@ export function hostVarsOf(playRun: PlayRun, watch?: Watch): Dict {
     if (!entry) return undefined
     return new Computed(() => {
       const host = stateOf(run, entry)
-      const plain = hostVariables(playRun, host)
-      const variables = watch?.(plain, host) ?? plain
-      return dictOver(variables.names(), name => bound(variables.get(name) ?? null, reader => reader.over(variables)))
+      return after(prepareVariables(playRun, undefined, [host]), () => {
+        const plain = hostVariables(playRun, host)
+        const variables = watch?.(plain, host) ?? plain
+        return dictOver(variables.names(), name => bound(variables.get(name) ?? null, reader => reader.over(variables)))
+      })
     })
   }
   return new LazyDict(

@@ -98,4 +98,10 @@ def run(
         loader.cleanup_all_tmp_files()
     if not isinstance(result, dict):
         raise TypeError(f"it returned a {type(result).__name__}. Return a dictionary")
-    return pack({key: value for key, value in result.items() if key != "exception"})
+    # Since 2.19 a fact stays a template if the action marks it as one.
+    members = [
+        [pack(key), pack(value, key == "ansible_facts" and versions.HAS_TRUST)]
+        for key, value in result.items()
+        if key != "exception"
+    ]
+    return ["dict", members]

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import base64
 import importlib
+import json
 import threading
 from typing import Any
 
 from ansible import context
 from ansible.parsing.dataloader import DataLoader
-from ansible.parsing.vault import VaultSecret
+from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible.plugins import loader as loaders
 from ansible.utils.display import Display
 
 from . import link, versions
+from .values import Dialect
 
 
 def set_up(collection_roots: list[str], flags: dict[str, Any]) -> None:
@@ -23,6 +26,19 @@ def set_up(collection_roots: list[str], flags: dict[str, Any]) -> None:
     Display.warning = Display.error = lambda _, msg, *_args, **_options: notify("warning", msg)
     Display.deprecated = deprecated
     versions.adapt()
+    report_decryption()
+
+
+def report_decryption() -> None:
+    """trueup masks a vault's content, whoever opens the vault."""
+    decrypt = VaultLib.decrypt_and_get_vault_id
+
+    def reporting(*args: Any, **options: Any) -> Any:
+        opened = decrypt(*args, **options)
+        notify("vault", base64.b64encode(opened[0]).decode())
+        return opened
+
+    VaultLib.decrypt_and_get_vault_id = reporting
 
 
 def notify(kind: str, text: object, **details: object) -> None:
@@ -57,4 +73,5 @@ def data_loader(folder: str, vault_passwords: list[str]) -> Any:
     known = [("default", VaultSecret(password.encode())) for password in vault_passwords]
     loader.set_vault_secrets(known)
     versions.share_vault_secrets(known)
+    Dialect.as_vaulted = lambda ciphertext: loader.load(f"!vault {json.dumps(ciphertext)}")
     return loader

@@ -17,6 +17,8 @@ class Dialect:
     omit: object = object()
     as_data: Callable[[str], str] = str
     as_trusted: Callable[[str], str] = str
+    is_trusted: Callable[[str], bool] = lambda _: False
+    as_vaulted: Callable[[str], object] = str
 
 
 def unpack(packed: Any) -> Any:
@@ -36,6 +38,8 @@ def unpack(packed: Any) -> Any:
         return time.date() if tag == "date" else time
     if tag == "trusted":
         return Dialect.as_trusted(content)
+    if tag == "vault":
+        return Dialect.as_vaulted(content)
     if tag == "variables":
         from .variables import Variables
 
@@ -43,9 +47,12 @@ def unpack(packed: Any) -> Any:
     return Dialect.omit if tag == "omit" else (int if tag == "int" else float)(content)
 
 
-def pack(value: object) -> Any:
+def pack(value: object, as_written: bool = False) -> Any:
+    """`as_written` marks the text that Ansible would render, and leaves `!vault` values encrypted."""
     if value is Dialect.omit or (isinstance(value, str) and value == Dialect.omit):
         return ["omit", None]
+    if as_written and isinstance(value, str) and Dialect.is_trusted(value):
+        return ["trusted", value]
     if value is None or isinstance(value, (bool, str)):
         return value
     if isinstance(value, int):
@@ -61,9 +68,9 @@ def pack(value: object) -> Any:
     if isinstance(value, datetime.date):
         return ["date", [(value - EPOCH.date()) // MICROSECOND, None]]
     if type(value).__name__ in ("EncryptedString", "AnsibleVaultEncryptedUnicode"):
-        return str(value)
+        return ["vault", pack(getattr(value, "_ciphertext", ""))] if as_written else str(value)
     if isinstance(value, Mapping):
-        return ["dict", [[pack(key), pack(item)] for key, item in value.items()]]
+        return ["dict", [[pack(key), pack(item, as_written)] for key, item in value.items()]]
     if isinstance(value, Iterable):
-        return ["tuple" if isinstance(value, tuple) else "list", [pack(item) for item in value]]
+        return ["tuple" if isinstance(value, tuple) else "list", [pack(item, as_written) for item in value]]
     raise TypeError(f"it returned a {type(value).__name__}. Return text, a number, a list or a dictionary.")

@@ -39,13 +39,35 @@ class Rendered(Mapping):  # type: ignore[type-arg]
         return len(self.variables)
 
 
+def yaml_text() -> Any:
+    """Before 2.19, the type of text that was loaded from YAML."""
+    return importlib.import_module("ansible.parsing.yaml.objects").AnsibleUnicode
+
+
+def read_json_as_yaml(loader: Any) -> None:
+    """Before 2.19 a JSON file gave plain text, which we could not tell from what a plugin computes."""
+    if HAS_TRUST:
+        return
+    load, mark = loader.load, yaml_text()
+
+    def marked(value: Any) -> Any:
+        if type(value) is dict:
+            return {key: marked(item) for key, item in value.items()}
+        if type(value) is list:
+            return [marked(item) for item in value]
+        return mark(value) if type(value) is str else value
+
+    loader.load = lambda *args, **options: marked(load(*args, **options))
+
+
 def adapt() -> None:
     if not HAS_TRUST:
         unsafe = importlib.import_module("ansible.utils.unsafe_proxy").wrap_var
         Dialect.as_data = lambda text: unsafe(text) if "{" in text or "#jinja2" in text else text
+        Dialect.is_trusted = lambda text: isinstance(text, yaml_text()) and not hasattr(text, "__UNSAFE__")
         Dialect.omit = f"__omit_place_holder__{secrets.token_hex(20)}"
         return
-    Dialect.as_trusted = template.trust_as_template
+    Dialect.as_trusted, Dialect.is_trusted = template.trust_as_template, template.is_trusted_as_template
     Dialect.omit = templating("_utils").Omit
     # It takes no mapping but a plain dict, which would have to hold every variable.
     templating("_lazy_containers").register_known_types(Variables)

@@ -87,7 +87,7 @@ t.test('a setting is refused, warned of or passed over by its standing', async t
   matches(t, await inFile.run(), refusal(/^ansible\.cfg:3:1: .*enable_task_debugger = yes/))
 })
 
-t.test('a Python plugin stops the run only if Ansible would use it', async t => {
+t.test('without Ansible, a Python plugin stops the run only if Ansible would use it', async t => {
   const vars = 'class VarsModule: pass\n'
   const unused = {
     ...HELLO,

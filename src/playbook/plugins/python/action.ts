@@ -17,7 +17,9 @@ import { renderArguments, type TaskCall } from '../../run/task/task-call.js'
 import type { FoundPlugin } from '../plugins.js'
 import { graded, type ForeignTask } from './grades.js'
 import { pluginJob } from './job.js'
+import { isSops } from './secret-stores.js'
 import { answersFrom, trustOf } from './variables.js'
+import { unpackWritten } from './written.js'
 
 /** These choose a module, and give it its own `module_defaults`. */
 const CHOOSERS = /^ansible\.builtin\.(package|service)$/
@@ -69,8 +71,9 @@ export async function runPythonAction(
   await run.modules.reactions.awaitAll(signal)
   const { result, grade } = await graded(foreign, run, async () => {
     const answer = await run.controller.runGuarded(pluginJob('action', plugin, given, play.folder, run), caller, guard)
-    return asDict(unpack(answer as Packed))
+    return asDict(unpackWritten(answer as Packed, run.sources))
   })
+  if (isSops(plugin.file)) run.sources.keepValuesSecret(result.get('ansible_facts'))
   if (grade) result.set('forecast', grade)
   learnSecretObjects(run.modules.secrets, result)
   call.isOutput ||= isSet(result, '_ansible_verbose_always')

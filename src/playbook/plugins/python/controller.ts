@@ -1,5 +1,6 @@
 import { guarded, type GuardSettings, type Guarded } from '../../../module/foreign-code.js'
 import type { ModuleRuntime } from '../../../module/runtime.js'
+import { learnVault } from '../../../module/secrets/learn-values.js'
 import { endingOf, placeIn } from '../../../python/faults.js'
 import { INSTALL_ADVICE, type Installs } from '../../../python/install.js'
 import type { Answer, Call, Notice, Session } from '../../../python/process.js'
@@ -57,7 +58,10 @@ export class Controller {
       setUp: install && job.ansible !== 'unused' ? this.setUp() : { call: 'functions.set_up', args: {} },
     }
     const isQuiet = (): boolean => caller.isCensored?.() ?? false
-    const onNotice = (notice: Notice): void => void (isQuiet() || this.show(notice))
+    const onNotice = (notice: Notice): void => {
+      if (notice.notice === 'vault') learnVault(modules.secrets, Buffer.from(notice.text, 'base64'))
+      else if (!isQuiet()) this.show(notice)
+    }
     const answer = await workers.run(setting, { ...job, task: { ...job.task, file } }, { ...caller, onNotice })
     if (caller.signal?.aborted) {
       const place = placeIn(answer.stderr, file)

@@ -7,6 +7,7 @@ import { UndefinedError } from '../../../values/value.js'
 import type { LookupContext } from '../../lookups/define.js'
 import type { Kind, PluginFile } from '../user-functions.js'
 import type { Controller, PluginJob } from './controller.js'
+import { isSops } from './secret-stores.js'
 import { answersFrom } from './variables.js'
 
 /** A file with a `FilterModule` or a `TestModule`. */
@@ -43,7 +44,9 @@ export class PythonFile implements PluginFile {
       const given = { name, args: pack(args), kwargs: pack(kwargs) }
       try {
         const caller = { isCensored: context.isCensored, answers: answersFrom(engine) }
-        return unpack((await this.controller.runGuarded(this.job('call', given), caller, context)) as Packed)
+        const value = await this.controller.runGuarded(this.job('call', given), caller, context)
+        if (name === 'decrypt' && isSops(this.file) && typeof value === 'string') context.markVault(Buffer.from(value))
+        return unpack(value as Packed)
       } catch (error) {
         // Only under ansible-core 2.17 could `default` rescue a plugin that raises AnsibleUndefinedVariable.
         throw error instanceof UndefinedError && !engine.host.legacy ? new InputError(error.message) : error

@@ -1,9 +1,11 @@
 import { pack, unpack, type Packed } from '../../../python/values.js'
+import { toText } from '../../../values/text.js'
 import type { Lookup } from '../../lookups/define.js'
 import { listed } from '../../model.js'
 import type { Run } from '../../run/state.js'
 import type { FoundPlugin } from '../plugins.js'
 import { pluginJob } from './job.js'
+import { isSecretStore, learnStored } from './secret-stores.js'
 import { answersFrom, trustOf } from './variables.js'
 
 export const pythonLookup =
@@ -18,5 +20,9 @@ export const pythonLookup =
     await context.awaitControllers()
     context.files.doubts.note('estimated')
     const found = await run.controller.runGuarded(pluginJob('lookup', plugin, args, context.cwd, run), caller, context)
-    return listed(unpack(found as Packed))
+    const values = listed(unpack(found as Packed))
+    if (!isSecretStore(plugin.file)) return values
+    learnStored(run.modules.secrets, values)
+    if (options.has('base64')) for (const each of values) context.markVault(Buffer.from(toText(each), 'base64'))
+    return values
   }

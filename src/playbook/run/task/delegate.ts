@@ -2,7 +2,7 @@ import { InputError } from '../../../values/input-error.js'
 import { toText } from '../../../values/text.js'
 import { Computed, dictOf, type Value } from '../../../values/value.js'
 import { settersOf } from '../../model.js'
-import { hostVariables, variablesFor, varsDict } from '../../variables/precedence.js'
+import { hostVariables, prepareVariables, variablesFor, varsDict } from '../../variables/precedence.js'
 import { inherited } from '../keywords.js'
 import { stateOf, type HostState } from '../state.js'
 import type { TaskCall } from './task-call.js'
@@ -18,6 +18,7 @@ export async function findDelegate(call: TaskCall): Promise<HostState | undefine
     throw new InputError("'delegate_to' gave an empty name. To delegate to no host, give omit.", found.location)
   }
   const delegate = stateOf(run, run.inventory.find(name) ?? { name, vars: new Map(), groups: new Set() })
+  await prepareVariables(playRun, task, [delegate])
   const theirs = new Computed(() =>
     varsDict(variablesFor(playRun, task, delegate)).set('inventory_hostname', host.name),
   )
