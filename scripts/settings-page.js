@@ -20,10 +20,49 @@ write \`lookup('config', 'remote_tmp', plugin_type='shell', plugin_name='sh')\`.
 | \`script\` | What a program prints for \`--list\`. \`{"__ansible_unsafe": TEXT}\` there, or in any JSON file of variables, is never rendered |
 | \`yaml\`, \`ini\`, \`toml\` | Files. In a folder, a YAML file needs one of \`yaml_valid_extensions\`, or no extension |
 | \`constructed\`, \`generator\` | A YAML file that names one as its \`plugin\` |
-| Any other | Refused, if a source names it |
+| Any other | What it takes under Ansible. It is [run from your own Ansible](plugins.md) |
 
 A source that is missing, or that no enabled plugin takes, earns a warning. A fault inside a source stops the run, where
 Ansible goes on with the hosts read so far. To have that, set \`any_unparsed_is_failed = false\` yourself.
+
+### Python inventory plugins
+
+A file names one as its \`plugin\`, or \`enable_plugins\` lists it. One in \`inventory_plugins\` is offered every source, in its
+turn. A collection's is offered the files that have a \`plugin\`, and those that no built-in plugin can read.
+
+It sees the hosts and groups of earlier sources, and the extra variables. Its cache options work as in Ansible:
+\`--flush-cache\` and \`meta: refresh_inventory\` read afresh. If it fails, the source adds nothing and earns a warning, or
+stops the run under \`any_unparsed_is_failed\`. Without Ansible, a file that names one stops the run.
+
+## Vars plugins
+
+Those in \`vars_plugins\` run first, unless they set \`REQUIRES_ENABLED\`. Those of \`vars_plugins_enabled\` follow in the order
+written, and the last one wins. \`stage\` and \`run_vars_plugins\` are honoured.
+
+At the task stage, Ansible calls a plugin for every task. trueup calls it once in each play for each host that is used,
+and again when the host's groups change or the inventory is refreshed. \`--syntax-check\` does not run that stage.
+
+Text from an inventory or vars plugin is a template only if your Ansible marks it as trusted or, before ansible-core 2.19,
+loaded it from YAML. Text that the plugin computes is never rendered.
+
+### SOPS and other secret stores
+
+\`\`\`ini
+[defaults]
+vars_plugins_enabled = host_group_vars, community.sops.sops
+\`\`\`
+
+What community.sops decrypts, with its vars plugin, its lookup, \`load_vars\` or the \`decrypt\` filter, is masked as a
+vault's content is. If \`group_vars\` or \`host_vars\` has a file for the enabled plugin and the collection is missing, the run
+stops. If neither has one, the plugin is not started.
+
+The answers of any other Python lookup or vars plugin are masked too if its name says that it reads secrets:
+
+| The name | Words |
+|---|---|
+| Contains | \`secret\`, \`password\`, \`sops\`, \`bitwarden\`, \`lastpass\`, \`keepass\`, \`keyring\`, \`credstash\`, \`conjur\`, \`hashi_vault\`, \`ssm_parameter\`, \`access_token\` |
+| Starts with | \`vault_kv\`, \`vault_read\`, \`vault_write\`, \`vault_login\`, \`vault_token\` |
+| Is | \`dsv\`, \`tss\`, \`revbitspss\` |
 
 ## The fact cache
 
@@ -49,15 +88,11 @@ These are looked for beside each playbook, in each role and in the configured fo
 
 | Folder | What becomes of a plugin in it |
 |---|---|
-| \`library\`, \`module_utils\`, \`filter_plugins\`, \`test_plugins\` | [It is used](plugins.md) |
-| \`action_plugins\`, \`lookup_plugins\` | It stops the run if a task is sure to call it. Otherwise the task that calls it fails |
-| \`vars_plugins\` | It stops the run, unless it waits to be enabled and is not |
-| \`callback_plugins\` | It earns a warning, unless it waits to be enabled and is not |
-| \`inventory_plugins\`, \`cache_plugins\`, \`strategy_plugins\`, \`connection_plugins\` | It is refused where a source, a setting or a play asks for it |
-| Any other | It has no bearing |
-
-A collection's plugin in \`vars_plugins_enabled\` stops the run. \`community.sops.sops\` does so only if \`group_vars\` or
-\`host_vars\` has a file for it to decrypt.`
+| \`library\`, \`module_utils\`, \`action_plugins\`, \`lookup_plugins\`, \`filter_plugins\`, \`test_plugins\`, \`inventory_plugins\` | [It is used](plugins.md) |
+| \`vars_plugins\` | [It is used](#vars-plugins). Without Ansible it stops the run, unless it waits to be enabled and is not |
+| \`callback_plugins\` | It is named in a warning and the run goes on, as for any enabled callback that is not built in. One that waits to be enabled, and is not, earns none |
+| \`cache_plugins\`, \`strategy_plugins\`, \`connection_plugins\` | It is refused where a setting or a play asks for it. A Python inventory plugin may use any cache plugin |
+| Any other | It has no bearing |`
 
 const STANDINGS = [
   ['Honoured', ['honoured']],

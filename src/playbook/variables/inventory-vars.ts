@@ -3,10 +3,9 @@ import type { Awaitable } from '../../templating/awaitable.js'
 import type { Dict } from '../../values/value.js'
 import type { Group, InventoryHost } from '../inventory/inventory.js'
 import { DISK, filesNamed } from '../paths.js'
-import type { Run } from '../run/state.js'
 import { builtInName } from '../settings/python-plugins.js'
 import { combined } from './layers.js'
-import { PluginVars, type Question, type Stage } from './plugin-vars.js'
+import { PluginVars, type Question, type Run, type Stage } from './plugin-vars.js'
 
 type Kind = Question['kind']
 

@@ -3,9 +3,23 @@ import { asDict } from '../../templating/convert.js'
 import type { Dict } from '../../values/value.js'
 import type { Inventory } from '../inventory/inventory.js'
 import { packInventory } from '../inventory/packed.js'
+import type { Plugins } from '../plugins/plugins.js'
+import type { Controller } from '../plugins/python/controller.js'
 import { isSecretStore } from '../plugins/python/secret-stores.js'
 import { unpackWritten } from '../plugins/python/written.js'
-import type { Run } from '../run/state.js'
+import type { PythonPlugins } from '../settings/python-plugins.js'
+import type { Settings } from '../settings/settings.js'
+import type { Sources } from '../sources.js'
+
+/** The parts of a run that the inventory's variables depend on. */
+export interface Run {
+  inventory: Inventory
+  sources: Sources
+  plugins: Plugins
+  pythonPlugins: PythonPlugins
+  controller: Controller
+  options: { settings: Settings; signal: AbortSignal }
+}
 
 /** When a vars plugin runs: as the inventory is read, or when a task needs a host's variables. */
 export type Stage = 'inventory' | 'task'

@@ -11,7 +11,7 @@ from ansible.inventory.data import InventoryData
 from ansible.utils.display import Display
 from ansible.utils.vars import load_extra_vars
 
-from . import controller, errors
+from . import controller, errors, versions
 from .values import pack, unpack
 
 
@@ -109,6 +109,7 @@ def run(
 ) -> dict[str, Any]:
     """The inventory as the first plugin that can read the source leaves it, or else what went wrong."""
     loader = controller.data_loader(folder, vault_passwords)
+    versions.keep_computed_text_as_data()
     load_extra_vars.extra_vars = unpack(extra_vars)
     failures = []
     for name in names:

@@ -8,6 +8,7 @@ import importlib
 import json
 import os
 import platform
+import resource
 import sys
 import threading
 import traceback
@@ -56,6 +57,7 @@ def run(name: str, arguments: str, switches: dict[str, Any], cwd: str | None) ->
     try:
         if cwd:
             os.chdir(cwd)
+        limit_open_files(switches["rlimit_nofile"])
         give_arguments(json.loads(arguments), switches)
         run_as_main(name)
     except SystemExit as stop:
@@ -66,6 +68,16 @@ def run(name: str, arguments: str, switches: dict[str, Any], cwd: str | None) ->
         traceback.print_exc()
         process.finish(1)
     process.finish(0)
+
+
+def limit_open_files(most: int) -> None:
+    if most:
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        # As in Ansible, a limit that the system refuses is passed over.
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard)
+            )
 
 
 def give_arguments(arguments: dict[str, Any], switches: dict[str, Any]) -> None:

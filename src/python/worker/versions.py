@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import secrets
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Callable
 
 from ansible import template
 
@@ -44,20 +44,31 @@ def yaml_text() -> Any:
     return importlib.import_module("ansible.parsing.yaml.objects").AnsibleUnicode
 
 
+def with_plain_text(value: Any, convert: Callable[[str], str]) -> Any:
+    """Converts the text that is marked neither as YAML's nor as unsafe."""
+    if type(value) is dict:
+        return {key: with_plain_text(item, convert) for key, item in value.items()}
+    if type(value) is list:
+        return [with_plain_text(item, convert) for item in value]
+    return convert(value) if type(value) is str else value
+
+
 def read_json_as_yaml(loader: Any) -> None:
     """Before 2.19 a JSON file gave plain text, which we could not tell from what a plugin computes."""
+    if not HAS_TRUST:
+        load = loader.load
+        loader.load = lambda *args, **options: with_plain_text(load(*args, **options), yaml_text())
+
+
+def keep_computed_text_as_data() -> None:
+    """Before 2.19 `compose` and the like would render a machine's tags, which others may have written."""
     if HAS_TRUST:
         return
-    load, mark = loader.load, yaml_text()
-
-    def marked(value: Any) -> Any:
-        if type(value) is dict:
-            return {key: marked(item) for key, item in value.items()}
-        if type(value) is list:
-            return [marked(item) for item in value]
-        return mark(value) if type(value) is str else value
-
-    loader.load = lambda *args, **options: marked(load(*args, **options))
+    Dialect.as_trusted = yaml_text()
+    variables = template.Templar.available_variables
+    template.Templar.available_variables = variables.setter(
+        lambda templar, given: variables.fset(templar, with_plain_text(given, Dialect.as_data))
+    )
 
 
 def adapt() -> None:

@@ -84,11 +84,7 @@ t.test('a plugin sees and changes the earlier sources, and what it computes is n
       ),
     ],
   })
-  const options = {
-    inventory: ['static.yml', 'cloud.yml'],
-    extraVars: [{ region: 'north' }],
-    vaultIds: [at('password')],
-  }
+  const options = { inventory: ['static.yml', 'cloud.yml'], extraVars: { region: 'north' }, vaultIds: [at('password')] }
   t.strictSame(await run(ansibleEnv, options), {
     status: 0,
     errors: [],
@@ -104,7 +100,7 @@ t.test('a plugin sees and changes the earlier sources, and what it computes is n
 })
 
 t.test("a plugin's cache is used until it is flushed or the inventory is refreshed", { skip }, async t => {
-  const { run, at } = project({
+  const { run, at, folder } = project({
     ...COLLECTION,
     'play.yml': [playOn('localhost', show('groups.cloud'))],
     'refresh.yml': [playOn('localhost', show('groups.cloud'), { meta: 'refresh_inventory' }, show('groups.cloud'))],
@@ -116,7 +112,11 @@ t.test("a plugin's cache is used until it is flushed or the inventory is refresh
   fs.writeFileSync(at('machines'), 'c')
   t.equal(await listed({ playbook: 'refresh.yml' }), 'a,b c')
   fs.writeFileSync(at('machines'), 'd')
-  t.equal(await listed({ flushCache: true }), 'd')
+  const flushed = await trueup(['play', '-i', at('cloud.yml'), '--flush-cache', 'play.yml'], {
+    cwd: folder,
+    env: ansibleEnv,
+  })
+  t.match(flushed.stdout, /"d"|- d$/m)
 })
 
 t.test('a source that its plugin fails on adds no host, and stops the run if a setting says so', { skip }, async t => {

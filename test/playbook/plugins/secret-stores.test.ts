@@ -61,9 +61,8 @@ t.test('what community.sops decrypts reaches tasks, and no diff or message', { s
   )
   const run = await runHere(JSON.stringify([{ ...play, vars: { word: 'devired-0-neddih' } }]), {
     files,
-    env: { ...env, ANSIBLE_VARS_ENABLED: 'host_group_vars,community.sops.sops' },
+    env: { ...env, ANSIBLE_VERBOSITY: '3', ANSIBLE_VARS_ENABLED: 'host_group_vars,community.sops.sops' },
     diff: true,
-    verbosity: 3,
   })
   t.strictSame([run.status, run.errors], [0, []])
   t.equal(

@@ -65,7 +65,7 @@ export function pythonModule(
   }
 }
 
-/** The `_ansible_*` arguments. */
+/** The `_ansible_*` arguments, and the limit on open files. */
 function switchesFor(name: string, { version }: Install, ctx: ModuleContext, { options }: Run): object {
   const { config } = options.settings
   return {
@@ -77,6 +77,8 @@ function switchesFor(name: string, { version }: Install, ctx: ModuleContext, { o
     module_name: name,
     version,
     syslog_facility: config.get('DEFAULT_SYSLOG_FACILITY'),
+    target_log_info: config.get('TARGET_LOG_INFO'),
+    rlimit_nofile: config.get('PYTHON_MODULE_RLIMIT_NOFILE'),
     selinux_special_fs: config.get('DEFAULT_SELINUX_SPECIAL_FS'),
     shell_executable: config.get('DEFAULT_EXECUTABLE'),
     remote_tmp: config.get('shell.sh.remote_tmp'),

@@ -1,9 +1,12 @@
+import which from 'which'
 import type { JobRunner } from '../../../machine/processes/processes.js'
+import { isAutomatic } from '../../../python/install.js'
 import type { Templar } from '../../../templating/templar.js'
 import { fromJson } from '../../../values/json.js'
 import { toText } from '../../../values/text.js'
-import type { Dict } from '../../../values/value.js'
+import type { Dict, Value } from '../../../values/value.js'
 import { foldersFor } from '../../lookups/define.js'
+import { listed } from '../../model.js'
 import { renderTemplateArgument } from '../../template-argument.js'
 import { boolKeyword } from '../keywords.js'
 import { environmentOf } from './environment.js'
@@ -60,7 +63,14 @@ async function interpreterFor(
     toText((await host.resolve(host.variables.get(name) ?? null)) ?? '')
   const { config } = run.options.settings
   const setting = language === 'python' ? config.given('INTERPRETER_PYTHON') : undefined
-  if (language !== 'shell') return (await variable(`ansible_${language}_interpreter`)) || setting || undefined
+  if (language !== 'shell') {
+    const chosen = (await variable(`ansible_${language}_interpreter`)) || setting || undefined
+    if (language !== 'python' || !isAutomatic(chosen ?? '')) return chosen
+    const fallbacks = listed(await host.resolve(host.variables.get('ansible_interpreter_python_fallback') ?? null))
+    const lookUp = (name: Value): string | null =>
+      which.sync(toText(name), { path: run.options.env.PATH, nothrow: true })
+    return fallbacks.map(lookUp).find(Boolean) ?? chosen
+  }
   // Ansible hands a raw line straight to the connection, which knows only the setting.
   const chosen = module === 'raw' ? '' : await variable('ansible_shell_executable')
   // The setting may go on with options, such as `/bin/bash -l`.

@@ -3,6 +3,10 @@ import { choice, displayOnly, flag, honoured, integer, list, noBearing, path, te
 /** What is shown. */
 export const DISPLAY = {
   ...honoured('Output', {
+    DEPRECATION_WARNINGS: flag(
+      true,
+      'defaults.deprecation_warnings ANSIBLE_DEPRECATION_WARNINGS ansible_deprecation_warnings',
+    ),
     ANSIBLE_FORCE_COLOR: flag(false, 'defaults.force_color ANSIBLE_FORCE_COLOR'),
     ANSIBLE_NOCOLOR: flag(false, 'defaults.nocolor ANSIBLE_NOCOLOR NO_COLOR'),
     CALLBACKS_ENABLED: list([], 'defaults.callbacks_enabled ANSIBLE_CALLBACKS_ENABLED'),
@@ -109,10 +113,6 @@ export const DISPLAY = {
     INVENTORY_UNPARSED_WARNING: flag(true, 'inventory.inventory_unparsed_warning ANSIBLE_INVENTORY_UNPARSED_WARNING'),
     LOCALHOST_WARNING: flag(true, 'defaults.localhost_warning ANSIBLE_LOCALHOST_WARNING'),
     ACTION_WARNINGS: flag(true, 'defaults.action_warnings ANSIBLE_ACTION_WARNINGS'),
-    DEPRECATION_WARNINGS: flag(
-      true,
-      'defaults.deprecation_warnings ANSIBLE_DEPRECATION_WARNINGS ansible_deprecation_warnings',
-    ),
     DEVEL_WARNING: flag(true, 'defaults.devel_warning ANSIBLE_DEVEL_WARNING'),
     SYSTEM_WARNINGS: flag(true, 'defaults.system_warnings ANSIBLE_SYSTEM_WARNINGS'),
     VALIDATE_ACTION_GROUP_METADATA: flag(

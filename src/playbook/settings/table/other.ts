@@ -9,38 +9,16 @@ export const OTHER = {
     DEFAULT_KEEP_REMOTE_FILES: flag(false, 'defaults.keep_remote_files ANSIBLE_KEEP_REMOTE_FILES'),
     DEFAULT_LOCAL_TMP: path('{{HOME}}/tmp', 'defaults.local_tmp ANSIBLE_LOCAL_TEMP'),
     DEFAULT_MODULE_COMPRESSION: text('ZIP_DEFLATED', 'defaults.module_compression ansible_module_compression'),
-    DEFAULT_NO_TARGET_SYSLOG: flag(
-      false,
-      'defaults.no_target_syslog ANSIBLE_NO_TARGET_SYSLOG ansible_no_target_syslog',
-    ),
-    DEFAULT_SELINUX_SPECIAL_FS: list(
-      ['fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'],
-      'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS',
-    ),
-    DEFAULT_SYSLOG_FACILITY: text('LOG_USER', 'defaults.syslog_facility ANSIBLE_SYSLOG_FACILITY'),
     MODULE_STRICT_UTF8_RESPONSE: flag(true, 'defaults.module_strict_utf8_response ANSIBLE_MODULE_STRICT_UTF8_RESPONSE'),
     OLD_PLUGIN_CACHE_CLEARING: flag(false, 'defaults.old_plugin_cache_clear ANSIBLE_OLD_PLUGIN_CACHE_CLEAR'),
-    PYTHON_MODULE_RLIMIT_NOFILE: integer(
-      0,
-      'defaults.python_module_rlimit_nofile ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE ansible_python_module_rlimit_nofile',
-    ),
-    TARGET_LOG_INFO: text(null, 'defaults.target_log_info ANSIBLE_TARGET_LOG_INFO ansible_target_log_info'),
     WORKER_SHUTDOWN_POLL_COUNT: integer(0, 'ANSIBLE_WORKER_SHUTDOWN_POLL_COUNT'),
     WORKER_SHUTDOWN_POLL_DELAY: float(0.1, 'ANSIBLE_WORKER_SHUTDOWN_POLL_DELAY'),
-    'shell.sh.remote_tmp': text(
-      '~/.ansible/tmp',
-      'defaults.remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP ansible_remote_tmp',
-    ),
   }),
   ...noBearing('It applies only to the debugger, which is refused', {
     TASK_DEBUGGER_IGNORE_ERRORS: flag(true, 'defaults.task_debugger_ignore_errors ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS'),
   }),
-  ...noBearing("`auto` means the `python3` on PATH, and Python's folders are not searched for collections", {
-    COLLECTIONS_SCAN_SYS_PATH: flag(true, 'defaults.collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH'),
-    INTERPRETER_PYTHON_FALLBACK: list(
-      'python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3',
-      'ansible_interpreter_python_fallback',
-    ),
+  ...noBearing("Your own Ansible reads it, for its plugins' options", {
+    DOC_FRAGMENT_PLUGIN_PATH: pluginPath('doc_fragments', 'defaults.doc_fragment_plugins ANSIBLE_DOC_FRAGMENT_PLUGINS'),
   }),
   ...noBearing('They are for ansible-galaxy, ansible-doc and ansible-console', {
     GALAXY_CACHE_DIR: path('{{HOME}}/galaxy_cache', 'galaxy.cache_dir ANSIBLE_GALAXY_CACHE_DIR'),
@@ -83,6 +61,5 @@ export const OTHER = {
     COLOR_DOC_MODULE: text('yellow', 'colors.doc_module ANSIBLE_COLOR_DOC_MODULE'),
     COLOR_DOC_PLUGIN: text('yellow', 'colors.doc_plugin ANSIBLE_COLOR_DOC_PLUGIN'),
     COLOR_DOC_REFERENCE: text('magenta', 'colors.doc_reference ANSIBLE_COLOR_DOC_REFERENCE'),
-    DOC_FRAGMENT_PLUGIN_PATH: pluginPath('doc_fragments', 'defaults.doc_fragment_plugins ANSIBLE_DOC_FRAGMENT_PLUGINS'),
   }),
 }

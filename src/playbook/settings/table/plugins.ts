@@ -1,4 +1,4 @@
-import { choice, flag, float, honoured, list, NOT_SOURCES, path, pathspec, pluginPath, text } from './row.js'
+import { choice, flag, float, honoured, integer, list, NOT_SOURCES, path, pathspec, pluginPath, text } from './row.js'
 
 /** Where roles, collections and plugins are found, and which are used. */
 export const PLUGINS = {
@@ -11,6 +11,7 @@ export const PLUGINS = {
       ['warning', 'error', 'ignore'],
       'defaults.collections_on_ansible_version_mismatch ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH',
     ),
+    COLLECTIONS_SCAN_SYS_PATH: flag(true, 'defaults.collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH'),
     DEFAULT_ROLES_PATH: pathspec(
       '{{HOME}}/roles:/usr/share/ansible/roles:/etc/ansible/roles',
       'defaults.roles_path ANSIBLE_ROLES_PATH',
@@ -35,6 +36,30 @@ export const PLUGINS = {
     DEFAULT_LOOKUP_PLUGIN_PATH: pluginPath('lookup', 'defaults.lookup_plugins ANSIBLE_LOOKUP_PLUGINS'),
     DEFAULT_STRATEGY_PLUGIN_PATH: pluginPath('strategy', 'defaults.strategy_plugins ANSIBLE_STRATEGY_PLUGINS'),
     DEFAULT_VARS_PLUGIN_PATH: pluginPath('vars', 'defaults.vars_plugins ANSIBLE_VARS_PLUGINS'),
+  }),
+  ...honoured('Python modules', {
+    DEFAULT_NO_TARGET_SYSLOG: flag(
+      false,
+      'defaults.no_target_syslog ANSIBLE_NO_TARGET_SYSLOG ansible_no_target_syslog',
+    ),
+    DEFAULT_SELINUX_SPECIAL_FS: list(
+      ['fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'],
+      'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS',
+    ),
+    DEFAULT_SYSLOG_FACILITY: text('LOG_USER', 'defaults.syslog_facility ANSIBLE_SYSLOG_FACILITY'),
+    PYTHON_MODULE_RLIMIT_NOFILE: integer(
+      0,
+      'defaults.python_module_rlimit_nofile ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE ansible_python_module_rlimit_nofile',
+    ),
+    TARGET_LOG_INFO: text(null, 'defaults.target_log_info ANSIBLE_TARGET_LOG_INFO ansible_target_log_info'),
+    'shell.sh.remote_tmp': text(
+      '~/.ansible/tmp',
+      'defaults.remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP ansible_remote_tmp',
+    ),
+    INTERPRETER_PYTHON_FALLBACK: list(
+      'python3.14,python3.13,python3.12,python3.11,python3.10,python3.9,/usr/bin/python3,python3',
+      'ansible_interpreter_python_fallback',
+    ),
   }),
   ...honoured('The `url` lookup', {
     'lookup.url.ca_path': text(null, 'url_lookup.ca_path ANSIBLE_LOOKUP_URL_CA_PATH ansible_lookup_url_ca_path'),
