@@ -22,7 +22,9 @@ const flags = yargs(process.argv.slice(2))
   .strict()
   .parseSync()
 
-const peers = flags.scale ? [] : ['oc', 'ansible-playbook'].filter(name => !flags.without.includes(name))
+const toolsOf = name => Object.keys(WORKLOADS[name]().tools).map(tool => tool.split(' ')[0])
+const needed = flags.only.flatMap(toolsOf).filter(name => !flags.without.includes(name))
+const peers = flags.scale ? [] : ['oc', 'ansible-playbook'].filter(name => needed.includes(name))
 const missing = ['time', 'kubectl', ...peers].filter(name => !which.sync(name, { nothrow: true }))
 if (missing.length) {
   console.error(`Not on PATH: ${missing.join(', ')}. Install them, or leave a peer out with --without.`)

@@ -17,13 +17,16 @@ export async function measure({ start, tools }, { runs, dir, env }) {
   const newPlace = async () => {
     const namespace = `bench-${randomUUID().slice(0, 8)}`
     await run('kubectl', 'create', 'namespace', namespace)
+    const folder = path.join(dir, namespace)
+    fs.mkdirSync(folder)
     const save = (name, text) => {
-      const file = path.join(dir, `${namespace}-${name}`)
+      const file = path.join(folder, name)
       fs.writeFileSync(file, text)
       return file
     }
     return {
       namespace,
+      folder,
       write: (name, ...documents) =>
         save(name, documents.map(each => dump(JSON.parse(JSON.stringify(each)))).join('---\n')),
       writeJson: (name, value) => save(name, JSON.stringify(value)),

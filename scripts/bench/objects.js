@@ -46,3 +46,15 @@ export const TEMPLATE = {
   parameters: [{ name: 'NAME', required: true }],
   objects: application('${NAME}'),
 }
+
+/** Half of the tasks set an option in a file, and half keep a private key. What they left is printed as a digest. */
+export function foreignPlay(count, folder) {
+  const settings = `${folder}/settings.ini`
+  const tasks = Array.from({ length: count }, (_, n) =>
+    n % 2
+      ? { 'community.crypto.openssl_privatekey': { path: `${folder}/${n}.key`, type: 'ECC', curve: 'secp256r1' } }
+      : { 'community.general.ini_file': { path: settings, section: 'app', option: `key${n}`, value: `value${n}` } },
+  )
+  const left = `[lookup('file', '${settings}'), query('fileglob', '${folder}/*.key') | length]`
+  return playOf([...tasks, { debug: { msg: `answer={{ ${left} | join | hash('sha1') }}` } }])
+}

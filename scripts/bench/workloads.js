@@ -1,6 +1,6 @@
 // A workload names its tools. Each tool is a function from a place (a namespace and a folder) to a command.
 import path from 'node:path'
-import { TEMPLATE, factsPlay, objectsOf, playOf } from './objects.js'
+import { TEMPLATE, factsPlay, foreignPlay, objectsOf, playOf } from './objects.js'
 
 const TRUEUP = [process.execPath, path.join(import.meta.dirname, '../../dist/trueup.cjs')]
 const FLOOR = [process.execPath, path.join(import.meta.dirname, 'floor.js')]
@@ -53,6 +53,12 @@ export const WORKLOADS = {
     count,
     start: 'empty',
     tools: players(() => factsPlay(count)),
+  }),
+  foreign: (count = 50) => ({
+    title: `${count} tasks of Ansible's Python modules, converged rerun`,
+    count,
+    start: 'converged',
+    tools: players(({ folder }) => foreignPlay(count, folder)),
   }),
   process: () => ({
     title: 'One oc_process call, 5 objects, converged',
