@@ -22,7 +22,7 @@ def set_up(collection_roots: list[str], flags: dict[str, Any]) -> None:
     context.CLIARGS = type(context.CLIARGS)(flags)
     Display().verbosity = flags["verbosity"]
     loaders.init_plugin_loader(collection_roots)
-    Display.display = lambda _, msg, *_args, **options: options.get("log_only") or notify("display", msg)
+    Display.display = display
     Display.warning = Display.error = lambda _, msg, *_args, **_options: notify("warning", msg)
     Display.deprecated = deprecated
     versions.adapt()
@@ -43,6 +43,11 @@ def report_decryption() -> None:
 
 def notify(kind: str, text: object, **details: object) -> None:
     link.send({"notice": kind, "text": str(text), **details})
+
+
+def display(_: object, msg: object, *_args: object, **options: object) -> None:
+    if not options.get("log_only"):
+        notify("display", msg)
 
 
 def deprecated(

@@ -11,6 +11,7 @@ import io
 import shlex
 import sys
 import types
+from collections.abc import Mapping
 
 
 class AnsibleError(Exception):
@@ -73,7 +74,7 @@ TO_TEXT = functools.partial(convert, str)
 CONVERTERS = {"to_text": TO_TEXT, "to_native": TO_TEXT, "to_bytes": functools.partial(convert, bytes)}
 CONTAINERS = {name: getattr(collections.abc, name) for name in collections.abc.__all__}
 
-MODULES = {
+MODULES: dict[str, Mapping[str, object]] = {
     "errors": {
         "AnsibleError": AnsibleError,
         **{f"Ansible{name}": type(f"Ansible{name}", (AnsibleError,), {}) for name in ERRORS.split()},

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Mapping, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import link
 from .values import unpack
 
+if TYPE_CHECKING:
+    # To mypy a dict is a MutableMapping already, so it cannot come second.
+    LazyDict = dict[Any, Any]
+else:
 
-class Variables(MutableMapping, dict):  # type: ignore[type-arg]
+    class LazyDict(MutableMapping, dict):
+        """Its `get`, `items` and the like go through `__getitem__`, which a dict's do not."""
+
+
+class Variables(LazyDict):
     """A dict too, since plugins test for one. The dict itself holds what has been fetched or set."""
 
     def __init__(self, path: list[Any] | None = None) -> None:
@@ -62,10 +70,10 @@ class Variables(MutableMapping, dict):  # type: ignore[type-arg]
             twin[name] = copy.deepcopy(value, memo)
         return twin
 
-    def __or__(self, other: Mapping[Any, Any]) -> Variables:  # type: ignore[override]
+    def __or__(self, other: Mapping[Any, Any]) -> Variables:
         twin = self.copy()
         twin.update(other)
         return twin
 
-    def __ror__(self, other: Mapping[Any, Any]) -> Variables:  # type: ignore[override]
+    def __ror__(self, other: Mapping[Any, Any]) -> Variables:
         return self | {name: value for name, value in other.items() if name not in self}
