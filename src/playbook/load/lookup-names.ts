@@ -78,5 +78,16 @@ export function routeFunction(kind: Kind, name: string, search: Search, signal?:
   }
   if (isOurFunction(kind, name)) return name
   if (fullNameOf(name) === name) return routed()
-  return after(run.plugins.findOwn(kind, name, signal), own => (own ? name : routed()))
+  const own = run.plugins.findOwn(kind, name, signal)
+  if (!(own instanceof Promise)) return own ? name : routed()
+  // Ansible passes over a file of the user's that it cannot load.
+  const despite = async (fault: unknown): Promise<string> => {
+    if (!(fault instanceof InputError)) throw fault
+    try {
+      return await routed()
+    } catch (error) {
+      throw error instanceof UnknownCallable ? new UnknownCallable(`${error.message} ${fault.message}`) : error
+    }
+  }
+  return own.then(found => (found ? name : routed()), despite)
 }

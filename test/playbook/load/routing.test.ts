@@ -179,7 +179,8 @@ t.test("ansible-core's short names lead to the collections that came with it", {
 - import_role: {name: community.general.web}`
   const header = 'module_defaults: {ini_file: {a: short}, group/docker: {a: group}}'
   const env = { ...ansibleEnv, PYTHONPATH: site }
-  matches(t, await run(`${onLocalhost(tasks, header)}- import_playbook: community.general.site`, env), {
+  const broken = { 'filter_plugins/tests/test_all.py': 'import no_such_library' }
+  matches(t, await run(`${onLocalhost(tasks, header)}- import_playbook: community.general.site`, env, broken), {
     errors: [],
     shown: ['ini_file short', 'docker_image group', '52:00', 'ini_file role', 'ini_file playbook'],
   })
