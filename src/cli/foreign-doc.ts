@@ -21,7 +21,9 @@ export function routedPage(
   if (folder && !isFolder(folder)) throw new InputError(`--playbook-dir ${folder} is not a folder.`)
   // No inventory script is run and no password is asked for.
   const options = { ...completeOptions({ playbooks: [], inventory: [] }), vaultIds: [] }
-  const listener: Listener = event => void (event.event === 'warning' && printWarning(event.message))
+  const listener: Listener = event => {
+    if (event.event === 'warning') printWarning(event.message)
+  }
   return withRuntime(modules =>
     withRun(options, modules, listener, async run => {
       if (folder) addPlaybookFolder(run, path.resolve(folder))

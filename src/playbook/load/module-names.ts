@@ -1,8 +1,10 @@
+import path from 'node:path'
 import type { RegistryEntry } from '../../module/registry.js'
 import { INSTALL_ADVICE } from '../../python/install.js'
 import { InputError } from '../../values/input-error.js'
 import { ACTIONS, findAction } from '../actions/index.js'
 import type { Node, Task } from '../model.js'
+import { isFile } from '../paths.js'
 import { isJavaScript } from '../plugins/javascript.js'
 import { userModule } from '../plugins/user-module.js'
 import type { PlayRun, Run } from '../run/state.js'
@@ -26,6 +28,8 @@ export function resolveName(name: string, collections: string[], search: Search)
   const { run } = search
   if (run.rejectedModules.has(name))
     throw new InputError(`The module '${name}' is on the module_rejectlist of plugin_filters_cfg. Use another.`)
+  if (fullNameOf(name) === `${BUILTIN}.import_playbook`)
+    throw new InputError('import_playbook is not a task. Write it beside the plays, or use import_tasks.')
   const action = findAction(name)
   if (!action) return resolve(name, collections, search, true)
   if (STRUCTURAL.test(action.name) || name.startsWith(BUILTIN)) return action
@@ -107,7 +111,7 @@ function findOutside(name: string, search: Search, withActions: boolean): Action
   if (action && isOurAction(action.name)) return ownOf(action.name)
   const own = { name: nameOf(module.file ? module.name : (action?.name ?? name), run) }
   if (action?.file) return withPlugin(own, { name: action.name, file: action.file }, run)
-  if (!module.file) return undefined
+  if (!module.file) return powerShellModule(module.name, search)
   const missing = actionName && missingPart('action', actionName, run)
   if (missing && hasAction) return { ...own, refusal: `The module '${name}' needs ${missing}` }
   if (actionName && hasAction)
@@ -121,6 +125,13 @@ function findOutside(name: string, search: Search, withActions: boolean): Action
     if (!(error instanceof InputError)) throw error
     return { ...own, refusal: error.message }
   }
+}
+
+/** It is refused only where it is reached, since the playbook's other plays may have no use for Windows. */
+function powerShellModule(name: string, { run, reach }: Search): ActionRef | undefined {
+  const found = run.collections.locate(name, reach)
+  if (!found || !isFile(`${path.join(found.folder, 'plugins/modules', ...found.name.split('.'))}.ps1`)) return undefined
+  return { name, refusal: `The module '${name}' is written in PowerShell, which trueup cannot run.` }
 }
 
 /** A user's module with the name of one of ours goes by `ansible.legacy.NAME`, so that the other stays within reach. */

@@ -30,6 +30,7 @@ plugin_routing:
   lookup: {to_list: {redirect: ansible.builtin.list}, gone: {tombstone: {}}}
   filter: {to_upper: {redirect: ansible.builtin.upper}, gone: {tombstone: {}}}`,
   'one/plugins/modules/real': script('one.real'),
+  'one/plugins/modules/windows.ps1': '',
   'one/plugins/modules/lost': script('one.lost'),
   'one/plugins/modules/sub/deep': script('one.deep'),
   'one/plugins/modules/stat': script('one.stat'),
@@ -62,7 +63,7 @@ t.test('redirects are followed across collections, and may end at what is ours',
 })
 
 t.test('a route that leads nowhere says why', async t => {
-  const names = ['to_gone', 'ring', 'to_short', 'lost', 'rael', 'to_absent']
+  const names = ['to_gone', 'ring', 'to_short', 'lost', 'rael', 'to_absent', 'windows']
   matches(t, await run(onLocalhost(names.map(name => `- acme.one.${name}:`).join('\n'))), {
     status: 1,
     errors: [
@@ -72,6 +73,7 @@ t.test('a route that leads nowhere says why', async t => {
       /is run by the action acme.one.nothing, which does not exist/,
       /Did you mean 'acme.one.real'/,
       /needs ansible-core and the collection other.tools. .*'ansible-galaxy collection install other.tools'/,
+      /'acme.one.windows' is written in PowerShell/,
     ],
   })
   const tasks = ["lookup('acme.one.gone')", '1 | acme.one.gone', '1 | other.tools.x', '1 is other.tools.x']
@@ -184,9 +186,14 @@ t.test("ansible-core's short names lead to the collections that came with it", {
     errors: [],
     shown: ['ini_file short', 'docker_image group', '52:00', 'ini_file role', 'ini_file playbook'],
   })
-  matches(t, (await run(onLocalhost('- ini_fiel:\n- npm:\n- other.tools.thing:'), env)).errors, [
-    /no module 'ini_fiel'. Did you mean 'ini_file'/,
-    /no module 'npm'. It redirects to 'community.general.npm', which does not exist/,
-    /needs the collection other.tools. Run 'ansible-galaxy collection install other.tools'.$/,
-  ])
+  matches(
+    t,
+    (await run(onLocalhost('- ini_fiel:\n- npm:\n- import_playbook: a.yml\n- other.tools.thing:'), env)).errors,
+    [
+      /no module 'ini_fiel'. Did you mean 'ini_file'/,
+      /no module 'npm'. It redirects to 'community.general.npm', which does not exist/,
+      /import_playbook is not a task/,
+      /needs the collection other.tools. Run 'ansible-galaxy collection install other.tools'.$/,
+    ],
+  )
 })
