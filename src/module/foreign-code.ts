@@ -83,7 +83,7 @@ async function checked<Result>(
       const { guardedProgram } = await import('../kube/gateway/programs.js')
       return (
         (await guardedProgram(session, program)) ??
-        stop('It runs a program with a server or a token on its command line, which check mode cannot guard.')
+        stop('It runs a program that logs in or names a server, which check mode cannot guard.')
       )
     },
   }

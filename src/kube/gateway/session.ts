@@ -131,9 +131,9 @@ export class Session {
   /** What to hand to a program in place of a list of kubeconfigs. */
   async kubeconfigFor(files: string): Promise<string> {
     const login = { kubeconfig: files }
-    const servers = standInsFor(login, this.original).flatMap(({ identity }) => identity?.server ?? [])
+    const servers = standInsFor(login, this.original).map(({ identity }) => identity?.server ?? '')
     const areOwn = await Promise.all(servers.map(server => this.isOwn(server)))
-    // A file that is missing or broken leads nowhere, and the program says so.
+    // They are ours already, or they are missing and the program says so.
     if (areOwn.every(Boolean)) return files
     const file = this.namedFiles.get(files) ?? path.join(this.folder, `named-${this.namedFiles.size}`)
     this.namedFiles.set(files, file)

@@ -5,8 +5,9 @@ import { programFolder } from '../../../src/sandbox/folders.js'
 import { ansibleEnv, skip } from '../../support/ansible.js'
 import { contains, matches } from '../../support/assertions.js'
 import { api, newNamespace, relay, storedBy, uniqueName } from '../../support/cluster.js'
-import { folderWith, onLocalhost, play } from '../../support/command.js'
+import { folderWith, onLocalhost, recapOf } from '../../support/command.js'
 import { crd } from '../../support/objects.js'
+import { runHere } from '../../support/project.js'
 
 /** It runs the Python that it is given, and never looks at check mode. */
 const ACTION = `
@@ -74,10 +75,10 @@ const files = {
   'lookup_plugins/names_in.py': LOOKUP,
 }
 
-const run = (tasks, { args = [], env = {} } = {}) =>
-  play(onLocalhost(tasks), {
+const run = (tasks, { check = false, env = {} } = {}) =>
+  runHere(onLocalhost(tasks), {
     files,
-    args,
+    check,
     env: {
       ...ansibleEnv,
       PATH: `${ansibleEnv.PATH}:${programFolder(process.env)}`,
@@ -106,18 +107,14 @@ t.test('plugins that ignore check mode: check, run, run again', { skip }, async 
           - query('names_in', '${space}') == ['by-file', 'by-flag', 'by-host', 'by-module', 'by-shell']
           - first.forecast | default('none') == ('estimated' if ansible_check_mode else 'none')`
   const env = { TMPDIR, HOME: folderWith() }
-  const { result: check, writes } = await storedBy(() => run(tasks, { args: ['--check'], env }))
-  t.strictSame([check.recap.localhost, writes], [{ ok: 10, changed: 8 }, []], 'check stores nothing', {
+  const { result: check, writes } = await storedBy(() => run(tasks, { check: true, env }))
+  t.strictSame([recapOf(check.output).localhost, writes], [{ ok: 10, changed: 8 }, []], 'check stores nothing', {
     output: check.output,
   })
   t.equal(await api('GET', `/api/v1/namespaces/${space}`), undefined)
-  t.strictSame(
-    fs.readdirSync(TMPDIR).filter(name => !name.startsWith('tsx-')),
-    [],
-    'no cache keeps the would-be kind',
-  )
-  t.strictSame((await run(tasks, { env })).recap.localhost, { ok: 10, changed: 8 })
-  t.strictSame((await run(tasks, { env })).recap.localhost, { ok: 10 })
+  t.strictSame(fs.readdirSync(TMPDIR), [], 'no cache keeps the would-be kind')
+  t.strictSame(recapOf((await run(tasks, { env })).output).localhost, { ok: 10, changed: 8 })
+  t.strictSame(recapOf((await run(tasks, { env })).output).localhost, { ok: 10 })
 })
 
 t.test('what check mode cannot know of a plugin ends the task, and not the check', { skip }, async t => {
@@ -140,9 +137,9 @@ t.test('what check mode cannot know of a plugin ends the task, and not the check
         msg: "grades {{ (waits.results + [edited]) | map(attribute='forecast') | join(' ') }}."
     - careless: {code: 'ensure(usual, paint("Not_Valid"), "${space}")'}`
   const env = { HTTPS_PROXY: 'http://127.0.0.1:1', HOME: folderWith() }
-  const { result, writes } = await storedBy(() => run(tasks, { args: ['--check'], env }))
+  const { result, writes } = await storedBy(() => run(tasks, { check: true, env }))
   t.strictSame(writes, [])
-  contains(t, result.stdout, 'grades unknown unknown unknown unknown unknown.')
-  matches(t, result.stdout, /fatal: .*is invalid/)
-  t.equal(result.recap.localhost.failed, 1)
+  contains(t, result.output, 'grades unknown unknown unknown unknown unknown.')
+  matches(t, result.output, /fatal: .*is invalid/)
+  t.equal(recapOf(result.output).localhost.failed, 1)
 })

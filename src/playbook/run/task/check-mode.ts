@@ -13,7 +13,7 @@ import { hostFor, lookupContextOf, writtenCheckMode } from './lookup-context.js'
 import { hasFailed, isSet, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
 
-const READERS = /(^|\.)(stat|slurp|find|getent|setup|wait_for|k8s_log|\w+_(info|facts))$/
+const READERS = /(^|\.)(stat|slurp|find|getent|setup|wait_for\w*|verify_\w+|k8s_log|\w+_(info|facts))$/
 const CLUSTER_WRITERS = /(^|\.)(k8s\w*|oc_\w+|openshift_\w+|helm|release|blueprint)$/
 /** The arguments by which a task names the file or the folder that it writes. */
 export const TARGETS = ['dest', 'path', 'destfile', 'destination', 'output_dir']
