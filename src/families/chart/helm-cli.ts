@@ -170,7 +170,7 @@ async function withCluster(
   const { withGateway } = await import('../../kube/gateway/server.js')
   return withGateway(cluster, launch, {
     gradesApisItself: true,
-    onAnswer: status => void (status === 404 && onNotFound?.()),
+    onAnswer: status => (status === 404 ? onNotFound?.() : undefined),
   })
 }
 
