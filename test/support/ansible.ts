@@ -12,9 +12,13 @@ if (ansibleBin && !fs.existsSync(path.join(ansibleBin, 'ansible-playbook')))
 /** For a test's options: `t.test(name, { skip }, ...)`. */
 export const skip = !ansibleBin && 'needs Ansible: put it on PATH, or set TRUEUP_TEST_ANSIBLE to its bin folder'
 
+/** Discovery takes the newest Python on PATH by name. Here that leads to Ansible's own, whatever else the machine has. */
+const python = path.join(ansibleBin ?? '', 'python3')
+const newest = ansibleBin && fs.existsSync(python) && folderWith({ 'python3.14': `#!/bin/sh\nexec '${python}' "$@"\n` })
+
 /** For the `env` option of `play`, `runHere` and the like. It leaves out the collections in the user's home. */
 export const ansibleEnv = {
-  PATH: [ansibleBin, process.env.PATH].filter(Boolean).join(path.delimiter),
+  PATH: [ansibleBin, newest, process.env.PATH].filter(Boolean).join(path.delimiter),
   ANSIBLE_HOME: folderWith(),
   LC_ALL: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
 }
