@@ -4,6 +4,7 @@ import { suggest } from '../values/suggest.js'
 import { parseBoolean, repr, toText } from '../values/text.js'
 import { typeName, type Dict, type Value } from '../values/value.js'
 import { COERCIONS, TYPE_WORDS, asDict, asList } from './coerce.js'
+import { UnsupportedError } from './failure.js'
 import type { ArgumentSchema, ArgumentSpec, Arguments, Signature } from './schema.js'
 
 export interface CheckContext {
@@ -49,6 +50,8 @@ export function checkArguments<Schema extends ArgumentSchema>(
         ? undefined
         : fromJson(spec.default as Json)
     if (value !== undefined) checked[name] = checkValue(`${signature.name}.${name}`, spec, value, context)
+    const refusal = checked[name] ? spec.refusal?.() : undefined
+    if (refusal) throw new UnsupportedError(refusal)
   }
   return checked as Arguments<Schema>
 }

@@ -14,6 +14,9 @@ export class ModuleFailure extends InputError {
   }
 }
 
+/** A feature that only Ansible's module of this name has. A play then runs that one, so throw it before any change. */
+export class UnsupportedError extends InputError {}
+
 /** Not by `instanceof`: the command's bundle has one copy of the class, and a user's module imports another. */
 export const detailsOf = (error: unknown): JsonObject =>
   error instanceof Error && MARK in error ? (error as unknown as ModuleFailure).details : {}

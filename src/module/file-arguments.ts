@@ -1,8 +1,13 @@
+import fs from 'node:fs'
 import type { ArgumentSchema } from './schema.js'
 
 const SELINUX = {
   type: 'str',
-  description: 'Without effect where SELinux is off, and refused where it is on.',
+  description: "Without effect where SELinux is off, and left to Ansible's module where it is on.",
+  refusal: () =>
+    fs.existsSync('/sys/fs/selinux/enforce')
+      ? 'seuser, serole, setype and selevel are not supported. Install Ansible, or run chcon in a command task.'
+      : undefined,
 } as const
 
 /** The arguments of every module that makes a file. */

@@ -15,7 +15,7 @@ import { isDict, type Dict, type Value } from '../values/value.js'
 import { OWN_ACTION_GROUPS } from './action-groups.js'
 import { checkArguments, givenArgument } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
-import { detailsOf } from './failure.js'
+import { UnsupportedError, detailsOf } from './failure.js'
 import type { Registry } from './registry.js'
 import type { RenderedTemplate } from './schema.js'
 import { learnSecretObjects } from './secrets/learn-objects.js'
@@ -43,6 +43,8 @@ export interface Invocation extends FileSettings {
   /** Only a playbook has the variables for these. */
   interpreterFor?: ModuleContext['interpreterFor']
   noLog?: boolean
+  /** Called if the module fails with an `UnsupportedError`. */
+  onUnsupported?: () => void
   runJob?: JobRunner | undefined
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
@@ -74,11 +76,10 @@ export class ModuleRuntime {
   async invoke(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
     const notes: Notes = { warnings: new Set() }
     const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
-      (error: unknown): ModuleResult => ({
-        ...detailsOf(error),
-        failed: true,
-        msg: messageWithLines(error, this.secrets),
-      }),
+      (error: unknown): ModuleResult => {
+        if (error instanceof UnsupportedError) invocation.onUnsupported?.()
+        return { ...detailsOf(error), failed: true, msg: messageWithLines(error, this.secrets) }
+      },
     )
     // Only after the module has ended, so that its own reads after running helm are not delayed.
     if (notes.hasWrittenByProgram) this.reactions.expect([AFTER_PROGRAM])
@@ -88,8 +89,11 @@ export class ModuleRuntime {
       whole.failed && (notes.grade === 'unknown' || (notes.grade && this.fileForecast.isClusterInDoubt))
     if (mayLackObjects && typeof whole.msg === 'string' && MISSING.test(whole.msg)) invocation.doubts?.noteUnknowable()
     if (notes.grade && !whole.failed) whole.forecast = notes.grade
-    if (!invocation.diffMode) delete whole.diff
-    if (!invocation.diffMode && result.diff && (await this.registry.load(name)).alwaysReturnsDiff) whole.diff = []
+    if (!invocation.diffMode && 'diff' in whole) {
+      const { alwaysReturnsDiff, gathersArgumentsIn: isForeign } = await this.registry.load(name)
+      if (alwaysReturnsDiff && result.diff) whole.diff = []
+      else if (!isForeign) delete whole.diff
+    }
     learnSecretObjects(this.secrets, whole)
     return whole
   }

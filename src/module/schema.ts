@@ -39,6 +39,8 @@ export interface ArgumentSpec {
   options?: ArgumentSchema
   /** Masked wherever it would be shown. */
   secret?: true
+  /** Only Ansible's module can honour it: this gives the message for a value that is not false, or none to ignore it. */
+  refusal?: () => string | undefined
 }
 
 export type ArgumentSchema = Readonly<Record<string, ArgumentSpec>>

@@ -1,5 +1,6 @@
+import { TimeDelta } from '../templating/python/time-delta.js'
 import { DateTime } from '../values/datetime.js'
-import { InputError } from '../values/input-error.js'
+import { InputError, messageOf } from '../values/input-error.js'
 import { floatText } from '../values/text.js'
 import {
   Float,
@@ -7,6 +8,7 @@ import {
   Opaque,
   Tuple,
   Undefined,
+  UndefinedError,
   fromKey,
   integer,
   isDict,
@@ -24,6 +26,10 @@ export type Packed =
   | string
   | ['list' | 'tuple', Packed[]]
   | ['dict', [Packed, Packed][]]
+  /** A mapping with members that fail when they are read. */
+  | ['partial', [Packed, Packed][]]
+  | ['undefined' | 'unusable', message: string]
+  | ['timedelta', micros: number]
   | ['int' | 'float', string]
   | ['date' | 'datetime', [micros: number, offset: number | null]]
   | ['omit', null]
@@ -40,15 +46,31 @@ export function pack(value: Value, isTrusted?: (text: string) => boolean): Packe
   if (typeof value === 'bigint') return ['int', String(value)]
   if (value === null || typeof value !== 'object') return value
   if (value instanceof Float) return ['float', floatText(value.value)]
-  if (Array.isArray(value)) return [value instanceof Tuple ? 'tuple' : 'list', value.map(inner)]
-  if (isDict(value)) return ['dict', Array.from(value, ([key, item]) => [pack(fromKey(key)), inner(item)])]
+  if (Array.isArray(value)) return packedList(value.map(inner), value instanceof Tuple ? 'tuple' : 'list')
+  if (isDict(value)) return packedDict(Array.from(value, ([key, item]) => [pack(fromKey(key)), inner(item)]))
+  if (value instanceof TimeDelta) return ['timedelta', value.micros]
   if (value instanceof DateTime) return [value.typeName, [value.micros, value.offset ?? null]]
-  if (value instanceof Undefined) value.raise()
+  if (value instanceof Undefined) return value.error ? packFailure(value.error) : ['undefined', value.message]
   if (value === OMIT) return ['omit', null]
   const plain = value instanceof Opaque ? value.plain() : undefined
   if (plain === undefined) throw new InputError(`A ${typeName(value)} cannot be given to a Python plugin.`)
   return pack(plain)
 }
+
+export const packFailure = (error: unknown): Packed =>
+  error instanceof UndefinedError ? ['undefined', error.message] : ['unusable', messageOf(error)]
+
+const isFailure = (packed: Packed): boolean =>
+  Array.isArray(packed) && (packed[0] === 'undefined' || packed[0] === 'unusable')
+
+export const packedDict = (members: [Packed, Packed][]): Packed => [
+  members.some(([, member]) => isFailure(member)) ? 'partial' : 'dict',
+  members,
+]
+
+/** A list fails as a whole. */
+export const packedList = (items: Packed[], tag: 'list' | 'tuple' = 'list'): Packed =>
+  items.find(isFailure) ?? [tag, items]
 
 export function unpack(packed: Packed): Value {
   if (!Array.isArray(packed)) return packed
@@ -66,6 +88,10 @@ export function unpack(packed: Packed): Value {
     case 'date':
     case 'datetime':
       return new DateTime(packed[1][0], packed[1][1] ?? undefined, packed[0])
+    case 'timedelta':
+      return new TimeDelta(packed[1])
+    case 'undefined':
+      return new Undefined(packed[1])
     case 'omit':
       return OMIT
     default:

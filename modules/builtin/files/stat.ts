@@ -3,7 +3,6 @@ import { CHECKSUM_ALGORITHM, TIMES, describeStats } from '../../../src/families/
 import { FLAG_NAMES, readFlags } from '../../../src/families/builtin/files/flags.js'
 import { checksumOf } from '../../../src/machine/files/checksum.js'
 import { defineModule, type ModuleContext } from '../../../src/module/define.js'
-import { InputError } from '../../../src/values/input-error.js'
 import { withFloats, type JsonObject } from '../../../src/values/json.js'
 
 export default defineModule({
@@ -27,7 +26,12 @@ export default defineModule({
       aliases: ['attr', 'attributes'],
       description: "Add lsattr's flags.",
     },
-    get_selinux_context: { type: 'bool', default: false, description: 'Not supported.' },
+    get_selinux_context: {
+      type: 'bool',
+      default: false,
+      description: "Left to Ansible's module.",
+      refusal: () => "get_selinux_context is not supported. Install Ansible, or run 'ls -Z' in a command task.",
+    },
   },
   supportsCheckMode: true,
   returns: { stat: '`exists`, and if it does: isdir, isreg, islnk, mode, size, mtime, checksum, pw_name and more.' },
@@ -37,8 +41,6 @@ export default defineModule({
   register: kubeconfig`,
 
   async run(args, ctx) {
-    if (args.get_selinux_context)
-      throw new InputError("get_selinux_context is not supported. Run 'ls -Z' in a command task.")
     const stats = ctx.files.stat(args.path, { follow: args.follow })
     if (!stats) return { stat: { exists: false } }
     const { files } = ctx

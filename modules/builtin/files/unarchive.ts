@@ -8,6 +8,7 @@ import { withScratchFolder } from '../../../src/machine/files/scratch.js'
 import { openUrl, statusMessage } from '../../../src/machine/http/client.js'
 import { withoutPassword } from '../../../src/machine/http/url-login.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../../src/module/define.js'
+import { UnsupportedError } from '../../../src/module/failure.js'
 import { FILE_ATTRIBUTE_ARGUMENTS } from '../../../src/module/file-arguments.js'
 import type { ArgumentSchema, Arguments } from '../../../src/module/schema.js'
 import { InputError } from '../../../src/values/input-error.js'
@@ -103,7 +104,7 @@ async function unarchive(ctx: ModuleContext, scratch: string, args: UnarchiveArg
       ...(await describePath(ctx, dest)),
     }
   } catch (error) {
-    if (!(error instanceof InputError) || ctx.signal.aborted) throw error
+    if (!(error instanceof InputError) || error instanceof UnsupportedError || ctx.signal.aborted) throw error
     throw new InputError(`Failed to unpack ${src} to ${dest}: ${error.message}`)
   }
 }

@@ -1,8 +1,11 @@
 import { equal } from '../../templating/python/compare.js'
-import { dictOf, type Dict, type Key } from '../../values/value.js'
+import { toText } from '../../values/text.js'
+import { dictOf, isDict, type Dict, type Key } from '../../values/value.js'
 import { splitPort } from '../inventory/host-names.js'
 import type { Inventory } from '../inventory/inventory.js'
+import { listed } from '../model.js'
 import { stateOf, type Run } from '../run/state.js'
+import type { TaskCall } from '../run/task/task-call.js'
 import { defineAction } from './define.js'
 
 export const addHost = defineAction({
@@ -50,6 +53,21 @@ export const groupBy = defineAction({
     return dictOf({ changed, add_group: group, parent_groups: parents })
   },
 })
+
+/** An action plugin changes the inventory by answering as these two do. */
+export async function addGroupOrHost(result: Dict, call: TaskCall): Promise<void> {
+  const [host, group] = [result.get('add_host'), result.get('add_group')]
+  const names = (holder: Dict, key: string): string[] => listed(holder.get(key)).map(name => toText(name))
+  let done: Dict | undefined
+  if (isDict(host)) {
+    const variables = host.get('host_vars')
+    const args = { name: toText(host.get('host_name') ?? ''), groups: names(host, 'groups') }
+    done = await addHost.run(args, call, isDict(variables) ? variables : new Map())
+  } else if (typeof group === 'string') {
+    done = await groupBy.run({ key: group, parents: names(result, 'parent_groups') }, call, new Map())
+  }
+  if (done) result.set('changed', done.get('changed') ?? false)
+}
 
 /** Makes a change that outlasts `refresh_inventory`. Gives whether it changed anything. */
 function edit(run: Run, change: (inventory: Inventory) => boolean): boolean {

@@ -58,6 +58,12 @@ export function ansiblesModule(name: string, run: Run): string | undefined {
   return entry ? entry.name : undefined
 }
 
+/** The same for its action plugin. */
+export function ansiblesAction(name: string, run: Run): Task['plugin'] {
+  const { name: found, file } = findPlugin('action', fullNameOf(name), { run }, () => false)
+  return file ? { name: found, file } : undefined
+}
+
 const withoutLegacy = (name: string): string => name.replace(/^ansible\.legacy\./, '')
 
 /** The file of a module that is not ours, by the name that `resolveAction` gave. */

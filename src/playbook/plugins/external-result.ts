@@ -8,7 +8,7 @@ import { memberOf, membersOf, scalarsIn } from '../../values/members.js'
 import { tryParseJson } from '../../values/try-parse-json.js'
 import type { Dict } from '../../values/value.js'
 
-const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception)$)/
+const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception|add_host|add_group)$)/
 
 /** Reads what a user's module printed. `inspect` sees it before its internal keys are dropped. */
 export function resultOf(
@@ -35,12 +35,16 @@ export function resultOf(
   // It is edited in place, since a copy would lose its floats and its order of keys.
   const result: ModuleResult = answer
   for (const key of Object.keys(result)) if (INTERNAL_KEYS.test(key)) result[key] = undefined
+  if (result.results !== undefined && !Array.isArray(result.results)) {
+    ctx.warn("The module's 'results' is not a list, as a loop's is. It is renamed to 'ansible_module_results'.")
+    Object.assign(result, { ansible_module_results: result.results, results: undefined })
+  }
   if (result.deprecations) result.deprecations = listAt(answer, 'deprecations').map(deprecationOf)
   if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
   if (result.failed) result.msg ??= 'The module failed, and gave no message.'
   for (const key of ['stdout', 'stderr']) {
     const text = result[key]
-    if (typeof text === 'string') result[`${key}_lines`] ??= splitLines(text)
+    if (typeof text === 'string' || text === null) result[`${key}_lines`] ??= splitLines(text ?? '')
   }
   return result
 }

@@ -104,7 +104,7 @@ export class Plugins {
       if (type === 'filter' || type === 'test') {
         if (isJavaScript(file)) this.functions[type].add(new JavaScriptFile(file, prefix), isConfigured)
         else if (file.endsWith('.py'))
-          this.functions[type].add(new PythonFile(file, prefix, type, this.controller), isConfigured)
+          this.functions[type].add(new PythonFile(file, prefix, type, this.controller, this.ownFolders), isConfigured)
         continue
       }
       const { dir, name, base } = path.parse(file)

@@ -6,6 +6,7 @@ import type { RegistryEntry } from '../../module/registry.js'
 import { INSTALL_ADVICE } from '../../python/install.js'
 import { asDict } from '../../templating/convert.js'
 import { InputError } from '../../values/input-error.js'
+import type { Json, JsonObject } from '../../values/json.js'
 import type { Dict } from '../../values/value.js'
 import type { Run } from '../run/state.js'
 import { learnHiddenArguments, resultOf } from './external-result.js'
@@ -14,7 +15,8 @@ import { graded } from './python/grades.js'
 import { pythonModule } from './python/module.js'
 import { scriptModule } from './script-module.js'
 
-const USES_ANSIBLE = /^\s*(from|import) +(ansible\.module_utils|ansible_collections\.|\.+module_utils)/m
+const USES_ANSIBLE =
+  /^(\xef\xbb\xbf)?\s*(from|import) +(ansible\.module_utils|ansible_collections\.|\.+module_utils)|#<<INCLUDE_ANSIBLE_MODULE_COMMON>>/m
 
 /** A module that is not one of ours. Throws if it cannot be run. */
 export function userModule(name: string, fileOf: () => string, run: Run): RegistryEntry {
@@ -60,9 +62,16 @@ function externalModule(name: string, file: string, run: Run): ModuleDefinition 
     async run({ all }, ctx) {
       const args = asDict(all)
       const task = { name, args, files: ctx.files, use: {} }
+      let invocation: Json | undefined
+      const inspect = (answer: JsonObject): void => {
+        learnHiddenArguments(answer, args, ctx)
+        // A job's result is written to disk, where arguments do not belong.
+        if (!ctx.processes.isJob) invocation = answer.invocation
+      }
       const { result, grade } = await graded(task, run, async () =>
-        resultOf(await launch(args, ctx, task.use), ctx, file, answer => learnHiddenArguments(answer, args, ctx)),
+        resultOf(await launch(args, ctx, task.use), ctx, file, inspect),
       )
+      result.invocation = invocation
       if (grade) result.forecast = grade
       return result
     },

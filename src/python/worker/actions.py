@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.errors import AnsibleActionFail, AnsibleActionSkip
+from ansible.errors import AnsibleActionFail, AnsibleActionSkip, AnsibleConnectionFailure
 from ansible.playbook.block import Block
 from ansible.playbook.play import Play
 from ansible.playbook.play_context import PlayContext
@@ -18,7 +18,7 @@ from . import controller, link, versions
 from .values import pack, unpack
 
 # Loaded here, so that a warm parent has them.
-loaders.connection_loader.get("ansible.builtin.local", class_only=True)
+loaders.connection_loader.get("local", class_only=True)
 loaders.shell_loader.get("ansible.builtin.sh", class_only=True)
 
 
@@ -41,23 +41,30 @@ def execute_module(
 ActionBase._execute_module = execute_module
 
 
-def new_task(keywords: dict[str, Any], role: Any, search_path: list[str], loader: Any) -> Any:
-    play = Play()
+def new_task(attributes: dict[str, Any], search_path: list[str], loader: Any) -> Any:
+    play = assign(Play(), attributes["play"])
     task = Task(block=Block(play=play))
-    if role:
-        task._role = Role(play=play)
-        task._role._role_name, task._role._role_path = role["name"], role["path"]
+    if "role" in attributes:
+        task._role = assign(Role(play=play), attributes["role"])
     task._loader = loader
-    for key, value in keywords.items():
-        setattr(task, key, value)
+    assign(task, attributes["task"])
     task._ds = {"name": task.name, task.action: task.args}
-    # This process runs one task, whose copies need it too.
+    if not versions.HAS_TRUST:
+        task.resolved_action, Task.untemplated_args = task.action, {}
+    # This process runs one task, whose copies need these too.
+    Task.get_path = lambda _: attributes["place"]
     Task.get_search_path = lambda _: list(search_path)
     return task
 
 
+def assign(target: Any, attributes: dict[str, Any]) -> Any:
+    for key, value in attributes.items():
+        setattr(target, key, value)
+    return target
+
+
 def new_connection(play_context: Any) -> Any:
-    connection = loaders.connection_loader.get("ansible.builtin.local", play_context, None)
+    connection = loaders.connection_loader.get("local", play_context, None)
     connection.set_options()
     connection._shell.set_options()
     return connection
@@ -65,15 +72,14 @@ def new_connection(play_context: Any) -> Any:
 
 def run(
     name: str,
-    keywords: Any,
-    role: Any,
+    attributes: Any,
     search_path: list[str],
     folders: Any,
     folder: str,
     vault_passwords: list[str],
 ) -> Any:
     loader, variables = controller.data_loader(folder, vault_passwords), versions.task_variables()
-    task = new_task(unpack(keywords), role, search_path, loader)
+    task = new_task(unpack(attributes), search_path, loader)
     play_context = PlayContext()
     play_context.check_mode, play_context.diff, play_context.no_log = task.check_mode, task.diff, task.no_log
     play_context.connection, play_context.remote_addr = "local", variables.get("ansible_host")
@@ -93,15 +99,12 @@ def run(
     except (AnsibleActionFail, AnsibleActionSkip) as error:
         status = "skipped" if isinstance(error, AnsibleActionSkip) else "failed"
         result = {**error.result, status: True, "msg": str(error)}
+    except AnsibleConnectionFailure as error:
+        result = {"unreachable": True, "msg": str(error)}
     finally:
         action.cleanup()
         loader.cleanup_all_tmp_files()
     if not isinstance(result, dict):
         raise TypeError(f"it returned a {type(result).__name__}. Return a dictionary")
-    # Since 2.19 a fact stays a template if the action marks it as one.
-    members = [
-        [pack(key), pack(value, key == "ansible_facts" and versions.HAS_TRUST)]
-        for key, value in result.items()
-        if key != "exception"
-    ]
-    return ["dict", members]
+    # Since 2.19 a template stays one if it is trusted, to be rendered where it is used.
+    return pack({key: value for key, value in result.items() if key != "exception"}, versions.HAS_TRUST)

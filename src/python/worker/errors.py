@@ -22,6 +22,8 @@ def describe(error: BaseException, file: str | None) -> dict[str, Any]:
         if frame.filename == file
     ]
     kinds = kinds_of(error)
-    message = str(error) if {"AnsibleError", "Refused"} & set(kinds) else f"{kinds[0]}: {error}"
+    message = (
+        str(error) if {"AnsibleError", "Refused", "UndefinedError", "Unusable"} & set(kinds) else f"{kinds[0]}: {error}"
+    )
     is_undefined = "AnsibleUndefinedVariable" in kinds or "UndefinedError" in kinds
     return {"error": message + "".join(places[-1:]), "isUndefined": is_undefined}

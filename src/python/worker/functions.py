@@ -10,7 +10,7 @@ import threading
 from typing import Any
 
 from . import stand_ins
-from .values import pack, unpack
+from .values import Dialect, pack, unpack
 
 
 def set_up() -> None:
@@ -45,10 +45,28 @@ def names(file: str, kind: str) -> list[str]:
     return list(functions_in(file, kind))
 
 
-def call(file: str, kind: str, name: str, args: Any, kwargs: Any) -> Any:
+def call(
+    file: str, kind: str, name: str, args: list[Any], kwargs: list[Any], folders: Any, is_legacy: bool = False
+) -> Any:
+    controller = sys.modules.get(f"{__package__}.controller")
+    if controller:
+        # A test may ask Ansible's loader for one of the user's plugins.
+        controller.loader_of(kind, folders)
     function = functions_in(file, kind)[name]
+    missing = [each for each in (*args, *dict(kwargs).values()) if is_undefined(each)]
+    if missing and not is_legacy and not getattr(function, "accept_args_markers", False):
+        return missing[0]
     if hasattr(function, "jinja_pass_arg"):
         from .jinja import new_context
 
-        return pack(new_context().call(function, *unpack(args), **unpack(kwargs)))
-    return pack(function(*unpack(args), **unpack(kwargs)))
+        function = functools.partial(new_context().call, function)
+    with Dialect.templating():
+        return pack(function(*map(argument, args), **{key: argument(each) for key, each in kwargs}))
+
+
+def is_undefined(packed: Any) -> bool:
+    return isinstance(packed, list) and packed[0] == "undefined"
+
+
+def argument(packed: Any) -> Any:
+    return Dialect.undefined(packed[1]) if is_undefined(packed) else unpack(packed)

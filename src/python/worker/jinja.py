@@ -40,10 +40,16 @@ def apply(*given: Any, **kwargs: Any) -> Any:
     return unpack(link.ask("function", kind=kind, name=name, args=pack(args), kwargs=pack(kwargs)))
 
 
+def look_up(*args: Any, **kwargs: Any) -> Any:
+    return unpack(link.ask("lookup", args=pack(args), kwargs=pack(kwargs)))
+
+
 @functools.lru_cache(maxsize=None)
 def environment() -> Any:
     made = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
     made.filters, made.tests = Functions("filter", made.filters), Functions("test", made.tests)
+    query = functools.partial(look_up, wantlist=True)
+    made.globals.update(lookup=look_up, query=query, q=query)
     return made
 
 
@@ -61,4 +67,4 @@ class Context(jinja2.runtime.Context):
 
 
 def new_context() -> Any:
-    return Context(environment(), environment().globals | Variables(), None, {})
+    return Context(environment(), environment().globals | Variables(renders=True), None, {})

@@ -26,10 +26,17 @@ def add(sources: dict[str, Any]) -> None:
     importlib.import_module("ansible.module_utils.basic")
 
 
+def text_of(source: dict[str, Any]) -> bytes:
+    """The oldest modules have a comment where Ansible puts the import."""
+    return imports.bytes_of(source).replace(
+        b"#<<INCLUDE_ANSIBLE_MODULE_COMMON>>", b"from ansible.module_utils.basic import *"
+    )
+
+
 def warm(name: str) -> bool:
     """Does the module's first imports, and runs none of its own code. False if a fork would lose threads."""
     source = imports.sources[name]
-    tree = ast.parse(imports.bytes_of(source), source["file"])
+    tree = ast.parse(text_of(source), source["file"])
     compiled[name] = compile(tree, source["file"], "exec", dont_inherit=True)
     scope = {"__name__": name, "__package__": name.rpartition(".")[0]}
     for statement in tree.body:
@@ -103,7 +110,7 @@ def run_as_main(name: str) -> None:
     sys.argv = [loader.path]
     # An earlier task may have renamed the host.
     vars(platform)["_uname_cache"] = None
-    exec(compiled.get(name) or compile(imports.bytes_of(source), loader.path, "exec", dont_inherit=True), vars(main))
+    exec(compiled.get(name) or compile(text_of(source), loader.path, "exec", dont_inherit=True), vars(main))
 
 
 def main() -> NoReturn:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import importlib
 import secrets
 from collections.abc import Iterator, Mapping
@@ -76,10 +78,15 @@ def adapt() -> None:
         unsafe = importlib.import_module("ansible.utils.unsafe_proxy").wrap_var
         Dialect.as_data = lambda text: unsafe(text) if "{" in text or "#jinja2" in text else text
         Dialect.is_trusted = lambda text: isinstance(text, yaml_text()) and not hasattr(text, "__UNSAFE__")
+        Dialect.undefined = lambda message: template.AnsibleUndefined(hint=message)
         Dialect.omit = f"__omit_place_holder__{secrets.token_hex(20)}"
         return
     Dialect.as_trusted, Dialect.is_trusted = template.trust_as_template, template.is_trusted_as_template
     Dialect.omit = templating("_utils").Omit
+    Dialect.undefined = lambda message: templating("_jinja_common").UndefinedMarker(
+        hint=message, _no_template_source=True
+    )
+    Dialect.templating = lambda: within(bare_templar())
     # It takes no mapping but a plain dict, which would have to hold every variable.
     templating("_lazy_containers").register_known_types(Variables)
     jinja = templating("_jinja_bits")
@@ -93,10 +100,28 @@ def adapt() -> None:
     jinja._flatten_and_lazify_vars = flatten
 
 
+@functools.lru_cache(maxsize=None)
+def bare_templar() -> Any:
+    return template.Templar()
+
+
+@contextlib.contextmanager
+def within(templar: Any, is_loop: bool = False) -> Iterator[None]:
+    """Since 2.19 a lookup or a filter may count on being called from a template."""
+    with contextlib.ExitStack() as stack:
+        if HAS_TRUST:
+            options = templating("_engine").TemplateOptions.DEFAULT
+            context = templating("_utils").TemplateContext(template_value="", templar=templar._engine, options=options)
+            stack.enter_context(context)
+            stack.enter_context(templating("_jinja_common").JinjaCallContext(accept_lazy_markers=False))
+            stack.enter_context(templating("_jinja_plugins")._LookupContext(invoked_as_with=is_loop))
+        yield
+
+
 def task_variables() -> Variables:
     variables = Variables()
     if not HAS_TRUST:
-        variables["omit"] = Dialect.omit
+        dict.__setitem__(variables, "omit", Dialect.omit)
     return variables
 
 

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import which from 'which'
 import { wildcardPattern } from '../../../machine/files/wildcards.js'
 import type { ModuleContext } from '../../../module/define.js'
+import { UnsupportedError } from '../../../module/failure.js'
 import { InputError } from '../../../values/input-error.js'
 
 export interface Selection {
@@ -41,7 +42,9 @@ export async function extract(
   const isZip = ['504b0304', '504b0506'].includes(head.toString('hex'))
   const refused = selection.extra_opts.find(option => !(isZip ? ZIP_OPTIONS : TAR_OPTIONS).test(option))
   if (refused !== undefined)
-    throw new InputError(`'${refused}' is not supported in extra_opts. Unpack with a command task.`)
+    throw new UnsupportedError(
+      `'${refused}' is not supported in extra_opts. Install Ansible, or unpack with a command task.`,
+    )
   // Ansible's names for the formats.
   const handler = isZip ? 'ZipArchive' : head.readUInt16BE() === 0x1f8b ? 'TgzArchive' : 'TarArchive'
   return { handler, ...(await (isZip ? unzip : untar)(ctx, { ...selection, archive, folder })) }

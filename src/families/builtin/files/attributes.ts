@@ -1,4 +1,3 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import { findAccount, type AccountKind } from '../../../machine/accounts.js'
 import { formatMode, resolveMode } from '../../../machine/files/mode.js'
@@ -101,8 +100,6 @@ async function resolveOwnership(
   currentMode: number,
   isDirectory: boolean,
 ): Promise<Partial<Ownership>> {
-  if ((wanted.seuser ?? wanted.serole ?? wanted.setype ?? wanted.selevel) && fs.existsSync('/sys/fs/selinux/enforce'))
-    throw new InputError('seuser, serole, setype and selevel are not supported. Run chcon in a command task.')
   return {
     mode: wanted.mode === undefined ? undefined : resolveMode(wanted.mode, currentMode, isDirectory),
     uid: await idOf(ctx, 'user', wanted.owner),

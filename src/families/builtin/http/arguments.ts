@@ -1,7 +1,6 @@
 import type { HttpOptions } from '../../../machine/http/client.js'
 import type { ModuleContext } from '../../../module/define.js'
 import type { ArgumentSchema, Arguments } from '../../../module/schema.js'
-import { InputError } from '../../../values/input-error.js'
 
 /** What `uri` and `get_url` share. Each adds a timeout and credentials, with its own defaults and aliases. */
 export const HTTP_ARGUMENTS = {
@@ -16,7 +15,12 @@ export const HTTP_ARGUMENTS = {
   force_basic_auth: { type: 'bool', default: false, description: 'Send the credentials without waiting for a 401.' },
   use_netrc: { type: 'bool', default: true, description: 'Take credentials from ~/.netrc if none are given.' },
   use_proxy: { type: 'bool', default: true, description: 'Honour http_proxy, https_proxy and no_proxy.' },
-  use_gssapi: { type: 'bool', default: false, description: 'Not supported.' },
+  use_gssapi: {
+    type: 'bool',
+    default: false,
+    description: "Left to Ansible's module.",
+    refusal: () => 'use_gssapi is not supported. Install Ansible, or run curl --negotiate in a command task.',
+  },
   validate_certs: { type: 'bool', default: true, description: "Check the server's certificate." },
   client_cert: { type: 'path', description: 'A client certificate in PEM, perhaps with its key.' },
   client_key: { type: 'path', description: 'Its key.' },
@@ -39,7 +43,6 @@ export const contextOptions = (ctx: ModuleContext): HttpOptions => ({
 })
 
 export function httpOptions(ctx: ModuleContext, args: HttpArguments): HttpOptions {
-  if (args.use_gssapi) throw new InputError('use_gssapi is not supported. Run curl --negotiate in a command task.')
   const locate = (name: string | undefined): string | undefined => name && ctx.files.stored(name)
   return {
     ...contextOptions(ctx),

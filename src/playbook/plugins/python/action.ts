@@ -5,11 +5,11 @@ import { pack, unpack, type Packed } from '../../../python/values.js'
 import { asDict } from '../../../templating/convert.js'
 import { toText } from '../../../values/text.js'
 import { dictOf, isDict, type Dict } from '../../../values/value.js'
+import { addGroupOrHost } from '../../actions/hosts.js'
 import { defaultsFor } from '../../load/module-defaults.js'
-import { ansiblesModule, resolveModule, unknownModule } from '../../load/module-names.js'
+import { ansiblesAction, ansiblesModule, resolveModule, unknownModule } from '../../load/module-names.js'
 import { listed } from '../../model.js'
-import { boolKeyword, numberKeyword } from '../../run/keywords.js'
-import { environmentOf } from '../../run/task/environment.js'
+import { boolKeyword } from '../../run/keywords.js'
 import { invokeModule, isTaskChecked, requireLocalTarget } from '../../run/task/invoke-module.js'
 import { checkModeFor } from '../../run/task/lookup-context.js'
 import { isSet } from '../../run/task/outcome.js'
@@ -18,6 +18,7 @@ import type { FoundPlugin } from '../plugins.js'
 import { graded, type ForeignTask } from './grades.js'
 import { pluginJob } from './job.js'
 import { isSops } from './secret-stores.js'
+import { attributesOf } from './task.js'
 import { answersFrom, trustOf } from './variables.js'
 import { unpackWritten } from './written.js'
 
@@ -41,22 +42,8 @@ export async function runPythonAction(
   const { run, playRun, play, task, templar, signal } = call
   await requireLocalTarget(call)
   const isChecked = await isTaskChecked(call)
-  const diff = (await boolKeyword(task, 'diff', templar)) ?? run.options.diff
-  const env = Object.entries(await environmentOf(call)).filter(([name, value]) => value !== run.options.env[name])
-  const keywords = dictOf({
-    name: call.started.name,
-    action: task.spelling,
-    args,
-    check_mode: isChecked,
-    diff,
-    no_log: call.isCensored,
-    async_val: (await numberKeyword(task, 'async', templar)) ?? 0,
-    delegate_to: call.delegate?.name,
-    environment: [dictOf(Object.fromEntries(env))],
-  })
   const given = {
-    keywords: pack(keywords, trustOf(templar)),
-    role: task.role ? { name: task.role.name, path: task.role.path } : null,
+    attributes: pack(await attributesOf(call, args), trustOf(templar)),
     search_path: call.context.searchPath(),
   }
   const foreign: ForeignTask = { name: task.action, args, files: call.context.files, use: {} }
@@ -78,12 +65,22 @@ export async function runPythonAction(
   learnSecretObjects(run.modules.secrets, result)
   call.isOutput ||= isSet(result, '_ansible_verbose_always')
   call.isCensored ||= isSet(result, '_ansible_no_log')
-  for (const key of result.keys()) if (/^(_ansible_|invocation$)/.test(String(key))) result.delete(key)
-  if (!diff) result.delete('diff')
+  for (const key of result.keys()) if (String(key).startsWith('_ansible_')) result.delete(key)
+  if (isSet(result, 'unreachable')) result.set('failed', !(await boolKeyword(task, 'ignore_unreachable', templar)))
+  if (!isSet(result, 'failed')) await addGroupOrHost(result, call)
+  else if (!result.has('msg')) result.set('msg', 'The action failed, and gave no message.')
   return result
 }
 
-/** Ours if we have it, unless the action gives it an argument that only Ansible's own has. */
+/** For a task that asks one of our modules for what only Ansible's can do. Undefined if that is not installed. */
+export function runAnsiblesOwn(args: Dict, call: TaskCall, runJob?: JobRunner): Promise<Dict> | undefined {
+  const plugin = ansiblesAction(call.task.action, call.run)
+  if (plugin) return runPythonAction(plugin, args, call, runJob)
+  const name = ansiblesModule(call.task.action, call.run)
+  return name ? invokeModule(call, name, args, runJob) : undefined
+}
+
+/** Ours if we have it, unless the action gives it an argument, or asks for a feature, that only Ansible's own has. */
 async function runModule(
   plugin: FoundPlugin,
   request: ModuleRequest,
@@ -97,9 +94,16 @@ async function runModule(
   const args = new Map([...(await renderArguments(call, defaults, [])), ...asDict(unpack(request.args))])
   const { arguments: schema, gathersArgumentsIn } = await run.modules.registry.load(found)
   const fits = gathersArgumentsIn ?? [...args.keys()].every(key => canonicalName(schema, String(key)))
-  const name = fits ? found : (ansiblesModule(request.name, run) ?? found)
-  if (request.ignoresUnknown && (name !== found || gathersArgumentsIn)) args.set('_ansible_ignore_unknown_opts', true)
   const entries = listed(unpack(request.environment)).flatMap(each => (isDict(each) ? [...each] : []))
   const env = { ...run.options.env, ...Object.fromEntries(entries.map(([key, value]) => [key, toText(value)])) }
-  return invokeModule({ ...call, isChecked: request.isChecked, env }, name, args, runJob)
+  const own: TaskCall = { ...call, isChecked: request.isChecked, env, isUnsupported: false }
+  const invoke = async (name: string): Promise<Dict> => {
+    const isLenient = request.ignoresUnknown && (name !== found || gathersArgumentsIn)
+    const given = isLenient ? new Map(args).set('_ansible_ignore_unknown_opts', true) : args
+    const result = await invokeModule(own, name, given, runJob)
+    return result.has('invocation') ? result : result.set('invocation', dictOf({ module_args: args }))
+  }
+  const ours = fits ? await invoke(found) : undefined
+  const other = !ours || own.isUnsupported ? ansiblesModule(request.name, run) : undefined
+  return other ? invoke(other) : (ours ?? invoke(found))
 }

@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import escapeRegExp from 'lodash/escapeRegExp.js'
 import { pack, unpack, type Packed } from '../../../python/values.js'
-import { Callable } from '../../../templating/engine.js'
+import { Callable, type Call } from '../../../templating/engine.js'
 import { InputError } from '../../../values/input-error.js'
-import { UndefinedError } from '../../../values/value.js'
+import { UndefinedError, type Value } from '../../../values/value.js'
 import type { LookupContext } from '../../lookups/define.js'
 import type { Kind, PluginFile } from '../user-functions.js'
 import type { Controller, PluginJob } from './controller.js'
@@ -19,6 +19,8 @@ export class PythonFile implements PluginFile {
     readonly prefix: string,
     private readonly kind: Kind,
     private readonly controller: Controller,
+    /** Those of the user's plugins, by type. */
+    private readonly folders: object,
   ) {}
 
   private get source(): string {
@@ -40,8 +42,14 @@ export class PythonFile implements PluginFile {
   }
 
   callable(name: string, context: LookupContext): Callable {
-    return new Callable(async ({ args, kwargs, engine }) => {
-      const given = { name, args: pack(args), kwargs: pack(kwargs) }
+    const call = async ({ args, kwargs, engine }: Call): Promise<Value> => {
+      const given = {
+        name,
+        args: args.map(each => pack(each)),
+        kwargs: Array.from(kwargs, ([key, each]) => [key, pack(each)]),
+        folders: this.folders,
+        is_legacy: engine.host.legacy,
+      }
       try {
         const caller = { isCensored: context.isCensored, answers: answersFrom(engine) }
         const value = await this.controller.runGuarded(this.job('call', given), caller, context)
@@ -51,7 +59,9 @@ export class PythonFile implements PluginFile {
         // Only under ansible-core 2.17 could `default` rescue a plugin that raises AnsibleUndefinedVariable.
         throw error instanceof UndefinedError && !engine.host.legacy ? new InputError(error.message) : error
       }
-    })
+    }
+    // Python has the last word, since only it knows which of the file's functions deal with what is undefined.
+    return new Callable(call, /accept_args_markers|(Ansible|Strict|\b)Undefined\b/.test(this.source))
   }
 
   private job(call: string, args: object): PluginJob {

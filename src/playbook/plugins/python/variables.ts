@@ -1,11 +1,11 @@
 import type { Session } from '../../../python/process.js'
-import { pack, unpack, type Packed } from '../../../python/values.js'
+import { pack, packFailure, packedDict, packedList, unpack, type Packed } from '../../../python/values.js'
 import { asDict, iterate } from '../../../templating/convert.js'
 import type { Engine } from '../../../templating/engine.js'
 import { hasCallable, type Kind } from '../../../templating/library.js'
 import { Templar } from '../../../templating/templar.js'
 import { InputError } from '../../../values/input-error.js'
-import { Computed, LazyDict, Template, Undefined, fromKey, isDict, isLazy } from '../../../values/value.js'
+import { Computed, LazyDict, Template, Undefined, dictOf, fromKey, isDict, isLazy } from '../../../values/value.js'
 import { looksLikeTemplate, type Value } from '../../../values/value.js'
 
 /** Some plugins take an expression, which Ansible evaluates only if the user wrote it. */
@@ -15,11 +15,24 @@ export const trustOf =
     !looksLikeTemplate(text) &&
     (host.isAuthored(text) || ["'", '"'].some(quote => location?.text.includes(quote + text + quote)))
 
+interface Reading {
+  /** The plugin counts on the value itself, even if that takes a lookup. */
+  renders: boolean
+  /** The variables that the plugin has set in its own copy. */
+  assigned: string[]
+}
+
+const LOOKUP = new Template('{{ lookup(*_args, **_kwargs) }}')
+
 /** Answers what a plugin asks about its task's variables, filters and tests. */
 export const answersFrom = (engine: Engine): NonNullable<Session['answers']> => ({
-  async variable({ path }: { path: string[] }) {
+  async variable({ path, ...reading }: Reading & { path: string[] }) {
     const value = await valueAt(path, engine)
-    return value === undefined ? null : [await packVariable(value, path, engine)]
+    return value === undefined ? null : [await packVariable(value, path, engine, reading)]
+  },
+  hasVariable: async ({ path }: { path: string[] }) => (await valueAt(path, engine)) !== undefined,
+  async lookup({ args, kwargs }: { args: Packed; kwargs: Packed }) {
+    return pack(await engine.with(dictOf({ _args: unpack(args), _kwargs: unpack(kwargs) })).resolve(LOOKUP))
   },
   async names({ path }: { path: string[] }) {
     if (path.length === 0) return [...engine.variables.names()]
@@ -42,8 +55,9 @@ async function valueAt([name = '', ...keys]: string[], engine: Engine): Promise<
   return value
 }
 
-async function packVariable(written: Value, path: string[], engine: Engine): Promise<Packed> {
-  if (written instanceof Template) return (await packRendered(written, engine)) ?? ['trusted', written.text]
+async function packVariable(written: Value, path: string[], engine: Engine, reading: Reading): Promise<Packed> {
+  if (written instanceof Template && reading.renders) return engine.deep(written).then(pack, packFailure)
+  if (written instanceof Template) return (await packRendered(written, engine, reading)) ?? ['trusted', written.text]
   const value = written instanceof Computed ? await engine.force(written) : written
   // A plugin that copies all of a host's variables must not fail on one that it has no use for.
   if (value instanceof Undefined && !value.error) return null
@@ -51,20 +65,29 @@ async function packVariable(written: Value, path: string[], engine: Engine): Pro
   if (!Array.isArray(value) && !isDict(value)) return pack(value, trustOf(engine))
   const members: [Packed, Packed][] = []
   for (const [key, member] of value.entries())
-    members.push([pack(fromKey(key)), await packVariable(member, [...path, String(key)], engine)])
-  return isDict(value) ? ['dict', members] : ['list', members.map(([, member]) => member)]
+    members.push([pack(fromKey(key)), await packVariable(member, [...path, String(key)], engine, reading)])
+  return isDict(value) ? packedDict(members) : packedList(members.map(([, member]) => member))
 }
 
 /**
- * Undefined if the template fails or calls a lookup. The plugin then gets it as written, as under Ansible: it may be
- * copying every variable, and that must run no command and make no password.
+ * Undefined if the template fails, calls a lookup or reads what the plugin has set. The plugin then gets it as written,
+ * as under Ansible: it may be copying every variable, and that must run no command and make no password.
  */
-async function packRendered(template: Template, { variables, host }: Engine): Promise<Packed | undefined> {
-  let callsLookup = false
+async function packRendered(
+  template: Template,
+  { variables, host }: Engine,
+  { assigned }: Reading,
+): Promise<Packed | undefined> {
+  let isLeft = false
   const lookup = (): never => {
-    callsLookup = true
+    isLeft = true
     throw new InputError('No lookup runs here.')
   }
-  const value = await new Templar(variables, { ...host, lookup }).resolve(template).catch(() => undefined)
-  return value === undefined || callsLookup ? undefined : pack(value)
+  const get = (name: string): Value | undefined => {
+    isLeft ||= assigned.includes(name)
+    return variables.get(name)
+  }
+  const watched = { get, names: () => variables.names() }
+  const value = await new Templar(watched, { ...host, lookup }).resolve(template).catch(() => undefined)
+  return value === undefined || isLeft ? undefined : pack(value)
 }

@@ -38,11 +38,17 @@ async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise
   try {
     // An action has no diff to show, but a wrong value fails it as it does a module.
     if (action && call.task.keywords.has('diff')) await boolKeyword(call.task, 'diff', call.templar)
-    const result = await (plugin
+    call.isUnsupported = false
+    const own = await (plugin
       ? (await import('../../plugins/python/action.js')).runPythonAction(plugin, args, call, runJob)
       : action
         ? runAction(action, args, call)
         : invokeModule(call, call.task.action, args, runJob))
+    const result = call.isUnsupported
+      ? ((await (await import('../../plugins/python/action.js')).runAnsiblesOwn(args, call, runJob)) ?? own)
+      : own
+    // As in Ansible, only the items of a loop keep it.
+    if (!call.task.loopKey) result.delete('invocation')
     result.set('changed', isSet(result, 'changed'))
     result.set('failed', isSet(result, result.has('failed') ? 'failed' : 'rc'))
     return { result, isOutput: call.isOutput }

@@ -34,6 +34,7 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
     vaultPasswords: run.sources.passwords,
     ownSecrets: run.modules.secrets.of(call.started),
     noLog: call.isCensored,
+    onUnsupported: () => void (call.isUnsupported = true),
     interpreterFor: language => interpreterFor(call, name, language, targetOf(call)),
     renderTemplates: given => renderTemplateArgument(given, context, templar),
     progress: message => {

@@ -146,6 +146,7 @@ function summarise(outcomes: Outcome[]): Outcome {
     result: dictOf({ changed, failed, ...override, skipped, msg, results }),
     isLoop: true,
     isCensored: outcomes.some(outcome => outcome.isCensored),
+    hidesDiff: outcomes.some(outcome => outcome.hidesDiff),
     isIgnored: failures.length > 0 && failures.every(outcome => outcome.isIgnored),
     notifies: outcomes.flatMap(outcome => outcome.notifies ?? []),
     facts: outcomes.flatMap(outcome => outcome.facts ?? []),

@@ -31,6 +31,8 @@ export interface Outcome {
   isLoop?: boolean
   isOutput?: boolean
   isCensored?: boolean
+  /** It has a `diff` though none was asked for, as a plugin's result may. */
+  hidesDiff?: boolean
   /** It failed under `ignore_errors`. */
   isIgnored?: boolean
   /** It hit one of our limits. The rest of its loop would too, so the loop stops. */
@@ -94,8 +96,8 @@ export function reportOf({ run, host, task, started }: TaskCall, outcome: Outcom
     run.emit({ event: 'warning', message: noticeOf(notice) })
   // What `changed_when` calls no change has no diff.
   const shown = (items ?? [result]).filter(each => isSet(each, 'changed') || !task.keywords.has('changed_when'))
-  const diffs = shown.flatMap(each => listed(each.get('diff')))
-  return Object.assign(known, { diffs, origin, result: () => withoutTracebacks(result) })
+  const diffs = outcome.hidesDiff ? [] : shown.flatMap(each => listed(each.get('diff')))
+  return Object.assign(known, { diffs, origin, result: () => withoutInternals(result) })
 }
 
 function noticeOf(deprecation: Value): string {
@@ -111,13 +113,13 @@ const censored = (result: Dict, items?: Dict[]): Dict =>
     results: items?.map(item => censored(item)),
   })
 
-function withoutTracebacks(result: Dict): Dict {
+function withoutInternals(result: Dict): Dict {
   const items = result.get('results')
-  const shown: Dict = new Map([...result].filter(([, value]) => value !== NO_TRACEBACK))
+  const shown: Dict = new Map([...result].filter(([key, value]) => value !== NO_TRACEBACK && key !== 'invocation'))
   return Array.isArray(items)
     ? shown.set(
         'results',
-        items.map(item => (isDict(item) ? withoutTracebacks(item) : item)),
+        items.map(item => (isDict(item) ? withoutInternals(item) : item)),
       )
     : shown
 }

@@ -129,6 +129,8 @@ async function finishOutcome(call: TaskCall, ungraded: Outcome): Promise<Outcome
   const isIgnored =
     outcome.isIgnored ??
     (hasFailed(outcome.result) && (await boolKeyword(task, 'ignore_errors', templar).catch(() => false)))
+  if (outcome.result.has('diff'))
+    outcome.hidesDiff = !((await boolKeyword(task, 'diff', templar)) ?? call.run.options.diff)
   return Object.assign(outcome, { isCensored, isIgnored, delegate: delegate?.name })
 }
 

@@ -40,6 +40,8 @@ export interface TaskCall {
   findModule?: (name: string) => { action: string; defaults: Value[] }
   /** In place of the task's `environment`, for a module that an action calls. */
   env?: NodeJS.ProcessEnv
+  /** Set when one of our modules is asked for a feature that it lacks. */
+  isUnsupported?: boolean
   /** Set by `set_fact` with `cacheable`. */
   cachesFacts?: boolean
 }
