@@ -37,32 +37,38 @@ export async function taskOptions(flags: TaskFlags, more: Partial<GivenOptions>)
   const key = flags['private-key']
   const options = hostOptions(flags, {
     modulePath: flags['module-path']?.flatMap(each => each.split(':').filter(Boolean)).map(expanded),
-    login: { user: flags.user, timeout: flags.timeout, privateKey: key && path.resolve(expanded(key)) },
+    login: {
+      user: flags.user,
+      timeout: flags.timeout,
+      privateKey: key && path.resolve(expanded(key)),
+      sshCommonArgs: flags['ssh-common-args'],
+      sshExtraArgs: flags['ssh-extra-args'],
+      becomeMethod: flags['become-method'],
+    },
     legacy: flags['legacy-templating'],
     ...more,
   })
   return options.inspect.length
     ? options
-    : { ...options, login: { ...options.login, password: await readPasswords(flags, options) } }
+    : { ...options, login: { ...options.login, ...(await readPasswords(flags, options)) } }
 }
 
-/**
- * Gives the connection's password. No local task needs it, nor that of `become`; but a script that drives Ansible
- * waits for their prompts, or pipes in a line for each.
- */
-async function readPasswords(flags: TaskFlags, options: RunOptions): Promise<string | undefined> {
-  const read = async (
-    asks: boolean | undefined,
-    prompt: string,
-    file: string | undefined,
-  ): Promise<string | undefined> => {
+async function readPasswords(flags: TaskFlags, options: RunOptions): Promise<Partial<RunOptions['login']>> {
+  const { config } = options.settings
+  const read = async (asks: boolean | undefined, prompt: string, file: string | null): Promise<string | undefined> => {
     if (asks) return ask(prompt, { hidden: true, fromPipe: true, signal: options.signal })
     return file ? readPasswordFile(expanded(file), options) : undefined
   }
-  const password = await read(flags['ask-pass'], 'SSH password: ', flags['connection-password-file'])
-  const prompt = `BECOME password${flags['ask-pass'] ? '[defaults to SSH password]' : ''}: `
-  await read(flags['ask-become-pass'], prompt, flags['become-password-file'])
-  return password || undefined
+  const asks = flags['ask-pass'] ?? config.get('DEFAULT_ASK_PASS')
+  const password = await read(
+    asks,
+    'SSH password: ',
+    flags['connection-password-file'] ?? config.get('CONNECTION_PASSWORD_FILE'),
+  )
+  const asksAgain = flags['ask-become-pass'] ?? config.get('DEFAULT_BECOME_ASK_PASS')
+  const prompt = `BECOME password${asks ? '[defaults to SSH password]' : ''}: `
+  const second = await read(asksAgain, prompt, flags['become-password-file'] ?? config.get('BECOME_PASSWORD_FILE'))
+  return { password: password || undefined, becomePassword: second || (asks && asksAgain ? password : undefined) }
 }
 
 /** What the user has named to stand for the playbook's folder, in a command that has no playbook. */

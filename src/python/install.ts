@@ -32,6 +32,7 @@ export class Installs {
   private readonly preferred = new Set<string>()
   private readonly probed = new Map<string, Install | undefined>()
   private chosen: Install | undefined
+  private discovered: string | undefined
   private ofCommand: string[] | undefined
 
   constructor(private readonly env: NodeJS.ProcessEnv) {}
@@ -61,6 +62,12 @@ export class Installs {
   get playbookPython(): string {
     const named = this.commands().flatMap(({ python }) => python ?? [])[0] ?? this.ofCommand?.[0]
     return this.onPath(named ?? 'python3')[0] ?? 'python3'
+  }
+
+  /** The first of Ansible's list that starts here. A version manager leaves shims that do not. */
+  discover(install: Install): string[] {
+    this.discovered ??= discoverable(install).find(name => this.onPath(name).length && this.output([name, '-c', 'print(1)']))
+    return this.discovered ? [this.discovered] : install.python
   }
 
   private *candidates(): Generator<string[]> {
@@ -103,6 +110,13 @@ export class Installs {
     const found = which.sync(name, { path: this.env.PATH, nothrow: true, all: true }) ?? []
     return found.map(each => path.resolve(each))
   }
+}
+
+/** The Pythons that this release of ansible-core looks for on a host, in order. */
+export function discoverable({ version }: Pick<Install, 'version'>): string[] {
+  const minor = Number(version.split('.')[1])
+  const newest = minor >= 20 ? 14 : minor >= 18 ? 13 : 12
+  return [...Array.from({ length: 6 }, (_, older) => `python3.${newest - older}`), '/usr/bin/python3', 'python3']
 }
 
 /** `auto`, `auto_silent` and the like. */

@@ -28,7 +28,13 @@ export interface Session {
   onNotice?(notice: Notice): void
 }
 
-type Ending = { value: unknown } | { error: string; isUndefined: boolean } | { isStale: true } | { exit: number }
+interface Exit {
+  exit: number
+  /** The whole worker has ended, or its pipe has broken. */
+  isCut?: boolean
+}
+
+type Ending = { value: unknown } | { error: string; isUndefined: boolean } | { isStale: true } | Exit
 
 /** `exit` is as in Python: the status, or minus the number of the signal. */
 export type Answer = Ending & { stdout: string; stderr: string }
@@ -46,6 +52,7 @@ export class PythonProcess {
   readonly exited: Promise<number>
   private onExit: (status: number) => void = () => undefined
   private readonly children = new Map<string, PythonProcess>()
+  private isCut = false
   private forks = 0
   private readonly pending: Pending[] = []
   private printed: Record<1 | 2, Buffer[]> = { 1: [], 2: [] }
@@ -65,7 +72,7 @@ export class PythonProcess {
       line => this.write(`${name}/${line}`),
       () => this.send({ end: name }),
     )
-    if (this.status !== undefined) child.exit(this.status)
+    if (this.status !== undefined) child.exit(this.status, this.isCut)
     else this.children.set(name, child)
     void child.exited.then(() => this.children.delete(name))
     this.send({ fork: name })
@@ -74,7 +81,8 @@ export class PythonProcess {
 
   /** Never rejects. An abort ends the process, and the answer is then its exit. */
   call(call: Call, session: Session = {}): Promise<Answer> {
-    if (this.status !== undefined) return Promise.resolve({ exit: this.status, ...this.takeOutput() })
+    if (this.status !== undefined)
+      return Promise.resolve({ exit: this.status, isCut: this.isCut, ...this.takeOutput() })
     const { signal } = session
     const stop = (): void => this.stop()
     const answer = new Promise<Answer>(resolve => this.pending.push({ session, resolve }))
@@ -100,7 +108,7 @@ export class PythonProcess {
     if ('output' in message) this.print(message.output, Buffer.from(message.data, 'base64'))
     else if ('notice' in message) this.pending[0]?.session.onNotice?.(message)
     else if ('ask' in message) void this.reply(message.ask, message.args)
-    else if ('exit' in message) this.exit(message.exit)
+    else if ('exit' in message) this.exit(Number(message.exit))
     else this.pending.shift()?.resolve({ ...message, ...this.takeOutput() })
   }
 
@@ -113,14 +121,15 @@ export class PythonProcess {
     this.stop()
   }
 
-  exit(status: number): void {
+  exit(status: number, isCut = false): void {
     if (this.status !== undefined) return
     this.status = status
-    const output = this.pending.length ? this.takeOutput() : { stdout: '', stderr: '' }
-    for (const { resolve } of this.pending.splice(0)) resolve({ exit: status, ...output })
+    this.isCut = isCut
+    const output = this.takeOutput()
+    for (const { resolve } of this.pending.splice(0)) resolve({ exit: status, isCut, ...output })
     for (const child of this.children.values()) {
-      child.print(2, Buffer.from(output.stderr))
-      child.exit(status)
+      if (isCut) child.print(2, Buffer.from(output.stderr))
+      child.exit(status, isCut)
     }
     this.onExit(status)
   }

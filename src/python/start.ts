@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process'
 import fs from 'node:fs'
-import os from 'node:os'
 import { createInterface } from 'node:readline'
 import once from 'lodash/once.js'
-import { endIfKilled, signalGroup } from '../machine/cleanup-on-kill.js'
-import { InputError, reasonOf } from '../values/input-error.js'
+import { pipeOf, type Pipe } from '../machine/processes/pipe.js'
+import { InputError } from '../values/input-error.js'
+import { LIMITS } from '../values/limits.js'
 import { PythonProcess } from './process.js'
 
 const BOOT = [
@@ -19,7 +19,9 @@ export const BOOT_ARGUMENTS = ['-B', '-c', BOOT]
 
 const READY = 'trueup worker ready'
 /** Longer than the worker gives its forks to clean up. */
-const GRACE_MS = 2000
+const GRACE_MS = 1500
+/** Output is escaped, and sent in pieces. */
+const LONGEST_MESSAGE = 4 * LIMITS.textLength
 
 const workerFiles = once((): Record<string, string> => {
   const folder = new URL('worker/', import.meta.url)
@@ -30,37 +32,48 @@ const workerFiles = once((): Record<string, string> => {
 /** What BOOT reads: the worker's code, and the file whose `main` to run. */
 export const bootLine = (entry: 'process' | 'modules'): string => `${JSON.stringify([workerFiles(), entry])}\n`
 
-/** Starts a worker's root process. */
+/** Starts a worker's root process on this machine. */
 export function startPython([program = '', ...args]: string[], env: NodeJS.ProcessEnv): Promise<PythonProcess> {
   // Its own group, so that Ctrl-C reaches it only through us.
   const child = spawn(program, [...args, ...BOOT_ARGUMENTS], { env, detached: true })
-  const release = endIfKilled(child, { isGroup: true })
-  let escalation: NodeJS.Timeout | undefined
+  return attachPython(pipeOf(child, { isGroup: true }), program)
+}
+
+/** Makes a worker of a Python that was started with BOOT_ARGUMENTS. One that is far away ends when its input does. */
+export function attachPython(pipe: Pipe, name: string, { isFar = false } = {}): Promise<PythonProcess> {
   const root = new PythonProcess(
-    line => void child.stdin.write(`${line}\n`),
-    () => {
-      signalGroup(child, 'SIGTERM')
-      escalation ??= setTimeout(() => signalGroup(child, 'SIGKILL'), GRACE_MS)
-    },
+    line => void pipe.stdin.write(`${line}\n`),
+    () => pipe.stop(isFar ? GRACE_MS : 0),
   )
-  // Its exit says more than a broken pipe does.
-  child.stdin.on('error', () => undefined).write(bootLine('process'))
+  pipe.stdin.write(bootLine('process'))
 
   return new Promise((resolve, reject) => {
-    let isReady = false
-    let complaint = ''
-    child.stderr.on('data', (data: Buffer) => (isReady ? root.print(2, data) : (complaint += data.toString())))
-    createInterface(child.stdout).on('line', line => {
-      // Until then it reads through a buffer, which would swallow a message.
-      if (!isReady && (isReady = line === READY)) resolve(root)
-      else if (isReady) root.receive(line)
+    let [isReady, complaint, unfinished] = [false, '', 0]
+    const lines = createInterface(pipe.stdout)
+    const giveUp = (): void => {
+      lines.close()
+      root.print(2, Buffer.from('\nIt sent something that is no message.'))
+      root.exit(1, true)
+      pipe.stop()
+    }
+    lines.on('line', line => {
+      unfinished = 0
+      try {
+        // Until then it reads through a buffer, which would swallow a message.
+        if (!isReady && (isReady = line === READY)) resolve(root)
+        else if (isReady) root.receive(line)
+      } catch {
+        giveUp()
+      }
     })
-    child.on('error', error => reject(new InputError(`Cannot run ${program}: ${reasonOf(error)}.`)))
-    child.on('close', (status, signal) => {
-      clearTimeout(escalation)
-      release()
-      root.exit(status ?? -os.constants.signals[signal ?? 'SIGKILL'])
-      reject(new InputError(`${program} did not start as Python 3.7 or later. ${complaint}`.trim()))
+    pipe.stdout.on('data', ({ length }: Buffer) => (unfinished += length) > LONGEST_MESSAGE && giveUp())
+    pipe.stderr.resume().on('data', (data: Buffer) => {
+      if (isReady) root.print(2, data)
+      else complaint = (complaint + data.toString()).slice(-2000)
     })
+    pipe.ended.then(status => {
+      root.exit(status, true)
+      reject(new InputError(`${name} did not start as Python 3.7 or later. ${complaint}`.trim()))
+    }, reject)
   })
 }

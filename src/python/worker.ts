@@ -7,7 +7,7 @@ export interface Job {
   /** Jobs with the same key fork from one warm parent. */
   key: string
   /** Imports what the job needs, and answers true if forks may share that. */
-  warm: Call
+  warm?: Call
   task: Call
   /** Code that the worker must have first. */
   sources?: () => Sources
@@ -63,6 +63,7 @@ export class Worker {
     })
     const args = { sources: Object.fromEntries(unsent) }
     if (unsent.length) void this.root.call({ call: 'modules.add', args }, { answers: session.answers })
+    if (!job.warm) return this.root
     const parent = this.root.fork()
     const answer = await parent.call(job.warm, session)
     if ('value' in answer && answer.value === true) return parent

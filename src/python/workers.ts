@@ -1,6 +1,6 @@
 import { untilAborted } from '../machine/until-aborted.js'
 import { InputError } from '../values/input-error.js'
-import type { Answer, Call, Session } from './process.js'
+import type { Answer, Call, PythonProcess, Session } from './process.js'
 import { startPython } from './start.js'
 import { Worker, type Job } from './worker.js'
 
@@ -9,24 +9,28 @@ export interface Setting {
   python: string[]
   env: NodeJS.ProcessEnv
   setUp?: Call
+  /** For a worker elsewhere: where that is, and how to start it. */
+  target?: object
+  start?: (signal: AbortSignal | undefined) => Promise<PythonProcess>
 }
 
 interface Started {
+  setting: Setting
   worker: Promise<Worker>
   running: number
 }
 
-const MOST_WORKERS = 6
-
-/** This machine's workers. Each starts when it is first needed, and again if a plugin has ended it. */
+/** Each worker starts when it is first needed, and again if it has ended. */
 export class Workers {
   /** The least recently used comes first. */
   private readonly current = new Map<string, Started>()
   private readonly all = new Set<Started>()
 
+  constructor(private readonly most = 6) {}
+
   async run(setting: Setting, job: Job, session: Session): Promise<Answer> {
     const key = JSON.stringify(setting)
-    const started = this.current.get(key) ?? { worker: start(setting, session), running: 0 }
+    const started = this.current.get(key) ?? { setting, worker: startWorker(setting, session), running: 0 }
     this.current.delete(key)
     this.current.set(key, started)
     this.all.add(started)
@@ -45,13 +49,24 @@ export class Workers {
     return this.run(setting, job, session)
   }
 
+  has(setting: Setting): boolean {
+    return this.current.has(JSON.stringify(setting))
+  }
+
+  /** They take no more jobs. It resolves once the idle ones have ended. */
+  async retire(isChosen: (setting: Setting) => boolean): Promise<void> {
+    const chosen = [...this.current].filter(([, { setting }]) => isChosen(setting))
+    for (const [key] of chosen) this.current.delete(key)
+    await Promise.all(chosen.filter(([, each]) => each.running === 0).map(([, each]) => this.end(each)))
+  }
+
   async close(): Promise<void> {
     this.current.clear()
     await Promise.all(Array.from(this.all, each => this.end(each)))
   }
 
   private trim(): void {
-    for (const key of this.current.keys()) if (this.current.size > MOST_WORKERS) this.current.delete(key)
+    for (const key of this.current.keys()) if (this.current.size > this.most) this.current.delete(key)
     if (this.all.size === this.current.size) return
     const wanted = new Set(this.current.values())
     for (const each of this.all) if (each.running === 0 && !wanted.has(each)) void this.end(each)
@@ -63,8 +78,8 @@ export class Workers {
   }
 }
 
-async function start({ python, env, setUp }: Setting, { onNotice }: Session): Promise<Worker> {
-  const root = await startPython(python, env)
+async function startWorker({ python, env, setUp, start }: Setting, { onNotice, signal }: Session): Promise<Worker> {
+  const root = await (start?.(signal) ?? startPython(python, env))
   const answer = setUp && (await root.call(setUp, { onNotice }))
   if (!answer || 'value' in answer) return new Worker(root)
   await root.end()

@@ -8,8 +8,6 @@ import { isAccessible } from '../../machine/files/reader.js'
 import { isOutside, makeFolders } from '../../machine/files/tree.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { dictOf, type Dict } from '../../values/value.js'
-import { templarFor } from '../run/task/lookup-context.js'
-import { requireLocal } from '../run/task/require-local.js'
 import { defineAction } from './define.js'
 
 export const fetch = defineAction({
@@ -31,11 +29,9 @@ export const fetch = defineAction({
   examples: '- fetch: {src: /etc/rancher/k3s/k3s.yaml, dest: kubeconfigs/, flat: true}',
 
   async run(args, call) {
-    const { run, playRun, task, host, delegate, context } = call
+    const { host, context } = call
     const { files } = context
     const { src } = args
-    const templar = delegate ? templarFor(playRun, task, delegate).with(call.loopVariables) : call.templar
-    await requireLocal(task, (delegate ?? host).name, templar, run.options)
     if (!args.dest) throw new InputError('dest is empty. Check the variable that gives it.')
     const top = expandHome(args.dest)
     const below = !args.flat ? `/${host.name}/${src}` : top.endsWith('/') ? path.basename(src) : ''

@@ -8,8 +8,6 @@ import { withRenderedAction } from '../load/task.js'
 import { lineage, writtenArguments, type Task } from '../model.js'
 import { isPythonProgram } from '../plugins/user-module.js'
 import type { PlayRun, Run } from '../run/state.js'
-import { templarFor } from '../run/task/lookup-context.js'
-import { requireOwnUser } from '../run/task/require-local.js'
 import { STRAY_WORDS } from '../run/task/task-call.js'
 import { staticTemplar, warnAt } from './includes.js'
 import type { PythonUses } from './python-uses.js'
@@ -34,10 +32,6 @@ export async function checkPlay(playRun: PlayRun, problems: Problems, python: Py
   // Only now are all the roles' own filters known.
   const templates = new TemplateCheck(playRun, problems, python)
   for (const task of tasks) await problems.collect(() => checkTask(task, playRun, templates), task.location)
-  for (const task of tasks.filter(each => !findAction(each.action) || each.action === 'template'))
-    await requireOwnUser(task, templarFor(playRun, task), run.options).catch((error: unknown) => {
-      if (error instanceof InputError && error.location === task.location) problems.add(error)
-    })
   const roles = new Set([...play.roles, ...tasks.flatMap(task => task.role ?? [])])
   for (const variables of playRun.varsFiles.get(undefined) ?? []) await templates.value(variables)
   for (const role of roles) await templates.value([role.defaults, role.vars])

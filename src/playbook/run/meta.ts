@@ -8,6 +8,7 @@ import { prepareVariables } from '../variables/precedence.js'
 import { clearHostErrors } from './failures.js'
 import { unmetCondition } from './keywords.js'
 import { matchedHosts } from './play-hosts.js'
+import { findTarget } from './remote/target.js'
 import { stateOf, type HostState, type PlayRun } from './state.js'
 import { templarFor } from './task/lookup-context.js'
 
@@ -30,6 +31,7 @@ export async function runMeta(
     if (settersOf(task, 'when').length)
       run.emit({ event: 'warning', message: `${verb} does not support 'when', and runs whatever it says.` })
     if (verb === 'refresh_inventory') await refreshInventory(playRun)
+    if (verb === 'reset_connection') await Promise.all(hosts.map(host => resetConnection(task, host, playRun)))
     return []
   }
   const chosen: HostState[] = []
@@ -50,6 +52,13 @@ export async function runMeta(
   if (verb === 'clear_facts') playRun.batch.forEach(host => host.facts.clear())
   if (verb === 'clear_host_errors') clearHostErrors(playRun)
   return []
+}
+
+async function resetConnection(task: Task, host: HostState, playRun: PlayRun): Promise<void> {
+  const { run } = playRun
+  // A host whose variables are faulty has no connection.
+  const target = await findTarget(task, host.name, templarFor(playRun, task, host), run).catch(() => undefined)
+  await run.agents.reset(target ?? { host: host.name, connection: { kind: 'local' } })
 }
 
 async function refreshInventory(playRun: PlayRun): Promise<void> {

@@ -18,7 +18,9 @@ import { ansibleVersion } from '../variables/magic.js'
 import type { Run } from './state.js'
 
 /** Checks the settings, and reads what every command needs: plugins' folders, extra variables, the inventory. */
-export async function openRun(parts: Pick<Run, 'options' | 'sources' | 'modules' | 'workers' | 'emit'>): Promise<Run> {
+export async function openRun(
+  parts: Pick<Run, 'options' | 'sources' | 'modules' | 'workers' | 'agents' | 'emit'>,
+): Promise<Run> {
   const { options, sources, workers, modules, emit } = parts
   const { legacy, settings } = options
   const { config } = settings

@@ -1,5 +1,6 @@
 import type { ModuleRuntime } from '../../module/runtime.js'
 import { Workers } from '../../python/workers.js'
+import { Agents } from '../../remote/agents.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
 import type { Listener } from '../events.js'
@@ -28,20 +29,20 @@ export async function withRun<T>(
   listener: Listener,
   use: (run: Run) => T | Promise<T>,
 ): Promise<T> {
-  const workers = new Workers()
+  const [workers, agents] = [new Workers(), new Agents(options.env)]
   let sources: Sources | undefined
   try {
     const warn = (message: string): void => listener({ event: 'warning', message })
     sources = new Sources(await readVaultSecrets(options.vaultIds, { ...options, warn }), modules.secrets)
-    if (options.login.password) modules.secrets.add(options.login.password)
+    for (const each of [options.login.password, options.login.becomePassword]) if (each) modules.secrets.add(each)
     // An ad-hoc task is run to see its result, so that is shown as with -v.
     const emit = maskingEvents(listener, modules.secrets, sources, options.playbooks.length ? options.verbosity : 1)
-    return await use(await openRun({ options, sources, modules, workers, emit }))
+    return await use(await openRun({ options, sources, modules, workers, agents, emit }))
   } catch (error) {
     if (sources) maskError(error, modules.secrets, sources)
     throw options.signal.aborted ? new FatalError(messageOf(options.signal.reason), undefined, EXIT.interrupted) : error
   } finally {
-    await workers.close()
+    await Promise.all([workers.close(), agents.close()])
   }
 }
 

@@ -2,6 +2,7 @@ import type { Doubts } from '../../machine/doubts.js'
 import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Installs } from '../../python/install.js'
 import type { Workers } from '../../python/workers.js'
+import type { Agents } from '../../remote/agents.js'
 import type { Dict } from '../../values/value.js'
 import type { CustomStats, Emit, Tally } from '../events.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
@@ -68,6 +69,7 @@ export interface Run {
   modules: ModuleRuntime
   installs: Installs
   workers: Workers
+  agents: Agents
   controller: Controller
   plugins: Plugins
   pythonPlugins: PythonPlugins

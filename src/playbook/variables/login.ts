@@ -5,16 +5,21 @@ import { lineage, type Node } from '../model.js'
 import type { Config } from '../settings/config.js'
 import { layered, type Layer } from './layers.js'
 
-/** How Ansible would log in to a host. No local task does, but a playbook may read these as variables. */
+/** What the flags and settings say of logging in to a host. A playbook may read some of these as variables. */
 export interface Login {
   user: string | undefined
   password: string | undefined
   port: number | undefined
   timeout: number
   privateKey: string | undefined
+  sshCommonArgs?: string
+  sshExtraArgs?: string
+  becomeMethod?: string
+  becomePassword?: string
 }
 
 export const completeLogin = (given: Partial<Login> | undefined, config: Config): Login => ({
+  ...given,
   user: given?.user ?? config.get('DEFAULT_REMOTE_USER') ?? undefined,
   password: given?.password,
   port: config.get('DEFAULT_REMOTE_PORT') ?? undefined,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleActionSkip, AnsibleConnectionFailure
@@ -14,22 +15,20 @@ from ansible.plugins import loader as loaders
 from ansible.plugins.action import ActionBase
 from ansible.template import Templar
 
-from . import controller, link, versions
+from . import connections, controller, versions
 from .values import pack, unpack
-
-# Loaded here, so that a warm parent has them.
-loaders.connection_loader.get("local", class_only=True)
-loaders.shell_loader.get("ansible.builtin.sh", class_only=True)
 
 
 def execute_module(
     action: Any, module_name: str | None = None, module_args: Any = None, *_args: Any, **more: Any
 ) -> Any:
     task = action._task
-    result = link.ask(
+    result = connections.ask(
         "module",
         name=module_name or task.action,
         args=pack(task.args if module_args is None else module_args),
+        # synchronize swaps its connection for a local one.
+        isLocal=not hasattr(action._connection, "is_trueups"),
         isChecked=bool(task.check_mode),
         environment=pack(task.environment),
         ignoresUnknown=bool(more.get("ignore_unknown_opts")),
@@ -63,16 +62,10 @@ def assign(target: Any, attributes: dict[str, Any]) -> Any:
     return target
 
 
-def new_connection(play_context: Any) -> Any:
-    connection = loaders.connection_loader.get("local", play_context, None)
-    connection.set_options()
-    connection._shell.set_options()
-    return connection
-
-
 def run(
     name: str,
     attributes: Any,
+    target: Any,
     search_path: list[str],
     folders: Any,
     folder: str,
@@ -82,11 +75,11 @@ def run(
     task = new_task(unpack(attributes), search_path, loader)
     play_context = PlayContext()
     play_context.check_mode, play_context.diff, play_context.no_log = task.check_mode, task.diff, task.no_log
-    play_context.connection, play_context.remote_addr = "local", variables.get("ansible_host")
+    play_context.remote_addr = variables.get("ansible_host")
     action = controller.loader_of("action", folders).get(
         name,
         task=task,
-        connection=new_connection(play_context),
+        connection=connections.new_connection(play_context, target),
         play_context=play_context,
         loader=loader,
         templar=Templar(loader=loader, variables=variables),
@@ -102,7 +95,8 @@ def run(
     except AnsibleConnectionFailure as error:
         result = {"unreachable": True, "msg": str(error)}
     finally:
-        action.cleanup()
+        with contextlib.suppress(AnsibleConnectionFailure):
+            action.cleanup()
         loader.cleanup_all_tmp_files()
     if not isinstance(result, dict):
         raise TypeError(f"it returned a {type(result).__name__}. Return a dictionary")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import hashlib
 import importlib
 import json
 import os
@@ -33,8 +34,9 @@ def text_of(source: dict[str, Any]) -> bytes:
     )
 
 
-def warm(name: str) -> bool:
+def warm(name: str, env: dict[str, str]) -> bool:
     """Does the module's first imports, and runs none of its own code. False if a fork would lose threads."""
+    os.environ.update(env)
     source = imports.sources[name]
     tree = ast.parse(text_of(source), source["file"])
     compiled[name] = compile(tree, source["file"], "exec", dont_inherit=True)
@@ -60,10 +62,23 @@ def only_declares(statement: ast.stmt) -> bool:
     return isinstance(statement, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef))
 
 
-def run(name: str, arguments: str, switches: dict[str, Any], cwd: str | None) -> NoReturn:
-    try:
-        if cwd:
+def run(
+    name: str,
+    arguments: str,
+    switches: dict[str, Any],
+    cwd: str | None,
+    env: dict[str, str] | None = None,
+    precondition: dict[str, str] | None = None,
+) -> None:
+    """Returns only if the precondition does not hold."""
+    os.environ.update(env or {})
+    if cwd:
+        # Another user may have no way into the playbook's folder.
+        with contextlib.suppress(PermissionError):
             os.chdir(cwd)
+    if precondition and not has_content(**precondition):
+        return
+    try:
         limit_open_files(switches["rlimit_nofile"])
         give_arguments(json.loads(arguments), switches)
         run_as_main(name)
@@ -85,6 +100,16 @@ def limit_open_files(most: int) -> None:
             resource.setrlimit(
                 resource.RLIMIT_NOFILE, (most if hard == resource.RLIM_INFINITY else min(most, hard), hard)
             )
+
+
+def has_content(file: str, checksum: str) -> bool:
+    path, digest = os.path.expanduser(os.path.expandvars(file)), hashlib.sha1()
+    if os.path.islink(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as content:
+        for chunk in iter(lambda: content.read(1 << 20), b""):
+            digest.update(chunk)
+    return digest.hexdigest() == checksum
 
 
 def give_arguments(arguments: dict[str, Any], switches: dict[str, Any]) -> None:
@@ -113,7 +138,7 @@ def run_as_main(name: str) -> None:
     exec(compiled.get(name) or compile(text_of(source), loader.path, "exec", dont_inherit=True), vars(main))
 
 
-def main() -> NoReturn:
+def main() -> None:
     """For a job that may outlive the run: one module, with no line to trueup."""
     order = json.loads(sys.stdin.buffer.readline())
     imports.add(order.pop("sources"))

@@ -10,8 +10,10 @@ import { defaultsFor } from '../../load/module-defaults.js'
 import { ansiblesAction, ansiblesModule, resolveModule, unknownModule } from '../../load/module-names.js'
 import { listed } from '../../model.js'
 import { boolKeyword } from '../../run/keywords.js'
-import { invokeModule, isTaskChecked, requireLocalTarget } from '../../run/task/invoke-module.js'
+import { connectionAnswers, describeTarget } from '../../run/remote/connection.js'
+import { invokeModule } from '../../run/task/invoke-module.js'
 import { checkModeFor } from '../../run/task/lookup-context.js'
+import { isTaskChecked } from '../../run/task/modes.js'
 import { isSet } from '../../run/task/outcome.js'
 import { renderArguments, type TaskCall } from '../../run/task/task-call.js'
 import type { FoundPlugin } from '../plugins.js'
@@ -28,6 +30,7 @@ const CHOOSERS = /^ansible\.builtin\.(package|service)$/
 interface ModuleRequest {
   name: string
   args: Packed
+  isLocal: boolean
   isChecked: boolean
   environment: Packed
   ignoresUnknown: boolean
@@ -40,19 +43,21 @@ export async function runPythonAction(
   runJob?: JobRunner,
 ): Promise<Dict> {
   const { run, playRun, play, task, templar, signal } = call
-  await requireLocalTarget(call)
+  const { target } = call
   const isChecked = await isTaskChecked(call)
   const given = {
     attributes: pack(await attributesOf(call, args), trustOf(templar)),
+    target: target ? describeTarget(target) : null,
     search_path: call.context.searchPath(),
   }
   const foreign: ForeignTask = { name: task.action, args, files: call.context.files, use: {} }
-  const module = async (request: ModuleRequest): Promise<Packed> => {
+  const module = async (request: ModuleRequest): Promise<Packed | object> => {
     const answer = await runModule(plugin, request, call, runJob)
     foreign.hasUsedModule = true
-    return pack(answer)
+    return isSet(answer, 'unreachable') ? { unreachable: toText(answer.get('msg') ?? '') } : pack(answer)
   }
-  const caller = { isCensored: () => call.isCensored, answers: { ...answersFrom(templar), module } }
+  const connection = target && (await connectionAnswers(call, target))
+  const caller = { isCensored: () => call.isCensored, answers: { ...answersFrom(templar), ...connection, module } }
   const guard = { ...foreign, mode: checkModeFor(playRun, isChecked), cwd: play.folder, signal }
   learnSecretObjects(run.modules.secrets, args)
   await run.modules.reactions.awaitAll(signal)
@@ -93,12 +98,13 @@ async function runModule(
   const defaults = CHOOSERS.test(plugin.name) ? defaultsFor({ ...task, action: found }, playRun) : []
   const args = new Map([...(await renderArguments(call, defaults, [])), ...asDict(unpack(request.args))])
   const { arguments: schema, gathersArgumentsIn } = await run.modules.registry.load(found)
-  const fits = gathersArgumentsIn ?? [...args.keys()].every(key => canonicalName(schema, String(key)))
+  const target = request.isLocal ? undefined : call.target
+  const fits = target ?? gathersArgumentsIn ?? [...args.keys()].every(key => canonicalName(schema, String(key)))
   const entries = listed(unpack(request.environment)).flatMap(each => (isDict(each) ? [...each] : []))
-  const env = { ...run.options.env, ...Object.fromEntries(entries.map(([key, value]) => [key, toText(value)])) }
-  const own: TaskCall = { ...call, isChecked: request.isChecked, env, isUnsupported: false }
+  const env = Object.fromEntries(entries.map(([key, value]) => [String(key), toText(value)]))
+  const own: TaskCall = { ...call, target, isChecked: request.isChecked, env, isUnsupported: false }
   const invoke = async (name: string): Promise<Dict> => {
-    const isLenient = request.ignoresUnknown && (name !== found || gathersArgumentsIn)
+    const isLenient = request.ignoresUnknown && (target || name !== found || gathersArgumentsIn)
     const given = isLenient ? new Map(args).set('_ansible_ignore_unknown_opts', true) : args
     const result = await invokeModule(own, name, given, runJob)
     return result.has('invocation') ? result : result.set('invocation', dictOf({ module_args: args }))

@@ -1,3 +1,4 @@
+import type { Templar } from '../../../templating/templar.js'
 import { InputError } from '../../../values/input-error.js'
 import { toText } from '../../../values/text.js'
 import { Computed, dictOf, type Value } from '../../../values/value.js'
@@ -5,7 +6,12 @@ import { settersOf } from '../../model.js'
 import { hostVariables, prepareVariables, variablesFor, varsDict } from '../../variables/precedence.js'
 import { inherited } from '../keywords.js'
 import { stateOf, type HostState } from '../state.js'
+import { templarFor } from './lookup-context.js'
 import type { TaskCall } from './task-call.js'
+
+/** Sees the variables of the host that the module runs on. */
+export const targetTemplar = ({ playRun, task, templar, delegate, loopVariables }: TaskCall): Templar =>
+  delegate ? templarFor(playRun, task, delegate).with(loopVariables) : templar
 
 /** Finds the host that `delegate_to` names, and gives the task the variables that come with one. */
 export async function findDelegate(call: TaskCall): Promise<HostState | undefined> {

@@ -1,11 +1,15 @@
 import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { JobRunner } from '../../../machine/processes/processes.js'
+import type { Target } from '../../../remote/target.js'
+import { toText } from '../../../values/text.js'
 import { dictOf, type Dict } from '../../../values/value.js'
-import { runAction } from '../../actions/define.js'
+import { runAction, type Action } from '../../actions/define.js'
 import { findAction } from '../../actions/index.js'
 import { startJob } from '../jobs/job.js'
 import { boolKeyword, numberKeyword } from '../keywords.js'
+import { findTarget } from '../remote/target.js'
+import { targetTemplar } from './delegate.js'
 import { invokeModule } from './invoke-module.js'
 import { failedOutcome, isSet, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
@@ -14,6 +18,7 @@ import { LONGEST_MS, callWithin, timeoutOf } from './timeout.js'
 /** Calls the module or action once, within `timeout` and `async`. Whatever goes wrong in it is a failed result. */
 export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
   const { run, task, templar } = call
+  call.target = await targetOf(call, args)
   const background = await numberKeyword(task, 'async', templar)
   const seconds = background || (await timeoutOf(call))
   const work = (runJob?: JobRunner): Promise<Outcome> =>
@@ -33,17 +38,12 @@ export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
 }
 
 async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise<Outcome> {
-  const { plugin } = call.task
   const action = findAction(call.task.action)
   try {
     // An action has no diff to show, but a wrong value fails it as it does a module.
     if (action && call.task.keywords.has('diff')) await boolKeyword(call.task, 'diff', call.templar)
     call.isUnsupported = false
-    const own = await (plugin
-      ? (await import('../../plugins/python/action.js')).runPythonAction(plugin, args, call, runJob)
-      : action
-        ? runAction(action, args, call)
-        : invokeModule(call, call.task.action, args, runJob))
+    const own = await perform(call, action, args, runJob)
     const result = call.isUnsupported
       ? ((await (await import('../../plugins/python/action.js')).runAnsiblesOwn(args, call, runJob)) ?? own)
       : own
@@ -55,6 +55,25 @@ async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise
   } catch (error) {
     return failedOutcome(error)
   }
+}
+
+async function perform(call: TaskCall, action: Action | undefined, args: Dict, runJob?: JobRunner): Promise<Dict> {
+  const { target, task } = call
+  if (target) return (await import('../remote/task.js')).runRemoteTask(call, target, args)
+  if (task.plugin)
+    return (await import('../../plugins/python/action.js')).runPythonAction(task.plugin, args, call, runJob)
+  return action ? runAction(action, args, call) : invokeModule(call, task.action, args, runJob)
+}
+
+/** The other actions of ours touch no host. */
+const ON_A_HOST = ['template', 'fetch', 'gather_facts', 'async_status']
+
+function targetOf(call: TaskCall, args: Dict): Promise<Target | undefined> | undefined {
+  const { run, task, host, delegate } = call
+  const { action: name } = task
+  const isHere = !task.plugin && (findAction(name) ? !ON_A_HOST.includes(name) : name === 'pause')
+  if (isHere || (name === 'async_status' && run.jobs.has(toText(args.get('jid') ?? '')))) return undefined
+  return findTarget(task, (delegate ?? host).name, targetTemplar(call), run)
 }
 
 /** Waits, unless the run is interrupted first. */

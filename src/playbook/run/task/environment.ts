@@ -3,10 +3,16 @@ import { OMIT, UndefinedError, isDict, typeName, type Value } from '../../../val
 import { listed, settersOf } from '../../model.js'
 import type { TaskCall } from './task-call.js'
 
-/** The process's environment, with each `environment` from the play inwards laid over it. */
-export async function environmentOf({ run, task, templar }: TaskCall): Promise<NodeJS.ProcessEnv> {
+/** The process's environment, with the task's laid over it. */
+export async function environmentOf(call: TaskCall): Promise<NodeJS.ProcessEnv> {
+  const { env } = call.run.options
+  return settersOf(call.task, 'environment').length || call.env ? { ...env, ...(await ownEnvironmentOf(call)) } : env
+}
+
+/** Each `environment`, from the play inwards. */
+export async function ownEnvironmentOf({ run, task, templar, env }: TaskCall): Promise<Record<string, string>> {
+  if (env) return env
   const written = settersOf(task, 'environment').flatMap(({ keywords }) => listed(keywords.get('environment')))
-  if (written.length === 0) return run.options.env
 
   // An entry may build on facts that are yet to be gathered. Ansible leaves it out and keeps the others.
   const render = (value: Value): Promise<Value> =>
@@ -30,5 +36,5 @@ export async function environmentOf({ run, task, templar }: TaskCall): Promise<N
       }
     }
   }
-  return { ...run.options.env, ...Object.fromEntries(entries) }
+  return Object.fromEntries(entries)
 }

@@ -8,26 +8,27 @@ import type { Dict, Value } from '../../../values/value.js'
 import { foldersFor } from '../../lookups/define.js'
 import { listed } from '../../model.js'
 import { renderTemplateArgument } from '../../template-argument.js'
-import { boolKeyword } from '../keywords.js'
+import { targetTemplar } from './delegate.js'
 import { environmentOf } from './environment.js'
-import { checkModeFor, templarFor } from './lookup-context.js'
-import { requireLocal } from './require-local.js'
+import { checkModeFor } from './lookup-context.js'
+import { isTaskChecked, isTaskDiffed } from './modes.js'
 import type { TaskCall } from './task-call.js'
 
 /** Runs a module under the task's keywords. */
 export async function invokeModule(call: TaskCall, name: string, args: Dict, runJob?: JobRunner): Promise<Dict> {
   const { run, play, playRun, task, templar, host, context } = call
-  if (name !== 'pause') await requireLocalTarget(call)
+  if (call.target)
+    return (await (await import('../remote/module.js')).runOnTarget(call, call.target, name, args)) ?? new Map()
   const isChecked = await isTaskChecked(call)
   const result = await run.modules.invoke(name, args, {
     checkMode: checkModeFor(playRun, isChecked),
     doubts: call.doubts,
-    diffMode: (await boolKeyword(task, 'diff', templar)) ?? run.options.diff,
+    diffMode: await isTaskDiffed(call),
     signal: call.signal,
     runJob,
     // A task with retries must repeat a request that timed out.
     task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : call.started,
-    env: call.env ?? (await environmentOf(call)),
+    env: await environmentOf(call),
     cwd: play.folder,
     searchFolders: foldersFor(context.searchPath(), 'files'),
     decrypt: run.sources.decrypt,
@@ -35,7 +36,7 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
     ownSecrets: run.modules.secrets.of(call.started),
     noLog: call.isCensored,
     onUnsupported: () => void (call.isUnsupported = true),
-    interpreterFor: language => interpreterFor(call, name, language, targetOf(call)),
+    interpreterFor: language => interpreterFor(call, name, language, targetTemplar(call)),
     renderTemplates: given => renderTemplateArgument(given, context, templar),
     progress: message => {
       if (!call.isCensored) run.emit({ event: 'progress', task: call.started, host: host.name, message })
@@ -43,16 +44,6 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
   })
   return fromJson(result) as Dict
 }
-
-/** Sees the variables of the host that the module runs on. */
-const targetOf = ({ playRun, task, templar, delegate, loopVariables }: TaskCall): Templar =>
-  delegate ? templarFor(playRun, task, delegate).with(loopVariables) : templar
-
-export const requireLocalTarget = (call: TaskCall): Promise<void> =>
-  requireLocal(call.task, (call.delegate ?? call.host).name, targetOf(call), call.run.options)
-
-export const isTaskChecked = async ({ isChecked, run, task, templar }: TaskCall): Promise<boolean> =>
-  isChecked ?? (await boolKeyword(task, 'check_mode', templar)) ?? run.options.check
 
 async function interpreterFor(
   { run }: TaskCall,

@@ -1,4 +1,5 @@
 import type { Doubts } from '../../../machine/doubts.js'
+import type { Target } from '../../../remote/target.js'
 import { present } from '../../../templating/convert.js'
 import type { Host } from '../../../templating/engine.js'
 import type { Templar } from '../../../templating/templar.js'
@@ -39,7 +40,9 @@ export interface TaskCall {
   /** For an action that runs modules of the user's choice: what a name means here, and its `module_defaults`. */
   findModule?: (name: string) => { action: string; defaults: Value[] }
   /** In place of the task's `environment`, for a module that an action calls. */
-  env?: NodeJS.ProcessEnv
+  env?: Record<string, string>
+  /** Set if the task runs on another host, or as another user. */
+  target?: Target | undefined
   /** Set when one of our modules is asked for a feature that it lacks. */
   isUnsupported?: boolean
   /** Set by `set_fact` with `cacheable`. */

@@ -1,0 +1,78 @@
+import fs from 'node:fs'
+import type { Session } from '../../../python/process.js'
+import { Shell, type Ran } from '../../../remote/shell.js'
+import { Unreachable, type Target } from '../../../remote/target.js'
+import { InputError } from '../../../values/input-error.js'
+import type { TaskCall } from '../task/task-call.js'
+import { launchFor } from './launch.js'
+
+/** A larger file is streamed down a pipe of its own. */
+const MOST_BYTES_BY_AGENT = 2 ** 20
+
+/** What worker/connections.py needs to describe the target to an action plugin. */
+export function describeTarget({ host, connection, become }: Target): object {
+  const ssh = connection.kind === 'ssh' ? connection : undefined
+  const isUnprivileged = become && become.user !== 'root'
+  return {
+    context: {
+      connection: connection.kind,
+      remote_addr: ssh?.address ?? host,
+      remote_user: ssh?.user ?? null,
+      port: ssh?.port ?? null,
+      private_key_file: ssh?.key ?? null,
+      become: Boolean(become),
+      become_user: become?.user ?? null,
+      become_method: become?.method ?? null,
+    },
+    // Ansible expands `~` for this user.
+    options: {
+      host: ssh?.address ?? host,
+      remote_user: become?.user ?? ssh?.user,
+      ssh_args: ssh?.args.join(' '),
+      ssh_common_args: ssh?.moreArgs.join(' '),
+    },
+    // A service's account often has no home.
+    shell: isUnprivileged ? { remote_tmp: '/var/tmp' } : {},
+  }
+}
+
+/** Carries out what an action plugin asks of its connection: by the agent if one is running, which saves a login. */
+export async function connectionAnswers(call: TaskCall, target: Target): Promise<NonNullable<Session['answers']>> {
+  const { run, signal } = call
+  const shell = new Shell(target, run.options.env, signal)
+  const { launch } = await launchFor(call, target)
+  // A raw line may remove Python, or stop every process of its user.
+  const hasAgent = (): boolean => call.task.action !== 'raw' && run.agents.has(launch)
+  const byAgent = async (name: string, args: object): Promise<unknown> => {
+    const answer = await run.agents.run(launch, { key: 'shell', task: { call: `shell.${name}`, args } }, { signal })
+    if ('value' in answer) return answer.value
+    throw new InputError('error' in answer ? answer.error : `The command was ended on ${target.host}.`)
+  }
+  const encoded = ({ rc, stdout, stderr }: Ran): object => ({
+    rc,
+    stdout: stdout.toString('base64'),
+    stderr: stderr.toString('base64'),
+  })
+  return {
+    exec: ({ line, data }: { line: string; data: string }) =>
+      orUnreachable(
+        hasAgent()
+          ? byAgent('run', { line, data, in_login_shell: !target.become })
+          : shell.run(line, data ? Buffer.from(data, 'base64') : undefined).then(encoded),
+      ),
+    put: ({ local, remote }: { local: string; remote: string }) =>
+      orUnreachable(
+        hasAgent() && fs.statSync(local).size <= MOST_BYTES_BY_AGENT
+          ? byAgent('put', { file: remote, data: fs.readFileSync(local, 'base64') })
+          : shell.put(local, remote),
+      ),
+    fetch: ({ local, remote }: { local: string; remote: string }) => orUnreachable(shell.fetch(remote, local)),
+    reset: () => run.agents.reset(target),
+  }
+}
+
+const orUnreachable = (work: Promise<unknown>): Promise<unknown> =>
+  work.catch((error: unknown) => {
+    if (error instanceof Unreachable) return { unreachable: error.message }
+    throw error
+  })

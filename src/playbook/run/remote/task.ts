@@ -1,0 +1,41 @@
+import { INSTALL_ADVICE } from '../../../python/install.js'
+import type { Target } from '../../../remote/target.js'
+import { InputError } from '../../../values/input-error.js'
+import type { Dict } from '../../../values/value.js'
+import { runAction } from '../../actions/define.js'
+import { findAction } from '../../actions/index.js'
+import { templateBy } from '../../actions/template.js'
+import { findPlugin, fullNameOf } from '../../load/routing.js'
+import { runPythonAction } from '../../plugins/python/action.js'
+import { invokeModule } from '../task/invoke-module.js'
+import type { TaskCall } from '../task/task-call.js'
+import { copyIfPresent } from './copy.js'
+import { ansiblesName } from './module.js'
+
+/** Runs a task on another host, or as another user. Modules and their actions are Ansible's there. */
+export async function runRemoteTask(call: TaskCall, target: Target, args: Dict): Promise<Dict> {
+  const { action: name, plugin } = call.task
+  if (plugin) return runPythonAction(plugin, args, call)
+  const own = findAction(name)
+  if (own && name === 'gather_facts') return runAction(own, args, call)
+  if (name === 'copy') return copy(call, target, args)
+  if (name === 'template') return templateBy(rendered => copy(call, target, rendered), args, call)
+  // Their actions only call the module, so that is done at once.
+  if (name === 'command' || name === 'shell')
+    return invokeModule(call, 'command', name === 'shell' ? new Map(args).set('_uses_shell', true) : args)
+  return byAnsible(own ? fullNameOf(name) : ansiblesName(name, call.run), args, call, name)
+}
+
+function byAnsible(full: string, args: Dict, call: TaskCall, name: string): Promise<Dict> {
+  const { run } = call
+  if (!run.installs.first)
+    throw new InputError(`Tasks on another host, or as another user, need Ansible. ${INSTALL_ADVICE}`)
+  const { actionPlugin } = findPlugin('module', full, { run }, () => false)
+  const action = findPlugin('action', actionPlugin ?? full, { run }, () => false)
+  return action.file
+    ? runPythonAction({ name: action.name, file: action.file }, args, call)
+    : invokeModule(call, name, args)
+}
+
+const copy = async (call: TaskCall, target: Target, args: Dict): Promise<Dict> =>
+  (await copyIfPresent(call, target, args)) ?? byAnsible('ansible.builtin.copy', args, call, 'copy')

@@ -1,0 +1,98 @@
+import fs from 'node:fs'
+import type { Readable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import { quote } from 'shlex'
+import type { Pipe } from '../machine/processes/pipe.js'
+import { InputError } from '../values/input-error.js'
+import { LIMITS } from '../values/limits.js'
+import { openPipe, startLine } from './pipe.js'
+import { Unreachable, type Target } from './target.js'
+
+export interface Ran {
+  rc: number
+  stdout: Buffer
+  stderr: Buffer
+}
+
+/** Commands and files on a target, each by a pipe of its own. It needs no Python there. */
+export class Shell {
+  constructor(
+    private readonly target: Target,
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async run(line: string, input?: Buffer): Promise<Ran> {
+    const { target, env, signal } = this
+    signal.throwIfAborted()
+    const pipe = target.become || input ? await openPipe(target, line, env, signal) : startLine(target, line, env)
+    pipe.stdin.end(input)
+    return this.finish(pipe, collect(pipe.stdout, pipe))
+  }
+
+  async put(local: string, remote: string): Promise<void> {
+    const file = await fs.promises.open(local)
+    try {
+      const pipe = await openPipe(this.target, `cat > ${quote(remote)}`, this.env, this.signal)
+      // If the far end has failed, its own words say why.
+      const sent = pipeline(file.createReadStream(), pipe.stdin).catch((error: Error) => error)
+      check(await this.finish(pipe, collect(pipe.stdout, pipe)), `write ${remote}`)
+      const error = await sent
+      if (error) throw error
+    } finally {
+      await file.close()
+    }
+  }
+
+  /** The local file is replaced only once the whole has come. */
+  async fetch(remote: string, local: string): Promise<void> {
+    const pipe = await openPipe(this.target, `cat < ${quote(remote)}`, this.env, this.signal)
+    pipe.stdin.end()
+    const draft = `${local}.${process.pid}.${++drafts}.part`
+    try {
+      const mode = fs.statSync(local, { throwIfNoEntry: false })?.mode
+      const received = pipeline(pipe.stdout, fs.createWriteStream(draft, { mode })).then(() => Buffer.alloc(0))
+      check(await this.finish(pipe, received), `read ${remote}`)
+      fs.renameSync(draft, local)
+    } finally {
+      pipe.stop()
+      fs.rmSync(draft, { force: true })
+    }
+  }
+
+  private async finish(pipe: Pipe, output: Promise<Buffer>): Promise<Ran> {
+    const stop = (): void => pipe.stop()
+    this.signal.addEventListener('abort', stop)
+    try {
+      const [rc, stdout, stderr] = await Promise.all([pipe.ended, output, collect(pipe.stderr, pipe)])
+      this.signal.throwIfAborted()
+      const { kind } = this.target.connection
+      if (kind === 'ssh' && rc === 255)
+        throw new Unreachable(`Failed to connect to the host via ssh: ${stderr.toString().trim()}`)
+      return { rc, stdout, stderr }
+    } finally {
+      this.signal.removeEventListener('abort', stop)
+    }
+  }
+}
+
+let drafts = 0
+
+function check({ rc, stderr }: Ran, what: string): void {
+  if (rc !== 0) throw new InputError(`Cannot ${what}: ${stderr.toString().trim() || `status ${rc}`}`)
+}
+
+function collect(stream: Readable, pipe: Pipe): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = []
+    let size = 0
+    stream.on('close', () => resolve(Buffer.concat(chunks)))
+    stream.on('data', (chunk: Buffer) => {
+      if ((size += chunk.length) <= LIMITS.textLength) return void chunks.push(chunk)
+      pipe.stop()
+      reject(new InputError(`The command printed over ${LIMITS.textLength / 2 ** 20} MiB. Send that to a file.`))
+    })
+    if (stream.closed) resolve(Buffer.alloc(0))
+    stream.resume()
+  })
+}

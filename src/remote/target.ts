@@ -1,0 +1,59 @@
+import { InputError } from '../values/input-error.js'
+
+/** Where a task runs, and as whom, when that is not here as ourselves. */
+export interface Target {
+  /** The inventory's name for it. */
+  host: string
+  connection: Ssh | Pod | { kind: 'local' }
+  become?: Become
+}
+
+export interface Ssh {
+  kind: 'ssh'
+  program: string
+  address: string
+  port?: number
+  user?: string
+  key?: string
+  password?: string
+  timeout: number
+  checksHostKey: boolean
+  /** How often a login that fails is tried again. */
+  retries: number
+  /** `ssh_args`, which beat our options, since ssh keeps the first value of each. */
+  args: string[]
+  /** `ssh_common_args` and `ssh_extra_args`. */
+  moreArgs: string[]
+  controlFolder: string
+  /** As in Ansible, `%(directory)s` stands for the folder, and `%%` for ssh's `%`. */
+  controlPath?: string
+}
+
+export interface Pod {
+  kind: 'kubectl'
+  program: string
+  pod: string
+  container?: string
+  /** Those that choose the cluster and the namespace. */
+  flags: string[]
+  env: Record<string, string>
+}
+
+export interface Become {
+  method: 'sudo' | 'su'
+  program: string
+  user: string
+  flags: string[]
+  password?: string
+  /** How long to wait for its prompt, in seconds. */
+  timeout: number
+}
+
+/** A program to start on this machine. */
+export interface Command {
+  words: string[]
+  env?: Record<string, string>
+}
+
+/** The host could not be logged in to, or its connection broke. */
+export class Unreachable extends InputError {}
