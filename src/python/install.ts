@@ -66,7 +66,9 @@ export class Installs {
 
   /** The first of Ansible's list that starts here. A version manager leaves shims that do not. */
   discover(install: Install): string[] {
-    this.discovered ??= discoverable(install).find(name => this.onPath(name).length && this.output([name, '-c', 'print(1)']))
+    this.discovered ??= discoverable(install).find(
+      name => this.onPath(name).length && this.output([name, '-c', 'print(1)']),
+    )
     return this.discovered ? [this.discovered] : install.python
   }
 

@@ -12,9 +12,13 @@ if (ansibleBin && !fs.existsSync(path.join(ansibleBin, 'ansible-playbook')))
 /** For a test's options: `t.test(name, { skip }, ...)`. */
 export const skip = !ansibleBin && 'needs Ansible: put it on PATH, or set TRUEUP_TEST_ANSIBLE to its bin folder'
 
+/** A script under the name that each release of ansible-core looks for first. */
+export const asNewestPython = (script, folder = '.') =>
+  Object.fromEntries([12, 13, 14].map(minor => [`${folder}/python3.${minor}`, script]))
+
 /** Discovery takes the newest Python on PATH by name. Here that leads to Ansible's own, whatever else the machine has. */
 const python = path.join(ansibleBin ?? '', 'python3')
-const newest = ansibleBin && fs.existsSync(python) && folderWith({ 'python3.14': `#!/bin/sh\nexec '${python}' "$@"\n` })
+const newest = ansibleBin && fs.existsSync(python) && folderWith(asNewestPython(`#!/bin/sh\nexec '${python}' "$@"\n`))
 
 /** For the `env` option of `play`, `runHere` and the like. It leaves out the collections in the user's home. */
 export const ansibleEnv = {

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { ansibleEnv, skip } from '../../support/ansible.js'
+import { ansibleEnv, asNewestPython, skip } from '../../support/ansible.js'
 import { playOn, project, show } from '../../support/project.js'
 
 t.test('a Python module runs under the chosen interpreter, which needs no Ansible', { skip }, async t => {
@@ -9,7 +9,7 @@ t.test('a Python module runs under the chosen interpreter, which needs no Ansibl
     'library/who.py': `import os
 from ansible.module_utils.basic import AnsibleModule
 AnsibleModule({}).exit_json(who=os.environ['WHO'])`,
-    'bin/python3.14': wrapper('discovered'),
+    ...asNewestPython(wrapper('discovered'), 'bin'),
     'bin/setting': wrapper('setting'),
     'bin/variable': wrapper('variable'),
     'play.yml': [playOn('all', ...call(), ...call({ ansible_python_interpreter: '{{ playbook_dir }}/bin/variable' }))],

@@ -4,27 +4,26 @@ import { toText } from '../../../values/text.js'
 import { Template, dictOf, isDict, isLazy, type Dict, type Value } from '../../../values/value.js'
 import { lineage, listed, ownNameOf, varsOf } from '../../model.js'
 import { accumulated, boolKeyword, inherited, labelOf, numberKeyword } from '../../run/keywords.js'
-import { environmentOf } from '../../run/task/environment.js'
-import { isTaskChecked } from '../../run/task/invoke-module.js'
+import { ownEnvironmentOf } from '../../run/task/environment.js'
+import { isTaskChecked, isTaskDiffed } from '../../run/task/modes.js'
 import type { TaskCall } from '../../run/task/task-call.js'
 
 const FLAGS = ['become', 'run_once', 'ignore_errors', 'ignore_unreachable', 'delegate_facts']
 
 /** The attributes of Ansible's task, role and play, for worker/actions.py. */
 export async function attributesOf(call: TaskCall, args: Dict): Promise<Dict> {
-  const { run, play, task, templar } = call
+  const { play, task, templar } = call
   const { role, location } = task
-  const env = Object.entries(await environmentOf(call)).filter(([name, value]) => value !== run.options.env[name])
   const own = dictOf({
     name: await labelOf(task.keywords.get('name') ?? '', templar),
     action: task.spelling,
     args,
     check_mode: await isTaskChecked(call),
-    diff: (await boolKeyword(task, 'diff', templar)) ?? run.options.diff,
+    diff: await isTaskDiffed(call),
     no_log: call.isCensored,
     async_val: (await numberKeyword(task, 'async', templar)) ?? 0,
     delegate_to: call.delegate?.name,
-    environment: [dictOf(Object.fromEntries(env))],
+    environment: [dictOf(await ownEnvironmentOf(call))],
     // A keyword that cannot be rendered yet is no reason for the action to fail.
     tags: await accumulated(task, 'tags', templar).catch(() => []),
     become_user: (await inherited(task, 'become_user', templar).catch(() => undefined))?.value,
