@@ -68,7 +68,10 @@ export class InventoryVars {
       ...questionsAbout(folders, 'host', [host.name]),
     ])
     const all = questionsAbout(folders, 'group', ['all'])
-    return this.plugins.task.fetch(run, [...all, ...questions], playFolders.at(-1)).then(() => {
+    const { task } = this.plugins
+    return task.fetch(run, [...all, ...questions], playFolders.at(-1)).then(async () => {
+      // Under the free strategy, another host may have included such a role meanwhile.
+      if (task !== this.plugins.task) return this.prepare(run, hosts, playFolders)
       for (const { host, groups } of due) {
         this.prepared.set(host, { stamp, groups })
         this.known.delete(host)
