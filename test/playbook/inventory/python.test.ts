@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { ansibleEnv, skip, skipUnless } from '../../support/ansible.js'
+import { matches } from '../../support/assertions.js'
 import { trueup } from '../../support/command.js'
 import { playOn, project, show } from '../../support/project.js'
 
@@ -116,7 +117,7 @@ t.test("a plugin's cache is used until it is flushed or the inventory is refresh
     cwd: folder,
     env: ansibleEnv,
   })
-  t.match(flushed.stdout, /"d"|- d$/m)
+  matches(t, flushed.stdout, /"d"|- d$/m)
 })
 
 t.test('a source that its plugin fails on adds no host, and stops the run if a setting says so', { skip }, async t => {
@@ -128,7 +129,7 @@ t.test('a source that its plugin fails on adds no host, and stops the run if a s
   })
   const { status, shown, warnings } = await run(ansibleEnv, { inventory: ['cloud.yml', 'typo.yml', 'x,'] })
   t.strictSame([status, shown, warnings.length], [0, [['x']], 2])
-  t.match(warnings, [
+  matches(t, warnings, [
     /cloud\.yml is not read.*KeyError: 'token' \(.*cloud\.py:\d+\)/,
     /no inventory plugin 'my.infra.clod'/,
   ])
@@ -136,7 +137,7 @@ t.test('a source that its plugin fails on adds no host, and stops the run if a s
     { ...ansibleEnv, ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: '1' },
     { inventory: ['cloud.yml'] },
   )
-  t.match(strict, { status: 1, errors: [/KeyError/] })
+  matches(t, strict, { status: 1, errors: [/KeyError/] })
 })
 
 t.test("the user's own plugin takes its turn among the enabled ones", { skip }, async t => {

@@ -5,6 +5,7 @@ import t from 'tap'
 import which from 'which'
 import { isSecretStore } from '../../../src/playbook/plugins/python/secret-stores.js'
 import { ansibleEnv, realAnsible, skip, skipUnless } from '../../support/ansible.js'
+import { matches } from '../../support/assertions.js'
 import { folderWith } from '../../support/command.js'
 import { playOn, project, runHere, show } from '../../support/project.js'
 
@@ -70,7 +71,7 @@ t.test('what community.sops decrypts reaches tasks, and no diff or message', { s
     'hidden-1-group hidden-0-derived hidden-2-host hidden-3-lookup hidden-4-encoded hidden-5-filter hidden-6-loaded {{ 2 + 2 }} 4 2',
   )
   t.strictSame(run.output.match(/hidden-\d/g), null)
-  t.match(run.output, /\+\*{8} \*{8}/, 'the diff is shown')
+  matches(t, run.output, /\+\*{8} \*{8}/, 'the diff is shown')
   t.strictSame(
     run.results.slice(-2).map(each => each.status),
     ['changed', 'ok'],

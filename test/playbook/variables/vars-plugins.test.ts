@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { ansibleEnv, skip } from '../../support/ansible.js'
+import { matches } from '../../support/assertions.js'
 import { trueup } from '../../support/command.js'
 import { playOn, project, show } from '../../support/project.js'
 
@@ -91,7 +92,10 @@ t.test('one process answers for all hosts, and is asked only about those that ar
   })
   t.strictSame(await run(ansibleEnv, { inventory: ['hosts'] }), { ...QUIET, shown: [1] })
   const failed = await run(ansibleEnv, { inventory: ['hosts'], playbook: 'prod.yml' })
-  t.match(failed, { status: 1, errors: [/vars plugin 'mine' failed: ZeroDivisionError.*\(vars_plugins\/mine\.py:9\)/] })
+  matches(t, failed, {
+    status: 1,
+    errors: [/vars plugin 'mine' failed: ZeroDivisionError.*\(vars_plugins\/mine\.py:9\)/],
+  })
   t.equal(fs.existsSync(at('vars_plugins/__pycache__')), false)
 })
 
