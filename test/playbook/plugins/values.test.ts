@@ -99,7 +99,7 @@ t.test('a trusted template in an answer is rendered, and data is not', { skip: a
 - assert:
     that:
       - first == 2 and kept == data and both == 'found ' ~ data
-      - lookup('look', "[v['looked'], v['data']]") == ['found', data]
+      - lookup('look', "(v['looked'], v['data'])") | list == ['found', data]
       - lookup('look', "self._templar.environment.from_string('{' + '{ n.k }}').render(n=dict(k='in'))") == 'in'`)
   t.equal(status, 0, output)
 })

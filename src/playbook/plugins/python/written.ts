@@ -1,5 +1,5 @@
 import { pack, unpack, type Packed } from '../../../python/values.js'
-import { Encrypted, Template, fromKey, isDict, toKey, type Value } from '../../../values/value.js'
+import { Encrypted, Template, fromKey, isDict, toKey, tuple, type Value } from '../../../values/value.js'
 import type { Sources } from '../../sources.js'
 
 // Variables as a file has them: a template is not rendered, and a `!vault` value is not decrypted.
@@ -22,6 +22,8 @@ export function unpackWritten(packed: Packed, sources: Sources): Value {
       return sources.parseYaml(`!vault ${JSON.stringify(packed[1])}`, "a Python plugin's vault value")
     case 'list':
       return packed[1].map(item => unpackWritten(item, sources))
+    case 'tuple':
+      return tuple(packed[1].map(item => unpackWritten(item, sources)))
     case 'dict':
       return new Map(packed[1].map(([key, item]) => [toKey(unpack(key)), unpackWritten(item, sources)]))
     default:
