@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import path from 'node:path'
 import type { RegistryEntry } from '../../module/registry.js'
 import { INSTALL_ADVICE } from '../../python/install.js'
@@ -144,9 +145,12 @@ function powerShellModule(name: string, { run, reach }: Search): ActionRef | und
 const nameOf = (name: string, run: Run): string =>
   run.modules.registry.ownEntry(name) ? `ansible.legacy.${name}` : name
 
-function withPlugin({ name }: ActionRef, plugin: NonNullable<Task['plugin']>, run: Run): ActionRef {
-  if (run.installs.first) return { name, plugin }
-  return { name, plugin, refusal: `The action plugin ${plugin.file} needs ansible-core. ${INSTALL_ADVICE}` }
+function withPlugin({ name, freeForm }: ActionRef, plugin: NonNullable<Task['plugin']>, run: Run): ActionRef {
+  if (/^\s+supports_raw_params\b.*= *True/m.test(fs.readFileSync(plugin.file, 'latin1')))
+    freeForm ??= run.modules.registry.ownEntry('command')?.freeForm
+  const found = freeForm ? { name, plugin, freeForm } : { name, plugin }
+  if (run.installs.first) return found
+  return { ...found, refusal: `The action plugin ${plugin.file} needs ansible-core. ${INSTALL_ADVICE}` }
 }
 
 const ownNames = (run: Run): string[] => [

@@ -8,6 +8,7 @@ import { memberOf, membersOf, scalarsIn } from '../../values/members.js'
 import { tryParseJson } from '../../values/try-parse-json.js'
 import type { Dict } from '../../values/value.js'
 
+export const HIDDEN_ARGUMENT = 'VALUE_SPECIFIED_IN_NO_LOG_PARAMETER'
 const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception|add_host|add_group)$)/
 
 /** Reads what a user's module printed. `inspect` sees it before its internal keys are dropped. */
@@ -32,6 +33,8 @@ export function resultOf(
   for (const warning of listAt(answer, 'warnings')) ctx.warn(warningText(warning))
 
   inspect?.(answer)
+  // Since ansible-core 2.19 a module that ends with an exception may say why only there.
+  const reason = textAt(answer, 'exception', 'event', 'msg')
   // It is edited in place, since a copy would lose its floats and its order of keys.
   const result: ModuleResult = answer
   for (const key of Object.keys(result)) if (INTERNAL_KEYS.test(key)) result[key] = undefined
@@ -41,7 +44,7 @@ export function resultOf(
   }
   if (result.deprecations) result.deprecations = listAt(answer, 'deprecations').map(deprecationOf)
   if (result.rc !== undefined && result.rc !== 0 && result.rc !== '0') result.failed ??= true
-  if (result.failed) result.msg ??= 'The module failed, and gave no message.'
+  if (result.failed) result.msg ??= reason ?? 'The module failed, and gave no message.'
   for (const key of ['stdout', 'stderr']) {
     const text = result[key]
     if (typeof text === 'string' || text === null) result[`${key}_lines`] ??= splitLines(text ?? '')
@@ -52,7 +55,7 @@ export function resultOf(
 /** A module echoes its arguments with those that it declares `no_log` blanked, which tells us that they are secret. */
 export function learnHiddenArguments(answer: JsonObject, args: Dict, ctx: Pick<ModuleContext, 'markSecret'>): void {
   const learn = (echoed: unknown, given: unknown): void => {
-    if (echoed === 'VALUE_SPECIFIED_IN_NO_LOG_PARAMETER') for (const [, text] of scalarsIn(given)) ctx.markSecret(text)
+    if (echoed === HIDDEN_ARGUMENT) for (const [, text] of scalarsIn(given)) ctx.markSecret(text)
     else for (const [key, member] of membersOf(given)) learn(memberOf(echoed, key), member)
   }
   learn(dig(answer, 'invocation', 'module_args'), args)

@@ -80,7 +80,7 @@ export class Plugins {
     return type === 'filter' || type === 'test' ? this.functions[type].names(wanted) : this.files[type].keys()
   }
 
-  /** The user's own come first, except for a name that begins with `ansible.builtin`. */
+  /** The user's own come first, except for the full name of one of ours. */
   findCallable(kind: Kind, name: string, context: LookupContext): Awaitable<Callable | undefined> {
     return after(this.findOwn(kind, name, context.signal), own =>
       own ? own.source.callable(own.name, context) : FILE_FUNCTIONS[kind].get(shortName(name))?.(context),
@@ -89,6 +89,8 @@ export class Plugins {
 
   findOwn(kind: Kind, name: string, signal?: AbortSignal): Awaitable<UserFunction | undefined> {
     if (this.functions[kind].isEmpty) return undefined
+    // Otherwise it would depend on whether another name has led to the collection.
+    if (withoutLegacy(name).includes('.') && isOurFunction(kind, name)) return undefined
     return this.functions[kind].find(withoutLegacy(name), () => isOurFunction(kind, name), signal)
   }
 

@@ -15,10 +15,19 @@ class ActionModule(ActionBase):
             self._templar.available_variables = task_vars | more
             return self._templar.template(trust('{{ %s }}' % name))
         return eval(self._task.args['code'], dict(self=self, task=self._task, v=task_vars, render=render, trust=trust))`,
+  'action_plugins/words.py': `from ansible.plugins.action import ActionBase
+class ActionModule(ActionBase):
+    supports_raw_params = True
+    def run(self, tmp=None, task_vars=None): return self._task.args`,
+  'library/respawns.py': `import sys
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.common.respawn import respawn_module
+AnsibleModule({})
+respawn_module(sys.executable)`,
   'lookup_plugins/look.py': `from ansible.plugins.lookup import LookupBase
 class LookupModule(LookupBase):
     def run(self, terms, variables=None):
-        return [eval(terms[0], dict(self=self, v=variables))]`,
+        return [eval(terms[0], dict(self=self, v=variables, terms=terms))]`,
   'filter_plugins/filters.py': `import datetime, ipaddress, json, pathlib, jinja2
 from ansible import template
 def py(x, code): return eval(code)
@@ -32,6 +41,8 @@ class FilterModule:
 module = AnsibleModule({'answer': {'type': 'dict'}, 'token': {'no_log': True}})
 module.exit_json(**module.params['answer'])`,
   'library/oldest.py': '#!/usr/bin/python\n#<<INCLUDE_ANSIBLE_MODULE_COMMON>>\nAnsibleModule({}).exit_json(n=1)',
+  'collections/ansible_collections/community/general/plugins/filter/all.py': `class FilterModule:
+    def filters(self): return {'other': str, 'json_query': print}`,
   'roles/r/defaults/main.yml': 'size: 3',
   'roles/r/tasks/main.yml': `- name: own
   act: {code: 'dict(seen=[task.get_name(), task._role.get_default_vars(), task.tags, task.run_once, task.vars, task.register], place=task.get_path())'}
@@ -42,6 +53,7 @@ module.exit_json(**module.params['answer'])`,
   'vars.yml': `a: 1
 b: '{{ a + 1 }}'
 broken: '{{ nope }}'
+partly: {bad: '{{ nope }}', good: 1}
 looked: "{{ lookup('items', ['found']) }}"
 costly: "{{ lookup('pipe', 'touch ran') }}"
 data: !unsafe '{{ 6 * 7 }}'
@@ -62,6 +74,7 @@ t.test('an action sees its task, and changes the inventory by its answer', { ski
   register: called
 - act: {code: "dict(changed=True, diff=dict(prepared='UNASKED'))"}
   register: differs
+- {words: two words chdir=here, register: worded}
 - {act: {code: "dict(unreachable=True, msg='down')"}, register: down, ignore_errors: true}
 - assert:
     that:
@@ -72,6 +85,8 @@ t.test('an action sees its task, and changes the inventory by its answer', { ski
       - (playbook_dir ~ '/ran') is not exists
       - called.module_args.data == 'x'
       - differs.diff.prepared | lower == 'unasked'
+      - worded._raw_params == 'two words' and worded.chdir == 'here'
+      - lookup('look', 'terms[1]["good"]', partly) == 1
       - down is failed`)
   t.equal(status, 0, output)
   lacks(t, output, 'UNASKED')
@@ -84,6 +99,7 @@ t.test('a filter gets variables rendered, and fails only on what it reads', { sk
       - ("context['mixed']" | in_context) == 'found ' ~ data
       - ("context['query']('items', [context['data']])" | in_context) == [data]
       - ("context.environment.undefined(name='x')" | in_context | default('none')) == 'none'
+      - 1 | community.general.other == '1' and [2] | community.general.json_query('[0]') == 2
       - nope | or_else(2) == 2 and nope | py('1') | default(3) == 3
       - "{'bad': nope, 'good': 1} | py('x[\\"good\\"]') == 1"
       - 0 | py('[pathlib.Path("/x"), ipaddress.ip_network("10.0.0.0/8"), datetime.time(1, 2)]') == ['/x', '10.0.0.0/8', '01:02:00']
@@ -95,9 +111,11 @@ t.test('a filter gets variables rendered, and fails only on what it reads', { sk
 
 t.test('a trusted template in an answer is rendered, and data is not', { skip: await skipUnless('2.20') }, async t => {
   const { status, output } = await run(`
+- {respawns: {}, register: twice, ignore_errors: true}
 - act: {code: "dict(ansible_facts=dict(first=trust('{' + '{ second }}'), second=2, kept=v['data'], both=v['mixed']))"}
 - assert:
     that:
+      - twice.msg is search('already been respawned')
       - first == 2 and kept == data and both == 'found ' ~ data
       - lookup('look', "(v['looked'], v['data'])") | list == ['found', data]
       - lookup('look', "self._templar.environment.from_string('{' + '{ n.k }}').render(n=dict(k='in'))") == 'in'`)

@@ -4,7 +4,7 @@ import { learnSecretObjects } from '../../../module/secrets/learn-objects.js'
 import { pack, unpack, type Packed } from '../../../python/values.js'
 import { asDict } from '../../../templating/convert.js'
 import { toText } from '../../../values/text.js'
-import { dictOf, isDict, type Dict } from '../../../values/value.js'
+import { dictOf, isDict, type Dict, type Key } from '../../../values/value.js'
 import { addGroupOrHost } from '../../actions/hosts.js'
 import { defaultsFor } from '../../load/module-defaults.js'
 import { ansiblesAction, ansiblesModule, resolveModule, unknownModule } from '../../load/module-names.js'
@@ -16,6 +16,7 @@ import { checkModeFor } from '../../run/task/lookup-context.js'
 import { isTaskChecked } from '../../run/task/modes.js'
 import { isSet } from '../../run/task/outcome.js'
 import { renderArguments, type TaskCall } from '../../run/task/task-call.js'
+import { HIDDEN_ARGUMENT } from '../external-result.js'
 import type { FoundPlugin } from '../plugins.js'
 import { graded, type ForeignTask } from './grades.js'
 import { pluginJob } from './job.js'
@@ -103,11 +104,13 @@ async function runModule(
   const entries = listed(unpack(request.environment)).flatMap(each => (isDict(each) ? [...each] : []))
   const env = Object.fromEntries(entries.map(([key, value]) => [String(key), toText(value)]))
   const own: TaskCall = { ...call, target, isChecked: request.isChecked, env, isUnsupported: false }
+  const isSecret = (key: Key): boolean => schema[canonicalName(schema, String(key)) ?? '']?.secret ?? false
+  const echoed = new Map(Array.from(args, ([key, value]) => [key, isSecret(key) ? HIDDEN_ARGUMENT : value]))
   const invoke = async (name: string): Promise<Dict> => {
     const isLenient = request.ignoresUnknown && (target || name !== found || gathersArgumentsIn)
     const given = isLenient ? new Map(args).set('_ansible_ignore_unknown_opts', true) : args
     const result = await invokeModule(own, name, given, runJob)
-    return result.has('invocation') ? result : result.set('invocation', dictOf({ module_args: args }))
+    return result.has('invocation') ? result : result.set('invocation', dictOf({ module_args: echoed }))
   }
   const ours = fits ? await invoke(found) : undefined
   const other = !ours || own.isUnsupported ? ansiblesModule(request.name, run) : undefined

@@ -13,8 +13,10 @@ export const pythonLookup =
   (plugin: FoundPlugin, run: Run): Lookup =>
   async (terms, options, context, engine) => {
     const isTrusted = trustOf(engine)
+    const rendered = await engine.deep([...terms])
     const args = {
-      terms: pack(await engine.resolve([...terms]), isTrusted),
+      // An undefined member of a mapping matters only if the lookup reads it.
+      terms: pack(await engine.resolve(rendered).catch(() => rendered), isTrusted),
       options: pack(await engine.resolve(options), isTrusted),
       is_loop: context.loopingAction !== undefined,
     }
