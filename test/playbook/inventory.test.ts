@@ -144,15 +144,15 @@ t.test('any text is read or refused, and any pattern is matched or refused', asy
   t.doesNotThrow(() => fc.assert(property, { seed: 3, numRuns: 5000 }))
 })
 
-t.test('what would need SSH or another user is refused, and does not run here', async t => {
+t.test('a task for another host or user does not run here, as ourselves', async t => {
   const playbook = extra =>
-    `- hosts: all\n  gather_facts: false\n  tasks:\n    - debug:\n    - {copy: {content: x, dest: made}, ${extra}}\n    - fail: {msg: it ran}`
-  const files = { hosts: 'far ansible_host=192.0.2.1\nnear ansible_connection=local' }
+    `- hosts: all\n  gather_facts: false\n  tasks:\n    - debug:\n    - {raw: touch made, ${extra}}\n    - fail: {msg: it ran}`
+  const files = { hosts: 'far\nnear ansible_connection=local' }
   const runs = await Promise.all(
     [
-      ['', 'far', /host far uses the connection 'ssh'/],
-      ['delegate_to: far', 'near', /host far uses the connection 'ssh'/],
-      ['become: true, become_user: someone-else', 'near', /'become' as another user \(someone-else\)/],
+      ['', 'far', /tests' ssh always fails/],
+      ['delegate_to: far', 'near', /tests' ssh always fails/],
+      ['become: true, become_user: someone-else', 'near', /tests' sudo always fails/],
       ['delegate_to: localhost', 'far', /it ran/],
       ['connection: local', 'far', /it ran/],
     ].map(async ([extra, host, message]) => [
@@ -161,7 +161,7 @@ t.test('what would need SSH or another user is refused, and does not run here', 
     ]),
   )
   for (const [run, message] of runs) {
-    matches(t, run, { status: 2, output: message })
+    matches(t, run.output, message)
     t.equal(/changed: /.test(run.output), message.source === 'it ran')
   }
 })

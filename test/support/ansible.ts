@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { execa } from 'execa'
-import { cleanEnv, folderWith } from './command.js'
+import { cleanEnv, folderWith, standIns } from './command.js'
 
 /** The folder of ansible-playbook: TRUEUP_TEST_ANSIBLE, or else the one that was on PATH. */
 export const ansibleBin = process.env.TRUEUP_TEST_ANSIBLE && path.resolve(process.env.TRUEUP_TEST_ANSIBLE)
@@ -22,7 +22,7 @@ const newest = ansibleBin && fs.existsSync(python) && folderWith(asNewestPython(
 
 /** For the `env` option of `play`, `runHere` and the like. It leaves out the collections in the user's home. */
 export const ansibleEnv = {
-  PATH: [ansibleBin, newest, process.env.PATH].filter(Boolean).join(path.delimiter),
+  PATH: [standIns, ansibleBin, newest, process.env.PATH].filter(Boolean).join(path.delimiter),
   ANSIBLE_HOME: folderWith(),
   LC_ALL: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
 }

@@ -19,14 +19,19 @@ export const loaderEnv = isFromSource
     }
   : {}
 
+/** An ssh, a sudo and the like that only fail. */
+export const standIns = path.join(root, 'test/support/environment/stand-ins')
+const withoutStandIns = process.env.PATH.split(path.delimiter).filter(folder => folder !== standIns)
+process.env.PATH = withoutStandIns.join(path.delimiter)
 hideAnsible(path.join(root, '.tap/without-ansible'))
+process.env.PATH = standIns + path.delimiter + process.env.PATH
 
 /** Nothing in it leads to a cluster or a setting of the person who runs the tests. */
 export const cleanEnv = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) =>
-        !/^(K8S_AUTH_|HELM_|ANSIBLE_|KUBERNETES_|GCP_|GOOGLE_|TRUEUP_(?!.*MIRROR)|NODE_OPTIONS|_TAPJS)/.test(name),
+        !/^(K8S_AUTH_|HELM_|ANSIBLE_|KUBERNETES_|GCP_|GOOGLE_|SSH_|TRUEUP_(?!.*MIRROR)|NODE_OPTIONS|_TAPJS)/.test(name),
     ),
   ),
   ...loaderEnv,

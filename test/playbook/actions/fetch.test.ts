@@ -36,7 +36,6 @@ t.test('check, run, run again', async t => {
   t.strictSame(recapOf(await run()).two, { ok: 6, changed: 2, ignored: 1 })
   t.equal(fs.readFileSync(`${cwd}/flat/two/a`, 'utf8'), 'text')
   t.strictSame(recapOf(await run()).two, { ok: 6, ignored: 1 })
-  contains(t, await run('-e', 'ansible_connection=ssh'), "uses the connection 'ssh'")
 })
 
 t.test('a source with .. does not overwrite a file outside dest', async t => {
