@@ -13,11 +13,12 @@ const INTERNAL_KEYS = /^(_ansible_|(invocation|warnings|exception|add_host|add_g
 
 /** Reads what a user's module printed. `inspect` sees it before its internal keys are dropped. */
 export function resultOf(
-  { rc, stdout, stderr }: Finished,
+  finished: Finished,
   ctx: Pick<ModuleContext, 'warn'>,
   file?: string,
   inspect?: (answer: JsonObject) => void,
 ): ModuleResult {
+  const { rc, stdout, stderr } = withoutSecrets(finished)
   // Lines before and after the object, such as a login's banner, are ignored.
   const found = /^[ \t]*\{[^]*\}[ \t\r]*$/m.exec(stdout)
   const answer = tryParseJson(found?.[0] ?? '', undefined)
@@ -50,6 +51,16 @@ export function resultOf(
     if (typeof text === 'string' || text === null) result[`${key}_lines`] ??= splitLines(text ?? '')
   }
   return result
+}
+
+/** For a module that has ended with an exception, worker/modules.py names the values of its `no_log` arguments. */
+function withoutSecrets(finished: Finished): Finished {
+  const named = /\ntrueup no_log: (.*)\n/.exec(finished.stderr)
+  if (!named) return finished
+  const secrets = Array.from(scalarsIn(tryParseJson(named[1] ?? '', undefined)), ([, text]) => text).filter(Boolean)
+  const mask = (text: string): string =>
+    secrets.toSorted((a, b) => b.length - a.length).reduce((rest, each) => rest.replaceAll(each, '********'), text)
+  return { ...finished, stdout: mask(finished.stdout), stderr: mask(finished.stderr.replace(named[0], '')) }
 }
 
 /** A module echoes its arguments with those that it declares `no_log` blanked, which tells us that they are secret. */

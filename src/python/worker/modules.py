@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import gc
 import hashlib
 import importlib
 import json
@@ -87,9 +88,19 @@ def run(
             print(stop.code, file=sys.stderr)
         process.finish(stop.code if isinstance(stop.code, int) else int(stop.code is not None))
     except BaseException:
+        name_secrets()
         traceback.print_exc()
         process.finish(1)
     process.finish(0)
+
+
+def name_secrets() -> None:
+    """A module masks its `no_log` arguments only in its answer. Without one, external-result.ts does, by this line."""
+    kind = getattr(sys.modules.get("ansible.module_utils.basic"), "AnsibleModule", ())
+    modules = [each for each in gc.get_objects() if issubclass(type(each), kind)]
+    values = [str(value) for module in modules for value in getattr(module, "no_log_values", ())]
+    if values:
+        print(f"\ntrueup no_log: {json.dumps(values)}", file=sys.stderr)
 
 
 def limit_open_files(most: int) -> None:

@@ -39,6 +39,7 @@ class FilterModule:
     def filters(self): return {'py': py, 'in_context': in_context, 'or_else': or_else}`,
   'library/mod.py': `\ufefffrom ansible.module_utils.basic import AnsibleModule
 module = AnsibleModule({'answer': {'type': 'dict'}, 'token': {'no_log': True}})
+if not module.params['answer']: raise ValueError('refused ' + module.params['token'])
 module.exit_json(**module.params['answer'])`,
   'library/oldest.py': '#!/usr/bin/python\n#<<INCLUDE_ANSIBLE_MODULE_COMMON>>\nAnsibleModule({}).exit_json(n=1)',
   'collections/ansible_collections/community/general/plugins/filter/all.py': `class FilterModule:
@@ -124,6 +125,7 @@ t.test('a trusted template in an answer is rendered, and data is not', { skip: a
 
 t.test("a module's answer is cleaned as Ansible cleans it", { skip }, async t => {
   const tasks = `
+- {mod: {token: simsalabim}, register: crashed, ignore_errors: true}
 - {oldest: {}, register: oldest}
 - {mod: {answer: {results: {k: 1}, add_host: {host_name: x}, stdout: null}}, register: odd}
 - {mod: {answer: {n: '{{ item }}'}, token: sesame}, loop: [1], register: looped}
@@ -132,6 +134,7 @@ t.test("a module's answer is cleaned as Ansible cleans it", { skip }, async t =>
 - assert:
     quiet: true
     that:
+      - "'ValueError: refused ********' in crashed.msg"
       - oldest.n == 1 and 'invocation' not in oldest
       - odd.ansible_module_results.k == 1 and 'results' not in odd and 'add_host' not in odd and odd.stdout_lines == []
       - looped.results[0].invocation.module_args.answer.n == 1
@@ -140,7 +143,7 @@ t.test("a module's answer is cleaned as Ansible cleans it", { skip }, async t =>
   const { status, output } = await run(tasks, { args: ['-v'] })
   t.equal(status, 0, output)
   contains(t, output, '\nASKED')
-  for (const text of ['hidden', 'module_args', 'sesame']) lacks(t, output, text)
+  for (const text of ['hidden', 'module_args', 'sesame', 'simsalabim']) lacks(t, output, text)
 })
 
 t.test("Ansible's module runs where ours lacks a feature", { skip }, async t => {
