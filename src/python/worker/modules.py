@@ -16,7 +16,7 @@ import threading
 import traceback
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from . import imports, process
 
