@@ -8,6 +8,7 @@ export const EXIT = {
   failed: 2,
   usage: 2,
   unreadable: 4,
+  unreachable: 4,
   options: 5,
   changed: 10,
   interrupted: 99,

@@ -1,7 +1,9 @@
 import type { Location } from '../values/input-error.js'
 import type { Dict, Value } from '../values/value.js'
 
-export type Status = 'ok' | 'changed' | 'skipped' | 'failed'
+export type Status = 'ok' | 'changed' | 'skipped' | 'failed' | 'unreachable'
+
+export const isFailure = (status: Status): boolean => status === 'failed' || status === 'unreachable'
 
 /** One host's line of the recap. */
 export type Tally = Record<'ok' | 'changed' | 'unreachable' | 'failed' | 'skipped' | 'rescued' | 'ignored', number>

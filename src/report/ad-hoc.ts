@@ -1,5 +1,5 @@
 // What `ansible` prints: its minimal, oneline and tree callbacks.
-import type { Listener, TaskReport } from '../playbook/events.js'
+import { isFailure, type Listener, type TaskReport } from '../playbook/events.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
@@ -14,6 +14,7 @@ const STATES = {
   changed: ['CHANGED', 'yellow'],
   skipped: ['SKIPPED', 'cyan'],
   failed: ['FAILED', 'red'],
+  unreachable: ['UNREACHABLE', 'red'],
 } as const
 
 const PRINTS_OUTPUT = new Set(['command', 'shell', 'raw'])
@@ -55,11 +56,13 @@ const shownPart = (report: TaskReport): Dict =>
   new Map([...report.result()].filter(([key]) => !NOT_SHOWN.has(String(key))))
 
 const printsOutput = (report: TaskReport): boolean =>
-  PRINTS_OUTPUT.has(report.action ?? report.task.action) && !report.result().has('ansible_job_id')
+  report.status !== 'unreachable' &&
+  PRINTS_OUTPUT.has(report.action ?? report.task.action) &&
+  !report.result().has('ansible_job_id')
 
 const field = (report: TaskReport, key: string): string => toText(report.result().get(key) ?? '')
 
-const headOf = ({ status }: TaskReport): string => `${STATES[status][0]}${status === 'failed' ? '!' : ''} =>`
+const headOf = ({ status }: TaskReport): string => `${STATES[status][0]}${isFailure(status) ? '!' : ''} =>`
 
 function inFull(report: TaskReport, { format }: TextOptions): string {
   const [state] = STATES[report.status]
@@ -80,6 +83,7 @@ const onOneLine = (result: Dict, indent: string): string =>
 function inOneLine(report: TaskReport): string {
   const [state] = STATES[report.status]
   if (report.status === 'skipped') return state
+  if (report.status === 'unreachable') return `${state}!: ${field(report, 'msg')}`
   const json = `${headOf(report)} ${onOneLine(shownPart(report), report.isOutput ? '    ' : '')}`
   if (!printsOutput(report)) return json
   const [stdout, stderr] = ['stdout', 'stderr'].map(key =>

@@ -1,6 +1,6 @@
 import escape from 'lodash/escape.js'
 import sumBy from 'lodash/sumBy.js'
-import type { RunEvent } from '../playbook/events.js'
+import { isFailure, type RunEvent } from '../playbook/events.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
 import type { Value } from '../values/value.js'
@@ -39,11 +39,14 @@ export class JunitReport {
     this.suites.at(-1)?.cases.push(entry)
     if (status === 'skipped') entry.verdict = 'skipped'
     if (status === 'changed') entry.detail = event.diffs.length ? `changed\n${formatDiffs(event.diffs)}` : 'changed'
-    if (status !== 'failed') return
+    if (!isFailure(status)) return
     const result = event.result()
     entry.detail = writeJsonValue(briefFailure(result), { sortKeys: true, indent: '  ' })
     if (!event.ignored && !event.rescued)
-      Object.assign(entry, { verdict: 'failure', message: toText(result.get('msg') ?? 'failed') })
+      Object.assign(entry, {
+        verdict: status === 'failed' ? 'failure' : 'error',
+        message: toText(result.get('msg') ?? status),
+      })
   }
 
   /** A fault that ended the run must not leave a report that looks clean. */

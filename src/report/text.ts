@@ -1,4 +1,13 @@
-import type { CustomStats, Listener, TaskReport, RunEvent, StartedTask, Status, Tally } from '../playbook/events.js'
+import {
+  isFailure,
+  type CustomStats,
+  type Listener,
+  type TaskReport,
+  type RunEvent,
+  type StartedTask,
+  type Status,
+  type Tally,
+} from '../playbook/events.js'
 import { writeJsonValue } from '../values/json-writer.js'
 import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
@@ -9,13 +18,14 @@ import { formatValues } from './result-format.js'
 import { pathOf, showOrigin } from './source-line.js'
 import type { TextOptions } from './text-options.js'
 
-const COLOURS: Record<Status, Colour> = { ok: 'green', changed: 'yellow', skipped: 'cyan', failed: 'red' }
-const TALLY_COLOURS: Record<keyof Tally, Colour> = {
-  ...COLOURS,
+const COLOURS: Record<Status, Colour> = {
+  ok: 'green',
+  changed: 'yellow',
+  skipped: 'cyan',
+  failed: 'red',
   unreachable: 'red',
-  rescued: 'green',
-  ignored: 'magenta',
 }
+const TALLY_COLOURS: Record<keyof Tally, Colour> = { ...COLOURS, rescued: 'green', ignored: 'magenta' }
 
 /** Reports a run as ansible-playbook does. */
 export function textReport(options: TextOptions): Listener {
@@ -34,7 +44,7 @@ export function textReport(options: TextOptions): Listener {
     const above = needsHeading ? formatHeading((heading = event.task), options) : []
     if (!isMarked && event.event === 'play') above.push(banner('DRY RUN', options))
     isMarked ||= event.event === 'play'
-    const toStderr = options.failsToStderr && 'status' in event && event.status === 'failed'
+    const toStderr = options.failsToStderr && 'status' in event && isFailure(event.status)
     const printed = toStderr ? above : above.concat(lines)
     if (printed.length) options.out(`${printed.join('\n')}\n`)
     if (toStderr && lines.length) options.err(`${lines.join('\n')}\n`)
@@ -90,7 +100,7 @@ function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOpt
     case 'item':
       return formatResult(event, event.label, options)
     case 'result':
-      if (!event.isLoop) return formatResult(event, undefined, options)
+      if (!event.isLoop || event.status === 'unreachable') return formatResult(event, undefined, options)
       return event.status === 'skipped' ? formatResult(withoutItems(event), undefined, options) : []
     case 'include':
       return [paint('cyan', `included: ${event.target} for ${event.hosts.join(', ')}${itemSuffix(event.label)}`)]
@@ -127,11 +137,12 @@ function formatResult(event: TaskReport, item: string | undefined, options: Text
   if (hidden.includes(status)) return []
   const host = event.delegate ? `${event.host} -> ${event.delegate}` : event.host
   let head = `${status === 'skipped' ? 'skipping' : status}: [${host}]${itemSuffix(item)}`
-  if (status === 'failed') head = item === undefined ? `fatal: [${host}]: FAILED!` : `failed: [${host}] (item=${item})`
+  if (isFailure(status))
+    head = item === undefined ? `fatal: [${host}]: ${status.toUpperCase()}!` : `failed: [${host}] (item=${item})`
   // As in Ansible, -v does not print gathered facts: the environment is among them, with its tokens.
   const isVerbose = verbosity > 0 && !/^(gather_facts|setup)$/.test(event.task.action)
-  const result = status === 'failed' || event.isOutput || isVerbose ? event.result() : undefined
-  if (result && (status === 'failed' || verbosity > 0 || !result.has('censored'))) {
+  const result = isFailure(status) || event.isOutput || isVerbose ? event.result() : undefined
+  if (result && (isFailure(status) || verbosity > 0 || !result.has('censored'))) {
     const isSpread = (event.isOutput && !result.has('censored')) || verbosity > 2
     const shown = shownPart(status === 'failed' && verbosity === 0 ? briefFailure(result) : result, event)
     head += ` => ${formatValues(shown, options.format, isSpread)}`
@@ -153,7 +164,7 @@ function formatTally(host: string, tally: Tally, paint: Paint): string {
     const text = `${name}=${String(count).padEnd(4)}`
     return count ? paint(TALLY_COLOURS[name as keyof Tally], text) : text
   })
-  return `${paint(tally.failed ? 'red' : tally.changed ? 'yellow' : 'green', host.padEnd(26))} : ${counts.join(' ')}`
+  return `${paint(tally.failed || tally.unreachable ? 'red' : tally.changed ? 'yellow' : 'green', host.padEnd(26))} : ${counts.join(' ')}`
 }
 
 function formatStats(stats: CustomStats | undefined, options: TextOptions): string[] {

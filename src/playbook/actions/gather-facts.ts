@@ -4,7 +4,7 @@ import { parseBoolean, repr, toText } from '../../values/text.js'
 import { dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { listed } from '../model.js'
 import { invokeModule } from '../run/task/invoke-module.js'
-import { failedOutcome, hasFailed, isSet, type Outcome } from '../run/task/outcome.js'
+import { failedOutcome, hasFailed, isSet, isUnreachable, type Outcome } from '../run/task/outcome.js'
 import { renderArguments, type TaskCall } from '../run/task/task-call.js'
 import { callWithin } from '../run/task/timeout.js'
 import { defineAction } from './define.js'
@@ -80,6 +80,8 @@ async function runModule(call: TaskCall, name: string, given: Dict): Promise<Dic
 }
 
 function combine(results: [string, Dict][]): Dict {
+  const unreached = results.find(([, result]) => isUnreachable(result))
+  if (unreached) return unreached[1]
   const failed = results.filter(([, result]) => hasFailed(result))
   const skipped = results.filter(([, result]) => !hasFailed(result) && isSet(result, 'skipped'))
   const facts = results

@@ -13,6 +13,11 @@ export function failHost(host: HostState, playRun: PlayRun): void {
   course.isLost ||= course.cleanups === 0 && !(course.awaitsFlush && awaitsHandlers(host, playRun))
 }
 
+export function loseHost(host: HostState): void {
+  host.isUnreachable = true
+  host.course.rest = []
+}
+
 const awaitsHandlers = (host: HostState, { topics, notified }: PlayRun): boolean =>
   [...topics.values(), ...notified.values()].some(hosts => hosts.has(host))
 
@@ -27,10 +32,11 @@ export async function spreadFailure(
   forAll: 'run_once' | 'bypass' | undefined,
 ): Promise<void> {
   const { run, play, batch } = playRun
+  const reachable = batch.filter(host => !host.isUnreachable)
   const isLinear = playRun.strategy === 'linear'
   const isFatal =
     isLinear && ((await boolKeyword(task, 'any_errors_fatal', templar)) ?? run.options.settings.anyErrorsFatal)
-  for (const host of forAll || isFatal ? batch : []) {
+  for (const host of forAll || isFatal ? reachable : []) {
     const { course } = host
     if (course.isFailing && !course.isCleared) continue
     // A rescue that is under way is not gone through again, or the task would run a second time.
@@ -39,7 +45,7 @@ export async function spreadFailure(
   }
   const allowed = isLinear ? await numberKeyword(play, 'max_fail_percentage', templar) : undefined
   if (allowed === undefined || batch.filter(host => host.course.isLost).length * 100 <= allowed * batch.length) return
-  for (const host of batch) {
+  for (const host of reachable) {
     host.failed = true
     playRun.ended.add(host)
   }
@@ -50,8 +56,9 @@ export async function spreadFailure(
 export function clearHostErrors({ batch, cleared }: PlayRun): void {
   for (const host of batch) {
     const { course } = host
-    if (course.isFailing && !course.rescues.length && !course.cleanups) cleared.add(host)
-    host.failed = course.isLost = false
+    if (host.isUnreachable || (course.isFailing && !course.rescues.length && !course.cleanups)) cleared.add(host)
+    course.isAway ||= host.isUnreachable
+    host.failed = host.isUnreachable = course.isLost = false
     course.isCleared = true
   }
 }
@@ -84,7 +91,7 @@ export function takeResumed({ play, cleared }: PlayRun): { hosts: HostState[]; s
   const hosts = [...cleared].filter(isSame)
   for (const host of hosts) {
     cleared.delete(host)
-    host.course.isFailing = false
+    host.course.isFailing = host.course.isAway = false
   }
   return { hosts, sections: [rest, ...play.sections.slice(section + 1)] }
 }

@@ -5,15 +5,16 @@ import { mergeHashes } from '../../values/merge.js'
 import { toText } from '../../values/text.js'
 import { dictOf, isDict, isLazy, type Dict } from '../../values/value.js'
 import { addStats } from '../actions/set-stats.js'
+import { isFailure } from '../events.js'
 import { listed, settersOf, type Task } from '../model.js'
 import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
-import { failHost, spreadFailure } from './failures.js'
+import { failHost, loseHost, spreadFailure } from './failures.js'
 import { notify } from './handlers.js'
 import { boolKeyword } from './keywords.js'
 import type { HostState, PlayRun } from './state.js'
 import { throttleOf } from './strategy.js'
 import { templarFor } from './task/lookup-context.js'
-import { hasFailed, isSet, reportOf, statusOf, type Facts, type Outcome } from './task/outcome.js'
+import { hasFailed, isSet, isUnreachable, reportOf, statusOf, type Facts, type Outcome } from './task/outcome.js'
 import { runTask } from './task/run-task.js'
 import type { TaskCall } from './task/task-call.js'
 
@@ -49,7 +50,7 @@ export async function runForHosts(
       started,
       host,
       context,
-      recipients: host === once && isLinear ? batch : [host],
+      recipients: host === once && isLinear ? batch.filter(each => !each.isUnreachable) : [host],
       templar: host === hosts[0] && !variesByHost ? first : templarFor(playRun, task, host, context),
       loopVariables: new Map(),
       position: 0,
@@ -69,7 +70,13 @@ export async function runForHosts(
   const failed = outcomes.filter(([, outcome]) => hasFailed(outcome.result) && !outcome.isIgnored)
   // Only now, so that all hosts see the same `ansible_play_hosts` in one task.
   for (const [host] of failed) failHost(host, playRun)
-  if (failed.length) await spreadFailure(playRun, task, first, once ? 'run_once' : bypasses ? 'bypass' : undefined)
+  const unreached = outcomes.filter(([, outcome]) => isUnreachable(outcome.result))
+  // As in Ansible, it is `ignore_errors` that keeps an unreachable host from being fatal to the others.
+  const mayBeFatal =
+    isLinear && unreached.length > 0 && !(await boolKeyword(task, 'ignore_errors', first).catch(() => false))
+  if (failed.length || mayBeFatal)
+    await spreadFailure(playRun, task, first, once ? 'run_once' : bypasses ? 'bypass' : undefined)
+  for (const [host, { isIgnored }] of unreached) if (!isIgnored) loseHost(host)
   return outcomes
 }
 
@@ -95,18 +102,18 @@ async function recordOutcome(call: TaskCall, outcome: Outcome, seconds: number):
   // A rescue must not hide that the work was never tried, or undo what was never done.
   if (task.refusal && status === 'failed') host.course.rescues = []
   const canRescue = host.course.rescues.length > 0
-  if (status !== 'failed') for (const facts of outcome.facts ?? []) storeFacts(facts, call)
-  if (status !== 'failed') addStats(run.stats, result, isLoop, recipients)
+  if (!isFailure(status)) for (const facts of outcome.facts ?? []) storeFacts(facts, call)
+  if (!isFailure(status)) addStats(run.stats, result, isLoop, recipients)
   const register = task.keywords.get('register')
   for (const each of register ? recipients : []) each.setFacts.set(toText(register ?? ''), result)
-  if (task.role && status !== 'skipped') host.roles.begun.add(task.role)
+  if (task.role && status !== 'skipped' && status !== 'unreachable') host.roles.begun.add(task.role)
   // An include counts once for each file that it brings in.
   if (outcome.inclusions?.length && status !== 'failed') return void (host.tally.ok += outcome.inclusions.length)
 
   const stops = status === 'failed' && !ignored
-  host.tally[stops ? (canRescue ? 'rescued' : 'failed') : status === 'skipped' ? 'skipped' : 'ok']++
+  host.tally[stops && canRescue ? 'rescued' : ignored || status === 'changed' ? 'ok' : status]++
   if (ignored) host.tally.ignored++
-  if (!stops && status !== 'skipped' && isSet(result, 'changed')) host.tally.changed++
+  if (status === 'changed' || (status === 'failed' && ignored && isSet(result, 'changed'))) host.tally.changed++
   for (const each of stops && canRescue ? recipients : [])
     each.setFacts.set('ansible_failed_task', failedTaskOf(call)).set('ansible_failed_result', result)
 

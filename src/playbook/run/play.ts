@@ -1,3 +1,4 @@
+import sumBy from 'lodash/sumBy.js'
 import { toText } from '../../values/text.js'
 import { GATHERED } from '../actions/gather-facts.js'
 import type { Play, Step } from '../model.js'
@@ -7,7 +8,7 @@ import { takeResumed } from './failures.js'
 import { boolKeyword, labelOf } from './keywords.js'
 import { batchesOf, inPlayOrder, matchedHosts, patternsOf } from './play-hosts.js'
 import { askForVariables } from './prompts.js'
-import { newCourse, newPlayRun, stateOf, type HostState, type Run, type PlayRun } from './state.js'
+import { isAbsent, newCourse, newPlayRun, stateOf, type HostState, type Run, type PlayRun } from './state.js'
 import { despiteFailure, runHandlers, runSteps, type StepScope } from './steps.js'
 import { runByStrategy, strategyOf } from './strategy.js'
 import { templarFor } from './task/lookup-context.js'
@@ -23,8 +24,14 @@ export async function openPlayRun(run: Run, play: Play): Promise<PlayRun> {
   return playRun
 }
 
-/** Gives false when a whole batch has failed, or too much of one, which ends the playbook. */
-export async function runPlay(run: Run, play: Play): Promise<boolean> {
+/** A playbook goes on only after `done`. `aborted` is for `max_fail_percentage`. */
+export type PlayEnd = 'done' | 'stopped' | 'aborted'
+
+/** As in Ansible, a host that is both counts twice. */
+const lossesIn = (batch: HostState[]): number => sumBy(batch, host => Number(host.failed) + Number(host.isUnreachable))
+
+export async function runPlay(run: Run, play: Play): Promise<PlayEnd> {
+  for (const host of run.hosts.values()) host.isUnreachable ||= host.wasLeftUnreachable
   run.pythonPlugins.checkVariablesIn(play.folder)
   run.inventoryVars.forgetAnswers()
   await askForVariables(run, play, templarFor(await openPlayRun(run, play), play))
@@ -47,15 +54,17 @@ export async function runPlay(run: Run, play: Play): Promise<boolean> {
     const hosts = matched.map(entry => stateOf(run, entry))
     const shared = { name, varsFiles, varsFileDoubts, isChecked, strategy, hosts }
     const playRun: PlayRun = { ...newPlayRun(run, play), ...shared, batch }
-    const wasWhole = batch.every(host => !host.failed)
+    const lostBefore = lossesIn(batch)
     run.emit(playStart(playRun))
     await runBatch(playRun)
     if (playRun.isAborted) run.emit({ event: 'no_hosts_left' })
-    if (run.options.signal.aborted || playRun.isAborted) return false
+    if (playRun.isAborted) return 'aborted'
+    if (run.options.signal.aborted) return 'stopped'
     if (playRun.isLastBatch) break
-    if (wasWhole && batch.every(host => host.failed)) return false
+    if (lossesIn(batch) - lostBefore === batch.length) return 'stopped'
+    for (const host of batch) host.wasLeftUnreachable ||= host.isUnreachable
   }
-  return true
+  return 'done'
 }
 
 async function runBatch(playRun: PlayRun): Promise<void> {
@@ -69,10 +78,13 @@ async function runBatch(playRun: PlayRun): Promise<void> {
   const gathers = (await boolKeyword(play, 'gather_facts', templar)) ?? settings.gathering !== 'explicit'
   const forcesHandlers = (await boolKeyword(play, 'force_handlers', templar)) ?? run.options.forceHandlers
   const awaited = run.startAtTask
+  const opening = gathers && play.gatherFacts ? [play.gatherFacts] : []
 
   await runByStrategy(playRun, batch, async hosts => {
     const lackingFacts = hosts.filter(host => settings.gathering !== 'smart' || !host.facts.has(GATHERED))
-    if (gathers && play.gatherFacts) await runSteps([play.gatherFacts], lackingFacts, { playRun })
+    await runSteps(opening, lackingFacts, { playRun })
+    for (const host of hosts.filter(isAbsent))
+      host.course.rest = [...(host.course.rest ?? opening), ...(play.sections[0] ?? [])]
     await runSteps(play.validation ?? [], hosts, { playRun })
     await runSections(play.sections, hosts, { playRun, start: { awaited } }, forcesHandlers)
   })
@@ -92,7 +104,7 @@ async function runSections(
 ): Promise<void> {
   let section = scope.playRun.play.sections.length - sections.length
   for (const steps of sections) {
-    const entering = hosts.filter(host => !host.course.isFailing)
+    const entering = hosts.filter(host => !host.course.isFailing && !isAbsent(host))
     for (const { course } of entering) Object.assign(course, { section, awaitsFlush: forcesHandlers })
     await runSteps(steps, entering, scope)
     for (const { course } of entering) course.awaitsFlush = false

@@ -14,9 +14,9 @@ import { leaveJobs } from './jobs/job.js'
 import { maskError, maskingEvents } from './masked-events.js'
 import { openRun } from './open-run.js'
 import { limitedTo } from './play-hosts.js'
-import { runPlay } from './play.js'
+import { runPlay, type PlayEnd } from './play.js'
 import { writeRetryFile } from './retry-file.js'
-import type { Run, RunOptions } from './state.js'
+import type { HostState, Run, RunOptions } from './state.js'
 
 /** Loads every playbook, then runs them. Gives ansible-playbook's exit status, or throws an InputError. */
 export const runPlaybooks = (options: RunOptions, modules: ModuleRuntime, listener: Listener): Promise<number> =>
@@ -71,18 +71,23 @@ export async function runLoaded(run: Run, playbooks: Play[][], problems: Problem
   return runAll(run, playbooks)
 }
 
+const statusOfHosts = (hosts: HostState[]): number =>
+  hosts.some(host => host.isUnreachable) ? EXIT.unreachable : hosts.some(host => host.failed) ? EXIT.failed : EXIT.ok
+
 async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
   const { signal, detailedExitcode } = run.options
-  const hasFailed = (): boolean => [...run.hosts.values()].some(host => host.failed)
-  const stopIfInterrupted = (error: unknown): false => {
+  const stopIfInterrupted = (error: unknown): PlayEnd => {
     if (!signal.aborted) throw error
-    return false
+    return 'stopped'
   }
+  let status: number = EXIT.ok
   try {
     for (const [index, plays] of playbooks.entries()) {
-      for (const play of plays) if (!(await runPlay(run, play).catch(stopIfInterrupted))) break
+      let end: PlayEnd = 'done'
+      for (const play of plays) if (end === 'done') end = await runPlay(run, play).catch(stopIfInterrupted)
+      status = end === 'aborted' ? EXIT.failed : statusOfHosts([...run.hosts.values()])
       writeRetryFile(run, run.options.playbooks[index])
-      if (hasFailed() || signal.aborted) break
+      if (status || signal.aborted) break
     }
   } finally {
     await leaveJobs(run)
@@ -97,7 +102,7 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
     stats,
   })
   if (signal.aborted) return EXIT.interrupted
-  if (hasFailed()) return EXIT.failed
+  if (status) return status
   if (run.startAtTask !== undefined)
     throw new InputError(`No task is named '${run.startAtTask}'. --start-at-task cannot see inside dynamic includes.`)
   return detailedExitcode && (run.hasDrift || counted.some(host => host.tally.changed)) ? EXIT.changed : EXIT.ok

@@ -164,6 +164,8 @@ export interface Course {
   isFailing: boolean
   /** `clear_host_errors` has forgiven its last failure, so it goes on after an `always`. */
   isCleared: boolean
+  /** It was unreachable until `clear_host_errors`, and has yet to catch up. */
+  isAway: boolean
   /** It failed with nothing left to run. Ansible counts only these towards `max_fail_percentage`. */
   isLost: boolean
   /** What it would still run of its section if its failure were cleared; null if it would not go on at all. */
@@ -177,6 +179,7 @@ export const newCourse = (): Course => ({
   section: 0,
   isFailing: false,
   isCleared: false,
+  isAway: false,
   isLost: false,
 })
 
@@ -194,6 +197,10 @@ export class HostState {
   lacksVariables = false
   /** It failed outside any block with a `rescue`. */
   failed = false
+  /** It runs nothing more, not even a `rescue` or an `always`. */
+  isUnreachable = false
+  /** A batch ended with it unreachable. As in Ansible, `clear_host_errors` then holds only for one play. */
+  wasLeftUnreachable = false
   course = newCourse()
 
   constructor(
@@ -205,6 +212,9 @@ export class HostState {
     return this.entry.name
   }
 }
+
+/** It takes no part in the steps that the others are going through. */
+export const isAbsent = (host: HostState): boolean => host.isUnreachable || host.course.isAway
 
 export function stateOf(run: Run, entry: InventoryHost): HostState {
   const host = run.hosts.get(entry.name) ?? new HostState(entry, run.factCache.open(entry.name))

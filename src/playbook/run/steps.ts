@@ -10,7 +10,7 @@ import { groupInclusions } from './include.js'
 import { labelOf, titleOf } from './keywords.js'
 import { runMeta } from './meta.js'
 import { confirmStep } from './prompts.js'
-import type { HostState, PlayRun } from './state.js'
+import { isAbsent, type HostState, type PlayRun } from './state.js'
 import { inFreeSlot } from './strategy.js'
 import { isSelected, tagsOf } from './tags.js'
 import { lookupContextOf, templarFor } from './task/lookup-context.js'
@@ -33,10 +33,11 @@ export async function runSteps(steps: Step[], hosts: HostState[], scope: StepSco
     await yieldToEventLoop()
     if (run.options.signal.aborted) break
     const hasLeft = (host: HostState): boolean =>
-      ended.has(host) || (!scope.isHandler && !!step.role && host.roles.left.has(step.role))
+      ended.has(host) || isAbsent(host) || (!scope.isHandler && !!step.role && host.roles.left.has(step.role))
     const active = hosts.filter(host => !isFailing(host) && !hasLeft(host))
     if (isAny(active)) await (step.kind === 'block' ? runBlock(step, active, scope) : runStep(step, active, scope))
-    if (!scope.isHandler) for (const host of active) if (isFailing(host)) noteRest(host, step, steps.slice(index + 1))
+    if (!scope.isHandler)
+      for (const host of active) if (isFailing(host) || isAbsent(host)) noteRest(host, step, steps.slice(index + 1))
   }
 }
 
@@ -45,7 +46,7 @@ export async function runHandlers(hosts: HostState[], { playRun }: StepScope): P
   const { play, notified } = playRun
   await matchTopics(playRun, hosts)
   for (const handler of play.handlers) {
-    const due = hosts.filter(host => !isFailing(host) && notified.get(handler)?.delete(host))
+    const due = hosts.filter(host => !isFailing(host) && !isAbsent(host) && notified.get(handler)?.delete(host))
     if (due.length) await runSteps([handler], due, { playRun, isHandler: true })
   }
 }
@@ -66,16 +67,18 @@ async function runBlock(block: Block, entering: HostState[], scope: StepScope): 
   if (await hasSelectedTask(block.rescue, scope)) await runWithRescue(block, hosts, scope)
   else await runSteps(block.body, hosts, scope)
   if (hasAlways) {
-    for (const { course } of hosts) {
+    for (const host of hosts) {
+      const { course } = host
       course.cleanups--
-      course.rest = []
+      course.rest = isAbsent(host) ? course.rest?.concat(block.always) : []
     }
     await despiteFailure(hosts, () => runSteps(block.always, hosts, scope))
   }
   if (!role) return
   // A host that is on its way out of the play comes back only to finish the role.
   const isThrough = ({ failed, course }: HostState): boolean => !course.isFailing || (failed && !course.cleanups)
-  for (const host of hosts) if (isThrough(host) && host.roles.begun.has(role)) host.roles.done.add(role.identity)
+  for (const host of hosts)
+    if (isThrough(host) && !isAbsent(host) && host.roles.begun.has(role)) host.roles.done.add(role.identity)
 }
 
 async function runWithRescue(block: Block, hosts: HostState[], scope: StepScope): Promise<void> {
@@ -138,7 +141,7 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], scope: St
   for (const { target, label, hosts: including } of groups)
     run.emit({ event: 'include', task: started, target, label, hosts: including.map(host => host.name) })
   for (const group of groups) {
-    for (const host of group.hosts) if (isFailing(host)) noteRest(host, task, group.steps)
+    for (const host of group.hosts) if (isFailing(host) || isAbsent(host)) noteRest(host, task, group.steps)
     await runSteps(group.steps, group.hosts, scope)
   }
 }

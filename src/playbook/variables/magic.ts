@@ -24,7 +24,7 @@ export const ansibleVersion = (legacy: boolean): [number, number, number] => (le
 
 const names = (list: { name: string }[]): string[] => list.map(each => each.name)
 const stillIn = ({ ended, cleared }: PlayRun, hosts: HostState[]): string[] =>
-  names(hosts.filter(host => !host.failed && !ended.has(host) && !cleared.has(host)))
+  names(hosts.filter(host => !host.failed && !host.isUnreachable && !ended.has(host) && !cleared.has(host)))
 const roleNames = ({ playRun }: VariableScope): string[] => names(playRun.play.usedRoles)
 const allDependencies = (role: Role): Role[] => role.dependencies.flatMap(each => [...allDependencies(each), each])
 const dependencyNames = ({ playRun }: VariableScope): string[] => [
@@ -69,7 +69,7 @@ const IN_A_PLAY: Getters = {
   ansible_play_hosts_all: ({ playRun }) => names(playRun.hosts),
   ansible_play_hosts: ({ playRun }) => stillIn(playRun, playRun.hosts),
   ansible_play_batch: ({ playRun }) => stillIn(playRun, playRun.batch),
-  ansible_current_hosts: ({ playRun }) => names(playRun.batch.filter(host => !host.failed)),
+  ansible_current_hosts: ({ playRun }) => names(playRun.batch.filter(host => !host.failed && !host.isUnreachable)),
   ansible_failed_hosts: ({ playRun }) => names(playRun.batch.filter(host => host.failed)),
   play_hosts: ({ playRun }) => stillIn(playRun, playRun.batch),
   ansible_search_path: ({ playRun, node }) => node && searchPathOf(playRun.play, node),

@@ -1,6 +1,6 @@
 import path from 'node:path'
 import sumBy from 'lodash/sumBy.js'
-import type { RunEvent, StartedTask } from '../../playbook/events.js'
+import { isFailure, type RunEvent, type StartedTask } from '../../playbook/events.js'
 import type { Config } from '../../playbook/settings/config.js'
 import { writeJsonValue } from '../../values/json-writer.js'
 import { toText } from '../../values/text.js'
@@ -45,10 +45,9 @@ export class JunitCallback {
       for (const host of hosts) this.add(event.task, host, 'passed', () => includeResult(event))
     } else if (event.event === 'result') {
       const { task, host, status, ignored } = event
-      const fails =
-        status === 'failed'
-          ? !ignored || this.config.get('callback.junit.fail_on_ignore')
-          : status === 'changed' && this.config.get('callback.junit.fail_on_change')
+      const fails = isFailure(status)
+        ? !ignored || this.config.get('callback.junit.fail_on_ignore')
+        : status === 'changed' && this.config.get('callback.junit.fail_on_change')
       const verdict = fails ? 'failed' : status === 'skipped' ? status : 'passed'
       this.add(task, host, verdict, () => resultFor(event), event.diffs)
     }

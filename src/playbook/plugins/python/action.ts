@@ -9,7 +9,6 @@ import { addGroupOrHost } from '../../actions/hosts.js'
 import { defaultsFor } from '../../load/module-defaults.js'
 import { ansiblesAction, ansiblesModule, resolveModule, unknownModule } from '../../load/module-names.js'
 import { listed } from '../../model.js'
-import { boolKeyword } from '../../run/keywords.js'
 import { connectionAnswers, describeTarget } from '../../run/remote/connection.js'
 import { invokeModule } from '../../run/task/invoke-module.js'
 import { checkModeFor } from '../../run/task/lookup-context.js'
@@ -72,7 +71,6 @@ export async function runPythonAction(
   call.isOutput ||= isSet(result, '_ansible_verbose_always')
   call.isCensored ||= isSet(result, '_ansible_no_log')
   for (const key of result.keys()) if (String(key).startsWith('_ansible_')) result.delete(key)
-  if (isSet(result, 'unreachable')) result.set('failed', !(await boolKeyword(task, 'ignore_unreachable', templar)))
   if (!isSet(result, 'failed')) await addGroupOrHost(result, call)
   else if (!result.has('msg')) result.set('msg', 'The action failed, and gave no message.')
   return result

@@ -7,12 +7,13 @@ import { Unreachable, type Target } from '../../../remote/target.js'
 import { InputError, messageOf } from '../../../values/input-error.js'
 import { fromJson } from '../../../values/json.js'
 import { toText } from '../../../values/text.js'
-import { dictOf, type Dict } from '../../../values/value.js'
+import type { Dict } from '../../../values/value.js'
 import { findPlugin, fullNameOf } from '../../load/routing.js'
 import { learnHiddenArguments, resultOf } from '../../plugins/external-result.js'
 import { moduleCode } from '../../plugins/python/module-code.js'
 import type { Run } from '../state.js'
 import { isTaskChecked, isTaskDiffed } from '../task/modes.js'
+import { unreachableResult } from '../task/outcome.js'
 import type { TaskCall } from '../task/task-call.js'
 import { launchFor } from './launch.js'
 
@@ -22,8 +23,6 @@ export function ansiblesName(name: string, { modules }: Run): string {
   const plain = name.replace(/^ansible\.legacy\./, '')
   return ours ? (ours.aliases.find(alias => /^(?!trueup\.).*\./.test(alias)) ?? fullNameOf(name)) : plain
 }
-
-export const unreachableResult = (error: Unreachable): Dict => dictOf({ unreachable: true, msg: error.message })
 
 /** The module runs only if this file is a regular one with that SHA-1. */
 export interface Precondition {
@@ -70,7 +69,7 @@ export async function runOnTarget(
     }
     result = resultOf(code.finished(answer), ctx, file, whole => learnHiddenArguments(whole, args, ctx))
   } catch (error) {
-    if (error instanceof Unreachable) return unreachableResult(error)
+    if (error instanceof Unreachable) return unreachableResult(error.message)
     result = { ...detailsOf(error), failed: true, msg: messageOf(error) }
   }
   learnSecretObjects(secrets, result)

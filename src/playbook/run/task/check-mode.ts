@@ -10,7 +10,7 @@ import { withDoubts } from '../../variables/track-doubts.js'
 import { boolKeyword } from '../keywords.js'
 import { stateOf } from '../state.js'
 import { hostFor, lookupContextOf, writtenCheckMode } from './lookup-context.js'
-import { hasFailed, isSet, type Outcome } from './outcome.js'
+import { hasFailed, isSet, isUnreachable, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
 
 const READERS = /(^|\.)(stat|slurp|find|getent|setup|wait_for\w*|verify_\w+|k8s_log|\w+_(info|facts))$/
@@ -51,7 +51,7 @@ export async function decideCheckMode(call: TaskCall): Promise<void> {
 /** Grades an outcome by what its task read. A failure that the real run may not have does not end the check. */
 export async function gradeOutcome(call: TaskCall, outcome: Outcome): Promise<Outcome> {
   const { doubts, task, run } = call
-  if (!doubts || run.options.signal.aborted) return outcome
+  if (!doubts || run.options.signal.aborted || isUnreachable(outcome.result)) return outcome
   const { result } = outcome
   const message = toText(result.get('msg') ?? '')
   const isWriter = !READERS.test(task.action) && (task.action === 'template' || !findAction(task.action))

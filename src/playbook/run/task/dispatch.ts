@@ -11,7 +11,7 @@ import { boolKeyword, numberKeyword } from '../keywords.js'
 import { findTarget } from '../remote/target.js'
 import { targetTemplar } from './delegate.js'
 import { invokeModule } from './invoke-module.js'
-import { failedOutcome, isSet, type Outcome } from './outcome.js'
+import { failedOutcome, isSet, isUnreachable, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
 import { LONGEST_MS, callWithin, timeoutOf } from './timeout.js'
 
@@ -50,6 +50,7 @@ async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise
     // As in Ansible, only the items of a loop keep it.
     if (!call.task.loopKey) result.delete('invocation')
     result.set('changed', isSet(result, 'changed'))
+    if (isUnreachable(result)) return { result }
     result.set('failed', isSet(result, result.has('failed') ? 'failed' : 'rc'))
     return { result, isOutput: call.isOutput }
   } catch (error) {

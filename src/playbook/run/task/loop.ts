@@ -14,7 +14,7 @@ import { variablesFrom } from '../../variables/facts.js'
 import { checkVariableName } from '../../variables/names.js'
 import { numberKeyword, firstFalse, boolKeyword, inherited, labelOf } from '../keywords.js'
 import { pause } from './dispatch.js'
-import { hasFailed, isSet, reportOf, type Outcome } from './outcome.js'
+import { hasFailed, isSet, isUnreachable, reportOf, type Outcome } from './outcome.js'
 import { templarWithResult } from './retries.js'
 import type { TaskCall } from './task-call.js'
 
@@ -139,15 +139,25 @@ function summarise(outcomes: Outcome[]): Outcome {
   const failures = outcomes.filter(({ result }) => hasFailed(result))
   const failed = results.some(result => isSet(result, 'failed')) || undefined
   const override = failed && failures.length === 0 ? { failed_when_result: false } : {}
+  const unreached = outcomes.filter(({ result }) => isUnreachable(result))
+  const worst = failures.length ? failures : unreached
   const changed = results.some(result => isSet(result, 'changed'))
   const skipped = results.every(result => isSet(result, 'skipped'))
   const msg = failed ? 'One or more items failed' : skipped ? 'All items skipped' : 'All items completed'
   return {
-    result: dictOf({ changed, failed, ...override, skipped, msg, results }),
+    result: dictOf({
+      changed,
+      failed,
+      ...override,
+      unreachable: unreached.length > 0 || undefined,
+      skipped,
+      msg,
+      results,
+    }),
     isLoop: true,
     isCensored: outcomes.some(outcome => outcome.isCensored),
     hidesDiff: outcomes.some(outcome => outcome.hidesDiff),
-    isIgnored: failures.length > 0 && failures.every(outcome => outcome.isIgnored),
+    isIgnored: worst.length > 0 && worst.every(outcome => outcome.isIgnored),
     notifies: outcomes.flatMap(outcome => outcome.notifies ?? []),
     facts: outcomes.flatMap(outcome => outcome.facts ?? []),
     inclusions: outcomes.flatMap(outcome => outcome.inclusions ?? []),

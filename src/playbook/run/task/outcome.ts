@@ -1,4 +1,5 @@
 import { renderedLines } from '../../../module/secrets/rendered-lines.js'
+import { Unreachable } from '../../../remote/target.js'
 import { truthy } from '../../../templating/convert.js'
 import { InputError, messageOf, type Location } from '../../../values/input-error.js'
 import { LimitError } from '../../../values/limits.js'
@@ -33,7 +34,7 @@ export interface Outcome {
   isCensored?: boolean
   /** It has a `diff` though none was asked for, as a plugin's result may. */
   hidesDiff?: boolean
-  /** It failed under `ignore_errors`. */
+  /** It failed under `ignore_errors`, or was unreachable under `ignore_unreachable`. */
   isIgnored?: boolean
   /** It hit one of our limits. The rest of its loop would too, so the loop stops. */
   isPastLimit?: boolean
@@ -51,10 +52,18 @@ export const isSet = (result: Dict, key: string): boolean => truthy(result.get(k
 export const hasFailed = (result: Dict): boolean =>
   isSet(result, result.has('failed_when_result') ? 'failed_when_result' : 'failed')
 
+const OTHER_STATUSES = ['unreachable', 'skipped', 'changed'] as const
+
 export const statusOf = (result: Dict): Status =>
-  hasFailed(result) ? 'failed' : ((['skipped', 'changed'] as const).find(key => isSet(result, key)) ?? 'ok')
+  hasFailed(result) ? 'failed' : (OTHER_STATUSES.find(key => isSet(result, key)) ?? 'ok')
+
+export const isUnreachable = (result: Dict): boolean => statusOf(result) === 'unreachable'
+
+/** It has no `failed`, as in Ansible. */
+export const unreachableResult = (message: string): Dict => dictOf({ changed: false, unreachable: true, msg: message })
 
 export function failedOutcome(error: unknown): Outcome {
+  if (error instanceof Unreachable) return { result: unreachableResult(error.message) }
   const origin = error instanceof InputError ? error.location : undefined
   return {
     result: dictOf({ changed: false, failed: true, msg: messageOf(error) }),

@@ -6,7 +6,7 @@ import { listed, type Task } from '../../model.js'
 import { variablesFrom } from '../../variables/facts.js'
 import { numberKeyword, firstFalse, boolKeyword } from '../keywords.js'
 import { pause, dispatch } from './dispatch.js'
-import { NO_TRACEBACK, isSet, type Outcome } from './outcome.js'
+import { NO_TRACEBACK, isSet, isUnreachable, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
 
 const RESULT_KEYWORDS = ['changed_when', 'failed_when', 'until', 'retries']
@@ -23,6 +23,7 @@ async function runUntilDone(call: TaskCall, args: Dict): Promise<Outcome> {
   for (let attempts = 1; ; attempts++) {
     const outcome = await dispatch(call, args)
     const { result } = outcome
+    if (isUnreachable(result)) return outcome
     if (retries > 0) result.set('attempts', attempts)
     const templar = templarWithResult(call, result)
     if (!result.has('skipped')) await applyConditions(task, outcome, templar)

@@ -4,6 +4,7 @@ import { UndefinedError, dictOf, isDict, type Dict } from '../../../values/value
 import { isDynamicInclude } from '../../actions/include.js'
 import { findAction } from '../../actions/index.js'
 import { EXIT, FatalError } from '../../errors.js'
+import { isFailure } from '../../events.js'
 import { defaultsFor, moduleWithDefaults } from '../../load/module-defaults.js'
 import { withRenderedAction } from '../../load/task.js'
 import { listed } from '../../model.js'
@@ -13,7 +14,7 @@ import { boolKeyword, inherited, unmetCondition } from '../keywords.js'
 import { decideCheckMode, gradeOutcome, propagateDoubts } from './check-mode.js'
 import { findDelegate } from './delegate.js'
 import { itemsOf, runLoop } from './loop.js'
-import { NO_TRACEBACK, failedOutcome, hasFailed, withRenderedLines, type Facts, type Outcome } from './outcome.js'
+import { NO_TRACEBACK, failedOutcome, statusOf, withRenderedLines, type Facts, type Outcome } from './outcome.js'
 import { runWithRetries } from './retries.js'
 import { renderArguments, type TaskCall } from './task-call.js'
 import { TimedOut, renderWithin, timeoutOf } from './timeout.js'
@@ -77,7 +78,7 @@ async function execute(call: TaskCall): Promise<Outcome> {
   call.doubts?.noteUse(task.action === 'template' || args.has('template') ? undefined : args)
   call.findModule = name => moduleWithDefaults(name, task, playRun)
   const outcome = await runWithRetries(call, args)
-  if (hasFailed(outcome.result)) return outcome
+  if (isFailure(statusOf(outcome.result))) return outcome
   if (isDynamicInclude(task)) return withInclusion(call, args, outcome)
   const notifies = listed((await inherited(task, 'notify', templar))?.value)
     .flat()
@@ -125,10 +126,11 @@ async function finishOutcome(call: TaskCall, ungraded: Outcome): Promise<Outcome
   const { task, templar, isCensored, delegate } = call
   const explained = ungraded.origin?.isRendered ? withRenderedLines(ungraded, ungraded.origin, call) : ungraded
   const outcome = call.doubts ? await gradeOutcome(call, explained) : explained
-  if (hasFailed(outcome.result)) outcome.result.set('exception', NO_TRACEBACK)
+  const status = statusOf(outcome.result)
+  if (isFailure(status)) outcome.result.set('exception', NO_TRACEBACK)
+  const excuse = status === 'failed' ? 'ignore_errors' : 'ignore_unreachable'
   const isIgnored =
-    outcome.isIgnored ??
-    (hasFailed(outcome.result) && (await boolKeyword(task, 'ignore_errors', templar).catch(() => false)))
+    outcome.isIgnored ?? (isFailure(status) && (await boolKeyword(task, excuse, templar).catch(() => false)))
   if (outcome.result.has('diff'))
     outcome.hidesDiff = !((await boolKeyword(task, 'diff', templar)) ?? call.run.options.diff)
   return Object.assign(outcome, { isCensored, isIgnored, delegate: delegate?.name })
