@@ -6,6 +6,7 @@ import { execa } from 'execa'
 import which from 'which'
 import yargs from 'yargs'
 import { delayed } from './delay.js'
+import { startHosts } from './hosts.js'
 import { measure } from './measure.js'
 import { WORKLOADS } from './workloads.js'
 
@@ -72,14 +73,17 @@ async function atTenTimes(options) {
 
 // Ctrl-C reaches the running tool too; this script lives on to stop the sandbox.
 process.on('SIGINT', () => undefined)
+let sshd
 try {
   const { stdout: kubeconfig } = await sandbox('up', '--no-node')
   // Nothing of the user's settings may lead a tool to another cluster.
   const KUBECONFIG = flags.delay ? await delayed(kubeconfig, flags.delay) : kubeconfig
   const env = { PATH: process.env.PATH, HOME: dir, LC_ALL: 'C.UTF-8', KUBECONFIG }
+  if (flags.only.some(name => WORKLOADS[name]().needsHosts)) sshd = await startHosts()
   console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}, Node ${process.version}, ${flags.runs} runs\n`)
   await (flags.scale ? atTenTimes : againstPeers)({ runs: flags.runs, dir, env })
 } finally {
+  await sshd?.stop()
   await sandbox('down')
   fs.rmSync(dir, { recursive: true, force: true })
 }

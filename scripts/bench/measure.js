@@ -11,7 +11,7 @@ const KINDS = 'serviceaccounts,configmaps,secrets,services,deployments'
 const INCIDENTAL = /^(namespace|uid|resourceVersion|generation|creationTimestamp|annotations|clusterIPs?|status)$/
 
 /** Gives each tool's median time in seconds, and the peak memory in MB of its largest process. */
-export async function measure({ start, tools }, { runs, dir, env }) {
+export async function measure({ start, tools, needsHosts }, { runs, dir, env }) {
   const run = (command, ...args) =>
     execa(command, args, { env, extendEnv: false, cwd: dir, stdin: 'ignore', maxBuffer: 1e9 })
   const newPlace = async () => {
@@ -36,8 +36,8 @@ export async function measure({ start, tools }, { runs, dir, env }) {
   const entries = Object.entries(tools).map(([name, commandFor]) => ({ name, commandFor, seconds: [], megabytes: 0 }))
   for (const entry of start === 'converged' ? entries : []) {
     entry.place = await newPlace()
-    // The floor cannot create.
-    await run(...(entry.name === 'floor' ? tools.trueup : entry.commandFor)(entry.place))
+    // The floor cannot create. Over SSH Ansible would take minutes to, and must then find trueup's files right.
+    await run(...(entry.name === 'floor' || needsHosts ? tools.trueup : entry.commandFor)(entry.place))
   }
   for (let n = 0; n < runs; n++) {
     for (const entry of entries) {
@@ -47,7 +47,7 @@ export async function measure({ start, tools }, { runs, dir, env }) {
       entry.seconds.push(durationMs / 1000)
       entry.megabytes = Math.max(entry.megabytes, Number(fs.readFileSync(usage, 'utf8')) / 1024)
       entry.answer = stdout.match(/answer=\w+/)?.[0]
-      if (entry.name === 'trueup')
+      if (entry.name === 'trueup' || needsHosts)
         assert.equal(/changed=[1-9]|"changed":true/.test(stdout), start === 'empty' && !entry.answer)
     }
   }

@@ -1,5 +1,6 @@
 // A workload names its tools. Each tool is a function from a place (a namespace and a folder) to a command.
 import path from 'node:path'
+import { hostsPlay } from './hosts.js'
 import { TEMPLATE, factsPlay, foreignPlay, objectsOf, playOf } from './objects.js'
 
 const TRUEUP = [process.execPath, path.join(import.meta.dirname, '../../dist/trueup.cjs')]
@@ -23,6 +24,16 @@ const taskEach = count => place =>
       'kubernetes.core.k8s': { definition },
     })),
   )
+
+const overSsh = (hosts, peers = true) => ({
+  title: `50 file, copy, template and command tasks over SSH, converged, on ${hosts} host${hosts > 1 ? 's' : ''}`,
+  start: 'converged',
+  needsHosts: true,
+  tools: {
+    trueup: place => [...TRUEUP, 'play', ...hostsPlay(hosts, 50, place)],
+    ...(peers && { 'ansible-playbook': place => ['ansible-playbook', ...hostsPlay(hosts, 50, place)] }),
+  },
+})
 
 /** `start` is `converged` if each run finds its objects there, and `empty` if it gets a new namespace. */
 export const WORKLOADS = {
@@ -60,6 +71,9 @@ export const WORKLOADS = {
     start: 'converged',
     tools: players(({ folder }) => foreignPlay(count, folder)),
   }),
+  ssh: () => overSsh(1),
+  ssh20: () => overSsh(20),
+  ssh100: () => overSsh(100, false),
   process: () => ({
     title: 'One oc_process call, 5 objects, converged',
     start: 'converged',
