@@ -10,6 +10,7 @@ import { PythonProcess } from './process.js'
 const BOOT = [
   // With -c the current folder comes first, and a json.py there would be imported.
   'import sys;sys.path[:]=filter(None,sys.path)',
+  'sys.version_info<(3,7)and sys.exit("It is Python "+sys.version.split()[0]+".")',
   'import json;t,e=json.loads(sys.stdin.buffer.readline())',
   'g={};exec(t["boot"],g);g["boot"](t,e)',
 ].join(';')
@@ -46,12 +47,15 @@ export function attachPython(pipe: Pipe, name: string, { isFar = false } = {}): 
     () => pipe.stop(isFar ? GRACE_MS : 0),
   )
   pipe.stdin.write(bootLine('process'))
+  // It may say that it has ended, and stay.
+  void root.exited.then(() => pipe.stop())
 
   return new Promise((resolve, reject) => {
     let [isReady, complaint, unfinished] = [false, '', 0]
     const lines = createInterface(pipe.stdout)
     const giveUp = (): void => {
       lines.close()
+      reject(new InputError(`${name} sent something that is no message.`))
       root.print(2, Buffer.from('\nIt sent something that is no message.'))
       root.exit(1, true)
       pipe.stop()
@@ -62,6 +66,8 @@ export function attachPython(pipe: Pipe, name: string, { isFar = false } = {}): 
         // Until then it reads through a buffer, which would swallow a message.
         if (!isReady && (isReady = line === READY)) resolve(root)
         else if (isReady) root.receive(line)
+        // On a terminal, errors come this way.
+        else complaint = `${complaint}${line}\n`.slice(-2000)
       } catch {
         giveUp()
       }

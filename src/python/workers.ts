@@ -20,6 +20,8 @@ interface Started {
   running: number
 }
 
+const MOST_TRIES = 5
+
 /** Each worker starts when it is first needed, and again if it has ended. */
 export class Workers {
   /** The least recently used comes first. */
@@ -28,7 +30,7 @@ export class Workers {
 
   constructor(private readonly most = 6) {}
 
-  async run(setting: Setting, job: Job, session: Session): Promise<Answer> {
+  async run(setting: Setting, job: Job, session: Session, tries = MOST_TRIES): Promise<Answer> {
     const key = JSON.stringify(setting)
     const started = this.current.get(key) ?? { setting, worker: startWorker(setting, session), running: 0 }
     this.current.delete(key)
@@ -46,7 +48,8 @@ export class Workers {
       started.running--
       this.trim()
     }
-    return this.run(setting, job, session)
+    if (tries === 1) throw new InputError('Python keeps ending before it has begun the task.')
+    return this.run(setting, job, session, tries - 1)
   }
 
   has(setting: Setting): boolean {

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { join } from 'shlex'
-import type { Answer, Session } from '../python/process.js'
+import { untilAborted } from '../machine/until-aborted.js'
+import type { Answer, PythonProcess, Session } from '../python/process.js'
 import { BOOT_ARGUMENTS, attachPython } from '../python/start.js'
 import type { Job } from '../python/worker.js'
 import { Workers, type Setting } from '../python/workers.js'
@@ -18,17 +20,35 @@ export interface Launch {
 
 /** Each is an ssh process here. Beyond that, the one that has been idle longest is closed. */
 const MOST_AGENTS = 500
+/** A loop over users or environments must not fill a small host's memory. */
+const MOST_ON_A_HOST = 4
+/** After this long a silence the host may have rebooted, or a NAT forgotten us, with nothing to tell us so. */
+const TRUSTED_MS = 2000
+
+interface Agent {
+  root: PythonProcess
+  setting: Setting
+  heardAt: number
+}
 
 /** The workers on other hosts, or under other users: one for each host, user and Python. */
 export class Agents {
   private readonly workers = new Workers(MOST_AGENTS)
+  /** By host, and then by setting. The least recently used comes first. */
+  private readonly started = new Map<string, Map<string, Agent>>()
 
   /** `env` is for ssh, kubectl and sudo on this machine. */
   constructor(private readonly env: NodeJS.ProcessEnv) {}
 
   /** Throws Unreachable if the pipe breaks. The job may have run by then, so it is not sent again. */
   async run(launch: Launch, job: Job, session: Session): Promise<Answer> {
-    const answer = await this.workers.run(this.settingOf(launch), job, session)
+    const setting = this.settingOf(launch)
+    const key = JSON.stringify(setting)
+    const agents = this.agentsOn(launch.target)
+    await this.dropIfBroken(launch.target, agents.get(key), session.signal)
+    const answer = await this.workers.run(setting, job, session)
+    const agent = agents.get(key)
+    if (agent && agents.delete(key)) agents.set(key, { ...agent, heardAt: performance.now() })
     if (!('exit' in answer && answer.isCut) || session.signal?.aborted) return answer
     const said = answer.stderr.trim().split('\n').at(-1)
     throw new Unreachable(
@@ -60,16 +80,54 @@ export class Agents {
     return this.workers.close()
   }
 
-  private settingOf({ target, pythons, env }: Launch): Setting {
-    return {
+  private agentsOn({ host }: Target): Map<string, Agent> {
+    const agents = this.started.get(host) ?? new Map<string, Agent>()
+    this.started.set(host, agents)
+    return agents
+  }
+
+  /** Once a job is on its way, there is no telling whether it has run. */
+  private async dropIfBroken(target: Target, agent: Agent | undefined, signal?: AbortSignal): Promise<void> {
+    const { connection } = target
+    if (!agent || agent.root.status !== undefined || connection.kind === 'local') return
+    if (performance.now() - agent.heardAt < TRUSTED_MS) return
+    const seconds = (connection.kind === 'ssh' && connection.timeout) || 10
+    const ping = agent.root.call({ call: 'process.ping', args: {} })
+    const answer = await untilAborted(Promise.race([ping, sleep(seconds * 1000, undefined, { ref: false })]), signal)
+    if (!answer) await this.reset(target)
+  }
+
+  private async start(
+    { target, pythons, env }: Launch,
+    setting: Setting,
+    signal?: AbortSignal,
+  ): Promise<PythonProcess> {
+    const agents = this.agentsOn(target)
+    const key = JSON.stringify(setting)
+    for (const [each, { root }] of agents) if (root.status !== undefined) agents.delete(each)
+    for (const oldest of [...agents.values()].slice(0, 1 - MOST_ON_A_HOST))
+      void this.workers.retire(each => each === oldest.setting)
+
+    const pipe = await openPipe(target, lineFor(pythons, env), this.env, signal)
+    try {
+      const root = await untilAborted(attachPython(pipe, `Python on ${target.host}`, { isFar: true }), signal)
+      agents.set(key, { root, setting, heardAt: performance.now() })
+      return root
+    } catch (error) {
+      pipe.stop()
+      throw error
+    }
+  }
+
+  private settingOf(launch: Launch): Setting {
+    const { target, pythons, env } = launch
+    const setting: Setting = {
       target,
       python: pythons.flat(),
       env,
-      start: async signal => {
-        const pipe = await openPipe(target, lineFor(pythons, env), this.env, signal)
-        return attachPython(pipe, `Python on ${target.host}`, { isFar: true })
-      },
+      start: signal => this.start(launch, setting, signal),
     }
+    return setting
   }
 }
 

@@ -22,10 +22,15 @@ export class Shell {
     private readonly signal: AbortSignal,
   ) {}
 
-  async run(line: string, input?: Buffer): Promise<Ran> {
+  /** As in Ansible, the user's own command gets a terminal over SSH. */
+  async run(line: string, input?: Buffer, isUsers = false): Promise<Ran> {
     const { target, env, signal } = this
     signal.throwIfAborted()
-    const pipe = target.become || input ? await openPipe(target, line, env, signal) : startLine(target, line, env)
+    const onTerminal = isUsers && !input && target.connection.kind === 'ssh' && target.connection.usesTerminal
+    const pipe =
+      target.become || input
+        ? await openPipe(target, line, env, signal, { inputSize: input?.length ?? 0, onTerminal })
+        : startLine(target, line, env, onTerminal)
     pipe.stdin.end(input)
     return this.finish(pipe, collect(pipe.stdout, pipe))
   }
@@ -33,7 +38,8 @@ export class Shell {
   async put(local: string, remote: string): Promise<void> {
     const file = await fs.promises.open(local)
     try {
-      const pipe = await openPipe(this.target, `cat > ${quote(remote)}`, this.env, this.signal)
+      const { size: inputSize } = await file.stat()
+      const pipe = await openPipe(this.target, `cat > ${quote(remote)}`, this.env, this.signal, { inputSize })
       // If the far end has failed, its own words say why.
       const sent = pipeline(file.createReadStream(), pipe.stdin).catch((error: Error) => error)
       check(await this.finish(pipe, collect(pipe.stdout, pipe)), `write ${remote}`)
@@ -68,7 +74,7 @@ export class Shell {
       this.signal.throwIfAborted()
       const { kind } = this.target.connection
       if (kind === 'ssh' && rc === 255)
-        throw new Unreachable(`Failed to connect to the host via ssh: ${stderr.toString().trim()}`)
+        throw new Unreachable(`Failed to connect to the host via ssh: ${stderr.toString().trim() || 'status 255'}`)
       return { rc, stdout, stderr }
     } finally {
       this.signal.removeEventListener('abort', stop)

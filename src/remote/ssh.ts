@@ -17,11 +17,12 @@ const WITHOUT_PASSWORD = [
 ]
 
 /** The user's ssh, running a line in the login shell of the host. */
-export function sshCommand(ssh: Ssh, line: string): Command {
-  // A terminal would echo and translate what goes down the pipe.
-  const words = [ssh.program, ...optionsOf(ssh), '-T', ssh.address, line]
+export function sshCommand(ssh: Ssh, line: string, onTerminal = false): Command {
+  const words = [ssh.program, ...optionsOf(ssh), ...(onTerminal ? ['-tt', '-e', 'none'] : ['-T']), ssh.address, line]
   if (!ssh.password) return { words }
-  return { words, env: { SSH_ASKPASS: askpass(), SSH_ASKPASS_REQUIRE: 'force', TRUEUP_SSH_PASSWORD: ssh.password } }
+  // Before OpenSSH 8.4, the askpass program is used only with a display and no terminal.
+  const env = { SSH_ASKPASS: askpass(), SSH_ASKPASS_REQUIRE: 'force', DISPLAY: process.env.DISPLAY ?? '-' }
+  return { words, env: { ...env, TRUEUP_SSH_PASSWORD: ssh.password }, isDetached: true }
 }
 
 /** Has the shared connection take no more sessions, so that the next logs in afresh. */
@@ -41,7 +42,8 @@ function optionsOf(ssh: Ssh): string[] {
       !ssh.checksHostKey && 'StrictHostKeyChecking=no',
       port !== undefined && `Port=${port}`,
       key && `IdentityFile="${key.replace(/["\\]/g, '\\$&')}"`,
-      ...(ssh.password ? ['NumberOfPasswordPrompts=1'] : WITHOUT_PASSWORD),
+      ssh.pkcs11 && `PKCS11Provider=${ssh.pkcs11}`,
+      ...(ssh.password && !ssh.pkcs11 ? ['NumberOfPasswordPrompts=1'] : WITHOUT_PASSWORD),
       user && `User="${user}"`,
       `ConnectTimeout=${ssh.timeout}`,
     ),

@@ -16,7 +16,11 @@ export interface Ssh {
   user?: string
   key?: string
   password?: string
+  /** The library of a smart card, whose PIN is `password`. */
+  pkcs11?: string
   timeout: number
+  /** Whether `raw`, `script` and a sudo that insists may have a terminal. */
+  usesTerminal: boolean
   checksHostKey: boolean
   /** How often a login that fails is tried again. */
   retries: number
@@ -45,6 +49,8 @@ export interface Become {
   user: string
   flags: string[]
   password?: string
+  /** Where sudo is started. */
+  folder?: string
   /** How long to wait for its prompt, in seconds. */
   timeout: number
 }
@@ -53,6 +59,8 @@ export interface Become {
 export interface Command {
   words: string[]
   env?: Record<string, string>
+  /** It has no terminal, and a process group of its own. Otherwise ssh may ask for a passphrase, or about a host's key. */
+  isDetached?: boolean
 }
 
 /** The host could not be logged in to, or its connection broke. */

@@ -28,7 +28,7 @@ def ask(question: str, **args: object) -> Any:
 
 
 def exec_command(cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
-    done = ask("exec", line=os.fsdecode(cmd), data=base64.b64encode(in_data or b"").decode())
+    done = ask("exec", line=os.fsdecode(cmd), data=base64.b64encode(in_data or b"").decode(), sudoable=sudoable)
     return done["rc"], base64.b64decode(done["stdout"]), base64.b64decode(done["stderr"])
 
 

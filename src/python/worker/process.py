@@ -115,6 +115,10 @@ def call(message: dict[str, Any]) -> dict[str, Any]:
         return describe(error, message.get("file"))
 
 
+def ping() -> None:
+    """Its answer shows that the pipe still works."""
+
+
 def fork(name: bytes) -> None:
     global wakeup, grace
     assert link.current

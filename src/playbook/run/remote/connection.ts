@@ -41,8 +41,9 @@ export async function connectionAnswers(call: TaskCall, target: Target): Promise
   const { run, signal } = call
   const shell = new Shell(target, run.options.env, signal)
   const { launch } = await launchFor(call, target)
-  // A raw line may remove Python, or stop every process of its user.
-  const hasAgent = (): boolean => call.task.action !== 'raw' && run.agents.has(launch)
+  const hasAgent = (): boolean => run.agents.has(launch)
+  // The user's own line may want a terminal, remove Python, or stop every process of its user.
+  const hasUsersLine = /(^|\.)(raw|script)$/.test(call.task.action)
   const byAgent = async (name: string, args: object): Promise<unknown> => {
     const answer = await run.agents.run(launch, { key: 'shell', task: { call: `shell.${name}`, args } }, { signal })
     if ('value' in answer) return answer.value
@@ -54,11 +55,11 @@ export async function connectionAnswers(call: TaskCall, target: Target): Promise
     stderr: stderr.toString('base64'),
   })
   return {
-    exec: ({ line, data }: { line: string; data: string }) =>
+    exec: ({ line, data, sudoable }: { line: string; data: string; sudoable: boolean }) =>
       orUnreachable(
-        hasAgent()
+        hasAgent() && !(hasUsersLine && sudoable)
           ? byAgent('run', { line, data, in_login_shell: !target.become })
-          : shell.run(line, data ? Buffer.from(data, 'base64') : undefined).then(encoded),
+          : shell.run(line, data ? Buffer.from(data, 'base64') : undefined, hasUsersLine && sudoable).then(encoded),
       ),
     put: ({ local, remote }: { local: string; remote: string }) =>
       orUnreachable(

@@ -36,6 +36,10 @@ async function sshOf(host: string, options: HostOptions, { options: { login, env
     splitWords(await options.get(`connection.ssh.${name}`, flag))
   const password = await options.variable('ansible_ssh_password', 'ansible_ssh_pass')
   if (password) modules.secrets.add(password)
+  if (await options.get('connection.ssh.private_key'))
+    throw new InputError(
+      'ansible_private_key, a key given as text, is not supported. Add the key to ssh-agent, or set ansible_private_key_file.',
+    )
   const key = await options.variable('ansible_ssh_private_key_file')
   const timeout = await options.get('connection.ssh.timeout')
   return {
@@ -45,8 +49,10 @@ async function sshOf(host: string, options: HostOptions, { options: { login, env
     port: (await options.get('connection.ssh.port')) ?? undefined,
     user: await options.variable('ansible_ssh_user'),
     key: key && expandPath(key, env),
-    password,
+    password: (await options.get('connection.ssh.password_mechanism')) === 'disable' ? undefined : password,
+    pkcs11: (await options.get('connection.ssh.pkcs11_provider')) || undefined,
     timeout,
+    usesTerminal: await options.get('connection.ssh.use_tty'),
     checksHostKey: await options.get('connection.ssh.host_key_checking'),
     retries: await options.get('connection.ssh.reconnection_retries'),
     args: await words('ssh_args'),
@@ -112,6 +118,7 @@ async function becomeOf(
     password,
     program: await options.get(`become.${plugin}.become_exe`, await keyword('become_exe')),
     flags: splitWords(await options.get(`become.${plugin}.become_flags`, await keyword('become_flags'))),
+    folder: (await options.get('become.sudo.sudo_chdir')) ?? undefined,
     timeout: (connection.kind === 'ssh' ? connection.timeout : login.timeout) + 2,
   }
 }
