@@ -40,11 +40,12 @@ export class Shell {
     try {
       const { size: inputSize } = await file.stat()
       const pipe = await openPipe(this.target, `cat > ${quote(remote)}`, this.env, this.signal, { inputSize })
-      // If the far end has failed, its own words say why.
-      const sent = pipeline(file.createReadStream(), pipe.stdin).catch((error: Error) => error)
-      check(await this.finish(pipe, collect(pipe.stdout, pipe)), `write ${remote}`)
-      const error = await sent
+      let error: Error | undefined
+      const content = file.createReadStream({ autoClose: false }).on('error', found => [(error = found), pipe.stop()])
+      content.pipe(pipe.stdin)
+      const ran = await this.finish(pipe, collect(pipe.stdout, pipe)).finally(() => content.destroy())
       if (error) throw error
+      check(ran, `write ${remote}`)
     } finally {
       await file.close()
     }
