@@ -27,33 +27,49 @@ const HOST_FLAGS = {
   ...VERBOSE,
 } as const satisfies Flags
 
-const remote = { describe: 'No local task needs it' }
-
 const REMOTE_FLAGS = {
-  user: { ...text, ...remote, alias: 'u' },
-  timeout: { ...integer, ...remote, alias: 'T' },
-  'private-key': { ...text, ...remote, alias: 'key-file' },
-  'ssh-common-args': { ...text, ...remote },
-  'ssh-extra-args': { ...text, ...remote },
-  'sftp-extra-args': { ...text, ...remote },
-  'scp-extra-args': { ...text, ...remote },
-  'ask-pass': { ...toggle, ...remote, alias: 'k', conflicts: 'connection-password-file' },
-  'connection-password-file': { ...text, ...remote, alias: 'conn-pass-file' },
-  'become-method': { ...text, ...remote },
-  'ask-become-pass': { ...toggle, ...remote, alias: 'K', conflicts: 'become-password-file' },
-  'become-password-file': { ...text, ...remote, alias: 'become-pass-file' },
+  user: { ...text, describe: 'Log in as this user', alias: 'u' },
+  timeout: { ...integer, describe: 'Seconds to wait for a connection (10)', alias: 'T' },
+  'private-key': { ...text, describe: 'Log in with this key file', alias: 'key-file' },
+  'ssh-common-args': { ...text, describe: 'More arguments for ssh, such as -o ProxyJump=bastion' },
+  'ssh-extra-args': { ...text, describe: 'More arguments for ssh, after those' },
+  'sftp-extra-args': { ...text, describe: 'Not used: files go through ssh' },
+  'scp-extra-args': { ...text, describe: 'Not used: files go through ssh' },
+  'ask-pass': {
+    ...toggle,
+    describe: 'Ask for the password to log in with',
+    alias: 'k',
+    conflicts: 'connection-password-file',
+  },
+  'connection-password-file': {
+    ...text,
+    describe: 'A file or script that gives that password',
+    alias: 'conn-pass-file',
+  },
+  'become-method': { ...text, describe: 'sudo (the default), su, or a become plugin' },
+  'ask-become-pass': {
+    ...toggle,
+    describe: 'Ask for the become password',
+    alias: 'K',
+    conflicts: 'become-password-file',
+  },
+  'become-password-file': {
+    ...text,
+    describe: 'A file or script that gives the become password',
+    alias: 'become-pass-file',
+  },
 } as const satisfies Flags
 
 const TASK_FLAGS = {
   ...HOST_FLAGS,
-  connection: { ...text, alias: 'c', describe: "The hosts' connection; only local can run modules" },
+  connection: { ...text, alias: 'c', describe: 'ssh (the default), local, kubectl, or a connection plugin' },
   forks: { ...integer, alias: 'f', describe: 'How many hosts run at once (5)' },
   check: { ...toggle, alias: 'C', describe: 'Change nothing, and say what would change' },
   diff: { ...toggle, alias: 'D', describe: 'Show each change' },
   'module-path': { ...texts, alias: 'M', describe: 'More folders of modules' },
   'list-hosts': { ...toggle, describe: 'List the hosts, and run nothing' },
-  become: { ...toggle, alias: 'b', describe: 'Works only where --become-user is you' },
-  'become-user': { ...text, describe: 'By default, root' },
+  become: { ...toggle, alias: 'b', describe: 'Run tasks as another user' },
+  'become-user': { ...text, describe: 'That user (root)' },
   ...REMOTE_FLAGS,
 } as const satisfies Flags
 
