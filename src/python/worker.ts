@@ -13,6 +13,8 @@ export interface Job {
   sources?: () => Sources
   /** A fork that answers is kept for the next job. Filters are called too often for a fork each. */
   sharesProcess?: boolean
+  /** It runs even if a library was installed since the worker started. */
+  acceptsStale?: boolean
 }
 
 interface Parent {
@@ -47,7 +49,8 @@ export class Worker {
       parent.idle = parent.idle.filter(each => each.status === undefined)
       const kept = parent.idle.pop()
       const fork = kept ?? warm.fork()
-      const answer = await fork.call({ ...job.task, isLast: !job.sharesProcess, unlessStale: !kept }, session)
+      const unlessStale = !kept && !job.acceptsStale
+      const answer = await fork.call({ ...job.task, isLast: !job.sharesProcess, unlessStale }, session)
       if (job.sharesProcess && !session.signal?.aborted) parent.idle.push(fork)
       return answer
     } finally {

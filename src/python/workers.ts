@@ -49,7 +49,8 @@ export class Workers {
       this.trim()
     }
     if (tries === 1) throw new InputError('Python keeps ending before it has begun the task.')
-    return this.run(setting, job, session, tries - 1)
+    // Something may be installing libraries all the while.
+    return this.run(setting, { ...job, acceptsStale: tries === 2 }, session, tries - 1)
   }
 
   has(setting: Setting): boolean {

@@ -46,6 +46,18 @@ for (const signal of ['KILL', 'STOP'])
     t.equal(await run(target, 'echo two'), 'two')
   })
 
+t.test("a task's time-out ends its programs, and spares the agent", { skip }, async t => {
+  const [run, target, stop] = [agentsFor(t), targetOn(sshd), new AbortController()]
+  const sleep = `sleep 602.${sshd.port}`
+  const running = run(target, `trap '' TERM; ${sleep} & ${sleep}; true`, { signal: stop.signal })
+  await eventually(async () => (await processesNaming(sleep)).filter(line => line.startsWith('sleep')).length === 2)
+  const logins = sshd.logins()
+  stop.abort()
+  await running
+  await eventually(async () => (await processesNaming(sleep)).length === 0)
+  t.strictSame([await run(target, 'echo in'), sshd.logins()], ['in', logins])
+})
+
 t.test('a host keeps four agents', { skip }, async t => {
   const [run, target] = [agentsFor(t), targetOn(sshd, { args: SHARED })]
   const launch = TZ => ({ target, pythons: [['python3']], env: { TZ } })

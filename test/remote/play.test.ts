@@ -95,21 +95,20 @@ t.test("a converged task is one round trip, a module's code is sent once, and no
   )
 })
 
-for (const [index, ending] of ['timeout', 'SIGINT', 'SIGKILL'].entries())
+for (const [index, ending] of ['SIGINT', 'SIGKILL'].entries())
   t.test(`${ending} ends the agents and raw lines, with their children`, { skip }, async t => {
     const sleep = `sleep 61${index}.${sshd.port}`
     const count = async () => (await processesNaming(sleep)).filter(line => line.startsWith('sleep')).length
-    const [line, timeout] = [`'${sleep} & ${sleep}; true'`, ending === 'timeout' ? 8 : 0]
+    const line = `'${sleep} & ${sleep}; true'`
     const cwd = folderWith({
-      'play.yml': `- {hosts: all, gather_facts: false, strategy: free, timeout: ${timeout}, tasks: [
+      'play.yml': `- {hosts: all, gather_facts: false, strategy: free, tasks: [
         {shell: ${line}, when: inventory_hostname == 'a'}, {raw: ${line}, when: inventory_hostname == 'b'}]}`,
       'hosts.json': sshd.inventory({ a: {}, b: {} }),
     })
     const running = trueup(['play', 'play.yml', '-i', 'hosts.json'], { cwd, env: ansibleEnv })
-    if (!timeout) await eventually(async () => (await count()) === 4)
-    if (!timeout) running.kill(ending)
+    await eventually(async () => (await count()) === 4)
+    running.kill(ending)
     const run = await running
-    if (timeout) t.strictSame([run.exitCode, run.all.match(/^fatal:.*timed? ?out/gim)?.length], [2, 2], run.all)
     if (ending === 'SIGINT') t.equal(run.exitCode, 99)
     await eventually(async () => (await processesNaming(sleep)).length === 0)
   })

@@ -8,7 +8,7 @@ import site
 import sys
 
 LOGIN_FILES = """/etc/environment /etc/default/locale /etc/security/limits.conf /etc/security/limits.d /etc/localtime
-    ~/.bashrc ~/.profile ~/.ssh/environment"""
+    /etc/profile /etc/profile.d ~/.bash_profile ~/.bashrc ~/.profile ~/.ssh/environment"""
 
 stamps: dict[str, int | None] = {}
 groups: list[int] = []
