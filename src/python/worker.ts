@@ -33,7 +33,10 @@ export class Worker {
   private readonly parents = new Map<string, Parent>()
   private readonly sent = new Set<string>()
 
-  constructor(readonly root: PythonProcess) {}
+  constructor(
+    readonly root: PythonProcess,
+    private readonly mostParents = MOST_PARENTS,
+  ) {}
 
   async run(job: Job, session: Session): Promise<Answer> {
     const parent = this.parents.get(job.key) ?? { process: this.warm(job, session), idle: [], running: 0 }
@@ -83,6 +86,6 @@ export class Worker {
 
   private trim(): void {
     for (const [key, parent] of this.parents)
-      if (this.parents.size > MOST_PARENTS && parent.running === 0) this.forget(key, parent)
+      if (this.parents.size > this.mostParents && parent.running === 0) this.forget(key, parent)
   }
 }

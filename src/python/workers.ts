@@ -11,6 +11,8 @@ export interface Setting {
   setUp?: Call
   /** For a worker elsewhere: where that is, and how to start it. */
   target?: object
+  /** How many plugins it keeps warm. */
+  mostParents?: number
   start?: (signal: AbortSignal | undefined) => Promise<PythonProcess>
 }
 
@@ -82,10 +84,13 @@ export class Workers {
   }
 }
 
-async function startWorker({ python, env, setUp, start }: Setting, { onNotice, signal }: Session): Promise<Worker> {
+async function startWorker(
+  { python, env, setUp, start, mostParents }: Setting,
+  { onNotice, signal }: Session,
+): Promise<Worker> {
   const root = await (start?.(signal) ?? startPython(python, env))
   const answer = setUp && (await root.call(setUp, { onNotice }))
-  if (!answer || 'value' in answer) return new Worker(root)
+  if (!answer || 'value' in answer) return new Worker(root, mostParents)
   await root.end()
   throw new InputError(`${python.join(' ')} cannot load Ansible: ${'error' in answer ? answer.error : answer.stderr}`)
 }

@@ -22,6 +22,8 @@ export interface Launch {
 const MOST_AGENTS = 500
 /** A loop over users or environments must not fill a small host's memory. */
 const MOST_ON_A_HOST = 4
+/** A warm module holds about 7 MB. */
+const MOST_WARM = 8
 /** After this long a silence the host may have rebooted, or a NAT forgotten us, with nothing to tell us so. */
 const TRUSTED_MS = 2000
 
@@ -125,6 +127,7 @@ export class Agents {
       target,
       python: pythons.flat(),
       env,
+      mostParents: MOST_WARM,
       start: signal => this.start(launch, setting, signal),
     }
     return setting

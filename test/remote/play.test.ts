@@ -1,7 +1,7 @@
 // Whole runs over SSH.
 import fs from 'node:fs'
 import t from 'tap'
-import { ansibleEnv, skip as skipAnsible } from '../support/ansible.js'
+import { ansibleEnv, skip as skipAnsible, skipUnless } from '../support/ansible.js'
 import { contains, lacks, matches } from '../support/assertions.js'
 import { eventually, folderWith, play, processesNaming, trueup } from '../support/command.js'
 import { passwordOf, skip as skipSshd, skipSudo, startSshd } from './sshd.js'
@@ -113,9 +113,15 @@ for (const [index, ending] of ['SIGINT', 'SIGKILL'].entries())
     await eventually(async () => (await processesNaming(sleep)).length === 0)
   })
 
-t.test('a host with no Python takes raw, and is told what it lacks', { skip }, async t => {
-  const files = { 'hosts.json': sshd.inventory({ far: { ansible_interpreter_python_fallback: ['none', 'nor'] } }) }
+t.test('a host with no Python, or an old one, takes raw and is told what it lacks', { skip }, async t => {
+  const folder = folderWith({ 'old.py': 'import sys; sys.version_info = (3, 7, 0); exec(sys.argv[-1])' })
+  const hosts = {
+    far: { ansible_interpreter_python_fallback: ['none', 'nor'] },
+    old: { ansible_python_interpreter: `python3 ${folder}/old.py` },
+  }
+  const files = { 'hosts.json': sshd.inventory(hosts) }
   const run = await play(onAll('\n- raw: "true"\n- ping:'), { files, args: ['-i', 'hosts.json'], env: ansibleEnv })
   matches(t, run, { status: 2, recap: { far: { ok: 1, changed: 1, failed: 1 } } })
   contains(t, run.output, 'Install it with a raw task, or set ansible_python_interpreter')
+  if (!(await skipUnless('2.20'))) matches(t, run.output, /\[old\].*ansible-core 2\.20\S* needs 3\.9\. Install a newer/)
 })

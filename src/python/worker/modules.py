@@ -80,6 +80,7 @@ def run(
     if precondition and not has_content(**precondition):
         return
     try:
+        check_python(switches["version"])
         limit_open_files(switches["rlimit_nofile"])
         give_arguments(json.loads(arguments), switches)
         run_as_main(name)
@@ -101,6 +102,17 @@ def name_secrets() -> None:
     values = [str(value) for module in modules for value in getattr(module, "no_log_values", ())]
     if values:
         print(f"\ntrueup no_log: {json.dumps(values)}", file=sys.stderr)
+
+
+def check_python(ansible_version: str) -> None:
+    """Under a Python that is too old, Ansible's code would fail with a syntax error."""
+    minor = int(ansible_version.split(".")[1])
+    oldest = 9 if minor >= 20 else 8 if minor >= 18 else 7
+    if sys.version_info < (3, oldest):
+        problem = f"{sys.executable} is Python {platform.python_version()}, and ansible-core {ansible_version} needs"
+        advice = "Install a newer one, or name it in ansible_python_interpreter."
+        print(json.dumps({"failed": True, "msg": f"{problem} 3.{oldest}. {advice}"}))
+        sys.exit(1)
 
 
 def limit_open_files(most: int) -> None:
