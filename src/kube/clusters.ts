@@ -78,6 +78,13 @@ export class Clusters {
     this.proxies.transportFor(this.cliOn(env.PATH ?? ''), resolveIdentity({}, env), env).startEarly()
   }
 
+  /** The objects that check mode would have created or changed, on any cluster. */
+  wouldBeNames(): string[] {
+    return [...this.servers.values()].flatMap(({ overlay }) =>
+      overlay.all().flatMap(({ target, object }) => (object && target.name) || []),
+    )
+  }
+
   async close(): Promise<void> {
     await this.proxies.close()
   }

@@ -63,7 +63,7 @@ export class ModuleRuntime {
 
   constructor(
     readonly registry: Registry,
-    private readonly programFolders: string[] = [],
+    readonly programFolders: string[] = [],
   ) {}
 
   /** As `invoke`, for a result that leaves the program. */
@@ -123,6 +123,11 @@ export class ModuleRuntime {
       async ({ Guard }) => new Guard(await this.loadClusters(), text => learnText(this.secrets, text)),
     )
     return (await this.guard).sessionFor(env, checkMode, cwd)
+  }
+
+  /** Whether the forecast has this pod, or an object that it may be named after. */
+  async wouldMakePod(name: string): Promise<boolean> {
+    return (await this.clusters)?.wouldBeNames().some(each => name.includes(each)) ?? false
   }
 
   async close(): Promise<void> {

@@ -29,7 +29,9 @@ export function startCommand(
 export function startLine({ connection }: Target, line: string, env: NodeJS.ProcessEnv, onTerminal = false): Pipe {
   // sudo must not take our terminal over.
   if (connection.kind === 'local') return startCommand({ words: ['/bin/sh', '-c', line], isDetached: true }, env)
-  const command = connection.kind === 'ssh' ? sshCommand(connection, line, onTerminal) : podCommand(connection, line)
+  if (connection.kind === 'plugin')
+    throw new InputError(`The connection '${connection.connection.name}' gives no pipe.`)
+  const command = connection.kind === 'ssh' ? sshCommand(connection, line, onTerminal) : podCommand(connection, line, env)
   return startCommand(command, env)
 }
 

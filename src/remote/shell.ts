@@ -27,8 +27,9 @@ export class Shell {
     const { target, env, signal } = this
     signal.throwIfAborted()
     const onTerminal = isUsers && !input && target.connection.kind === 'ssh' && target.connection.usesTerminal
+    // kubectl's own failure has a status like any command's, so only the handshake tells them apart.
     const pipe =
-      target.become || input
+      target.become || input || target.connection.kind === 'kubectl'
         ? await openPipe(target, line, env, signal, { inputSize: input?.length ?? 0, onTerminal })
         : startLine(target, line, env, onTerminal)
     pipe.stdin.end(input)

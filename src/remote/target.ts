@@ -1,10 +1,11 @@
 import { InputError } from '../values/input-error.js'
+import type { JsonObject } from '../values/json.js'
 
 /** Where a task runs, and as whom, when that is not here as ourselves. */
 export interface Target {
   /** The inventory's name for it. */
   host: string
-  connection: Ssh | Pod | { kind: 'local' }
+  connection: Ssh | Pod | ByPlugins | { kind: 'local' }
   become?: Become
 }
 
@@ -38,9 +39,22 @@ export interface Pod {
   program: string
   pod: string
   container?: string
-  /** Those that choose the cluster and the namespace. */
+  /** Its path, or its content. */
+  kubeconfig?: string | JsonObject
+  /** Credentials that take the place of the kubeconfig's. */
+  user?: JsonObject
+  /** Those that choose the cluster and the namespace. None is secret. */
   flags: string[]
   env: Record<string, string>
+}
+
+/** Ansible's own plugins reach the host and change the user, so there is no pipe and no agent. */
+export interface ByPlugins {
+  kind: 'plugin'
+  connection: { name: string; file: string }
+  become?: { name: string; file: string }
+  /** What the task and the flags give for the plugins' options. The host's variables beat these. */
+  keywords: Record<string, string | undefined>
 }
 
 export interface Become {

@@ -104,6 +104,11 @@ export async function choicesOf(
   return [...choices.values(), ...guesses]
 }
 
+export function variablesSetBy(task: Task): string[] {
+  const facts = task.action === 'set_fact' ? [...writtenArguments(task).keys()].map(String) : []
+  return task.keywords.has('register') ? [...facts, toText(task.keywords.get('register') ?? '')] : facts
+}
+
 const isGlobal = (name: string): boolean => /^(lookup|query|q|range|dict|omit|undef|now)$/.test(name)
 
 const namingArguments = (args: Dict): Value[] => [...args].flatMap(([name, value]) => (name === 'apply' ? [] : [value]))

@@ -1,13 +1,13 @@
-import { repr, toText } from '../../values/text.js'
+import { repr } from '../../values/text.js'
 import { isDynamicInclude } from '../actions/include.js'
 import { EXIT, FatalError, type Problems } from '../errors.js'
 import { loadInclusion } from '../load/includes.js'
 import { emptyProgress } from '../load/loader.js'
 import { MissingRoleFile } from '../load/roles.js'
 import { loadSteps } from '../load/steps.js'
-import { tasksIn, writtenArguments, type Step, type Task } from '../model.js'
+import { tasksIn, type Step, type Task } from '../model.js'
 import type { PlayRun } from '../run/state.js'
-import { choicesOf, hostsToTry, warnAt, type Choice } from './includes.js'
+import { choicesOf, hostsToTry, variablesSetBy, warnAt, type Choice } from './includes.js'
 import { certainTasks, reachOf, type Reach } from './refusals.js'
 
 export interface Reached {
@@ -59,11 +59,6 @@ export async function reachableTasks(playRun: PlayRun, problems: Problems): Prom
   // The list grows as roles are included.
   for (const handler of play.handlers) if (!found.has(placeOf(handler))) await visit([handler], 'maybe', [])
   return [...found.values()]
-}
-
-function variablesSetBy(task: Task): string[] {
-  const facts = task.action === 'set_fact' ? [...writtenArguments(task).keys()].map(String) : []
-  return task.keywords.has('register') ? [...facts, toText(task.keywords.get('register') ?? '')] : facts
 }
 
 async function stepsOf(task: Task, choice: Choice, playRun: PlayRun, problems: Problems): Promise<Step[]> {

@@ -9,10 +9,11 @@ import { lineage, writtenArguments, type Task } from '../model.js'
 import { isPythonProgram } from '../plugins/user-module.js'
 import type { PlayRun, Run } from '../run/state.js'
 import { STRAY_WORDS } from '../run/task/task-call.js'
-import { staticTemplar, warnAt } from './includes.js'
+import { hostsToTry, staticTemplar, warnAt } from './includes.js'
 import type { PythonUses } from './python-uses.js'
 import { reachableTasks } from './reachable.js'
-import { reportRefusal } from './refusals.js'
+import { checkRoute, reportRefusal } from './refusals.js'
+import { Routes } from './routes.js'
 import { TemplateCheck } from './template-check.js'
 
 const HOLDS_TASKS = ['tasks', 'pre_tasks', 'post_tasks', 'handlers', 'block', 'rescue', 'always', 'name']
@@ -22,16 +23,20 @@ export async function checkPlay(playRun: PlayRun, problems: Problems, python: Py
   const { run, play } = playRun
   const reached = await reachableTasks(playRun, problems)
   const tasks: Task[] = []
+  const routes = new Routes(playRun, await hostsToTry(playRun))
+  const remote = new Set<Task>()
   for (const { task: written, reach } of reached) {
     const task = await withStaticAction(written, playRun)
     if (task.refusal) reportRefusal(task, reach, run, problems)
     else notePython(task, run, python)
     tasks.push(task)
+    if (await checkRoute(task, reach, routes, problems)) remote.add(task)
   }
 
   // Only now are all the roles' own filters known.
   const templates = new TemplateCheck(playRun, problems, python)
-  for (const task of tasks) await problems.collect(() => checkTask(task, playRun, templates), task.location)
+  for (const task of tasks)
+    await problems.collect(() => checkTask(task, playRun, templates, remote.has(task)), task.location)
   const roles = new Set([...play.roles, ...tasks.flatMap(task => task.role ?? [])])
   for (const variables of playRun.varsFiles.get(undefined) ?? []) await templates.value(variables)
   for (const role of roles) await templates.value([role.defaults, role.vars])
@@ -56,7 +61,7 @@ async function withStaticAction(task: Task, playRun: PlayRun): Promise<Task> {
   }
 }
 
-async function checkTask(task: Task, playRun: PlayRun, templates: TemplateCheck): Promise<void> {
+async function checkTask(task: Task, playRun: PlayRun, templates: TemplateCheck, isRemote: boolean): Promise<void> {
   for (const { keywords } of lineage(task)) {
     await templates.conditions(keywords)
     for (const [key, value] of keywords) if (!HOLDS_TASKS.includes(String(key))) await templates.value(value)
@@ -67,6 +72,7 @@ async function checkTask(task: Task, playRun: PlayRun, templates: TemplateCheck)
   if (task.argumentSources.some(source => typeof source === 'string')) warnAt(task, playRun, STRAY_WORDS)
   const args = writtenArguments(task)
   if (task.action === 'assert') await templates.conditions(args)
+  if (isRemote) return
   const action = findAction(task.action)
   if (action) return action.takesOthers ? undefined : checkArgumentNames(action, args)
   const definition = await playRun.run.modules.registry.load(task.action)

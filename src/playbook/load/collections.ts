@@ -11,7 +11,7 @@ import { isFile, isFolder } from '../paths.js'
 import type { Plugins } from '../plugins/plugins.js'
 
 /** The plugin types whose folders are named after them. */
-const NAMED_TYPES = ['filter', 'test', 'action', 'lookup'] as const
+const NAMED_TYPES = ['filter', 'test', 'action', 'lookup', 'connection', 'become'] as const
 
 export const QUALIFIED = /^(\w+\.\w+)\.(\w[\w.]*)$/
 

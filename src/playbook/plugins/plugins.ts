@@ -13,7 +13,7 @@ import { PythonFile } from './python/file.js'
 import { UserFunctions, type Kind, type UserFunction } from './user-functions.js'
 
 /** The plugins that go by their file's name. */
-export type NamedType = 'module' | 'action' | 'lookup'
+export type NamedType = 'module' | 'action' | 'lookup' | 'connection' | 'become'
 export type PluginType = Kind | NamedType | 'module_utils'
 
 export interface FoundPlugin {
@@ -50,6 +50,8 @@ export class Plugins {
     module: new Map<string, Found>(),
     action: new Map<string, Found>(),
     lookup: new Map<string, Found>(),
+    connection: new Map<string, Found>(),
+    become: new Map<string, Found>(),
   }
   private readonly utilities: Found[] = []
 

@@ -58,6 +58,12 @@ async function resetConnection(task: Task, host: HostState, playRun: PlayRun): P
   const { run } = playRun
   // A host whose variables are faulty has no connection.
   const target = await findTarget(task, host.name, templarFor(playRun, task, host), run).catch(() => undefined)
+  if (target?.connection.kind === 'plugin')
+    return (await import('./remote/plugins.js')).resetByPlugins(
+      target.connection,
+      templarFor(playRun, task, host),
+      playRun,
+    )
   await run.agents.reset(target ?? { host: host.name, connection: { kind: 'local' } })
 }
 

@@ -39,7 +39,7 @@ export async function openRun(
   const controller = new Controller({ installs, workers, modules, config, env, emit, flags, collectionRoots })
   const plugins = new Plugins(controller)
   plugins.ignoredEndings = config.given('MODULE_IGNORE_EXTS') ?? []
-  for (const type of ['module', 'module_utils', 'filter', 'test', 'action', 'lookup'] as const)
+  for (const type of ['module', 'module_utils', 'filter', 'test', 'action', 'lookup', 'connection', 'become'] as const)
     for (const folder of settings.pluginFolders[type]) plugins.addConfiguredFolder(type, folder)
   // Ansible takes these up before it reads any role.
   for (const file of options.playbooks.filter(isFile)) addPluginFolders(plugins, path.dirname(file))

@@ -19,6 +19,8 @@ export function loadSettings(env: NodeJS.ProcessEnv, cwd: string) {
       action: config.get('DEFAULT_ACTION_PLUGIN_PATH'),
       lookup: config.get('DEFAULT_LOOKUP_PLUGIN_PATH'),
       test: config.get('DEFAULT_TEST_PLUGIN_PATH'),
+      connection: config.get('DEFAULT_CONNECTION_PLUGIN_PATH'),
+      become: config.get('BECOME_PLUGIN_PATH'),
     },
     managedNotice: config.given('DEFAULT_MANAGED_STR'),
     logPath: config.get('DEFAULT_LOG_PATH') ?? undefined,

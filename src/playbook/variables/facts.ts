@@ -9,7 +9,8 @@ const CONNECTION_SETTINGS =
 const RESERVED = new Set([...CONNECTION_SETTINGS.split(' ').map(name => `ansible_${name}`), 'add_host', 'add_group'])
 
 /** The options of Ansible's own connection plugins. A network bridge may be named like one. */
-const OF_A_PLUGIN = /^ansible_(become_|(ssh|local|paramiko_ssh|psrp|winrm)_(?!(.*_)?(gw)?bridge$)|.*_interpreter$)/
+const OF_A_PLUGIN =
+  /^ansible_(become_|(ssh|local|paramiko_ssh|psrp|winrm|kubectl|oc|sudo|su)_(?!(.*_)?(gw)?bridge$)|.*_interpreter$)/
 
 /** A module's answer must not decide where, as whom or with which program later tasks run. */
 export function isRestricted(fact: Key): boolean {

@@ -15,13 +15,15 @@ from ansible.plugins import loader as loaders
 from ansible.plugins.action import ActionBase
 from ansible.template import Templar
 
-from . import connections, controller, versions
+from . import by_plugins, connections, controller, versions
 from .values import pack, unpack
 
 
 def execute_module(
-    action: Any, module_name: str | None = None, module_args: Any = None, *_args: Any, **more: Any
+    action: Any, module_name: str | None = None, module_args: Any = None, *args: Any, **more: Any
 ) -> Any:
+    if hasattr(action._connection, "runs_modules"):
+        return by_plugins.plain(ansibles_execute_module(action, module_name, module_args, *args, **more))
     task = action._task
     result = connections.ask(
         "module",
@@ -37,7 +39,7 @@ def execute_module(
 
 
 # On the class, since an action may start others.
-ActionBase._execute_module = execute_module
+ansibles_execute_module, ActionBase._execute_module = ActionBase._execute_module, execute_module
 
 
 def new_task(attributes: dict[str, Any], search_path: list[str], loader: Any) -> Any:
@@ -76,10 +78,16 @@ def run(
     play_context = PlayContext()
     play_context.check_mode, play_context.diff, play_context.no_log = task.check_mode, task.diff, task.no_log
     play_context.remote_addr = variables.get("ansible_host")
-    action = controller.loader_of("action", folders).get(
+    action_loader = controller.loader_of("action", folders)
+    is_by_plugins = bool(target) and "plugins" in target
+    if is_by_plugins:
+        connection = by_plugins.for_task(task, play_context, variables, **target["plugins"])
+    else:
+        connection = connections.new_connection(play_context, target)
+    action = action_loader.get(
         name,
         task=task,
-        connection=connections.new_connection(play_context, target),
+        connection=connection,
         play_context=play_context,
         loader=loader,
         templar=Templar(loader=loader, variables=variables),
@@ -97,6 +105,8 @@ def run(
     finally:
         with contextlib.suppress(AnsibleConnectionFailure):
             action.cleanup()
+            if is_by_plugins:
+                connection.close()
         loader.cleanup_all_tmp_files()
     if not isinstance(result, dict):
         raise TypeError(f"it returned a {type(result).__name__}. Return a dictionary")

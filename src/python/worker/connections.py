@@ -7,9 +7,11 @@ import os
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.playbook.play_context import PlayContext
 from ansible.plugins import loader as loaders
 
-from . import link
+from . import by_plugins, controller, link
+from .variables import Variables
 
 # Loaded here, so that a warm parent has them.
 for each in ("local", "ssh"):
@@ -30,6 +32,12 @@ def ask(question: str, **args: object) -> Any:
 def exec_command(cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
     done = ask("exec", line=os.fsdecode(cmd), data=base64.b64encode(in_data or b"").decode(), sudoable=sudoable)
     return done["rc"], base64.b64decode(done["stdout"]), base64.b64decode(done["stderr"])
+
+
+def run(folders: Any, plugins: dict[str, Any], **_more: object) -> None:
+    """For `meta: reset_connection`, where the connection is Ansible's own."""
+    controller.loader_of("connection", folders)
+    by_plugins.new_connection(PlayContext(), Variables(renders=True), **plugins).reset()
 
 
 def new_connection(play_context: Any, target: dict[str, Any] | None) -> Any:

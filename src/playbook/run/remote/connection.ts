@@ -1,7 +1,9 @@
 import fs from 'node:fs'
+import once from 'lodash/once.js'
+import { makeTempFolder } from '../../../machine/files/temp-folder.js'
 import type { Session } from '../../../python/process.js'
 import { Shell, type Ran } from '../../../remote/shell.js'
-import { Unreachable, type Target } from '../../../remote/target.js'
+import { Unreachable, type ByPlugins, type Target } from '../../../remote/target.js'
 import { InputError } from '../../../values/input-error.js'
 import type { TaskCall } from '../task/task-call.js'
 import { launchFor } from './launch.js'
@@ -11,6 +13,7 @@ const MOST_BYTES_BY_AGENT = 2 ** 20
 
 /** What worker/connections.py needs to describe the target to an action plugin. */
 export function describeTarget({ host, connection, become }: Target): object {
+  if (connection.kind === 'plugin') return { plugins: { ...describePlugins(connection), temp: tempFolder() } }
   const ssh = connection.kind === 'ssh' ? connection : undefined
   const isUnprivileged = become && become.user !== 'root'
   return {
@@ -36,9 +39,21 @@ export function describeTarget({ host, connection, become }: Target): object {
   }
 }
 
+/** The same for worker/by_plugins.py. */
+export const describePlugins = ({ connection, become, keywords }: ByPlugins): object => ({
+  name: connection.name,
+  method: become?.name ?? null,
+  keywords,
+})
+
+/** Where Ansible builds the modules that it sends. */
+const tempFolder = once((): string => makeTempFolder().folder)
+
 /** Carries out what an action plugin asks of its connection: by the agent if one is running, which saves a login. */
 export async function connectionAnswers(call: TaskCall, target: Target): Promise<NonNullable<Session['answers']>> {
   const { run, signal } = call
+  if (target.connection.kind === 'plugin')
+    return { secret: ({ text }: { text: string }) => run.modules.secrets.add(text) }
   const shell = new Shell(target, run.options.env, signal)
   const { launch } = await launchFor(call, target)
   const hasAgent = (): boolean => run.agents.has(launch)

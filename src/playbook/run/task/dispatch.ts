@@ -8,6 +8,8 @@ import { runAction, type Action } from '../../actions/define.js'
 import { findAction } from '../../actions/index.js'
 import { startJob } from '../jobs/job.js'
 import { boolKeyword, numberKeyword } from '../keywords.js'
+import { excuseWouldBePod } from '../remote/pod.js'
+import { touchesHost } from '../remote/route.js'
 import { findTarget } from '../remote/target.js'
 import { targetTemplar } from './delegate.js'
 import { invokeModule } from './invoke-module.js'
@@ -47,6 +49,7 @@ async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise
     const result = call.isUnsupported
       ? ((await (await import('../../plugins/python/action.js')).runAnsiblesOwn(args, call, runJob)) ?? own)
       : own
+    if (call.target && call.doubts) await excuseWouldBePod(call, result)
     // As in Ansible, only the items of a loop keep it.
     if (!call.task.loopKey) result.delete('invocation')
     result.set('changed', isSet(result, 'changed'))
@@ -60,20 +63,17 @@ async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise
 
 async function perform(call: TaskCall, action: Action | undefined, args: Dict, runJob?: JobRunner): Promise<Dict> {
   const { target, task } = call
+  if (target?.connection.kind === 'plugin') return (await import('../remote/plugins.js')).runByPlugins(call, args)
   if (target) return (await import('../remote/task.js')).runRemoteTask(call, target, args)
   if (task.plugin)
     return (await import('../../plugins/python/action.js')).runPythonAction(task.plugin, args, call, runJob)
   return action ? runAction(action, args, call) : invokeModule(call, task.action, args, runJob)
 }
 
-/** The other actions of ours touch no host. */
-const ON_A_HOST = ['template', 'fetch', 'gather_facts', 'async_status']
-
 function targetOf(call: TaskCall, args: Dict): Promise<Target | undefined> | undefined {
   const { run, task, host, delegate } = call
-  const { action: name } = task
-  const isHere = !task.plugin && (findAction(name) ? !ON_A_HOST.includes(name) : name === 'pause')
-  if (isHere || (name === 'async_status' && run.jobs.has(toText(args.get('jid') ?? '')))) return undefined
+  if (!touchesHost(task) || (task.action === 'async_status' && run.jobs.has(toText(args.get('jid') ?? ''))))
+    return undefined
   return findTarget(task, (delegate ?? host).name, targetTemplar(call), run)
 }
 
