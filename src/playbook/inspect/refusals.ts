@@ -34,6 +34,7 @@ export async function checkRefusals(run: Run, plays: Play[], problems: Problems)
     }
     mayHaveHosts ||= tasks.some(task => /^(add_host|group_by|meta|include_\w+)$/.test(task.action))
   }
+  if (plays.length > 1) run.inventoryVars.forgetFiles()
 }
 
 /** Only what is certain, and only for one host, since this comes before every run. */

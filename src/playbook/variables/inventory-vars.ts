@@ -85,6 +85,12 @@ export class InventoryVars {
     this.prepared = new WeakMap()
   }
 
+  /** After a look ahead: an earlier play may yet write a host's files. */
+  forgetFiles(): void {
+    this.files.clear()
+    this.known = new WeakMap()
+  }
+
   /** What the plugins of both stages give one group or host. */
   ownLayers(run: Run, folders: string[], kind: Kind, name: string): Dict[] {
     return questionsAbout(folders, kind, [name]).flatMap(question => [
