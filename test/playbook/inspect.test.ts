@@ -11,7 +11,7 @@ t.test('--syntax-check lists all that is unsupported, in roles, includes and tem
       files: {
         'more.yml': '- {debug: {}, with_reddish: x}\n- {file: {path: a, stat: absent}}\n- include_tasks: more.yml',
         'roles/app/tasks/main.yml': '- include_tasks: "{{ flavour }}.yml"\n- {debug: {}, when: x is purple}',
-        'roles/app/tasks/red.yml': '- {command: id, become: true, become_user: someone-else}',
+        'roles/app/tasks/red.yml': '- {command: id, become: true, become_user: someone-else, become_method: runas}',
         'roles/app/handlers/main.yml': '- {name: h, debug: {msg: "{{ lookup(\'hashi_vault\', 1) }}"}}',
         'roles/app/defaults/main.yml': 'net: "{{ cidr | ipaddr }} {{ 1 | own }}"',
         'roles/app/filter_plugins/own.mjs': 'export default { own: value => value }',
@@ -27,7 +27,6 @@ t.test('--syntax-check lists all that is unsupported, in roles, includes and tem
     found.sort(),
     [
       'apt play.yml:6',
-      'become red.yml:1',
       'hashi_vault main.yml:1',
       'ipaddr main.yml:1',
       'purple main.yml:2',

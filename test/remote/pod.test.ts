@@ -50,10 +50,10 @@ t.test('the options of a pod reach kubectl, and no credential is on its command 
   tasks:
     - raw: |-
         ${SAY} > {{ playbook_dir }}/{{ inventory_hostname }}.txt
-    - debug: {msg: "{{ ansible_oc_api_key | default(ansible_kubectl_kubeconfig) | default('') }}"}`
+    - raw: cat "$FIRST" || true`
   const env = { ...ansibleEnv, PATH: `${programs}:${ansibleEnv.PATH}`, K8S_AUTH_NAMESPACE: 'shop' }
   const files = { 'hosts.yml': hosts, 'own.yml': '{}' }
-  const { cwd, recap, output } = await play(playbook, { files, args: ['-i', 'hosts.yml'], env })
+  const { cwd, recap, output } = await play(playbook, { files, args: ['-i', 'hosts.yml', '-v'], env })
   const seen = host => fs.readFileSync(path.join(cwd, `${host}.txt`), 'utf8').split('\n')
   const usersOf = host => JSON.parse(seen(host)[4]).users.map(({ user }) => user)
 
@@ -77,6 +77,7 @@ t.test('the options of a pod reach kubectl, and no credential is on its command 
     t.equal(seen(host)[3], '-rw-------')
     t.equal(fs.existsSync(seen(host)[1].split(':')[0]), false, 'the private kubeconfig is gone')
   }
+  contains(t, output, 'username')
   lacks(t, output, 'canary')
   t.strictSame(
     [recap.absent, recap['no-config'], recap.option],

@@ -44,7 +44,7 @@ t.test('modules run in a pod, and raw and script in one with no Python', { skip 
   tasks:
     - {raw: hostname; exit 3, register: raw, failed_when: raw.rc != 3}
     - {script: hello.sh you, register: script}
-    - assert: {that: [raw.stdout_lines == ['bare'], script.stdout_lines == ['hello you']]}
+    - assert: {that: [raw.stdout | trim == 'bare', script.stdout | trim == 'hello you']}
     - ping:`,
     `absent: , stranger: {ansible_host: bare, ansible_kubectl_token: ${token}}`,
     { 'hello.sh': '#!/bin/sh\necho hello $1\n' },

@@ -195,6 +195,8 @@ export class HostState {
   readonly doubts = new Map<string, Doubts>()
   /** In a forecast: a file of variables could not be read, so any name may be defined in the real run. */
   lacksVariables = false
+  /** The same for its facts, if it is a pod that does not exist yet. */
+  lacksFacts = false
   /** It failed outside any block with a `rescue`. */
   failed = false
   /** It runs nothing more, not even a `rescue` or an `always`. */

@@ -29,6 +29,8 @@ export function withDoubts(
       const value = variables.get(name)
       for (const origin of [host?.doubts.get(name), ofFiles?.get(name)]) if (origin) doubts.inherit(origin)
       if (value === undefined && host?.lacksVariables && !BUILT_IN.test(name)) doubts.noteUnknowable()
+      if (host?.lacksFacts && (name === 'ansible_facts' || (value === undefined && name.startsWith('ansible_'))))
+        doubts.noteUnknowable()
       return value
     },
   }
@@ -37,10 +39,10 @@ export function withDoubts(
 
 /** A mapping cannot see which missing key is read, so every variable that the real run may have counts. */
 function noteMissing(variables: Variables, host: HostState, doubts: Doubts): void {
-  if (host.lacksVariables) doubts.noteUnknowable()
+  if (host.lacksVariables || host.lacksFacts) doubts.noteUnknowable()
   for (const [name, origin] of host.doubts) if (variables.get(name) === undefined) doubts.inherit(origin)
 }
 
 const isAnyInDoubt = ({ run, varsFileDoubts }: PlayRun): boolean =>
-  [...run.hosts.values()].some(host => host.lacksVariables || host.doubts.size > 0) ||
+  [...run.hosts.values()].some(host => host.lacksVariables || host.lacksFacts || host.doubts.size > 0) ||
   [...varsFileDoubts.values()].some(byName => byName.size > 0)

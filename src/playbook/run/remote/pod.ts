@@ -7,8 +7,9 @@ import type { Pod } from '../../../remote/target.js'
 import { InputError } from '../../../values/input-error.js'
 import { toJson, type JsonObject } from '../../../values/json.js'
 import { parseBoolean, toText } from '../../../values/text.js'
-import { OMIT, isDict, type Dict, type Value } from '../../../values/value.js'
+import { OMIT, dictOf, isDict, type Value } from '../../../values/value.js'
 import type { Run } from '../state.js'
+import type { Outcome } from '../task/outcome.js'
 import type { TaskCall } from '../task/task-call.js'
 import type { HostOptions } from './host-options.js'
 
@@ -98,15 +99,16 @@ function verifies(text: string, program: string): boolean {
 const IS_ABSENT = /via kubectl: .*(not found|is not valid for pod|does not have a host assigned)/s
 
 /** In a checked play, a pod that the real run would have made by now is unknown, and no fault. */
-export async function excuseWouldBePod({ target, doubts, run, host, task }: TaskCall, result: Dict): Promise<void> {
-  const message = toText(result.get('msg') ?? '')
-  if (!doubts || target?.connection.kind !== 'kubectl' || !IS_ABSENT.test(message)) return
+export async function excuseWouldBePod(
+  { target, doubts, run, host, task }: TaskCall,
+  outcome: Outcome,
+): Promise<Outcome> {
+  const msg = toText(outcome.result.get('msg') ?? '')
+  if (!doubts || target?.connection.kind !== 'kubectl' || !IS_ABSENT.test(msg)) return outcome
   const { modules } = run
   const isInDoubt = doubts.hasUnknownInput || modules.fileForecast.isClusterInDoubt
-  if (!isInDoubt && !(await modules.wouldMakePod(target.connection.pod))) return
+  if (!isInDoubt && !(await modules.wouldMakePod(target.connection.pod))) return outcome
   doubts.noteUnknowable()
-  host.lacksVariables ||= /facts$|setup$/.test(task.action)
-  result.delete('unreachable')
-  result.delete('skipped')
-  result.set('failed', true)
+  host.lacksFacts ||= /facts$|setup$/.test(task.action)
+  return { result: dictOf({ changed: false, failed: true, msg }) }
 }

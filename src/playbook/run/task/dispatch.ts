@@ -25,7 +25,7 @@ export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
   const seconds = background || (await timeoutOf(call))
   const work = (runJob?: JobRunner): Promise<Outcome> =>
     seconds > 0 ? callWithin(seconds, call, limited => callOnce(limited, args, runJob)) : callOnce(call, args, runJob)
-  if (!background) return work()
+  if (!background) return call.target && call.doubts ? excuseWouldBePod(call, await work()) : work()
 
   const id = `j${randomInt(2 ** 47)}.${process.pid}`
   const poll = (await numberKeyword(task, 'poll', templar)) ?? run.options.settings.config.get('DEFAULT_POLL_INTERVAL')
@@ -49,7 +49,6 @@ async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise
     const result = call.isUnsupported
       ? ((await (await import('../../plugins/python/action.js')).runAnsiblesOwn(args, call, runJob)) ?? own)
       : own
-    if (call.target && call.doubts) await excuseWouldBePod(call, result)
     // As in Ansible, only the items of a loop keep it.
     if (!call.task.loopKey) result.delete('invocation')
     result.set('changed', isSet(result, 'changed'))
