@@ -11,7 +11,7 @@ t.test('--syntax-check lists all that is unsupported, in roles, includes and tem
       files: {
         'more.yml': '- {debug: {}, with_reddish: x}\n- {file: {path: a, stat: absent}}\n- include_tasks: more.yml',
         'roles/app/tasks/main.yml': '- include_tasks: "{{ flavour }}.yml"\n- {debug: {}, when: x is purple}',
-        'roles/app/tasks/red.yml': '- {command: id, become: true, become_user: someone-else, become_method: runas}',
+        'roles/app/tasks/red.yml': '- {command: id, become: true, become_user: someone-else}',
         'roles/app/handlers/main.yml': '- {name: h, debug: {msg: "{{ lookup(\'hashi_vault\', 1) }}"}}',
         'roles/app/defaults/main.yml': 'net: "{{ cidr | ipaddr }} {{ 1 | own }}"',
         'roles/app/filter_plugins/own.mjs': 'export default { own: value => value }',
@@ -99,6 +99,7 @@ t.test('--syntax-check follows includes built from what is known, and names the 
   const unknown = name => `- no_${name}: {}`
   const playbook = `
 - hosts: all
+  connection: local
   vars: {kind: plain, late: early}
   roles: [app]
   tasks:
@@ -133,9 +134,9 @@ t.test('--syntax-check follows includes built from what is known, and names the 
     ['no_deps', 'no_plain', 'no_east', 'no_west', 'no_one', 'no_two', 'no_role', 'no_early', 'pth'],
   )
   matches(t, firstLines(run.stderr, 'WARNING'), [
-    /^play.yml:11:7: The include '{{ late }}.yml' .* may not be what was checked. It depends on 'late'/,
-    /^play.yml:12:7: The include '{{ ansible_os_family }}.yml' .* was not followed/,
-    /^play.yml:13:7: .* was not followed. The lookup 'pipe'.* does not run it/,
+    /^play.yml:12:7: The include '{{ late }}.yml' .* may not be what was checked. It depends on 'late'/,
+    /^play.yml:13:7: The include '{{ ansible_os_family }}.yml' .* was not followed/,
+    /^play.yml:14:7: .* was not followed. The lookup 'pipe'.* does not run it/,
     /^optional.yml:1:3: The module 'pip' needs ansible-core.* fails if it is reached/,
   ])
   t.notOk(fs.existsSync(`${run.cwd}/ran`), 'the check runs no command')
