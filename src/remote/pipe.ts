@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { join } from 'shlex'
 import { pipeOf, type Pipe } from '../machine/processes/pipe.js'
+import { InputError } from '../values/input-error.js'
 import { NeedsTerminal } from './become.js'
 import { Handshake } from './handshake.js'
 import { podCommand } from './pod.js'
@@ -31,7 +32,8 @@ export function startLine({ connection }: Target, line: string, env: NodeJS.Proc
   if (connection.kind === 'local') return startCommand({ words: ['/bin/sh', '-c', line], isDetached: true }, env)
   if (connection.kind === 'plugin')
     throw new InputError(`The connection '${connection.connection.name}' gives no pipe.`)
-  const command = connection.kind === 'ssh' ? sshCommand(connection, line, onTerminal) : podCommand(connection, line, env)
+  const command =
+    connection.kind === 'ssh' ? sshCommand(connection, line, onTerminal) : podCommand(connection, line, env)
   return startCommand(command, env)
 }
 
