@@ -40,7 +40,8 @@ export default defineModule({
 })
 
 async function clientVersion(cluster: Cluster, ctx: ModuleContext): Promise<string> {
-  const oc = which.sync('oc', { path: ctx.env.PATH ?? '', nothrow: true })
+  // On another host the cluster's CLI is oc, if there is one.
+  const oc = ctx.hostFiles ? null : which.sync('oc', { path: ctx.env.PATH ?? '', nothrow: true })
   const words = ['version', '--client']
   const { stdout } = await (oc
     ? ctx.processes.run(oc, words, { readOnly: true })

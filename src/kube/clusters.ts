@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import path from 'node:path'
 import memoize from 'lodash/memoize.js'
+import { textAt } from '../values/json.js'
 import { Api, type ApiOptions } from './client/api.js'
 import { Discovery } from './client/discovery.js'
 import { Schemas } from './client/openapi.js'
@@ -8,10 +9,12 @@ import { TimeOuts } from './client/timeouts.js'
 import { Cluster, type Caller, type ClusterKnowledge } from './cluster.js'
 import { Allocations } from './forecast/allocations.js'
 import { Overlay } from './forecast/overlay.js'
-import { Login } from './login/cli.js'
-import { resolveIdentity, type Connection } from './login/identity.js'
+import { HostLogin, Login } from './login/cli.js'
+import { resolveIdentity, type Connection, type Identity } from './login/identity.js'
+import { identityOn, type LoginHost } from './login/on-host.js'
 import { ProxyPool } from './login/proxy-pool.js'
 import { findCli } from './login/proxy.js'
+import type { Transport } from './login/transport.js'
 import { PendingReactions } from './reactions/pending.js'
 
 /**
@@ -20,9 +23,13 @@ import { PendingReactions } from './reactions/pending.js'
  */
 export type CheckMode = 'off' | 'forecast' | 'lone' | 'isolated'
 
+const LOOPBACK = /^(\w+:\/\/)?(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])(?=[:/]|$)/i
+
 /** The clusters of one run: the proxies that lead to them, and what is known of each server. */
 export class Clusters {
   private readonly proxies = new ProxyPool()
+  private readonly proxiesOn = new Map<string, ProxyPool>()
+  private readonly clusterIds = new Map<string, string>()
   private readonly servers = new Map<string, ClusterKnowledge & { timeOuts: WeakMap<object, TimeOuts> }>()
 
   private readonly cliOn = memoize((searchPath: string) =>
@@ -44,33 +51,27 @@ export class Clusters {
     caller: Caller,
     task: object = caller,
   ): Cluster {
-    // Each request under way listens to it, and a task may have dozens.
-    setMaxListeners(0, caller.signal)
-    const identity = resolveIdentity(connection, env)
+    const identity = this.identified(resolveIdentity(connection, env))
     const cli = this.cliOn(env.PATH ?? '')
-    const known = this.servers.get(identity.server) ?? {
-      discovery: new Discovery(),
-      schemas: new Schemas(),
-      overlay: new Overlay(),
-      allocations: new Allocations(),
-      reactions: this.reactions,
-      timeOuts: new WeakMap(),
-      wasLastUnchanged: false,
-    }
-    this.servers.set(identity.server, known)
-    const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()
-    known.timeOuts.set(task, timeOuts)
-    return new Cluster(
-      new Api(this.proxies.transportFor(cli, identity, env), {
-        gate: this.reactions.gateFor(identity),
-        timeOuts,
-        onSecret: this.onSecret,
-      }),
-      new Login(identity, cli, env),
-      known,
-      caller,
-      overlayFor(checkMode, known.overlay),
-    )
+    const transport = this.proxies.transportFor(cli, identity, env)
+    return this.clusterFor(new Login(identity, cli, env), transport, checkMode, caller, task)
+  }
+
+  /** As `open`, with the login of another host. `env` is that host's. */
+  async openOn(
+    on: LoginHost,
+    connection: Connection,
+    env: NodeJS.ProcessEnv,
+    checkMode: CheckMode,
+    caller: Caller,
+    task: object,
+  ): Promise<Cluster> {
+    const { host, cli } = on
+    const identity = this.identified(await identityOn(on, connection, env), host.isThisMachine ? '' : host.name)
+    const proxies = this.proxiesOn.get(host.key) ?? new ProxyPool()
+    this.proxiesOn.set(host.key, proxies)
+    const transport = proxies.transportFor(cli, identity, env, on)
+    return this.clusterFor(new HostLogin(identity, cli, env, host), transport, checkMode, caller, task)
   }
 
   /** Starts the proxy for the cluster that kubectl would use. */
@@ -86,7 +87,48 @@ export class Clusters {
   }
 
   async close(): Promise<void> {
-    await this.proxies.close()
+    await Promise.all([this.proxies, ...this.proxiesOn.values()].map(each => each.close()))
+  }
+
+  /** An address means one cluster on one host. Hosts share it if it is not loopback and they trust the same authority. */
+  private identified(identity: Identity, host = ''): Identity {
+    const { server, cluster } = identity
+    const authority = !LOOPBACK.test(server) && textAt(cluster, 'certificate-authority-data')
+    const own = `${server} on ${host}`
+    const keys = authority ? [own, `${server} by ${authority}`] : [own]
+    const clusterId = keys.map(key => this.clusterIds.get(key)).find(Boolean) ?? own
+    for (const key of keys) this.clusterIds.set(key, clusterId)
+    return { ...identity, clusterId }
+  }
+
+  private clusterFor(login: Login, transport: Transport, checkMode: CheckMode, caller: Caller, task: object): Cluster {
+    // Each request under way listens to it, and a task may have dozens.
+    setMaxListeners(0, caller.signal)
+    const { identity } = login
+    const { clusterId = identity.server } = identity
+    const known = this.servers.get(clusterId) ?? {
+      discovery: new Discovery(),
+      schemas: new Schemas(),
+      overlay: new Overlay(),
+      allocations: new Allocations(),
+      reactions: this.reactions,
+      timeOuts: new WeakMap(),
+      wasLastUnchanged: false,
+    }
+    this.servers.set(clusterId, known)
+    const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()
+    known.timeOuts.set(task, timeOuts)
+    return new Cluster(
+      new Api(transport, {
+        gate: this.reactions.gateFor(identity),
+        timeOuts,
+        onSecret: this.onSecret,
+      }),
+      login,
+      known,
+      caller,
+      overlayFor(checkMode, known.overlay),
+    )
   }
 }
 

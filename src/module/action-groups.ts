@@ -6,3 +6,9 @@ export const OWN_ACTION_GROUPS = {
   helm: /^helm(_info|_repository)?$/,
   gcp: /^gcp_/,
 }
+
+/** Those that can act from another host: all that they need of it is kubectl, and to read the files that they are given. */
+export const ACTS_FROM_HOSTS = /^(k8s(_(?!cp$)\w+)?|okd_k8s|openshift_(process|route)|oc_\w+|pod_host)$/
+
+/** The others that use a cluster. */
+export const NEEDS_OWN_MACHINE = /^(k8s_cp|helm(_info)?|release|blueprint)$/

@@ -4,6 +4,7 @@ import type { Cluster } from '../kube/cluster.js'
 import type { CheckMode } from '../kube/clusters.js'
 import type { Connection } from '../kube/login/identity.js'
 import type { Files } from '../machine/files/files.js'
+import type { HostFiles } from '../machine/files/host-files.js'
 import type { Processes } from '../machine/processes/processes.js'
 import type { Json, JsonObject } from '../values/json.js'
 import type { ArgumentSchema, Arguments, Signature } from './schema.js'
@@ -42,6 +43,8 @@ export interface ModuleContext {
   /** Waits for what Kubernetes' controllers do about earlier writes. `cluster` and `processes` need no call of it. */
   awaitControllers(): Promise<void> | undefined
   files: Files
+  /** Set if a cluster module acts from another host. `files` and `env` are then that host's, and `processes` is not. */
+  hostFiles?: HostFiles | undefined
   processes: Processes
   /** The program that the user has chosen for `shell` lines, or for scripts in a language such as `python`. */
   interpreterFor(language: string): Promise<string | undefined>

@@ -16,6 +16,7 @@ import { OWN_ACTION_GROUPS } from './action-groups.js'
 import { checkArguments, givenArgument } from './check-arguments.js'
 import type { ModuleContext, ModuleResult } from './define.js'
 import { UnsupportedError, detailsOf } from './failure.js'
+import type { Visit } from './on-host.js'
 import type { Registry } from './registry.js'
 import type { RenderedTemplate } from './schema.js'
 import { learnSecretObjects } from './secrets/learn-objects.js'
@@ -32,6 +33,8 @@ export interface Invocation extends FileSettings {
   diffMode: boolean
   signal: AbortSignal
   env: NodeJS.ProcessEnv
+  /** For a cluster module that acts from another host, whose environment `env` then is. */
+  visit?: Visit | undefined
   progress?: (message: string) => void
   /** Calls with the same `task`, such as a loop's, do not repeat a request that timed out. */
   task?: object
@@ -153,7 +156,7 @@ export class ModuleRuntime {
     name: string,
     args: Dict,
     ctx: TaskContext,
-    { renderTemplates, doubts }: Invocation,
+    { renderTemplates, doubts, visit }: Invocation,
   ): Promise<ModuleResult> {
     learnSecretObjects(this.secrets, args)
     const definition = await this.registry.load(name)
@@ -172,11 +175,12 @@ export class ModuleRuntime {
         )
       Object.assign(checked, { [key]: await renderTemplates(checked[key] as Json) })
     }
+    if (visit) await visit.fetchFilesOf(checked)
     return definition.run(checked, { ...ctx, given: argument => givenArgument(definition, given, argument) })
   }
 
   private contextFor(invocation: Invocation, notes: Notes): TaskContext {
-    const { checkMode, diffMode, signal, env, vaultPasswords: passwords } = invocation
+    const { checkMode, diffMode, signal, env, visit, vaultPasswords: passwords } = invocation
     const secretsIn = (text: string): string[] => this.secrets.find(text).map(span => text.slice(...span))
     const warn = (message: string): void => void notes.warnings.add(message)
     const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
@@ -201,7 +205,8 @@ export class ModuleRuntime {
         if (invocation.ownSecrets) learnValues(invocation.ownSecrets, values)
       },
       vault: passwords?.length ? { passwords, secretsIn } : undefined,
-      files: this.filesFor(invocation, checkMode, invocation.doubts),
+      files: visit?.files ?? this.filesFor(invocation, checkMode, invocation.doubts),
+      hostFiles: visit?.files,
       processes: processesFor(invocation.runJob),
       noLog: invocation.noLog ?? false,
       interpreterFor: invocation.interpreterFor ?? (() => Promise.resolve(undefined)),
@@ -220,7 +225,10 @@ export class ModuleRuntime {
         if (ctx.checkMode) notes.grade ??= 'verified'
         if (checkMode === 'forecast' && this.fileForecast.isClusterInDoubt) estimated()
         const caller = { signal, warn, estimated, unknown, progress: (message: string) => ctx.progress(message) }
-        return (await this.loadClusters()).open(connection, env, checkMode, caller, invocation.task ?? ctx)
+        const [clusters, task] = [await this.loadClusters(), invocation.task ?? ctx]
+        return visit
+ ? clusters.openOn(visit, connection, env, checkMode, caller, task)
+ : clusters.open(connection, env, checkMode, caller, task)
       },
     }
     return ctx

@@ -26,6 +26,8 @@ export interface Session {
   /** By name, the questions that Python may ask. */
   answers?: Record<string, (args: never) => unknown>
   onNotice?(notice: Notice): void
+  /** For a call that exchanges messages while it runs. */
+  stream?: { open(send: (message: object | null) => void): void; receive(message: never): void }
 }
 
 interface Exit {
@@ -39,7 +41,7 @@ type Ending = { value: unknown } | { error: string; isUndefined: boolean } | { i
 /** `exit` is as in Python: the status, or minus the number of the signal. */
 export type Answer = Ending & { stdout: string; stderr: string }
 
-type Message = Ending | Notice | { ask: string; args: never } | { output: 1 | 2; data: string }
+type Message = Ending | Notice | { ask: string; args: never } | { output: 1 | 2; data: string } | { stream: never }
 
 interface Pending {
   session: Session
@@ -88,6 +90,7 @@ export class PythonProcess {
     const answer = new Promise<Answer>(resolve => this.pending.push({ session, resolve }))
     if (signal?.aborted) stop()
     else this.send(call)
+    session.stream?.open(stream => this.send({ stream }))
     signal?.addEventListener('abort', stop)
     return answer.finally(() => signal?.removeEventListener('abort', stop))
   }
@@ -106,6 +109,7 @@ export class PythonProcess {
     }
     const message = JSON.parse(line) as Message
     if ('output' in message) this.print(message.output, Buffer.from(message.data, 'base64'))
+    else if ('stream' in message) this.pending[0]?.session.stream?.receive(message.stream)
     else if ('notice' in message) this.pending[0]?.session.onNotice?.(message)
     else if ('ask' in message) void this.reply(message.ask, message.args)
     else if ('exit' in message) this.exit(Number(message.exit))

@@ -15,6 +15,8 @@ export interface Job {
   sharesProcess?: boolean
   /** It runs even if a library was installed since the worker started. */
   acceptsStale?: boolean
+  /** It lasts until it is stopped, and does not keep its worker from being ended as idle. */
+  isBackground?: boolean
 }
 
 interface Parent {

@@ -39,7 +39,8 @@ export class Workers {
     this.current.set(key, started)
     this.all.add(started)
     const retire = (): void => void (this.current.get(key) === started && this.current.delete(key))
-    started.running++
+    const weight = job.isBackground ? 0 : 1
+    started.running += weight
     try {
       started.worker.catch(retire)
       const worker = await untilAborted(started.worker, session.signal)
@@ -47,7 +48,7 @@ export class Workers {
       if (answer && !('isStale' in answer)) return answer
       retire()
     } finally {
-      started.running--
+      started.running -= weight
       this.trim()
     }
     if (tries === 1) throw new InputError('Python keeps ending before it has begun the task.')

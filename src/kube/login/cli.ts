@@ -1,9 +1,11 @@
 import type { Readable, Writable } from 'node:stream'
 import { supervised } from '../../machine/cleanup-on-kill.js'
+import { PRIVATE_FOLDER, type OtherHost } from '../../machine/other-host.js'
 import { InputError } from '../../values/input-error.js'
 import type { Identity } from './identity.js'
 import { PRIVATE_CONTEXT } from './kubeconfig.js'
 import { pluginOf, type LoginPlugin } from './login-plugin.js'
+import { loggedIn } from './on-host.js'
 import { writePrivateKubeconfig } from './private-kubeconfig.js'
 
 export interface CliOptions {
@@ -26,8 +28,8 @@ export class Login {
 
   constructor(
     readonly identity: Identity,
-    private readonly cli: string,
-    private readonly env: NodeJS.ProcessEnv,
+    protected readonly cli: string,
+    protected readonly env: NodeJS.ProcessEnv,
   ) {
     this.plugin = pluginOf(identity, env)
   }
@@ -74,6 +76,28 @@ export class Login {
         )
       return { rc: exitCode, stdout: textOf(result.stdout), stderr: textOf(result.stderr) }
     })
+  }
+}
+
+/** A task's identity on another host, whose kubectl or oc it runs. */
+export class HostLogin extends Login {
+  constructor(
+    identity: Identity,
+    cli: string,
+    env: NodeJS.ProcessEnv,
+    private readonly host: OtherHost,
+  ) {
+    super(identity, cli, env)
+  }
+
+  override withKubeconfig(): never {
+    throw new Error(`A program on this machine cannot use the login of ${this.host.name}.`)
+  }
+
+  override run([command = '', ...args]: string[], { input = '', stdout }: CliOptions): Promise<CliResult> {
+    if (stdout || typeof input !== 'string') throw new Error(`kubectl on ${this.host.name} takes and gives only text.`)
+    const words = [this.cli, command, `--context=${PRIVATE_CONTEXT}`, `--cache-dir=${PRIVATE_FOLDER}/cache`, ...args]
+    return this.host.run(loggedIn(words, impersonating(this.identity), this.env), input)
   }
 }
 

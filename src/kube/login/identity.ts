@@ -3,12 +3,14 @@ import { InputError } from '../../values/input-error.js'
 import { without } from '../../values/json-edit.js'
 import { textAt, type JsonObject } from '../../values/json.js'
 import {
+  OWN_FILES,
   chooseContext,
   existingFiles,
   readKubeconfig,
   usualKubeconfigs,
   type Context,
   type Kubeconfig,
+  type LoginFiles,
 } from './kubeconfig.js'
 import { serviceAccountContext } from './service-account.js'
 
@@ -44,14 +46,16 @@ export interface Impersonation {
 /** All that the CLI needs to log in as someone. */
 export interface Identity extends Context {
   server: string
+  /** Tells apart the clusters that hosts know by one address. By default it is the address. */
+  clusterId?: string
   impersonate?: Impersonation
   /** Added to the CLI's environment. */
   variables: Record<string, string>
 }
 
-export function resolveIdentity(connection: Connection, env: NodeJS.ProcessEnv): Identity {
+export function resolveIdentity(connection: Connection, env: NodeJS.ProcessEnv, files = OWN_FILES): Identity {
   const given = givenUser(connection)
-  const base = connection.host && given ? { cluster: {}, user: {} } : findContext(connection, env)
+  const base = connection.host && given ? { cluster: {}, user: {} } : findContext(connection, env, files)
   if (connection.host === '') refuseBlankHost(given, base)
   const address = serverUrl(connection.host || (textAt(base.cluster, 'server') ?? ''))
   const server = connection.host ? address.href.replace(/\/+$/, '') : (textAt(base.cluster, 'server') ?? '')
@@ -134,20 +138,21 @@ function parseUrl(text: string, scheme: string): URL | undefined {
 export function kubeconfigsFor(
   { kubeconfig, fallbackKubeconfig = '' }: Connection,
   env: NodeJS.ProcessEnv,
+  files = OWN_FILES,
 ): Kubeconfig[] | undefined {
   if (Array.isArray(kubeconfig)) return kubeconfig
-  const places = kubeconfig ? [existingFiles(kubeconfig)] : [usualKubeconfigs(env), existingFiles(fallbackKubeconfig)]
-  return places.find(files => files.length)?.map(file => readKubeconfig(file))
+  const places = kubeconfig ? [existingFiles(kubeconfig, files)] : [usualKubeconfigs(env, files), existingFiles(fallbackKubeconfig, files)]
+  return places.find(found => found.length)?.map(file => readKubeconfig(file, undefined, files))
 }
 
 /** Finding none is an error here, because kubectl would go on to try localhost:8080. */
-function findContext(connection: Connection, env: NodeJS.ProcessEnv): Context {
+function findContext(connection: Connection, env: NodeJS.ProcessEnv, files: LoginFiles): Context {
   const { kubeconfig, context } = connection
-  const configs = kubeconfigsFor(connection, env)
+  const configs = kubeconfigsFor(connection, env, files)
   if (configs) return chooseContext(configs, context)
   if (typeof kubeconfig === 'string' && kubeconfig)
     throw new InputError(`The kubeconfig ${kubeconfig} does not exist. Check the path.`)
-  const own = context ? undefined : serviceAccountContext(env)
+  const own = context ? undefined : serviceAccountContext(env, files)
   if (own) return own
   throw new InputError(
     `No kubeconfig was found at ${env.KUBECONFIG || '~/.kube/config'}. Log in to a cluster, set KUBECONFIG or the ` +

@@ -32,24 +32,36 @@ export interface Context {
 /** The fields of a cluster or a user that name a file. */
 export const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile']
 
-/** The files that kubectl would read: those of $KUBECONFIG, or else ~/.kube/config. */
-export function usualKubeconfigs(env: NodeJS.ProcessEnv): string[] {
-  if (env.KUBECONFIG) return existingFiles(env.KUBECONFIG)
-  return [path.resolve(env.HOME ?? os.homedir(), '.kube', 'config')].filter(file => fs.existsSync(file))
+/** Where a login's files are: on this machine, or on the host that a task runs on. */
+export interface LoginFiles {
+  resolve(name: string): string
+  exists(name: string): boolean
+  readText(name: string): string
 }
 
-export const existingFiles = (list: string): string[] =>
-  list
-    .split(path.delimiter)
-    .filter(file => file && fs.existsSync(file))
-    .map(file => path.resolve(file))
+export const OWN_FILES: LoginFiles = {
+  resolve: name => path.resolve(name),
+  exists: fs.existsSync,
+  readText: readTextFile,
+}
+
+/** Where kubectl would look: at $KUBECONFIG, or else ~/.kube/config. */
+export const usualPaths = (env: NodeJS.ProcessEnv): string[] =>
+  env.KUBECONFIG ? env.KUBECONFIG.split(path.delimiter) : [path.join(env.HOME ?? os.homedir(), '.kube', 'config')]
+
+export const usualKubeconfigs = (env: NodeJS.ProcessEnv, files = OWN_FILES): string[] => existing(usualPaths(env), files)
+
+export const existingFiles = (list: string, files = OWN_FILES): string[] => existing(list.split(path.delimiter), files)
+
+const existing = (names: string[], files: LoginFiles): string[] =>
+  names.filter(name => name && files.exists(name)).map(name => files.resolve(name))
 
 /** Every task reads the file again, since a login may have changed it; only new text is parsed. */
 const parsed = memoize(readManifests)
 
 /** `decrypted` is the file's text, from a caller that can read vaults. */
-export function readKubeconfig(file: string, decrypted?: string): Kubeconfig {
-  const text = readTextFile(file)
+export function readKubeconfig(file: string, decrypted?: string, files = OWN_FILES): Kubeconfig {
+  const text = files.readText(file)
   const [content = {}] = parsed(decrypted ?? text, file)
   return { label: file, content, folder: path.dirname(file), file: (decrypted ?? text) === text ? file : undefined }
 }

@@ -1,12 +1,11 @@
-import fs from 'node:fs'
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pickBy from 'lodash/pickBy.js'
-import { readTextFile } from '../../machine/files/text-file.js'
 import { InputError } from '../../values/input-error.js'
 import { canonicalJson, textAt } from '../../values/json.js'
 import type { Identity } from './identity.js'
-import { FILE_FIELDS } from './kubeconfig.js'
+import { FILE_FIELDS, OWN_FILES, type LoginFiles } from './kubeconfig.js'
+import type { LoginHost } from './on-host.js'
 import { Proxy } from './proxy.js'
 import type { HttpRequest, Transport } from './transport.js'
 
@@ -20,17 +19,18 @@ const BETWEEN_REQUESTS_MS = 50
 /** The variables that affect how the CLI reaches a server. */
 const LOGIN_VARIABLES = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|GODEBUG|DISABLE_HTTP2)$/i
 
-/** The proxies of one run. Identities that differ only in what a request's headers can carry share one. */
+/** The proxies of one run on one host. Identities that differ only in what a request's headers can carry share one. */
 export class ProxyPool {
   /** The least recently used comes first. */
   private readonly proxies = new Map<string, Proxy>()
   private isClosed = false
 
-  transportFor(cli: string, identity: Identity, env: NodeJS.ProcessEnv): Transport & { startEarly(): void } {
+  transportFor(cli: string, identity: Identity, env: NodeJS.ProcessEnv, on?: LoginHost): Transport & { startEarly(): void } {
     const { shared, headers } = splitOffHeaders(identity)
-    const key = keyOf(cli, shared, env)
+    const files = on?.files ?? OWN_FILES
+    const key = keyOf(cli, shared, env, files)
     const use = (): Proxy => {
-      const proxy = this.proxies.get(key) ?? new Proxy(cli, shared, env, () => this.trim())
+      const proxy = this.proxies.get(key) ?? new Proxy(cli, shared, env, () => this.trim(), on?.host)
       this.proxies.delete(key)
       this.proxies.set(key, proxy)
       return proxy
@@ -47,7 +47,7 @@ export class ProxyPool {
       startEarly: () => use().startEarly(),
       send: async request => {
         const answer = await send(request)
-        const renewal = answer.statusCode === 401 && renewalOf(identity)
+        const renewal = answer.statusCode === 401 && renewalOf(identity, files)
         if (!renewal) return answer
         answer.resume()
         return send(request, renewal)
@@ -89,12 +89,12 @@ function splitOffHeaders(identity: Identity): { shared: Identity; headers: Outgo
 }
 
 /** The headers for a second try after a 401, if the login is of a sort that renews itself. */
-function renewalOf({ user }: Identity): OutgoingHttpHeaders | undefined {
+function renewalOf({ user }: Identity, files: LoginFiles): OutgoingHttpHeaders | undefined {
   // On a 401 kubectl runs the plugin again, but passes the refusal on.
   if (user.exec) return {}
   // It rereads a token's file only once a minute.
   const file = textAt(user, 'tokenFile')
-  return file ? { authorization: `Bearer ${headerValue('The token', readTextFile(file).trim())}` } : undefined
+  return file ? { authorization: `Bearer ${headerValue('The token', files.readText(file).trim())}` } : undefined
 }
 
 /** Node writes a header's characters as single bytes, and the server reads UTF-8. */
@@ -104,9 +104,9 @@ function headerValue(name: string, text: string): string {
 }
 
 /** kubectl reads its files once, so a login or a new certificate in mid-play needs a new proxy. */
-function keyOf(cli: string, { cluster, user, userEntry, variables }: Identity, env: NodeJS.ProcessEnv): string {
-  const files = FILE_FIELDS.map(field => textAt(cluster, field) ?? textAt(user, field))
-  const contents = files.map(file => (file && fs.existsSync(file) ? readTextFile(file) : ''))
+function keyOf(cli: string, { cluster, user, userEntry, variables }: Identity, env: NodeJS.ProcessEnv, files: LoginFiles): string {
+  const names = FILE_FIELDS.map(field => textAt(cluster, field) ?? textAt(user, field))
+  const contents = names.map(file => (file && files.exists(file) ? files.readText(file) : ''))
   // There is no telling which variables a login plugin reads.
   const affectsLogin = (name: string): boolean =>
     user.exec ? !name.startsWith('K8S_AUTH_') : LOGIN_VARIABLES.test(name)

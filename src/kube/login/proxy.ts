@@ -2,17 +2,21 @@ import type { IncomingMessage } from 'node:http'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import which from 'which'
-import { startDaemon, type Daemon } from '../../machine/processes/daemon.js'
+import { startDaemon } from '../../machine/processes/daemon.js'
+import { PRIVATE_FOLDER, type OtherHost } from '../../machine/other-host.js'
 import { untilAborted } from '../../machine/until-aborted.js'
 import { InputError, errorCode, messageOf } from '../../values/input-error.js'
 import { ConnectionError } from '../object/errors.js'
 import type { Identity } from './identity.js'
 import { PRIVATE_CONTEXT } from './kubeconfig.js'
 import { pluginOf, type LoginPlugin } from './login-plugin.js'
+import { loggedIn } from './on-host.js'
 import { writePrivateKubeconfig } from './private-kubeconfig.js'
 import { httpTransport, type HttpRequest, type HttpTransport, type Transport } from './transport.js'
 
 const START_TIMEOUT_MS = 30_000
+/** With no `servername`, Node would spend 8 ms compiling its pattern for IPv6 addresses. */
+const LOCALHOST = { headers: { host: 'localhost' }, servername: '' }
 
 /** kubectl comes first: it starts in a quarter of oc's time. */
 export function findCli(searchPath: string): string {
@@ -27,12 +31,20 @@ const tooOld = (cli: string): ConnectionError =>
     `${cli} is too old: trueup needs kubectl 1.23 or oc 4.10, or later. Put a newer one first on PATH.`,
   )
 
-interface Running {
+interface Started {
   stop: () => Promise<void>
+  http: HttpTransport
+}
+
+interface Watcher {
+  onOutput: (stream: 1 | 2, output: string) => void
+  onExit: () => void
+}
+
+interface Running extends Started {
   /** Resolves once it serves, or with what went wrong. */
   failure: Promise<string | undefined>
   isServing?: boolean
-  http: HttpTransport
   stderr: () => string
 }
 
@@ -51,8 +63,10 @@ export class Proxy implements Transport {
     private readonly identity: Identity,
     private readonly env: NodeJS.ProcessEnv,
     private readonly onIdle: () => void,
+    /** Where it runs, if not here. */
+    private readonly host?: OtherHost,
   ) {
-    this.plugin = pluginOf(identity, env)
+    this.plugin = host ? undefined : pluginOf(identity, env)
   }
 
   get isAlive(): boolean {
@@ -127,7 +141,7 @@ export class Proxy implements Transport {
       ? 'The certificate verify failed: check the address, and give the authority that signed its certificate as ca_cert or in the kubeconfig.'
       : 'Check that it is running and that the kubeconfig is right.'
     return new ConnectionError(
-      `Cannot reach the cluster at ${this.identity.server}: ${reason}. ${advice}`,
+      `Cannot reach the cluster at ${this.identity.server}${this.host ? ` from ${this.host.name}` : ''}: ${reason}. ${advice}`,
       this.answered,
     )
   }
@@ -140,37 +154,55 @@ export class Proxy implements Transport {
   }
 
   private start(): Running {
-    // Without these flags the proxy drops a server URL's path, and refuses names that contain "exec" or "attach".
-    const flags = ['--append-server-path', '--reject-paths=^$', `--context=${PRIVATE_CONTEXT}`]
+    let [stdout, stderr] = ['', '']
+    let settle: (failure: string | undefined) => void
+    const failure = new Promise<string | undefined>(resolve => (settle = resolve))
+    const timer = setTimeout(() => settle(`did not start within ${START_TIMEOUT_MS / 1000} s`), START_TIMEOUT_MS)
+    timer.unref()
+    const watcher: Watcher = {
+      onOutput(stream, output) {
+        if (stream === 2) return void (stderr = `${stderr}${output}`.slice(-2000))
+        stdout += output
+        if (stdout.includes('Starting to serve on')) settle(undefined)
+        if (stdout.includes('Please enter')) settle('found no credentials in the kubeconfig. Log in first')
+      },
+      onExit: () => {
+        settle('did not start')
+        this.retire(running)
+      },
+    }
+    const started = this.host ? this.startOn(this.host, watcher) : this.startHere(watcher)
+    const running = { ...started, failure, stderr: () => stderr.replace(/^E\d{4} .*\n/gm, '').trim() }
+    return running
+  }
+
+  private startHere({ onOutput, onExit }: Watcher): Started {
     const { folder, variables, remove } = writePrivateKubeconfig(this.identity, this.plugin)
     const socketPath = path.join(folder, 'socket')
-    const env = { ...this.env, ...variables }
-    const daemon = startDaemon(this.cli, ['proxy', `--unix-socket=${socketPath}`, ...flags], { env })
-    let tail = ''
-    const keep = (output: Buffer | Error): void => void (tail = `${tail}${String(output)}`.slice(-2000))
-    daemon.child.on('error', keep).stderr.on('data', keep)
-    const running = {
-      stop: () => daemon.stop().finally(remove),
-      failure: startFailure(daemon),
-      // With no `servername`, Node would spend 8 ms compiling its pattern for IPv6 addresses.
-      http: httpTransport({ socketPath, headers: { host: 'localhost' }, servername: '' }),
-      stderr: () => tail.replace(/^E\d{4} .*\n/gm, '').trim(),
-    }
+    const daemon = startDaemon(this.cli, proxyArguments(socketPath), { env: { ...this.env, ...variables } })
+    const { child } = daemon
+    child.on('error', error => onOutput(2, String(error)))
+    child.stdout.on('data', chunk => onOutput(1, String(chunk)))
+    child.stderr.on('data', chunk => onOutput(2, String(chunk)))
     // Not on `ended`, which comes later: a write sent meanwhile would meet a dead connection.
-    for (const event of ['exit', 'error']) daemon.child.once(event, () => this.retire(running))
-    return running
+    for (const event of ['exit', 'error']) child.once(event, onExit)
+    return { stop: () => daemon.stop().finally(remove), http: httpTransport({ socketPath, ...LOCALHOST }) }
+  }
+
+  private startOn(host: OtherHost, { onOutput, onExit }: Watcher): Started {
+    const socket = `${PRIVATE_FOLDER}/socket`
+    const program = loggedIn([this.cli, ...proxyArguments(socket)], this.identity, this.env)
+    const server = host.serve(program, socket, onOutput)
+    void server.ended.then(onExit)
+    return { stop: () => server.stop(), http: httpTransport(LOCALHOST, undefined, () => server.connect()) }
   }
 }
 
-function startFailure({ child }: Daemon): Promise<string | undefined> {
-  return new Promise(resolve => {
-    let output = ''
-    child.stdout.on('data', chunk => {
-      output += chunk
-      if (output.includes('Starting to serve on')) resolve(undefined)
-      if (output.includes('Please enter')) resolve('found no credentials in the kubeconfig. Log in first')
-    })
-    for (const event of ['exit', 'error']) child.once(event, () => resolve('did not start'))
-    setTimeout(resolve, START_TIMEOUT_MS, `did not start within ${START_TIMEOUT_MS / 1000} s`).unref()
-  })
-}
+/** Without these flags the proxy drops a server URL's path, and refuses names that contain "exec" or "attach". */
+const proxyArguments = (socket: string): string[] => [
+  'proxy',
+  `--unix-socket=${socket}`,
+  '--append-server-path',
+  '--reject-paths=^$',
+  `--context=${PRIVATE_CONTEXT}`,
+]

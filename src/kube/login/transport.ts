@@ -1,5 +1,6 @@
 import http from 'node:http'
 import type https from 'node:https'
+import type { Duplex } from 'node:stream'
 
 export interface HttpRequest {
   method: string
@@ -18,12 +19,14 @@ export interface HttpTransport extends Transport {
   close(): void
 }
 
-/** Keeps connections open to a Unix socket or, given `https`, to a TLS port. */
+/** Keeps connections open to a Unix socket or, given `https`, to a TLS port. `connect` opens them in its own way. */
 export function httpTransport(
   server: https.RequestOptions,
   protocol: typeof http | typeof https = http,
+  connect?: () => Duplex,
 ): HttpTransport {
   const agent = new protocol.Agent({ keepAlive: true })
+  if (connect) agent.createConnection = connect
   return {
     send: ({ body, headers, ...request }) =>
       new Promise((resolve, reject) => {

@@ -70,7 +70,7 @@ export class PendingReactions {
   gateFor(identity: Identity): Gate {
     const user = userOf(identity)
     const here = (): Pending[] =>
-      this.current().filter(({ writer }) => !writer || writer.identity.server === identity.server)
+      this.current().filter(({ writer }) => !writer || clusterOf(writer.identity) === clusterOf(identity))
     return {
       before: ({ method = 'GET', path }, signal) => {
         if (this.pending.size === 0) return undefined
@@ -110,6 +110,8 @@ export class PendingReactions {
   }
 }
 
+const clusterOf = ({ clusterId, server }: Identity): string => clusterId ?? server
+
 const userOf = ({ user, impersonate }: Identity): string => JSON.stringify([user, impersonate])
 
 /** The server leaves the kind out of a list's items. */
@@ -143,7 +145,7 @@ function readerFor({ api, identity }: Writer, signal: AbortSignal, reads: Reads)
   const fetch: Read = (path, accept) =>
     bare.once({ path, accept }).then(text => objectAt(parseJson(text)), ignoreStatus(404))
   return (path, accept) => {
-    const key = identity.server + path
+    const key = clusterOf(identity) + path
     const answer = reads.get(key) ?? fetch(path, accept).finally(() => reads.delete(key))
     reads.set(key, answer)
     return answer

@@ -77,3 +77,11 @@ def ask(question: str, **args: object) -> Any:
     if "error" in answer:
         raise Refused(answer["error"])
     return answer["reply"]
+
+
+def receive() -> Any:
+    """Waits for the next message of the running call's stream."""
+    assert current
+    while not current.received:
+        current.read()
+    return json.loads(current.received.popleft())["stream"]

@@ -98,7 +98,7 @@ function kubeconfigsOf(given: Json | undefined, ctx: ModuleContext): Connection[
       throw new InputError("The argument 'kubeconfig' must be a path or a mapping. Pass YAML text through from_yaml.")
     const names = item.split(path.delimiter).filter(Boolean)
     const files = names.map(name => ctx.files.find(expandPath(name, ctx.env)))
-    return files.map(file => readKubeconfig(file, ctx.files.readSourceText(file)))
+    return files.map(file => readKubeconfig(file, ctx.files.readSourceText(file), ctx.hostFiles))
   }
   const configs = (Array.isArray(given) ? given : [given]).flatMap(read)
   if (configs.length) return configs

@@ -60,6 +60,7 @@ export async function runOnTarget(
   const warnings: string[] = []
   let result: ModuleResult
   try {
+    await run.modules.reactions.awaitAll(signal)
     const answer = await run.agents.run(launch, job, { signal, answers: code.answers })
     signal.throwIfAborted()
     if ('value' in answer) return undefined

@@ -1,3 +1,4 @@
+import { ACTS_FROM_HOSTS, NEEDS_OWN_MACHINE } from '../../../module/action-groups.js'
 import { INSTALL_ADVICE } from '../../../python/install.js'
 import type { Target } from '../../../remote/target.js'
 import { InputError } from '../../../values/input-error.js'
@@ -11,9 +12,20 @@ import { invokeModule } from '../task/invoke-module.js'
 import type { TaskCall } from '../task/task-call.js'
 import { copyIfPresent } from './copy.js'
 import { ansiblesName } from './module.js'
+import { noteWouldBeChange } from './would-be.js'
 
-/** Runs a task on another host, or as another user. Modules and their actions are Ansible's there. */
+/** Runs a task on another host, or as another user. Modules and their actions are Ansible's there, except for clusters. */
 export async function runRemoteTask(call: TaskCall, target: Target, args: Dict): Promise<Dict> {
+  const { action: name, plugin } = call.task
+  const isForCluster = !plugin && (ACTS_FROM_HOSTS.test(name) || NEEDS_OWN_MACHINE.test(name))
+  const entry = isForCluster && call.run.modules.registry.entries.find(each => each.name === name)
+  if (!entry) return noteWouldBeChange(call, target, args, await runOnHost(call, target, args))
+  const isAnsiblesToo = entry.aliases.some(alias => !alias.startsWith('trueup.'))
+  const ansibles = (): Promise<Dict> => byAnsible(ansiblesName(name, call.run), args, call, name)
+  return (await import('./cluster.js')).runClusterTask(call, target, args, isAnsiblesToo ? ansibles : undefined)
+}
+
+async function runOnHost(call: TaskCall, target: Target, args: Dict): Promise<Dict> {
   const { action: name, plugin } = call.task
   if (plugin) return runPythonAction(plugin, args, call)
   const own = findAction(name)

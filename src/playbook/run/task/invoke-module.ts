@@ -28,7 +28,8 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
     runJob,
     // A task with retries must repeat a request that timed out.
     task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : call.started,
-    env: await environmentOf(call),
+    visit: call.visit,
+    env: call.visit?.env ?? (await environmentOf(call)),
     cwd: play.folder,
     searchFolders: foldersFor(context.searchPath(), 'files'),
     decrypt: run.sources.decrypt,

@@ -1,4 +1,5 @@
 import type { Doubts } from '../../../machine/doubts.js'
+import type { Visit } from '../../../module/on-host.js'
 import type { Target } from '../../../remote/target.js'
 import { present } from '../../../templating/convert.js'
 import type { Host } from '../../../templating/engine.js'
@@ -43,6 +44,8 @@ export interface TaskCall {
   env?: Record<string, string>
   /** Set if the task runs on another host, or as another user. */
   target?: Target | undefined
+  /** In place of `target`, for one of our modules that acts from there. */
+  visit?: Visit
   /** Set when one of our modules is asked for a feature that it lacks. */
   isUnsupported?: boolean
   /** Set by `set_fact` with `cacheable`. */
