@@ -40,7 +40,8 @@ export class Shell {
     const file = await fs.promises.open(local)
     try {
       const { size: inputSize } = await file.stat()
-      const pipe = await openPipe(this.target, `cat > ${quote(remote)}`, this.env, this.signal, { inputSize })
+      // The shell must stay, and hold stdout open: when that closes, containerd cuts the input short.
+      const pipe = await openPipe(this.target, `cat > ${quote(remote)}; exit`, this.env, this.signal, { inputSize })
       let error: Error | undefined
       const content = file.createReadStream({ autoClose: false }).on('error', found => [(error = found), pipe.stop()])
       content.pipe(pipe.stdin)
