@@ -91,7 +91,8 @@ These are looked for beside each playbook, in each role and in the configured fo
 | \`library\`, \`module_utils\`, \`action_plugins\`, \`lookup_plugins\`, \`filter_plugins\`, \`test_plugins\`, \`inventory_plugins\` | [It is used](plugins.md) |
 | \`vars_plugins\` | [It is used](#vars-plugins). Without Ansible it stops the run, unless it waits to be enabled and is not |
 | \`callback_plugins\` | It is named in a warning and the run goes on, as for any enabled callback that is not built in. One that waits to be enabled, and is not, earns none |
-| \`cache_plugins\`, \`strategy_plugins\`, \`connection_plugins\` | It is refused where a setting or a play asks for it. A Python inventory plugin may use any cache plugin |
+| \`connection_plugins\`, \`become_plugins\` | It [runs](remote.md#other-connection-and-become-plugins) where a host or a task asks for it |
+| \`cache_plugins\`, \`strategy_plugins\` | It is refused where a setting or a play asks for it. A Python inventory plugin may use any cache plugin |
 | Any other | It has no bearing |`
 
 const STANDINGS = [

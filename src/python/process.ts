@@ -25,7 +25,7 @@ export interface Session {
   signal?: AbortSignal
   /** By name, the questions that Python may ask. */
   answers?: Record<string, (args: never) => unknown>
-  onNotice?(notice: Notice): void
+  onNotice?: (notice: Notice) => void
   /** For a call that exchanges messages while it runs. */
   stream?: { open(send: (message: object | null) => void): void; receive(message: never): void }
 }
@@ -45,7 +45,7 @@ type Message = Ending | Notice | { ask: string; args: never } | { output: 1 | 2;
 
 interface Pending {
   session: Session
-  resolve(answer: Answer): void
+  resolve: (answer: Answer) => void
 }
 
 /** One process of a worker: its root, or a fork of another. Calls are answered in order. */

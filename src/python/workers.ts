@@ -38,7 +38,7 @@ export class Workers {
     this.current.delete(key)
     this.current.set(key, started)
     this.all.add(started)
-    const retire = (): void => void (this.current.get(key) === started && this.current.delete(key))
+    const retire = (): boolean => this.current.get(key) === started && this.current.delete(key)
     const weight = job.isBackground ? 0 : 1
     started.running += weight
     try {

@@ -150,9 +150,9 @@ t.test('a task for another host or user does not run here, as ourselves', async 
   const files = { hosts: 'far\nnear ansible_connection=local' }
   const runs = await Promise.all(
     [
-      ['', 'far', /tests' ssh always fails/],
-      ['delegate_to: far', 'near', /tests' ssh always fails/],
-      ['become: true, become_user: someone-else', 'near', /tests' sudo always fails/],
+      ['', 'far', /need Ansible/],
+      ['delegate_to: far', 'near', /need Ansible/],
+      ['become: true, become_user: someone-else', 'near', /need Ansible/],
       ['delegate_to: localhost', 'far', /it ran/],
       ['connection: local', 'far', /it ran/],
     ].map(async ([extra, host, message]) => [

@@ -3,7 +3,7 @@ import { Agents } from '../../src/remote/agents.js'
 import { Shell } from '../../src/remote/shell.js'
 import { cleanEnv } from '../support/command.js'
 
-export const targetOn = (sshd, connection = {}, become = undefined) => ({
+export const targetOn = (sshd, connection = {}, become) => ({
   host: 'far',
   connection: {
     kind: 'ssh',

@@ -13,7 +13,7 @@ t.test('each honoured setting is read, under its own name or that of a row with 
     .map(file => fs.readFileSync(path.join(root, 'src', file), 'utf8'))
     .join('\n')
   const isRead = name =>
-    code.includes(`'${name}'`) ||
+    [name, TABLE[name].names].some(each => code.includes(`'${each}'`)) ||
     code.includes(`\`${name.replace(/^become\.\w+/, 'become.${plugin}')}\``) ||
     (name.includes('.') && code.includes(`\`${name.replace(/\w+$/, '')}\${`))
   const read = new Set(Object.keys(TABLE).flatMap(name => (isRead(name) ? TABLE[name].names : [])))
