@@ -14,7 +14,7 @@ t.test('each honoured setting is read, under its own name or that of a row with 
     .join('\n')
   const isRead = name =>
     [name, TABLE[name].names].some(each => code.includes(`'${each}'`)) ||
-    code.includes(`\`${name.replace(/^become\.\w+/, 'become.${plugin}')}\``) ||
+    (name.startsWith('become.') && code.includes(`}.${name.split('.')[2]}\``)) ||
     (name.includes('.') && code.includes(`\`${name.replace(/\w+$/, '')}\${`))
   const read = new Set(Object.keys(TABLE).flatMap(name => (isRead(name) ? TABLE[name].names : [])))
   const unread = Object.keys(TABLE).filter(name => TABLE[name].standing === 'honoured' && !read.has(TABLE[name].names))
