@@ -56,7 +56,8 @@ export class Routes {
 
   async outlookOf(task: Task, isReached: boolean): Promise<Outlook> {
     const outlook: Outlook = { mayBeRemote: false, isCertain: false }
-    for (const host of touchesHost(task) && !task.refusal ? this.hosts : []) {
+    if (!touchesHost(task) || task.refusal) return outlook
+    for (const host of this.hosts) {
       const { mayBeRemote, refusal, isCertain } = await this.onHost(task, host)
       outlook.mayBeRemote ||= mayBeRemote
       const keys = [`true ${refusal}`, `${isCertain && isReached} ${refusal}`]
