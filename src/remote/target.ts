@@ -79,3 +79,6 @@ export interface Command {
 
 /** The host could not be logged in to, or its connection broke. */
 export class Unreachable extends InputError {}
+
+/** Its files are not this machine's, as those of another user here are. */
+export const isFar = (target: Target | undefined): boolean => target !== undefined && target.connection.kind !== 'local'

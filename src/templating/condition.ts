@@ -38,7 +38,7 @@ async function valueOf(templar: Templar, condition: Value, location: Location | 
   if (WHOLLY_TEMPLATE.test(condition.text) || legacy) {
     const value = await templar.resolve(condition)
     if (typeof value !== 'string' || !value.trim()) return value
-    return legacy ? templar.evaluate(new Template(value, location)) : evaluateAuthored(templar, value, location)
+    return legacy ? forProduced(templar, value, condition.text).evaluate(new Template(value, location)) : evaluateAuthored(templar, value, location)
   }
   return templar.evaluate(condition).catch((error: unknown) => {
     if (!(error instanceof TemplateSyntaxError)) throw error
@@ -47,6 +47,16 @@ async function valueOf(templar: Templar, condition: Value, location: Location | 
       location,
     )
   })
+}
+
+/** An escape in a string could spell one too. */
+const lookupsIn = (text: string): number => text.match(/\b(lookup|query|q)\b|\\[xuUN0-7]/g)?.length ?? 0
+
+/** A rendered condition may hold what a host answered, so it may call only the lookups that its author wrote. */
+function forProduced(templar: Templar, produced: string, written: string): Templar {
+  if (templar.host.isAuthored(produced) || lookupsIn(produced) <= lookupsIn(written)) return templar
+  const message = 'Text that a template or a task produced cannot call a lookup. Write the condition without {{ }}.'
+  return templar.in({ ...templar.host, lookup: () => Promise.reject(new InputError(message)) })
 }
 
 export function evaluateAuthored(templar: Templar, expression: Value, location?: Location): Promise<Value> {

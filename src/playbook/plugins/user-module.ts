@@ -13,7 +13,7 @@ import { learnHiddenArguments, resultOf } from './external-result.js'
 import { isJavaScript, loadJavaScriptModule } from './javascript.js'
 import { graded } from './python/grades.js'
 import { pythonModule } from './python/module.js'
-import { scriptModule } from './script-module.js'
+import { scriptModule, type Script } from './script-module.js'
 
 const USES_ANSIBLE =
   /^(\xef\xbb\xbf)?\s*(from|import) +(ansible\.module_utils|ansible_collections\.|\.+module_utils)|#<<INCLUDE_ANSIBLE_MODULE_COMMON>>/m
@@ -37,18 +37,28 @@ export function userModule(name: string, fileOf: () => string, run: Run): Regist
 export const isPythonProgram = (file: string): boolean =>
   file.endsWith('.py') || /^#!.*python/.test(fs.readFileSync(file, 'latin1'))
 
-function externalModule(name: string, file: string, run: Run): ModuleDefinition {
+const unsupported = (name: string, file: string, reason: string): InputError =>
+  new InputError(`The module '${name}' (${file}) ${reason}`)
+
+/** `isPython` means that it is built on Ansible's `AnsibleModule`. */
+export function readProgram(name: string, file: string): Script & { isPython: boolean } {
   const source = fs.readFileSync(file, 'latin1')
   const isBinary = source.slice(0, 1024).includes('\0')
   const isPython = !isBinary && USES_ANSIBLE.test(source)
   const shebang = isBinary ? [] : /^(?:\xef\xbb\xbf)?#!\s*(\S.*)/.exec(source)?.[1]?.trim().split(/\s+/)
-  const unsupported = (reason: string): InputError => new InputError(`The module '${name}' (${file}) ${reason}`)
+  if (!shebang && !isPython)
+    throw unsupported(name, file, 'names no interpreter. Begin it with a line such as #!/bin/sh.')
+  return { name, file, shebang: shebang ?? [], source: isBinary || isPython ? undefined : source, isPython }
+}
+
+function externalModule(name: string, file: string, run: Run): ModuleDefinition {
+  const program = readProgram(name, file)
+  const { isPython, shebang } = program
   const launcher = (): ((args: Dict, ctx: ModuleContext, use: ForeignUse) => Promise<Finished>) => {
     const install = isPython && run.installs.first
     if (install) return pythonModule(name, file, shebang, install, run)
-    if (isPython) throw unsupported(`needs ansible-core. ${INSTALL_ADVICE}`)
-    if (!shebang) throw unsupported('names no interpreter. Begin it with a line such as #!/bin/sh.')
-    return scriptModule(name, file, shebang, isBinary ? undefined : source)
+    if (isPython) throw unsupported(name, file, `needs ansible-core. ${INSTALL_ADVICE}`)
+    return scriptModule(program)
   }
   const launch = launcher()
   return defineModule({

@@ -1,4 +1,7 @@
+import once from 'lodash/once.js'
 import { isDict, type Dict, type Key } from '../../values/value.js'
+import { TABLE } from '../settings/table/index.js'
+import { namesOf } from '../settings/table/row.js'
 import type { Layer } from './layers.js'
 
 const CONNECTION_SETTINGS =
@@ -12,10 +15,20 @@ const RESERVED = new Set([...CONNECTION_SETTINGS.split(' ').map(name => `ansible
 const OF_A_PLUGIN =
   /^ansible_(become_|(ssh|local|paramiko_ssh|psrp|winrm|kubectl|oc|sudo|su)_(?!(.*_)?(gw)?bridge$)|.*_interpreter$)/
 
+/** The options of the pod connections, and the variables that stand for settings. */
+const OF_A_POD = /^ansible_(kubectl|oc)_/
+const ofSettings = once(() => new Set(Object.values(TABLE).flatMap(row => namesOf(row).vars)))
+
 /** A module's answer must not decide where, as whom or with which program later tasks run. */
 export function isRestricted(fact: Key): boolean {
   const name = String(fact)
-  return RESERVED.has(name) || (OF_A_PLUGIN.test(name) && !name.startsWith('ansible_ssh_host_key_'))
+  if (!name.startsWith('ansible_')) return RESERVED.has(name)
+  return (
+    RESERVED.has(name) ||
+    OF_A_POD.test(name) ||
+    ofSettings().has(name) ||
+    (OF_A_PLUGIN.test(name) && !name.startsWith('ansible_ssh_host_key_'))
+  )
 }
 
 /** The facts that are also variables in their own right. All of them stay in `ansible_facts`. */

@@ -33,6 +33,7 @@ def execute_module(
         isLocal=not hasattr(action._connection, "is_trueups"),
         isChecked=bool(task.check_mode),
         environment=pack(task.environment),
+        isAsync=bool(more.get("wrap_async")),
         ignoresUnknown=bool(more.get("ignore_unknown_opts")),
     )
     return unpack(result)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import subprocess
+import sys
 
 
 def run(line: str, data: str, in_login_shell: bool) -> dict[str, object]:
@@ -16,6 +17,10 @@ def run(line: str, data: str, in_login_shell: bool) -> dict[str, object]:
 def put(file: str, data: str) -> None:
     with open(file, "wb") as out:
         out.write(base64.b64decode(data))
+
+
+def interpreter() -> str:
+    return sys.executable
 
 
 def encode(data: bytes) -> str:

@@ -2,6 +2,7 @@ import type { JobRunner } from '../../../machine/processes/processes.js'
 import { canonicalName } from '../../../module/check-arguments.js'
 import { learnSecretObjects } from '../../../module/secrets/learn-objects.js'
 import { pack, unpack, type Packed } from '../../../python/values.js'
+import { isFar } from '../../../remote/target.js'
 import { asDict } from '../../../templating/convert.js'
 import { toText } from '../../../values/text.js'
 import { dictOf, isDict, type Dict, type Key } from '../../../values/value.js'
@@ -10,6 +11,7 @@ import { defaultsFor } from '../../load/module-defaults.js'
 import { ansiblesAction, ansiblesModule, resolveModule, unknownModule } from '../../load/module-names.js'
 import { listed } from '../../model.js'
 import { connectionAnswers, describeTarget } from '../../run/remote/connection.js'
+import { localArguments } from '../../run/remote/local-files.js'
 import { invokeModule } from '../../run/task/invoke-module.js'
 import { checkModeFor } from '../../run/task/lookup-context.js'
 import { isTaskChecked } from '../../run/task/modes.js'
@@ -34,6 +36,7 @@ interface ModuleRequest {
   isChecked: boolean
   environment: Packed
   ignoresUnknown: boolean
+  isAsync: boolean
 }
 
 export async function runPythonAction(
@@ -50,7 +53,13 @@ export async function runPythonAction(
     target: target ? describeTarget(target) : null,
     search_path: call.context.searchPath(),
   }
-  const foreign: ForeignTask = { name: task.action, args, files: call.context.files, use: {} }
+  const foreign: ForeignTask = {
+    name: task.action,
+    args: isFar(target) ? localArguments(call, args) : args,
+    files: call.context.files,
+    use: {},
+    isFar: isFar(target),
+  }
   const module = async (request: ModuleRequest): Promise<Packed | object> => {
     const answer = await runModule(plugin, request, call, runJob)
     foreign.hasUsedModule = true
@@ -101,7 +110,14 @@ async function runModule(
   const fits = target ?? gathersArgumentsIn ?? [...args.keys()].every(key => canonicalName(schema, String(key)))
   const entries = listed(unpack(request.environment)).flatMap(each => (isDict(each) ? [...each] : []))
   const env = Object.fromEntries(entries.map(([key, value]) => [String(key), toText(value)]))
-  const own: TaskCall = { ...call, target, isChecked: request.isChecked, env, isUnsupported: false }
+  const own: TaskCall = {
+    ...call,
+    target,
+    isChecked: request.isChecked,
+    env,
+    isUnsupported: false,
+    jobSeconds: request.isAsync ? call.jobSeconds : undefined,
+  }
   const isSecret = (key: Key): boolean => schema[canonicalName(schema, String(key)) ?? '']?.secret ?? false
   const echoed = new Map(Array.from(args, ([key, value]) => [key, isSecret(key) ? HIDDEN_ARGUMENT : value]))
   const invoke = async (name: string): Promise<Dict> => {

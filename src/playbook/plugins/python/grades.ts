@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { worstOf, type Doubt } from '../../../machine/doubts.js'
 import type { Files } from '../../../machine/files/files.js'
+import { mayWriteToCluster } from '../../../machine/processes/skipped-programs.js'
 import { mayFailOnlyInCheck, type ForeignUse } from '../../../module/foreign-code.js'
 import { memberOf, scalarsIn } from '../../../values/members.js'
 import type { Dict } from '../../../values/value.js'
@@ -16,6 +17,10 @@ export interface ForeignTask {
   use: ForeignUse
   /** An action has left its work to a module, which entered it into the forecast. */
   hasUsedModule?: boolean
+  /** It acts on another host, and `args` are only those that name files here. */
+  isFar?: boolean
+  /** The command line that it runs, if any. */
+  line?: string
 }
 
 const FOR_CLUSTERS = /k8s|kube|helm|openshift|okd/
@@ -49,8 +54,8 @@ export async function graded<Result>(
     return { result }
   }
   files.doubts.note('estimated')
+  if (readsStaleFile && (task.isFar || !task.hasUsedModule)) files.doubts.noteUnknowable()
   if (!task.hasUsedModule) {
-    if (readsStaleFile) files.doubts.noteUnknowable()
     if (memberOf(result, 'skipped')) files.doubts.wasSkipped = true
     if (memberOf(result, 'changed') || memberOf(result, 'skipped')) doubtEffects(task)
   }
@@ -62,13 +67,14 @@ export async function graded<Result>(
 }
 
 /** Its own check mode leaves nothing in the forecast, so it counts as a command that was skipped. */
-function doubtEffects({ name, args, files, use }: ForeignTask): void {
+function doubtEffects({ name, args, files, use, isFar, line }: ForeignTask): void {
   const { forecast, doubts } = files
   if (!forecast || doubts.changesNothing) return
   const targets = TARGETS.map(key => args.get(key)).filter(each => typeof each === 'string' && each !== '')
   for (const target of targets) files.doubt(target as string, { inFolder: 'estimated' })
-  if (targets.length === 0 && !use.hasWritten) forecast.doubt('/', 'estimated')
-  if (!use.hasWritten && (use.hasAsked || FOR_CLUSTERS.test(name))) forecast.isClusterInDoubt = true
+  if (targets.length === 0 && !use.hasWritten && !isFar) forecast.doubt('/', 'estimated')
+  const mayWrite = use.hasAsked || FOR_CLUSTERS.test(name) || mayWriteToCluster(line ?? '')
+  if (!use.hasWritten && mayWrite) forecast.isClusterInDoubt = true
 }
 
 const pathsIn = (args: Dict): string[] =>

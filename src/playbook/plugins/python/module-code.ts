@@ -1,6 +1,5 @@
 import fs from 'node:fs'
 import type { Finished } from '../../../machine/processes/processes.js'
-import type { ModuleContext } from '../../../module/define.js'
 import type { Install } from '../../../python/install.js'
 import {
   findSource,
@@ -16,8 +15,7 @@ import { InputError } from '../../../values/input-error.js'
 import { writeJsonValue } from '../../../values/json-writer.js'
 import type { Dict } from '../../../values/value.js'
 import type { Run } from '../../run/state.js'
-
-type Modes = Pick<ModuleContext, 'checkMode' | 'diffMode' | 'noLog'>
+import type { Modes } from '../script-module.js'
 
 const known = new WeakMap<Run, Map<string, ModuleCode>>()
 
@@ -61,8 +59,14 @@ export class ModuleCode {
     return this.found
   }
 
-  /** The arguments of `run` in worker/modules.py. */
-  order(name: string, args: Dict, { checkMode, diffMode, noLog }: Modes, cwd: string | undefined): object {
+  /** The arguments of `run` in worker/modules.py. `ofHost` has the switches that a host's variables decide. */
+  order(
+    name: string,
+    args: Dict,
+    { checkMode, diffMode, noLog }: Modes,
+    cwd: string | undefined,
+    ofHost: object = {},
+  ): object {
     const { verbosity, settings } = this.run.options
     const { config } = settings
     const switches = {
@@ -79,6 +83,7 @@ export class ModuleCode {
       selinux_special_fs: config.get('DEFAULT_SELINUX_SPECIAL_FS'),
       shell_executable: config.get('DEFAULT_EXECUTABLE'),
       remote_tmp: config.get('shell.sh.remote_tmp'),
+      ...ofHost,
     }
     return { name: this.entry, arguments: writeJsonValue(args, { asciiOnly: true }), switches, cwd: cwd ?? null }
   }

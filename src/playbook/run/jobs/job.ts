@@ -8,6 +8,7 @@ import { stringifyJson, toExactJson } from '../../../values/json.js'
 import { toText } from '../../../values/text.js'
 import { dictOf, type Dict } from '../../../values/value.js'
 import type { Job, Run } from '../state.js'
+import { targetTemplar } from '../task/delegate.js'
 import type { Outcome } from '../task/outcome.js'
 import type { TaskCall } from '../task/task-call.js'
 import { LONGEST_MS, TimedOut } from '../task/timeout.js'
@@ -15,7 +16,9 @@ import { writeJobFile } from './job-file.js'
 import { lastKeeperStarted, runUnderKeeper, type HandOver } from './keeper-link.js'
 
 /** Where Ansible keeps a job's file. Undefined for a text that is no job's id, and so could lead anywhere. */
-export async function jobFileOf({ run, play, templar }: TaskCall, id: string): Promise<string | undefined> {
+export async function jobFileOf(call: TaskCall, id: string): Promise<string | undefined> {
+  const { run, play } = call
+  const templar = targetTemplar(call)
   if (!/^j?\d+\.\d+$/.test(id)) return undefined
   const { settings, env } = run.options
   const chosen = toText((await templar.resolve(templar.variables.get('ansible_async_dir') ?? null)) ?? '')

@@ -13,13 +13,22 @@ import { HostOptions } from './host-options.js'
 /** Setting these in a running Python does nothing. */
 const READ_AT_START = /^(PYTHON|LD_|OPENSSL_|LC_ALL$|LC_CTYPE$|LANG$|HOME$|TZ$)/
 
+export const optionsOf = (call: TaskCall): HostOptions =>
+  new HostOptions(targetTemplar(call), call.run.options.settings.config)
+
+/** A service's account often has no home. */
+export const remoteTmpOf = async (call: TaskCall, { become }: Target): Promise<string> =>
+  become && become.user !== 'root'
+    ? ((await optionsOf(call).get('shell.sh.system_tmpdirs'))[0] ?? '/var/tmp')
+    : optionsOf(call).get('shell.sh.remote_tmp')
+
 /** The agent for a task, and the rest of the task's `environment`. */
 export async function launchFor(
   call: TaskCall,
   target: Target,
-): Promise<{ launch: Launch; env: Record<string, string> }> {
-  const { installs, options } = call.run
-  const host = new HostOptions(targetTemplar(call), options.settings.config)
+): Promise<{ launch: Launch; env: Record<string, string>; isDiscovered: boolean }> {
+  const { installs } = call.run
+  const host = optionsOf(call)
   const chosen = await host.get('INTERPRETER_PYTHON')
   // A host that only `delegate_to` names is given this machine's Python, as localhost is.
   const isOurs = target.connection.kind !== 'local' && chosen === installs.playbookPython && !isListed(call)
@@ -31,7 +40,7 @@ export async function launchFor(
     pythons: isAutomatic(chosen) || isOurs ? fallbacks : [splitWords(chosen)],
     env: pickBy(env, (_, name) => READ_AT_START.test(name)),
   }
-  return { launch, env }
+  return { launch, env, isDiscovered: isAutomatic(chosen) || isOurs }
 }
 
 const isListed = ({ delegate, host }: TaskCall): boolean => (delegate ?? host).entry.vars.has('inventory_file')

@@ -1,5 +1,6 @@
 import { Doubts } from '../../../machine/doubts.js'
 import { expandPath } from '../../../machine/files/expand-path.js'
+import { isFar } from '../../../remote/target.js'
 import { memberOf, membersOf } from '../../../values/members.js'
 import { toText } from '../../../values/text.js'
 import { dictOf, isLazy, type Dict } from '../../../values/value.js'
@@ -8,7 +9,9 @@ import { findAction } from '../../actions/index.js'
 import { lineage, listed, writtenArguments } from '../../model.js'
 import { withDoubts } from '../../variables/track-doubts.js'
 import { boolKeyword } from '../keywords.js'
+import { findTarget } from '../remote/target.js'
 import { stateOf } from '../state.js'
+import { targetTemplar } from './delegate.js'
 import { hostFor, lookupContextOf, writtenCheckMode } from './lookup-context.js'
 import { hasFailed, isSet, isUnreachable, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
@@ -90,9 +93,14 @@ function doubtAll({ run, host }: TaskCall): void {
 }
 
 /** What the task would write is unknown from now on. False if it names no such place. */
-async function doubtTargets({ task, templar, context }: TaskCall, isWritten: boolean): Promise<boolean> {
+async function doubtTargets(call: TaskCall, isWritten: boolean): Promise<boolean> {
+  const { run, task, templar, context, host, delegate } = call
   const args: Dict = writtenArguments(task)
   const key = TARGETS.find(each => args.has(each))
+  // It may have failed before its target was known.
+  const target =
+    call.target ?? (await findTarget(task, (delegate ?? host).name, targetTemplar(call), run).catch(() => undefined))
+  if (isFar(target)) return key !== undefined
   const name = key && (await templar.resolve(args.get(key) ?? null).catch(() => undefined))
   if (typeof name !== 'string' || !name) return key !== undefined
   const file = expandPath(name, context.env)

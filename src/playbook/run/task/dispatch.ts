@@ -15,21 +15,22 @@ import { targetTemplar } from './delegate.js'
 import { invokeModule } from './invoke-module.js'
 import { failedOutcome, isSet, isUnreachable, type Outcome } from './outcome.js'
 import type { TaskCall } from './task-call.js'
-import { LONGEST_MS, callWithin, timeoutOf } from './timeout.js'
+import { LONGEST_MS, callWithin, pollOf, timeoutOf } from './timeout.js'
 
 /** Calls the module or action once, within `timeout` and `async`. Whatever goes wrong in it is a failed result. */
 export async function dispatch(call: TaskCall, args: Dict): Promise<Outcome> {
   const { run, task, templar } = call
   call.target = await targetOf(call, args)
   const background = await numberKeyword(task, 'async', templar)
-  const seconds = background || (await timeoutOf(call))
+  const isDetached = background && call.target && (await import('../remote/task.js')).detachesJobs(call, call.target)
+  call.jobSeconds = isDetached ? background : undefined
+  const seconds = (!isDetached && background) || (await timeoutOf(call))
   const work = (runJob?: JobRunner): Promise<Outcome> =>
     seconds > 0 ? callWithin(seconds, call, limited => callOnce(limited, args, runJob)) : callOnce(call, args, runJob)
-  if (!background) return call.target && call.doubts ? excuseWouldBePod(call, await work()) : work()
+  if (!background || isDetached) return call.target && call.doubts ? excuseWouldBePod(call, await work()) : work()
 
   const id = `j${randomInt(2 ** 47)}.${process.pid}`
-  const poll = (await numberKeyword(task, 'poll', templar)) ?? run.options.settings.config.get('DEFAULT_POLL_INTERVAL')
-  const isAwaited = poll !== 0
+  const isAwaited = (await pollOf(call)) !== 0
   const outcome = isAwaited ? await work() : { result: dictOf({ changed: true, failed: false }) }
   run.jobs.set(
     id,

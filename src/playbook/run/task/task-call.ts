@@ -46,6 +46,8 @@ export interface TaskCall {
   target?: Target | undefined
   /** In place of `target`, for one of our modules that acts from there. */
   visit?: Visit
+  /** Its `async`, if the module is to be left running on the target. */
+  jobSeconds?: number | undefined
   /** Set when one of our modules is asked for a feature that it lacks. */
   isUnsupported?: boolean
   /** Set by `set_fact` with `cacheable`. */

@@ -33,6 +33,9 @@ export async function timeoutOf({ run, task, templar }: TaskCall): Promise<numbe
   )
 }
 
+export const pollOf = async ({ run, task, templar }: TaskCall): Promise<number> =>
+  (await numberKeyword(task, 'poll', templar)) ?? run.options.settings.config.get('DEFAULT_POLL_INTERVAL')
+
 /** Gives `work` a call whose module, templates and lookups are all aborted when the time is up. */
 export async function callWithin(
   seconds: number,
