@@ -38,7 +38,9 @@ async function valueOf(templar: Templar, condition: Value, location: Location | 
   if (WHOLLY_TEMPLATE.test(condition.text) || legacy) {
     const value = await templar.resolve(condition)
     if (typeof value !== 'string' || !value.trim()) return value
-    return legacy ? forProduced(templar, value, condition.text).evaluate(new Template(value, location)) : evaluateAuthored(templar, value, location)
+    return legacy
+      ? forProduced(templar, value, condition.text).evaluate(new Template(value, location))
+      : evaluateAuthored(templar, value, location)
   }
   return templar.evaluate(condition).catch((error: unknown) => {
     if (!(error instanceof TemplateSyntaxError)) throw error

@@ -11,12 +11,14 @@ import { answersFrom } from '../../plugins/python/variables.js'
 import type { PlayRun } from '../state.js'
 import { renderArguments, type TaskCall } from '../task/task-call.js'
 import { describePlugins } from './connection.js'
+import { checkFetch } from './local-files.js'
 import { ansiblesName } from './module.js'
 
 /** Runs a task as Ansible would, with its own connection and become plugins. Only templates are still ours. */
 export async function runByPlugins(call: TaskCall, args: Dict): Promise<Dict> {
   const { action: name, plugin } = call.task
   if (plugin) return runAs(ansiblesName(name, call.run), args, call, plugin)
+  if (name === 'fetch') checkFetch(call, args)
   if (name === 'template') return templateBy(rendered => runAs('ansible.builtin.copy', rendered, call), args, call)
   if (name !== 'gather_facts')
     return runAs(findAction(name) ? fullNameOf(name) : ansiblesName(name, call.run), args, call)
