@@ -1,15 +1,23 @@
 import { registry } from '../../modules/index.js'
 import { Registry, type RegistryEntry } from '../module/registry.js'
-import { ModuleRuntime } from '../module/runtime.js'
+import { ModuleRuntime, type RuntimeParts } from '../module/runtime.js'
 import { programFolder } from '../sandbox/folders.js'
 
-/** Calls `use` with a module runtime, and closes it afterwards. It can use the sandbox's kubectl. */
+interface RuntimeOptions extends RuntimeParts {
+  own?: RegistryEntry[]
+  env?: NodeJS.ProcessEnv
+}
+
+/** It can use the sandbox's kubectl. It has a registry of its own, since a run adds the modules of its library/ folders. */
+export const newRuntime = ({ own = [], env = process.env, ...parts }: RuntimeOptions = {}): ModuleRuntime =>
+  new ModuleRuntime(new Registry([...registry.entries, ...own]), [programFolder(env)], parts)
+
+/** Calls `use` with a module runtime, and closes it afterwards. */
 export async function withRuntime<T>(
   use: (modules: ModuleRuntime) => Promise<T>,
-  { own = [], env = process.env }: { own?: RegistryEntry[]; env?: NodeJS.ProcessEnv } = {},
+  options?: RuntimeOptions,
 ): Promise<T> {
-  // A registry of its own, since a run adds the modules of its library/ folders.
-  const modules = new ModuleRuntime(new Registry([...registry.entries, ...own]), [programFolder(env)])
+  const modules = newRuntime(options)
   try {
     return await use(modules)
   } finally {

@@ -4,6 +4,7 @@ import { INVENTORY_FLAGS, PLAY_FLAGS, RUN_FLAGS } from './flags/ansible-flags.js
 import type { Grammar } from './flags/flag.js'
 import { VAULT_ACTIONS } from './flags/vault-flags.js'
 import { MODULE_FLAGS } from './module.js'
+import { OPERATOR_FLAGS } from './operator/flags.js'
 import { DOWN_FLAGS, UP_FLAGS } from './sandbox.js'
 
 /** Every command that a user may type, with its flags. */
@@ -12,6 +13,7 @@ export const COMMANDS = {
   run: { flags: RUN_FLAGS },
   inventory: { flags: INVENTORY_FLAGS },
   vault: { flags: {}, commands: VAULT_ACTIONS },
+  operator: { flags: OPERATOR_FLAGS },
   module: { flags: MODULE_FLAGS },
   doc: { flags: DOC_FLAGS },
   sandbox: { flags: {}, commands: { up: { flags: UP_FLAGS }, down: { flags: DOWN_FLAGS } } },

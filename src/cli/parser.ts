@@ -8,6 +8,7 @@ import { forYargs, readCommandLine, unmark } from './flags/argparse.js'
 import { UsageError, type Grammar } from './flags/flag.js'
 import { COMMANDS, LINKS } from './grammar.js'
 import { moduleCommand } from './module.js'
+import { operatorCommand } from './operator/command.js'
 import { sandboxCommand } from './sandbox.js'
 
 export const grammarOf = (program: string): Grammar => {
@@ -52,6 +53,7 @@ function withCommands(parser: Argv, program: string): Argv {
         .command(runCommand('run'))
         .command(inventoryCommand('inventory'))
         .command('vault', 'Encrypt, decrypt and edit secrets', withVaultActions)
+        .command(operatorCommand('operator'))
         .command(moduleCommand)
         .command(docCommand)
         .command(sandboxCommand)

@@ -12,6 +12,7 @@ import { WouldBeAdmission } from './forecast/admission/admission.js'
 import type { Allocations } from './forecast/allocations.js'
 import { ForecastStore } from './forecast/forecast-store.js'
 import { Overlay } from './forecast/overlay.js'
+import { intercepted, type Interceptor } from './interceptor.js'
 import type { CliOptions, CliResult, Login } from './login/cli.js'
 import type { Change } from './object/change.js'
 import { unlessForbidden } from './object/errors.js'
@@ -23,6 +24,9 @@ import { reactionsTo } from './reactions/rules.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
 export interface ClusterKnowledge {
+  /** The same for every login to the cluster. */
+  id: string
+  interceptor: Interceptor | undefined
   discovery: Discovery
   schemas: Schemas
   overlay: Overlay
@@ -68,7 +72,14 @@ export class Cluster {
     const grades = { estimated: () => caller.estimated(), unknown: () => this.cannotForecast() }
     const admission =
       overlay && !caller.precedesRealWrites ? new WouldBeAdmission(server, overlay, grades.estimated) : undefined
-    this.store = overlay ? new ForecastStore({ server, overlay, admission, rules, ...grades }) : server
+    const store = overlay ? new ForecastStore({ server, overlay, admission, rules, ...grades }) : server
+    const { id, interceptor } = known
+    const isDiscarded = caller.discardsWrites ?? false
+    this.store = interceptor ? intercepted({ cluster: id, store, isDiscarded }, interceptor) : store
+  }
+
+  get id(): string {
+    return this.known.id
   }
 
   /** The namespace of the kubeconfig's context. */

@@ -1,19 +1,16 @@
 import { setMaxListeners } from 'node:events'
-import path from 'node:path'
-import memoize from 'lodash/memoize.js'
 import { textAt } from '../values/json.js'
 import { Api, type ApiOptions } from './client/api.js'
-import { Discovery } from './client/discovery.js'
-import { Schemas } from './client/openapi.js'
 import { TimeOuts } from './client/timeouts.js'
+import type { ClusterPool } from './cluster-pool.js'
 import { Cluster, type Caller, type ClusterKnowledge } from './cluster.js'
 import { Allocations } from './forecast/allocations.js'
 import { Overlay } from './forecast/overlay.js'
+import type { Interceptor } from './interceptor.js'
 import { HostLogin, Login } from './login/cli.js'
 import { resolveIdentity, type Connection, type Identity } from './login/identity.js'
 import { identityOn, type LoginHost } from './login/on-host.js'
 import { ProxyPool } from './login/proxy-pool.js'
-import { findCli } from './login/proxy.js'
 import type { Transport } from './login/transport.js'
 import { PendingReactions } from './reactions/pending.js'
 
@@ -25,22 +22,17 @@ export type CheckMode = 'off' | 'forecast' | 'lone' | 'isolated'
 
 const LOOPBACK = /^(\w+:\/\/)?(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])(?=[:/]|$)/i
 
-/** The clusters of one run: the proxies that lead to them, and what is known of each server. */
+/** The clusters of one run, and what it knows of each. */
 export class Clusters {
-  private readonly proxies = new ProxyPool()
   private readonly proxiesOn = new Map<string, ProxyPool>()
   private readonly clusterIds = new Map<string, string>()
   private readonly servers = new Map<string, ClusterKnowledge & { timeOuts: WeakMap<object, TimeOuts> }>()
 
-  private readonly cliOn = memoize((searchPath: string) =>
-    findCli([searchPath, ...this.programFolders].join(path.delimiter)),
-  )
-
-  /** `programFolders` are searched for kubectl after PATH. */
   constructor(
-    private readonly programFolders: string[] = [],
+    private readonly pool: ClusterPool,
     private readonly reactions = new PendingReactions(),
     private readonly onSecret?: ApiOptions['onSecret'],
+    private readonly interceptor?: Interceptor,
   ) {}
 
   /** `task` is the same for calls that share their time-outs, as the items of a loop do. */
@@ -52,8 +44,8 @@ export class Clusters {
     task: object = caller,
   ): Cluster {
     const identity = this.identified(resolveIdentity(connection, env))
-    const cli = this.cliOn(env.PATH ?? '')
-    const transport = this.proxies.transportFor(cli, identity, env)
+    const cli = this.pool.cliOn(env.PATH ?? '')
+    const transport = this.pool.proxies.transportFor(cli, identity, env)
     return this.clusterFor(new Login(identity, cli, env), transport, checkMode, caller, task)
   }
 
@@ -76,7 +68,7 @@ export class Clusters {
 
   /** Starts the proxy for the cluster that kubectl would use. */
   startEarly(env: NodeJS.ProcessEnv): void {
-    this.proxies.transportFor(this.cliOn(env.PATH ?? ''), resolveIdentity({}, env), env).startEarly()
+    this.pool.proxies.transportFor(this.pool.cliOn(env.PATH ?? ''), resolveIdentity({}, env), env).startEarly()
   }
 
   /** The objects that check mode would have created or changed, on any cluster. */
@@ -86,8 +78,9 @@ export class Clusters {
     )
   }
 
+  /** The pool is its owner's to close. */
   async close(): Promise<void> {
-    await Promise.all([this.proxies, ...this.proxiesOn.values()].map(each => each.close()))
+    await Promise.all(Array.from(this.proxiesOn.values(), each => each.close()))
   }
 
   /** An address means one cluster on one host. Hosts share it if it is not loopback and they trust the same authority. */
@@ -107,8 +100,9 @@ export class Clusters {
     const { identity } = login
     const { clusterId = identity.server } = identity
     const known = this.servers.get(clusterId) ?? {
-      discovery: new Discovery(),
-      schemas: new Schemas(),
+      ...this.pool.apisOf(clusterId),
+      id: clusterId,
+      interceptor: this.interceptor,
       overlay: new Overlay(),
       allocations: new Allocations(),
       reactions: this.reactions,
@@ -119,11 +113,7 @@ export class Clusters {
     const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()
     known.timeOuts.set(task, timeOuts)
     return new Cluster(
-      new Api(transport, {
-        gate: this.reactions.gateFor(identity),
-        timeOuts,
-        onSecret: this.onSecret,
-      }),
+      new Api(transport, { gate: this.reactions.gateFor(identity), timeOuts, onSecret: this.onSecret }),
       login,
       known,
       caller,

@@ -1,7 +1,9 @@
 import type { Cloud } from '../gcp/cloud.js'
+import type { ClusterPool } from '../kube/cluster-pool.js'
 import type { CheckMode, Clusters } from '../kube/clusters.js'
 import type { Guard } from '../kube/gateway/guard.js'
 import type { Session } from '../kube/gateway/session.js'
+import type { Interceptor } from '../kube/interceptor.js'
 import { PendingReactions } from '../kube/reactions/pending.js'
 import { AFTER_PROGRAM, hasWrittenToCluster } from '../kube/reactions/programs.js'
 import type { Doubts } from '../machine/doubts.js'
@@ -52,6 +54,12 @@ export interface Invocation extends FileSettings {
   renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
 }
 
+export interface RuntimeParts {
+  /** One that outlives the run, and is the caller's to close. */
+  pool?: ClusterPool
+  interceptor?: Interceptor
+}
+
 const OWN_LOGIN = ['kubeconfig', 'context', 'host', 'api_key']
 const MISSING = /not found|does not (exist|serve)|Failed to find|no matches for kind/i
 
@@ -61,12 +69,14 @@ export class ModuleRuntime {
   readonly reactions = new PendingReactions()
   readonly fileForecast = new FileForecast()
   private clusters: Promise<Clusters> | undefined
+  private ownPool: ClusterPool | undefined
   private guard: Promise<Guard> | undefined
   private cloud: Promise<Cloud> | undefined
 
   constructor(
     readonly registry: Registry,
     readonly programFolders: string[] = [],
+    private readonly shared: RuntimeParts = {},
   ) {}
 
   /** As `invoke`, for a result that leaves the program. */
@@ -137,6 +147,7 @@ export class ModuleRuntime {
     this.fileForecast.close()
     await (await this.guard)?.close()
     await (await this.clusters)?.close()
+    await this.ownPool?.close()
   }
 
   /** This machine's files, as a task in that mode sees them. */
@@ -146,9 +157,11 @@ export class ModuleRuntime {
 
   /** On demand: a play that touches no cluster does not pay for the client. */
   private loadClusters(): Promise<Clusters> {
-    return (this.clusters ??= import('../kube/clusters.js').then(
-      ({ Clusters }) =>
-        new Clusters(this.programFolders, this.reactions, seen => learnSecretObjects(this.secrets, seen)),
+    return (this.clusters ??= Promise.all([import('../kube/clusters.js'), import('../kube/cluster-pool.js')]).then(
+      ([{ Clusters }, { ClusterPool }]) => {
+        const { pool = (this.ownPool = new ClusterPool(this.programFolders)), interceptor } = this.shared
+        return new Clusters(pool, this.reactions, seen => learnSecretObjects(this.secrets, seen), interceptor)
+      },
     ))
   }
 
@@ -227,8 +240,8 @@ export class ModuleRuntime {
         const caller = { signal, warn, estimated, unknown, progress: (message: string) => ctx.progress(message) }
         const [clusters, task] = [await this.loadClusters(), invocation.task ?? ctx]
         return visit
- ? clusters.openOn(visit, connection, env, checkMode, caller, task)
- : clusters.open(connection, env, checkMode, caller, task)
+          ? clusters.openOn(visit, connection, env, checkMode, caller, task)
+          : clusters.open(connection, env, checkMode, caller, task)
       },
     }
     return ctx

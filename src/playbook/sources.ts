@@ -8,11 +8,12 @@ import { membersOf } from '../values/members.js'
 import { Template, isDict, looksLikeTemplate, typeName, type Dict, type Value } from '../values/value.js'
 import { locationOf, readPlaybookYaml, type Trust } from '../yaml/playbook.js'
 import { EXIT, FatalError, fatally } from './errors.js'
+import { ParsedFiles } from './parsed-files.js'
 import { isVault, openVault, type VaultSecret } from './vault.js'
 
 /** Reads what the user wrote for this run. Text from here, and from nowhere else, may be a template. */
 export class Sources {
-  private readonly parsed = new Map<string, { text: string; value: Value }>()
+  private readonly own = new ParsedFiles()
   private readonly decrypted = new Map<string, Buffer>()
   private readonly vaults = new Set<string>()
   /** The templates, lists and mappings of the vaults that were read as variables. */
@@ -20,8 +21,8 @@ export class Sources {
   readonly passwords: string[]
   readonly vaultedValues = new Set<string>()
   private readonly trust: Trust = {
-    authored: new Set(),
-    unsafe: new Set(),
+    authored: this.own.authored,
+    unsafe: this.own.unsafe,
     decrypt: (encrypted, location) => {
       const text = this.open(encrypted, location).toString()
       this.vaultedValues.add(text)
@@ -34,6 +35,8 @@ export class Sources {
   constructor(
     private readonly vaultSecrets: VaultSecret[],
     private readonly secrets: Secrets,
+    /** What other runs may use too. */
+    private readonly shared = new ParsedFiles(),
   ) {
     this.passwords = vaultSecrets.map(secret => secret.text)
   }
@@ -54,10 +57,11 @@ export class Sources {
   /** A file is read each time, since a task may have rewritten it; it is parsed again only if one has. */
   readYaml(file: string, files?: Pick<Files, 'read'>): Value {
     const text = fatally(EXIT.error, () => this.readText(file, files))
-    const known = this.parsed.get(file)
-    if (known?.text === text) return known.value
-    const value = this.parseYaml(text, file)
-    this.parsed.set(file, { text, value })
+    const known = [this.own, this.shared].map(each => each.values.get(file)).find(each => each?.text === text)
+    if (known) return known.value
+    const home = !this.isVaultFile(file) && this.shared.mayHold(file, text) ? this.shared : this.own
+    const value = this.parseYaml(text, file, home)
+    home.values.set(file, { text, value })
     return value
   }
 
@@ -71,8 +75,8 @@ export class Sources {
     return (Array.isArray(value) ? value : [value]).map(each => this.asVariables(each, file, locationOf(value)))
   }
 
-  parseYaml(text: string, origin: string): Value {
-    return fatally(EXIT.unreadable, () => readPlaybookYaml(text, origin, this.trust))
+  parseYaml(text: string, origin: string, { authored, unsafe } = this.own): Value {
+    return fatally(EXIT.unreadable, () => readPlaybookYaml(text, origin, { ...this.trust, authored, unsafe }))
   }
 
   /** Text that the user wrote outside YAML, such as the value of a `k=v` pair. */
@@ -83,12 +87,12 @@ export class Sources {
   }
 
   isAuthored(text: string): boolean {
-    return this.trust.authored.has(text)
+    return this.shared.authored.has(text) || this.own.authored.has(text)
   }
 
   /** Whether the user wrote it only as `!unsafe`. */
   isMarkedUnsafe(text: string): boolean {
-    return Boolean(this.trust.unsafe?.has(text)) && !this.isAuthored(text)
+    return (this.shared.unsafe.has(text) || this.own.unsafe.has(text)) && !this.isAuthored(text)
   }
 
   /** Whether the file was read as a vault. */

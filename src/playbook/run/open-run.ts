@@ -1,5 +1,4 @@
 import path from 'node:path'
-import { Installs } from '../../python/install.js'
 import { InputError, formatLocation } from '../../values/input-error.js'
 import { Inventory } from '../inventory/inventory.js'
 import { loadInventory } from '../inventory/load.js'
@@ -19,9 +18,9 @@ import type { Run } from './state.js'
 
 /** Checks the settings, and reads what every command needs: plugins' folders, extra variables, the inventory. */
 export async function openRun(
-  parts: Pick<Run, 'options' | 'sources' | 'modules' | 'workers' | 'agents' | 'emit'>,
+  parts: Pick<Run, 'options' | 'sources' | 'modules' | 'installs' | 'workers' | 'agents' | 'emit'>,
 ): Promise<Run> {
-  const { options, sources, workers, modules, emit } = parts
+  const { options, sources, installs, workers, modules, emit } = parts
   const { legacy, settings } = options
   const { config } = settings
   const warn = (message: string): void => emit({ event: 'warning', message })
@@ -33,7 +32,6 @@ export async function openRun(
     if (reaction === 'warn') warn(`${formatLocation(location)}: ${message} Only the last value counts.`)
   }
   const { env, check, diff, verbosity, tags, skipTags } = options
-  const installs = new Installs(env)
   const flags = { check, diff, verbosity, tags, skip_tags: skipTags }
   const collectionRoots = (): string[] => [...new Set(run.collections.roots.filter(isFolder))]
   const controller = new Controller({ installs, workers, modules, config, env, emit, flags, collectionRoots })
@@ -46,7 +44,6 @@ export async function openRun(
   for (const folder of options.modulePath) plugins.addFolder('module', folder)
   const run: Run = {
     ...parts,
-    installs,
     controller,
     plugins,
     collections: new Collections(

@@ -1,5 +1,4 @@
 import type { ModuleRuntime } from '../../module/runtime.js'
-import { Workers } from '../../python/workers.js'
 import { Agents } from '../../remote/agents.js'
 import { InputError, messageOf } from '../../values/input-error.js'
 import { EXIT, FatalError, Problems } from '../errors.js'
@@ -11,6 +10,7 @@ import type { Play } from '../model.js'
 import { Sources } from '../sources.js'
 import { readVaultSecrets } from '../vault-passwords.js'
 import { leaveJobs } from './jobs/job.js'
+import { Lasting } from './lasting.js'
 import { maskError, maskingEvents } from './masked-events.js'
 import { openRun } from './open-run.js'
 import { limitedTo } from './play-hosts.js'
@@ -28,21 +28,24 @@ export async function withRun<T>(
   modules: ModuleRuntime,
   listener: Listener,
   use: (run: Run) => T | Promise<T>,
+  shared?: Lasting,
 ): Promise<T> {
-  const [workers, agents] = [new Workers(), new Agents(options.env)]
+  const lasting = shared ?? new Lasting(options.env)
+  const { installs, workers, parsed } = lasting
+  const agents = new Agents(options.env)
   let sources: Sources | undefined
   try {
     const warn = (message: string): void => listener({ event: 'warning', message })
-    sources = new Sources(await readVaultSecrets(options.vaultIds, { ...options, warn }), modules.secrets)
+    sources = new Sources(await readVaultSecrets(options.vaultIds, { ...options, warn }), modules.secrets, parsed)
     for (const each of [options.login.password, options.login.becomePassword]) if (each) modules.secrets.add(each)
     // An ad-hoc task is run to see its result, so that is shown as with -v.
     const emit = maskingEvents(listener, modules.secrets, sources, options.playbooks.length ? options.verbosity : 1)
-    return await use(await openRun({ options, sources, modules, workers, agents, emit }))
+    return await use(await openRun({ options, sources, modules, installs, workers, agents, emit }))
   } catch (error) {
     if (sources) maskError(error, modules.secrets, sources)
     throw options.signal.aborted ? new FatalError(messageOf(options.signal.reason), undefined, EXIT.interrupted) : error
   } finally {
-    await Promise.all([workers.close(), agents.close()])
+    await Promise.all([shared ? undefined : lasting.close(), agents.close()])
   }
 }
 

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers'
 import { execa } from 'execa'
 import fc from 'fast-check'
 import t from 'tap'
+import { ClusterPool } from '../../../src/kube/cluster-pool.js'
 import { Clusters } from '../../../src/kube/clusters.js'
 import { Message, encodeField } from '../../../src/kube/gateway/protobuf.js'
 import { withGateway } from '../../../src/kube/gateway/server.js'
@@ -21,7 +22,8 @@ const cli = findCli(`${process.env.PATH}:${folder}`)
 
 /** Calls `use` with a kubectl and a plain client that go through one gateway. Nothing is stored in check mode. */
 async function throughGateway(t, mode, use, config = relay.kubeconfig) {
-  const clusters = new Clusters([folder])
+  const pool = new ClusterPool([folder])
+  const clusters = new Clusters(pool)
   const grades = new Set()
   const grading = { estimated: () => grades.add('estimated'), unknown: () => grades.add('unknown') }
   const caller = { signal: new AbortController().signal, warn: () => undefined, ...grading }
@@ -45,7 +47,7 @@ async function throughGateway(t, mode, use, config = relay.kubeconfig) {
     await use({ kubectl, open, send, grades })
     return { file: variables.KUBECONFIG, send }
   }
-  const { result, writes } = await storedBy(() => withGateway(cluster, session)).finally(() => clusters.close())
+  const { result, writes } = await storedBy(() => withGateway(cluster, session)).finally(() => pool.close())
   if (mode !== 'off') t.strictSame(writes, [], 'nothing is stored')
   return result
 }

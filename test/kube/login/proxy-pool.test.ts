@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers'
 import { setImmediate } from 'node:timers/promises'
 import { load } from 'js-yaml'
 import t from 'tap'
+import { ClusterPool } from '../../../src/kube/cluster-pool.js'
 import { Clusters } from '../../../src/kube/clusters.js'
 import { MAX_PROXIES } from '../../../src/kube/login/proxy-pool.js'
 import { findCli } from '../../../src/kube/login/proxy.js'
@@ -30,15 +31,16 @@ function watched(t) {
     kubectl: `#!/bin/sh\necho "$$ $KUBECONFIG $*" >>"\${0%/*}/log"\nexec '${real}' "$@"`,
     log: '',
   })
-  const clusters = new Clusters()
-  t.teardown(() => clusters.close())
+  const pool = new ClusterPool()
+  const clusters = new Clusters(pool)
+  t.teardown(() => pool.close())
   const caller = { signal: new AbortController().signal, warn() {}, estimated() {} }
   const env = { ...cleanEnv, HOME: folderWith(), PATH: `${bin}:${process.env.PATH}`, KUBECONFIG: kubeconfig }
   const lines = () => fs.readFileSync(`${bin}/log`, 'utf8').split('\n').filter(Boolean)
   return {
     open: (connection = {}, variables = {}, mode = 'off') =>
       clusters.open(connection, { ...env, ...variables }, mode, caller),
-    close: () => clusters.close(),
+    close: () => pool.close(),
     starts: () => lines().map(line => ({ line, pid: Number.parseInt(line), config: line.split(' ')[1] })),
   }
 }

@@ -1,0 +1,111 @@
+import { LONGEST_MS } from '../playbook/run/task/timeout.js'
+
+/** A run that has taken this long is waiting for something, and leaves its place to another if places may be lent. */
+const SLOW_MS = 10_000
+const MOST_LENT = 64
+
+export interface Limit {
+  runs: number
+  /** The limit is our default, and not the user's promise that no more run at once. */
+  lendsPlaces: boolean
+}
+
+/** Decides when each item runs: never twice at once, and urgent ones first. */
+export class Queue<Item> {
+  private readonly urgent = new Set<Item>()
+  private readonly routine = new Set<Item>()
+  private readonly timers = new Map<Item, NodeJS.Timeout>()
+  private readonly running = new Map<Item, Promise<void>>()
+  private slow = 0
+  private isStopped = false
+
+  /** `run` must not reject. */
+  constructor(
+    private readonly limit: Limit,
+    private readonly run: (item: Item) => Promise<void>,
+  ) {}
+
+  get depth(): number {
+    return this.urgent.size + this.routine.size
+  }
+
+  get active(): number {
+    return this.running.size
+  }
+
+  isRunning(item: Item): boolean {
+    return this.running.has(item)
+  }
+
+  /** However often an item is added before its turn, it runs once. */
+  add(item: Item, isUrgent: boolean): void {
+    const wasUrgent = this.urgent.has(item)
+    this.cancelTimer(item)
+    if (isUrgent) this.routine.delete(item)
+    ;(isUrgent || wasUrgent ? this.urgent : this.routine).add(item)
+    this.fill()
+  }
+
+  /** `onDue` is called if nothing has added the item by then. */
+  later(item: Item, ms: number, onDue: () => void): void {
+    this.cancelTimer(item)
+    if (this.isStopped || this.urgent.has(item) || this.routine.has(item)) return
+    const due = (): void => {
+      onDue()
+      this.add(item, false)
+    }
+    this.timers.set(item, setTimeout(due, Math.min(ms, LONGEST_MS)))
+  }
+
+  remove(item: Item): void {
+    this.cancelTimer(item)
+    this.urgent.delete(item)
+    this.routine.delete(item)
+  }
+
+  /** Resolves once nothing runs or waits for its turn. */
+  async drained(): Promise<void> {
+    while (this.running.size) await Promise.all(this.running.values())
+  }
+
+  /** Starts no more, and resolves once those under way have ended. */
+  stop(): Promise<void> {
+    this.isStopped = true
+    for (const item of this.timers.keys()) this.cancelTimer(item)
+    return this.drained()
+  }
+
+  private cancelTimer(item: Item): void {
+    clearTimeout(this.timers.get(item))
+    this.timers.delete(item)
+  }
+
+  private fill(): void {
+    for (const waiting of [this.urgent, this.routine])
+      for (const item of waiting) {
+        if (this.isStopped || this.running.size - Math.min(this.slow, MOST_LENT) >= this.limit.runs) return
+        if (this.running.has(item)) continue
+        waiting.delete(item)
+        this.start(item)
+      }
+  }
+
+  private start(item: Item): void {
+    let isSlow = false
+    const lend = (): void => {
+      isSlow = true
+      this.slow++
+      this.fill()
+    }
+    const timer = this.limit.lendsPlaces ? setTimeout(lend, SLOW_MS) : undefined
+    const done = Promise.resolve()
+      .then(() => this.run(item))
+      .finally(() => {
+        clearTimeout(timer)
+        if (isSlow) this.slow--
+        this.running.delete(item)
+        this.fill()
+      })
+    this.running.set(item, done)
+  }
+}
