@@ -7,6 +7,9 @@ export type Doubt = 'estimated' | 'unknown'
 export const worstOf = (doubts: (Doubt | undefined)[]): Doubt | undefined =>
   doubts.includes('unknown') ? 'unknown' : doubts.find(Boolean)
 
+/** The arguments by which a task names the file or the folder that it writes. */
+export const TARGETS = ['dest', 'path', 'destfile', 'destination', 'output_dir']
+
 const ALLOCATED = /^(uid|clusterIP|nodePort|healthCheckNodePort|generateName)$/
 const LACKS_MEMBER = /has no (attribute|element)/
 

@@ -3,6 +3,7 @@ import path from 'node:path'
 import t from 'tap'
 import { skip as skipSsh, startSshd } from '../../remote/sshd.js'
 import { skip as skipAnsible } from '../../support/ansible.js'
+import { matches } from '../../support/assertions.js'
 import { eventually, trueup } from '../../support/command.js'
 import { filesLeft, playIn, siteOn } from './site.js'
 
@@ -32,14 +33,15 @@ t.test('every report shows an unreachable host as such', { skip }, async t => {
   }
   const text = await trueup(['play', 'play.yml', '--junit', 'report.xml'], { ...site, env })
   t.equal(text.exitCode, 4)
-  t.match(
+  matches(
+    t,
     text.stdout,
     /^fatal: \[a\]: UNREACHABLE! => \{"changed": false, "msg": ".*Permission denied.*", "unreachable": true\}\n\.\.\.ignoring$/m,
   )
-  t.match(text.stdout, /^failed: \[a\] \(item=1\) => .*\nfatal: \[a\]: UNREACHABLE! => .*"All items completed"/m)
+  matches(t, text.stdout, /^failed: \[a\] \(item=1\) => .*\nfatal: \[a\]: UNREACHABLE! => .*"All items completed"/m)
   t.equal(fs.readFileSync(at('play.retry'), 'utf8'), 'a\n')
-  t.match(fs.readFileSync(at('report.xml'), 'utf8'), /<testsuites tests="2" failures="0" errors="1"/)
-  t.match(fs.readFileSync(at(`junit/${fs.readdirSync(at('junit'))[0]}`), 'utf8'), /errors="0" failures="1"/)
+  matches(t, fs.readFileSync(at('report.xml'), 'utf8'), /<testsuites tests="2" failures="0" errors="1"/)
+  matches(t, fs.readFileSync(at(`junit/${fs.readdirSync(at('junit'))[0]}`), 'utf8'), /errors="0" failures="1"/)
   const lines = (await playIn(site, 'play.yml')).results
   t.strictSame(
     lines.map(({ status, ignored }) => [status, ignored]),
@@ -51,8 +53,8 @@ t.test('every report shows an unreachable host as such', { skip }, async t => {
   const adHoc = ['run', 'a', '-a', 'true', '-e', '{"gone": ["a"]}']
   const full = await trueup(adHoc, site)
   t.equal(full.exitCode, 4)
-  t.match(full.stdout, /^a \| UNREACHABLE! => \{\n {4}"changed": false,/)
-  t.match((await trueup([...adHoc, '-o'], site)).stdout, /^a \| UNREACHABLE!: Failed to connect/)
+  matches(t, full.stdout, /^a \| UNREACHABLE! => \{\n {4}"changed": false,/)
+  matches(t, (await trueup([...adHoc, '-o'], site)).stdout, /^a \| UNREACHABLE!: Failed to connect/)
 })
 
 t.test('a job outlives its run and its connection, and a later run finds it', { skip }, async t => {
@@ -127,8 +129,8 @@ class ActionModule(ActionBase):
     const results = run.results.map(({ result }) => result)
     t.equal(run.exitCode, 0, 'status', { output: run.all })
     t.strictSame(results[2].msg, [bait, bait, bait, bait])
-    t.match(results.at(-2).msg, /would be written outside dest/)
-    t.match(results.at(-1).msg, /'here_only' is JavaScript/)
+    matches(t, results.at(-2).msg, /would be written outside dest/)
+    matches(t, results.at(-1).msg, /'here_only' is JavaScript/)
     t.strictSame(filesLeft(site.cwd), {})
   }
 })
@@ -161,6 +163,6 @@ t.test("a checked play keeps a target's files apart from this machine's", { skip
     'grades',
     { output: run.all },
   )
-  t.match(JSON.stringify(run.results[1].result.diff), /made 2/)
+  matches(t, JSON.stringify(run.results[1].result.diff), /made 2/)
   t.strictSame(filesLeft(site.cwd), {})
 })

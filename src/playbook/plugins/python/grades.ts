@@ -1,13 +1,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { worstOf, type Doubt } from '../../../machine/doubts.js'
+import { TARGETS, worstOf, type Doubt } from '../../../machine/doubts.js'
 import type { Files } from '../../../machine/files/files.js'
 import { mayWriteToCluster } from '../../../machine/processes/skipped-programs.js'
 import { mayFailOnlyInCheck, type ForeignUse } from '../../../module/foreign-code.js'
 import { memberOf, scalarsIn } from '../../../values/members.js'
 import type { Dict } from '../../../values/value.js'
 import type { Run } from '../../run/state.js'
-import { TARGETS } from '../../run/task/check-mode.js'
 
 /** A task whose module or action is not ours. */
 export interface ForeignTask {

@@ -1,9 +1,9 @@
 import path from 'node:path'
+import { TARGETS } from '../../../machine/doubts.js'
 import type { Target } from '../../../remote/target.js'
 import { scalarsIn } from '../../../values/members.js'
 import type { Dict } from '../../../values/value.js'
 import type { Run } from '../state.js'
-import { TARGETS } from '../task/check-mode.js'
 import { isSet } from '../task/outcome.js'
 import type { TaskCall } from '../task/task-call.js'
 

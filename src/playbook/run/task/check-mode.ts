@@ -1,4 +1,4 @@
-import { Doubts } from '../../../machine/doubts.js'
+import { Doubts, TARGETS } from '../../../machine/doubts.js'
 import { expandPath } from '../../../machine/files/expand-path.js'
 import { isFar } from '../../../remote/target.js'
 import { memberOf, membersOf } from '../../../values/members.js'
@@ -18,8 +18,6 @@ import type { TaskCall } from './task-call.js'
 
 const READERS = /(^|\.)(stat|slurp|find|getent|setup|wait_for\w*|verify_\w+|k8s_log|\w+_(info|facts))$/
 const CLUSTER_WRITERS = /(^|\.)(k8s\w*|oc_\w+|openshift_\w+|helm|release|blueprint)$/
-/** The arguments by which a task names the file or the folder that it writes. */
-export const TARGETS = ['dest', 'path', 'destfile', 'destination', 'output_dir']
 
 /** Resolves `check_mode` before the rest of the task is rendered, since its lookups depend on it. */
 export async function decideCheckMode(call: TaskCall): Promise<void> {
