@@ -12,7 +12,7 @@ import { WouldBeAdmission } from './forecast/admission/admission.js'
 import type { Allocations } from './forecast/allocations.js'
 import { ForecastStore } from './forecast/forecast-store.js'
 import { Overlay } from './forecast/overlay.js'
-import { intercepted, type Interceptor } from './interceptor.js'
+import { intercepted, type Destination, type Interceptor } from './interceptor.js'
 import type { CliOptions, CliResult, Login } from './login/cli.js'
 import type { Change } from './object/change.js'
 import { unlessForbidden } from './object/errors.js'
@@ -50,6 +50,7 @@ export interface Caller {
   precedesRealWrites?: boolean
   /** What it has prefetched. */
   snapshot?: Snapshot
+  program?: Destination['program']
 }
 
 type Sought = Pick<Target, 'name' | 'namespace'>
@@ -74,12 +75,16 @@ export class Cluster {
       overlay && !caller.precedesRealWrites ? new WouldBeAdmission(server, overlay, grades.estimated) : undefined
     const store = overlay ? new ForecastStore({ server, overlay, admission, rules, ...grades }) : server
     const { id, interceptor } = known
-    const isDiscarded = caller.discardsWrites ?? false
-    this.store = interceptor ? intercepted({ cluster: id, store, isDiscarded }, interceptor) : store
+    const { discardsWrites: isDiscarded = false, program } = caller
+    this.store = interceptor ? intercepted({ cluster: id, store, isDiscarded, program }, interceptor) : store
   }
 
   get id(): string {
     return this.known.id
+  }
+
+  get isIntercepted(): boolean {
+    return this.known.interceptor !== undefined
   }
 
   /** The namespace of the kubeconfig's context. */

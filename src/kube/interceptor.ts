@@ -1,5 +1,6 @@
 import type { JsonObject } from '../values/json.js'
 import type { Store, Write } from './client/store.js'
+import { unlessForbidden } from './object/errors.js'
 import { targetOf, type Target } from './object/resource.js'
 
 /** The cluster that a request goes to. */
@@ -10,12 +11,14 @@ export interface Destination {
   store: Store
   /** The write is only a question: neither the cluster nor the forecast will keep it. */
   isDiscarded: boolean
+  /** Set if the request is that of the helm which one of our modules runs. */
+  program?: 'helm' | undefined
 }
 
 export interface Attempt extends Destination {
   target: Target
   write: Write
-  /** The object as it was just read. Undefined if it is missing, or may not be read. */
+  /** The object as it was just read. Undefined if it is missing or may not be read, and maybe for a discarded merge. */
   live: JsonObject | undefined
 }
 
@@ -24,6 +27,8 @@ export interface Interceptor {
   /** Passes a write on by `send`, as it is or altered, or refuses it by throwing. */
   write(attempt: Attempt, send: (write: Write) => Promise<JsonObject>): Promise<JsonObject>
   read?(target: Target, object: JsonObject | undefined, from: Destination): void
+  /** Whether a command or a plugin with this environment goes through the gateway outside check mode. Our helm does. */
+  coversProgram?(env: NodeJS.ProcessEnv): boolean
 }
 
 export function intercepted(destination: Destination, interceptor: Interceptor): Store {
@@ -39,7 +44,13 @@ export function intercepted(destination: Destination, interceptor: Interceptor):
       for (const object of objects) interceptor.read?.(targetOf(resource, object), object, destination)
       return objects
     },
-    write: (target, write, read) =>
-      interceptor.write({ ...destination, target, write, live: read?.live }, sent => store.write(target, sent, read)),
+    async write(target, write, read) {
+      const isMerge = write.verb === 'patch' && write.type !== 'apply'
+      const needsRead = !read && write.verb !== 'create' && !(isMerge && destination.isDiscarded)
+      const live = needsRead
+        ? await store.get({ ...target, subresource: undefined }).catch(unlessForbidden)
+        : read?.live
+      return interceptor.write({ ...destination, target, write, live }, sent => store.write(target, sent, read))
+    },
   }
 }

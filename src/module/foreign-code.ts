@@ -1,3 +1,5 @@
+import pickBy from 'lodash/pickBy.js'
+import type { Program } from '../kube/gateway/programs.js'
 import type { ClientLogin, ClusterUse } from '../kube/gateway/session.js'
 import { AFTER_PROGRAM } from '../kube/reactions/programs.js'
 import type { Files } from '../machine/files/files.js'
@@ -40,20 +42,28 @@ export function guarded<Result>(
   return mode === 'off' ? watched(modules, settings, work) : checked(modules, { ...settings, mode }, work)
 }
 
+/** Workers are kept by their environment, so a plugin is told of the run's gateway only when it asks. */
 async function watched<Result>(
-  { reactions }: ModuleRuntime,
-  { env, signal }: GuardSettings,
+  modules: ModuleRuntime,
+  { env, cwd, signal }: GuardSettings,
   work: (guard: Guarded) => Promise<Result>,
 ): Promise<Result> {
   let hasWritten = false
   const answers = {
     willWrite: () => void (hasWritten = true),
-    willRun: ({ words }: { words: string[] }) => void (hasWritten ||= mayWriteToCluster(words.join(' '))),
+    isIntercepted: () => modules.intercepts(env),
+    login: async (login: ClientLogin) => (await modules.guardFor(env, 'off', cwd)).accessFor(login),
+    async willRun({ words, kubeconfig }: Program) {
+      hasWritten ||= mayWriteToCluster(words.join(' '))
+      if (!modules.intercepts({ ...env, KUBECONFIG: kubeconfig ?? undefined })) return undefined
+      const own = await modules.guardedEnv(env, 'off', cwd)
+      return { words, kubeconfig: own.KUBECONFIG, variables: pickBy(own, (value, name) => value !== env[name]) }
+    },
   }
   try {
     return await work({ env, signal, answers })
   } finally {
-    if (hasWritten) reactions.expect([AFTER_PROGRAM])
+    if (hasWritten) modules.reactions.expect([AFTER_PROGRAM])
   }
 }
 
@@ -79,7 +89,7 @@ async function checked<Result>(
       hasSeenForecast() &&
       (++skippedWaits <= MOST_SKIPPED_WAITS ||
         stop('It waits for the cluster, where no controller acts in check mode.')),
-    async willRun(program: { words: string[]; kubeconfig: string | null; cwd: string }) {
+    async willRun(program: Program & { cwd: string }) {
       const { guardedProgram } = await import('../kube/gateway/programs.js')
       return (
         (await guardedProgram(session, program)) ??

@@ -123,15 +123,20 @@ export class ModuleRuntime {
   }
 
   /**
-   * The whole environment for code that is not ours. In check mode its logins lead through the gateway. Ask before each
-   * task, so that a changed kubeconfig is followed: the answer stays the same for the same `env` and mode.
+   * The whole environment for code that is not ours. In check mode, or if `intercepts`, its logins lead through the
+   * gateway. Ask before each task, so that a changed kubeconfig is followed.
    */
   async guardedEnv(env: NodeJS.ProcessEnv, checkMode: CheckMode, cwd = process.cwd()): Promise<NodeJS.ProcessEnv> {
-    return checkMode === 'off' ? env : (await this.guardFor(env, checkMode, cwd)).env
+    return checkMode === 'off' && !this.intercepts(env) ? env : (await this.guardFor(env, checkMode, cwd)).env
+  }
+
+  /** Whether foreign code with this environment goes through the gateway even outside check mode. */
+  intercepts(env: NodeJS.ProcessEnv): boolean {
+    return this.shared.interceptor?.coversProgram?.(env) ?? false
   }
 
   /** What `guardedEnv` comes from. It also tells what foreign code asks of a cluster. */
-  async guardFor(env: NodeJS.ProcessEnv, checkMode: Exclude<CheckMode, 'off'>, cwd: string): Promise<Session> {
+  async guardFor(env: NodeJS.ProcessEnv, checkMode: CheckMode, cwd: string): Promise<Session> {
     this.guard ??= import('../kube/gateway/guard.js').then(
       async ({ Guard }) => new Guard(await this.loadClusters(), text => learnText(this.secrets, text)),
     )
@@ -201,8 +206,14 @@ export class ModuleRuntime {
     const awaitControllers = (): Promise<void> | undefined => this.reactions.awaitAll(signal)
     const afterProgram = (commandLine: string[], { stdout }: Finished): void =>
       void (notes.hasWrittenByProgram ||= hasWrittenToCluster(commandLine, stdout))
+    const foreignEnv = (own: NodeJS.ProcessEnv, cwd: string): Promise<NodeJS.ProcessEnv> =>
+      this.guardedEnv(own, 'off', cwd)
     const processesFor = (runJob: JobRunner | undefined): Processes =>
-      new Processes({ ...invocation, awaitControllers, afterProgram, runJob }, checkMode !== 'off', this.programFolders)
+      new Processes(
+        { ...invocation, awaitControllers, afterProgram, foreignEnv, runJob },
+        checkMode !== 'off',
+        this.programFolders,
+      )
     const ctx: TaskContext = {
       checkMode: checkMode !== 'off',
       mode: checkMode,

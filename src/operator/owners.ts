@@ -42,6 +42,8 @@ export function withOwner({ target, write, live }: Attempt, owner: JsonObject): 
   const isStored = ['get', 'list', 'watch'].every(verb => target.resource.verbs.includes(verb))
   if (!isWhole || !isStored || target.subresource || !isObject(body)) return write
   const isNew = write.verb === 'create' || !live
+  // A body with a uid was read from the cluster, so what it lacks was taken off.
+  if (write.verb === 'replace' && uidOf(body)) return write
   const [apiVersion, kind, uid] = [textAt(owner, 'apiVersion') ?? '', textAt(owner, 'kind') ?? '', uidOf(owner)]
   const namespace = namespaceOf(owner)
 
@@ -53,10 +55,8 @@ export function withOwner({ target, write, live }: Attempt, owner: JsonObject): 
   }
   const isOurs = (reference: JsonObject): boolean => reference.uid === uid
   const given = objectsAt(body, ...REFERENCES)
-  const kept =
-    dig(body, ...REFERENCES) === undefined || write.verb === 'patch'
-      ? objectsAt(live, ...REFERENCES).find(isOurs)
-      : undefined
+  const isCleared = write.verb === 'replace' && dig(body, ...REFERENCES) !== undefined && given.length === 0
+  const kept = isCleared ? undefined : objectsAt(live, ...REFERENCES).find(isOurs)
   const reference = isNew ? { apiVersion, kind, name: nameOf(owner), uid } : kept
   if (!reference || given.some(isOurs)) return write
   return { ...write, body: withValue(body, REFERENCES, [...given, reference]) }

@@ -104,7 +104,13 @@ export class Reconcile {
     const timer = runTimeoutMs ? setTimeout(late, Math.min(runTimeoutMs, LONGEST_MS)) : undefined
     cluster.signal.addEventListener('abort', stop)
     const owner = operator.injectsOwner ? resource : undefined
-    const writes = new RunWrites({ cluster: cluster.id, owner, signal, onObject })
+    const writes = new RunWrites({
+      cluster: cluster.id,
+      kubeconfig: operator.options.env.KUBECONFIG,
+      owner,
+      signal,
+      onObject,
+    })
     const modules = operator.newRuntime(writes)
     const verbosity = /^[0-7]$/.test(annotation('verbosity') ?? '')
       ? Number(annotation('verbosity'))

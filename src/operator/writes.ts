@@ -21,6 +21,8 @@ export interface WriteSettings {
   cluster: string
   /** Undefined with `--inject-owner-ref=false`. */
   owner: JsonObject | undefined
+  /** The operator's $KUBECONFIG. */
+  kubeconfig: string | undefined
   signal: AbortSignal
   /** Is given each object of the operator's cluster that the run reads or writes. */
   onObject(target: Target, object: JsonObject): void
@@ -42,6 +44,11 @@ export class RunWrites implements Interceptor {
       const fields = changedFields(before, after).map(fieldName)
       return fields.length ? { object, action: 'updated', fields } : []
     })
+  }
+
+  /** A task that names another kubeconfig may be about to write that file. */
+  coversProgram(env: NodeJS.ProcessEnv): boolean {
+    return (env.KUBECONFIG ?? '') === (this.settings.kubeconfig ?? '')
   }
 
   read(target: Target, object: JsonObject | undefined, { cluster }: Destination): void {

@@ -83,7 +83,7 @@ export const shellOf = async (ctx: ModuleContext, executable?: string): Promise<
 export async function launch(ctx: ModuleContext, words: string[], options: ProcessOptions = {}): Promise<Finished> {
   const [program = '', ...rest] = words
   try {
-    return await ctx.processes.run(program, rest, options)
+    return await ctx.processes.run(program, rest, { ...options, isForeign: true })
   } catch (error) {
     const { errno } = error as NodeJS.ErrnoException
     if (!errno) throw error

@@ -16,7 +16,7 @@ import { jsonAsYaml } from '../../yaml/manifest.js'
 export interface HelmSettings {
   /** The program. By default, helm on PATH. */
   binary?: string
-  /** Whom helm logs in as; in check mode, through the gateway. Without it, helm has no cluster at all. */
+  /** Whom helm logs in as; in check mode or under an interceptor, through the gateway. Without it, helm has no cluster at all. */
   cluster?: Cluster
   /** Added to the task's environment. */
   env?: NodeJS.ProcessEnv
@@ -166,11 +166,11 @@ async function withCluster(
   launch: (variables: NodeJS.ProcessEnv) => Promise<Finished>,
   onNotFound: HelmOptions['onNotFound'],
 ): Promise<Finished> {
-  if (!cluster.dryRun) return cluster.login.withKubeconfig(launch)
+  if (!cluster.dryRun && !cluster.isIntercepted) return cluster.login.withKubeconfig(launch)
   const { withGateway } = await import('../../kube/gateway/server.js')
-  return withGateway(cluster, launch, {
+  return withGateway(cluster.with({ program: 'helm' }), launch, {
     gradesApisItself: true,
-    onAnswer: status => (status === 404 ? onNotFound?.() : undefined),
+    onAnswer: status => (status === 404 && cluster.dryRun ? onNotFound?.() : undefined),
   })
 }
 

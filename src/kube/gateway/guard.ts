@@ -6,7 +6,7 @@ import type { CheckMode, Clusters } from '../clusters.js'
 import { Gateway } from './server.js'
 import { Session, type SessionHost } from './session.js'
 
-/** Keeps a run's foreign code, which may ignore check mode, from writing to a cluster. It lasts until `close`. */
+/** Puts check mode and the interceptor between a run's foreign code and its clusters. It lasts until `close`. */
 export class Guard implements SessionHost {
   private readonly temporary = makeTempFolder()
   private readonly sessions = new Map<string, Session>()

@@ -8,7 +8,7 @@ import { nameSelector } from '../object/selector.js'
 import { isWatch, notFound, type Answer, type Request } from './request.js'
 import { scaleOf } from './scale.js'
 
-/** A read in check mode. Undefined if the forecast does not affect it, so that it can be forwarded. */
+/** A read from the store. Undefined if the forecast does not affect it, so that it can be forwarded. */
 export async function read(
   cluster: Cluster,
   request: Request,

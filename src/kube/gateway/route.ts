@@ -24,7 +24,7 @@ export async function answer(cluster: Cluster, request: Request, options: Gatewa
 }
 
 async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOptions): Promise<Answer | undefined> {
-  if (isRead(request) && !cluster.dryRun) return undefined
+  if (isRead(request) && !cluster.dryRun) return cluster.isIntercepted ? readOne(cluster, request) : undefined
   if (!request.plural && isRead(request)) {
     if (!cluster.overlay?.all().length && !cluster.wouldBeKinds.length) return undefined
     const discovered = await wouldBeDiscovery(cluster, request)
@@ -42,6 +42,14 @@ async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOpt
       : write(cluster, request, target, options.onChange)
   if (cluster.overlay?.all().length) cluster.estimate()
   throw notServed()
+}
+
+/** An interceptor sees an object that is read by its name. Lists and streams are not worth parsing for it. */
+async function readOne(cluster: Cluster, request: Request): Promise<Answer | undefined> {
+  const { name, subresource, headers } = request
+  if (!name || subresource || isWatch(request) || headers.accept?.includes(';as=')) return undefined
+  const target = await targetFor(cluster, request)
+  return target?.resource.verbs.includes('get') ? read(cluster, request, target) : undefined
 }
 
 /** In check mode only a watch and a log may go over a WebSocket: any other stream could write. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import omitBy from 'lodash/omitBy.js'
+import pickBy from 'lodash/pickBy.js'
 import { stringifyJson, textAt, type JsonObject } from '../../values/json.js'
 import type { Cluster } from '../cluster.js'
 import type { CheckMode, Clusters } from '../clusters.js'
@@ -51,6 +52,7 @@ export class Session {
   /** Those of the tasks under way. A lone task's would-be objects last as long as its cluster. */
   private readonly opened = new Map<string, Cluster>()
   private readonly namedFiles = new Map<string, string>()
+  private readonly written = new Map<string, string>()
   private readonly uses = new Set<ClusterUse>()
 
   constructor(
@@ -84,17 +86,27 @@ export class Session {
       ...(forAnsible.host &&
         (await variablesFor(forAnsible, ['K8S_AUTH_HOST', 'K8S_AUTH_API_KEY', 'K8S_AUTH_SSL_CA_CERT']))),
       ...(forHelm && (await variablesFor(forHelm, ['HELM_KUBEAPISERVER', 'HELM_KUBETOKEN', 'HELM_KUBECAFILE']))),
-      ...(original.KUBERNETES_SERVICE_HOST && {
-        KUBERNETES_SERVICE_HOST: '127.0.0.1',
-        KUBERNETES_SERVICE_PORT: new URL((await host.gateway()).origin).port,
-      }),
-      // With no kubeconfig, kubectl would go on to localhost:8080. Nothing can listen here.
-      KUBERNETES_MASTER: 'https://127.0.0.1:0',
+      // A real run need not be kept in: a script may send the pod's own token to the pod's own server.
+      ...(this.checkMode === 'off'
+        ? pickBy(original, (_, name) => name.startsWith('KUBERNETES_'))
+        : await this.fence()),
       KUBECONFIG,
       K8S_AUTH_KUBECONFIG,
       KUBECACHEDIR: host.cacheFolder(),
+    }
+  }
+
+  /** Closes the ways to a cluster that need no kubeconfig. */
+  private async fence(): Promise<NodeJS.ProcessEnv> {
+    return {
+      ...(this.original.KUBERNETES_SERVICE_HOST && {
+        KUBERNETES_SERVICE_HOST: '127.0.0.1',
+        KUBERNETES_SERVICE_PORT: new URL((await this.host.gateway()).origin).port,
+      }),
+      // With no kubeconfig, kubectl would go on to localhost:8080. Nothing can listen here.
+      KUBERNETES_MASTER: 'https://127.0.0.1:0',
       // Python's dynamic client keeps its discovery there.
-      TMPDIR: host.cacheFolder(),
+      TMPDIR: this.host.cacheFolder(),
     }
   }
 
@@ -152,6 +164,9 @@ export class Session {
     const text = stringifyJson(
       kubeconfigThrough(await Promise.all(standIns.map(withAccess)), this.host.certificateFile),
     )
+    // In a real run, a login that a program has added is there for the next one.
+    if (this.checkMode === 'off' && this.written.get(file) === text) return
+    this.written.set(file, text)
     // Compared with the disk: a program may have logged in past the gateway.
     if (fs.existsSync(file) && fs.readFileSync(file, 'utf8') === text) return
     fs.writeFileSync(`${file}.new`, text, { mode: 0o600 })

@@ -14,6 +14,8 @@ export interface ProcessSettings {
   awaitControllers?: () => Promise<void> | undefined
   /** Is called after each program that may have altered something. */
   afterProgram?: (commandLine: string[], finished: Finished) => void
+  /** The whole environment for a program that `isForeign`. */
+  foreignEnv?: (env: NodeJS.ProcessEnv, cwd: string) => Promise<NodeJS.ProcessEnv>
   /** Given for a task with `poll: 0`. */
   runJob?: JobRunner | undefined
   /** While it is true, output past the limit is dropped and does not end the program. */
@@ -23,6 +25,8 @@ export interface ProcessSettings {
 export interface ProcessOptions {
   /** It alters nothing, so check mode may run it. */
   readOnly?: boolean
+  /** It is the user's own, and may use a cluster. */
+  isForeign?: boolean
   cwd?: string
   input?: string | Buffer
   env?: NodeJS.ProcessEnv
@@ -82,10 +86,12 @@ export class Processes {
   async run(program: string, args: string[], options: ProcessOptions = {}): Promise<Finished> {
     const { readOnly, input, job } = options
     if (this.checkMode && !readOnly) throw new Error(`Refusing to run ${program} in check mode.`)
-    const { signal, awaitControllers, afterProgram, runJob } = this.settings
+    const { signal, awaitControllers, afterProgram, foreignEnv, runJob } = this.settings
     await awaitControllers?.()
     const cwd = options.cwd ?? this.settings.cwd
     const start = { program, args, input, cwd, env: { ...this.settings.env, ...options.env } }
+    // A job may outlive the gateway.
+    if (options.isForeign && foreignEnv && !(job && runJob)) start.env = await foreignEnv(start.env, cwd)
     const finished = await (job && runJob ? runJob({ ...start, job }, signal) : runChild(start, this.settings))
     if (!readOnly) afterProgram?.([program, ...args], finished)
     return finished

@@ -22,7 +22,7 @@ async function outputsOf(commands: Value[], context: LookupContext, engine: Engi
   const outputs = []
   for (const command of commands.map(toText)) {
     noteProgramInputs(context.files, command)
-    const { rc, stdout, stderr } = await processes.run('/bin/sh', ['-c', command], { readOnly: true })
+    const { rc, stdout, stderr } = await processes.run('/bin/sh', ['-c', command], { readOnly: true, isForeign: true })
     const complaint = stderr.trim()
     if (rc !== 0) throw new InputError(`The command '${command}' returned ${rc}${complaint ? `: ${complaint}` : '.'}`)
     if (complaint) engine.host.warn(complaint)

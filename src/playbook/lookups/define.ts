@@ -13,6 +13,8 @@ export interface LookupContext {
   cwd: string
   /** The process's own environment: a task's `environment` does not reach lookups. */
   env: NodeJS.ProcessEnv
+  /** What a command is given in place of that. */
+  foreignEnv?: (env: NodeJS.ProcessEnv, cwd: string) => Promise<NodeJS.ProcessEnv>
   signal: AbortSignal
   checkMode: boolean
   /** Which sort of check mode. */

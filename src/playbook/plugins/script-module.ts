@@ -29,10 +29,12 @@ export const scriptModule =
         ...(await interpreterOf(script.shebang, ctx)),
         ...writeInputs(script, given, ctx, folder),
       ]
-      return ctx.processes.run(program, rest, { job: { form: 'module', folder } }).catch((error: unknown) => {
-        ctx.signal.throwIfAborted()
-        throw new InputError(`Cannot run ${program} for the module '${script.name}': ${reasonOf(error)}.`)
-      })
+      return ctx.processes
+        .run(program, rest, { isForeign: true, job: { form: 'module', folder } })
+        .catch((error: unknown) => {
+          ctx.signal.throwIfAborted()
+          throw new InputError(`Cannot run ${program} for the module '${script.name}': ${reasonOf(error)}.`)
+        })
     })
 
 /** The files of its command line: the script, then its arguments unless they are written into it. */

@@ -1,4 +1,4 @@
-"""Tells trueup what a plugin does with clusters. In check mode, which it may ignore, that goes through the gateway."""
+"""Tells trueup what a plugin does with clusters. In check mode and in an operator, that goes through the gateway."""
 
 from __future__ import annotations
 
@@ -60,8 +60,10 @@ def watch_client(module: Any) -> None:
         if not IS_CHECKED and method != "GET":
             ask("willWrite")
         # Not when the client is made: its settings may be filled in afterwards.
-        elif IS_CHECKED and getattr(client, "_guarded_host", None) != client.configuration.host:
-            importlib.import_module(f"{__package__}.logins").redirect(client, module.rest, ask)
+        if getattr(client, "_guarded_host", None) != client.configuration.host:
+            if IS_CHECKED or ask("isIntercepted"):
+                importlib.import_module(f"{__package__}.logins").redirect(client, module.rest, ask)
+            client._guarded_host = client.configuration.host
         return call_api(client, *args, **options)
 
     module.ApiClient.call_api = watched
@@ -84,7 +86,7 @@ def watch_programs(module: Any) -> None:
             guarded = ask("willRun", words=words, kubeconfig=variables.get("KUBECONFIG"), cwd=folder)
             if guarded:
                 args = guarded["words"][0] if is_line else guarded["words"]
-                options["env"] = {**variables, "KUBECONFIG": guarded["kubeconfig"]}
+                options["env"] = {**variables, **guarded.get("variables", {}), "KUBECONFIG": guarded["kubeconfig"]}
         start(program, args, *more, **options)
 
     module.Popen.__init__ = watched

@@ -35,7 +35,6 @@ def redirect(client: Any, rest: Any, ask: Callable[..., Any]) -> None:
         for name in headers:
             del client.default_headers[name]
     client.configuration, client.rest_client = settings, rest.RESTClientObject(settings)
-    client._guarded_host = settings.host
     # `stream` has bound the old settings to its WebSocket.
     if isinstance(client.request, functools.partial):
         client.request = functools.partial(client.request.func, settings, **client.request.keywords)

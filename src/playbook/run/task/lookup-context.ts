@@ -54,6 +54,7 @@ export function lookupContextOf(
   return {
     cwd,
     env,
+    foreignEnv: async own => (run.modules.intercepts(own) ? run.modules.guardedEnv(own, checkMode, cwd) : own),
     signal,
     checkMode: checkMode !== 'off',
     mode: checkMode,
