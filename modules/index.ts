@@ -90,7 +90,14 @@ export const registry = new Registry([
     helm_template: () => import('./helm/helm_template.js'),
   }),
   ...family(['trueup.modules'], { release: () => import('./helm/release.js') }),
-  ...family(['operator_sdk.util', 'trueup.modules'], { k8s_status: () => import('./kubernetes/k8s_status.js') }),
+  ...family(['operator_sdk.util', 'trueup.modules'], {
+    k8s_event: () => import('./operator/k8s_event.js'),
+    k8s_status: () => import('./kubernetes/k8s_status.js'),
+  }),
+  ...family(['operator_sdk.util'], {
+    osdk_metric: () => import('./operator/osdk_metric.js'),
+    requeue_after: () => import('./operator/requeue_after.js'),
+  }),
   ...family(['trueup.modules'], {
     blueprint: () => import('./apps/blueprint.js'),
     pod_host: () => import('./apps/pod_host.js'),

@@ -21,7 +21,16 @@ await build({
   sourcemap: true,
   sourcesContent: false,
   mainFields: ['module', 'main'],
-  external: ['tap', 'trueup', 'esbuild', 'yargs', 'https-proxy-agent', 'google-auth-library', 'iconv-lite'],
+  external: [
+    'tap',
+    'trueup',
+    'esbuild',
+    'yargs',
+    'https-proxy-agent',
+    'google-auth-library',
+    'iconv-lite',
+    'prom-client',
+  ],
   // The code finds the Python files beside itself.
   define: { 'import.meta.url': JSON.stringify(pathToFileURL(path.join(root, 'dist/index.js'))) },
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },

@@ -56,7 +56,7 @@ async function buildCommand() {
     lineLimit: 200,
     mainFields: ['module', 'main'],
     // Large and seldom used, so they would cost every run more than they save.
-    external: ['google-auth-library', 'iconv-lite'],
+    external: ['google-auth-library', 'iconv-lite', 'prom-client'],
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl', 'import.meta.resolve': 'undefined' },
     banner: { js: "(function (require, importMetaUrl, launcherImport) { 'use strict';" },

@@ -14,6 +14,7 @@ const NOTICE = '<!-- Written by `npm run docs` from the definitions: edit those.
 const TITLES = {
   kubernetes: 'Kubernetes modules',
   openshift: 'OpenShift modules',
+  operator: 'Modules for operators',
   apps: 'Application modules',
   helm: 'Helm modules',
   gcp: 'Compute Engine modules',

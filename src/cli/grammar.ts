@@ -13,7 +13,7 @@ export const COMMANDS = {
   run: { flags: RUN_FLAGS },
   inventory: { flags: INVENTORY_FLAGS },
   vault: { flags: {}, commands: VAULT_ACTIONS },
-  operator: { flags: OPERATOR_FLAGS },
+  operator: { flags: OPERATOR_FLAGS, isGo: true },
   module: { flags: MODULE_FLAGS },
   doc: { flags: DOC_FLAGS },
   sandbox: { flags: {}, commands: { up: { flags: UP_FLAGS }, down: { flags: DOWN_FLAGS } } },
@@ -22,9 +22,10 @@ export const COMMANDS = {
 } satisfies Record<string, Grammar>
 
 /** Called through a link of one of these names, trueup is that command. */
-export const LINKS = new Map<string, 'play' | 'run' | 'inventory' | 'vault'>([
+export const LINKS = new Map<string, 'play' | 'run' | 'inventory' | 'vault' | 'operator'>([
   ['ansible-playbook', 'play'],
   ['ansible', 'run'],
   ['ansible-inventory', 'inventory'],
   ['ansible-vault', 'vault'],
+  ['ansible-operator', 'operator'],
 ])

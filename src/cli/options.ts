@@ -27,7 +27,7 @@ export const hostOptions = (flags: HostFlags, more: Partial<GivenOptions> = {}):
     extraVars: flags['extra-vars']?.map(each => each.replace(/(?<=^@).*/s, expanded)),
     vaultIds: vaultIdsIn(flags),
     verbosity: flags.verbose,
-    signal: interruption(EXIT.interrupted),
+    signal: more.signal ?? interruption(EXIT.interrupted),
     ask,
     ...more,
   })

@@ -4,15 +4,16 @@ import { inventoryCommand, playCommand, runCommand, withVaultActions } from './a
 import { collectionCommand } from './collection.js'
 import { completionCommand } from './completion.js'
 import { docCommand } from './doc.js'
-import { forYargs, readCommandLine, unmark } from './flags/argparse.js'
+import { YARGS_CONFIGURATION, forYargs, readCommandLine, unmark } from './flags/argparse.js'
 import { UsageError, type Grammar } from './flags/flag.js'
 import { COMMANDS, LINKS } from './grammar.js'
 import { moduleCommand } from './module.js'
-import { operatorCommand } from './operator/command.js'
+import { operatorCommand, withOperatorActions } from './operator/command.js'
 import { sandboxCommand } from './sandbox.js'
 
 export const grammarOf = (program: string): Grammar => {
   const linked = LINKS.get(program)
+  if (linked === 'operator') return { flags: {}, commands: { run: COMMANDS.operator, version: { flags: {} } } }
   return linked ? COMMANDS[linked] : { flags: {}, commands: COMMANDS }
 }
 
@@ -23,7 +24,7 @@ export function parserFor(program: string, words: string[], version = ''): Argv 
   const reached = line.commands.reduce((outer, name) => outer.commands?.[name] ?? outer, grammar)
   const parser = yargs(forYargs(line, reached.commands !== undefined))
     .scriptName(program)
-    .parserConfiguration({ 'greedy-arrays': false, 'dot-notation': false, 'parse-positional-numbers': false })
+    .parserConfiguration(YARGS_CONFIGURATION)
     .middleware(unmark, true)
     .strict()
     .recommendCommands()
@@ -46,6 +47,8 @@ function withCommands(parser: Argv, program: string): Argv {
       return parser.command(inventoryCommand('$0'))
     case 'vault':
       return withVaultActions(parser)
+    case 'operator':
+      return withOperatorActions(parser)
     case undefined:
       return parser
         .usage('$0 <command>\n\nRuns Ansible playbooks against Kubernetes and OpenShift.')

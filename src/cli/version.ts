@@ -7,6 +7,7 @@ import { LINKS } from './grammar.js'
 /** Through a link, it has Ansible's form. The first line holds no other number, as scripts take the one they find. */
 export function versionOf(program: string): string {
   if (!LINKS.has(program)) return packageJson.version
+  if (LINKS.get(program) === 'operator') return `${program} version: "v${packageJson.version}" (trueup)`
   const { legacy, settings } = completeOptions({ playbooks: [] })
   const { file, config } = settings
   return [

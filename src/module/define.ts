@@ -7,6 +7,7 @@ import type { Files } from '../machine/files/files.js'
 import type { HostFiles } from '../machine/files/host-files.js'
 import type { Processes } from '../machine/processes/processes.js'
 import type { Json, JsonObject } from '../values/json.js'
+import type { MetricUpdate } from './metric.js'
 import type { ArgumentSchema, Arguments, Signature } from './schema.js'
 
 export interface ModuleResult extends JsonObject {
@@ -61,6 +62,8 @@ export interface ModuleContext {
   withhold(values: Json): void
   /** Only a play that was given a vault password has it. */
   vault?: VaultAccess
+  /** Only an operator that serves metrics has it. */
+  recordMetric?: ((update: MetricUpdate) => void) | undefined
   invoke(name: string, args: JsonObject): Promise<ModuleResult>
 }
 

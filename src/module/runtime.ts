@@ -58,6 +58,7 @@ export interface RuntimeParts {
   /** One that outlives the run, and is the caller's to close. */
   pool?: ClusterPool
   interceptor?: Interceptor
+  recordMetric?: ModuleContext['recordMetric']
 }
 
 const OWN_LOGIN = ['kubeconfig', 'context', 'host', 'api_key']
@@ -232,6 +233,7 @@ export class ModuleRuntime {
       files: visit?.files ?? this.filesFor(invocation, checkMode, invocation.doubts),
       hostFiles: visit?.files,
       processes: processesFor(invocation.runJob),
+      recordMetric: this.shared.recordMetric,
       noLog: invocation.noLog ?? false,
       interpreterFor: invocation.interpreterFor ?? (() => Promise.resolve(undefined)),
       progress: message => invocation.progress?.(message),

@@ -18,6 +18,10 @@ export class Queue<Item> {
   private readonly running = new Map<Item, Promise<void>>()
   private slow = 0
   private isStopped = false
+  private readonly queuedAt = new Map<Item, number>()
+  private readonly startedAt = new Map<Item, number>()
+  /** For the metrics. */
+  watcher: { added(): void; started(waitedMs: number): void } | undefined
 
   /** `run` must not reject. */
   constructor(
@@ -33,12 +37,21 @@ export class Queue<Item> {
     return this.running.size
   }
 
+  /** How long each run under way has taken. */
+  get agesMs(): number[] {
+    return Array.from(this.startedAt.values(), at => performance.now() - at)
+  }
+
   isRunning(item: Item): boolean {
     return this.running.has(item)
   }
 
   /** However often an item is added before its turn, it runs once. */
   add(item: Item, isUrgent: boolean): void {
+    if (!this.queuedAt.has(item)) {
+      this.queuedAt.set(item, performance.now())
+      this.watcher?.added()
+    }
     const wasUrgent = this.urgent.has(item)
     this.cancelTimer(item)
     if (isUrgent) this.routine.delete(item)
@@ -61,6 +74,7 @@ export class Queue<Item> {
     this.cancelTimer(item)
     this.urgent.delete(item)
     this.routine.delete(item)
+    this.queuedAt.delete(item)
   }
 
   /** Resolves once nothing runs or waits for its turn. */
@@ -91,6 +105,10 @@ export class Queue<Item> {
   }
 
   private start(item: Item): void {
+    const now = performance.now()
+    this.watcher?.started(now - (this.queuedAt.get(item) ?? now))
+    this.queuedAt.delete(item)
+    this.startedAt.set(item, now)
     let isSlow = false
     const lend = (): void => {
       isSlow = true
@@ -104,6 +122,7 @@ export class Queue<Item> {
         clearTimeout(timer)
         if (isSlow) this.slow--
         this.running.delete(item)
+        this.startedAt.delete(item)
         this.fill()
       })
     this.running.set(item, done)

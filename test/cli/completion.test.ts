@@ -12,7 +12,7 @@ const DRIVERS = {
 }
 
 const CASES = [
-  ['', 'play run inventory vault module doc sandbox collection completion'],
+  ['', 'play run inventory vault operator module doc sandbox collection completion'],
   ['--v', '--version'],
   ['play ', 'FILES'],
   ['play a:b.yml --sh', '--shard'],
@@ -27,6 +27,8 @@ const CASES = [
   ['vault encrypt_string --st', '--stdin-name'],
   ['vault encrypt --st', ''],
   ['vault view ', 'FILES'],
+  ['operator --metrics-s', '--metrics-secure'],
+  ['operator --watches-file ', 'FILES'],
   ['module --check oc_pro', 'oc_process oc_project'],
   ['module kubernetes.core.k8s_dr', 'kubernetes.core.k8s_drain'],
   ['module k8s ', 'FILES'],

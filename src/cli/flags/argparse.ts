@@ -1,26 +1,25 @@
 // Ansible reads its command line with Python's argparse, which differs from yargs on attached values, abbreviations
 // and much else. So the words are told apart here, and yargs gets them in a form that it can read in only one way.
 import { suggest } from '../../values/suggest.js'
-import { UsageError, spellingsOf, type Flag, type Flags, type Grammar } from './flag.js'
+import { UsageError, spellingsOf, type FlagTable, type Flags, type Grammar, type Words } from './flag.js'
+import { readGoWords } from './pflag.js'
 
 const HELP: Flags = { help: { type: 'boolean', alias: 'h' }, version: { type: 'boolean' } }
 
 /** No argument can hold it. After it, yargs takes no text for a flag, a number, a quotation or the command `help`. */
 const LITERAL = '\0'
 
-export interface CommandLine {
+export interface CommandLine extends Words {
   /** The command, then any subcommand. */
   commands: string[]
-  /** Each by its full name. */
-  flags: [name: string, value?: string][]
-  operands: string[]
 }
 
-type Table = Map<string, { name: string; flag: Flag }>
+const wordsOf = (words: string[], { flags, isGo }: Grammar): Words =>
+  (isGo ? readGoWords : readWords)(words, tableOf(flags))
 
 export function readCommandLine(words: string[], grammar: Grammar): CommandLine {
   const found = findCommand(words, grammar)
-  if (!found) return { commands: [], ...readWords(words, tableOf(grammar.flags)) }
+  if (!found) return { commands: [], ...wordsOf(words, grammar) }
   const line = readCommandLine(words.toSpliced(found.at, 1), found.grammar)
   return { ...line, commands: [found.name, ...line.commands] }
 }
@@ -41,24 +40,24 @@ export function findCommand(
   )
 }
 
-function areFlags(words: string[], { flags, commands = {} }: Grammar): boolean {
+function areFlags(words: string[], grammar: Grammar): boolean {
   try {
-    return readWords(words, tableOf(flags)).operands.length === 0
+    return wordsOf(words, grammar).operands.length === 0
   } catch (error) {
     if (!(error instanceof UsageError)) throw error
-    return Object.values(commands).some(each => areFlags(words, each))
+    return Object.values(grammar.commands ?? {}).some(each => areFlags(words, each))
   }
 }
 
-const tableOf = (flags: Flags): Table =>
+const tableOf = (flags: Flags): FlagTable =>
   new Map(
     Object.entries({ ...HELP, ...flags }).flatMap(([name, flag]) =>
       spellingsOf(name, flag).map(each => [each, { name: each === `--no-${name}` ? `no-${name}` : name, flag }]),
     ),
   )
 
-function readWords(words: string[], table: Table): Omit<CommandLine, 'commands'> {
-  const line: Omit<CommandLine, 'commands'> = { flags: [], operands: [] }
+function readWords(words: string[], table: FlagTable): Words {
+  const line: Words = { flags: [], operands: [] }
   const rest = [...words]
   for (let word; (word = rest.shift()) !== undefined;) {
     if (word === '--') line.operands.push(...rest.splice(0))
@@ -69,7 +68,7 @@ function readWords(words: string[], table: Table): Omit<CommandLine, 'commands'>
 }
 
 /** A word that starts with a dash and names no flag is a value if it has a space or is a negative number. */
-function isFlag(word: string, table: Table): boolean {
+function isFlag(word: string, table: FlagTable): boolean {
   if (!word.startsWith('-') || word === '-') return false
   const isKnown = word.startsWith('--')
     ? expansionsOf(splitAtEquals(word)[0], table).length
@@ -85,7 +84,7 @@ function splitAtEquals(word: string): Part {
 }
 
 /** The flags in one word: a long one, or short ones of which the last may have its value attached. */
-function partsOf(word: string, table: Table): Part[] {
+function partsOf(word: string, table: FlagTable): Part[] {
   if (word.startsWith('--')) {
     const [start, attached] = splitAtEquals(word)
     const [spelling = start, ...others] = expansionsOf(start, table)
@@ -108,7 +107,7 @@ function partsOf(word: string, table: Table): Part[] {
 }
 
 /** The spellings that `start` may stand for. */
-function expansionsOf(start: string, table: Table): string[] {
+function expansionsOf(start: string, table: FlagTable): string[] {
   if (table.has(start)) return [start]
   const fitting = [...table].filter(([spelling]) => spelling.startsWith(start))
   const ansibles = fitting.filter(([, { flag }]) => !flag.isOwn)
@@ -116,7 +115,12 @@ function expansionsOf(start: string, table: Table): string[] {
 }
 
 /** No message holds a value, which may be a password. */
-function take(spelling: string, attached: string | undefined, rest: string[], table: Table): CommandLine['flags'][0] {
+function take(
+  spelling: string,
+  attached: string | undefined,
+  rest: string[],
+  table: FlagTable,
+): CommandLine['flags'][0] {
   const { name, flag } = table.get(spelling) ?? {}
   if (!name || !flag) {
     const advice = spelling.startsWith('--') ? suggest(spelling, table.keys()) : ''
@@ -133,6 +137,8 @@ function take(spelling: string, attached: string | undefined, rest: string[], ta
     throw new UsageError(`${spelling} takes a whole number.`)
   return [name, value]
 }
+
+export const YARGS_CONFIGURATION = { 'greedy-arrays': false, 'dot-notation': false, 'parse-positional-numbers': false }
 
 /** The words for yargs. `unmark` must then be its first middleware. */
 export const forYargs = ({ commands, flags, operands }: CommandLine, hasCommands: boolean): string[] => [

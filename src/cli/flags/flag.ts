@@ -14,6 +14,17 @@ export type Flags = Record<string, Flag>
 export interface Grammar {
   flags: Flags
   commands?: Record<string, Grammar>
+  /** Its flags are read as Go's pflag reads them, and not as argparse does. */
+  isGo?: boolean
+}
+
+/** The flags, by each of their spellings. */
+export type FlagTable = Map<string, { name: string; flag: Flag }>
+
+export interface Words {
+  /** Each by its full name. */
+  flags: [name: string, value?: string][]
+  operands: string[]
 }
 
 const last = (given: string | string[]): string => [given].flat().at(-1) ?? ''

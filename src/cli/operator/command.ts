@@ -1,4 +1,4 @@
-import type { CommandModule } from 'yargs'
+import type { Argv, CommandModule } from 'yargs'
 import { OPERATOR_FLAGS, type OperatorFlags } from './flags.js'
 
 export const operatorCommand = (command: string): CommandModule<object, OperatorFlags> => ({
@@ -7,3 +7,13 @@ export const operatorCommand = (command: string): CommandModule<object, Operator
   builder: OPERATOR_FLAGS,
   handler: async flags => (await import('./run.js')).runOperator(flags),
 })
+
+/** The commands of `ansible-operator`. */
+export const withOperatorActions = (yargs: Argv): Argv =>
+  yargs
+    .command(operatorCommand('run'))
+    .command('version', 'Print the version', {}, async () => {
+      const { versionOf } = await import('../version.js')
+      process.stdout.write(`${versionOf('ansible-operator')}\n`)
+    })
+    .demandCommand(1, 'Name a command: run, version')

@@ -1,0 +1,4 @@
+- group: web.example.com
+  version: v1
+  kind: Site
+  role: site
