@@ -28,20 +28,30 @@ export interface WriteSettings {
   onObject(target: Target, object: JsonObject): void
 }
 
+interface Touched {
+  target: Target
+  before?: JsonObject
+  after?: JsonObject
+  /** Otherwise it was a controller that moved the status, between two of the run's writes. */
+  hasSetStatus: boolean
+}
+
 /** Gives what a run creates its owner, and notes what the run changes. */
 export class RunWrites implements Interceptor {
   /** The `markOf` each write, whose event must start no further run. */
   readonly marks = new Set<string>()
-  private readonly touched = new Map<string, { target: Target; before?: JsonObject; after?: JsonObject }>()
+  private readonly touched = new Map<string, Touched>()
 
   constructor(private readonly settings: WriteSettings) {}
 
   /** From how each object was at first to how it was left, so that a change which the run undid is none. */
   get changes(): ObjectChange[] {
-    return [...this.touched.values()].flatMap(({ target, before, after }): ObjectChange | [] => {
+    return [...this.touched.values()].flatMap(({ target, before, after, hasSetStatus }): ObjectChange | [] => {
       const object = describe(target)
       if (!before || !after) return before === after ? [] : { object, action: after ? 'created' : 'deleted' }
-      const fields = changedFields(before, after).map(fieldName)
+      const fields = changedFields(before, after)
+        .filter(([first]) => hasSetStatus || first !== 'status')
+        .map(fieldName)
       return fields.length ? { object, action: 'updated', fields } : []
     })
   }
@@ -69,7 +79,12 @@ export class RunWrites implements Interceptor {
     if (isDeleted && live) this.marks.add(markOf(live, true))
     else if (versionOf(answer) !== versionOf(live)) this.marks.add(markOf(answer))
     const key = `${attempt.cluster} ${keyOf(place)}`
-    this.touched.set(key, { target: place, before: live, ...this.touched.get(key), after })
+    const earlier = this.touched.get(key)
+    const hasSetStatus =
+      Boolean(earlier?.hasSetStatus) ||
+      target.subresource === 'status' ||
+      (!target.resource.subresources.includes('status') && changedFields(live?.status, after?.status).length > 0)
+    this.touched.set(key, { target: place, before: live, ...earlier, after, hasSetStatus })
     this.read(place, after, attempt)
     return answer
   }
