@@ -8,14 +8,19 @@ import yargs from 'yargs'
 import { delayed } from './delay.js'
 import { startHosts } from './hosts.js'
 import { measure } from './measure.js'
+import { operatorRows } from './operator.js'
 import { WORKLOADS } from './workloads.js'
+
+const ROWS = [...Object.keys(WORKLOADS), 'operator']
 
 const flags = yargs(process.argv.slice(2))
   .options({
     runs: { type: 'number', default: 5, describe: 'How many times each tool runs' },
-    only: { type: 'array', choices: Object.keys(WORKLOADS), default: Object.keys(WORKLOADS) },
+    only: { type: 'array', choices: ROWS, default: ROWS },
     without: { type: 'array', string: true, default: [], describe: 'Peers to leave out, such as ansible-playbook' },
     delay: { type: 'number', default: 0, describe: 'Milliseconds to add to each round trip' },
+    resources: { type: 'number', default: 1000, describe: 'How many the operator converges' },
+    reconciles: { type: 'number', default: 10_000, describe: "Over how many the operator's memory is followed" },
     scale: { type: 'boolean', describe: 'Compare trueup with itself at ten times the size' },
   })
   .check(({ runs }) => (Number.isInteger(runs) && runs > 0) || '--runs takes a whole number, from 1 up.')
@@ -23,10 +28,13 @@ const flags = yargs(process.argv.slice(2))
   .strict()
   .parseSync()
 
+const workloads = flags.only.filter(name => name in WORKLOADS)
 const toolsOf = name => Object.keys(WORKLOADS[name]().tools).map(tool => tool.split(' ')[0])
-const needed = flags.only.flatMap(toolsOf).filter(name => !flags.without.includes(name))
+const needed = workloads.flatMap(toolsOf).filter(name => !flags.without.includes(name))
 const peers = flags.scale ? [] : ['oc', 'ansible-playbook'].filter(name => needed.includes(name))
-const missing = ['time', 'kubectl', ...peers].filter(name => !which.sync(name, { nothrow: true }))
+const missing = [...(workloads.length ? ['time'] : []), 'kubectl', ...peers].filter(
+  name => !which.sync(name, { nothrow: true }),
+)
 if (missing.length) {
   console.error(`Not on PATH: ${missing.join(', ')}. Install them, or leave a peer out with --without.`)
   process.exit(1)
@@ -45,7 +53,7 @@ const keeping = (workload, isKept) => ({
 async function againstPeers(options) {
   row('Workload', 'Tool', 'Median', 'Peak memory', "Time over trueup's")
   console.log('|---|---|--:|--:|--:|')
-  for (const name of flags.only) {
+  for (const name of workloads) {
     const workload = keeping(WORKLOADS[name](), tool => !flags.without.includes(tool))
     const [ours, ...others] = await measure(workload, options)
     row(workload.title, ours.name, ...figures(ours), '')
@@ -57,7 +65,7 @@ async function againstPeers(options) {
 async function atTenTimes(options) {
   row('Workload', 'Median', 'Peak memory', 'Time over that of a tenth')
   console.log('|---|--:|--:|--:|')
-  for (const name of flags.only.filter(each => WORKLOADS[each]().count)) {
+  for (const name of workloads.filter(each => WORKLOADS[each]().count)) {
     const [small, large] = [WORKLOADS[name](), WORKLOADS[name](WORKLOADS[name]().count * 10)]
     const alone = async workload =>
       (
@@ -71,6 +79,13 @@ async function atTenTimes(options) {
   }
 }
 
+async function asOperator(options) {
+  console.log()
+  row('Operator', 'trueup', 'Load average')
+  console.log('|---|--:|--:|')
+  for await (const cells of operatorRows(options)) row(...cells, os.loadavg()[0].toFixed(1))
+}
+
 // Ctrl-C reaches the running tool too; this script lives on to stop the sandbox.
 process.on('SIGINT', () => undefined)
 let sshd
@@ -79,9 +94,12 @@ try {
   // Nothing of the user's settings may lead a tool to another cluster.
   const KUBECONFIG = flags.delay ? await delayed(kubeconfig, flags.delay) : kubeconfig
   const env = { PATH: process.env.PATH, HOME: dir, LC_ALL: 'C.UTF-8', KUBECONFIG }
-  if (flags.only.some(name => WORKLOADS[name]().needsHosts)) sshd = await startHosts()
+  if (workloads.some(name => WORKLOADS[name]().needsHosts)) sshd = await startHosts()
   console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}, Node ${process.version}, ${flags.runs} runs\n`)
-  await (flags.scale ? atTenTimes : againstPeers)({ runs: flags.runs, dir, env })
+  if (workloads.length) await (flags.scale ? atTenTimes : againstPeers)({ runs: flags.runs, dir, env })
+  const { resources, reconciles } = flags
+  if (flags.only.includes('operator') && !flags.scale)
+    await asOperator({ dir, env: { ...env, KUBECONFIG: kubeconfig }, resources, reconciles })
 } finally {
   await sshd?.stop()
   await sandbox('down')

@@ -62,7 +62,7 @@ export async function measure({ start, tools, needsHosts }, { runs, dir, env }) 
   return entries.map(({ name, seconds, megabytes }) => ({ name, seconds: median(seconds), megabytes }))
 }
 
-function median(values) {
+export function median(values) {
   const sorted = values.toSorted((a, b) => a - b)
   return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2
 }

@@ -107,7 +107,7 @@ export class Clusters {
       allocations: new Allocations(),
       reactions: this.reactions,
       timeOuts: new WeakMap(),
-      wasLastUnchanged: false,
+      wasLastUnchanged: this.interceptor?.expectsNoChange ?? false,
     }
     this.servers.set(clusterId, known)
     const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()

@@ -29,6 +29,8 @@ export interface Interceptor {
   read?(target: Target, object: JsonObject | undefined, from: Destination): void
   /** Whether a command or a plugin with this environment goes through the gateway outside check mode. Our helm does. */
   coversProgram?(env: NodeJS.ProcessEnv): boolean
+  /** Most runs find nothing to do, so even the first object gets a dry run in place of a write that changes nothing. */
+  expectsNoChange?: boolean
 }
 
 export function intercepted(destination: Destination, interceptor: Interceptor): Store {

@@ -57,7 +57,7 @@ export class KindController {
 
   /** For the resources in one namespace, or in all. */
   followerOf(namespace: string | undefined): Follower {
-    let unlisted = new Set<Entry>()
+    let unlisted: Set<Entry> | undefined
     let isStarting = true
     return {
       listing: () => {
@@ -65,13 +65,14 @@ export class KindController {
           [...this.entries.values()].filter(({ target }) => !namespace || target.namespace === namespace),
         )
         return () => {
-          for (const entry of unlisted) this.forget(entry)
+          for (const entry of unlisted ?? []) this.forget(entry)
+          unlisted = undefined
           isStarting = false
         }
       },
       seen: object => {
-        const entry = this.see(object, isStarting)
-        if (entry) unlisted.delete(entry)
+        const entry = this.see(object, isStarting, unlisted !== undefined)
+        if (entry) unlisted?.delete(entry)
       },
       deleted: object => this.forget(this.entries.get(keyOf(namespaceOf(object), nameOf(object)))),
     }
@@ -93,7 +94,7 @@ export class KindController {
     return keyOf(this.resource.namespaced ? namespace : undefined, name)
   }
 
-  private see(object: JsonObject, isStarting: boolean): Entry | undefined {
+  private see(object: JsonObject, isStarting: boolean, isListed: boolean): Entry | undefined {
     const [namespace, name, uid] = [namespaceOf(object), nameOf(object), uidOf(object)]
     if (!this.operator.isInShard(keyOf(namespace, name))) return undefined
     const annotations = this.watch.watchAnnotationsChanges ? objectAt(object, 'metadata', 'annotations') : {}
@@ -121,7 +122,8 @@ export class KindController {
     this.entries.set(keyOf(namespace, name), entry)
     const cause = isTerminating(object) ? 'deleted' : !isNew ? 'edited' : isStarting ? 'start' : 'created'
     // Our own patch of a resource that is being deleted has the same mark as its deletion, but no new fingerprint.
-    this.trigger(entry, cause, isNew || isTerminating(object) ? undefined : markOf(object))
+    // A list shows only the last write, and behind one of ours there may be an edit.
+    this.trigger(entry, cause, isNew || isListed || isTerminating(object) ? undefined : markOf(object))
     return entry
   }
 
@@ -141,7 +143,7 @@ export class KindController {
     if (!entry.uid || (mark && entry.marks.some(marks => marks.has(mark)))) return
     if (entry.causes.size < MOST_CAUSES) entry.causes.add(cause)
     // In a tug of war with another controller, each answer comes a little later.
-    const pause = cause.includes(' was ') ? entry.history.pauseMs : 0
+    const pause = isOfDependent(cause) ? entry.history.pauseMs : 0
     if (pause) this.queue.later(entry, pause, () => undefined)
     else this.queue.add(entry, cause !== 'start')
   }
@@ -151,19 +153,22 @@ export class KindController {
     const { target, history } = entry
     const [causes, began] = [[...entry.causes], performance.now()]
     entry.causes.clear()
-    const turn = new Reconcile(operator, watch, target, history.generation, (...both) => this.track(...both))
+    const turn = new Reconcile(operator, watch, target, history, (...both) => this.track(...both))
     const done = await turn
       .run()
       .catch((error: unknown): Partial<Reconciled> & Pick<Reconciled, 'failures'> => ({ failures: [messageOf(error)] }))
     entry.marks = [turn.marks, ...entry.marks.slice(0, 1)]
     if (done) {
       const whole = { warnings: [], output: [], changes: [], isFinalizing: false, ...done }
-      const { unsettled, isNews } = history.add(
-        whole,
-        done.resource && generationOf(done.resource),
-        operator.options.check,
-      )
-      const seconds = (performance.now() - began) / 1000
+      const ended = performance.now()
+      const { unsettled, isNews } = history.add(whole, {
+        generation: turn.generation,
+        isCheck: operator.options.check,
+        isRepair: causes.every(isOfDependent),
+        began,
+        ended,
+      })
+      const seconds = (ended - began) / 1000
       operator.onReport({ ...whole, watch, namespace: target.namespace, name: target.name, causes, seconds, unsettled })
       if (done.resource && isNews && !operator.options.check)
         await this.announce(done.resource, happeningOf(whole, unsettled))
@@ -205,6 +210,8 @@ export class KindController {
     })
   }
 }
+
+const isOfDependent = (cause: string): boolean => cause.includes(' was ')
 
 const keyOf = (namespace: string | undefined, name: string): string => `${namespace ?? ''}/${name}`
 

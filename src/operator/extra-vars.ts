@@ -11,6 +11,7 @@ export function extraVarsOf(
   resource: JsonObject,
   isFinalizing: boolean,
   author: (text: string) => Value,
+  warn: (message: string) => void,
 ): Dict {
   const asWritten = (object: JsonObject): Value =>
     convert(fromJson(object), key => key, watch.markUnsafe ? text => text : author)
@@ -23,7 +24,11 @@ export function extraVarsOf(
       )
     : spec
   const own = `_${watch.group}_${watch.kind.toLowerCase()}`.replace(/[.-]/g, '_')
-  const given = [...(isDict(renamed) ? renamed : [])].filter(([name]) => !watch.markUnsafe || !isDangerous(name))
+  const given: Dict = new Map(isDict(renamed) ? renamed : [])
+  for (const name of watch.markUnsafe ? [...given.keys()].filter(isDangerous) : []) {
+    given.delete(name)
+    warn(`A spec may not set the variable ${String(name)}. Set it in watches.yaml, or read it from ${own}_spec.`)
+  }
   return new Map([
     ...given,
     ...dictOf({
@@ -36,9 +41,16 @@ export function extraVarsOf(
   ])
 }
 
+/** What Ansible itself sets, and roles trust when they look for a file to run or a host to run it on. */
+const MAGIC = new Set('playbook_dir role_path inventory_dir inventory_file inventory_hostname hostvars omit'.split(' '))
+
 /** By these, whoever may write a resource could have the operator run a program of their choice. */
 const isDangerous = (name: Key): boolean =>
-  isRestricted(name) || /^ansible_(kubectl|oc|sudo|su|async|remote|facts)_/.test(String(name))
+  isRestricted(name) ||
+  MAGIC.has(String(name)) ||
+  /^ansible_((kubectl|oc|sudo|su|async|remote|facts|interpreter|python|shell)_|(search_path|env|check_mode)$)/.test(
+    String(name),
+  )
 
 function convert(value: Value, rename: (key: Key) => Key, read: (text: string) => Value): Value {
   if (typeof value === 'string') return read(value)

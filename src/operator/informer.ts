@@ -48,12 +48,9 @@ export async function follow(
       const fault = messageOf(error)
       if (fault !== lastFault) warn(`Cannot watch ${followed.resource.plural}, and will try again: ${fault}`)
       const hasLasted = performance.now() - began > LONGEST_PAUSE_MS
-      lastFault = fault
-      pause = hasStatus(error, 403)
-        ? FORBIDDEN_PAUSE_MS
-        : hasLasted
-          ? FIRST_PAUSE_MS
-          : Math.min(pause * 2, LONGEST_PAUSE_MS)
+      // A missing right seldom comes soon, but a server that is starting also forbids for a moment.
+      const longest = hasStatus(error, 403) ? FORBIDDEN_PAUSE_MS : LONGEST_PAUSE_MS
+      ;[pause, lastFault] = hasLasted ? [FIRST_PAUSE_MS, ''] : [Math.min(pause * 2, longest), fault]
     }
     await sleep(pause, undefined, { signal }).catch(() => undefined)
   }

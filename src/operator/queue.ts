@@ -14,7 +14,7 @@ export interface Limit {
 export class Queue<Item> {
   private readonly urgent = new Set<Item>()
   private readonly routine = new Set<Item>()
-  private readonly timers = new Map<Item, NodeJS.Timeout>()
+  private readonly timers = new Map<Item, { timer: NodeJS.Timeout; at: number }>()
   private readonly running = new Map<Item, Promise<void>>()
   private slow = 0
   private isStopped = false
@@ -59,15 +59,17 @@ export class Queue<Item> {
     this.fill()
   }
 
-  /** `onDue` is called if nothing has added the item by then. */
+  /** `onDue` is called if nothing has added the item by then. Of two times, the earlier stands. */
   later(item: Item, ms: number, onDue: () => void): void {
-    this.cancelTimer(item)
+    const at = performance.now() + ms
     if (this.isStopped || this.urgent.has(item) || this.routine.has(item)) return
+    if ((this.timers.get(item)?.at ?? Infinity) <= at) return
+    this.cancelTimer(item)
     const due = (): void => {
       onDue()
       this.add(item, false)
     }
-    this.timers.set(item, setTimeout(due, Math.min(ms, LONGEST_MS)))
+    this.timers.set(item, { timer: setTimeout(due, Math.min(ms, LONGEST_MS)), at })
   }
 
   remove(item: Item): void {
@@ -90,7 +92,7 @@ export class Queue<Item> {
   }
 
   private cancelTimer(item: Item): void {
-    clearTimeout(this.timers.get(item))
+    clearTimeout(this.timers.get(item)?.timer)
     this.timers.delete(item)
   }
 

@@ -7,6 +7,7 @@ import { LONGEST_MS } from '../playbook/run/task/timeout.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { listAt, numberAt, textAt, type JsonObject } from '../values/json.js'
 import { parseDuration } from './duration.js'
+import type { History } from './history.js'
 import { play, type Played } from './run.js'
 import type { Operator } from './settings.js'
 import { conditionsOf, observedGenerationOf, saysAlready, withVerdict, type Verdict } from './status.js'
@@ -30,13 +31,14 @@ export interface Reconciled extends Played {
 export class Reconcile {
   /** The `markOf` each of its writes, the run's included. */
   readonly marks = new Set<string>()
+  /** The generation that the run has seen, or has itself made of that. */
+  generation: number | undefined
 
   constructor(
     private readonly operator: Operator,
     private readonly watch: Watch,
     private readonly target: Target,
-    /** The generation of the last run, for a CRD that drops it from the conditions. */
-    private readonly lastGeneration: number | undefined,
+    private readonly history: History,
     private readonly onObject: (target: Target, object: JsonObject) => void,
   ) {}
 
@@ -55,15 +57,25 @@ export class Reconcile {
     // It was deleted before the finalizer was on.
     if (!resource || isTerminating(resource) !== isFinalizing) return undefined
 
-    const generation = generationOf(resource)
-    const isNew =
-      conditionsOf(resource).length === 0 || (observedGenerationOf(resource) ?? this.lastGeneration) !== generation
-    if (isNew) resource = (await this.setStatus(resource, { state: 'running' }, false)) ?? resource
+    this.generation = generationOf(resource)
+    // A CRD may drop observedGeneration. After a restart nothing then says that the resource was edited.
+    const observed = observedGenerationOf(resource) ?? this.history.generation ?? this.generation
+    if (conditionsOf(resource).length === 0 || observed !== this.generation)
+      resource = await this.setStatus(resource, { state: 'running' }, false)
+    if (!resource) return undefined
     // A generation that came meanwhile is this run's.
+    this.generation = generationOf(resource)
     const reconciled = await this.play(resource, isFinalizing)
-    const { failures, tally, changes, requeueMs } = reconciled
-    if (requeueMs !== undefined && failures.length === 0) return reconciled
+    // What the run did is reported, even if its status cannot be written.
+    await this.conclude(reconciled).catch((error: unknown) => {
+      if (!reconciled.failures.includes(messageOf(error))) reconciled.failures.push(messageOf(error))
+    })
+    return reconciled
+  }
 
+  private async conclude({ resource, isFinalizing, failures, tally, changes, requeueMs }: Reconciled): Promise<void> {
+    if (requeueMs !== undefined && failures.length === 0) return
+    const finalizer = this.watch.finalizer?.name
     const result = tally && {
       ok: tally.ok,
       changed: tally.changed,
@@ -71,7 +83,7 @@ export class Reconcile {
       failures: tally.failed,
       completion: new Date().toISOString().replace('Z', '000+00:00'),
     }
-    const message = failures.join('\n').slice(0, LONGEST_MESSAGE)
+    const message = failures.join('\n').slice(0, LONGEST_MESSAGE).toWellFormed()
     await this.setStatus(
       resource,
       { state: failures.length ? 'failed' : 'succeeded', message, result },
@@ -79,11 +91,10 @@ export class Reconcile {
     )
     if (isFinalizing && failures.length === 0)
       await this.setFinalizers(resource, live => finalizersOf(live).filter(each => each !== finalizer))
-    return reconciled
   }
 
   private async play(resource: JsonObject, isFinalizing: boolean): Promise<Reconciled> {
-    const { operator, watch, target, onObject } = this
+    const { operator, watch, target } = this
     const { cluster, lasting, runTimeoutMs } = operator
     const annotation = (name: string): string | undefined =>
       textAt(resource, 'metadata', 'annotations', ANNOTATION + name)
@@ -104,7 +115,13 @@ export class Reconcile {
     const timer = runTimeoutMs ? setTimeout(late, Math.min(runTimeoutMs, LONGEST_MS)) : undefined
     cluster.signal.addEventListener('abort', stop)
     const owner = operator.injectsOwner ? resource : undefined
-    const writes = new RunWrites({
+    const onObject = (place: Target, object: JsonObject): void => {
+      // The run's own edit of the spec starts no other, so the conditions must speak of it.
+      const isOwnEdit = uidOf(object) === uidOf(resource) && writes.marks.has(markOf(object))
+      if (isOwnEdit && generationOf(object) === (this.generation ?? NaN) + 1) this.generation = generationOf(object)
+      this.onObject(place, object)
+    }
+    const writes: RunWrites = new RunWrites({
       cluster: cluster.id,
       kubeconfig: operator.options.env.KUBECONFIG,
       owner,
@@ -115,7 +132,8 @@ export class Reconcile {
     const verbosity = /^[0-7]$/.test(annotation('verbosity') ?? '')
       ? Number(annotation('verbosity'))
       : operator.verbosityOf(watch)
-    const options = { ...operator.options, signal, verbosity }
+    // An observer stands beside the operator in production, so no task may write.
+    const options = { ...operator.options, signal, verbosity, ignoresCheckMode: operator.options.check }
     try {
       cluster.signal.throwIfAborted()
       const listener = operator.listenerFor(watch, [target.namespace, target.name].filter(Boolean).join('/'), options)
@@ -132,13 +150,17 @@ export class Reconcile {
 
   /** Unless `isNews`, conditions that say this already are left as they are, with their times and counts. */
   private async setStatus(resource: JsonObject, verdict: Verdict, isNews: boolean): Promise<JsonObject | undefined> {
-    const { watch, target } = this
+    const { watch, target, history } = this
     if (!watch.manageStatus || !target.resource.subresources.includes('status')) return resource
+    if (history.dropsConditions && !isNews && conditionsOf(resource).length === 0) return resource
     const plan = (live: JsonObject): JsonObject | undefined => {
-      const conditions = withVerdict(conditionsOf(live), verdict, generationOf(resource), new Date())
+      const conditions = withVerdict(conditionsOf(live), verdict, this.generation, new Date())
       return isNews || !saysAlready(conditionsOf(live), conditions) ? { status: { conditions } } : undefined
     }
-    return plan(resource) ? this.patch({ ...target, subresource: 'status' }, resource, plan) : resource
+    if (!plan(resource)) return resource
+    const after = await this.patch({ ...target, subresource: 'status' }, resource, plan)
+    history.dropsConditions = after !== undefined && conditionsOf(after).length === 0
+    return after
   }
 
   private setFinalizers(resource: JsonObject, wanted: (live: JsonObject) => string[]): Promise<JsonObject | undefined> {

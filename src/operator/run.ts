@@ -2,18 +2,20 @@ import path from 'node:path'
 import type { ModuleRuntime } from '../module/runtime.js'
 import { learnSecretObjects } from '../module/secrets/learn-objects.js'
 import { learnCredentials } from '../module/secrets/learn-values.js'
+import { masked } from '../module/secrets/masking.js'
 import { FatalError, Problems } from '../playbook/errors.js'
 import type { Listener, RunEvent, Tally } from '../playbook/events.js'
 import { emptyProgress } from '../playbook/load/loader.js'
 import { loadPlaybook, loadPlays } from '../playbook/load/plays.js'
 import type { Play } from '../playbook/model.js'
+import { isFolder } from '../playbook/paths.js'
 import type { Lasting } from '../playbook/run/lasting.js'
 import { runLoaded, withRun } from '../playbook/run/playbook.js'
 import type { Run, RunOptions } from '../playbook/run/state.js'
 import { messageOf } from '../values/input-error.js'
 import { objectAt, toJson, type Json, type JsonObject } from '../values/json.js'
 import { toText } from '../values/text.js'
-import { dictOf } from '../values/value.js'
+import { dictOf, type Dict } from '../values/value.js'
 import { parseDuration } from './duration.js'
 import { extraVarsOf } from './extra-vars.js'
 import type { Content, Watch } from './watches.js'
@@ -54,10 +56,17 @@ export async function play({
   const content = (isFinalizing && watch.finalizer?.content) || watch.content
   learnSecretObjects(modules.secrets, resource)
   learnCredentials(modules.secrets, objectAt(resource, 'spec'))
-  const note = noting(played)
+  const printed: [string, Dict][] = []
+  const note = noting(played, printed)
   const listen: Listener = event => [note, listener].forEach(each => each(event))
   const use = async (run: Run): Promise<number> => {
-    const own = extraVarsOf(watch, resource, isFinalizing, text => run.sources.author(text))
+    const own = extraVarsOf(
+      watch,
+      resource,
+      isFinalizing,
+      text => run.sources.author(text),
+      message => run.emit({ event: 'warning', message }),
+    )
     run.extraVars = new Map([...own, ...run.extraVars])
     const problems = new Problems()
     return runLoaded(run, [(await problems.collect(() => load(content, run, problems))) ?? []], problems)
@@ -70,9 +79,18 @@ export async function play({
     else if (played.failures.length === 0) played.failures = [UNEXPLAINED]
   } catch (error) {
     const faults = error instanceof FatalError ? [error, ...error.others] : [error]
-    played.failures = faults.map(each => modules.secrets.mask(messageOf(each)))
+    played.failures = faults.map(messageOf)
   }
-  return played
+  // At the end, when most is known. On a terminal `debug` shows what it is told to, but a log is kept and shipped.
+  const { secrets } = modules
+  const output = printed.map(([task, result]) => ({
+    task: secrets.mask(task),
+    ...objectAt(toJson(masked(result, secrets))),
+    changed: undefined,
+    failed: undefined,
+  }))
+  const mask = (texts: string[]): string[] => texts.map(text => secrets.mask(text))
+  return { ...played, failures: mask(played.failures), warnings: mask(played.warnings), output }
 }
 
 const UNEXPLAINED = 'unknown playbook failure'
@@ -87,11 +105,15 @@ function optionsFor(content: Content, options: RunOptions): RunOptions {
 function load(content: Content, run: Run, problems: Problems): Promise<Play[]> {
   const origin = { run, problems, ...emptyProgress() }
   if ('playbook' in content) return loadPlaybook(content.playbook, origin)
-  const only = dictOf({ hosts: 'all', roles: [path.basename(content.role)] })
+  const name = path.basename(content.role)
+  // `role_name` is the bare name, unless that would find another role.
+  const nearest = path.resolve('roles', name)
+  const isHidden = nearest !== content.role && isFolder(nearest)
+  const only = dictOf({ hosts: 'localhost', roles: [isHidden ? content.role : name] })
   return loadPlays([only], path.resolve('__operator_playbook__'), origin)
 }
 
-function noting(played: Played): Listener {
+function noting(played: Played, printed: [string, Dict][]): Listener {
   let itemFailures: string[] = []
   return (event: RunEvent) => {
     if (event.event === 'warning' && !played.warnings.includes(event.message)) played.warnings.push(event.message)
@@ -107,13 +129,7 @@ function noting(played: Played): Listener {
       if (event.isLoop) return
     }
     if (hasFailed || event.status === 'skipped') return
-    if (event.isOutput)
-      played.output.push({
-        task: event.task.name,
-        ...objectAt(toJson(event.result())),
-        changed: undefined,
-        failed: undefined,
-      })
+    if (event.isOutput) printed.push([event.task.name, event.result()])
     const period = event.action === 'requeue_after' && event.result().get('period')
     if (period) played.requeueMs ??= parseDuration(toText(period), 'The time of requeue_after')
   }

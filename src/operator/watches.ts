@@ -5,7 +5,6 @@ import { Problems } from '../playbook/errors.js'
 import { listed } from '../playbook/model.js'
 import { isFile, isFolder } from '../playbook/paths.js'
 import { InputError, formatLocation, type Location } from '../values/input-error.js'
-import { objectAt, toJson } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import { toText } from '../values/text.js'
 import { isDict, typeName, type Dict, type Value } from '../values/value.js'
@@ -50,6 +49,7 @@ const KEYS = [
   ...'group version kind playbook role vars reconcilePeriod selector blacklist finalizer maxRunnerArtifacts'.split(' '),
   ...Object.keys(SWITCHES),
 ]
+const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist']
 
 /** Throws all that is wrong with the file at once. */
 export async function readWatches(
@@ -112,11 +112,7 @@ function readWatch(entry: Dict, env: NodeJS.ProcessEnv, warn: (message: string) 
     content,
     vars: at('vars', value => mapping(value ?? new Map(), 'vars')),
     periodMs: at('reconcilePeriod', value => parseDuration(toText(value ?? 0), 'reconcilePeriod')),
-    selector: at('selector', value => {
-      const selector = selectorText(objectAt(toJson(mapping(value ?? new Map(), 'selector'))))
-      labelMatcher(selector)
-      return selector
-    }),
+    selector: at('selector', value => selectorOf(mapping(value ?? new Map(), 'selector'))),
     blacklist: at('blacklist', value =>
       listed(value)
         .map(each => mapping(each, 'An entry of blacklist'))
@@ -126,6 +122,26 @@ function readWatch(entry: Dict, env: NodeJS.ProcessEnv, warn: (message: string) 
       value === null ? undefined : finalizerOf(mapping(value, 'finalizer'), content, env),
     ),
   }
+}
+
+/** A slip here would have the operator take resources that are another's, so none is let through. */
+function selectorOf(selector: Dict): string {
+  const unknown = [...selector.keys()].find(key => key !== 'matchLabels' && key !== 'matchExpressions')
+  if (unknown !== undefined)
+    throw new InputError(`A selector has no key '${String(unknown)}'. Use matchLabels or matchExpressions.`)
+  const label = (value: Value): string => (typeof value === 'boolean' ? String(value) : toText(value ?? ''))
+  const labels = Array.from(mapping(selector.get('matchLabels') ?? new Map(), 'matchLabels'))
+  const matchExpressions = listed(selector.get('matchExpressions') ?? null).map(each => {
+    const expression = mapping(each, 'An entry of matchExpressions')
+    const [key, operator] = [required(expression, 'key'), required(expression, 'operator')]
+    if (!OPERATORS.includes(operator))
+      throw new InputError(`A selector has no operator '${operator}'. Use one of ${OPERATORS.join(', ')}.`)
+    return { key, operator, values: listed(expression.get('values') ?? null).map(label) }
+  })
+  const matchLabels = Object.fromEntries(labels.map(([key, value]) => [String(key), label(value)]))
+  const text = selectorText({ matchLabels, matchExpressions })
+  labelMatcher(text)
+  return text
 }
 
 function finalizerOf(entry: Dict, main: Content, env: NodeJS.ProcessEnv): Watch['finalizer'] {

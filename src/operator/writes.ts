@@ -40,6 +40,7 @@ interface Touched {
 export class RunWrites implements Interceptor {
   /** The `markOf` each write, whose event must start no further run. */
   readonly marks = new Set<string>()
+  readonly expectsNoChange = true
   private readonly touched = new Map<string, Touched>()
 
   constructor(private readonly settings: WriteSettings) {}

@@ -41,6 +41,7 @@ export function checkKeywords(
 ): void {
   const refuse = (key: string, problem: string): void =>
     problems.add(new InputError(`'${key}' ${problem}`), locationOf(keywords, key))
+  if (playRun.run.options.ignoresCheckMode) keywords.delete('check_mode')
   for (const [written, value] of keywords) {
     const key = String(written)
     if (exempt.includes(key) || (value === null && KEYWORDS[owner].has(key))) continue

@@ -45,6 +45,8 @@ export interface RunOptions {
   forceHandlers: boolean
   flushCache: boolean
   check: boolean
+  /** Makes `check` hold for every task, even one with `check_mode: false`. */
+  ignoresCheckMode?: boolean
   forecast: boolean
   diff: boolean
   legacy: boolean
