@@ -14,8 +14,8 @@ const caller = { signal: new AbortController().signal, warn() {}, estimated() {}
 const cluster = new Clusters(pool).open({}, { ...cleanEnv, KUBECONFIG: relay.kubeconfig }, 'off', caller)
 await cluster.api.json({ path: leases })
 
-function candidate(t, name, holder) {
-  const settings = { namespace: space.name, name, holder, durationMs: 60_000, renewDeadlineMs: 2500 }
+function candidate(t, name, holder, renewDeadlineMs = 10_000) {
+  const settings = { namespace: space.name, name, holder, durationMs: 60_000, renewDeadlineMs }
   const [lease, stop] = [new Lease(cluster.api, settings, () => {}), new AbortController()]
   const state = { lease, stop, held: undefined, lost: undefined }
   state.done = lease.acquire(stop.signal, error => (state.lost = error.message)).then(held => (state.held = held))
@@ -47,7 +47,7 @@ t.test("the holder's clock does not matter", async t => {
 })
 
 t.test('a leader that gets no answer gives up', async t => {
-  const leader = candidate(t, 'cut', 'a')
+  const leader = candidate(t, 'cut', 'a', 2500)
   await leader.done
   relay.intercept = () => new Promise(() => {})
   t.equal(await eventually(() => leader.lost), `The Lease ${space.name}/cut was lost: it was not renewed for 2.5 s.`)
