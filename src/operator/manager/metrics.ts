@@ -78,7 +78,7 @@ export class Metrics {
     if (!known && this.registry.getSingleMetric(name))
       throw new InputError(`${name} is one of the operator's own metrics. Choose another name.`)
     if (known && known.type !== type) throw new InputError(`${name} is a ${known.type}. Give the ${type} another name.`)
-    const metric = known?.metric ?? this[type](name, help || name, [])
+    const metric = known?.metric ?? this.make(type, name, help || name)
     this.ofRoles.set(name, { type, metric })
     if (!step) return
     if ('observe' in metric) metric.observe(step.value)
@@ -109,8 +109,10 @@ export class Metrics {
     return new Histogram({ name, help, labelNames, buckets, registers: [this.registry] })
   }
 
-  private summary(name: string, help: string, labelNames: string[]): Summary {
-    return new Summary({ name, help, labelNames, percentiles: [], registers: [this.registry] })
+  private make(type: MetricUpdate['type'], name: string, help: string): Kept {
+    if (type !== 'summary') return this[type](name, help, [])
+    // Go's client gives no quantiles unless it is asked.
+    return new Summary({ name, help, percentiles: [], registers: [this.registry] })
   }
 }
 
