@@ -6,7 +6,7 @@ import { root } from './support/command.js'
 /** A folder imports only those before it, types included. docs/architecture.md explains why. */
 const LAYERS = `values machine yaml templating
   kube/object kube/login kube/client kube/reactions kube/forecast kube kube/wait kube/write kube/gateway gcp module
-  families modules python remote playbook report operator sandbox collection api index.ts cli`.split(/\s+/)
+  families modules python remote playbook plan report operator sandbox collection api index.ts cli`.split(/\s+/)
 const FAMILIES = 'builtin kubernetes openshift chart release helm gcp pod-host blueprint'.split(' ')
 const ORDER = LAYERS.flatMap(layer => (layer === 'families' ? FAMILIES.map(name => `families/${name}`) : layer))
 const MOST_FILES = 21

@@ -1,7 +1,6 @@
-import { withRuntime } from '../api/runtime.js'
-import { runPlaybooks } from '../playbook/run/playbook.js'
 import type { PlayFlags } from './flags/ansible-flags.js'
 import { taskOptions } from './options.js'
+import { runOnce } from './plan/run-once.js'
 import { withReports } from './play-reports.js'
 
 export async function play(flags: PlayFlags): Promise<void> {
@@ -15,6 +14,6 @@ export async function play(flags: PlayFlags): Promise<void> {
   process.exitCode = await withReports(flags, async listenerFor => {
     const options = await taskOptions(flags, { playbooks: flags.playbooks, inspect })
     const listener = await listenerFor(options)
-    return withRuntime(modules => runPlaybooks(options, modules, listener))
+    return runOnce(flags, options, listener)
   })
 }
