@@ -1,0 +1,61 @@
+import { createHash, randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import { InputError, messageOf } from '../../values/input-error.js'
+import { writeJsonValue } from '../../values/json-writer.js'
+import {
+  canonicalJson,
+  fromJson,
+  isObject,
+  parseJson,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../../values/json.js'
+import { PLAN_FORMAT, PLAN_VERSION, type Plan } from './format.js'
+
+const AGAIN = 'Make a new one with --check --save-plan.'
+
+const checksumOf = (plan: JsonObject): string => createHash('sha256').update(canonicalJson(plan)).digest('hex')
+
+/** The file appears whole, or not at all. */
+export function writePlan(file: string, plan: Plan): void {
+  const content = parseJson(stringifyJson(plan as unknown as Json)) as JsonObject
+  const draft = `${file}.${randomBytes(6).toString('hex')}.tmp`
+  try {
+    fs.writeFileSync(
+      draft,
+      `${writeJsonValue(fromJson({ ...content, checksum: checksumOf(content) }), { indent: ' ' })}\n`,
+      { flush: true },
+    )
+    fs.renameSync(draft, file)
+  } catch (error) {
+    fs.rmSync(draft, { force: true })
+    throw new InputError(`The plan cannot be saved as ${file}: ${messageOf(error)}`)
+  }
+}
+
+export function readPlan(file: string): Plan {
+  const { checksum, ...plan } = contentOf(file)
+  if (plan.format !== PLAN_FORMAT) throw new InputError(`${file} is not a saved plan. ${AGAIN}`)
+  if (typeof plan.version === 'number' && plan.version > PLAN_VERSION)
+    throw new InputError(
+      `${file} is a plan of version ${plan.version}, and this trueup reads version ${PLAN_VERSION}. Upgrade trueup, or make the plan again with this one.`,
+    )
+  if (checksum !== checksumOf(plan)) throw new InputError(`The plan ${file} is damaged, or has been edited. ${AGAIN}`)
+  return plan as unknown as Plan
+}
+
+function contentOf(file: string): JsonObject {
+  let text: string
+  try {
+    text = fs.readFileSync(file, 'utf8')
+  } catch (error) {
+    throw new InputError(`The plan ${file} cannot be read: ${messageOf(error)}`)
+  }
+  try {
+    const content = parseJson(text.replace(/^\uFEFF/, ''))
+    return isObject(content) ? content : {}
+  } catch {
+    throw new InputError(`${file} is damaged, or is not a saved plan: it is not valid JSON. ${AGAIN}`)
+  }
+}
