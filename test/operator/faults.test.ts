@@ -105,7 +105,7 @@ t.test("an edit that a list shows only behind the operator's own write is not lo
 })
 
 t.test('SIGTERM lets a run finish, and after kill -9 the next start finishes a run and a finalizer', async t => {
-  const { apps, start, dataOf, gate, open } = await newScene(t)
+  const { here, apps, start, dataOf, gate, open } = await newScene(t)
   await apps.create('gentle', { gate })
   const first = start()
   await first.until(async () => (await dataOf('gentle')).usual)
@@ -127,6 +127,8 @@ t.test('SIGTERM lets a run finish, and after kill -9 the next start finishes a r
   await Promise.all([third.run('gentle'), third.run('rough')])
   t.strictSame(await dataOf('record'), { none: '', gentle: 'last first', rough: 'usual first' })
   t.strictSame([await apps.get('gentle'), conditionsOf(await apps.get('rough')).Successful.status], [undefined, 'True'])
+  await here.delete('configmaps', 'rough')
+  matches(t, await third.run('rough', 2), { changes: [{ action: 'created' }] }, 'earlier dependents are still watched')
 })
 
 t.test('one that fails or hangs holds up no other, and events during a run merge into one more', async t => {

@@ -29,6 +29,11 @@ const TASKS = {
 - {fail: {msg: 'No {{ item }}.'}, loop: [tea, milk]}`,
   rescue: '- {block: [fail: {msg: Oops.}], rescue: [debug: {msg: Rescued.}]}',
   broken: '- nonsense: [',
+  several: `
+- kubernetes.core.k8s:
+    definition:
+      - {apiVersion: v1, kind: Service, metadata: '{{ ansible_operator_meta }}', spec: {type: ExternalName, externalName: a.example}}
+      - {apiVersion: v1, kind: ServiceAccount, metadata: '{{ ansible_operator_meta }}'}`,
   moving: configMapTask(`{now: '{{ 1000000000 | random }}', still: same}`),
   selfish: `
 - kubernetes.core.k8s:
@@ -50,7 +55,10 @@ const TASKS = {
 const entry = (kind, more = '') => `- {group: ${group}, version: v1, kind: ${kind}, role: app, ${more}}\n`
 const cwd = folderWith({
   'watches.yaml':
-    entry('App', `vars: {given: []}, finalizer: {name: ${group}/f, vars: {mode: gone}}`) +
+    entry(
+      'App',
+      `vars: {given: []}, blacklist: [{version: v1, kind: ServiceAccount}], finalizer: {name: ${group}/f, vars: {mode: gone}}`,
+    ) +
     entry(
       'Loose',
       'markUnsafe: false, manageStatus: false, watchAnnotationsChanges: true, watchDependentResources: false',
@@ -126,6 +134,19 @@ t.test('a resource is created, repaired, edited and finalized, with one run for 
   )
   await apps.patch('life', { spec: { stuck: false } })
   await operator.until(async () => !(await apps.get('life')))
+})
+
+t.test("a dependent's status starts no run, and nor does a kind on the blacklist", async t => {
+  await apps.create('several', { mode: 'several' })
+  await operator.run('several')
+  await operator.until(() => relay.requests.some(({ url }) => /\/services\?.*watch=true/.test(url)))
+  const ready = { type: 'Ready', status: 'True', reason: 'Up', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' }
+  await here.patch('services', 'several/status', { status: { conditions: [ready] } })
+  await here.delete('serviceaccounts', 'several')
+  await here.delete('services', 'several')
+  const causes = [`Service ${here.name}/several was deleted`]
+  matches(t, await operator.run('several', 2), { causes, changes: [{ action: 'created' }, { action: 'created' }] })
+  t.notOk(relay.requests.some(({ url }) => /\/serviceaccounts\?.*watch=true/.test(url)))
 })
 
 for (const kind of ['App', 'Pruned', 'Mute'])
