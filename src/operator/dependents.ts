@@ -29,7 +29,7 @@ export interface DependentSettings {
   namespaces: string[]
   isOurs(owner: Owner): boolean
   onEvent(event: DependentEvent): void
-  warn(message: string): void
+  warn: (message: string) => void
 }
 
 /** Watches the kinds that runs create, and says when one of those objects is edited or deleted. */
