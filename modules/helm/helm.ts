@@ -55,7 +55,11 @@ export default defineModule({
 
   async run(args, ctx) {
     const program = new Helm(ctx, { binary: args.binary_path })
-    const [cluster] = await Promise.all([clusterOf(args, ctx), requireVersion(program, args)])
+    const [opened] = await Promise.all([clusterOf(args, ctx), requireVersion(program, args)])
+    const cluster = opened.with({
+      release: { module: 'helm', namespace: args.release_namespace, name: args.release_name },
+    })
+    if (args.release_state === 'present') cluster.declare()
     const { reset_values = !args.reuse_values && !args.reset_then_reuse_values } = args
     const release = new HelmRelease({ ...args, reset_values }, program.with({ cluster }), cluster, ctx)
     return args.release_state === 'present' ? release.ensurePresent() : release.ensureAbsent()

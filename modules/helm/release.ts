@@ -20,8 +20,8 @@ import { gatherValues } from '../../src/families/release/values.js'
 import type { Cluster } from '../../src/kube/cluster.js'
 import { describe } from '../../src/kube/object/resource.js'
 import { defineModule, type ModuleContext, type ModuleResult } from '../../src/module/define.js'
-import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { ModuleFailure } from '../../src/module/failure.js'
+import type { ArgumentSchema, Arguments } from '../../src/module/schema.js'
 import { InputError, messageOf } from '../../src/values/input-error.js'
 import { isObject } from '../../src/values/json.js'
 
@@ -111,9 +111,11 @@ export default defineModule({
   async run(args, ctx) {
     checkRanges(args)
     const timeoutMs = secondsOf(args.timeout) * 1000
-    const cluster = await ctx.cluster(connectionOf(args, ctx))
-    const namespace = args.namespace ?? cluster.ownNamespace
-    if (args.state === 'list') return list(cluster, namespace, args.name)
+    const opened = await ctx.cluster(connectionOf(args, ctx))
+    const namespace = args.namespace ?? opened.ownNamespace
+    if (args.state === 'list') return list(opened, namespace, args.name)
+    const cluster = opened.with({ release: { module: 'release', namespace, name: args.name ?? '' } })
+    if (args.state === 'present') cluster.declare()
     const run: Run = {
       name: args.name ?? '',
       namespace,

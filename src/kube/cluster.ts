@@ -51,6 +51,8 @@ export interface Caller {
   /** What it has prefetched. */
   snapshot?: Snapshot
   program?: Destination['program']
+  author?: Destination['author']
+  release?: Destination['release']
 }
 
 type Sought = Pick<Target, 'name' | 'namespace'>
@@ -59,6 +61,7 @@ type Sought = Pick<Target, 'name' | 'namespace'>
 export class Cluster {
   readonly api: Api
   readonly store: Store
+  private readonly destination: Destination
 
   constructor(
     api: Api,
@@ -75,8 +78,9 @@ export class Cluster {
       overlay && !caller.precedesRealWrites ? new WouldBeAdmission(server, overlay, grades.estimated) : undefined
     const store = overlay ? new ForecastStore({ server, overlay, admission, rules, ...grades }) : server
     const { id, interceptor } = known
-    const { discardsWrites: isDiscarded = false, program } = caller
-    this.store = interceptor ? intercepted({ cluster: id, store, isDiscarded, program }, interceptor) : store
+    const { discardsWrites: isDiscarded = false, program, author, release } = caller
+    this.destination = { cluster: id, store, isDiscarded, isDryRun: this.dryRun, program, author, release }
+    this.store = interceptor ? intercepted(this.destination, interceptor) : store
   }
 
   get id(): string {
@@ -177,6 +181,15 @@ export class Cluster {
       ...(this.dryRun ? {} : { precedesRealWrites: true, estimated: () => undefined, unknown: undefined }),
     }
     return new Cluster(this.api, this.login, this.known, caller, this.overlay?.fork() ?? new Overlay())
+  }
+
+  /** Says that the task wants an object to exist as `change` left it; or with no change, its release. */
+  declare(change?: Change): void {
+    if (this.caller.discardsWrites || (change && !change.after)) return
+    this.known.interceptor?.declare?.(
+      this.destination,
+      change?.after && { target: change.target, object: change.after },
+    )
   }
 
   noteConverged(changed: boolean): void {

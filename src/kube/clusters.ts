@@ -26,6 +26,8 @@ const LOOPBACK = /^(\w+:\/\/)?(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])(?=[:/]
 export class Clusters {
   private readonly proxiesOn = new Map<string, ProxyPool>()
   private readonly clusterIds = new Map<string, string>()
+  /** By cluster, each login that has been used there, in order of first use. */
+  private readonly logins = new Map<string, Map<string, [Login, Transport]>>()
   private readonly servers = new Map<string, ClusterKnowledge & { timeOuts: WeakMap<object, TimeOuts> }>()
 
   constructor(
@@ -64,6 +66,11 @@ export class Clusters {
     this.proxiesOn.set(host.key, proxies)
     const transport = proxies.transportFor(cli, identity, env, on)
     return this.clusterFor(new HostLogin(identity, cli, env, host), transport, checkMode, caller, task)
+  }
+
+  /** A cluster that tasks have used, with each of their logins. Only a run with an interceptor keeps those. */
+  reopen(id: string, checkMode: CheckMode, caller: Caller): Cluster[] {
+    return [...(this.logins.get(id)?.values() ?? [])].map(login => this.clusterFor(...login, checkMode, caller, {}))
   }
 
   /** Starts the proxy for the cluster that kubectl would use. */
@@ -110,6 +117,10 @@ export class Clusters {
       wasLastUnchanged: this.interceptor?.expectsNoChange ?? false,
     }
     this.servers.set(clusterId, known)
+    if (this.interceptor) {
+      const logins = this.logins.get(clusterId) ?? new Map<string, [Login, Transport]>()
+      this.logins.set(clusterId, logins.set(JSON.stringify([identity.user, identity.impersonate]), [login, transport]))
+    }
     const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()
     known.timeOuts.set(task, timeOuts)
     return new Cluster(

@@ -9,6 +9,10 @@ export function combineInterceptors(outer?: Interceptor, inner?: Interceptor): I
       outer.read?.(...seen)
       inner.read?.(...seen)
     },
+    declare(...declared) {
+      outer.declare?.(...declared)
+      inner.declare?.(...declared)
+    },
     coversProgram: env => Boolean(outer.coversProgram?.(env) || inner.coversProgram?.(env)),
     expectsNoChange: Boolean(outer.expectsNoChange || inner.expectsNoChange),
   }

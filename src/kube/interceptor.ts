@@ -3,6 +3,20 @@ import type { Store, Write } from './client/store.js'
 import { unlessForbidden } from './object/errors.js'
 import { targetOf, type Target } from './object/resource.js'
 
+/** The task behind a request, as an app's record knows it. */
+export interface Author {
+  /** Digests, any of which tells the task again after an edit. */
+  ids: string[]
+  host: string
+}
+
+/** The release that a request is made for. */
+export interface ReleaseName {
+  module: 'helm' | 'release'
+  namespace: string
+  name: string
+}
+
 /** The cluster that a request goes to. */
 export interface Destination {
   /** `Cluster.id` */
@@ -13,6 +27,11 @@ export interface Destination {
   isDiscarded: boolean
   /** Set if the request is that of the helm which one of our modules runs. */
   program?: 'helm' | undefined
+  /** The task is in check mode, or the write is discarded. */
+  isDryRun: boolean
+  /** Set in a run with an app, for the modules whose objects it records. */
+  author?: Author | undefined
+  release?: ReleaseName | undefined
 }
 
 export interface Attempt extends Destination {
@@ -27,6 +46,8 @@ export interface Interceptor {
   /** Passes a write on by `send`, as it is or altered, or refuses it by throwing. */
   write(attempt: Attempt, send: (write: Write) => Promise<JsonObject>): Promise<JsonObject>
   read?(target: Target, object: JsonObject | undefined, from: Destination): void
+  /** A task wants this object to exist, whether or not it took a write. With no object, it wants `from.release`. */
+  declare?(from: Destination, declared?: { target: Target; object: JsonObject }): void
   /** Whether a command or a plugin with this environment goes through the gateway outside check mode. Our helm does. */
   coversProgram?(env: NodeJS.ProcessEnv): boolean
   /** Most runs find nothing to do, so even the first object gets a dry run in place of a write that changes nothing. */

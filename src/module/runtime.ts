@@ -1,5 +1,6 @@
 import type { Cloud } from '../gcp/cloud.js'
 import type { ClusterPool } from '../kube/cluster-pool.js'
+import type { Caller, Cluster } from '../kube/cluster.js'
 import type { CheckMode, Clusters } from '../kube/clusters.js'
 import type { Guard } from '../kube/gateway/guard.js'
 import type { Session } from '../kube/gateway/session.js'
@@ -37,6 +38,9 @@ export interface Invocation extends FileSettings {
   env: NodeJS.ProcessEnv
   /** For a cluster module that acts from another host, whose environment `env` then is. */
   visit?: Visit | undefined
+  /** In place of the one that the arguments name. */
+  cluster?: Cluster
+  author?: Caller['author']
   progress?: (message: string) => void
   /** Calls with the same `task`, such as a loop's, do not repeat a request that timed out. */
   task?: object
@@ -144,6 +148,11 @@ export class ModuleRuntime {
     return (await this.guard).sessionFor(env, checkMode, cwd)
   }
 
+  /** A cluster that tasks have used, with each of their logins. */
+  async reopenCluster(id: string, checkMode: CheckMode, caller: Caller): Promise<Cluster[]> {
+    return (await this.loadClusters()).reopen(id, checkMode, caller)
+  }
+
   /** Whether the forecast has this pod, or an object that it may be named after. */
   async wouldMakePod(name: string): Promise<boolean> {
     return (await this.clusters)?.wouldBeNames().some(each => name.includes(each)) ?? false
@@ -248,9 +257,18 @@ export class ModuleRuntime {
         return (await this.cloud).open(connection, ctx, ctx.checkMode ? checking : undefined)
       },
       cluster: async (connection = {}) => {
+        if (invocation.cluster) return invocation.cluster
         if (ctx.checkMode) notes.grade ??= 'verified'
         if (checkMode === 'forecast' && this.fileForecast.isClusterInDoubt) estimated()
-        const caller = { signal, warn, estimated, unknown, progress: (message: string) => ctx.progress(message) }
+        const { author } = invocation
+        const caller = {
+          author,
+          signal,
+          warn,
+          estimated,
+          unknown,
+          progress: (message: string) => ctx.progress(message),
+        }
         const [clusters, task] = [await this.loadClusters(), invocation.task ?? ctx]
         return visit
           ? clusters.openOn(visit, connection, env, checkMode, caller, task)

@@ -35,6 +35,29 @@ export interface CustomStats {
   hosts: Map<string, Dict>
 }
 
+/** What an app has created, and its run neither declared nor read. */
+export type Leftover = {
+  cluster: string
+  /** `release` for a release. */
+  kind: string
+  group: string
+  namespace?: string | undefined
+  name: string
+  uid: string
+  /** `left` is what `--prune` would delete. `held` needs the user's decision, and `kept` does not. */
+  status: 'left' | 'pruned' | 'would_prune' | 'kept' | 'held' | 'failed'
+  reason?: string | undefined
+}
+
+export type Leftovers = {
+  app: string
+  objects: Leftover[]
+  /** Why none were looked for, in a cluster or in the whole run. */
+  withheld: string[]
+  /** How many `--adopt` took in, or would. */
+  adopted: number
+}
+
 export interface TaskReport {
   task: StartedTask
   host: string
@@ -70,7 +93,13 @@ export type RunEvent<Label = string> =
   /** What `--syntax-check` and the `--list-*` flags print. */
   | { event: 'listing'; lines: string[] }
   /** `forecasts` counts check-mode results by how sure they are. `stats` is there with `show_custom_stats`. */
-  | { event: 'recap'; hosts: Map<string, Tally>; forecasts: Map<string, number>; stats?: CustomStats }
+  | {
+      event: 'recap'
+      hosts: Map<string, Tally>
+      forecasts: Map<string, number>
+      stats?: CustomStats
+      leftovers?: Leftovers
+    }
 
 /** Receives events whose secrets are masked. */
 export type Listener = (event: RunEvent) => void

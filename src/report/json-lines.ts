@@ -21,6 +21,7 @@ function fieldsOf(event: RunEvent): JsonObject {
       hosts: Object.fromEntries(event.hosts),
       forecasts: Object.fromEntries(event.forecasts),
       ...(stats && { stats }),
+      ...(event.leftovers && { leftovers: event.leftovers }),
     }
   }
   if (event.event === 'play') return { name: event.name }

@@ -13,6 +13,7 @@ import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
 import { briefFailure } from './brief-failure.js'
 import { formatDiff } from './diff.js'
+import { formatLeftovers } from './leftovers.js'
 import { printable, type Colour, type Paint } from './paint.js'
 import { formatValues } from './result-format.js'
 import { pathOf, showOrigin } from './source-line.js'
@@ -117,6 +118,9 @@ function format(event: Exclude<RunEvent, { event: 'warning' }>, options: TextOpt
         ...formatForecasts(event.forecasts),
         '',
         ...formatStats(event.stats, options),
+        ...(event.leftovers
+          ? formatLeftovers(event.leftovers, banner(`LEFTOVERS [${event.leftovers.app}]`, options), options)
+          : []),
         ...(options.markers?.isDryRun ? [banner('DRY RUN', options)] : []),
       ]
     }

@@ -104,6 +104,14 @@ export const PLAY_FLAGS = {
   'list-tasks': { ...toggle, describe: 'List the tasks, and run nothing' },
   'list-tags': { ...toggle, describe: 'List the tags, and run nothing' },
   ...OWN_FLAGS,
+  app: { ...text, ...own, describe: 'NAMESPACE/NAME: record what the playbook creates, and list its leftovers' },
+  adopt: { ...toggle, ...own, describe: 'With --app, also record the existing objects that tasks declare' },
+  prune: {
+    ...text,
+    ...own,
+    requiresArg: false,
+    describe: 'With --app, delete the leftovers. --prune=PersistentVolumeClaim deletes claims too',
+  },
 } as const satisfies Flags
 
 const PLAYBOOK_DIR = {

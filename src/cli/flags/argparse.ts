@@ -127,6 +127,8 @@ function take(
     throw new UsageError(`Unknown argument: ${spelling}.${advice}`)
   }
   if (!flag.requiresArg) {
+    // An optional value must be attached, or it could not be told from an operand.
+    if (flag.type === 'string') return [name, attached ?? '']
     if (attached !== undefined) throw new UsageError(`${spelling} takes no value.`)
     return [name]
   }

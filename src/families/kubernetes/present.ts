@@ -51,6 +51,7 @@ export async function ensurePresent(
   requireNamespace(target)
   const write = isProject(target.resource) ? convergeProject : converge
   const change = options.unchanged ?? (await write(cluster, target, manifest, options))
+  if (options.unchanged && options.only !== 'update') cluster.declare(change)
   if (!change.after) {
     return cluster.warn(`resource '${named}' was not found, and with state: patched it is not created.`)
   }

@@ -68,6 +68,13 @@ export class Discovery {
     return [...core, ...resources]
   }
 
+  /** Each kind once, in its preferred version, and the API versions that do not answer. */
+  async preferred(api: Api): Promise<{ resources: Resource[]; broken: string[] }> {
+    const { resources, broken } = await resourcesOf(api, await fetchApiList(api))
+    const all = [...(await this.served(api, 'v1')), ...resources]
+    return { resources: uniqBy(all, ({ plural, group }) => `${plural}.${group}`), broken }
+  }
+
   forget(group: string): void {
     for (const apiVersion of this.versions.keys()) if (groupOf(apiVersion) === group) this.versions.delete(apiVersion)
   }

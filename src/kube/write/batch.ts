@@ -117,7 +117,9 @@ async function validate<Item>(
 
   const pending: Item[] = []
   // A write that changes nothing now may do so after an earlier one, as under a new mutating webhook.
-  for (const { item, change } of outcomes) if (change?.changed || (change?.answer && pending.length)) pending.push(item)
+  for (const { item, change } of outcomes)
+    if (change?.changed || (change?.answer && pending.length)) pending.push(item)
+    else if (change) cluster.declare(change)
   return { items: pending, cluster: cluster.withCache(reusableReads(snapshot, outcomes)) }
 }
 

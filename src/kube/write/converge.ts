@@ -49,7 +49,13 @@ export async function converge(
   manifest: JsonObject,
   options: ConvergeOptions,
 ): Promise<Change> {
-  const goal: Goal = { ...options, target, manifest: foldStringData(manifest) }
+  const change = await writeIfNeeded(cluster, { ...options, target, manifest: foldStringData(manifest) })
+  if (options.only !== 'update') cluster.declare(change)
+  return change
+}
+
+async function writeIfNeeded(cluster: Cluster, goal: Goal): Promise<Change> {
+  const { target } = goal
   if (goal.ignored?.length) {
     // A webhook may stamp every write, so only a dry run can show that there is no other reason for one.
     const { changed, before } = await write(cluster.asDryRun(), goal)

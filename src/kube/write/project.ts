@@ -33,7 +33,9 @@ export async function convergeProject(
   } catch (error) {
     if (live || !hasStatus(error, 403)) throw error
   }
-  if (live || options.only === 'update') return { target: project, changed: false, before: live, after: live }
+  const found = { target: project, changed: false, before: live, after: live }
+  if (options.only !== 'update') cluster.declare(found)
+  if (live || options.only === 'update') return found
 
   const request = { ...target, resource: await cluster.require(apiVersion, 'ProjectRequest') }
   const created = (after: JsonObject): Change => {

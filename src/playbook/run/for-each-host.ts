@@ -61,6 +61,7 @@ export async function runForHosts(
     const began = performance.now()
     const outcome = await runTask(call)
     await recordOutcome(call, outcome, (performance.now() - began) / 1000)
+    if (run.options.app) await run.options.app.taskEnded(task, host.name, outcome.result, outcome.inclusions)
     return [host, outcome]
   }
   const concurrency = await throttleOf(playRun, task, first)

@@ -8,7 +8,16 @@ import { scalarsIn } from '../../values/members.js'
 import { toText } from '../../values/text.js'
 import { Encrypted, Template, dictOf, isDict, type Dict, type Value } from '../../values/value.js'
 import { FatalError } from '../errors.js'
-import type { CustomStats, Emit, Listener, TaskDetails, TaskReport, RunEvent, StartedTask } from '../events.js'
+import type {
+  CustomStats,
+  Emit,
+  Leftovers,
+  Listener,
+  TaskDetails,
+  TaskReport,
+  RunEvent,
+  StartedTask,
+} from '../events.js'
 import { listed } from '../model.js'
 import type { Sources } from '../sources.js'
 
@@ -59,7 +68,11 @@ export function maskingEvents(listener: Listener, secrets: Secrets, sources: Sou
       case 'retry_file':
         return { ...event, path: secrets.mask(event.path) }
       case 'recap':
-        return { ...event, stats: event.stats && maskStats(event.stats, secrets) }
+        return {
+          ...event,
+          stats: event.stats && maskStats(event.stats, secrets),
+          leftovers: event.leftovers && maskLeftovers(event.leftovers, secrets),
+        }
       case 'play':
         return { ...event, name: secrets.mask(event.name) }
       case 'warning':
@@ -106,6 +119,18 @@ function withoutVariables(whole: Dict): Dict {
     )
   return result
 }
+
+const maskLeftovers = (leftovers: Leftovers, secrets: Secrets): Leftovers => ({
+  ...leftovers,
+  withheld: leftovers.withheld.map(reason => secrets.mask(reason)),
+  objects: leftovers.objects.map(each => ({
+    ...each,
+    cluster: secrets.mask(each.cluster),
+    namespace: each.namespace && secrets.mask(each.namespace),
+    name: secrets.mask(each.name),
+    reason: each.reason && secrets.mask(each.reason),
+  })),
+})
 
 const maskStats = ({ run, hosts }: CustomStats, secrets: Secrets): CustomStats => ({
   run: masked(run, secrets) as Dict,

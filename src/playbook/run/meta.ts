@@ -45,6 +45,7 @@ export async function runMeta(
   }
   if (chosen.length === 0 || verb === 'flush_handlers') return chosen
 
+  if (verb.startsWith('end_')) run.options.app?.endedEarly(verb)
   if (verb === 'end_play') playRun.isLastBatch = true
   if (verb === 'end_play' || verb === 'end_batch') playRun.batch.forEach(host => playRun.ended.add(host))
   if (verb === 'end_host') chosen.forEach(host => playRun.ended.add(host))

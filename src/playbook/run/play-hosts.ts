@@ -44,7 +44,10 @@ export async function matchedHosts(run: Run, play: Play, templar: Templar): Prom
   const allowed = new Set(limitedTo(run) ?? matched)
   const isOurs = shardMatcher(run.options.shard)
   // An unlisted localhost is no part of the inventory, and its plays prepare for the others.
-  return matched.filter(host => allowed.has(host) && (isOurs(host.name) || !run.inventory.hosts.has(host.name)))
+  const isIn = (host: InventoryHost): boolean =>
+    allowed.has(host) && (isOurs(host.name) || !run.inventory.hosts.has(host.name))
+  if (run.options.app) for (const host of matched) if (!isIn(host)) run.options.app.leftOut(host.name)
+  return matched.filter(isIn)
 }
 
 export async function inPlayOrder(hosts: InventoryHost[], play: Play, templar: Templar): Promise<InventoryHost[]> {

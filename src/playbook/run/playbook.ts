@@ -96,6 +96,7 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
     await leaveJobs(run)
   }
 
+  const leftovers = await run.options.app?.finish(run, playbooks.flat(), status)
   const counted = [...run.hosts.values()].filter(host => Object.values(host.tally).some(Boolean))
   const stats = run.options.settings.config.get('SHOW_CUSTOM_STATS') ? run.stats : undefined
   run.emit({
@@ -103,10 +104,15 @@ async function runAll(run: Run, playbooks: Play[][]): Promise<number> {
     hosts: new Map(counted.map(host => [host.name, host.tally])),
     forecasts: run.forecasts,
     stats,
+    leftovers,
   })
   if (signal.aborted) return EXIT.interrupted
   if (status) return status
+  if (leftovers?.objects.some(each => each.status === 'failed')) return EXIT.failed
   if (run.startAtTask !== undefined)
     throw new InputError(`No task is named '${run.startAtTask}'. --start-at-task cannot see inside dynamic includes.`)
-  return detailedExitcode && (run.hasDrift || counted.some(host => host.tally.changed)) ? EXIT.changed : EXIT.ok
+  const hasLeftovers = leftovers?.objects.some(each => each.status !== 'kept')
+  return detailedExitcode && (run.hasDrift || hasLeftovers || counted.some(host => host.tally.changed))
+    ? EXIT.changed
+    : EXIT.ok
 }

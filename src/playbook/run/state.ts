@@ -1,10 +1,10 @@
 import type { Doubts } from '../../machine/doubts.js'
-import type { ModuleRuntime } from '../../module/runtime.js'
+import type { Invocation, ModuleRuntime } from '../../module/runtime.js'
 import type { Installs } from '../../python/install.js'
 import type { Workers } from '../../python/workers.js'
 import type { Agents } from '../../remote/agents.js'
 import type { Dict } from '../../values/value.js'
-import type { CustomStats, Emit, Tally } from '../events.js'
+import type { CustomStats, Emit, Leftovers, StartedTask, Tally } from '../events.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
 import type { Collections } from '../load/collections.js'
 import type { Play, Role, Step, Task } from '../model.js'
@@ -17,6 +17,20 @@ import type { FactCache } from '../variables/fact-cache.js'
 import type { InventoryVars } from '../variables/inventory-vars.js'
 import type { Login } from '../variables/login.js'
 import type { Slots } from './slots.js'
+
+/** What the executor tells the record of an app, which must know whether the run was whole. */
+export interface AppHooks {
+  authorOf(task: StartedTask, host: string): Invocation['author']
+  /** A module has failed, whatever `failed_when` or `until` makes of that. */
+  moduleFailed(task: StartedTask, host: string): void
+  /** What it throws ends the run. */
+  taskEnded(task: Task, host: string, result: Dict, inclusions?: { target: string; steps: Step[] }[]): Promise<void>
+  endedEarly(verb: string): void
+  /** By `--limit` or `--shard`. */
+  leftOut(host: string): void
+  /** After the last play. It may prune. */
+  finish(run: Run, plays: Play[], status: number): Promise<Leftovers>
+}
 
 /** The command's flags, with the settings filled in where a flag was not given. */
 export interface RunOptions {
@@ -57,6 +71,7 @@ export interface RunOptions {
   settings: Settings
   env: NodeJS.ProcessEnv
   signal: AbortSignal
+  app?: AppHooks
   /** Asks the user. Gives undefined where there is no terminal, unless `fromPipe` lets piped input answer. */
   ask: (
     prompt: string,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { Listener, RunEvent, StartedTask } from '../../playbook/events.js'
 import type { Location } from '../../values/input-error.js'
 import { writeJsonValue } from '../../values/json-writer.js'
+import { fromJson } from '../../values/json.js'
 import { dictOf, type Dict } from '../../values/value.js'
 import { pathOf } from '../source-line.js'
 import { includeResult, resultFor } from './results.js'
@@ -59,7 +60,7 @@ export function jsonCallback(out: (text: string) => void, indent: number): Liste
   }
 }
 
-function documentOf(plays: PlayEntry[], { hosts, stats }: Extract<RunEvent, { event: 'recap' }>): Dict {
+function documentOf(plays: PlayEntry[], { hosts, stats, leftovers }: Extract<RunEvent, { event: 'recap' }>): Dict {
   const heading = ({ name, id, location, start, end }: Timed): Dict =>
     dictOf({ name, id, path: pathOf(location), duration: dictOf({ start, end }) })
   const taskOf = (task: TaskEntry): Dict =>
@@ -69,5 +70,6 @@ function documentOf(plays: PlayEntry[], { hosts, stats }: Extract<RunEvent, { ev
     stats: new Map(Array.from(hosts, ([host, { failed, ...tally }]) => [host, dictOf({ ...tally, failures: failed })])),
     custom_stats: stats?.hosts ?? new Map(),
     global_custom_stats: stats?.run ?? new Map(),
+    leftovers: leftovers && fromJson(leftovers),
   })
 }

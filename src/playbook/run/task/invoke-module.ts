@@ -26,6 +26,7 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
     diffMode: await isTaskDiffed(call),
     signal: call.signal,
     runJob,
+    author: run.options.app?.authorOf(call.started, host.name),
     // A task with retries must repeat a request that timed out.
     task: task.keywords.has('until') || task.keywords.has('retries') ? undefined : call.started,
     visit: call.visit,
@@ -43,6 +44,7 @@ export async function invokeModule(call: TaskCall, name: string, args: Dict, run
       if (!call.isCensored) run.emit({ event: 'progress', task: call.started, host: host.name, message })
     },
   })
+  if (result.failed) run.options.app?.moduleFailed(call.started, host.name)
   return fromJson(result) as Dict
 }
 
