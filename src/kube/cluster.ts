@@ -61,6 +61,7 @@ type Sought = Pick<Target, 'name' | 'namespace'>
 export class Cluster {
   readonly api: Api
   readonly store: Store
+  readonly destination: Destination
   private readonly destination: Destination
 
   constructor(

@@ -1,3 +1,4 @@
+import type { Identity } from './login/identity.js'
 import type { JsonObject } from '../values/json.js'
 import type { Store, Write } from './client/store.js'
 import { unlessForbidden } from './object/errors.js'
@@ -23,6 +24,13 @@ export interface Destination {
   cluster: string
   /** Reads past the interceptor. */
   store: Store
+  /** The objects as the server has them, whatever the forecast holds. */
+  server: Store
+  /** A store whose writes the server judges, and nothing keeps. */
+  dryRuns(): Store
+  identity: Identity
+  /** Its writes are not stored: they go to a forecast, or are discarded. */
+  isDryRun: boolean
   /** The write is only a question: neither the cluster nor the forecast will keep it. */
   isDiscarded: boolean
   /** Set if the request is that of the helm which one of our modules runs. */

@@ -1,3 +1,4 @@
+import type { Unknowns } from '../values/unknowns.js'
 import path from 'node:path'
 import { scalarsIn } from '../values/members.js'
 
@@ -30,7 +31,10 @@ export class Doubts {
   private readonly missingFiles = new Set<string>()
 
   /** `changesNothing` means that the playbook declares the task to change nothing. */
-  constructor(readonly changesNothing = false) {}
+  constructor(
+ readonly changesNothing = false,
+ /** Only for a saved plan. */
+ readonly unknowns?: Unknowns) {}
 
   get grade(): Doubt | undefined {
     return worstOf([this.ofInputs, ...this.ofPaths.values()])
@@ -38,7 +42,7 @@ export class Doubts {
 
   /** Whether a task that reads its result has anything to inherit. */
   get isEmpty(): boolean {
-    return !this.grade && !this.ofResult && this.allocated.size === 0
+    return !this.grade && !this.ofResult && this.allocated.size === 0 && (this.unknowns?.isEmpty ?? true)
   }
 
   /** The doubt about what the task writes to `file`. Doubts about the old file and its folders do not count. */
@@ -88,6 +92,8 @@ export class Doubts {
     this.noteAnswer(other.wasSkipped ? 'unknown' : worstOf([other.ofResult, other.ofAnswers]))
     for (const text of other.allocated) this.allocated.add(text)
     this.hasUnknownInput ||= other.hasUnknownInput
+    if (other.unknowns) this.unknowns?.inherit(other.unknowns)
+    if (this.unknowns && (this.hasUnknownInput || this.ofAnswers === 'unknown')) this.unknowns.hasBlanks = true
   }
 
   /** Whether these doubts may be the cause of a failure, so that the real run would succeed. */

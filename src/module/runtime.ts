@@ -171,7 +171,7 @@ export class ModuleRuntime {
   }
 
   /** On demand: a play that touches no cluster does not pay for the client. */
-  private loadClusters(): Promise<Clusters> {
+  loadClusters(): Promise<Clusters> {
     return (this.clusters ??= Promise.all([import('../kube/clusters.js'), import('../kube/cluster-pool.js')]).then(
       ([{ Clusters }, { ClusterPool }]) => {
         const { pool = (this.ownPool = new ClusterPool(this.programFolders)), interceptor } = this.shared

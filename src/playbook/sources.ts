@@ -31,6 +31,8 @@ export class Sources {
     onRepeatedKey: (key, location) => this.onRepeatedKey?.(key, location),
   }
   onRepeatedKey: Trust['onRepeatedKey']
+  /** Is told of each file that comes with the playbook, as it is read. */
+  onRead?: (file: string, content: Buffer) => void
 
   constructor(
     private readonly vaultSecrets: VaultSecret[],
@@ -43,6 +45,7 @@ export class Sources {
 
   /** A file's bytes, decrypted if they are a vault. */
   readonly decrypt = (content: Buffer, file: string): Buffer => {
+    this.onRead?.(file, content)
     if (!isVault(content.toString('utf8', 0, 64))) return content
     this.vaults.add(path.resolve(file))
     return this.open(content.toString(), { file, text: '', offset: 0 })

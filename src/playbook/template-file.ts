@@ -46,6 +46,7 @@ export async function renderTemplateFile(
     template_mtime: localTime(mtimeMs),
     template_run_date: localTime(Date.now()),
   })
+  engine.host.unknowns?.add([own.get('template_mtime'), own.get('template_run_date')])
   const folder = path.dirname(file)
   const searched = foldersFor([...context.searchPath(), context.cwd], 'templates')
   // Ansible's lookup looks beside the template first, and its action last.

@@ -1,3 +1,4 @@
+import type { Unknowns } from '../values/unknowns.js'
 import type { Location } from '../values/input-error.js'
 import { Opaque, type Dict, type Lazy, type Value, type Template } from '../values/value.js'
 import type { Awaitable } from './awaitable.js'
@@ -49,6 +50,8 @@ export interface Host {
   /** Whether a template was written in a vault. What it gives is rendered whole, and handed to `markSecret`. */
   isVaulted?(template: Template): boolean
   markSecret?(value: Value): void
+  /** In the forecast for a saved plan: collects the results that will be others in the real run. */
+  unknowns?: Unknowns | undefined
   /** Without `legacy`: the latest texts that ansible-core 2.17 might have read back, each with its template. */
   printedTexts?: Map<string, string>
 }

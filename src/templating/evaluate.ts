@@ -1,3 +1,4 @@
+import { noteMember } from './forecast/unknown-results.js'
 import { InputError } from '../values/input-error.js'
 import { checkSize } from '../values/limits.js'
 import { bounded, isContainer, isPlain } from '../values/size.js'
@@ -63,13 +64,17 @@ type Operation = Exclude<Expression, { type: 'constant' | 'name' | 'attribute' |
 function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable<Value> {
   const of = (inner: Expression): Awaitable<Value> => reach(inner, scope, rendering)
   const whole = (inner: Expression): Awaitable<Value> => evaluate(inner, scope, rendering)
+  const from = (inputs: Value[], result: Value): Value => {
+    rendering.templar.host.unknowns?.derive(inputs, result)
+    return result
+  }
   switch (node.type) {
     case 'list':
       return after(mapInOrder(node.items, of), bounded)
     case 'tuple':
       return after(mapInOrder(node.items, of), items => bounded(tuple(items)))
     case 'concat':
-      return after(mapInOrder(node.items, whole), concatenate)
+      return after(mapInOrder(node.items, whole), items => from(items, concatenate(items)))
     case 'dict': {
       const entries = mapInOrder(node.entries, ([key, value]) =>
         after(after(of(key), toKey), name => after(of(value), item => [name, item] as const)),
@@ -80,7 +85,7 @@ function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable
       return after(of(node.object), object =>
         after(
           mapInOrder(node.bounds, bound => (bound ? of(bound) : null)),
-          bounds => slice(object, bounds),
+          bounds => from([object], slice(object, bounds)),
         ),
       )
     case 'not':
@@ -97,7 +102,7 @@ function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable
       return after(of(node.left), left => (truthy(left) === (node.type === 'and') ? of(node.right) : left))
     case 'arithmetic': {
       const side = node.operator === '+' ? of : whole
-      return after(side(node.left), left => after(side(node.right), right => calculate(node.operator, left, right)))
+      return after(side(node.left), left => after(side(node.right), right => from([left, right], calculate(node.operator, left, right))))
     }
     case 'compare': {
       const holdsFrom = (left: Value, position: number): Awaitable<boolean> => {
@@ -134,6 +139,8 @@ function reachMember(node: Member, scope: Scope, rendering: Rendering): Awaitabl
   return after(reach(node.object, scope, rendering), object =>
     after(node.type === 'attribute' ? node.name : evaluate(node.key, scope, rendering), key => {
       const member = pick(object, key)
+      const { unknowns } = rendering.templar.host
+      if (unknowns) noteMember(unknowns, object, key, member)
       // A list's methods compare its items.
       if (member instanceof Callable && Array.isArray(object))
         return after(renderTo(Infinity, object, rendering.templar), whole => pick(whole, key))

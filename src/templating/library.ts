@@ -1,3 +1,4 @@
+import { noteCall } from './forecast/unknown-results.js'
 import { InputError, messageOf } from '../values/input-error.js'
 import { LimitError, asLimitError, checkSize } from '../values/limits.js'
 import { isPlain } from '../values/size.js'
@@ -74,9 +75,11 @@ function invokeReady(callable: Callable, label: string, call: Call): Awaitable<V
     if (missing) return missing
   }
   try {
-    const result = after(callable.call(call), given =>
-      isLazy(given) ? call.engine.member(given) : withinLimits(given),
-    )
+    const result = after(callable.call(call), given => {
+      const { unknowns } = call.engine.host
+      if (unknowns) noteCall(unknowns, callable, label, call, given)
+      return isLazy(given) ? call.engine.member(given) : withinLimits(given)
+    })
     return result instanceof Promise ? result.catch((error: unknown) => afterFailure(error, label, call)) : result
   } catch (error) {
     return afterFailure(error, label, call)

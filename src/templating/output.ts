@@ -36,7 +36,13 @@ export class Output {
       return text
     }
     const texts = mapInOrder(this.pieces, piece => after(renderTo(Infinity, piece, engine), print))
-    return after(texts, printed => printed.join(''))
+    return after(texts, printed => {
+      const { unknowns } = engine.host
+      if (unknowns?.hasBlanks)
+        for (const line of printed.map(text => text || '\0').join('').split('\n'))
+          if (line.includes('\0')) unknowns.addLine(line.replaceAll('\0', ''))
+      return printed.join('')
+    })
   }
 }
 

@@ -115,7 +115,8 @@ function preconditionOf({ body }: Write): JsonObject | undefined {
   return isObject(preconditions) ? preconditions : undefined
 }
 
-function withPrecondition(write: Write, live: JsonObject): Write {
+/** The write, unless it has a precondition already, on condition that the object is still `live`. */
+export function withPrecondition(write: Write, live: JsonObject): Write {
   const version = versionOf(live)
   if (!version || write.verb === 'create' || preconditionOf(write)) return write
   if (write.verb === 'delete') return { ...write, body: { ...write.body, preconditions: { uid: uidOf(live) } } }

@@ -14,6 +14,8 @@ export interface Plan {
   created: string
   /** From the first playbook's folder. */
   playbooks: string[]
+  /** Where that folder was. */
+  folder: string
   /** Keeps one plan's digests from being compared with another's. */
   salt: string
   /** For a plan with no cluster. Otherwise each cluster has them, under its own key. */
@@ -93,6 +95,8 @@ export type Pattern = Json
 export interface PlannedRelease {
   namespace: string
   name: string
+  /** Of its namespace and name, which may be masked. */
+  digest?: string
   action: 'install' | 'upgrade' | 'rollback' | 'uninstall'
   /** As in `shop-1.2.0`. */
   chart?: string
@@ -108,5 +112,7 @@ export interface PlannedTask {
   /** `unknown` if check mode could not run it. */
   outcome: 'changed' | 'unknown'
   /** Why the plan cannot limit it. `local` is a module of ours that acts outside a cluster, as `copy` does. */
-  unlimited: 'command' | 'remote host' | 'foreign module' | 'local'
+  unlimited: 'command' | 'remote host' | 'foreign module' | 'local' | 'unknown input'
+  /** For `unknown input`, whose writes the forecast could not learn: where it is written. */
+  at?: string
 }

@@ -40,6 +40,8 @@ export const password: Lookup = async (terms, given, context, engine) => {
       ? await engine.apply('filter', 'password_hash', [plain, encrypt], dictOf({ salt, ident }))
       : null
     if (hash) context.markSecret(toText(hash))
+    if (file === '/dev/null' || context.unstoredPasswords.has(file))
+      engine.host.unknowns?.add([checked.seed ? null : plain, hash])
     passwords.push(hash ?? plain)
   }
   return passwords

@@ -53,6 +53,7 @@ async function loadAndRun(run: Run): Promise<number> {
   const { options } = run
   if (run.inventory.hosts.size && limitedTo(run)?.length === 0)
     throw new InputError(`--limit ${options.limit} leaves no hosts to target. --list-hosts shows those of each play.`)
+  await options.supervisor?.begin(run)
   const problems = new Problems()
   const playbooks: [string, Play[]][] = []
   for (const file of options.playbooks)

@@ -1,3 +1,4 @@
+import type { Unknowns } from '../../values/unknowns.js'
 import type { Doubts } from '../../machine/doubts.js'
 import type { Invocation, ModuleRuntime } from '../../module/runtime.js'
 import type { Installs } from '../../python/install.js'
@@ -77,6 +78,28 @@ export interface RunOptions {
     prompt: string,
     how: { hidden: boolean; fromPipe?: boolean; signal: AbortSignal },
   ) => Promise<string | undefined>
+}
+
+/** What records a saved plan, or holds a run to one. */
+export interface Supervisor {
+  /** While a plan is recorded: the run's values that cannot be known. */
+  readonly unknowns?: Unknowns
+  /** The run is to end, so no task is tried again, and no failure is excused. */
+  readonly refusal?: Error | undefined
+  /** Before any playbook is read. It may refuse the run by throwing. */
+  begin(run: Run): void | Promise<void>
+  /** A task is about to be called, for one host and one item. Gives what to call when that has ended. */
+  enter(call: SupervisedCall): (result: Dict, hidesDiff: boolean) => void
+}
+
+export interface SupervisedCall {
+  readonly task: Task
+  readonly started: StartedTask
+  readonly host: HostState
+  readonly isCensored: boolean
+  readonly doubts?: Doubts
+  /** Set if it runs on another host. */
+  readonly target?: object | undefined
 }
 
 /** What lasts from the first play to the recap. */

@@ -1,3 +1,4 @@
+import { Unknowns } from '../../../values/unknowns.js'
 import { Doubts, TARGETS } from '../../../machine/doubts.js'
 import { expandPath } from '../../../machine/files/expand-path.js'
 import { isFar } from '../../../remote/target.js'
@@ -10,7 +11,7 @@ import { lineage, listed, writtenArguments } from '../../model.js'
 import { withDoubts } from '../../variables/track-doubts.js'
 import { boolKeyword } from '../keywords.js'
 import { findTarget } from '../remote/target.js'
-import { stateOf } from '../state.js'
+import { stateOf, type Run } from '../state.js'
 import { targetTemplar } from './delegate.js'
 import { hostFor, lookupContextOf, writtenCheckMode } from './lookup-context.js'
 import { hasFailed, isSet, isUnreachable, type Outcome } from './outcome.js'
@@ -18,6 +19,9 @@ import type { TaskCall } from './task-call.js'
 
 const READERS = /(^|\.)(stat|slurp|find|getent|setup|wait_for\w*|verify_\w+|k8s_log|\w+_(info|facts))$/
 const CLUSTER_WRITERS = /(^|\.)(k8s\w*|oc_\w+|openshift_\w+|helm|release|blueprint)$/
+
+const unknownsOf = ({ options: { supervisor } }: Run): Unknowns | undefined =>
+  supervisor?.unknowns && new Unknowns(supervisor.unknowns)
 
 /** Resolves `check_mode` before the rest of the task is rendered, since its lookups depend on it. */
 export async function decideCheckMode(call: TaskCall): Promise<void> {
@@ -35,7 +39,7 @@ export async function decideCheckMode(call: TaskCall): Promise<void> {
       () => undefined,
     ))
   const isForecast = playRun.isChecked && run.options.forecast && isChecked !== false
-  const doubts = isForecast ? new Doubts(task.keywords.get('changed_when') === false) : undefined
+  const doubts = isForecast ? new Doubts(task.keywords.get('changed_when') === false, unknownsOf(run)) : undefined
   if (call.doubts) doubts?.inherit(call.doubts)
   for (const origin of origins) doubts?.inherit(origin.doubts)
   // The items were then found on the disk, without the forecast.
@@ -113,7 +117,7 @@ export function propagateDoubts(
   calls: TaskCall[],
   { facts = [], result }: Outcome,
 ): void {
-  const all = new Doubts()
+  const all = new Doubts(false, unknownsOf(run))
   for (const { doubts } of calls) if (doubts) all.inherit(doubts)
   const names = [
     task.keywords.get('register'),

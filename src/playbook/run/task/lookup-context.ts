@@ -111,6 +111,7 @@ export function hostFor({ run }: PlayRun, context: LookupContext): Host {
     load: name => templateLoader(context)(name),
     warn: message => run.emit({ event: 'warning', message: context.isCensored() ? CENSORED_WARNING : message }),
     isVaulted: run.sources.isVaulted,
+    unknowns: run.options.supervisor && (context.files.doubts.unknowns ?? run.options.supervisor.unknowns),
     markSecret: value => learnValues(run.modules.secrets, value),
   }
 }

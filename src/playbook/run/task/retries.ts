@@ -23,7 +23,7 @@ async function runUntilDone(call: TaskCall, args: Dict): Promise<Outcome> {
   for (let attempts = 1; ; attempts++) {
     const outcome = await dispatch(call, args)
     const { result } = outcome
-    if (isUnreachable(result)) return outcome
+    if (isUnreachable(result) || run.options.supervisor?.refusal) return outcome
     if (retries > 0) result.set('attempts', attempts)
     const templar = templarWithResult(call, result)
     if (!result.has('skipped')) await applyConditions(task, outcome, templar)

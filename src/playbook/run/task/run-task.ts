@@ -1,3 +1,4 @@
+import type { Supervisor } from '../state.js'
 import { InputError } from '../../../values/input-error.js'
 import { toText } from '../../../values/text.js'
 import { UndefinedError, dictOf, isDict, type Dict } from '../../../values/value.js'
@@ -50,7 +51,21 @@ async function runItems(call: TaskCall, runItem: (itemCall: TaskCall) => Promise
   }
 }
 
-async function runOnce(call: TaskCall): Promise<Outcome> {
+function runOnce(call: TaskCall): Promise<Outcome> {
+  const { supervisor } = call.run.options
+  return supervisor ? runSupervised(call, supervisor) : runUnlessSkipped(call)
+}
+
+async function runSupervised(call: TaskCall, supervisor: Supervisor): Promise<Outcome> {
+  const leave = supervisor.enter(call)
+  const outcome = await runUnlessSkipped(call)
+  leave(outcome.result, (await boolKeyword(call.task, 'diff', call.templar).catch(() => false)) === false)
+  if (!supervisor.refusal) return outcome
+  call.host.course.rescues = []
+  return { ...failedOutcome(supervisor.refusal), isCensored: call.isCensored, isIgnored: false }
+}
+
+async function runUnlessSkipped(call: TaskCall): Promise<Outcome> {
   call.isCensored = await isCensored(call)
   try {
     // `when` may read the delegate's variables, and may also guard a `delegate_to` that cannot be rendered.

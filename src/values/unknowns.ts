@@ -1,0 +1,107 @@
+import { DateTime } from './datetime.js'
+import { membersOf } from './members.js'
+import { toText } from './text.js'
+import { Float, Undefined, isDict, type Value } from './value.js'
+
+export type Span = [start: number, end: number]
+
+/** A shorter text is too likely to turn up by chance, so it counts only in the tasks that it reaches. */
+const DISTINCTIVE = 5
+/** A shorter one counts only as a word of its own, or as a number of its own. */
+const UNMISTAKABLE = 8
+
+/** The texts that will be others in the real run, such as random strings and times, and what is computed from them. */
+export class Unknowns {
+  /** It has read a result that check mode left empty, so whatever is blank may be anything. */
+  hasBlanks = false
+  private readonly short = new Set<string>()
+  private readonly long: Map<string, Set<string>>
+  private readonly everywhere: Set<string>
+
+  /** One task's, which shares the run's distinctive texts. */
+  constructor(run?: Unknowns) {
+    this.long = run?.long ?? new Map<string, Set<string>>()
+    this.everywhere = run?.everywhere ?? this.short
+  }
+
+  get isEmpty(): boolean {
+    return this.short.size === 0 && !this.hasBlanks
+  }
+
+  add(value: unknown): void {
+    for (const text of textsIn(value)) {
+      const start = text.slice(0, DISTINCTIVE)
+      if (text.length >= DISTINCTIVE) this.long.set(start, (this.long.get(start) ?? new Set<string>()).add(text))
+      else if (text) this.short.add(text)
+    }
+  }
+
+  inherit(other: Unknowns): void {
+    for (const text of other.short) this.short.add(text)
+    this.hasBlanks ||= other.hasBlanks
+  }
+
+  /** Where they are in a text, in order. Those that touch count as one. */
+  find(text: string): Span[] {
+    const spans: Span[] = []
+    const short = [...this.short, ...this.everywhere]
+    for (let at = 0; at < text.length && (this.long.size || short.length); at++) {
+      const long = this.long.get(text.slice(at, at + DISTINCTIVE))
+      for (const each of long ? [...long, ...short] : short) {
+        const [last, end] = [spans.at(-1), at + each.length]
+        if (!text.startsWith(each, at) || (each.length < UNMISTAKABLE && !standsAlone(text, at, end))) continue
+        if (last && at <= last[1]) last[1] = Math.max(last[1], end)
+        else spans.push([at, end])
+      }
+    }
+    return spans
+  }
+
+  isBlank(value: unknown): boolean {
+    if (!this.hasBlanks) return false
+    if (value instanceof Undefined) return true
+    return value === '' || value === null || (Array.isArray(value) && value.length === 0)
+  }
+
+  isIn(value: unknown): boolean {
+    return this.isBlank(value) || textsIn(value).some(text => this.find(text).length > 0)
+  }
+
+  /** Notes what a function made of `inputs`. What it only handed on stays as known as it was. */
+  derive(inputs: Value[], result: Value): void {
+    const texts = textsIn(inputs)
+    const found = texts.flatMap(text => this.find(text).map(span => text.slice(...span)))
+    if (found.length === 0 && !inputs.some(each => this.isBlank(each))) return
+    if (typeof result === 'string' && found.length && found.every(each => this.holds(result, each))) return
+    const picks = Array.isArray(result) || isDict(result) || isDict(inputs[0] ?? null)
+    const known = picks ? texts.map(text => partsAround(text, this.find(text)).join('\0')).join('\0') : ''
+    this.add(textsIn(result).filter(text => !known.includes(text) && !(picks && this.find(text).length)))
+  }
+
+  /** Notes a line into which a blank was printed: both the line, and the value that YAML would read from it. */
+  addLine(line: string): void {
+    this.add([line.trim(), line.replace(/^\s*(- +)?([^\s:]+:(\s+|$))?["']?|["']?,?\s*$/g, '')])
+  }
+
+  private holds(text: string, unknown: string): boolean {
+    return this.find(text).some(span => text.slice(...span).includes(unknown))
+  }
+}
+
+/** The text before, between and after the spans. */
+export const partsAround = (text: string, spans: Span[]): string[] => [
+  ...spans.map(([start], n) => text.slice(spans[n - 1]?.[1] ?? 0, start)),
+  text.slice(spans.at(-1)?.[1] ?? 0),
+]
+
+function standsAlone(text: string, start: number, end: number): boolean {
+  if (end - start >= DISTINCTIVE && !/^\d+$/.test(text.slice(start, end))) return true
+  const neighbour = /^\d+$/.test(text.slice(start, end)) ? /\d/ : /[a-z\d]/i
+  return !neighbour.test(text.charAt(start - 1)) && !neighbour.test(text.charAt(end))
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint') return [String(value)]
+  if (value instanceof Float || value instanceof DateTime) return [toText(value)]
+  return membersOf(value).flatMap(([, member]) => textsIn(member))
+}
