@@ -62,7 +62,6 @@ export class Cluster {
   readonly api: Api
   readonly store: Store
   readonly destination: Destination
-  private readonly destination: Destination
 
   constructor(
     api: Api,
@@ -80,7 +79,9 @@ export class Cluster {
     const store = overlay ? new ForecastStore({ server, overlay, admission, rules, ...grades }) : server
     const { id, interceptor } = known
     const { discardsWrites: isDiscarded = false, program, author, release } = caller
-    this.destination = { cluster: id, store, isDiscarded, isDryRun: this.dryRun, program, author, release }
+    const stores = { store, server, dryRuns: (): Store => this.asDryRun().destination.store }
+    const origin = { identity: login.identity, program, author, release }
+    this.destination = { cluster: id, ...stores, ...origin, isDiscarded, isDryRun: this.dryRun }
     this.store = interceptor ? intercepted(this.destination, interceptor) : store
   }
 

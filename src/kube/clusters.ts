@@ -25,7 +25,7 @@ const LOOPBACK = /^(\w+:\/\/)?(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])(?=[:/]
 /** The clusters of one run, and what it knows of each. */
 export class Clusters {
   /** By `Cluster.id`: how this machine first reached each. */
-  readonly logins = new Map<string, { connection: Connection; env: NodeJS.ProcessEnv }>()
+  readonly connections = new Map<string, { connection: Connection; env: NodeJS.ProcessEnv }>()
   private readonly proxiesOn = new Map<string, ProxyPool>()
   private readonly clusterIds = new Map<string, string>()
   /** By cluster, each login that has been used there, in order of first use. */
@@ -49,7 +49,7 @@ export class Clusters {
   ): Cluster {
     const identity = this.identified(resolveIdentity(connection, env))
     const { clusterId = identity.server } = identity
-    if (!this.logins.has(clusterId)) this.logins.set(clusterId, { connection, env })
+    if (!this.connections.has(clusterId)) this.connections.set(clusterId, { connection, env })
     const cli = this.pool.cliOn(env.PATH ?? '')
     const transport = this.pool.proxies.transportFor(cli, identity, env)
     return this.clusterFor(new Login(identity, cli, env), transport, checkMode, caller, task)

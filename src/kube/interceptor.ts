@@ -29,8 +29,6 @@ export interface Destination {
   /** A store whose writes the server judges, and nothing keeps. */
   dryRuns(): Store
   identity: Identity
-  /** Its writes are not stored: they go to a forecast, or are discarded. */
-  isDryRun: boolean
   /** The write is only a question: neither the cluster nor the forecast will keep it. */
   isDiscarded: boolean
   /** Set if the request is that of the helm which one of our modules runs. */

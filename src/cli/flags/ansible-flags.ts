@@ -104,6 +104,8 @@ export const PLAY_FLAGS = {
   'list-tasks': { ...toggle, describe: 'List the tasks, and run nothing' },
   'list-tags': { ...toggle, describe: 'List the tags, and run nothing' },
   ...OWN_FLAGS,
+  'save-plan': { ...text, ...own, describe: 'With --check, save what would change in this file' },
+  plan: { ...text, ...own, describe: 'Make no change to a cluster that this saved plan does not have' },
   app: { ...text, ...own, describe: 'NAMESPACE/NAME: record what the playbook creates, and list its leftovers' },
   adopt: { ...toggle, ...own, describe: 'With --app, also record the existing objects that tasks declare' },
   prune: {

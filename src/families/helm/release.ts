@@ -1,3 +1,4 @@
+import { noteVaryingValues } from '../chart/varying-values.js'
 import once from 'lodash/once.js'
 import type { Cluster } from '../../kube/cluster.js'
 import type { Change } from '../../kube/object/change.js'
@@ -121,6 +122,9 @@ export class HelmRelease {
       trueup: { revision: version, isUpgrade: current !== undefined, digest },
       info: { ...objectAt(planned, 'info'), status: 'deployed' },
     }
+    await noteVaryingValues(ctx, { content, values: given, documents: allOf(planned) }, async values =>
+      allOf((await previewRevision(commands, cluster, values, ctx)) ?? {}),
+    )
     const written = await forecast.deploy(next, current !== undefined)
     const sources = written.map(each => each.source)
     gradeRandomness(cluster, content ?? [], merged, sources)

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto'
 import fs from 'node:fs'
-import { InputError, messageOf } from '../../values/input-error.js'
+import path from 'node:path'
+import { InputError, reasonOf } from '../../values/input-error.js'
 import { writeJsonValue } from '../../values/json-writer.js'
 import {
   canonicalJson,
@@ -17,6 +18,19 @@ const AGAIN = 'Make a new one with --check --save-plan.'
 
 const checksumOf = (plan: JsonObject): string => createHash('sha256').update(canonicalJson(plan)).digest('hex')
 
+/** Removes an older plan. Any other file is refused, and so is a folder that cannot be written. */
+export function makeWayForPlan(file: string): void {
+  try {
+    fs.accessSync(path.dirname(file), fs.constants.W_OK)
+    const stats = fs.statSync(file, { throwIfNoEntry: false })
+    if (!file || (stats && (!stats.isFile() || (stats.size > 0 && !fs.readFileSync(file).includes(`"${PLAN_FORMAT}"`)))))
+      throw new Error('something else than a plan is there. Choose another name, or remove it')
+    fs.rmSync(file, { force: true })
+  } catch (error) {
+    throw new InputError(`The plan cannot be saved as ${file}: ${reasonOf(error)}.`)
+  }
+}
+
 /** The file appears whole, or not at all. */
 export function writePlan(file: string, plan: Plan): void {
   const content = parseJson(stringifyJson(plan as unknown as Json)) as JsonObject
@@ -30,7 +44,7 @@ export function writePlan(file: string, plan: Plan): void {
     fs.renameSync(draft, file)
   } catch (error) {
     fs.rmSync(draft, { force: true })
-    throw new InputError(`The plan cannot be saved as ${file}: ${messageOf(error)}`)
+    throw new InputError(`The plan cannot be saved as ${file}: ${reasonOf(error)}.`)
   }
 }
 
@@ -50,7 +64,7 @@ function contentOf(file: string): JsonObject {
   try {
     text = fs.readFileSync(file, 'utf8')
   } catch (error) {
-    throw new InputError(`The plan ${file} cannot be read: ${messageOf(error)}`)
+    throw new InputError(`The plan ${file} cannot be read: ${reasonOf(error)}.`)
   }
   try {
     const content = parseJson(text.replace(/^\uFEFF/, ''))

@@ -232,7 +232,7 @@ export class Recorder implements Interceptor, Supervisor {
 }
 
 async function loginOf({ cluster }: Destination, run: Run, inputs: Inputs): Promise<PlannedCluster['login']> {
-  const used = (await run.modules.loadClusters()).logins.get(cluster)
+  const used = (await run.modules.loadClusters()).connections.get(cluster)
   if (!used || used.connection.host) return undefined
   const { context, kubeconfig = used.env.KUBECONFIG === run.options.env.KUBECONFIG ? undefined : used.env.KUBECONFIG } = used.connection
   if (context && run.modules.secrets.find(context).length) return undefined

@@ -73,6 +73,7 @@ export interface RunOptions {
   env: NodeJS.ProcessEnv
   signal: AbortSignal
   app?: AppHooks
+  supervisor?: Supervisor
   /** Asks the user. Gives undefined where there is no terminal, unless `fromPipe` lets piped input answer. */
   ask: (
     prompt: string,

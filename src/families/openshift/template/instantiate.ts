@@ -31,6 +31,7 @@ export function instanceOf(
 ): Instance {
   const instance = { ...resolveParameters(template, given), template, namespace }
   markSecrets(ctx, template, instance.values)
+  ctx.files.doubts.unknowns?.add(instance.generated.map(({ name }) => instance.values.get(name)))
   // To delete objects, only the parameters that name them are needed.
   requireAll(state === 'absent' ? namingParameters(instance, instance.missing) : instance.missing, argument)
   return instance

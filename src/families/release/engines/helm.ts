@@ -1,3 +1,5 @@
+import { noteVaryingValues } from '../../chart/varying-values.js'
+import { documentsOf, type Document } from '../../chart/documents.js'
 import fs from 'node:fs'
 import path from 'node:path'
 import groupBy from 'lodash/groupBy.js'
@@ -96,6 +98,14 @@ async function renderChart(source: Source, scratch: string): Promise<Rendered> {
     else (isInCrdsFolder(file) ? crds : files).set(file, text)
   }
   gradeRandomness(cluster, content ?? [], given, [...files.keys()])
+  if (ctx.files.doubts.unknowns) {
+    const documents = (): Document[] =>
+      [...files.keys()].flatMap(file => documentsOf(fs.readFileSync(path.join(output, file), 'utf8'), file))
+    await noteVaryingValues(ctx, { content, values: given, documents: documents() }, async values => {
+      fs.rmSync(output, { recursive: true })
+      return (await program.attempt(args, { readOnly: true, values })).rc === 0 ? documents() : []
+    })
+  }
   // `helm upgrade --reuse-values` takes the chart's defaults from the record.
   const [values] = readManifests(inputs.get('values.yaml')?.toString() ?? '', 'values.yaml')
   return { files, crds, digest, notes: textAt(probed, 'notes'), chart: { metadata: metadataOf(probed), values } }
