@@ -32,9 +32,10 @@ export class Doubts {
 
   /** `changesNothing` means that the playbook declares the task to change nothing. */
   constructor(
- readonly changesNothing = false,
- /** Only for a saved plan. */
- readonly unknowns?: Unknowns) {}
+    readonly changesNothing = false,
+    /** Only for a saved plan. */
+    readonly unknowns?: Unknowns,
+  ) {}
 
   get grade(): Doubt | undefined {
     return worstOf([this.ofInputs, ...this.ofPaths.values()])

@@ -102,7 +102,9 @@ function operate(node: Operation, scope: Scope, rendering: Rendering): Awaitable
       return after(of(node.left), left => (truthy(left) === (node.type === 'and') ? of(node.right) : left))
     case 'arithmetic': {
       const side = node.operator === '+' ? of : whole
-      return after(side(node.left), left => after(side(node.right), right => from([left, right], calculate(node.operator, left, right))))
+      return after(side(node.left), left =>
+        after(side(node.right), right => from([left, right], calculate(node.operator, left, right))),
+      )
     }
     case 'compare': {
       const holdsFrom = (left: Value, position: number): Awaitable<boolean> => {

@@ -39,7 +39,10 @@ export class Output {
     return after(texts, printed => {
       const { unknowns } = engine.host
       if (unknowns?.hasBlanks)
-        for (const line of printed.map(text => text || '\0').join('').split('\n'))
+        for (const line of printed
+          .map(text => text || '\0')
+          .join('')
+          .split('\n'))
           if (line.includes('\0')) unknowns.addLine(line.replaceAll('\0', ''))
       return printed.join('')
     })

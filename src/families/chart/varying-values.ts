@@ -30,7 +30,9 @@ export async function noteVaryingValues(
   // So that a time in seconds is another too.
   if (isRandom) await sleep(1000, undefined, { signal })
   // The chart may refuse a value that was made up.
-  let again = await render(others).catch((error: unknown) => (error instanceof InputError ? [] : Promise.reject(error as Error)))
+  let again = await render(others).catch((error: unknown) =>
+    error instanceof InputError ? [] : Promise.reject(error as Error),
+  )
   if (again.length === 0 && isRandom) again = await render(values)
   for (const [n, { object }] of again.length === documents.length ? documents.entries() : [])
     for (const path of changedFields(object, again[n]?.object))
@@ -40,7 +42,9 @@ export async function noteVaryingValues(
 function differingPart(value: Json | undefined, other: Json | undefined): Json | undefined {
   if (typeof value !== 'string' || typeof other !== 'string') return value
   const [lines, others] = [value.split('\n'), other.split('\n')]
-  return lines.length === others.length && !value.includes('-----BEGIN') ? lines.filter((line, n) => line !== others[n]) : value
+  return lines.length === others.length && !value.includes('-----BEGIN')
+    ? lines.filter((line, n) => line !== others[n])
+    : value
 }
 
 /** Each unknown text with another last character of the same sort, so that an address stays one. */
@@ -50,8 +54,23 @@ function varied(value: Json | undefined, unknowns: Unknowns): Json {
   if (unknowns.isBlank(value) && value === '') return 'unknown'
   if (typeof value === 'number' && unknowns.isIn(value)) return value + 1
   if (typeof value !== 'string') return value ?? null
-  const other = (last: string): string => (/\d/.test(last) ? (last === '1' ? '2' : '1') : last === 'A' ? 'Q' : last === 'a' ? 'b' : /[a-z]/.test(last) ? 'a' : 'A')
+  const other = (last: string): string =>
+    /\d/.test(last)
+      ? last === '1'
+        ? '2'
+        : '1'
+      : last === 'A'
+        ? 'Q'
+        : last === 'a'
+          ? 'b'
+          : /[a-z]/.test(last)
+            ? 'a'
+            : 'A'
   return unknowns
     .find(value)
-    .reduce((text, [start, end]) => text.slice(0, start) + text.slice(start, end).replace(/[a-z\d](?=[^a-z\d]*$)/i, other) + text.slice(end), value)
+    .reduce(
+      (text, [start, end]) =>
+        text.slice(0, start) + text.slice(start, end).replace(/[a-z\d](?=[^a-z\d]*$)/i, other) + text.slice(end),
+      value,
+    )
 }

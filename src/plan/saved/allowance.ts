@@ -32,7 +32,9 @@ export class Allowance {
     const { action, states } = this.planned
     const isHook = dig(live, 'metadata', 'annotations', 'helm.sh/hook') !== undefined && states
     if ((action === 'create' || action === 'update') && !isHook) return 'the plan does not delete it'
-    return !live || this.isOriginal(live) || this.isOwnCreation(target, live) ? undefined : 'it is not the object that the plan deletes'
+    return !live || this.isOriginal(live) || this.isOwnCreation(target, live)
+      ? undefined
+      : 'it is not the object that the plan deletes'
   }
 
   refusalToCreate(target: Target, write: Write, answer: JsonObject): string | undefined {
@@ -44,7 +46,9 @@ export class Allowance {
       state => this.matcher.matches(state, made, tolerates) || (mayGainDefaults && this.matcher.matches(state, sent)),
     )
     if (fits) return undefined
-    const others = differences({}, mayGainDefaults ? sent : made).filter(steps => !this.isInStates(steps, made, tolerates))
+    const others = differences({}, mayGainDefaults ? sent : made).filter(
+      steps => !this.isInStates(steps, made, tolerates),
+    )
     return others.length ? `the plan has other values for ${listOf(others)}` : 'it lacks fields that the plan gives it'
   }
 
@@ -58,7 +62,9 @@ export class Allowance {
       if (valueAt(before, steps) === undefined && tolerates?.(steps)) return true
       // What a new webhook makes of a planned value cannot be forecast.
       const versions = tolerates && valueAt(sent, steps) !== undefined ? [after, sent] : [after]
-      return versions.some(each => (isOriginal ? this.isInFields(steps, before, each, tolerates) : this.isInStates(steps, each, tolerates)))
+      return versions.some(each =>
+        isOriginal ? this.isInFields(steps, before, each, tolerates) : this.isInStates(steps, each, tolerates),
+      )
     }
     const others = differences(before, after).filter(steps => !isAllowed(steps))
     return others.length ? `the plan does not have this change of ${listOf(others)}` : undefined
@@ -69,7 +75,9 @@ export class Allowance {
     return this.planned.fields.some(field => {
       if (!field.path.every((step, n) => matcher.isStep(String(step), steps[n] ?? ''))) return false
       const place = steps.slice(0, field.path.length)
-      const isPlanned = field.to.some(pattern => matcher.matches(pattern, valueAt(after, place), pattern === null ? undefined : tolerates, place))
+      const isPlanned = field.to.some(pattern =>
+        matcher.matches(pattern, valueAt(after, place), pattern === null ? undefined : tolerates, place),
+      )
       return isPlanned && (isStatus(field) || this.isExpected(field, before))
     })
   }
@@ -79,7 +87,9 @@ export class Allowance {
     // A field that no state has is someone else's.
     return (
       patterns.some(pattern => pattern != null) &&
-      patterns.some(pattern => this.matcher.matches(pattern, valueAt(after, steps), pattern == null ? undefined : tolerates, steps))
+      patterns.some(pattern =>
+        this.matcher.matches(pattern, valueAt(after, steps), pattern == null ? undefined : tolerates, steps),
+      )
     )
   }
 
@@ -113,4 +123,5 @@ const sentBy = (target: Target, { body }: Write, live: JsonObject): JsonObject =
   contentOf(target, isObject(body) ? body : applyJsonPatch(live, objectsAt(body)))
 
 const listOf = (fields: Steps[]): string =>
-  fields.slice(0, MOST_NAMED).map(nameOfField).join(', ') + (fields.length > MOST_NAMED ? ` and ${fields.length - MOST_NAMED} more` : '')
+  fields.slice(0, MOST_NAMED).map(nameOfField).join(', ') +
+  (fields.length > MOST_NAMED ? ` and ${fields.length - MOST_NAMED} more` : '')

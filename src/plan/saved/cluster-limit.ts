@@ -24,7 +24,10 @@ export class ClusterLimit {
   ) {
     this.matcher = new Matcher(digests)
     const all = parts.flatMap(part => part.objects).map(planned => new Allowance(planned, this.matcher))
-    this.named = groupBy(all.filter(each => !each.planned.place), each => keyOf(targetFor(each.planned)))
+    this.named = groupBy(
+      all.filter(each => !each.planned.place),
+      each => keyOf(targetFor(each.planned)),
+    )
     for (const each of all) if (each.planned.place) this.unnamed.set(each, undefined)
   }
 
@@ -34,7 +37,10 @@ export class ClusterLimit {
       const key = anchor && (await keyAt(destination, anchor))
       const digests = new Digests(plan.salt, key)
       if ((anchor && !key) || fingerprintOf(destination, digests) !== fingerprint) continue
-      return new ClusterLimit(plan.clusters.filter(each => each.fingerprint === fingerprint), digests)
+      return new ClusterLimit(
+        plan.clusters.filter(each => each.fingerprint === fingerprint),
+        digests,
+      )
     }
     return undefined
   }
@@ -68,7 +74,9 @@ export class ClusterLimit {
     const unnamed = [...this.unnamed].filter(([{ planned }, user]) => {
       const { resource } = targetFor(planned)
       const isOfKind = resource.plural === plural && resource.group === group
-      return isOfKind && (user ?? key) === key && this.matcher.matches(planned.place, [target.namespace ?? '', target.name])
+      return (
+        isOfKind && (user ?? key) === key && this.matcher.matches(planned.place, [target.namespace ?? '', target.name])
+      )
     })
     const reasons: string[] = []
     for (const allowance of [...(this.named[key] ?? []), ...unnamed.map(([each]) => each)]) {

@@ -60,9 +60,13 @@ export class ObjectDescriber {
     const { apiVersion, kind, plural } = target.resource
     const firstDeletion = steps.findIndex(step => !step.after)
     const updates = stored ? steps.slice(0, firstDeletion < 0 ? undefined : firstDeletion) : []
-    const states = steps.slice(updates.length).flatMap(({ target: written, after, sent }) =>
-      [mayGainDefaults ? sent : undefined, after].flatMap(each => (each ? [this.patternOf(this.content(written, each), [])] : [])),
-    )
+    const states = steps
+      .slice(updates.length)
+      .flatMap(({ target: written, after, sent }) =>
+        [mayGainDefaults ? sent : undefined, after].flatMap(each =>
+          each ? [this.patternOf(this.content(written, each), [])] : [],
+        ),
+      )
     const fields = this.fieldsOf(updates)
     const [namespace, name = ''] = [target.namespace, target.name].map(each => each && this.shownText(each))
     const isWhole = namespace === target.namespace && name === target.name
@@ -102,7 +106,9 @@ export class ObjectDescriber {
 
   private fieldsOf(updates: Step[]): PlannedField[] {
     const versions = updates.map(({ target, before, after }) => [before, after].map(each => this.content(target, each)))
-    const changed = versions.flatMap(([before, after]) => differences(before, after)).map(steps => this.knownPartOf(steps))
+    const changed = versions
+      .flatMap(([before, after]) => differences(before, after))
+      .map(steps => this.knownPartOf(steps))
     return uniqBy(changed, canonicalJson).map(steps => {
       const old = valueAt(this.history.stored, steps)
       const values = versions.map(([, after]) => this.patternOf(valueAt(after, steps), steps))
@@ -160,16 +166,20 @@ export class ObjectDescriber {
     if (value === null || typeof value === 'boolean') return value
     const text = typeof value === 'string' ? value : canonicalJson(value)
     const parts = partsAround(text, unknowns.find(text))
-    if (parts.length === 1) return isPrivate || text.length > LONGEST_SHOWN || this.holdsSecret(text) ? this.hidden(value) : value
+    if (parts.length === 1)
+      return isPrivate || text.length > LONGEST_SHOWN || this.holdsSecret(text) ? this.hidden(value) : value
     const isTelling = typeof value === 'string' && !isPrivate && parts.some(Boolean)
-    return { [UNKNOWN]: isTelling && parts.flatMap(part => partsAround(part, this.secrets.find(part))) || true }
+    return { [UNKNOWN]: (isTelling && parts.flatMap(part => partsAround(part, this.secrets.find(part)))) || true }
   }
 
   private isAllocated(value: Json | undefined, steps: Steps): boolean {
     const generic = (path: Path): string => path.filter(step => !/^(\d+|name=.*)$/.test(String(step))).join('.')
     const [{ allocated, unknowns }, here] = [this.history, generic(steps)]
     // Of a Service's node ports, some may be given.
-    return value != null && allocated.some(path => generic(path) === here && (path.at(-1) !== 'nodePort' || unknowns.isIn(value)))
+    return (
+      value != null &&
+      allocated.some(path => generic(path) === here && (path.at(-1) !== 'nodePort' || unknowns.isIn(value)))
+    )
   }
 
   private hidden(value: Json): Pattern {
@@ -187,7 +197,12 @@ export class ObjectDescriber {
   private diff(target: Target): JsonObject {
     const { stored, steps, unknowns, allocated } = this.history
     const last = steps.at(-1)
-    const diff = diffOf({ target: { ...target, subresource: last?.target.subresource }, changed: true, before: stored, after: last?.after })
+    const diff = diffOf({
+      target: { ...target, subresource: last?.target.subresource },
+      changed: true,
+      before: stored,
+      after: last?.after,
+    })
     const shown = (value: Json | undefined, old: Json | undefined): Json | undefined => {
       if (canonicalJson(value) === canonicalJson(old)) return value
       if (unknowns.isBlank(value)) return SHOWN_UNKNOWN

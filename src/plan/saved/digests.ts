@@ -16,11 +16,16 @@ export class Digests {
   ) {}
 
   of(value: Json | undefined): string {
-    return createHmac('sha256', `${this.salt} ${this.key}`).update(canonicalJson(value)).digest('base64url').slice(0, 22)
+    return createHmac('sha256', `${this.salt} ${this.key}`)
+      .update(canonicalJson(value))
+      .digest('base64url')
+      .slice(0, 22)
   }
 }
 
-export function targetFor(object: Pick<PlannedObject, 'apiVersion' | 'kind' | 'plural' | 'namespace' | 'name'>): Target {
+export function targetFor(
+  object: Pick<PlannedObject, 'apiVersion' | 'kind' | 'plural' | 'namespace' | 'name'>,
+): Target {
   const { apiVersion, kind, plural, namespace, name } = object
   const group = apiVersion.split('/').at(-2) ?? ''
   const rest = { aliases: [], namespaced: Boolean(namespace), verbs: ['get'], subresources: [] }

@@ -45,4 +45,6 @@ export const nameOfField = (steps: Steps): string => fieldName(steps)
 
 /** The object after a write. The answer of the scale subresource is not the object. */
 export const wholeAfter = ({ target, live }: Attempt, answer: JsonObject): JsonObject =>
-  live && target.subresource === 'scale' ? withValue(live, ['spec', 'replicas'], dig(answer, 'spec', 'replicas') ?? 0) : answer
+  live && target.subresource === 'scale'
+    ? withValue(live, ['spec', 'replicas'], dig(answer, 'spec', 'replicas') ?? 0)
+    : answer

@@ -23,7 +23,10 @@ export function makeWayForPlan(file: string): void {
   try {
     fs.accessSync(path.dirname(file), fs.constants.W_OK)
     const stats = fs.statSync(file, { throwIfNoEntry: false })
-    if (!file || (stats && (!stats.isFile() || (stats.size > 0 && !fs.readFileSync(file).includes(`"${PLAN_FORMAT}"`)))))
+    if (
+      !file ||
+      (stats && (!stats.isFile() || (stats.size > 0 && !fs.readFileSync(file).includes(`"${PLAN_FORMAT}"`))))
+    )
       throw new Error('something else than a plan is there. Choose another name, or remove it')
     fs.rmSync(file, { force: true })
   } catch (error) {

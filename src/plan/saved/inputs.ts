@@ -40,7 +40,9 @@ export class Inputs {
         this.plain(new Map([...each.vars].filter(([name]) => name !== 'inventory_file' && name !== 'inventory_dir'))),
         'hosts' in each ? [...each.hosts, ...each.children].map(({ name }) => name) : [],
       ]),
-      'the list of files in group_vars and host_vars': [...new Set([this.folder, ...inventory.folders])].flatMap(varsFilesIn),
+      'the list of files in group_vars and host_vars': [...new Set([this.folder, ...inventory.folders])].flatMap(
+        varsFilesIn,
+      ),
       '--tags': options.tags.toSorted(),
       '--skip-tags': options.skipTags.toSorted(),
       '--limit': options.limit ?? null,
@@ -109,16 +111,22 @@ export class Inputs {
 }
 
 function textOf(content: Buffer, { key }: Digests): string {
-  const text = content.toString('latin1').replace(/^\xef\xbb\xbf/, '').replaceAll('\r\n', '\n')
+  const text = content
+    .toString('latin1')
+    .replace(/^\xef\xbb\xbf/, '')
+    .replaceAll('\r\n', '\n')
   if (key) return text
   const credentials = new Secrets()
-  for (const line of text.split('\n')) if (/pass|pw|secret|token|key|credential|auth/i.test(line)) learnText(credentials, line)
+  for (const line of text.split('\n'))
+    if (/pass|pw|secret|token|key|credential|auth/i.test(line)) learnText(credentials, line)
   return credentials.mask(text)
 }
 
 const varsFilesIn = (folder: string): string[] =>
   ['group_vars', 'host_vars']
     .filter(name => isFolder(path.join(folder, name)))
-    .flatMap(name => fs.readdirSync(path.join(folder, name), { recursive: true }).map(file => `${name}/${String(file)}`))
+    .flatMap(name =>
+      fs.readdirSync(path.join(folder, name), { recursive: true }).map(file => `${name}/${String(file)}`),
+    )
     .filter(file => !/\/\.|~$/.test(file))
     .sort()

@@ -122,7 +122,11 @@ export class Limit implements Interceptor, Supervisor {
   }
 
   /** A cluster that cannot be reached yet, as before a task has logged in, is checked before the first write to it. */
-  private async checkEarly({ kubeconfig, context }: NonNullable<PlannedCluster['login']>, run: Run, inputs: Inputs): Promise<void> {
+  private async checkEarly(
+    { kubeconfig, context }: NonNullable<PlannedCluster['login']>,
+    run: Run,
+    inputs: Inputs,
+  ): Promise<void> {
     const { env, signal } = run.options
     const connection = { context, kubeconfig: kubeconfig && path.resolve(inputs.folder, kubeconfig) }
     const caller = { signal, warn: () => undefined, estimated: () => undefined }
@@ -146,9 +150,13 @@ export class Limit implements Interceptor, Supervisor {
     const [part] = found?.parts ?? []
     if (!found || !part) {
       const anchors = new Set(plan.clusters.flatMap(({ anchor }) => (anchor ? `${anchor.kind} ${anchor.name}` : [])))
-      const hint = anchors.size ? ` A cluster is known by its ${[...anchors].join(' or ')}, which this user must be able to read.` : ''
+      const hint = anchors.size
+        ? ` A cluster is known by its ${[...anchors].join(' or ')}, which this user must be able to read.`
+        : ''
       const server = withoutLogin(destination.identity.server)
-      throw this.refuse(`The plan was made for another cluster than the one at ${server}.${hint} Check the kubeconfig and its context, or make a new plan.`)
+      throw this.refuse(
+        `The plan was made for another cluster than the one at ${server}.${hint} Check the kubeconfig and its context, or make a new plan.`,
+      )
     }
     const checked = this.byFingerprint.get(part.fingerprint) ?? this.check(found, part, destination)
     this.byFingerprint.set(part.fingerprint, checked)
@@ -187,4 +195,6 @@ export class Limit implements Interceptor, Supervisor {
 
 /** Helm would try again after anything but the server's own sort of refusal. */
 const asAnswer = (refusal: Error, { program }: Attempt): Error =>
-  program ? new ApiError(403, { kind: 'Status', status: 'Failure', reason: 'Forbidden', code: 403, message: refusal.message }) : refusal
+  program
+    ? new ApiError(403, { kind: 'Status', status: 'Failure', reason: 'Forbidden', code: 403, message: refusal.message })
+    : refusal

@@ -20,7 +20,10 @@ export class Matcher {
   }
 
   valueAt(value: Json | undefined, planned: Steps): Json | undefined {
-    return planned.reduce((inner, step) => [...(stepsIn(inner) ?? [])].find(([key]) => this.isStep(step, key))?.[1], value)
+    return planned.reduce(
+      (inner, step) => [...(stepsIn(inner) ?? [])].find(([key]) => this.isStep(step, key))?.[1],
+      value,
+    )
   }
 
   /** The part of a pattern for one field. All that is inside an unknown value is unknown. */
@@ -47,7 +50,9 @@ export class Matcher {
       members.delete(key)
     }
     // A mapping that holds only what is tolerated is no more than its members.
-    return [...members].every(([key, inner]) => this.matches(isFilled(inner) ? {} : null, inner, tolerates, [...steps, key]))
+    return [...members].every(([key, inner]) =>
+      this.matches(isFilled(inner) ? {} : null, inner, tolerates, [...steps, key]),
+    )
   }
 
   private matchesList(pattern: Pattern[], value: Json, tolerates: Tolerance | undefined, steps: Steps): boolean {

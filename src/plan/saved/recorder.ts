@@ -121,7 +121,14 @@ export class Recorder implements Interceptor, Supervisor {
     const known = this.clusters.get(destination.cluster)
     if (known) return known
     const anchor = findAnchor(destination, namespace)
-    const cluster = { destination, anchor, objects: new Map(), releases: new Map(), hasNewRules: false, hasEmptied: false }
+    const cluster = {
+      destination,
+      anchor,
+      objects: new Map(),
+      releases: new Map(),
+      hasNewRules: false,
+      hasEmptied: false,
+    }
     this.clusters.set(destination.cluster, cluster)
     // The task has met the same fault, and a later one may reach the cluster yet.
     anchor.catch(() => this.clusters.delete(destination.cluster))
@@ -130,7 +137,10 @@ export class Recorder implements Interceptor, Supervisor {
 
   private async noteStep(cluster: Reached, attempt: Attempt, after: JsonObject | undefined): Promise<void> {
     const { write, live: before, server } = attempt
-    const target = { ...attempt.target, name: attempt.target.name || nameOf(after) || `${cluster.objects.size}`.padStart(8, '?') }
+    const target = {
+      ...attempt.target,
+      name: attempt.target.name || nameOf(after) || `${cluster.objects.size}`.padStart(8, '?'),
+    }
     const { resource } = target
     let history = cluster.objects.get(keyOf(target))
     if (!history) {
@@ -159,7 +169,8 @@ export class Recorder implements Interceptor, Supervisor {
   /** What the server or a module chose, and later tasks may repeat. */
   private noteUnknowns(history: History, { target, write, live }: Attempt, after: JsonObject): void {
     const sent = objectAt(write.body)
-    const isFresh = (path: (string | number)[]): boolean => stringifyJson(dig(live, ...path)) !== stringifyJson(dig(after, ...path))
+    const isFresh = (path: (string | number)[]): boolean =>
+      stringifyJson(dig(live, ...path)) !== stringifyJson(dig(after, ...path))
     const allocated = allocatedPaths({ ...sent, kind: after.kind }, live, after).filter(
       path => isFresh(path) && !/^(managedFields|resourceVersion)$|job-name$/.test(String(path.at(-1))),
     )
@@ -176,7 +187,8 @@ export class Recorder implements Interceptor, Supervisor {
     for (const [time] of stringifyJson(content).matchAll(TIME))
       if (Date.parse(time) >= this.began - 1000 && Date.parse(time) <= Date.now() + 1000) this.unknowns.add(time)
     // `append_hash` and kustomize name an object after its data.
-    const hash = /^(ConfigMap|Secret)$/.test(target.resource.kind) && /-([2456789bcdfghkmt]{10}|[\da-f]{10})$/.exec(name)?.[1]
+    const hash =
+      /^(ConfigMap|Secret)$/.test(target.resource.kind) && /-([2456789bcdfghkmt]{10}|[\da-f]{10})$/.exec(name)?.[1]
     const data = [...scalarsIn(content.data)].flatMap(([, text]) => [text, Buffer.from(text, 'base64').toString()])
     const views = [this.unknowns, ...[...this.running.keys()].flatMap(call => call.doubts?.unknowns ?? [])]
     if (hash && views.some(view => data.some(text => view.isIn(text)))) this.unknowns.add(hash)
@@ -201,7 +213,12 @@ export class Recorder implements Interceptor, Supervisor {
     if (!task) return
     // Whoever reads the file that it writes gets its unknown values too.
     if (task.unlimited === 'local' && call.doubts?.unknowns) this.unknowns.inherit(call.doubts.unknowns)
-    const key = stringifyJson([task.name, task.unlimited, call.task.location?.file ?? '', call.task.location?.offset ?? 0])
+    const key = stringifyJson([
+      task.name,
+      task.unlimited,
+      call.task.location?.file ?? '',
+      call.task.location?.offset ?? 0,
+    ])
     const hosts = new Set([...(this.tasks.get(key)?.hosts ?? []), ...task.hosts])
     this.tasks.set(key, { ...task, hosts: [...hosts] })
   }
@@ -234,7 +251,8 @@ export class Recorder implements Interceptor, Supervisor {
 async function loginOf({ cluster }: Destination, run: Run, inputs: Inputs): Promise<PlannedCluster['login']> {
   const used = (await run.modules.loadClusters()).connections.get(cluster)
   if (!used || used.connection.host) return undefined
-  const { context, kubeconfig = used.env.KUBECONFIG === run.options.env.KUBECONFIG ? undefined : used.env.KUBECONFIG } = used.connection
+  const { context, kubeconfig = used.env.KUBECONFIG === run.options.env.KUBECONFIG ? undefined : used.env.KUBECONFIG } =
+    used.connection
   if (context && run.modules.secrets.find(context).length) return undefined
   if (kubeconfig === undefined) return { context }
   if (typeof kubeconfig !== 'string' || !inputs.isGiven(path.resolve(kubeconfig))) return undefined

@@ -21,9 +21,14 @@ export const isLock = (attempt: Attempt): boolean =>
   textAt(attempt.live ?? attempt.write.body, 'type') === 'trueup/lock.v1'
 
 /** What a write to its history says is being done to a release. Undefined if it is only bookkeeping. */
-export function operationOf({ write, live }: Attempt, answer: JsonObject): Pick<PlannedRelease, 'action' | 'chart'> | undefined {
-  const label = (name: string): string => textAt(write.verb === 'delete' ? live : answer, 'metadata', 'labels', name) ?? ''
-  if (live) return write.verb === 'delete' || label('status').startsWith('uninstall') ? { action: 'uninstall' } : undefined
+export function operationOf(
+  { write, live }: Attempt,
+  answer: JsonObject,
+): Pick<PlannedRelease, 'action' | 'chart'> | undefined {
+  const label = (name: string): string =>
+    textAt(write.verb === 'delete' ? live : answer, 'metadata', 'labels', name) ?? ''
+  if (live)
+    return write.verb === 'delete' || label('status').startsWith('uninstall') ? { action: 'uninstall' } : undefined
   const record = recordIn(answer)
   const isRollback = label('status') === 'pending-rollback'
   const isInstall = label('status') === 'pending-install' || label('version') === '1'

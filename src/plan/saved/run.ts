@@ -10,14 +10,23 @@ import { Recorder } from './recorder.js'
 export type RunUnder = (options: RunOptions, interceptor: Interceptor) => Promise<number>
 
 /** Checks the playbooks. There is no plan if the check fails. `flags` must be the same when the plan is applied. */
-export async function forecastPlan(options: RunOptions, run: RunUnder, flags: Record<string, Json> = {}): Promise<{ status: number; plan?: Plan | undefined }> {
+export async function forecastPlan(
+  options: RunOptions,
+  run: RunUnder,
+  flags: Record<string, Json> = {},
+): Promise<{ status: number; plan?: Plan | undefined }> {
   const recorder = new Recorder(flags)
   const status = await run({ ...options, check: true, forecast: true, supervisor: recorder }, recorder)
   return { status, plan: status === EXIT.ok || status === EXIT.changed ? await recorder.finish() : undefined }
 }
 
 /** Runs the playbooks with the plan as a limit. Throws if it is out of date, or at a write that it does not allow. */
-export async function applyPlan(plan: Plan, options: RunOptions, run: RunUnder, flags: Record<string, Json> = {}): Promise<number> {
+export async function applyPlan(
+  plan: Plan,
+  options: RunOptions,
+  run: RunUnder,
+  flags: Record<string, Json> = {},
+): Promise<number> {
   const limit = new Limit(plan, flags)
   const signal = AbortSignal.any([options.signal, limit.signal])
   const status = await run({ ...options, signal, supervisor: limit }, limit).catch((error: unknown) => {

@@ -20,7 +20,12 @@ export const placeOfTask = ({ task: { location } }: SupervisedCall, inputs: Inpu
   location && `${inputs.relative(location.file)}:${lineAndColumn(location).line}:${lineAndColumn(location).column}`
 
 /** A task's entry in the plan, if it would do something that the plan cannot limit. */
-export function unlimitedTask(call: SupervisedCall, result: Dict, hasWritten: boolean, inputs: Inputs): PlannedTask | undefined {
+export function unlimitedTask(
+  call: SupervisedCall,
+  result: Dict,
+  hasWritten: boolean,
+  inputs: Inputs,
+): PlannedTask | undefined {
   const { task, doubts, target, host } = call
   const isUnknown = Boolean(doubts?.wasSkipped) || toText(result.get('forecast') ?? '') === 'unknown'
   const isCommand = COMMANDS.test(task.action)
@@ -33,6 +38,8 @@ export function unlimitedTask(call: SupervisedCall, result: Dict, hasWritten: bo
   const entry = { name: nameOfTask(call), action: task.action, hosts: [host.name], outcome } as const
   const listed = (unlimited: PlannedTask['unlimited']): PlannedTask => ({ ...entry, hosts: [host.name], unlimited })
   if (isOfCluster)
-    return !hasWritten && doubts?.hasUnknownInput ? { ...listed('unknown input'), at: placeOfTask(call, inputs) } : undefined
+    return !hasWritten && doubts?.hasUnknownInput
+      ? { ...listed('unknown input'), at: placeOfTask(call, inputs) }
+      : undefined
   return listed(target ? 'remote host' : isCommand ? 'command' : task.plugin ? 'foreign module' : 'local')
 }

@@ -17,6 +17,7 @@ export const openshift: Engine = {
     const resolved = resolveParameters(template, new Map(Object.entries(texts)))
     requireAll(resolved.missing, 'values')
 
+    ctx.files.doubts.unknowns?.add(resolved.generated.map(({ name }) => resolved.values.get(name)))
     const instance = { ...resolved, template, namespace }
     const recorded = (name: string): string | undefined => textAt(kept, 'generated', name)
     for (const { name } of resolved.generated)
