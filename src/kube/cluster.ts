@@ -224,6 +224,11 @@ export class Cluster {
     return [...served.filter(each => !this.overlay?.isDeletedKind(each)), ...this.wouldBeKinds]
   }
 
+  /** Each kind that the server has, once, and the API versions that do not answer. */
+  preferredKinds(): ReturnType<Discovery['preferred']> {
+    return this.known.discovery.preferred(this.api)
+  }
+
   async require(apiVersion: string | undefined, kind: string): Promise<Resource> {
     const resource = await this.find(apiVersion, kind)
     if (resource) return resource

@@ -96,7 +96,9 @@ export class OcTask {
   async ensure(target: Target, shape: (object: JsonObject) => JsonObject): Promise<JsonObject> {
     const { resource, name, namespace } = target
     const blank = { apiVersion: resource.apiVersion, kind: resource.kind, metadata: { name, namespace } }
-    return this.updateObject(target, live => shape(live ?? blank), { awaitsDeletion: true })
+    const after = await this.updateObject(target, live => shape(live ?? blank), { awaitsDeletion: true })
+    this.cluster.declare({ target, changed: this.changed, after })
+    return after
   }
 
   /** Alters an object, which must exist. */
