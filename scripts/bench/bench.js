@@ -44,27 +44,27 @@ const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-bench-'))
 const sandbox = (...args) =>
   execa(process.execPath, [path.join(import.meta.dirname, '../../dist/trueup.cjs'), 'sandbox', ...args, '--dir', dir])
 const row = (...cells) => console.log(`| ${cells.map(cell => String(cell).replaceAll('|', '\\|')).join(' | ')} |`)
-const figures = ({ seconds, megabytes }) => [`${seconds.toPrecision(3)} s`, `${Math.round(megabytes)} MB`]
+const figures = ({ seconds, cpu, megabytes }) => [`${seconds.toPrecision(3)} s`, `${cpu.toFixed(2)} s`, `${Math.round(megabytes)} MB`]
 const keeping = (workload, isKept) => ({
   ...workload,
   tools: Object.fromEntries(Object.entries(workload.tools).filter(([name]) => isKept(name.split(' ')[0]))),
 })
 
 async function againstPeers(options) {
-  row('Workload', 'Tool', 'Median', 'Peak memory', "Time over trueup's")
-  console.log('|---|---|--:|--:|--:|')
+  row('Workload', 'Tool', 'Median', 'CPU', 'Peak memory', "Time over trueup's", 'Load average')
+  console.log('|---|---|--:|--:|--:|--:|--:|')
   for (const name of workloads) {
     const workload = keeping(WORKLOADS[name](), tool => !flags.without.includes(tool))
     const [ours, ...others] = await measure(workload, options)
-    row(workload.title, ours.name, ...figures(ours), '')
+    row(workload.title, ours.name, ...figures(ours), '', os.loadavg()[0].toFixed(1))
     for (const other of others)
-      row('', other.name, ...figures(other), Number((other.seconds / ours.seconds).toPrecision(3)))
+      row('', other.name, ...figures(other), Number((other.seconds / ours.seconds).toPrecision(3)), '')
   }
 }
 
 async function atTenTimes(options) {
-  row('Workload', 'Median', 'Peak memory', 'Time over that of a tenth')
-  console.log('|---|--:|--:|--:|')
+  row('Workload', 'Median', 'CPU', 'Peak memory', 'Time over that of a tenth')
+  console.log('|---|--:|--:|--:|--:|')
   for (const name of workloads.filter(each => WORKLOADS[each]().count)) {
     const [small, large] = [WORKLOADS[name](), WORKLOADS[name](WORKLOADS[name]().count * 10)]
     const alone = async workload =>

@@ -10,8 +10,8 @@ const KINDS = 'serviceaccounts,configmaps,secrets,services,deployments'
 /** What tells two namespaces, or two ways of writing, apart. */
 const INCIDENTAL = /^(namespace|uid|resourceVersion|generation|creationTimestamp|annotations|clusterIPs?|status)$/
 
-/** Gives each tool's median time in seconds, and the peak memory in MB of its largest process. */
-export async function measure({ start, tools, needsHosts }, { runs, dir, env }) {
+/** Gives each tool's median time and CPU time in seconds, and the peak memory in MB of its largest process. */
+export async function measure({ start, tools, setUp = {}, needsHosts }, { runs, dir, env }) {
   const run = (command, ...args) =>
     execa(command, args, { env, extendEnv: false, cwd: dir, stdin: 'ignore', maxBuffer: 1e9 })
   const newPlace = async () => {
@@ -33,21 +33,24 @@ export async function measure({ start, tools, needsHosts }, { runs, dir, env }) 
     }
   }
 
-  const entries = Object.entries(tools).map(([name, commandFor]) => ({ name, commandFor, seconds: [], megabytes: 0 }))
+  const entries = Object.entries(tools).map(([name, commandFor]) => ({ name, commandFor, seconds: [], cpu: [], megabytes: 0 }))
   for (const entry of start === 'converged' ? entries : []) {
     entry.place = await newPlace()
     // The floor cannot create. Over SSH Ansible would take minutes to, and must then find trueup's files right.
-    await run(...(entry.name === 'floor' || needsHosts ? tools.trueup : entry.commandFor)(entry.place))
+    const usual = entry.name === 'floor' || needsHosts ? tools.trueup : entry.commandFor
+    for (const commandFor of setUp[entry.name] ?? [usual]) await run(...commandFor(entry.place))
   }
   for (let n = 0; n < runs; n++) {
     for (const entry of entries) {
       if (start === 'empty') entry.place = await newPlace()
       const usage = path.join(dir, 'usage')
-      const { durationMs, stdout } = await run('time', '-f', '%M', '-o', usage, ...entry.commandFor(entry.place))
+      const { durationMs, stdout } = await run('time', '-f', '%M %U %S', '-o', usage, ...entry.commandFor(entry.place))
       entry.seconds.push(durationMs / 1000)
-      entry.megabytes = Math.max(entry.megabytes, Number(fs.readFileSync(usage, 'utf8')) / 1024)
+      const [kilobytes, user, system] = fs.readFileSync(usage, 'utf8').split(' ').map(Number)
+      entry.cpu.push(user + system)
+      entry.megabytes = Math.max(entry.megabytes, kilobytes / 1024)
       entry.answer = stdout.match(/answer=\w+/)?.[0]
-      if (entry.name === 'trueup' || needsHosts)
+      if (entry.name.startsWith('trueup') || needsHosts)
         assert.equal(/changed=[1-9]|"changed":true/.test(stdout), start === 'empty' && !entry.answer)
     }
   }
@@ -59,7 +62,7 @@ export async function measure({ start, tools, needsHosts }, { runs, dir, env }) 
   const ours = await outcomeOf(entries[0])
   for (const entry of entries.slice(1))
     assert.deepEqual(await outcomeOf(entry), ours, `${entry.name} left other objects`)
-  return entries.map(({ name, seconds, megabytes }) => ({ name, seconds: median(seconds), megabytes }))
+  return entries.map(({ name, seconds, cpu, megabytes }) => ({ name, seconds: median(seconds), cpu: median(cpu), megabytes }))
 }
 
 export function median(values) {

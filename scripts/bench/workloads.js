@@ -25,6 +25,11 @@ const taskEach = count => place =>
     })),
   )
 
+const playEach = (...flags) => players(taskEach(50), ...flags).trueup
+const planIn = ({ folder }) => path.join(folder, 'plan.json')
+const underPlan = place => playEach('--plan', planIn(place))(place)
+const asApp = place => playEach('--app', `${place.namespace}/bench`, '--prune')(place)
+
 const overSsh = (hosts, peers = true) => ({
   title: `50 file, copy, template and command tasks over SSH, converged, on ${hosts} host${hosts > 1 ? 's' : ''}`,
   start: 'converged',
@@ -35,7 +40,10 @@ const overSsh = (hosts, peers = true) => ({
   },
 })
 
-/** `start` is `converged` if each run finds its objects there, and `empty` if it gets a new namespace. */
+/**
+ * `start` is `converged` if each run finds its objects there, and `empty` if it gets a new namespace. A tool gets to
+ * the converged state by its own command, or by those in `setUp`.
+ */
 export const WORKLOADS = {
   rerun: (count = 50) => ({
     title: `${count} one-object k8s tasks, converged rerun`,
@@ -48,6 +56,17 @@ export const WORKLOADS = {
     title: 'The same, --check of a first run',
     start: 'empty',
     tools: players(taskEach(count), '--check'),
+  }),
+  plan: () => ({
+    title: '50 one-object k8s tasks, converged rerun under a saved plan',
+    start: 'converged',
+    tools: { trueup: playEach(), 'trueup --plan': underPlan },
+    setUp: { 'trueup --plan': [playEach(), place => playEach('--check', '--save-plan', planIn(place))(place)] },
+  }),
+  app: () => ({
+    title: '50 one-object k8s tasks, converged rerun as an app',
+    start: 'converged',
+    tools: { trueup: playEach(), 'trueup --app --prune': asApp },
   }),
   bulk: (count = 500) => ({
     title: `${count} objects in one task, converged rerun`,
