@@ -5,11 +5,13 @@ import type { Grammar } from './flags/flag.js'
 import { VAULT_ACTIONS } from './flags/vault-flags.js'
 import { MODULE_FLAGS } from './module.js'
 import { OPERATOR_FLAGS } from './operator/flags.js'
+import { SHOW_FLAGS } from './plan/show.js'
 import { DOWN_FLAGS, UP_FLAGS } from './sandbox.js'
 
 /** Every command that a user may type, with its flags. */
 export const COMMANDS = {
   play: { flags: PLAY_FLAGS },
+  show: { flags: SHOW_FLAGS },
   run: { flags: RUN_FLAGS },
   inventory: { flags: INVENTORY_FLAGS },
   vault: { flags: {}, commands: VAULT_ACTIONS },

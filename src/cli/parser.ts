@@ -9,6 +9,7 @@ import { UsageError, type Grammar } from './flags/flag.js'
 import { COMMANDS, LINKS } from './grammar.js'
 import { moduleCommand } from './module.js'
 import { operatorCommand, withOperatorActions } from './operator/command.js'
+import { showCommand } from './plan/show.js'
 import { sandboxCommand } from './sandbox.js'
 
 export const grammarOf = (program: string): Grammar => {
@@ -53,6 +54,7 @@ function withCommands(parser: Argv, program: string): Argv {
       return parser
         .usage('$0 <command>\n\nRuns Ansible playbooks against Kubernetes and OpenShift.')
         .command(playCommand('play'))
+        .command(showCommand)
         .command(runCommand('run'))
         .command(inventoryCommand('inventory'))
         .command('vault', 'Encrypt, decrypt and edit secrets', withVaultActions)

@@ -47,7 +47,7 @@ function asText(value: Value): string {
     : dump(toJson(value), { schema: SCHEMA, sortKeys: true, lineWidth: -1, noRefs: true })
 }
 
-function colourLines(lines: string[], paint: Paint): string {
+export function colourLines(lines: string[], paint: Paint): string {
   const coloured = lines.map(line => {
     const colour = COLOURS[line.charAt(0)]
     return colour ? paint(colour, line) : printable(line)

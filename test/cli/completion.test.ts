@@ -12,13 +12,17 @@ const DRIVERS = {
 }
 
 const CASES = [
-  ['', 'play run inventory vault operator module doc sandbox collection completion'],
+  ['', 'play show run inventory vault operator module doc sandbox collection completion'],
   ['--v', '--version'],
   ['play ', 'FILES'],
   ['play a:b.yml --sh', '--shard'],
   ['play site.yml --no', '--no-forecast'],
   ['play site.yml -i ', 'FILES'],
   ['play site.yml --output ', 'text json'],
+  ['play site.yml --conf', '--confirm'],
+  ['play site.yml --plan ', 'FILES'],
+  ['show ', 'FILES'],
+  ['show plan.json --format ', 'text markdown'],
   ['run all -m set_f', 'set_fact'],
   ['run all --tr', '--tree'],
   ['inventory --gr', '--graph'],

@@ -106,6 +106,7 @@ export const PLAY_FLAGS = {
   ...OWN_FLAGS,
   'save-plan': { ...text, ...own, describe: 'With --check, save what would change in this file' },
   plan: { ...text, ...own, describe: 'Make no change to a cluster that this saved plan does not have' },
+  confirm: { ...toggle, ...own, describe: 'Make a plan, show it, ask, and apply it' },
   app: { ...text, ...own, describe: 'NAMESPACE/NAME: record what the playbook creates, and list its leftovers' },
   adopt: { ...toggle, ...own, describe: 'With --app, also record the existing objects that tasks declare' },
   prune: {

@@ -11,8 +11,9 @@ import { UsageError } from '../flags/flag.js'
 import { taskOptions } from '../options.js'
 import type { OperatorFlags } from './flags.js'
 
-/** These need a person, run nothing, or say how one run is reported. */
-const NOT_FOR_OPERATORS = /^(ask-|list-)|^(step|syntax-check|output|junit|shard|detailed-exitcode|help|version)$/
+/** These need a person, run nothing, or are for a single run: its reports, its plan and its leftovers. */
+const NOT_FOR_OPERATORS =
+  /^(ask-|list-)|^(step|syntax-check|output|junit|shard|detailed-exitcode|(save-)?plan|confirm|app|adopt|prune|help|version)$/
 
 /** `--ansible-args`, read as the flags of `trueup play`. */
 export function readAnsibleArgs(text = ''): PlayFlags {

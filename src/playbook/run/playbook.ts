@@ -36,7 +36,8 @@ export async function withRun<T>(
   let sources: Sources | undefined
   try {
     const warn = (message: string): void => listener({ event: 'warning', message })
-    sources = new Sources(await readVaultSecrets(options.vaultIds, { ...options, warn }), modules.secrets, parsed)
+    const passwords = options.vaultSecrets ?? (await readVaultSecrets(options.vaultIds, { ...options, warn }))
+    sources = new Sources(passwords, modules.secrets, parsed)
     for (const each of [options.login.password, options.login.becomePassword]) if (each) modules.secrets.add(each)
     // An ad-hoc task is run to see its result, so that is shown as with -v.
     const emit = maskingEvents(listener, modules.secrets, sources, options.playbooks.length ? options.verbosity : 1)

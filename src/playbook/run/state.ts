@@ -1,9 +1,9 @@
-import type { Unknowns } from '../../values/unknowns.js'
 import type { Doubts } from '../../machine/doubts.js'
 import type { Invocation, ModuleRuntime } from '../../module/runtime.js'
 import type { Installs } from '../../python/install.js'
 import type { Workers } from '../../python/workers.js'
 import type { Agents } from '../../remote/agents.js'
+import type { Unknowns } from '../../values/unknowns.js'
 import type { Dict } from '../../values/value.js'
 import type { CustomStats, Emit, Leftovers, StartedTask, Tally } from '../events.js'
 import type { Inventory, InventoryHost } from '../inventory/inventory.js'
@@ -17,6 +17,7 @@ import type { Sources } from '../sources.js'
 import type { FactCache } from '../variables/fact-cache.js'
 import type { InventoryVars } from '../variables/inventory-vars.js'
 import type { Login } from '../variables/login.js'
+import type { VaultSecret } from '../vault.js'
 import type { Slots } from './slots.js'
 
 /** What the executor tells the record of an app, which must know whether the run was whole. */
@@ -47,6 +48,8 @@ export interface RunOptions {
   /** Each as it follows `-e`, or a mapping of plain data. */
   extraVars: (string | Dict)[]
   vaultIds: string[]
+  /** Their passwords, if those have been read already. */
+  vaultSecrets?: VaultSecret[]
   tags: string[]
   skipTags: string[]
   startAtTask: string | undefined
