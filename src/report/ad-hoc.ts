@@ -5,6 +5,7 @@ import { toText } from '../values/text.js'
 import type { Dict } from '../values/value.js'
 import { includeResult } from './callbacks/results.js'
 import { formatDiff } from './diff.js'
+import { formatLeftovers } from './leftovers.js'
 import { formatValues } from './result-format.js'
 import type { TextOptions } from './text-options.js'
 import { textReport } from './text.js'
@@ -27,6 +28,10 @@ export function adHocReport(options: TextOptions, { oneLine }: { oneLine: boolea
   const asUsual = textReport(options)
   return event => {
     if (event.event === 'warning' || event.event === 'listing') asUsual(event)
+    // These reports have no recap, and must still say what was deleted.
+    if (event.event === 'recap' && event.leftovers)
+      for (const line of formatLeftovers(event.leftovers, `LEFTOVERS [${event.leftovers.app}]`, options))
+        options.out(`${line}\n`)
     if (event.event === 'include')
       for (const host of event.hosts) {
         const result = oneLine

@@ -29,7 +29,9 @@ export async function conclude(tracker: Tracker, found: Found, ending: Ending, r
   report.adopted += adopted.length
 
   const absent = found.hosts.find(host => coverage.leftOut.has(host))
-  let withheld = tracker.hasDeclared ? absent && `--limit or --shard left out ${absent}, a host of ${cluster}` : `the run declared nothing in ${cluster}`
+  let withheld = tracker.hasDeclared
+    ? absent && `--limit or --shard left out ${absent}, a host of ${cluster}`
+    : `the run declared nothing in ${cluster}`
   const unseen = found.objects.filter(({ uid }) => !seen.has(uid) && !judged.has(uid) && !tracker.deleted.has(uid))
   const isWhole = ending.isWhole && !withheld
   let dropped = new Set<string>()
@@ -40,7 +42,13 @@ export async function conclude(tracker: Tracker, found: Found, ending: Ending, r
       for (const { uid } of unseen) judged.add(uid)
       const known = new Set(found.tasks)
       const excuseFor = (entry: Entry): Verdict | undefined => excuse(entry, known, ending)
-      const pruning = new Pruning({ ...ending, app: tracker.parts.app, claims, dependents: dependentsIn(tracker), excuseFor })
+      const pruning = new Pruning({
+        ...ending,
+        app: tracker.parts.app,
+        claims,
+        dependents: dependentsIn(tracker),
+        excuseFor,
+      })
       report.objects = report.objects.concat(await pruning.run(unseen))
       dropped = pruning.dropped
     }
@@ -58,14 +66,17 @@ export async function conclude(tracker: Tracker, found: Found, ending: Ending, r
     (found.objects.length > 0 && [...tracker.hosts].some(host => !found.hosts.includes(host)))
   if (!isDue) return
   const remaining = found.objects.filter(entry => !isGone(entry))
-  const authors = isWhole ? authorship(tracker, remaining, found, ending) : { tasks: found.objects.length ? undefined : ending.tasks }
+  const authors = isWhole
+    ? authorship(tracker, remaining, found, ending)
+    : { tasks: found.objects.length ? undefined : ending.tasks }
   await tracker.keeping(tracker.save({ added: adopted, dropped, ...authors }))
 }
 
 function excuse(entry: Entry, known: Set<string>, { coverage, tasks }: Ending): Verdict | undefined {
   const reason = coverage.excuseFor(entry, known)
   if (reason) return kept(reason)
-  if (entry.generated && entry.tasks.some(id => tasks.includes(id))) return kept('its name was generated, and its task is still there')
+  if (entry.generated && entry.tasks.some(id => tasks.includes(id)))
+    return kept('its name was generated, and its task is still there')
   const absent = entry.hosts.find(host => !coverage.hasRun(host))
   return absent === undefined ? undefined : held(`its host ${absent} took no part in the run`)
 }
@@ -85,10 +96,18 @@ const namespacesOf = (entries: Entry[]): string[] => union(entries.flatMap(entry
 
 function adoptable(tracker: Tracker, found: Found): Entry[] {
   const recorded = new Set([...found.objects, ...tracker.created.values()].map(entry => entry.uid))
-  const releases = new Set(found.objects.filter(entry => tracker.parts.seen.has(entry.uid)).flatMap(entry => releaseKeyOf(entry) ?? []))
+  const releases = new Set(
+    found.objects.filter(entry => tracker.parts.seen.has(entry.uid)).flatMap(entry => releaseKeyOf(entry) ?? []),
+  )
   return [...tracker.declared.values()]
-    .filter(({ entry }) => !recorded.has(entry.uid) && !tracker.deleted.has(entry.uid) && !releases.has(releaseKeyOf(entry) ?? ''))
-    .filter(({ target, object }) => textAt(object, 'metadata', 'resourceVersion') && !isClustersOwn(target, object) && !otherOwnerOf(object))
+    .filter(
+      ({ entry }) =>
+        !recorded.has(entry.uid) && !tracker.deleted.has(entry.uid) && !releases.has(releaseKeyOf(entry) ?? ''),
+    )
+    .filter(
+      ({ target, object }) =>
+        textAt(object, 'metadata', 'resourceVersion') && !isClustersOwn(target, object) && !otherOwnerOf(object),
+    )
     .map(({ entry }) => ({ ...entry, adopted: true }))
 }
 
@@ -100,18 +119,27 @@ function dependentsIn({ declared }: Tracker): Map<string, string> {
 }
 
 /** Other tasks declare it now, and the record must know them before one is skipped. */
-function hasMoved(entry: Entry, { declared }: Tracker, coverage: Coverage): boolean {
-  const now = declared.get(entry.uid)?.entry.tasks
-  return now !== undefined && !now.some(id => isOwnId(id) && entry.tasks.includes(id)) && coverage.skippedAmong(entry.tasks).length === 0
+function hasMoved(entry: Entry, tracker: Tracker, coverage: Coverage): boolean {
+  const now = tracker.declarationOf(entry)?.tasks
+  return (
+    now !== undefined &&
+    !now.some(id => isOwnId(id) && entry.tasks.includes(id)) &&
+    coverage.skippedAmong(entry.tasks).length === 0
+  )
 }
 
 /** Who declares each object now, and the tasks for which the record can vouch. */
 function authorship(tracker: Tracker, remaining: Entry[], found: Found, { coverage, tasks }: Ending): Partial<Edit> {
   const [known, updated, doubted] = [new Set(found.tasks), [] as Entry[], new Set<string>()]
   for (const entry of [...remaining, ...tracker.created.values()]) {
-    const now = tracker.declared.get(entry.uid)?.entry
+    const now = tracker.declarationOf(entry)
     const skipped = coverage.skippedAmong(entry.tasks)
-    if (now) updated.push({ ...entry, tasks: union(now.tasks, skipped), hosts: union(now.hosts, skipped.length ? entry.hosts.filter(host => coverage.hasRun(host)) : []) })
+    if (now)
+      updated.push({
+        ...entry,
+        tasks: union(now.tasks, skipped),
+        hosts: union(now.hosts, skipped.length ? entry.hosts.filter(host => coverage.hasRun(host)) : []),
+      })
     else if (!skipped.length && !tracker.created.has(entry.uid))
       for (const { ids } of coverage.suspectsFor(entry, known)) for (const id of ids) doubted.add(id)
   }

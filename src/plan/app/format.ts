@@ -1,4 +1,4 @@
-// The record of an app, as ConfigMaps hold it. docs/ describes the format.
+// The record of an app, as ConfigMaps hold it.
 import { gunzipSync, gzipSync } from 'node:zlib'
 import { nameOf, namespaceOf, type Resource } from '../../kube/object/resource.js'
 import { EXIT, FatalError } from '../../playbook/errors.js'
@@ -73,7 +73,10 @@ export class RecordError extends FatalError {
 
 export const titleOf = ({ namespace, name }: AppName): string => `${namespace}/${name}`
 export const recordNameOf = ({ name }: AppName): string => `trueup-app.${name}`
-export const labelsOf = ({ name, namespace }: AppName): JsonObject => ({ [NAME_LABEL]: name, [NAMESPACE_LABEL]: namespace })
+export const labelsOf = ({ name, namespace }: AppName): JsonObject => ({
+  [NAME_LABEL]: name,
+  [NAMESPACE_LABEL]: namespace,
+})
 
 export const releaseKeyOf = ({ namespace, release }: Pick<Entry, 'namespace' | 'release'>): string | undefined =>
   release && `${namespace}/${release.name}`
@@ -90,18 +93,28 @@ export function decode(holder: JsonObject): Contents {
   const parsed = parsedIn(holder)
   const version = isObject(parsed) ? parsed.version : undefined
   if (typeof version === 'number' && version > RECORD_VERSION)
-    throw new RecordError(`${title} is of version ${version}, and this trueup reads version ${RECORD_VERSION}. Upgrade trueup.`)
+    throw new RecordError(
+      `${title} is of version ${version}, and this trueup reads version ${RECORD_VERSION}. Upgrade trueup.`,
+    )
   if (version !== RECORD_VERSION || !isContents(parsed))
     throw new RecordError(`${title} is damaged. Restore it, or delete it and run once with --adopt.`)
   const { objects, hosts, tasks, intents, run } = parsed as unknown as Contents
   return { objects, hosts, tasks, ...(run && { intents, run }) }
 }
 
-function parsedIn(holder: JsonObject): Json | undefined {
+/** Empty if it cannot be unpacked. */
+export function textIn(holder: JsonObject): string {
   const packed = Buffer.from(textAt(holder, 'binaryData', PACKED) ?? '', 'base64')
   try {
-    const text = textAt(holder, 'data', PLAIN) ?? gunzipSync(packed, { maxOutputLength: MOST_UNPACKED_BYTES }).toString()
-    return JSON.parse(text) as Json
+    return textAt(holder, 'data', PLAIN) ?? gunzipSync(packed, { maxOutputLength: MOST_UNPACKED_BYTES }).toString()
+  } catch {
+    return ''
+  }
+}
+
+function parsedIn(holder: JsonObject): Json | undefined {
+  try {
+    return JSON.parse(textIn(holder)) as Json
   } catch {
     return undefined
   }
@@ -110,11 +123,22 @@ function parsedIn(holder: JsonObject): Json | undefined {
 type Check = (value: Json | undefined) => boolean
 
 const isText: Check = value => typeof value === 'string' && value !== ''
-const matches = (pattern: RegExp): Check => value => typeof value === 'string' && pattern.test(value)
-const optional = (check: Check): Check => value => value === undefined || check(value)
-const listOf = (check: Check): Check => value => Array.isArray(value) && value.every(check)
-const shape = (fields: Record<string, Check>): Check => value =>
-  isObject(value) && Object.entries(fields).every(([key, check]) => check(value[key]))
+const matches =
+  (pattern: RegExp): Check =>
+  value =>
+    typeof value === 'string' && pattern.test(value)
+const optional =
+  (check: Check): Check =>
+  value =>
+    value === undefined || check(value)
+const listOf =
+  (check: Check): Check =>
+  value =>
+    Array.isArray(value) && value.every(check)
+const shape =
+  (fields: Record<string, Check>): Check =>
+  value =>
+    isObject(value) && Object.entries(fields).every(([key, check]) => check(value[key]))
 
 const PLACE = {
   apiVersion: matches(/^([\w.-]+\/)?\w+$/),

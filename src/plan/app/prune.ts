@@ -45,33 +45,50 @@ export class Pruning {
       const target = await locate(cluster, entry)
       const object = target && (await cluster.store.get(target))
       // Under another uid it is someone else's.
-      if (!target || !object || uidOf(object) !== entry.uid || isTerminating(object)) return void this.dropped.add(entry.uid)
+      if (!target || !object || uidOf(object) !== entry.uid || isTerminating(object))
+        return void this.dropped.add(entry.uid)
       lives.set(entry, { target, object })
       return this.parts.excuseFor(entry) ?? this.ofEntry(entry, { target, object })
     })
     for (const [entry, { target, object }] of lives)
-      if (this.verdicts.has(entry)) for (const owner of ownersOf(object)) this.parts.dependents.set(textAt(owner, 'uid') ?? '', describe(target))
+      if (this.verdicts.has(entry))
+        for (const owner of ownersOf(object)) this.parts.dependents.set(textAt(owner, 'uid') ?? '', describe(target))
 
     const open = entries.filter(entry => lives.has(entry) && !this.verdicts.has(entry)).reverse()
     for (const stage of [0, 1, 2, 3, 4])
-      await this.forEach(open.filter(entry => stageOf(entry) === stage), stage < 2 ? AT_ONCE : 1, (cluster, entry) =>
-        entry.release ? this.pruneRelease(cluster, entry) : this.pruneObject(cluster, entry, lives.get(entry) as Held),
+      await this.forEach(
+        open.filter(entry => stageOf(entry) === stage),
+        stage < 2 ? AT_ONCE : 1,
+        (cluster, entry) =>
+          entry.release
+            ? this.pruneRelease(cluster, entry)
+            : this.pruneObject(cluster, entry, lives.get(entry) as Held),
       )
     return entries.flatMap(entry => {
       const { apiVersion, kind, namespace, name, uid, release } = entry
       const verdict = this.verdicts.get(entry)
-      const what = release ? { kind: 'release', group: '', name: release.name } : { kind, group: groupOf(apiVersion), name }
+      const what = release
+        ? { kind: 'release', group: '', name: release.name }
+        : { kind, group: groupOf(apiVersion), name }
       return verdict ? { cluster: this.parts.cluster, ...what, namespace, uid, ...verdict } : []
     })
   }
 
   /** What cannot be judged is kept, and the others go on. */
-  private async forEach(entries: Entry[], concurrency: number, judge: (cluster: Cluster, entry: Entry) => Promise<Verdict | undefined>): Promise<void> {
+  private async forEach(
+    entries: Entry[],
+    concurrency: number,
+    judge: (cluster: Cluster, entry: Entry) => Promise<Verdict | undefined>,
+  ): Promise<void> {
     const one = async (entry: Entry): Promise<void> => {
-      const verdict = await withAnyLogin(this.parts.logins, cluster => judge(cluster, entry)).catch((error: unknown): Verdict => {
-        if (!(error instanceof InputError)) throw error
-        return error instanceof DeleteFailed ? { status: 'failed', reason: error.message } : held(`it cannot be checked: ${messageOf(error)}`)
-      })
+      const verdict = await withAnyLogin(this.parts.logins, cluster => judge(cluster, entry)).catch(
+        (error: unknown): Verdict => {
+          if (!(error instanceof InputError)) throw error
+          return error instanceof DeleteFailed
+            ? { status: 'failed', reason: error.message }
+            : held(`it cannot be checked: ${messageOf(error)}`)
+        },
+      )
       if (verdict) this.verdicts.set(entry, verdict)
     }
     await pMap(entries, one, { concurrency })
@@ -81,9 +98,10 @@ export class Pruning {
     const { object } = live
     if (Date.parse(textAt(object, 'metadata', 'creationTimestamp') ?? '') > this.parts.startedAt)
       return kept('another run has created it since this one began')
-    const claimant = this.parts.claims.get(releaseKeyOf(entry) ?? entry.uid)
+    const claimant = this.parts.claims.get(releaseKeyOf(entry) ?? '')
     if (claimant) return kept(`the app ${claimant} has recorded it`)
-    if (entry.release && textAt(object, 'metadata', 'labels', 'status') === 'uninstalled') return kept('it is uninstalled, and its history was kept')
+    if (entry.release && textAt(object, 'metadata', 'labels', 'status') === 'uninstalled')
+      return kept('it is uninstalled, and its history was kept')
     const owner = otherOwnerOf(object)
     if (owner) return kept(owner)
     if (!entry.adopted && isAppliedByKubectl(object)) return kept('kubectl has applied it since, maybe from a command')

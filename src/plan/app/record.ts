@@ -7,7 +7,16 @@ import { hasStatus, ignoreStatus, unlessForbidden } from '../../kube/object/erro
 import { nameOf, targetOf, versionOf, type Target } from '../../kube/object/resource.js'
 import { textAt, type JsonObject } from '../../values/json.js'
 import { configMap, listConfigMaps, onServer, type Logins } from './access.js'
-import { CONFIG_MAPS, NAMESPACE_LABEL, NAME_LABEL, decode, encode, recordNameOf, releaseKeyOf } from './format.js'
+import {
+  CONFIG_MAPS,
+  NAMESPACE_LABEL,
+  NAME_LABEL,
+  decode,
+  encode,
+  recordNameOf,
+  releaseKeyOf,
+  textIn,
+} from './format.js'
 import type { AppName, Contents, Entry } from './format.js'
 import { STAND_IN_NAMESPACE, isUnderWay, outcomeOf, writtenAt } from './journal.js'
 
@@ -38,7 +47,10 @@ export async function readRecord(app: AppName, logins: Logins, runId: string): P
   // One list shows the record and the journals as they were at one moment.
   const holders = await listConfigMaps(logins, app.namespace, selectorOf(app))
   const main = holders.find(each => nameOf(each) === place.name) ?? (await onServer(logins, store => store.get(place)))
-  const elsewhere = main || app.namespace === STAND_IN_NAMESPACE ? [] : await listConfigMaps(logins, STAND_IN_NAMESPACE, selectorOf(app)).catch(unlessForbidden)
+  const elsewhere =
+    main || app.namespace === STAND_IN_NAMESPACE
+      ? []
+      : await listConfigMaps(logins, STAND_IN_NAMESPACE, selectorOf(app)).catch(unlessForbidden)
   const stored = main ? decode(main) : { objects: [], hosts: [], tasks: [] }
   const pages = [...holders, ...(elsewhere ?? [])]
     .filter(each => nameOf(each).startsWith(`${place.name}.run-`))
@@ -62,9 +74,18 @@ function edited(old: Contents, { added, updated = [], dropped, hosts = [], tasks
   // A release has one entry, whichever revision that names.
   const identityOf = (entry: Entry): string => releaseKeyOf(entry) ?? entry.uid
   const entries = new Map([...old.objects, ...added].map(entry => [identityOf(entry), entry]))
-  for (const entry of updated) if (entries.get(identityOf(entry))?.uid === entry.uid) entries.set(identityOf(entry), entry)
+  for (const entry of updated)
+    if (entries.get(identityOf(entry))?.uid === entry.uid) entries.set(identityOf(entry), entry)
   const objects = [...entries.values()].filter(entry => !dropped?.has(entry.uid))
-  return { objects, hosts: union(old.hosts, hosts, added.flatMap(each => each.hosts)).sort(), tasks: tasks ?? old.tasks }
+  return {
+    objects,
+    hosts: union(
+      old.hosts,
+      hosts,
+      added.flatMap(each => each.hosts),
+    ).sort(),
+    tasks: tasks ?? old.tasks,
+  }
 }
 
 /** Compare and swap. It throws a 404 if the app's namespace is missing. */
@@ -98,12 +119,25 @@ export async function deletePages(logins: Logins, pages: Target[]): Promise<void
 export async function othersClaims(app: AppName, logins: Logins, namespaces: string[]): Promise<Map<string, string>> {
   const list = (namespace?: string): Promise<JsonObject[] | undefined> =>
     listConfigMaps(logins, namespace, `${NAME_LABEL},${NAMESPACE_LABEL}`).catch(unlessForbidden)
-  const holders = (await list()) ?? (await pMap(union([app.namespace], namespaces), each => list(each), { concurrency: AT_ONCE })).flat()
+  const holders =
+    (await list()) ??
+    (await pMap(union([app.namespace], namespaces), each => list(each), { concurrency: AT_ONCE })).flat()
   const claims = new Map<string, string>()
   for (const holder of holders) {
     const [namespace, name] = [NAMESPACE_LABEL, NAME_LABEL].map(label => textAt(holder, 'metadata', 'labels', label))
     if (!holder || (namespace === app.namespace && name === app.name)) continue
-    for (const entry of decode(holder).objects) claims.set(releaseKeyOf(entry) ?? entry.uid, `${namespace}/${name}`)
+    const isNear = [app.namespace, ...namespaces].includes(namespace ?? '')
+    for (const claim of claimsIn(holder, isNear)) claims.set(claim, `${namespace}/${name}`)
   }
   return claims
+}
+
+/** One unreadable record must not stop all pruning in the cluster. In another namespace it claims the uids that it shows. */
+function claimsIn(holder: JsonObject, isNear: boolean): string[] {
+  try {
+    return decode(holder).objects.map(entry => releaseKeyOf(entry) ?? entry.uid)
+  } catch (error) {
+    if (isNear) throw error
+    return textIn(holder).match(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g) ?? []
+  }
 }

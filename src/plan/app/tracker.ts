@@ -35,7 +35,10 @@ export class Tracker {
   hasDeclared = false
   private readonly journal: Journal
   /** By release: who has declared it, and the holder of its newest revision. */
-  private readonly releases = new Map<string, { authors: Author[]; newest?: Omit<Declared, 'entry'>; from: Destination }>()
+  private readonly releases = new Map<
+    string,
+    { authors: Author[]; newest?: Omit<Declared, 'entry'>; from: Destination }
+  >()
   /** By key, the objects that a task has deleted, as it does to recreate one. */
   private readonly replaced = new Map<string, { uid: string; author: Author | undefined }>()
   private found: Promise<Found> | undefined
@@ -58,7 +61,8 @@ export class Tracker {
     if (from.author) this.hosts.add(from.author.host)
     if (!object || !revisionOf(target, from)) return
     const release = this.releaseOf(from)
-    if (!release.newest || revisionOf(target, from) >= revisionOf(release.newest.target, from)) release.newest = { target, object }
+    if (!release.newest || revisionOf(target, from) >= revisionOf(release.newest.target, from))
+      release.newest = { target, object }
   }
 
   declare(from: Destination, declared?: Omit<Declared, 'entry'>): void {
@@ -74,10 +78,17 @@ export class Tracker {
       for (const author of authors) if (newest) this.noteDeclared(newest, author, from)
   }
 
+  /** The entry as this run's tasks would make it. Someone may have given a release a newer revision. */
+  declarationOf(entry: Entry): Entry | undefined {
+    const newest = this.releases.get(releaseKeyOf(entry) ?? '')?.newest
+    return this.declared.get(uidOf(newest?.object) ?? entry.uid)?.entry
+  }
+
   /** A real write. */
   async write(attempt: Attempt, send: (write: Write) => Promise<JsonObject>): Promise<JsonObject> {
     const { target, write, live, author } = attempt
-    const mayCreate = !live && !target.subresource && (write.verb === 'create' || (write.verb === 'patch' && write.type === 'apply'))
+    const mayCreate =
+      !live && !target.subresource && (write.verb === 'create' || (write.verb === 'patch' && write.type === 'apply'))
     if (mayCreate && author?.ids.length && isKept(target)) return this.create(attempt, author, send)
     if (await this.record().catch(unlessForbidden)) await this.recover()
     const answer = await send(write)
@@ -99,7 +110,12 @@ export class Tracker {
     }
     const { recovered, abandoned } = await this.record()
     const added = [...recovered, ...this.created.values(), ...(edit.added ?? [])]
-    const whole = { ...edit, added, dropped: new Set([...this.deleted, ...(edit.dropped ?? [])]), hosts: [...this.hosts] }
+    const whole = {
+      ...edit,
+      added,
+      dropped: new Set([...this.deleted, ...(edit.dropped ?? [])]),
+      hosts: [...this.hosts],
+    }
     try {
       await editRecord(app, logins, whole)
     } catch (error) {
@@ -115,7 +131,11 @@ export class Tracker {
     return this.journal.pages.length > 0 || this.journal.intents.size > 0 || this.created.size > 0
   }
 
-  private async create(attempt: Attempt, author: Author, send: (write: Write) => Promise<JsonObject>): Promise<JsonObject> {
+  private async create(
+    attempt: Attempt,
+    author: Author,
+    send: (write: Write) => Promise<JsonObject>,
+  ): Promise<JsonObject> {
     const { target, write } = attempt
     const found = await this.keeping(this.record())
     await this.keeping(this.recover())
@@ -141,10 +161,14 @@ export class Tracker {
 
   /** Not a release's own objects, an upgrade of someone else's release, or the recreation of someone else's object. */
   private isForApp({ target, ...from }: Attempt, found: Found): boolean {
-    const isOurs = (fits: (entry: Entry) => boolean): boolean => found.objects.some(fits) || [...this.created.values()].some(fits)
+    const isOurs = (fits: (entry: Entry) => boolean): boolean =>
+      found.objects.some(fits) || [...this.created.values()].some(fits)
     if (from.release) {
       const [revision, key] = [revisionOf(target, from), `${from.release.namespace}/${from.release.name}`]
-      return revision === 1 || (revision > 1 && isOurs(entry => releaseKeyOf(entry) === key && this.parts.seen.has(entry.uid)))
+      return (
+        revision === 1 ||
+        (revision > 1 && isOurs(entry => releaseKeyOf(entry) === key && this.parts.seen.has(entry.uid)))
+      )
     }
     const old = this.replaced.get(keyOf(target))
     return !old || old.author?.ids.join() !== from.author?.ids.join() || isOurs(entry => entry.uid === old.uid)
@@ -170,8 +194,12 @@ export class Tracker {
     const { app } = this.parts
     return work.catch((error: unknown) => {
       if (error instanceof RecordError) throw error
-      const advice = hasStatus(error, 403) ? `Let the user get, list, create, update and delete ConfigMaps in ${app.namespace}.` : 'Run this again.'
-      throw new RecordError(`The record of the app ${titleOf(app)} cannot be kept: ${asSentence(messageOf(error))} ${advice}`)
+      const advice = hasStatus(error, 403)
+        ? `Let the user get, list, create, update and delete ConfigMaps in ${app.namespace}.`
+        : 'Run this again.'
+      throw new RecordError(
+        `The record of the app ${titleOf(app)} cannot be kept: ${asSentence(messageOf(error))} ${advice}`,
+      )
     })
   }
 
@@ -180,7 +208,10 @@ export class Tracker {
     const { namespace: name } = this.parts.app
     const body = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } }
     await withAnyLogin(this.parts.logins, async cluster =>
-      new LiveStore(cluster.api).write({ resource: await cluster.require('v1', 'Namespace'), name }, { verb: 'create', body }),
+      new LiveStore(cluster.api).write(
+        { resource: await cluster.require('v1', 'Namespace'), name },
+        { verb: 'create', body },
+      ),
     ).catch((error: unknown) => {
       if (!isAlreadyExists(error)) throw error
     })
@@ -222,7 +253,13 @@ function revisionOf({ name }: Target, { release }: Destination): number {
 function placeOf({ resource, namespace, name }: Target, from?: Destination): Omit<Entry, 'uid' | 'tasks' | 'hosts'> {
   const { apiVersion, kind } = resource
   const release = from?.release && { module: from.release.module, name: from.release.name }
-  return { apiVersion, kind: kind === 'ProjectRequest' ? 'Project' : kind, name, ...(namespace && { namespace }), ...(release && { release }) }
+  return {
+    apiVersion,
+    kind: kind === 'ProjectRequest' ? 'Project' : kind,
+    name,
+    ...(namespace && { namespace }),
+    ...(release && { release }),
+  }
 }
 
 function intentFor(attempt: Attempt, { ids, host }: Author): Intent {

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { dump } from 'js-yaml'
-import { runOnce } from '../../../src/cli/plan/run-once.js'
+import { playWith } from '../../../src/cli/plan/play-with.js'
 import { completeOptions } from '../../../src/playbook/options.js'
 import { api, newNamespace, ownRelay, uniqueName } from '../../support/cluster.js'
 import { cleanEnv, folderWith } from '../../support/command.js'
@@ -49,7 +49,7 @@ export async function newApp(t, { home, files = {} } = {}) {
       const [events, start] = [[], relay.requests.length]
       const given = completeOptions({ playbooks: [app.write(tasks, play)], env: app.env, ...options })
       const listener = event => void (events.push(event), onEvent?.(event))
-      const status = await runOnce({ app: app.title, ...flags }, given, listener).catch(error => error.message)
+      const status = await playWith({ app: app.title, ...flags }, given, listener).catch(error => error.message)
       const { leftovers } = events.find(({ event }) => event === 'recap') ?? {}
       const byName = key => Object.fromEntries(leftovers?.objects.map(each => [each.name, each[key]]) ?? [])
       const requests = relay.requests.slice(start)

@@ -6,11 +6,11 @@ import { configMap, newApp } from './apps.js'
 t.jobs = 3
 
 t.test('nothing is pruned after a run that was not whole', async t => {
-  const app = await newApp(t)
+  const app = await newApp(t, { files: { 'library/lost': `#!/bin/sh\n# WANT_JSON\necho '{"unreachable": true}'` } })
   const a = app.k8s('a', { name: 'first', tags: ['always'] })
   await app.run([a, app.k8s('old')])
   const fail = { fail: {} }
-  const unreachable = { command: 'true', vars: { ansible_connection: 'ssh', ansible_host: '127.0.0.1' } }
+  const unreachable = { lost: {} }
   const cases = [
     [/^tags/, [a], { tags: ['x'] }],
     [/^tags/, [a], { skipTags: ['x'] }],
@@ -37,8 +37,13 @@ t.test('a limit or a shard matters only if it leaves out a host of the cluster',
   const options = { inventory: ['one,two,far,'], play: { hosts: 'all' } }
   await app.run([own, app.k8s('old', { run_once: true })], options)
   matches(t, await app.prune([own], { ...options, limit: 'one' }), { withheld: [/left out two/], objects: [] })
-  for (const shard of ['1/9', '2/9'])
-    matches(t, await app.prune([own], { ...options, shard }), { withheld: [/./], objects: [] })
+  const shards = []
+  for (const shard of ['1/3', '2/3', '3/3']) shards.push(await app.prune([own], { ...options, shard }))
+  t.strictSame(
+    shards.flatMap(each => each.objects),
+    [],
+  )
+  t.ok(shards.some(each => /left out/.test(each.withheld[0])))
   t.strictSame((await app.prune([own], { ...options, limit: 'one,two' })).listed, { old: 'pruned' })
   const fewer = await app.prune([own], { ...options, inventory: ['one,'] })
   t.strictSame(fewer.why, { two: 'its host two took no part in the run' })

@@ -75,6 +75,21 @@ t.test('the command lists leftovers after the recap and in JSON, and refuses bad
   matches(t, await app.run([], { flags: { prune: 'Secret' } }), { status: /^--prune cannot name Secret/ })
 })
 
+t.test('a saved plan includes the pruning, and limits it', async t => {
+  const app = await newApp(t, { files: { 'web/all.yaml': JSON.stringify(configMap('web')) } })
+  const { k8s, ns } = app
+  await app.run([k8s('a'), k8s('old'), { release: { name: 'web', namespace: ns.name, src: 'web' } }])
+  const [file, playbooks] = [`${app.folder}/plan.json`, [app.write([k8s('a')])]]
+  const save = () => app.prune([], { playbooks, check: true, flags: { 'save-plan': file } })
+  const apply = () => app.prune([], { playbooks, flags: { plan: file } })
+  await save()
+  await app.run([k8s('unplanned')])
+  t.not((await apply()).status, 0)
+  t.ok(await ns.get('configmaps', 'unplanned'))
+  await save()
+  t.strictSame([(await apply()).status, await app.configMaps(), await app.recorded()], [0, ['a'], ['a']])
+})
+
 t.test('an object is ours by its uid', async t => {
   const app = await newApp(t)
   const { k8s, ns } = app

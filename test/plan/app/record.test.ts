@@ -90,9 +90,10 @@ t.test('a namespace that no task creates is made for the record, and a lost answ
 t.test('two runs at once keep and record what the other creates', async t => {
   const app = await newApp(t)
   await app.run([app.k8s('a')])
-  const gate = Promise.withResolvers()
+  let letThrough
+  const gate = new Promise(resolve => (letThrough = resolve))
   let isHeld = false
-  app.relay.intercept = request => (creates(request, 'slow') ? ((isHeld = true), gate.promise) : undefined)
+  app.relay.intercept = request => (creates(request, 'slow') ? ((isHeld = true), gate) : undefined)
   const slow = app.run([app.k8s('a'), app.k8s('first'), app.k8s('slow')])
   await eventually(() => isHeld)
   t.strictSame((await app.prune([app.k8s('a'), app.k8s('second')])).listed, {})
@@ -104,7 +105,7 @@ t.test('two runs at once keep and record what the other creates', async t => {
     app.relay.intercept = undefined
     await app.run([app.k8s('third')])
   }
-  gate.resolve(undefined)
+  letThrough()
   t.equal((await slow).status, 0)
   const all = ['a', 'first', 'second', 'slow', 'third']
   t.strictSame([await app.recorded(), await app.configMaps()], [all, all])
@@ -126,6 +127,20 @@ t.test('a record that is damaged, of a later version or forbidden stops the run 
   }
   app.relay.intercept = ({ url }) => (url.includes('labelSelector') ? refusal(403) : undefined)
   matches(t, await app.prune(tasks), { status: /cannot be kept.* Let the user get, list/, writes: [] })
+})
+
+t.test("another app's unreadable record keeps what it shows, and all that is beside it", async t => {
+  const [app, other] = await Promise.all([newApp(t), newApp(t)])
+  await app.run([app.k8s('a'), app.k8s('shown'), app.k8s('old')])
+  const { metadata } = await app.ns.get('configmaps', 'shown')
+  const holder = ({ name }) => ({
+    metadata: { name: 'trueup-app.other', labels: { 'trueup/app': 'other', 'trueup/app-namespace': name } },
+    data: { 'record.json': JSON.stringify({ version: 2, uids: [metadata.uid] }) },
+  })
+  await other.ns.create('configmaps', holder(other.ns))
+  t.strictSame((await app.prune([app.k8s('a')])).listed, { shown: 'kept', old: 'pruned' })
+  await app.ns.create('configmaps', holder(app.ns))
+  matches(t, await app.prune([app.k8s('a')]), { withheld: [/^another app may have them/], objects: [] })
 })
 
 t.test('a record holds 10,000 objects', async t => {
