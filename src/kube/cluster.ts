@@ -89,8 +89,8 @@ export class Cluster {
     return this.known.id
   }
 
-  get isIntercepted(): boolean {
-    return this.known.interceptor !== undefined
+  get interceptor(): Interceptor | undefined {
+    return this.known.interceptor
   }
 
   /** The namespace of the kubeconfig's context. */

@@ -13,6 +13,10 @@ export function combineInterceptors(outer?: Interceptor, inner?: Interceptor): I
       outer.declare?.(...declared)
       inner.declare?.(...declared)
     },
+    async beforeRecreating(attempt) {
+      await outer.beforeRecreating?.(attempt)
+      await inner.beforeRecreating?.(attempt)
+    },
     coversProgram: env => Boolean(outer.coversProgram?.(env) || inner.coversProgram?.(env)),
     expectsNoChange: Boolean(outer.expectsNoChange || inner.expectsNoChange),
   }

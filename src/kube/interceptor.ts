@@ -1,6 +1,6 @@
-import type { Identity } from './login/identity.js'
 import type { JsonObject } from '../values/json.js'
 import type { Store, Write } from './client/store.js'
+import type { Identity } from './login/identity.js'
 import { unlessForbidden } from './object/errors.js'
 import { targetOf, type Target } from './object/resource.js'
 
@@ -54,6 +54,8 @@ export interface Interceptor {
   read?(target: Target, object: JsonObject | undefined, from: Destination): void
   /** A task wants this object to exist, whether or not it took a write. With no object, it wants `from.release`. */
   declare?(from: Destination, declared?: { target: Target; object: JsonObject }): void
+  /** An object is about to be deleted, to be created again by this write. Throwing keeps it. */
+  beforeRecreating?(attempt: Attempt): Promise<void>
   /** Whether a command or a plugin with this environment goes through the gateway outside check mode. Our helm does. */
   coversProgram?(env: NodeJS.ProcessEnv): boolean
   /** Most runs find nothing to do, so even the first object gets a dry run in place of a write that changes nothing. */

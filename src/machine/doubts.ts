@@ -1,6 +1,6 @@
-import type { Unknowns } from '../values/unknowns.js'
 import path from 'node:path'
 import { scalarsIn } from '../values/members.js'
+import type { Unknowns } from '../values/unknowns.js'
 
 /** How far a check-mode answer falls short of `verified`. */
 export type Doubt = 'estimated' | 'unknown'
@@ -54,6 +54,7 @@ export class Doubts {
 
   note(doubt: Doubt | undefined): void {
     this.ofInputs = worstOf([this.ofInputs, doubt])
+    if (this.unknowns && doubt === 'unknown') this.unknowns.hasBlanks = true
   }
 
   noteUnknowable(): void {
@@ -94,7 +95,6 @@ export class Doubts {
     for (const text of other.allocated) this.allocated.add(text)
     this.hasUnknownInput ||= other.hasUnknownInput
     if (other.unknowns) this.unknowns?.inherit(other.unknowns)
-    if (this.unknowns && (this.hasUnknownInput || this.ofAnswers === 'unknown')) this.unknowns.hasBlanks = true
   }
 
   /** Whether these doubts may be the cause of a failure, so that the real run would succeed. */

@@ -37,13 +37,7 @@ export class Output {
     }
     const texts = mapInOrder(this.pieces, piece => after(renderTo(Infinity, piece, engine), print))
     return after(texts, printed => {
-      const { unknowns } = engine.host
-      if (unknowns?.hasBlanks)
-        for (const line of printed
-          .map(text => text || '\0')
-          .join('')
-          .split('\n'))
-          if (line.includes('\0')) unknowns.addLine(line.replaceAll('\0', ''))
+      engine.host.unknowns?.notePrinted(printed)
       return printed.join('')
     })
   }

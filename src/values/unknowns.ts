@@ -41,6 +41,11 @@ export class Unknowns {
     this.hasBlanks ||= other.hasBlanks
   }
 
+  /** Makes its short texts count in every task. */
+  share(): void {
+    for (const text of this.short) this.everywhere.add(text)
+  }
+
   /** Where they are in a text, in order. Those that touch count as one. */
   find(text: string): Span[] {
     const spans: Span[] = []
@@ -78,9 +83,18 @@ export class Unknowns {
     this.add(textsIn(result).filter(text => !known.includes(text) && !(picks && this.find(text).length)))
   }
 
-  /** Notes a line into which a blank was printed: both the line, and the value that YAML would read from it. */
-  addLine(line: string): void {
-    this.add([line.trim(), line.replace(/^\s*(- +)?([^\s:]+:(\s+|$))?["']?|["']?,?\s*$/g, '')])
+  /** Notes each line into which a blank was printed, and the value that YAML would read from it. */
+  notePrinted(pieces: string[]): void {
+    if (!this.hasBlanks || !pieces.includes('')) return
+    let last = ''
+    for (const line of pieces
+      .map(text => text || '\0')
+      .join('')
+      .split('\n')) {
+      // A line with nothing else counts with the one before it.
+      last = line.replaceAll('\0', '').trim() || last
+      if (line.includes('\0')) this.add([last, last.replace(/^(- +)?([^\s:]+:(\s+|$))?["']?|["']?,?$/g, '').trim()])
+    }
   }
 
   private holds(text: string, unknown: string): boolean {

@@ -10,8 +10,15 @@ export async function playWith(flags: PlayFlags, options: RunOptions, listener: 
   const bound = { '--app': flags.app ?? null, '--adopt': flags.adopt ?? false, '--prune': flags.prune ?? null }
   const runWith =
     (to: Listener): RunUnder =>
-    (own, interceptor) =>
-      runOnce(flags, own, to, { interceptor })
+    (own, interceptor, conclude) =>
+    runOnce(flags, own, to, {
+      interceptor,
+      async around(_modules, play) {
+        const status = await play()
+        await conclude?.(status)
+        return status
+      },
+    })
   if (flags.confirm) return (await import('./confirm.js')).confirmAndApply(options, listener, runWith, bound)
   if (file === undefined) return runOnce(flags, options, listener)
   const [{ applyPlan, forecastPlan }, { readPlan, writePlan }] = await Promise.all([

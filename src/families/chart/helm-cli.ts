@@ -166,7 +166,7 @@ async function withCluster(
   launch: (variables: NodeJS.ProcessEnv) => Promise<Finished>,
   onNotFound: HelmOptions['onNotFound'],
 ): Promise<Finished> {
-  if (!cluster.dryRun && !cluster.isIntercepted) return cluster.login.withKubeconfig(launch)
+  if (!cluster.dryRun && !cluster.interceptor) return cluster.login.withKubeconfig(launch)
   const { withGateway } = await import('../../kube/gateway/server.js')
   return withGateway(cluster.with({ program: 'helm' }), launch, {
     gradesApisItself: true,

@@ -24,7 +24,7 @@ export async function answer(cluster: Cluster, request: Request, options: Gatewa
 }
 
 async function ownAnswer(cluster: Cluster, request: Request, options: GatewayOptions): Promise<Answer | undefined> {
-  if (isRead(request) && !cluster.dryRun) return cluster.isIntercepted ? readOne(cluster, request) : undefined
+  if (isRead(request) && !cluster.dryRun) return cluster.interceptor ? readOne(cluster, request) : undefined
   if (!request.plural && isRead(request)) {
     if (!cluster.overlay?.all().length && !cluster.wouldBeKinds.length) return undefined
     const discovered = await wouldBeDiscovery(cluster, request)

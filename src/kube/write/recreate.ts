@@ -49,6 +49,7 @@ export async function recreate(
       if (!isAlreadyExists(error)) throw error
     })
 
+  await cluster.interceptor?.beforeRecreating?.({ ...cluster.destination, target, write: creation, live: undefined })
   const dependents = await planDependents(cluster, target, before, objectAt(creation.body))
   const uid = uidOf(before)
   const preconditions = { uid, resourceVersion: versionOf(before) }

@@ -37,10 +37,12 @@ export class Allowance {
       : 'it is not the object that the plan deletes'
   }
 
-  refusalToCreate(target: Target, write: Write, answer: JsonObject): string | undefined {
+  /** There is no `answer` while the object that this one replaces is in the way of a dry run. */
+  refusalToCreate(target: Target, write: Write, answer?: JsonObject): string | undefined {
     const { states = [], mayGainDefaults } = this.planned
     if (states.length === 0) return 'the plan does not create it'
-    const [made, sent] = [contentOf(target, answer), sentBy(target, write, {})]
+    const sent = sentBy(target, write, {})
+    const made = answer ? contentOf(target, answer) : sent
     const tolerates = this.toleranceOf(sent)
     const fits = states.some(
       state => this.matcher.matches(state, made, tolerates) || (mayGainDefaults && this.matcher.matches(state, sent)),

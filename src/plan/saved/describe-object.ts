@@ -1,45 +1,18 @@
-import mapValues from 'lodash/mapValues.js'
 import uniqBy from 'lodash/uniqBy.js'
-import { diffOf } from '../../kube/object/diff.js'
 import { LAST_APPLIED } from '../../kube/object/last-applied.js'
 import { isKind, uidOf, type Target } from '../../kube/object/resource.js'
-import { masked } from '../../module/secrets/masking.js'
 import type { Secrets } from '../../module/secrets/secrets.js'
-import { withValue, type Path } from '../../values/json-edit.js'
-import { canonicalJson, dig, fromJson, isObject, objectAt, textAt, toJson } from '../../values/json.js'
+import type { Path } from '../../values/json-edit.js'
+import { canonicalJson, dig, isObject, textAt } from '../../values/json.js'
 import type { Json, JsonObject } from '../../values/json.js'
-import { partsAround, type Unknowns } from '../../values/unknowns.js'
+import { partsAround } from '../../values/unknowns.js'
 import type { Digests } from './digests.js'
 import { contentOf, differences, nameOfField, stepsIn, valueAt, type Steps } from './fields.js'
-import type { Action, Grade, Pattern, PlannedField, PlannedObject } from './format.js'
+import type { Action, Pattern, PlannedField, PlannedObject } from './format.js'
+import type { History, Step } from './history.js'
 import { DIGEST, UNKNOWN } from './patterns.js'
+import { SHOWN_UNKNOWN, shownDiff } from './shown-diff.js'
 
-/** One write that changed an object. `after` is missing for a delete, `before` for a create. */
-export interface Step {
-  target: Target
-  before?: JsonObject | undefined
-  after?: JsonObject | undefined
-  /** What a create sent. */
-  sent?: JsonObject | undefined
-}
-
-/** All that a forecast did to one object. */
-export interface History {
-  target: Target
-  /** As the cluster has it. */
-  stored: JsonObject | undefined
-  steps: Step[]
-  /** Where the server chose a value, and will choose another. */
-  allocated: Path[]
-  unknowns: Unknowns
-  grade: Grade
-  task?: string | undefined
-  isHidden: boolean
-  isPruned: boolean
-  mayGainDefaults: boolean
-}
-
-const SHOWN_UNKNOWN = '(unknown)'
 const LONGEST_SHOWN = 100
 
 /** Turns what a forecast did to an object into its entry in the plan, without its secrets and its unknown values. */
@@ -63,7 +36,7 @@ export class ObjectDescriber {
     const states = steps
       .slice(updates.length)
       .flatMap(({ target: written, after, sent }) =>
-        [mayGainDefaults ? sent : undefined, after].flatMap(each =>
+        [mayGainDefaults || stored ? sent : undefined, after].flatMap(each =>
           each ? [this.patternOf(this.content(written, each), [])] : [],
         ),
       )
@@ -87,7 +60,7 @@ export class ObjectDescriber {
       states: states.length ? uniqBy(states, canonicalJson) : undefined,
       mayGainDefaults: mayGainDefaults || undefined,
       unknown: [...this.unknownFields],
-      diff: isHidden ? undefined : this.diff({ ...target, namespace, name }),
+      diff: isHidden ? undefined : shownDiff(this.history, { ...target, namespace, name }, this.secrets),
     }
   }
 
@@ -111,9 +84,11 @@ export class ObjectDescriber {
       .map(steps => this.knownPartOf(steps))
     return uniqBy(changed, canonicalJson).map(steps => {
       const old = valueAt(this.history.stored, steps)
-      const values = versions.map(([, after]) => this.patternOf(valueAt(after, steps), steps))
       // An old value may be a secret that this run has never seen.
       const from = old == null ? null : isLastApplied(steps) ? { [UNKNOWN]: true } : this.hidden(old)
+      const values = versions
+        .map(([, after]) => valueAt(after, steps))
+        .map(value => (canonicalJson(value) === canonicalJson(old) ? from : this.patternOf(value, steps)))
       return { path: steps.map(step => this.keyOf(step)), from, to: uniqBy(values, canonicalJson) }
     })
   }
@@ -169,7 +144,9 @@ export class ObjectDescriber {
     if (parts.length === 1)
       return isPrivate || text.length > LONGEST_SHOWN || this.holdsSecret(text) ? this.hidden(value) : value
     const isTelling = typeof value === 'string' && !isPrivate && parts.some(Boolean)
-    return { [UNKNOWN]: (isTelling && parts.flatMap(part => partsAround(part, this.secrets.find(part)))) || true }
+    // A blank may have been next to the text that stands for it, beyond a space.
+    const known = parts.flatMap(part => partsAround(part, this.secrets.find(part)))
+    return { [UNKNOWN]: isTelling ? known.map(part => (unknowns.hasBlanks ? part.trim() : part)) : true }
   }
 
   private isAllocated(value: Json | undefined, steps: Steps): boolean {
@@ -192,30 +169,6 @@ export class ObjectDescriber {
 
   private shownText(text: string): string {
     return this.secrets.mask(partsAround(text, this.history.unknowns.find(text)).join(SHOWN_UNKNOWN))
-  }
-
-  private diff(target: Target): JsonObject {
-    const { stored, steps, unknowns, allocated } = this.history
-    const last = steps.at(-1)
-    const diff = diffOf({
-      target: { ...target, subresource: last?.target.subresource },
-      changed: true,
-      before: stored,
-      after: last?.after,
-    })
-    const shown = (value: Json | undefined, old: Json | undefined): Json | undefined => {
-      if (canonicalJson(value) === canonicalJson(old)) return value
-      if (unknowns.isBlank(value)) return SHOWN_UNKNOWN
-      if (Array.isArray(value)) return value.map((item, n) => shown(item, dig(old, n)) ?? null)
-      if (isObject(value)) return mapValues(value, (item, key) => shown(item, dig(old, key)))
-      if (!unknowns.isIn(value)) return value
-      return typeof value === 'string' ? partsAround(value, unknowns.find(value)).join(SHOWN_UNKNOWN) : SHOWN_UNKNOWN
-    }
-    const after = allocated
-      .filter(path => dig(diff.after, ...path) !== undefined)
-      .reduce((object, path) => withValue(object, path, SHOWN_UNKNOWN), objectAt(shown(diff.after, diff.before)))
-    const whole = toJson(masked(fromJson({ diff: { ...diff, after } }), this.secrets))
-    return objectAt(whole, 'diff')
   }
 }
 

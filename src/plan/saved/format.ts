@@ -65,8 +65,6 @@ export interface PlannedObject {
   task?: string
   /** It is a leftover, which `--prune` deletes. */
   isPruned?: boolean
-  /** It is the record of a release or an app, and no object of the user's. */
-  isRecord?: boolean
   /** The digest of its uid. Missing if it does not exist yet. */
   uid?: string
   /** What changes in the object that exists. */

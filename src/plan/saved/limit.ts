@@ -1,4 +1,3 @@
-import path from 'node:path'
 import type { Write } from '../../kube/client/store.js'
 import type { Attempt, Destination, Interceptor } from '../../kube/interceptor.js'
 import { isReview } from '../../kube/object/compare.js'
@@ -15,6 +14,7 @@ import { Digests } from './digests.js'
 import { contentOf, differences, wholeAfter } from './fields.js'
 import type { Plan, PlannedCluster } from './format.js'
 import { Inputs } from './inputs.js'
+import { connectionFor } from './logins.js'
 import { isLock, releaseOf } from './records.js'
 import { placeOfTask } from './tasks.js'
 
@@ -28,6 +28,7 @@ const MOST_LISTED = 20
 export class Limit implements Interceptor, Supervisor {
   readonly expectsNoChange = true
   refusal: Error | undefined
+  ready: Promise<unknown> | undefined
   private readonly ending = new AbortController()
   /** Aborts once the task that met a refusal has ended: a release must still record its failure, and unlock. */
   readonly signal = this.ending.signal
@@ -41,12 +42,14 @@ export class Limit implements Interceptor, Supervisor {
     private readonly flags: Record<string, Json>,
   ) {}
 
-  async begin(run: Run): Promise<void> {
+  begin(run: Run): void {
     const { plan } = this
     const inputs = new Inputs(run, this.flags)
     this.started = { run, inputs }
     if (plan.inputs) this.refuseIfStale(inputs.changesSince(plan, plan.inputs, new Digests(plan.salt)))
-    for (const { login } of plan.clusters) if (login) await this.checkEarly(login, run, inputs)
+    // The clusters are read while the playbooks load.
+    this.ready = Promise.all(plan.clusters.flatMap(({ login }) => (login ? this.checkEarly(login, run, inputs) : [])))
+    this.ready.catch(() => undefined)
   }
 
   enter(call: SupervisedCall): () => void {
@@ -79,6 +82,13 @@ export class Limit implements Interceptor, Supervisor {
         current = await attempt.server.get({ ...target, subresource: undefined })
       }
     }
+  }
+
+  async beforeRecreating(attempt: Attempt): Promise<void> {
+    const { target, write, isDryRun } = attempt
+    if (isDryRun || this.isUnlimited()) return
+    const reason = (await this.limitFor(attempt)).refusal(target, each => each.refusalToCreate(target, write))
+    if (reason !== undefined) throw this.breach(attempt, reason)
   }
 
   private async sendIfAllowed(limit: ClusterLimit, attempt: Attempt, send: Send): Promise<JsonObject> {
@@ -122,13 +132,9 @@ export class Limit implements Interceptor, Supervisor {
   }
 
   /** A cluster that cannot be reached yet, as before a task has logged in, is checked before the first write to it. */
-  private async checkEarly(
-    { kubeconfig, context }: NonNullable<PlannedCluster['login']>,
-    run: Run,
-    inputs: Inputs,
-  ): Promise<void> {
+  private async checkEarly(login: NonNullable<PlannedCluster['login']>, run: Run, inputs: Inputs): Promise<void> {
     const { env, signal } = run.options
-    const connection = { context, kubeconfig: kubeconfig && path.resolve(inputs.folder, kubeconfig) }
+    const connection = connectionFor(login, inputs)
     const caller = { signal, warn: () => undefined, estimated: () => undefined }
     try {
       await this.limitFor((await run.modules.loadClusters()).open(connection, env, 'off', caller).destination)

@@ -1,24 +1,25 @@
 import { randomBytes } from 'node:crypto'
-import path from 'node:path'
 import type { Write } from '../../kube/client/store.js'
 import type { Attempt, Destination, Interceptor } from '../../kube/interceptor.js'
-import { allocatedPaths } from '../../kube/object/allocated-fields.js'
 import { isReview } from '../../kube/object/compare.js'
 import { unlessForbidden } from '../../kube/object/errors.js'
 import { createsNamespace, isCrd, keyOf, nameOf, type Target } from '../../kube/object/resource.js'
 import { withoutLogin } from '../../machine/http/url-login.js'
+import { learnCredentials } from '../../module/secrets/learn-values.js'
 import type { Run, SupervisedCall, Supervisor } from '../../playbook/run/state.js'
 import { VARYING_COMMAND } from '../../templating/forecast/unknown-results.js'
-import { dig, objectAt, stringifyJson, textAt, type Json, type JsonObject } from '../../values/json.js'
+import { objectAt, stringifyJson, type Json, type JsonObject } from '../../values/json.js'
 import { scalarsIn } from '../../values/members.js'
 import { Unknowns } from '../../values/unknowns.js'
 import type { Dict } from '../../values/value.js'
-import { ObjectDescriber, type History } from './describe-object.js'
+import { ObjectDescriber } from './describe-object.js'
 import { Digests, findAnchor, fingerprintOf } from './digests.js'
 import { contentOf, differences, wholeAfter } from './fields.js'
 import { PLAN_FORMAT, PLAN_VERSION } from './format.js'
 import type { Grade, Plan, PlannedCluster, PlannedRelease, PlannedTask } from './format.js'
+import { learnCredentialsOf, noteChosenValues, type History } from './history.js'
 import { Inputs } from './inputs.js'
+import { loginOf } from './logins.js'
 import { isLock, operationOf, releaseOf } from './records.js'
 import { nameOfTask, unlimitedTask } from './tasks.js'
 
@@ -35,7 +36,6 @@ interface Reached {
 
 const GRADES: Grade[] = ['verified', 'estimated', 'unknown']
 const SETS_DEFAULTS = /^(Mutating\w+|LimitRange|\w+Class|CustomResourceDefinition|APIService)$/
-const TIME = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)/g
 
 /** Makes a plan of what a forecast writes. */
 export class Recorder implements Interceptor, Supervisor {
@@ -69,6 +69,7 @@ export class Recorder implements Interceptor, Supervisor {
         each.isHidden ||= call.isCensored || hidesDiff
         each.mayGainDefaults ||= grade !== 'verified'
         if (call.doubts?.unknowns) each.unknowns.inherit(call.doubts.unknowns)
+        each.unknowns.hasBlanks ||= Boolean(call.doubts?.hasUnknownInput)
       }
       this.noteTask(call, result, written.size > 0)
     }
@@ -102,6 +103,8 @@ export class Recorder implements Interceptor, Supervisor {
     const { secrets } = run.modules
     const reached = [...this.clusters.values()]
     for (const { key } of await Promise.all(reached.map(each => each.anchor))) if (key) secrets.add(key)
+    learnCredentials(secrets, run.extraVars)
+    for (const { objects } of reached) for (const history of objects.values()) learnCredentialsOf(history, secrets)
     const clusters = await Promise.all(reached.map(each => this.describe(each, run, inputs)))
     const mask = (text: string): string => secrets.mask(text)
     return {
@@ -163,35 +166,8 @@ export class Recorder implements Interceptor, Supervisor {
     cluster.hasNewRules ||= SETS_DEFAULTS.test(resource.kind)
     cluster.hasEmptied ||= !after && (createsNamespace(resource) || isCrd(resource))
     for (const written of this.running.values()) written.add(history)
-    if (after) this.noteUnknowns(history, attempt, after)
-  }
-
-  /** What the server or a module chose, and later tasks may repeat. */
-  private noteUnknowns(history: History, { target, write, live }: Attempt, after: JsonObject): void {
-    const sent = objectAt(write.body)
-    const isFresh = (path: (string | number)[]): boolean =>
-      stringifyJson(dig(live, ...path)) !== stringifyJson(dig(after, ...path))
-    const allocated = allocatedPaths({ ...sent, kind: after.kind }, live, after).filter(
-      path => isFresh(path) && !/^(managedFields|resourceVersion)$|job-name$/.test(String(path.at(-1))),
-    )
-    const asked = Array.isArray(write.body) ? stringifyJson(write.body) : ''
-    const chosen = allocated.filter(path => !asked.includes(stringifyJson(dig(after, ...path))))
-    history.allocated.push(...chosen)
-    this.unknowns.add(chosen.map(path => dig(after, ...path)))
-    const { name } = history.target
-    if (!target.name) {
-      const prefix = textAt(sent, 'metadata', 'generateName')?.slice(0, 58) ?? ''
-      this.unknowns.add(name.startsWith(prefix) ? name.slice(prefix.length) : name)
-    }
-    const content = contentOf(target, after)
-    for (const [time] of stringifyJson(content).matchAll(TIME))
-      if (Date.parse(time) >= this.began - 1000 && Date.parse(time) <= Date.now() + 1000) this.unknowns.add(time)
-    // `append_hash` and kustomize name an object after its data.
-    const hash =
-      /^(ConfigMap|Secret)$/.test(target.resource.kind) && /-([2456789bcdfghkmt]{10}|[\da-f]{10})$/.exec(name)?.[1]
-    const data = [...scalarsIn(content.data)].flatMap(([, text]) => [text, Buffer.from(text, 'base64').toString()])
-    const views = [this.unknowns, ...[...this.running.keys()].flatMap(call => call.doubts?.unknowns ?? [])]
-    if (hash && views.some(view => data.some(text => view.isIn(text)))) this.unknowns.add(hash)
+    for (const { doubts } of this.running.keys()) if (doubts?.unknowns) history.unknowns.inherit(doubts.unknowns)
+    if (after) noteChosenValues(history, attempt, after, this.began)
   }
 
   private noteRelease(cluster: Reached, name: string, attempt: Attempt, answer: JsonObject): void {
@@ -212,7 +188,7 @@ export class Recorder implements Interceptor, Supervisor {
     const task = this.started && unlimitedTask(call, result, hasWritten, this.started.inputs)
     if (!task) return
     // Whoever reads the file that it writes gets its unknown values too.
-    if (task.unlimited === 'local' && call.doubts?.unknowns) this.unknowns.inherit(call.doubts.unknowns)
+    if (task.unlimited === 'local' && call.doubts?.unknowns) call.doubts.unknowns.share()
     const key = stringifyJson([
       task.name,
       task.unlimited,
@@ -246,16 +222,4 @@ export class Recorder implements Interceptor, Supervisor {
       })),
     }
   }
-}
-
-async function loginOf({ cluster }: Destination, run: Run, inputs: Inputs): Promise<PlannedCluster['login']> {
-  const used = (await run.modules.loadClusters()).connections.get(cluster)
-  if (!used || used.connection.host) return undefined
-  const { context, kubeconfig = used.env.KUBECONFIG === run.options.env.KUBECONFIG ? undefined : used.env.KUBECONFIG } =
-    used.connection
-  if (context && run.modules.secrets.find(context).length) return undefined
-  if (kubeconfig === undefined) return { context }
-  if (typeof kubeconfig !== 'string' || !inputs.isGiven(path.resolve(kubeconfig))) return undefined
-  const relative = inputs.relative(kubeconfig)
-  return { context, kubeconfig: relative.startsWith('..') ? path.resolve(kubeconfig) : relative }
 }

@@ -6,8 +6,12 @@ import type { Plan } from './format.js'
 import { Limit } from './limit.js'
 import { Recorder } from './recorder.js'
 
-/** Runs the playbooks once, in a runtime of its own that has this interceptor. Gives the exit status. */
-export type RunUnder = (options: RunOptions, interceptor: Interceptor) => Promise<number>
+/** Runs the playbooks once, in a runtime of its own that has this interceptor. `conclude` is called while it is open. */
+export type RunUnder = (
+  options: RunOptions,
+  interceptor: Interceptor,
+  conclude?: (status: number) => Promise<void>,
+) => Promise<number>
 
 /** Checks the playbooks. There is no plan if the check fails. `flags` must be the same when the plan is applied. */
 export async function forecastPlan(
@@ -16,8 +20,15 @@ export async function forecastPlan(
   flags: Record<string, Json> = {},
 ): Promise<{ status: number; plan?: Plan | undefined }> {
   const recorder = new Recorder(flags)
-  const status = await run({ ...options, check: true, forecast: true, supervisor: recorder }, recorder)
-  return { status, plan: status === EXIT.ok || status === EXIT.changed ? await recorder.finish() : undefined }
+  let plan: Plan | undefined
+  const status = await run(
+    { ...options, check: true, forecast: true, supervisor: recorder },
+    recorder,
+    async outcome => {
+      if (outcome === EXIT.ok || outcome === EXIT.changed) plan = await recorder.finish()
+    },
+  )
+  return { status, plan }
 }
 
 /** Runs the playbooks with the plan as a limit. Throws if it is out of date, or at a write that it does not allow. */

@@ -2,7 +2,6 @@ import { findAction } from '../../playbook/actions/index.js'
 import type { SupervisedCall } from '../../playbook/run/state.js'
 import { isSet } from '../../playbook/run/task/outcome.js'
 import { lineAndColumn } from '../../values/input-error.js'
-import { toText } from '../../values/text.js'
 import { Template, type Dict } from '../../values/value.js'
 import type { PlannedTask } from './format.js'
 import type { Inputs } from './inputs.js'
@@ -27,19 +26,26 @@ export function unlimitedTask(
   inputs: Inputs,
 ): PlannedTask | undefined {
   const { task, doubts, target, host } = call
-  const isUnknown = Boolean(doubts?.wasSkipped) || toText(result.get('forecast') ?? '') === 'unknown'
-  const isCommand = COMMANDS.test(task.action)
-  const isOfCluster = !task.plugin && !isCommand && CLUSTER_MODULES.test(task.action) && !target
-  const hasRun = !result.has('false_condition')
-  const mayAct = isSet(result, 'changed') || (isOfCluster ? false : isCommand || isSet(result, 'skipped'))
   const isOwnAction = !task.plugin && findAction(task.action) && !['template', 'fetch'].includes(task.action)
-  if (!hasRun || isOwnAction || !(mayAct || task.plugin)) return undefined
-  const outcome = isUnknown || isSet(result, 'skipped') ? 'unknown' : 'changed'
-  const entry = { name: nameOfTask(call), action: task.action, hosts: [host.name], outcome } as const
-  const listed = (unlimited: PlannedTask['unlimited']): PlannedTask => ({ ...entry, hosts: [host.name], unlimited })
-  if (isOfCluster)
-    return !hasWritten && doubts?.hasUnknownInput
-      ? { ...listed('unknown input'), at: placeOfTask(call, inputs) }
-      : undefined
-  return listed(target ? 'remote host' : isCommand ? 'command' : task.plugin ? 'foreign module' : 'local')
+  if (isOwnAction || result.has('false_condition')) return undefined
+  const isChanged = isSet(result, 'changed')
+  const outcome = isChanged && !doubts?.wasSkipped && result.get('forecast') !== 'unknown' ? 'changed' : 'unknown'
+  const listed = (unlimited: PlannedTask['unlimited']): PlannedTask => ({
+    name: nameOfTask(call),
+    action: task.action,
+    hosts: [host.name],
+    outcome,
+    unlimited,
+  })
+  const { registry } = call.run.modules
+  if (task.plugin || registry.find(task.action) !== registry.ownEntry(task.action)) return listed('foreign module')
+  if (COMMANDS.test(task.action)) return listed(target ? 'remote host' : 'command')
+  // Ours run here, whichever host's login they use.
+  if (CLUSTER_MODULES.test(task.action) && !/_(info|facts|log)$/.test(task.action)) {
+    // Unless that host has no kubectl, and Ansible's module stood in.
+    if (target && isChanged && !hasWritten && !doubts?.hasUnknownInput) return listed('remote host')
+    const isUnseen = !hasWritten && (doubts?.wasSkipped || (doubts?.hasUnknownInput && isChanged))
+    return isUnseen ? { ...listed('unknown input'), at: placeOfTask(call, inputs) } : undefined
+  }
+  return isChanged || isSet(result, 'skipped') ? listed(target ? 'remote host' : 'local') : undefined
 }

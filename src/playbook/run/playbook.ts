@@ -54,7 +54,7 @@ async function loadAndRun(run: Run): Promise<number> {
   const { options } = run
   if (run.inventory.hosts.size && limitedTo(run)?.length === 0)
     throw new InputError(`--limit ${options.limit} leaves no hosts to target. --list-hosts shows those of each play.`)
-  await options.supervisor?.begin(run)
+  options.supervisor?.begin(run)
   const problems = new Problems()
   const playbooks: [string, Play[]][] = []
   for (const file of options.playbooks)
@@ -73,6 +73,7 @@ async function loadAndRun(run: Run): Promise<number> {
 export async function runLoaded(run: Run, playbooks: Play[][], problems: Problems): Promise<number> {
   await checkRefusals(run, playbooks.flat(), problems)
   problems.raise()
+  await run.options.supervisor?.ready
   return runAll(run, playbooks)
 }
 

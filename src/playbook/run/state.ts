@@ -91,12 +91,15 @@ export interface Supervisor {
   /** The run is to end, so no task is tried again, and no failure is excused. */
   readonly refusal?: Error | undefined
   /** Before any playbook is read. It may refuse the run by throwing. */
-  begin(run: Run): void | Promise<void>
+  begin(run: Run): void
+  /** The first task waits for it. */
+  readonly ready?: Promise<unknown> | undefined
   /** A task is about to be called, for one host and one item. Gives what to call when that has ended. */
   enter(call: SupervisedCall): (result: Dict, hidesDiff: boolean) => void
 }
 
 export interface SupervisedCall {
+  readonly run: Run
   readonly task: Task
   readonly started: StartedTask
   readonly host: HostState

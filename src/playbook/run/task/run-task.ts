@@ -1,4 +1,3 @@
-import type { Supervisor } from '../state.js'
 import { InputError } from '../../../values/input-error.js'
 import { toText } from '../../../values/text.js'
 import { UndefinedError, dictOf, isDict, type Dict } from '../../../values/value.js'
@@ -12,6 +11,7 @@ import { listed } from '../../model.js'
 import { SETS_VARIABLES, isRestricted } from '../../variables/facts.js'
 import { include } from '../include.js'
 import { boolKeyword, inherited, unmetCondition } from '../keywords.js'
+import type { Supervisor } from '../state.js'
 import { decideCheckMode, gradeOutcome, propagateDoubts } from './check-mode.js'
 import { findDelegate } from './delegate.js'
 import { itemsOf, runLoop } from './loop.js'
@@ -62,7 +62,9 @@ async function runSupervised(call: TaskCall, supervisor: Supervisor): Promise<Ou
   leave(outcome.result, (await boolKeyword(call.task, 'diff', call.templar).catch(() => false)) === false)
   if (!supervisor.refusal) return outcome
   call.host.course.rescues = []
-  return { ...failedOutcome(supervisor.refusal), isCensored: call.isCensored, isIgnored: false }
+  // Its own message may say more, as when the refused write was to undo a failure.
+  const failure = statusOf(outcome.result) === 'failed' ? outcome : failedOutcome(supervisor.refusal)
+  return { ...failure, isCensored: call.isCensored, isIgnored: false }
 }
 
 async function runUnlessSkipped(call: TaskCall): Promise<Outcome> {
