@@ -1,7 +1,7 @@
 import { DateTime } from './datetime.js'
 import { membersOf } from './members.js'
 import { toText } from './text.js'
-import { Float, Undefined, isDict, type Value } from './value.js'
+import { Float, Opaque, Undefined, isDict, type Value } from './value.js'
 
 export type Span = [start: number, end: number]
 
@@ -79,8 +79,11 @@ export class Unknowns {
     if (found.length === 0 && !inputs.some(each => this.isBlank(each))) return
     if (typeof result === 'string' && found.length && found.every(each => this.holds(result, each))) return
     const picks = Array.isArray(result) || isDict(result) || isDict(inputs[0] ?? null)
-    const known = picks ? texts.map(text => partsAround(text, this.find(text)).join('\0')).join('\0') : ''
-    this.add(textsIn(result).filter(text => !known.includes(text) && !(picks && this.find(text).length)))
+    if (!picks) return this.add(result)
+    const known = [...keysIn(inputs), ...texts.flatMap(text => partsAround(text, this.find(text)))].join('\0')
+    // By the line, since YAML indents a long text.
+    const isHandedOn = (text: string): boolean => text.split('\n').every(line => known.includes(line.trim()))
+    this.add(textsIn(result).filter(text => this.find(text).length === 0 && !isHandedOn(text)))
   }
 
   /** Notes each line into which a blank was printed, and the value that YAML would read from it. */
@@ -114,8 +117,15 @@ function standsAlone(text: string, start: number, end: number): boolean {
   return !neighbour.test(text.charAt(start - 1)) && !neighbour.test(text.charAt(end))
 }
 
+const keysIn = (value: unknown): string[] => membersOf(value).flatMap(([key, member]) => [key, ...keysIn(member)])
+
 function textsIn(value: unknown): string[] {
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint') return [String(value)]
-  if (value instanceof Float || value instanceof DateTime) return [toText(value)]
+  if (
+    value instanceof Float ||
+    value instanceof DateTime ||
+    (value instanceof Opaque && /^(timedelta|bytes)$/.test(value.typeName))
+  )
+    return [toText(value)]
   return membersOf(value).flatMap(([, member]) => textsIn(member))
 }

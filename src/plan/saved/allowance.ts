@@ -3,7 +3,7 @@ import { applyJsonPatch } from '../../kube/object/merge/json-patch.js'
 import { isInEveryNamespace, uidOf, type Target } from '../../kube/object/resource.js'
 import { dig, isObject, objectsAt, type JsonObject } from '../../values/json.js'
 import { contentOf, differences, nameOfField, valueAt, type Steps } from './fields.js'
-import type { PlannedField, PlannedObject } from './format.js'
+import type { Pattern, PlannedField, PlannedObject } from './format.js'
 import type { Matcher, Tolerance } from './patterns.js'
 
 const ANYTHING: Tolerance = () => true
@@ -61,7 +61,10 @@ export class Allowance {
     const sent = sentBy(target, write, live)
     const tolerates = this.toleranceOf(sent)
     const isAllowed = (steps: Steps): boolean => {
-      if (valueAt(before, steps) === undefined && tolerates?.(steps)) return true
+      // The server adds defaults that the forecast has not seen, and takes them away again.
+      const mayBeDefault =
+        valueAt(before, steps) === undefined || (!isOriginal && this.patternsAt(steps).every(each => each == null))
+      if (mayBeDefault && tolerates?.(steps)) return true
       // What a new webhook makes of a planned value cannot be forecast.
       const versions = tolerates && valueAt(sent, steps) !== undefined ? [after, sent] : [after]
       return versions.some(each =>
@@ -85,7 +88,7 @@ export class Allowance {
   }
 
   private isInStates(steps: Steps, after: JsonObject, tolerates: Tolerance | undefined): boolean {
-    const patterns = (this.planned.states ?? []).map(state => this.matcher.patternAt(state, steps))
+    const patterns = this.patternsAt(steps)
     // A field that no state has is someone else's.
     return (
       patterns.some(pattern => pattern != null) &&
@@ -93,6 +96,10 @@ export class Allowance {
         this.matcher.matches(pattern, valueAt(after, steps), pattern == null ? undefined : tolerates, steps),
       )
     )
+  }
+
+  private patternsAt(steps: Steps): (Pattern | undefined)[] {
+    return (this.planned.states ?? []).map(state => this.matcher.patternAt(state, steps))
   }
 
   private isExpected({ path, from, to }: PlannedField, live: JsonObject): boolean {

@@ -35,8 +35,8 @@ export class ObjectDescriber {
     const updates = stored ? steps.slice(0, firstDeletion < 0 ? undefined : firstDeletion) : []
     const states = steps
       .slice(updates.length)
-      .flatMap(({ target: written, after, sent }) =>
-        [mayGainDefaults || stored ? sent : undefined, after].flatMap(each =>
+      .flatMap(({ target: written, before, after, sent }) =>
+        [!before && (mayGainDefaults || stored) ? sent : undefined, after].flatMap(each =>
           each ? [this.patternOf(this.content(written, each), [])] : [],
         ),
       )
@@ -79,18 +79,31 @@ export class ObjectDescriber {
 
   private fieldsOf(updates: Step[]): PlannedField[] {
     const versions = updates.map(({ target, before, after }) => [before, after].map(each => this.content(target, each)))
-    const changed = versions
-      .flatMap(([before, after]) => differences(before, after))
-      .map(steps => this.knownPartOf(steps))
+    const changed = [
+      ...versions.flatMap(([before, after]) => differences(before, after)),
+      // An unknown value may by chance be the one that is there.
+      ...updates.flatMap(({ target, sent }) => this.unknownIn(this.content(target, sent), [])),
+    ].map(steps => this.knownPartOf(steps))
     return uniqBy(changed, canonicalJson).map(steps => {
       const old = valueAt(this.history.stored, steps)
       // An old value may be a secret that this run has never seen.
       const from = old == null ? null : isLastApplied(steps) ? { [UNKNOWN]: true } : this.hidden(old)
       const values = versions
         .map(([, after]) => valueAt(after, steps))
-        .map(value => (canonicalJson(value) === canonicalJson(old) ? from : this.patternOf(value, steps)))
+        .map(value =>
+          canonicalJson(value) === canonicalJson(old) && !this.isUnknown(value) ? from : this.patternOf(value, steps),
+        )
       return { path: steps.map(step => this.keyOf(step)), from, to: uniqBy(values, canonicalJson) }
     })
+  }
+
+  private isUnknown(value: Json | undefined): boolean {
+    return value != null && !stepsIn(value) && this.history.unknowns.isIn(value)
+  }
+
+  private unknownIn(value: Json | undefined, steps: Steps): Steps[] {
+    if (this.isUnknown(value)) return [steps]
+    return [...(stepsIn(value) ?? [])].flatMap(([step, inner]) => this.unknownIn(inner, [...steps, step]))
   }
 
   /** A field whose own name is unknown counts as the one around it. */

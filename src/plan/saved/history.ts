@@ -15,7 +15,7 @@ export interface Step {
   target: Target
   before?: JsonObject | undefined
   after?: JsonObject | undefined
-  /** What a create sent. */
+  /** The request's body. */
   sent?: JsonObject | undefined
 }
 

@@ -162,7 +162,7 @@ export class Recorder implements Interceptor, Supervisor {
       }
       cluster.objects.set(keyOf(target), history)
     }
-    history.steps.push({ target, before, after, sent: !before && after ? objectAt(write.body) : undefined })
+    history.steps.push({ target, before, after, sent: after && objectAt(write.body) })
     cluster.hasNewRules ||= SETS_DEFAULTS.test(resource.kind)
     cluster.hasEmptied ||= !after && (createsNamespace(resource) || isCrd(resource))
     for (const written of this.running.values()) written.add(history)

@@ -38,11 +38,7 @@ export const oneLine = (text: string): string => text.replace(STEERING, escaped)
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
 export function outlineOf(plan: Plan): Outline {
-  const clusters = plan.clusters.map(({ server, objects, releases }) => ({
-    server,
-    objects: objects.filter(object => !object.isRecord),
-    releases,
-  }))
+  const { clusters } = plan
   const [objects, releases] = [clusters.flatMap(each => each.objects), clusters.flatMap(each => each.releases)]
   return {
     summary: summaryOf(objects, releases, plan.tasks),

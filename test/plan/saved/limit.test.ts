@@ -86,6 +86,22 @@ t.test("a status, and others' items in a list, do not count", async t => {
   t.strictSame((await project.apply()).writes, [], 'applying it again writes nothing')
 })
 
+t.test("an unknown value that happens to be the live one, and an unseen default's removal, are allowed", async t => {
+  await ns.create('configmaps', map('chance', { a: '1', out: '' }))
+  await ns.create('services', { metadata: { name: 'again' }, spec: { ports: [{ port: 80 }] } })
+  const service = spec => objectIn(ns.name, 'Service', 'again', { spec })
+  const project = planned([
+    { command: 'echo real', register: 'out' },
+    k8s(map('chance', { a: '2', out: '{{ out.stdout }}' })),
+    { k8s: { state: 'absent', definition: service() } },
+    k8s(service({ type: 'NodePort', ports: [{ name: 'web', port: 80 }] })),
+    k8s(service({ type: 'ClusterIP' })),
+  ])
+  await project.save()
+  t.equal((await project.apply()).error, undefined)
+  t.equal((await ns.get('configmaps', 'chance')).data.out, 'real')
+})
+
 t.test('nothing gets past a write that the plan does not allow', async t => {
   await ns.create('configmaps', map('kept', { a: '1' }))
   const excuses = { ignore_errors: true, failed_when: false, retries: 3, delay: 60, until: false }

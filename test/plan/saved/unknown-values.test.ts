@@ -99,6 +99,7 @@ data:
   later: "{{ minute | int + 100 }}"
   now: "{{ now().strftime('%H%M%S%f') }}"
   fact: "{{ ansible_date_time.iso8601_basic }}"
+  lapse: "{{ now() - now() }}"
   seeded: "s{{ 1000 | random(start=500, seed='a') }}"
 `,
     },
@@ -108,7 +109,7 @@ data:
   t.strictSame(unknown['Secret login'].toSorted(), ['data.hash', 'data.password'])
   t.strictSame(
     unknown['ConfigMap settings'].toSorted(),
-    ['address', 'cron', 'fact', 'later', 'now'].map(key => `data.${key}`),
+    ['address', 'cron', 'fact', 'lapse', 'later', 'now'].map(key => `data.${key}`),
   )
   t.strictSame(unknown['ConfigMap of-command'].toSorted(), ['data.coded', 'data.part', 'data.whole'])
   t.strictSame(
@@ -216,7 +217,11 @@ t.test("a template's generated parameters may become anything, and so may what a
       { mine: {} },
       { copy: { dest: '{{ playbook_dir }}/copy', content: 'a' } },
     ],
-    { 'library/mine': '#!/bin/sh\n# WANT_JSON\necho {}\n', 'db.json': template, 'made.json': objectIn(ns, 'ConfigMap', 'made') },
+    {
+      'library/mine': '#!/bin/sh\n# WANT_JSON\necho {}\n',
+      'db.json': template,
+      'made.json': objectIn(ns, 'ConfigMap', 'made'),
+    },
   )
   const plan = await project.save()
   t.strictSame(
