@@ -91,7 +91,7 @@ function edited(old: Contents, { added, updated = [], dropped, hosts = [], tasks
 /** Compare and swap. It throws a 404 if the app's namespace is missing. */
 export async function editRecord(app: AppName, logins: Logins, edit: Edit): Promise<void> {
   const place = configMap(app.namespace, recordNameOf(app))
-  const attempt = (): Promise<unknown> =>
+  const attempt = (): Promise<void> =>
     onServer(logins, async store => {
       const holder = await store.get(place)
       const old = holder ? decode(holder) : { objects: [], hosts: [], tasks: [] }
@@ -102,7 +102,7 @@ export async function editRecord(app: AppName, logins: Logins, edit: Edit): Prom
     })
   for (let conflicts = 1; ; conflicts++)
     try {
-      return void (await attempt())
+      return await attempt()
     } catch (error) {
       if (!hasStatus(error, 409) || conflicts === MAX_CONFLICTS) throw error
       await sleep(Math.random() * 20 * conflicts)

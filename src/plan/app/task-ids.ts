@@ -1,5 +1,4 @@
 // A task has no lasting identity: it is renamed, edited and moved. So it gets two ids, and either one tells it again.
-import { createHash } from 'node:crypto'
 import { isDynamicInclude } from '../../playbook/actions/include.js'
 import type { Task } from '../../playbook/model.js'
 import { Template, isDict, type Value } from '../../values/value.js'
@@ -17,7 +16,13 @@ export const isRecorded = (task: Task): boolean => RECORDED.test(task.action)
 export const mayLeadToObjects = (task: Task): boolean =>
   isRecorded(task) || isDynamicInclude(task) || task.templated !== undefined
 
-const digest = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 8)
+/** FNV-1a. Every task of a rerun pays for it, and setting up a cryptographic hash costs far more. */
+function digest(text: string): string {
+  let hash = 0x811c9dc5
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)
+  return (hash >>> 0).toString(36)
+}
+
 const textOf = (value: Value | undefined): string | undefined =>
   value instanceof Template ? value.text : typeof value === 'string' ? value : undefined
 
@@ -26,7 +31,10 @@ type Naming = [key: string, text: string]
 /** What the arguments say, as written, of which objects are meant. */
 function namingsIn(value: Value | undefined, key = ''): Naming[] {
   if (Array.isArray(value)) return value.flatMap(item => namingsIn(item, key))
-  if (isDict(value)) return [...value].flatMap(([name, item]) => (NAMING.test(String(name)) || name === '_raw_params' ? namingsIn(item, String(name)) : []))
+  if (isDict(value))
+    return [...value].flatMap(([name, item]) =>
+      NAMING.test(String(name)) || name === '_raw_params' ? namingsIn(item, String(name)) : [],
+    )
   const text = textOf(value)?.trim()
   if (!text) return []
   if (!/\n|:\s|":/.test(text)) return [[key, text]]
@@ -51,7 +59,8 @@ export function bearingOn(task: Task, entry: Entry): 'names' | 'may' | undefined
   const texts = (key: RegExp): string[] => namings.flatMap(([each, text]) => (key.test(each) ? text : []))
   const isOpen = (text: string): boolean => /\{[{%]/.test(text)
   const [kinds, names] = [texts(/^kind$/), texts(/^(release_)?name$/)]
-  const isOtherKind = kinds.length > 0 && kinds.every(kind => !isOpen(kind) && kind.toLowerCase() !== entry.kind.toLowerCase())
+  const isOtherKind =
+    kinds.length > 0 && kinds.every(kind => !isOpen(kind) && kind.toLowerCase() !== entry.kind.toLowerCase())
   if (!isOtherKind && names.includes(entry.release?.name ?? entry.name)) return 'names'
   const hasSource = !entry.release && texts(/^(|src|template|path|files|(resource_)?definition|inline)$/).length > 0
   if (hasSource || names.length === 0) return 'may'

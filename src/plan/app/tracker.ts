@@ -233,7 +233,7 @@ export class Tracker {
       ...placeOf(targetOf(target.resource, object), from),
       uid,
       tasks: earlier ? union(earlier.tasks, author.ids) : author.ids,
-      hosts: union(earlier?.hosts, [author.host]),
+      hosts: earlier ? union(earlier.hosts, [author.host]) : [author.host],
     }
     // Only its metadata is needed, and there may be thousands.
     this.declared.set(uid, { entry, target, object: { metadata: object.metadata } })

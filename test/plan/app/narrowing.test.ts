@@ -27,7 +27,7 @@ t.test('nothing is pruned after a run that was not whole', async t => {
     [/declared nothing/, [{ ...a, check_mode: true }]],
   ]
   for (const [reason, tasks, options] of cases)
-    matches(t, await app.prune(tasks, options), { withheld: [reason], objects: [] }, String(reason))
+    matches(t, await app.prune(tasks, options), { withheld: [reason], objects: [] })
   t.strictSame(await app.configMaps(), ['a', 'old'])
 })
 
