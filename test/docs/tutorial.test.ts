@@ -22,13 +22,17 @@ const steps = blocksOf(PAGE, 'console')
 const linesOf = output =>
   output.split('\n').map(line => line.replace(/^(\S+) +: (ok=\d+) +(changed=\d+) .*/, '$1 : $2 $3'))
 
-t.test('each command prints what the tutorial shows, and the CI job fails only on drift', async t => {
+t.test('each command prints what the tutorial shows, the CI job fails only on drift, and the workflow repairs it', async t => {
   const [, script] = /script: (.*)/.exec(files['.gitlab-ci.yml'])
   const job = `${script.replace('node /opt/trueup/dist/trueup.cjs', 'trueup')}; echo "exit status $?"`
   const drift = steps.find(({ command }) => command.startsWith('kubectl scale'))
   const jobSteps = [{ command: job, shown: ['exit status 0'] }, drift, { command: job, shown: ['exit status 10'] }]
-  // The page's last command stops the sandbox.
-  const session = steps.toSpliced(-1, 0, ...jobSteps)
+  const workflow = Array.from(files['.github/workflows/deploy.yml'].matchAll(/run: node \S+ (.*)/g), ([, words]) => ({
+    command: `trueup ${words}`,
+    shown: words.includes('--plan') ? ['localhost : ok=2 changed=1'] : [],
+  }))
+  const firstPlan = steps.findIndex(({ command }) => command.includes('--save-plan'))
+  const session = steps.toSpliced(firstPlan, 0, ...jobSteps, ...workflow)
 
   const cwd = folderWith(files)
   const commands = folderWith({ trueup: `#!/bin/sh\nexec '${process.execPath}' '${bin}' "$@"\n` })
@@ -46,4 +50,5 @@ t.test('each command prints what the tutorial shows, and the CI job fails only o
     assert.deepEqual({ status, shown: found }, { status: '0', shown }, `$ ${command}\n${output}`)
   }
   assert.match(fs.readFileSync(`${cwd}/drift.xml`, 'utf8'), /^- {2}replicas: 5$/m)
+  assert.match(fs.readFileSync(`${cwd}/plan.md`, 'utf8'), /^- \*\*update\*\* `Deployment shop\/web`/m)
 })
