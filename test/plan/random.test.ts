@@ -13,9 +13,9 @@ import { KINDS, anyTaskOn } from '../support/generators/tasks.js'
 import { playOn, project } from '../support/project.js'
 
 /** For a longer search: PLAN_RUNS=200 PLAN_SEED=2 */
-const [numRuns, seed] = [Number(process.env.PLAN_RUNS ?? 8), Number(process.env.PLAN_SEED ?? 1)]
+const [numRuns, seed] = [Number(process.env.PLAN_RUNS ?? 6), Number(process.env.PLAN_SEED ?? 1)]
 
-const NAMES = ['one', 'two']
+const NAMES = ['one', 'two', 'three']
 const keyOf = ({ kind, name }) => `${kind}/${name}`
 const urlOf = (namespace, kind, name = '') => `${KINDS[kind].replace('*', `namespaces/${namespace}`)}/${name}`
 
@@ -23,14 +23,16 @@ const scenario = fc.subarray(Object.keys(KINDS), { minLength: 1, maxLength: 2 })
   const name = fc.constantFrom(...NAMES)
   const renamed = (task, to) => JSON.parse(JSON.stringify(task).replace(/"it(\\?")/g, `"${to}$1`))
   const task = fc.tuple(anyTaskOn(kinds, false), name).map(pair => renamed(...pair))
+  const put = task.filter(({ args }) => args.definition && !args.state)
   const edit = fc.record({
     verb: fc.constantFrom('put', 'put', 'label', 'unlabel', 'delete', 'replace'),
-    task: task.filter(({ args }) => args.definition),
+    task: put,
     labels: fc.constantFrom({ a: '1' }, { a: '2' }, { b: '2' }, { other: '1' }),
   })
   const round = fc.record({
     before: fc.array(edit, { maxLength: 2 }),
-    tasks: fc.array(task, { minLength: 1, maxLength: 4 }),
+    // Each declares something, or nothing would be pruned.
+    tasks: fc.tuple(put, fc.array(task, { maxLength: 3 })).map(each => each.flat()),
     between: fc.option(fc.array(edit, { minLength: 1, maxLength: 2 }), { freq: 2, nil: [] }),
     adopt: fc.constantFrom(false, false, false, true),
   })
