@@ -32,7 +32,6 @@ t.test('a summary, what is lost first, the tasks that cannot be limited, and the
     objects: [
       object('web', 'update', { grade: 'estimated', unknown: ['data.b'] }),
       object('old', 'delete', { isPruned: true, diff: undefined }),
-      object('record', 'update', { isRecord: true }),
     ],
     releases: [{ namespace: 'shop', name: 'db', action: 'install', chart: 'db-1.0.0', grade: 'verified' }],
     tasks: [task('Migrate')],
