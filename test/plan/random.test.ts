@@ -86,7 +86,8 @@ function assertWithinPlan({ plan, writes, before, after, isFinished }) {
   }
   for (const key of Object.keys(before)) {
     const [old, next, reviewed] = [before[key], after[key], planned[key]?.diff.after].map(each => leavesOf(each))
-    const isSame = before[key] && before[key].metadata.uid === after[key]?.metadata.uid
+    // Someone may have made a planned object just as the plan would. Then all of it was reviewed.
+    const isSame = !planned[key]?.states && before[key] && before[key].metadata.uid === after[key]?.metadata.uid
     for (const path of Object.keys({ ...old, ...next }).filter(each => old[each] !== next[each])) {
       const isListed = planned[key]?.fields.some(field => `${path}/`.startsWith(`${field.path.join('/')}/`))
       assert.ok(isSame ? isListed : planned[key], `${key}: ${path} is not in the plan`)

@@ -67,7 +67,10 @@ t.test('--confirm', { skip: !which.sync('python3', { nothrow: true }) }, async t
     return run
   }
   const { result: declined, writes } = await storedBy(() => answering(''))
-  matches(t, declined, { exitCode: 1, stdout: /PLAY RECAP[^]*\+ {2}colour: teal[^]*Apply this plan[^]*was not applied/ })
+  matches(t, declined, {
+    exitCode: 1,
+    stdout: /PLAY RECAP[^]*\+ {2}colour: teal[^]*Apply this plan[^]*was not applied/,
+  })
   t.strictSame(writes, [])
   matches(t, await answering('yes'), { exitCode: 0 })
   t.strictSame((await namespace.get('configmaps', 'it')).data, { colour: 'teal' })

@@ -86,7 +86,11 @@ t.test('a large plan fits a comment, keeps its deletions, and counts what is lef
   t.ok(size > 60_000 && size <= 65_536, `${size} bytes`)
   const shown = pattern => markdown.match(pattern).length
   const [changes, diffs] = [1502 - shown(/^- .*`ConfigMap/gm), 1502 - shown(/^```diff/gm)]
-  contains(t, markdown, `Left out to fit a comment: ${changes} changes, ${500 - shown(/`Task/g)} tasks, ${diffs} diffs.`)
+  contains(
+    t,
+    markdown,
+    `Left out to fit a comment: ${changes} changes, ${500 - shown(/`Task/g)} tasks, ${diffs} diffs.`,
+  )
   contains(t, markdown, '- **delete** `ConfigMap shop/last`')
 })
 
