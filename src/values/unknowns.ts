@@ -10,6 +10,9 @@ const DISTINCTIVE = 5
 /** A shorter one counts only as a word of its own, or as a number of its own. */
 const UNMISTAKABLE = 8
 
+/** Results that check mode left incomplete, their parts, and the undefined values that were read from those. */
+export const MAY_COME = new WeakSet<object>()
+
 /** The texts that will be others in the real run, such as random strings and times, and what is computed from them. */
 export class Unknowns {
   /** It has read a result that check mode left empty, so whatever is blank may be anything. */
@@ -28,10 +31,12 @@ export class Unknowns {
     return this.short.size === 0 && !this.hasBlanks
   }
 
-  add(value: unknown): void {
+  /** What `isLocal` counts only in the tasks that it reaches, however long it is. */
+  add(value: unknown, isLocal = false): void {
     for (const text of textsIn(value)) {
       const start = text.slice(0, DISTINCTIVE)
-      if (text.length >= DISTINCTIVE) this.long.set(start, (this.long.get(start) ?? new Set<string>()).add(text))
+      if (text.length >= DISTINCTIVE && !isLocal)
+        this.long.set(start, (this.long.get(start) ?? new Set<string>()).add(text))
       else if (text) this.short.add(text)
     }
   }
@@ -64,7 +69,7 @@ export class Unknowns {
 
   isBlank(value: unknown): boolean {
     if (!this.hasBlanks) return false
-    if (value instanceof Undefined) return true
+    if (value instanceof Undefined) return MAY_COME.has(value)
     return value === '' || value === null || (Array.isArray(value) && value.length === 0)
   }
 
@@ -79,11 +84,17 @@ export class Unknowns {
     if (found.length === 0 && !inputs.some(each => this.isBlank(each))) return
     if (typeof result === 'string' && found.length && found.every(each => this.holds(result, each))) return
     const picks = Array.isArray(result) || isDict(result) || isDict(inputs[0] ?? null)
-    if (!picks) return this.add(result)
+    if (result instanceof Undefined) MAY_COME.add(result)
+    // What comes of a blank is often an ordinary word, such as a default.
+    const isLocal = found.every(each => this.short.has(each))
+    if (!picks) return this.add(result, isLocal)
     const known = [...keysIn(inputs), ...texts.flatMap(text => partsAround(text, this.find(text)))].join('\0')
     // By the line, since YAML indents a long text.
     const isHandedOn = (text: string): boolean => text.split('\n').every(line => known.includes(line.trim()))
-    this.add(textsIn(result).filter(text => this.find(text).length === 0 && !isHandedOn(text)))
+    this.add(
+      textsIn(result).filter(text => this.find(text).length === 0 && !isHandedOn(text)),
+      isLocal,
+    )
   }
 
   /** Notes each line into which a blank was printed, and the value that YAML would read from it. */
@@ -96,7 +107,8 @@ export class Unknowns {
       .split('\n')) {
       // A line with nothing else counts with the one before it.
       last = line.replaceAll('\0', '').trim() || last
-      if (line.includes('\0')) this.add([last, last.replace(/^(- +)?([^\s:]+:(\s+|$))?["']?|["']?,?$/g, '').trim()])
+      if (line.includes('\0'))
+        this.add([last, last.replace(/^(- +)?([^\s:]+:(\s+|$))?["']?|["']?,?$/g, '').trim()], true)
     }
   }
 

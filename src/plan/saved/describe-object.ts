@@ -5,7 +5,7 @@ import type { Secrets } from '../../module/secrets/secrets.js'
 import type { Path } from '../../values/json-edit.js'
 import { canonicalJson, dig, isObject, textAt } from '../../values/json.js'
 import type { Json, JsonObject } from '../../values/json.js'
-import { partsAround } from '../../values/unknowns.js'
+import { Unknowns, partsAround } from '../../values/unknowns.js'
 import type { Digests } from './digests.js'
 import { contentOf, differences, nameOfField, stepsIn, valueAt, type Steps } from './fields.js'
 import type { Action, Pattern, PlannedField, PlannedObject } from './format.js'
@@ -19,12 +19,15 @@ const LONGEST_SHOWN = 100
 export class ObjectDescriber {
   private readonly unknownFields = new Set<string>()
   private readonly isSecret: boolean
+  /** Without those that are only this object's tasks', which may be ordinary words. */
+  private readonly ofRun: Unknowns
 
   constructor(
     private readonly history: History,
     private readonly digests: Digests,
     private readonly secrets: Secrets,
   ) {
+    this.ofRun = new Unknowns(history.unknowns)
     this.isSecret = isKind(history.target.resource, '', 'Secret')
   }
 
@@ -113,7 +116,7 @@ export class ObjectDescriber {
   }
 
   private isUnknownKey(key: string): boolean {
-    return this.history.unknowns.find(key).some(([start, end]) => end - start > 4)
+    return this.ofRun.find(key).some(([start, end]) => end - start > 4)
   }
 
   private keyOf(key: string): string {

@@ -29,8 +29,14 @@ export function shownDiff(
   const subresource = steps.find(({ target }) => target.subresource === 'status')?.target.subresource
   const last = steps.at(-1)?.after
   const diff = diffOf({ target: { ...shown, subresource }, changed: true, before: stored, after: last })
+  // No dry run can give an address to a Service whose name is still taken.
+  const isRenewed =
+    last?.kind === 'Service' && steps.some(step => !step.after) && dig(last, 'spec', 'type') !== 'ExternalName'
+  const unseen =
+    isRenewed && !dig(last, 'spec', 'clusterIP') ? ['clusterIP', 'clusterIPs'].map(key => ['spec', key]) : []
   const marked = allocated
     .filter(path => dig(diff.after, ...path) !== undefined)
+    .concat(unseen)
     .reduce(
       (object, path) => withValue(object, path, SHOWN_UNKNOWN),
       objectAt(withMarks(diff.after, diff.before, unknowns)),

@@ -1,5 +1,5 @@
 import { memberOf } from '../../values/members.js'
-import type { Unknowns } from '../../values/unknowns.js'
+import { MAY_COME, type Unknowns } from '../../values/unknowns.js'
 import { isDict, type Value } from '../../values/value.js'
 import { Callable, type Call } from '../engine.js'
 
@@ -37,8 +37,12 @@ export function noteCall(unknowns: Unknowns, callable: Callable, label: string, 
 /** The same for a member that is read. */
 export function noteMember(unknowns: Unknowns, object: Value, key: Value, member: Value): void {
   // A would-be object has no version, and nothing yet that its controller reports.
-  if (key === 'status' && memberOf(object, 'kind') && !memberOf(memberOf(object, 'metadata'), 'resourceVersion'))
-    unknowns.hasBlanks = true
+  const isWouldBe = memberOf(object, 'kind') && !memberOf(memberOf(object, 'metadata'), 'resourceVersion')
+  const lacksStatus = key === 'status' && Boolean(isWouldBe)
+  unknowns.hasBlanks ||= lacksStatus
+  const isIncomplete = lacksStatus || memberOf(object, 'skipped') || memberOf(object, 'forecast') === 'unknown'
+  if (member instanceof Object && (isIncomplete || (object instanceof Object && MAY_COME.has(object))))
+    MAY_COME.add(member)
   if (member instanceof Callable) owners.set(member, object)
   else if (isDict(object) && object.has('iso8601_micro')) unknowns.add(member)
   else if (typeof key === 'number' && unknowns.isIn(key) && Array.isArray(object)) unknowns.add(member)

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import t from 'tap'
 import { makeWayForPlan, readPlan } from '../../../src/plan/saved/file.js'
+import { matches } from '../../support/assertions.js'
 import { api, newNamespace, ownRelay, relay } from '../../support/cluster.js'
 import { folderWith } from '../../support/command.js'
 import { refusal } from '../../support/servers/relay.js'
@@ -17,7 +18,7 @@ const asOtherCluster = request =>
 
 async function isRefused(t, applying, reason) {
   const { status, error, writes, started } = await applying
-  t.match(error, reason)
+  matches(t, error, reason)
   t.strictSame({ status, writes, started }, { status: 1, writes: [], started: [] }, 'before any task')
 }
 
@@ -120,7 +121,7 @@ t.test('nothing gets past a write that the plan does not allow', async t => {
   await project.save()
   for (const verb of ['create', 'change', 'delete']) {
     const { error, ...rest } = await project.apply(valued(verb))
-    t.match(error, new RegExp(`does not allow the run to ${verb} ConfigMap .*: it is not in the plan`))
+    matches(t, error, new RegExp(`does not allow the run to ${verb} ConfigMap .*: it is not in the plan`))
     t.strictSame(rest, { status: 1, writes: [], started: ['breach'] })
   }
 })
@@ -129,9 +130,10 @@ t.test('an edit between the check of a write and the write is checked too', asyn
   await ns.create('configmaps', map('raced', { a: '1', b: '1' }))
   const project = planned([k8s(map('raced', { a: '2', b: '1' }))])
   await project.save()
-  relay.intercept = async ({ stores }) =>
-    void (stores && (await ns.patch('configmaps', 'raced', { data: { b: 'theirs' } })))
-  t.match((await project.apply()).error, /does not have this change of data\.b\./)
+  relay.intercept = async ({ stores }) => {
+    if (stores) await ns.patch('configmaps', 'raced', { data: { b: 'theirs' } })
+  }
+  matches(t, (await project.apply()).error, /does not have this change of data\.b\./)
   t.strictSame((await ns.get('configmaps', 'raced')).data, { a: '1', b: 'theirs' })
 })
 
@@ -170,11 +172,11 @@ t.test('a recreation, a status and an eviction are planned and applied', async t
     plan.clusters[0].objects.map(({ kind, action }) => `${action} ${kind}`),
     ['recreate ConfigMap', 'update Service', 'update Node', 'delete Pod'],
   )
-  t.match((await project.apply(valued('3'))).error, /ConfigMap \S+fixed: .*data\.a/)
+  matches(t, (await project.apply(valued('3'))).error, /ConfigMap \S+fixed: .*data\.a/)
   t.equal((await ns.get('configmaps', 'fixed'))?.data.a, '1', 'it is not deleted for a replacement that is not allowed')
   t.equal((await project.apply(valued('2'))).error, undefined)
   await ns.create('pods', pod('second'))
-  t.match((await project.apply(valued('2'))).error, /delete Pod \S+second: it is not in the plan/)
+  matches(t, (await project.apply(valued('2'))).error, /delete Pod \S+second: it is not in the plan/)
 })
 
 t.test('other files, variables or clusters are refused, and another checkout is not', async t => {

@@ -5,6 +5,7 @@ import { findCli } from '../../../src/kube/login/proxy.js'
 import { programFolder } from '../../../src/sandbox/folders.js'
 import { skip, startSshd } from '../../remote/sshd.js'
 import { ansibleEnv, skip as skipAnsible } from '../../support/ansible.js'
+import { matches } from '../../support/assertions.js'
 import { newNamespace, relay } from '../../support/cluster.js'
 import { cleanEnv, folderWith } from '../../support/command.js'
 import { k8s, objectIn, planned } from './planned.js'
@@ -29,7 +30,7 @@ t.test("a cluster that is reached with another host's login is limited too", { s
     [[[undefined, 1]], [['raw', 'remote host']]],
   )
   const { error, writes } = await project.apply(valued('other'))
-  t.match(error, /other values for data\.a/)
+  matches(t, error, /other values for data\.a/)
   t.strictSame(writes, [])
   t.equal((await project.apply(valued('planned'))).error, undefined)
   t.equal((await ns.get('configmaps', 'far')).data.a, 'planned')

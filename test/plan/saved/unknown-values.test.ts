@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import t from 'tap'
+import { matches } from '../../support/assertions.js'
 import { api, newNamespace, uniqueName } from '../../support/cluster.js'
 import { k8s, objectIn, planned } from './planned.js'
 
@@ -57,7 +58,8 @@ t.test('a first install applies with its unknown values, and its known ones stay
             whole: '{{ out.stdout }}',
             part: 'is {{ out.stdout }}',
             coded: '{{ out.stdout | b64encode }}',
-            known: 'yes',
+            absent: "{{ out.json.id | default('none') }}",
+            known: "{{ no_such.thing | default('yes') }}",
           },
         }),
       ),
@@ -111,7 +113,7 @@ data:
     unknown['ConfigMap settings'].toSorted(),
     ['address', 'cron', 'fact', 'lapse', 'later', 'now'].map(key => `data.${key}`),
   )
-  t.strictSame(unknown['ConfigMap of-command'].toSorted(), ['data.coded', 'data.part', 'data.whole'])
+  t.strictSame(unknown['ConfigMap of-command'].toSorted(), ['data.absent', 'data.coded', 'data.part', 'data.whole'])
   t.strictSame(
     [unknown['ConfigMap named-(unknown)'], unknown['Widget w'], unknown['ConfigMap last']],
     [[], [], ['data.sum']],
@@ -122,7 +124,7 @@ data:
   )
 
   const other = await project.apply({ env: { TIER: 'iron' } })
-  t.match(other.error, /create ConfigMap \S+last: the plan has other values for data\.tier\./)
+  matches(t, other.error, /create ConfigMap \S+last: the plan has other values for data\.tier\./)
   t.notOk(await api('GET', `/api/v1/namespaces/${ns}/configmaps/last`))
   const rest = await project.apply({ env: { TIER: 'gold' } })
   t.strictSame([rest.status, rest.error], [0, undefined], 'the same plan finishes the run')
@@ -185,10 +187,14 @@ metadata:
   const applied = await project.apply({ env })
   t.strictSame([applied.status, applied.error], [0, undefined])
 
-  t.match((await project.apply({ env: { ...env, TIER: 'iron' } })).error, /change ConfigMap \S+ours: .* data\.tier/)
+  matches(t, (await project.apply({ env: { ...env, TIER: 'iron' } })).error, /change ConfigMap \S+ours: .* data\.tier/)
   t.notOk(await get('secrets', 'trueup.lock.ours'), 'the release is unlocked')
   t.notOk(await get('secrets', 'sh.helm.release.v1.ours.v3'), 'and not rolled back')
-  t.match((await project.apply({ env: { ...env, HELMS: 'iron' } })).error, /change ConfigMap \S+helms: .* data\.tier/)
+  matches(
+    t,
+    (await project.apply({ env: { ...env, HELMS: 'iron' } })).error,
+    /change ConfigMap \S+helms: .* data\.tier/,
+  )
   t.equal(
     (await get('secrets', 'sh.helm.release.v1.helms.v2')).metadata.labels.status,
     'failed',
@@ -265,7 +271,7 @@ t.test('the file holds no secret, nor a plain hash of one, and yet a secret is b
     [old, given, quiet, 'q#7', 'their-s3cret', 'named-s3cret', key].flatMap(forms).filter(form => text.includes(form)),
     [],
   )
-  t.match((await project.apply({ ...options, env: { PIN: 'q#8' } })).error, /change Secret \S+login: .* data\.pin\./)
+  matches(t, (await project.apply({ ...options, env: { PIN: 'q#8' } })).error, /change Secret \S+login: .* data\.pin\./)
   t.equal((await project.apply(options)).error, undefined)
   t.equal(atob((await get('secrets', 'login')).data.key), given)
 })
