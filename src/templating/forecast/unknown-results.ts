@@ -29,6 +29,9 @@ export function noteCall(unknowns: Unknowns, callable: Callable, label: string, 
   const runsCommand = /^The lookup '(.*\.)?(pipe|lines)'$/.test(label)
   if (varies || (runsCommand && args.some(each => typeof each === 'string' && VARYING_COMMAND.test(each))))
     return unknowns.add(result)
+  // Such a function only hands members on, though it may render them on the way.
+  const isContainer = isDict(result) || Array.isArray(result)
+  if (callable.depth < Infinity && isContainer && !args.some(each => unknowns.isBlank(each))) return
   const owner = owners.get(callable)
   // A macro has no label, and its body has been followed already.
   if (label) unknowns.derive([...(owner === undefined ? [] : [owner]), ...args, ...kwargs.values()], result)
