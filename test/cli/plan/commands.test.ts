@@ -36,7 +36,10 @@ t.test('flags that make no sense together are refused', async t => {
     [{ confirm: true, step: true }, '--confirm cannot be used with --step'],
     [{ confirm: true, output: 'json' }, '--confirm cannot be used with --output json'],
   ])
-    t.throws(() => refuseConflicts({ forecast: true, ...flags }), { status: 5, message: new RegExp(`^${start}: `) })
+    t.throws(() => refuseConflicts({ forecast: true, ...flags }), {
+      status: 5,
+      message: new RegExp(`^${String(start)}: `),
+    })
 })
 
 t.test('--confirm', { skip: !which.sync('python3', { nothrow: true }) }, async t => {
