@@ -52,8 +52,8 @@ export const registry = new Registry([
     wait_for: () => import('./builtin/network/wait_for.js'),
   }),
 
+  ...family(KUBERNETES, { k8s: () => import('./kubernetes/k8s.js') }).map(entry => ({ ...entry, readsAhead: true })),
   ...family(KUBERNETES, {
-    k8s: () => import('./kubernetes/k8s.js'),
     k8s_cluster_info: () => import('./kubernetes/k8s_cluster_info.js'),
     k8s_cp: () => import('./kubernetes/k8s_cp.js'),
     k8s_exec: () => import('./kubernetes/k8s_exec.js'),

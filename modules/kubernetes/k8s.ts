@@ -1,5 +1,5 @@
 import { K8S_SIGNATURE } from '../../src/families/kubernetes/arguments/k8s.js'
-import { runK8sTask } from '../../src/families/kubernetes/k8s-task.js'
+import { readK8sAhead, runK8sTask } from '../../src/families/kubernetes/k8s-task.js'
 import { defineModule } from '../../src/module/define.js'
 
 export default defineModule({
@@ -17,4 +17,5 @@ export default defineModule({
     wait: true`,
 
   run: runK8sTask,
+  readAhead: readK8sAhead,
 })

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import type { OutgoingHttpHeaders } from 'node:http'
 import { InputError } from '../values/input-error.js'
-import type { JsonObject } from '../values/json.js'
+import { stringifyJson, type JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import type { Api } from './client/api.js'
 import { matching, type Discovery } from './client/discovery.js'
@@ -19,8 +19,9 @@ import { unlessForbidden } from './object/errors.js'
 import type { MergeRules } from './object/merge/rules.js'
 import { isCrd, type Resource, type Target } from './object/resource.js'
 import { groupDefinedBy } from './reactions/apis.js'
-import type { PendingReactions } from './reactions/pending.js'
+import { userOf, type PendingReactions } from './reactions/pending.js'
 import { reactionsTo } from './reactions/rules.js'
+import type { ReadAhead } from './read-ahead.js'
 
 /** What a run knows of one cluster, whoever logs in to it. */
 export interface ClusterKnowledge {
@@ -32,6 +33,11 @@ export interface ClusterKnowledge {
   overlay: Overlay
   allocations: Allocations
   reactions: PendingReactions
+  readAhead: ReadAhead
+  /** Those for whom an object has been converged. Nothing is read ahead for another, whose login may ask questions. */
+  users: Set<string>
+  /** The run has changed something outside any namespace, such as a webhook, which may alter the next write. */
+  hasNewRules: boolean
   /** The last object to be converged needed no change, as in a rerun. */
   wasLastUnchanged: boolean
 }
@@ -195,7 +201,43 @@ export class Cluster {
   }
 
   noteConverged(changed: boolean): void {
-    if (!this.caller.discardsWrites) this.known.wasLastUnchanged = !changed
+    if (this.caller.discardsWrites) return
+    this.known.wasLastUnchanged = !changed
+    this.known.users.add(this.user)
+  }
+
+  /** Whether an object that holds a patch's values shows that the patch would change nothing. */
+  get admitsAsBefore(): boolean {
+    return !this.known.hasNewRules && !this.known.reactions.hasForeignWrites
+  }
+
+  /** Starts dry runs for a later task, which will ask by the same `subject`. */
+  readAhead(subject: JsonObject, dryRun: (cluster: Cluster) => Promise<Change>): boolean {
+    const { known, login } = this
+    if (!known.users.has(this.user) || known.overlay.all().length) return false
+    known.readAhead.start(this.keyFor(subject), async signal => {
+      let hasWarned = false
+      const caller = { signal, warn: () => void (hasWarned = true), estimated: () => undefined }
+      setMaxListeners(0, signal)
+      const api = this.api.with({ onRequest: undefined, timeOuts: undefined })
+      const { target, before, changed } = await dryRun(new Cluster(api, login, known, caller).asDryRun())
+      return before && !changed && !hasWarned ? { target, changed, before, after: before } : undefined
+    })
+    return true
+  }
+
+  /** The object, if reading ahead has shown that it needs no change. */
+  async takeUnchanged(subject: JsonObject): Promise<Change | undefined> {
+    const change = await this.known.readAhead.take(() => this.keyFor(subject))
+    return this.overlay?.all().length ? undefined : change
+  }
+
+  private keyFor(subject: JsonObject): string {
+    return `${this.id} ${this.user} ${stringifyJson(subject)}`
+  }
+
+  private get user(): string {
+    return userOf(this.login.identity)
   }
 
   /** Whether the object will be read from the server, and is likely to need no change. */
@@ -287,6 +329,7 @@ export class Cluster {
 
   /** Notes what the control plane will do about a change, so that nothing later looks before it has. */
   expectReactions(change: Change): void {
+    this.known.hasNewRules ||= change.changed && !change.target.resource.namespaced
     if (this.dryRun || !change.changed) return
     const { discovery, schemas, reactions } = this.known
     const group = groupDefinedBy(change.target)

@@ -13,6 +13,7 @@ import { identityOn, type LoginHost } from './login/on-host.js'
 import { ProxyPool } from './login/proxy-pool.js'
 import type { Transport } from './login/transport.js'
 import { PendingReactions } from './reactions/pending.js'
+import { ReadAhead } from './read-ahead.js'
 
 /**
  * How a task relates to the forecast. `off`: it really writes. `forecast`: it sees all that earlier checked tasks
@@ -37,6 +38,7 @@ export class Clusters {
     private readonly reactions = new PendingReactions(),
     private readonly onSecret?: ApiOptions['onSecret'],
     private readonly interceptor?: Interceptor,
+    private readonly readAhead = new ReadAhead(),
   ) {}
 
   /** `task` is the same for calls that share their time-outs, as the items of a loop do. */
@@ -114,6 +116,9 @@ export class Clusters {
       ...this.pool.apisOf(clusterId),
       id: clusterId,
       interceptor: this.interceptor,
+      readAhead: this.readAhead,
+      users: new Set<string>(),
+      hasNewRules: false,
       overlay: new Overlay(),
       allocations: new Allocations(),
       reactions: this.reactions,
@@ -128,7 +133,12 @@ export class Clusters {
     const timeOuts = known.timeOuts.get(task) ?? new TimeOuts()
     known.timeOuts.set(task, timeOuts)
     return new Cluster(
-      new Api(transport, { gate: this.reactions.gateFor(identity), timeOuts, onSecret: this.onSecret }),
+      new Api(transport, {
+        gate: this.reactions.gateFor(identity),
+        timeOuts,
+        onRequest: () => this.readAhead.clear(),
+        onSecret: this.onSecret,
+      }),
       login,
       known,
       caller,

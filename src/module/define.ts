@@ -85,6 +85,8 @@ export interface ModuleDefinition<Schema extends ArgumentSchema = ArgumentSchema
   alwaysReturnsDiff?: boolean
   /** For a module that checks its own arguments: it gets them all, as a mapping, under this name. */
   gathersArgumentsIn?: string
+  /** Starts the reads that may show a later call with these arguments to change nothing. False if it starts none. */
+  readAhead?(args: Arguments<Schema>, ctx: ModuleContext): Promise<boolean>
   run(args: Arguments<Schema>, ctx: ModuleContext): ModuleResult | Promise<ModuleResult>
 }
 

@@ -10,6 +10,8 @@ export interface RegistryEntry {
   freeForm?: string[]
   /** It is used even where a library/ folder has a module of its name: that is the original, which it replaces. */
   supersedes?: boolean
+  /** Its definition has `readAhead`, and it acts on nothing but a cluster. */
+  readsAhead?: boolean
   load(): Promise<ModuleDefinition>
 }
 

@@ -7,6 +7,7 @@ import type { Session } from '../kube/gateway/session.js'
 import type { Interceptor } from '../kube/interceptor.js'
 import { PendingReactions } from '../kube/reactions/pending.js'
 import { AFTER_PROGRAM, hasWrittenToCluster } from '../kube/reactions/programs.js'
+import { ReadAhead } from '../kube/read-ahead.js'
 import type { Doubts } from '../machine/doubts.js'
 import { Files } from '../machine/files/files.js'
 import { FileForecast } from '../machine/files/forecast.js'
@@ -17,11 +18,11 @@ import { fromJson, mergeObjects, type Json, type JsonObject } from '../values/js
 import { isDict, type Dict, type Value } from '../values/value.js'
 import { OWN_ACTION_GROUPS } from './action-groups.js'
 import { checkArguments, givenArgument } from './check-arguments.js'
-import type { ModuleContext, ModuleResult } from './define.js'
+import type { ModuleContext, ModuleDefinition, ModuleResult } from './define.js'
 import { UnsupportedError, detailsOf } from './failure.js'
 import type { Visit } from './on-host.js'
 import type { Registry } from './registry.js'
-import type { RenderedTemplate } from './schema.js'
+import type { ArgumentSchema, Arguments, RenderedTemplate } from './schema.js'
 import { learnSecretObjects } from './secrets/learn-objects.js'
 import { learnCredentials, learnText, learnValues } from './secrets/learn-values.js'
 import { maskedForCaller } from './secrets/masking.js'
@@ -72,6 +73,7 @@ const MISSING = /not found|does not (exist|serve)|Failed to find|no matches for 
 export class ModuleRuntime {
   readonly secrets = new Secrets()
   readonly reactions = new PendingReactions()
+  readonly readAhead = new ReadAhead()
   readonly fileForecast = new FileForecast()
   private clusters: Promise<Clusters> | undefined
   private ownPool: ClusterPool | undefined
@@ -114,6 +116,22 @@ export class ModuleRuntime {
     }
     learnSecretObjects(this.secrets, whole)
     return whole
+  }
+
+  /** For a call that is expected soon. Whatever is wrong with it is that call's to report. */
+  async startReadingAhead(
+    name: string,
+    args: Dict,
+    settings: Omit<Invocation, 'checkMode' | 'diffMode'>,
+  ): Promise<boolean> {
+    const invocation: Invocation = { ...settings, checkMode: 'off', diffMode: false }
+    const { definition, checked, ctx } = await this.prepare(
+      name,
+      args,
+      this.contextFor(invocation, { warnings: new Set() }),
+    )
+    await renderTemplatesIn(checked, definition, invocation)
+    return (await definition.readAhead?.(checked, ctx)) ?? false
   }
 
   /** Starts the proxy early, if a task that was just loaded will be the first to use the default cluster. */
@@ -159,6 +177,7 @@ export class ModuleRuntime {
   }
 
   async close(): Promise<void> {
+    this.readAhead.clear()
     this.fileForecast.close()
     await (await this.guard)?.close()
     await (await this.clusters)?.close()
@@ -175,36 +194,40 @@ export class ModuleRuntime {
     return (this.clusters ??= Promise.all([import('../kube/clusters.js'), import('../kube/cluster-pool.js')]).then(
       ([{ Clusters }, { ClusterPool }]) => {
         const { pool = (this.ownPool = new ClusterPool(this.programFolders)), interceptor } = this.shared
-        return new Clusters(pool, this.reactions, seen => learnSecretObjects(this.secrets, seen), interceptor)
+        return new Clusters(
+          pool,
+          this.reactions,
+          seen => learnSecretObjects(this.secrets, seen),
+          interceptor,
+          this.readAhead,
+        )
       },
     ))
   }
 
-  private async run(
+  private async prepare(
     name: string,
     args: Dict,
-    ctx: TaskContext,
-    { renderTemplates, doubts, visit }: Invocation,
-  ): Promise<ModuleResult> {
+    shared: TaskContext,
+  ): Promise<{ definition: ModuleDefinition; checked: Arguments<ArgumentSchema>; ctx: ModuleContext }> {
     learnSecretObjects(this.secrets, args)
     const definition = await this.registry.load(name)
     const { gathersArgumentsIn: gatherer } = definition
     const given: Dict = gatherer ? new Map([[gatherer, args]]) : args
-    const checked = checkArguments(definition, given, ctx)
+    const ctx = { ...shared, given: (argument: string) => givenArgument(definition, given, argument) }
+    return { definition, checked: checkArguments(definition, given, shared), ctx }
+  }
+
+  private async run(name: string, args: Dict, shared: TaskContext, invocation: Invocation): Promise<ModuleResult> {
+    const { doubts, visit } = invocation
+    const { definition, checked, ctx } = await this.prepare(name, args, shared)
     if (ctx.checkMode && !definition.supportsCheckMode && !(doubts && definition.joinsForecast)) {
       if (doubts) doubts.wasSkipped = true
       return { skipped: true, msg: `${name} does not support check mode.` }
     }
-    for (const [key, { type }] of Object.entries(definition.arguments)) {
-      if (type !== 'templates' || checked[key] === undefined) continue
-      if (!renderTemplates)
-        throw new InputError(
-          `'${key}' needs the variables of 'trueup play'. Here, render the file first and pass its text.`,
-        )
-      Object.assign(checked, { [key]: await renderTemplates(checked[key] as Json) })
-    }
+    await renderTemplatesIn(checked, definition, invocation)
     if (visit) await visit.fetchFilesOf(checked)
-    return definition.run(checked, { ...ctx, given: argument => givenArgument(definition, given, argument) })
+    return definition.run(checked, ctx)
   }
 
   private contextFor(invocation: Invocation, notes: Notes): TaskContext {
@@ -276,6 +299,21 @@ export class ModuleRuntime {
       },
     }
     return ctx
+  }
+}
+
+async function renderTemplatesIn(
+  checked: Arguments<ArgumentSchema>,
+  definition: ModuleDefinition,
+  { renderTemplates }: Invocation,
+): Promise<void> {
+  for (const [key, { type }] of Object.entries(definition.arguments)) {
+    if (type !== 'templates' || checked[key] === undefined) continue
+    if (!renderTemplates)
+      throw new InputError(
+        `'${key}' needs the variables of 'trueup play'. Here, render the file first and pass its text.`,
+      )
+    Object.assign(checked, { [key]: await renderTemplates(checked[key] as Json) })
   }
 }
 

@@ -43,6 +43,7 @@ export function completeOptions(given: GivenOptions): RunOptions {
     forceHandlers: given.forceHandlers ?? settings.forceHandlers,
     flushCache: given.flushCache ?? false,
     check: given.check ?? false,
+    readsAhead: parseBoolean(env.TRUEUP_READ_AHEAD ?? true) ?? true,
     forecast: given.forecast ?? true,
     diff: given.diff ?? settings.diff,
     legacy: given.legacy ?? parseBoolean(env.TRUEUP_LEGACY_TEMPLATING ?? false) ?? false,

@@ -1,13 +1,15 @@
 import memoize from 'lodash/memoize.js'
 import type { Cluster } from '../../kube/cluster.js'
-import { manifestsIn, place, type Placed } from '../../kube/object/manifests.js'
+import { manifestsIn, place, requireNamespace, type Placed } from '../../kube/object/manifests.js'
 import { nameOf, namespaceOf, type Resource } from '../../kube/object/resource.js'
 import { labelMatcher } from '../../kube/object/selector.js'
 import { writeBatch, type BatchOptions } from '../../kube/write/batch.js'
 import { converge, isAlwaysSent, type ConvergeOptions } from '../../kube/write/converge.js'
 import { failureReport } from '../../kube/write/explain.js'
 import type { Adopt } from '../../kube/write/methods.js'
+import { isProject } from '../../kube/write/project.js'
 import { HalfDone } from '../../kube/write/recreate.js'
+import { isUrl } from '../../machine/files/host-files.js'
 import type { ModuleContext, ModuleResult } from '../../module/define.js'
 import { InputError, readingRendered } from '../../values/input-error.js'
 import { isObject, objectAt, textAt, type JsonObject } from '../../values/json.js'
@@ -60,7 +62,14 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
 
   const isMany = args.state === 'present' && definitions.length >= MIN_TO_PREFETCH && !isAlwaysSent(cluster, options)
   const batch = writeBatch(cluster, definitions, {
-    write: (on, definition, unchanged) => perform(on, definition, args, { ...options, unchanged }, ctx),
+    async write(on, definition, known) {
+      const unchanged =
+        known ??
+        (isPlain(args) && !extras.translate && !extras.adopt
+          ? await on.takeUnchanged(subjectOf(definition, args, ctx))
+          : undefined)
+      return perform(on, definition, args, { ...options, unchanged }, ctx)
+    },
     skipUnchanged: isMany ? dryRunsOf(cluster, args, options) : undefined,
   })
   const reports: Report[] = []
@@ -71,6 +80,34 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
   const [first, second] = reports
   return first && !second ? first : { ...totalOf(reports), result: { results: reports } }
 }
+
+/** A task with many objects reads them together anyway. */
+export async function readK8sAhead(args: Args, ctx: ModuleContext): Promise<boolean> {
+  const given = isPlain(args) && !isUrl(args.src ?? '') ? ((await definitionsOf(args, ctx)) ?? [{}]) : []
+  if (given.length === 0 || given.length >= MIN_TO_PREFETCH) return false
+  const cluster = await ctx.cluster(connectionOf(args, ctx))
+  const options: ConvergeOptions = { ...writeOptionsOf(args, ctx), only: 'update', recreate: false }
+  const start = (definition: JsonObject): boolean =>
+    cluster.readAhead(subjectOf(definition, args, ctx), async on => {
+      const resource = await on.require(textAt(definition, 'apiVersion'), textAt(definition, 'kind') ?? '')
+      const { target, manifest } = placeIn(resource, definition, args)
+      requireNamespace(target)
+      if (isProject(resource)) throw new InputError('A project takes no dry run.')
+      return converge(on, target, manifest, options)
+    })
+  return given.map(definition => start(completed(definition, args))).includes(true)
+}
+
+const isPlain = ({ state, force, wait, label_selectors: selectors }: Args): boolean =>
+  state === 'present' && !force && !wait && !selectors
+
+/** All that decides what becomes of one object. */
+const subjectOf = (definition: JsonObject, args: Args, ctx: ModuleContext): JsonObject => ({
+  definition,
+  namespace: args.namespace,
+  isHashed: args.append_hash,
+  options: JSON.stringify(writeOptionsOf(args, { ...ctx, warn: () => undefined })),
+})
 
 /** Undefined if the arguments alone name the object. */
 async function definitionsOf(args: Args, ctx: ModuleContext): Promise<JsonObject[] | undefined> {

@@ -39,6 +39,7 @@ export interface ApiOptions {
   warn?: (message: string) => void
   gate?: Gate
   timeOuts?: TimeOuts
+  onRequest?: () => void
   /** Is given each Secret, or list of them, that is sent or received. */
   onSecret?: (object: JsonObject) => void
 }
@@ -131,6 +132,7 @@ export class Api {
     const { dryRun, gate, signal } = this.options
     const isDry = /^(POST|PUT)$/.test(method) && search.get('dryRun') === 'All' && !path.endsWith('/eviction')
     if (dryRun && !isDry && !/^(GET|HEAD)$/.test(method)) throw new Error(`Refusing to ${method} in check mode.`)
+    this.options.onRequest?.()
     await gate?.before({ method: method as ApiRequest['method'], path, query: Object.fromEntries(search) }, signal)
     return this.transport.send({
       method,
@@ -142,6 +144,7 @@ export class Api {
   }
 
   private async open(original: ApiRequest, signal: AbortSignal | undefined): Promise<IncomingMessage> {
+    this.options.onRequest?.()
     const request = this.options.dryRun && !isRead(original) ? asDryRun(original) : original
     const { method = 'GET', path, query = {}, body, contentType = 'application/json' } = request
     const search = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]))

@@ -46,8 +46,11 @@ export class PendingReactions {
   private readonly pending = new Set<Pending>()
   /** When the controllers will have worked off the writes so far. */
   private busyUntil = 0
+  /** Another program has written to a cluster, and we do not know what. */
+  hasForeignWrites = false
 
   expect(reactions: Reaction[], writer?: Writer): void {
+    this.hasForeignWrites ||= !writer
     const since = performance.now()
     const by = writer && userOf(writer.identity)
     const turn = clamp(this.busyUntil, since, since + LONGEST_BACKLOG_MS)
@@ -112,7 +115,7 @@ export class PendingReactions {
 
 const clusterOf = ({ clusterId, server }: Identity): string => clusterId ?? server
 
-const userOf = ({ user, impersonate }: Identity): string => JSON.stringify([user, impersonate])
+export const userOf = ({ user, impersonate }: Identity): string => JSON.stringify([user, impersonate])
 
 /** The server leaves the kind out of a list's items. */
 function objectsIn(answer: JsonObject): JsonObject[] {

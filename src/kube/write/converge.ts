@@ -7,6 +7,7 @@ import type { Change } from '../object/change.js'
 import { differsBeyond } from '../object/compare.js'
 import { hasStatus } from '../object/errors.js'
 import { ownershipOf } from '../object/managed-fields.js'
+import { holdsPatch } from '../object/merge/holds.js'
 import { describe, type Resource, type Target } from '../object/resource.js'
 import { foldStringData } from '../object/secret.js'
 import { removesFinalizers } from '../object/terminating.js'
@@ -115,7 +116,8 @@ async function update(
   if (method === 'server-side' && planned && needsPreparing(live, planned, goal))
     return prepareAndApply(cluster, target, { live, apply: planned }, goal)
   try {
-    return await writer.commit((await early?.showsNoChange(planned, live)) ? undefined : planned, live)
+    const isIdle = isHeld(cluster, planned, live) || (await early?.showsNoChange(planned, live))
+    return await writer.commit(isIdle ? undefined : planned, live)
   } catch (error) {
     if (mergeTypes.length === 0 || !hasStatus(error, 415, 422)) throw error
     const next = { ...goal, mergeTypes }
@@ -128,6 +130,11 @@ async function update(
         ". This clashes with what the patch leaves in place. Name that too, or replace whole lists with 'merge_type: merge'."
     throw error
   }
+}
+
+function isHeld(cluster: Cluster, write: Write | undefined, live: JsonObject): boolean {
+  if (write?.verb !== 'patch' || write.type === 'json' || write.type === 'apply') return false
+  return cluster.admitsAsBefore && holdsPatch(live, write.body, write.type)
 }
 
 function recreateIfAllowed(cluster: Cluster, goal: Goal, error: unknown): Promise<Change> {

@@ -2,8 +2,10 @@ import { learnSecretObjects } from '../../module/secrets/learn-objects.js'
 import { INSTALL_ADVICE } from '../../python/install.js'
 import { after, type Awaitable } from '../../templating/awaitable.js'
 import type { Callable } from '../../templating/engine.js'
+import { onlyReads } from '../../templating/legacy-hint.js'
 import { UnknownCallable, builtInNames, findCallable, type Kind } from '../../templating/library.js'
 import { InputError } from '../../values/input-error.js'
+import type { Value } from '../../values/value.js'
 import type { Lookup, LookupContext } from '../lookups/define.js'
 import { LOOKUPS, findLookup } from '../lookups/index.js'
 import { isOurFunction, type FoundPlugin } from '../plugins/plugins.js'
@@ -19,7 +21,8 @@ export function lookupNamed(name: string, run: Run): Lookup {
   const routed = routeLookup(name, { run })
   const lookup = typeof routed === 'function' ? routed : pythonLookup(routed, run)
   return async (...given) => {
-    const found = await lookup(...given)
+    const ask = async (): Promise<Value[]> => lookup(...given)
+    const found = await (onlyReads(name) ? ask() : run.modules.readAhead.without(ask))
     learnSecretObjects(run.modules.secrets, found)
     return found
   }

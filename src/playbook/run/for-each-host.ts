@@ -11,6 +11,7 @@ import { readVarsFiles, varsFilesVary } from '../variables/vars-files.js'
 import { failHost, loseHost, spreadFailure } from './failures.js'
 import { notify } from './handlers.js'
 import { boolKeyword } from './keywords.js'
+import { readAhead } from './read-ahead.js'
 import type { HostState, PlayRun } from './state.js'
 import { throttleOf } from './strategy.js'
 import { templarFor } from './task/lookup-context.js'
@@ -31,7 +32,8 @@ export async function runForHosts(
     started,
     context,
     templar: first,
-  }: Pick<TaskCall, 'playRun' | 'task' | 'started' | 'context' | 'templar'>,
+    later,
+  }: Pick<TaskCall, 'playRun' | 'task' | 'started' | 'context' | 'templar' | 'later'>,
   hosts: [HostState, ...HostState[]],
 ): Promise<HostOutcomes> {
   const { run, play, batch } = playRun
@@ -50,6 +52,7 @@ export async function runForHosts(
       started,
       host,
       context,
+      later,
       recipients: host === once && isLinear ? batch.filter(each => !each.isUnreachable) : [host],
       templar: host === hosts[0] && !variesByHost ? first : templarFor(playRun, task, host, context),
       loopVariables: new Map(),
@@ -62,6 +65,7 @@ export async function runForHosts(
     const outcome = await runTask(call)
     await recordOutcome(call, outcome, (performance.now() - began) / 1000)
     if (run.options.app) await run.options.app.taskEnded(task, host.name, outcome.result, outcome.inclusions)
+    if (!outcome.isLoop) await readAhead(call, outcome)
     return [host, outcome]
   }
   const concurrency = await throttleOf(playRun, task, first)

@@ -66,6 +66,7 @@ export interface RunOptions {
   /** Makes `check` hold for every task, even one with `check_mode: false`. */
   ignoresCheckMode?: boolean
   forecast: boolean
+  readsAhead: boolean
   diff: boolean
   legacy: boolean
   detailedExitcode: boolean

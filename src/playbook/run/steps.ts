@@ -21,6 +21,8 @@ export interface StepScope {
   /** `--start-at-task`, until these hosts reach that task. */
   start?: { awaited: string | undefined }
   isHandler?: boolean
+  /** The steps that follow these. */
+  later?: () => Iterable<Step>
 }
 
 const isAny = (hosts: HostState[]): hosts is [HostState, ...HostState[]] => hosts.length > 0
@@ -35,10 +37,16 @@ export async function runSteps(steps: Step[], hosts: HostState[], scope: StepSco
     const hasLeft = (host: HostState): boolean =>
       ended.has(host) || isAbsent(host) || (!scope.isHandler && !!step.role && host.roles.left.has(step.role))
     const active = hosts.filter(host => !isFailing(host) && !hasLeft(host))
-    if (isAny(active)) await (step.kind === 'block' ? runBlock(step, active, scope) : runStep(step, active, scope))
+    const inner = { ...scope, later: () => following(steps, index, scope) }
+    if (isAny(active)) await (step.kind === 'block' ? runBlock(step, active, inner) : runStep(step, active, inner))
     if (!scope.isHandler)
       for (const host of active) if (isFailing(host) || isAbsent(host)) noteRest(host, step, steps.slice(index + 1))
   }
+}
+
+function* following(steps: Step[], index: number, { later }: StepScope): Generator<Step> {
+  for (let at = index + 1; at < steps.length; at++) yield steps[at] as Step
+  yield* later?.() ?? []
 }
 
 /** Runs the notified handlers in the order in which they were written. */
@@ -130,7 +138,7 @@ async function runStep(task: Task, hosts: [HostState, ...HostState[]], scope: St
   if (run.isStepping && !(await confirmStep(run, started, isLinear ? undefined : hosts[0].name))) return
   const begin = (): Promise<HostOutcomes> => {
     run.emit({ event: 'task', task: started })
-    return runForHosts({ playRun, task, started, context, templar }, hosts)
+    return runForHosts({ playRun, task, started, context, templar, later: scope.later }, hosts)
   }
   // While it waited, another host may have ended the play or failed the batch.
   const beginUnlessStopped = async (): Promise<HostOutcomes> =>

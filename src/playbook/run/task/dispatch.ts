@@ -8,6 +8,7 @@ import { runAction, type Action } from '../../actions/define.js'
 import { findAction } from '../../actions/index.js'
 import { startJob } from '../jobs/job.js'
 import { boolKeyword, numberKeyword } from '../keywords.js'
+import { keepsReadAhead } from '../read-ahead.js'
 import { excuseWouldBePod } from '../remote/pod.js'
 import { touchesHost } from '../remote/route.js'
 import { findTarget } from '../remote/target.js'
@@ -46,10 +47,13 @@ async function callOnce(call: TaskCall, args: Dict, runJob?: JobRunner): Promise
     // An action has no diff to show, but a wrong value fails it as it does a module.
     if (action && call.task.keywords.has('diff')) await boolKeyword(call.task, 'diff', call.templar)
     call.isUnsupported = false
-    const own = await perform(call, action, args, runJob)
-    const result = call.isUnsupported
-      ? ((await (await import('../../plugins/python/action.js')).runAnsiblesOwn(args, call, runJob)) ?? own)
-      : own
+    const attempt = async (): Promise<Dict> => {
+      const own = await perform(call, action, args, runJob)
+      if (!call.isUnsupported) return own
+      return (await (await import('../../plugins/python/action.js')).runAnsiblesOwn(args, call, runJob)) ?? own
+    }
+    const isPassive = !call.target && keepsReadAhead(call.task, call.playRun)
+    const result = await (isPassive ? attempt() : call.run.modules.readAhead.without(attempt))
     // As in Ansible, only the items of a loop keep it.
     if (!call.task.loopKey) result.delete('invocation')
     result.set('changed', isSet(result, 'changed'))

@@ -8,7 +8,7 @@ import { InputError } from '../../../values/input-error.js'
 import { OMIT, isDict, isLazy, typeName, type Dict, type Value } from '../../../values/value.js'
 import type { StartedTask } from '../../events.js'
 import type { LookupContext } from '../../lookups/define.js'
-import type { Play, Task } from '../../model.js'
+import type { Play, Step, Task } from '../../model.js'
 import type { HostState, Run, PlayRun } from '../state.js'
 
 /** One call of a task's module or action: for one host, and one item of a loop. */
@@ -22,6 +22,8 @@ export interface TaskCall {
   /** Those that get the result: with `run_once`, the whole batch. */
   recipients: HostState[]
   delegate?: HostState
+  /** The steps that follow, if all goes well. */
+  later?: (() => Iterable<Step>) | undefined
   loopVariables: Dict
   /** Its place in the loop, from 1. */
   position: number
