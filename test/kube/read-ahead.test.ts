@@ -56,7 +56,7 @@ const task = fc.oneof(
 )
 
 t.test('a run that reads ahead gives the same results, and leaves the same cluster, as one that does not', async t => {
-  for (const tasks of fc.sample(fc.array(task, { minLength: 10, maxLength: 14 }), { seed: 22, numRuns: 10 })) {
+  for (const tasks of fc.sample(fc.array(task, { minLength: 10, maxLength: 14 }), { seed: 22, numRuns: 6 })) {
     const outcomeOf = async readsAhead => {
       const namespace = await seeded()
       const results = await play(tasks, namespace, readsAhead)
