@@ -15,7 +15,7 @@ const shared = {
   loader: { '.py': 'copy' },
 }
 
-// The worker's files, which src/python/start.ts reads from beside itself.
+// Each is read from beside the code that runs it. src/python/start.ts takes all that is in worker/.
 const pythonFiles = fs
   .readdirSync(path.join(root, 'src'), { recursive: true })
   .filter(file => file.endsWith('.py'))
@@ -94,7 +94,7 @@ async function buildPackage() {
     { in: 'src/index.ts', out: 'index' },
     { in: 'src/families/blueprint/run/ctx-command.ts', out: 'ctx-command' },
     { in: 'src/playbook/run/jobs/job-keeper.ts', out: 'job-keeper' },
-    ...pythonFiles.map(file => ({ in: file, out: `worker/${path.basename(file, '.py')}` })),
+    ...pythonFiles.map(file => ({ in: file, out: file.replace(/^.*?((worker\/)?\w+)\.py$/, '$1') })),
   ]
   await Promise.all([
     // The API's parts lie beside the Python files, which they find by their own URL.

@@ -19,7 +19,9 @@ export class ClusterPool {
   readonly proxies = new ProxyPool()
   private readonly apis = new Map<string, Apis>()
 
-  readonly cliOn = memoize((searchPath: string) => findCli([searchPath, ...this.programFolders].join(path.delimiter)))
+  readonly cliOn: (searchPath: string) => string = memoize((searchPath: string) =>
+    findCli([searchPath, ...this.programFolders].join(path.delimiter)),
+  )
 
   /** `programFolders` are searched for kubectl after PATH. */
   constructor(private readonly programFolders: string[] = []) {}

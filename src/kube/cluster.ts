@@ -229,7 +229,10 @@ export class Cluster {
   /** The object, if reading ahead has shown that it needs no change. */
   async takeUnchanged(subject: JsonObject): Promise<Change | undefined> {
     const change = await this.known.readAhead.take(() => this.keyFor(subject))
-    return this.overlay?.all().length ? undefined : change
+    if (!change || this.overlay?.all().length) return undefined
+    this.interceptor?.read?.(change.target, change.before, this.destination)
+    this.declare(change)
+    return change
   }
 
   private keyFor(subject: JsonObject): string {

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
+import memoize from 'lodash/memoize.js'
 import which from 'which'
 import { splitWords } from '../machine/processes/command-line.js'
 
@@ -60,9 +61,14 @@ export class Installs {
 
   /** `ansible_playbook_python`, as far as that is known without starting anything. */
   get playbookPython(): string {
-    const named = this.commands().flatMap(({ python }) => python ?? [])[0] ?? this.ofCommand?.[0]
-    return this.onPath(named ?? 'python3')[0] ?? 'python3'
+    return this.playbookPythonOr(this.ofCommand?.[0] ?? 'python3')
   }
+
+  /** Remembered, since each host's variables ask for it. */
+  private readonly playbookPythonOr = memoize((fallback: string): string => {
+    const named = this.commands().flatMap(({ python }) => python ?? [])[0]
+    return this.onPath(named ?? fallback)[0] ?? 'python3'
+  })
 
   /** The first of Ansible's list that starts here. A version manager leaves shims that do not. */
   discover(install: Install): string[] {

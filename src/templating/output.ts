@@ -46,6 +46,8 @@ export class Output {
 /** A template's value as it leaves templating: plain lists for tuples, nothing omitted, and nothing undefined. */
 export const finalize = (value: Value, allowRanges: boolean): Value => finalizeWithin(bounded(value), allowRanges)
 
+const isObject = (value: Value): boolean => typeof value === 'object'
+
 function finalizeWithin(value: Value, allowRanges: boolean): Value {
   if (typeof value !== 'object' || value === null) return value
   if (value instanceof Undefined) value.raise()
@@ -59,17 +61,19 @@ function finalizeWithin(value: Value, allowRanges: boolean): Value {
 
   // Most values need no change, and large results pass through here; so they are copied only where they do.
   if (Array.isArray(value)) {
+    const isList = !(value instanceof Tuple || value instanceof Range)
+    if (isList && !value.some(isObject)) return value
     const items = value.filter(item => item !== OMIT).map(item => finalizeWithin(item, allowRanges))
-    const isPlain = !(value instanceof Tuple || value instanceof Range) && items.length === value.length
-    return isPlain && items.every((item, n) => item === value[n]) ? value : items
+    return isList && items.length === value.length && items.every((item, n) => item === value[n]) ? value : items
   }
   if (!isDict(value)) return value
   let copy: Dict | undefined
-  for (const [key, item] of value) {
+  value.forEach((item, key) => {
+    if (!isObject(item)) return
     const next = finalizeWithin(item, allowRanges)
     if (next === OMIT) (copy ??= new Map(value)).delete(key)
     else if (next !== item) (copy ??= new Map(value)).set(key, next)
-  }
+  })
   return copy ?? value
 }
 

@@ -29,8 +29,9 @@ const options = { cwd: app, env: { ...cleanEnv, KUBECONFIG: relay.kubeconfig }, 
 
 t.test('it has its entry points, its licences and every Python file', async t => {
   const python = fs.readdirSync(`${root}/src`, { recursive: true }).filter(file => file.endsWith('.py'))
+  const placeOf = file => `dist/${file.includes('/worker/') ? 'worker/' : ''}${path.basename(file)}`
   const wanted = [manifest.bin.trueup, manifest.types, ...Object.values(manifest.exports['.'])]
-  wanted.push('LICENSE', 'dist/THIRD-PARTY-NOTICES.txt', ...python.map(file => `dist/${path.basename(file)}`))
+  wanted.push('LICENSE', 'dist/THIRD-PARTY-NOTICES.txt', ...python.map(placeOf))
   t.strictSame(
     wanted.filter(file => !fs.existsSync(path.join(installed, file))),
     [],

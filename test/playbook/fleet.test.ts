@@ -80,18 +80,19 @@ t.test("the server accepts the fleet's Job, and its pods' commands check each cl
   t.strictSame(checked.sort(), clusters)
 })
 
-t.test('50 identities at once take turns with a few proxies', async t => {
-  const names = Array.from({ length: 50 }, (_, n) => `cluster-${n}`)
+t.test('many identities at once take turns with a few proxies', async t => {
+  const count = MAX_PROXIES * 2 + 12
+  const names = Array.from({ length: count }, (_, n) => `cluster-${n}`)
   const real = findCli(`${process.env.PATH}:${programFolder(process.env)}`)
   // Each start notes how many private folders there are: one for each proxy that has not ended.
   const bin = folderWith({ kubectl: `#!/bin/sh\nls "$TMPDIR" | wc -l >>"\${0%/*}/log"\nexec '${real}' "$@"` })
   const tasks = [{ k8s_info: { kind: 'Namespace', name: 'default', context: '{{ inventory_hostname }}' } }]
   const { status, recap } = await play(JSON.stringify([{ hosts: 'all', gather_facts: false, tasks }]), {
-    args: ['-i', names.join(), '-c', 'local', '-f', '50'],
+    args: ['-i', names.join(), '-c', 'local', '-f', String(count)],
     env: { KUBECONFIG: kubeconfigOf(names), PATH: `${bin}:${process.env.PATH}`, TMPDIR: folderWith() },
   })
-  t.strictSame([status, Object.keys(recap).length], [0, 50])
+  t.strictSame([status, Object.keys(recap).length], [0, count])
   const alive = fs.readFileSync(`${bin}/log`, 'utf8').trim().split('\n').map(Number)
-  t.ok(alive.length >= 50)
+  t.ok(alive.length >= count)
   t.ok(Math.max(...alive) <= MAX_PROXIES * 2, 'counting those that are just ending', { alive })
 })

@@ -85,7 +85,8 @@ t.test("a converged task is one round trip, a module's code is sent once, and no
   t.strictSame(run.recap, { far: { ok: 3 } }, run.output)
   const sent = fs.readFileSync(`${folder}/sent`, 'utf8')
   const count = pattern => sent.match(pattern)?.length ?? 0
-  t.equal(count(/\{"call":"(?!modules\.(add|warm)|process\.ping)/g), 9)
+  t.equal(count(/\{"call":"(?!modules\.(add|warm)|process\.ping|shell\.interpreter)/g), 9)
+  t.equal(count(/"shell\.interpreter"/g), 1)
   t.equal(count(/\{"reply"/g), 0)
   t.equal(count(/"ansible\.(module_utils\.basic|modules\.file|modules\.command)":/g), 3)
   const left = fs.readdirSync(sshd.homeOf(), { recursive: true })

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { execa } from 'execa'
 import t from 'tap'
+import { ansibleEnv, skip as skipAnsible } from '../support/ansible.js'
 import { lacks, matches } from '../support/assertions.js'
 import { eventually, folderWith, play, processesNaming } from '../support/command.js'
 import { passwordOf, program, skip, skipUsers, startSshd } from './sshd.js'
@@ -106,10 +107,10 @@ t.test("the user's own line has a terminal, and ends with its task", { skip }, a
   await eventually(async () => !(await sleeping()))
 })
 
-t.test('a key given as text is refused, and not shown', async t => {
+t.test('a key given as text is refused, and not shown', { skip: skipAnsible }, async t => {
   const run = await play('- {hosts: all, gather_facts: false, tasks: [{ping: }]}', {
     args: ['-i', 'far,'],
-    env: { ANSIBLE_PRIVATE_KEY: 'canary' },
+    env: { ...ansibleEnv, ANSIBLE_PRIVATE_KEY: 'canary' },
   })
   matches(t, run, { status: 2, output: /ansible_private_key, a key given as text, is not supported/ })
   lacks(t, run.output, 'canary')

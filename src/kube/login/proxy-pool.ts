@@ -1,5 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
+import os from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
+import clamp from 'lodash/clamp.js'
 import pickBy from 'lodash/pickBy.js'
 import { InputError } from '../../values/input-error.js'
 import { canonicalJson, textAt } from '../../values/json.js'
@@ -9,8 +11,10 @@ import type { LoginHost } from './on-host.js'
 import { Proxy } from './proxy.js'
 import type { HttpRequest, Transport } from './transport.js'
 
-/** Each takes some 50 MB. Another identity waits for its turn. */
-export const MAX_PROXIES = 8
+const PROXY_BYTES = 50e6
+const memory = Math.min(os.totalmem(), process.constrainedMemory() || Infinity)
+/** As many as fit in a quarter of the memory. Another identity waits for its turn. */
+export const MAX_PROXIES = clamp(Math.floor(memory / 4 / PROXY_BYTES), 8, 24)
 /** A proxy that is busy for longer, with a wait or a cluster that does not answer, does not count towards the limit. */
 const LONGEST_TURN_MS = 5000
 /** A task's next request comes sooner than this. */
@@ -25,7 +29,12 @@ export class ProxyPool {
   private readonly proxies = new Map<string, Proxy>()
   private isClosed = false
 
-  transportFor(cli: string, identity: Identity, env: NodeJS.ProcessEnv, on?: LoginHost): Transport & { startEarly(): void } {
+  transportFor(
+    cli: string,
+    identity: Identity,
+    env: NodeJS.ProcessEnv,
+    on?: LoginHost,
+  ): Transport & { startEarly(): void } {
     const { shared, headers } = splitOffHeaders(identity)
     const files = on?.files ?? OWN_FILES
     const key = keyOf(cli, shared, env, files)
@@ -104,7 +113,12 @@ function headerValue(name: string, text: string): string {
 }
 
 /** kubectl reads its files once, so a login or a new certificate in mid-play needs a new proxy. */
-function keyOf(cli: string, { cluster, user, userEntry, variables }: Identity, env: NodeJS.ProcessEnv, files: LoginFiles): string {
+function keyOf(
+  cli: string,
+  { cluster, user, userEntry, variables }: Identity,
+  env: NodeJS.ProcessEnv,
+  files: LoginFiles,
+): string {
   const names = FILE_FIELDS.map(field => textAt(cluster, field) ?? textAt(user, field))
   const contents = names.map(file => (file && files.exists(file) ? files.readText(file) : ''))
   // There is no telling which variables a login plugin reads.

@@ -86,6 +86,7 @@ export class Inventory {
 
   /** Removes all hosts, and all groups but the two that are always there. */
   clear(): void {
+    this.revision++
     this.hosts.clear()
     this.groups.clear()
     for (const group of [this.all, this.ungrouped]) {

@@ -9,6 +9,7 @@ import type { HostState, PlayRun } from '../run/state.js'
 import { withoutPrefix } from './facts.js'
 import type { Layer } from './layers.js'
 import { LOGIN_VARIABLES } from './login.js'
+import { perRevision } from './per-revision.js'
 
 export interface VariableScope {
   playRun: PlayRun
@@ -40,9 +41,13 @@ const OF_A_HOST: Getters = {
   group_names: ({ playRun, host }) => host && names(playRun.run.inventory.groupsOf(host.entry)).sort(),
 }
 
+const groupsOf = perRevision(
+  ({ run: { inventory } }): Value =>
+    new Map(Array.from(inventory.groups, ([name, group]) => [name, names(inventory.membersOf(group))])),
+)
+
 const ANYWHERE: Getters = {
-  groups: ({ playRun: { run } }) =>
-    new Map(Array.from(run.inventory.groups, ([name, group]) => [name, names(run.inventory.membersOf(group))])),
+  groups: ({ playRun }) => groupsOf(playRun),
   ansible_facts: ({ host }) => host && withoutPrefix(host.facts),
   playbook_dir: ({ playRun }) => playRun.play.folder,
   ansible_check_mode: ({ playRun }) => playRun.run.options.check,

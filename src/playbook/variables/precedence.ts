@@ -9,6 +9,7 @@ import { injectedFacts } from './facts.js'
 import { layered, type Layer } from './layers.js'
 import { otherSpellings } from './login.js'
 import { fallbackVariables, hostNameVariables, magicVariables, unlistedHostVariables } from './magic.js'
+import { perRevision } from './per-revision.js'
 
 /** What a task sees, in Ansible's order of precedence, highest first. */
 export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Variables {
@@ -44,7 +45,7 @@ export function variablesFor(playRun: PlayRun, node: Node, host?: HostState): Va
   const { mergesHashes } = run.options.settings
   const plain = layered(layers, mergesHashes)
   const variables: Variables = {
-    get: name => (name === 'hostvars' ? hostVarsOf(playRun) : name === 'vars' ? varsDict(variables) : plain.get(name)),
+    get: name => (name === 'hostvars' ? hostVars(playRun) : name === 'vars' ? varsDict(variables) : plain.get(name)),
     names: () => new Set([...plain.names(), 'hostvars', 'vars']),
   }
   return variables
@@ -70,7 +71,7 @@ export function hostVariables(playRun: PlayRun, host: HostState): Variables {
   ]
   if (!playRun.run.inventory.hosts.has(host.name)) layers.push(unlistedHostVariables({ playRun, host }))
   const plain = layered(layers, options.settings.mergesHashes)
-  return { get: name => (name === 'hostvars' ? hostVarsOf(playRun) : plain.get(name)), names: () => plain.names() }
+  return { get: name => (name === 'hostvars' ? hostVars(playRun) : plain.get(name)), names: () => plain.names() }
 }
 
 /** Fetches what Python vars plugins have for these hosts. Their variables lack it until then. */
@@ -104,6 +105,8 @@ const dictOver = (names: Iterable<string>, valueOf: (name: string) => Value): La
 /** The variable `vars`. Within it, `vars` is empty, or it could not be printed. */
 export const varsDict = (variables: Variables): Dict =>
   dictOver(variables.names(), name => (name === 'vars' ? new Map() : (variables.get(name) ?? null)))
+
+const hostVars = perRevision(hostVarsOf)
 
 /** Gives a host's variables as one reader sees them. */
 type Watch = (variables: Variables, host: HostState) => Variables

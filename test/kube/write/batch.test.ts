@@ -79,7 +79,8 @@ t.test('what changes after the list was read is still met', async t => {
     await ns.patch('configmaps', 'map-0', { data: { n: 'drifted' } })
     await ns.create('configmaps', map(8, { n: 'theirs', kept: '' }))
   }
-  matches(t, await run(maps(9)), { changed: true, failed: undefined })
+  // The server drops an empty map, so the list alone cannot show that map-0 needs no change.
+  matches(t, await run(maps(9).with(0, { ...map(0), binaryData: {} })), { changed: true, failed: undefined })
   t.strictSame((await ns.get('configmaps', 'map-0')).data, { n: '0' })
   t.strictSame((await ns.get('configmaps', 'map-8')).data, { n: '8', kept: '' })
 })

@@ -5,7 +5,8 @@ import { call, converges, newNamespace, relay, storedBy } from '../../support/cl
 import { folderWith, recapOf, trueup } from '../../support/command.js'
 import { refusal } from '../../support/servers/relay.js'
 
-const map = (data, name = 'map') => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data })
+/** The server drops the empty map, so a read alone cannot show that the object needs no change. */
+const map = (data, name = 'map') => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data, binaryData: {} })
 const isTrial = ({ url }) => url.includes('dryRun')
 const isRead = ({ method, url }) => method === 'GET' && url.includes('/configmaps/')
 

@@ -21,7 +21,9 @@ const landThenDrop = async forward => {
 t.test("another writer's edit between the read and the write is not our change", async t => {
   await put(configMap('raced'))
   onFirstWrite(() => ns.patch('configmaps', 'raced', { data: { theirs: 'x' } }).then(() => undefined))
-  matches(t, await put(configMap('raced')), { changed: false, result: { data: { theirs: 'x' } } })
+  // The server drops an empty map, so only a write shows that this changes nothing.
+  const unsure = { ...configMap('raced'), binaryData: {} }
+  matches(t, await put(unsure), { changed: false, result: { data: { theirs: 'x' } } })
   t.equal(relay.requests.filter(request => request.method === 'PATCH').length, 2)
 })
 

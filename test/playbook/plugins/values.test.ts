@@ -76,7 +76,7 @@ t.test('an action sees its task, and changes the inventory by its answer', { ski
 - act: {code: "dict(changed=True, diff=dict(prepared='UNASKED'))"}
   register: differs
 - {words: two words chdir=here, register: worded}
-- {act: {code: "dict(unreachable=True, msg='down')"}, register: down, ignore_errors: true}
+- {act: {code: "dict(unreachable=True, msg='down')"}, register: down, ignore_unreachable: true}
 - assert:
     that:
       - "in_role.seen == ['r : own', {'size': 3}, ['x'], true, {'k': 1}, 'in_role']"
@@ -88,7 +88,7 @@ t.test('an action sees its task, and changes the inventory by its answer', { ski
       - differs.diff.prepared | lower == 'unasked'
       - worded._raw_params == 'two words' and worded.chdir == 'here'
       - lookup('look', 'terms[1]["good"]', partly) == 1
-      - down is failed`)
+      - down is unreachable`)
   t.equal(status, 0, output)
   lacks(t, output, 'UNASKED')
 })

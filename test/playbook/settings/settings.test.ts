@@ -59,7 +59,6 @@ t.test('a setting is refused, warned of or passed over by its standing', async t
   const harmless = {
     ANSIBLE_ENABLE_TASK_DEBUGGER: 'no',
     ANSIBLE_COLOR_OK: 'green',
-    ANSIBLE_HOST_KEY_CHECKING: 'False # lab',
     ANSIBLE_ERROR_ON_UNDEFINED_VARS: 'no',
     ANSIBLE_STRATEGY: 'mitogen_linear',
     ANSIBLE_CACHE_PLUGIN: 'ansible.builtin.memory',

@@ -30,7 +30,7 @@ export class State {
     this.written = canonicalJson(found)
   }
 
-  readonly digest = memoize(
+  readonly digest: (text: string) => Promise<string> = memoize(
     (text: string): Promise<string> =>
       new Promise((resolve, reject) =>
         scrypt(text, this.salt, 16, SCRYPT, (error, key) => (error ? reject(error) : resolve(key.toString('base64')))),

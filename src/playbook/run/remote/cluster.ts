@@ -16,7 +16,8 @@ import { wouldBeChangesOn } from './would-be.js'
 
 const NO_CLI = 'has neither kubectl 1.23 nor oc 4.10, or later, on its PATH'
 /** What a host says that an earlier task would have set up. */
-const NOT_SET_UP = /Could not find or access|No kubeconfig was found|kubeconfig .* does not exist|Cannot reach the cluster/
+const NOT_SET_UP =
+  /Could not find or access|No kubeconfig was found|kubeconfig .* does not exist|Cannot reach the cluster/
 
 const visits = new WeakMap<Run, Visits>()
 const warned = new WeakMap<Run, Set<string>>()
@@ -41,7 +42,8 @@ export async function runClusterTask(
         : `The module '${task.action}' cannot run on another host, or as another user. Use delegate_to: localhost, without become.`,
     )
   if (canAct) warnOnce(run, target.host)
-  return gradeAnsibles(call, await byAnsible())
+  const isBlind = run.hasWouldBeChanges || run.modules.fileForecast.isClusterInDoubt
+  return gradeAnsibles(call, await byAnsible(), isBlind)
 }
 
 async function runOwn(call: TaskCall, target: Target, given: Dict): Promise<Dict | undefined> {
@@ -78,12 +80,10 @@ function gradeOwn({ run, doubts, context }: TaskCall, target: Target, { host, fi
 }
 
 /** Ansible's module neither sees the forecast nor adds to it. */
-function gradeAnsibles({ run, doubts }: TaskCall, result: Dict): Dict {
+function gradeAnsibles({ run, doubts }: TaskCall, result: Dict, isBlind: boolean): Dict {
   if (!doubts || isUnreachable(result)) return result
-  const { fileForecast } = run.modules
-  const isBlind = run.hasWouldBeChanges || fileForecast.isClusterInDoubt
   if (isBlind) doubts.noteUnknowable()
-  if (isSet(result, 'changed')) fileForecast.isClusterInDoubt = true
+  if (isSet(result, 'changed')) run.modules.fileForecast.isClusterInDoubt = true
   return hasFailed(result) ? result : result.set('forecast', isBlind ? 'unknown' : 'estimated')
 }
 

@@ -182,7 +182,8 @@ const DISCOVERED = 'discovered_interpreter_python'
 /** As in Ansible, a host's first module tells which Python was found. It is only a fact: we never start what it names. */
 async function withInterpreter(call: TaskCall, target: Target, result: Dict): Promise<Dict> {
   const { run, host, delegate, signal } = call
-  if ((delegate ?? host).facts.has(DISCOVERED)) return result
+  // A loop's facts are stored only at its end.
+  if ((delegate ?? host).facts.has(DISCOVERED) || (call.position ?? 1) > 1) return result
   if (delegate && !(await boolKeyword(call.task, 'delegate_facts', call.templar))) return result
   const { launch, isDiscovered } = await launchFor(call, target)
   if (!isDiscovered || !run.agents.has(launch)) return result

@@ -3,6 +3,7 @@ import { LEGACY_HINT } from '../../../templating/errors.js'
 import { asLegacyHad } from '../../../templating/legacy-hint.js'
 import { InputError, asSentence } from '../../../values/input-error.js'
 import { LIMITS } from '../../../values/limits.js'
+import { sizeOf } from '../../../values/size.js'
 import { toText } from '../../../values/text.js'
 import { OMIT, dictOf, type Dict, type Value } from '../../../values/value.js'
 import { listed, type Node } from '../../model.js'
@@ -11,9 +12,11 @@ import { numberKeyword, firstFalse, labelOf } from '../keywords.js'
 import { readAhead } from '../read-ahead.js'
 import { pause } from './dispatch.js'
 import { itemCallsOf, loopControlOf } from './items.js'
-import { hasFailed, isSet, isUnreachable, reportOf, type Outcome } from './outcome.js'
+import { hasFailed, isSet, isUnreachable, reportOf, type Facts, type Outcome } from './outcome.js'
 import { templarWithResult } from './retries.js'
 import type { TaskCall } from './task-call.js'
+
+const KEPT_NODES = 200
 
 export async function runLoop(
   call: TaskCall,
@@ -41,6 +44,8 @@ export async function runLoop(
     const outcome = await runOnce(itemCall)
     if (items.length === 1 && hasFailed(outcome.result)) hintAtListAsText(call, item, outcome.result)
     for (const [name, value] of variables) outcome.result.set(name, value)
+    const last = outcomes.at(-1)
+    if (last && !register && task.action === 'set_fact') outcomes[index - 1] = withoutReplaced(last, outcome)
     outcomes.push(outcome)
     if (register) carried.set(toText(register), outcome.result)
     const facts = outcome.facts?.find(({ host }) => host === call.host)?.values
@@ -56,6 +61,17 @@ export async function runLoop(
     if ((await firstFalse(control, 'break_when', templarWithResult(itemCall, outcome.result))) === undefined) break
   }
   return summarise(outcomes)
+}
+
+/** A loop that builds up a large value would hold every state of it, which takes the square of its size. */
+function withoutReplaced(earlier: Outcome, later: Outcome): Outcome {
+  const isReplaced = ({ host, values, isCached }: Facts): boolean =>
+    sizeOf(values).nodes > KEPT_NODES &&
+    (later.facts ?? []).some(
+      each => each.host === host && each.isCached === isCached && [...values.keys()].every(key => each.values.has(key)),
+    )
+  if (!earlier.facts?.length || !earlier.facts.every(isReplaced)) return earlier
+  return { ...earlier, facts: [], result: new Map([...earlier.result].filter(([key]) => key !== 'ansible_facts')) }
 }
 
 /** `with_items` takes text for one item, even where ansible-core 2.17 would have read a list from it. */
