@@ -35,11 +35,8 @@ t.test('flags that make no sense together are refused', async t => {
     [{ confirm: true, plan: 'a' }, '--confirm cannot be used with --plan'],
     [{ confirm: true, step: true }, '--confirm cannot be used with --step'],
     [{ confirm: true, output: 'json' }, '--confirm cannot be used with --output json'],
-  ])
-    t.throws(() => refuseConflicts({ forecast: true, ...flags }), {
-      status: 5,
-      message: new RegExp(`^${String(start)}: `),
-    })
+  ] as const)
+    t.throws(() => refuseConflicts({ forecast: true, ...flags }), { status: 5, message: new RegExp(`^${start}: `) })
 })
 
 t.test('--confirm', { skip: !which.sync('python3', { nothrow: true }) }, async t => {
