@@ -44,7 +44,11 @@ const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'trueup-bench-'))
 const sandbox = (...args) =>
   execa(process.execPath, [path.join(import.meta.dirname, '../../dist/trueup.cjs'), 'sandbox', ...args, '--dir', dir])
 const row = (...cells) => console.log(`| ${cells.map(cell => String(cell).replaceAll('|', '\\|')).join(' | ')} |`)
-const figures = ({ seconds, cpu, megabytes }) => [`${seconds.toPrecision(3)} s`, `${cpu.toFixed(2)} s`, `${Math.round(megabytes)} MB`]
+const figures = ({ seconds, cpu, megabytes }) => [
+  `${seconds.toPrecision(3)} s`,
+  `${cpu.toFixed(2)} s`,
+  `${Math.round(megabytes)} MB`,
+]
 const keeping = (workload, isKept) => ({
   ...workload,
   tools: Object.fromEntries(Object.entries(workload.tools).filter(([name]) => isKept(name.split(' ')[0]))),

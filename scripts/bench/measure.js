@@ -33,7 +33,13 @@ export async function measure({ start, tools, setUp = {}, needsHosts }, { runs, 
     }
   }
 
-  const entries = Object.entries(tools).map(([name, commandFor]) => ({ name, commandFor, seconds: [], cpu: [], megabytes: 0 }))
+  const entries = Object.entries(tools).map(([name, commandFor]) => ({
+    name,
+    commandFor,
+    seconds: [],
+    cpu: [],
+    megabytes: 0,
+  }))
   for (const entry of start === 'converged' ? entries : []) {
     entry.place = await newPlace()
     // The floor cannot create. Over SSH Ansible would take minutes to, and must then find trueup's files right.
@@ -62,7 +68,12 @@ export async function measure({ start, tools, setUp = {}, needsHosts }, { runs, 
   const ours = await outcomeOf(entries[0])
   for (const entry of entries.slice(1))
     assert.deepEqual(await outcomeOf(entry), ours, `${entry.name} left other objects`)
-  return entries.map(({ name, seconds, cpu, megabytes }) => ({ name, seconds: median(seconds), cpu: median(cpu), megabytes }))
+  return entries.map(({ name, seconds, cpu, megabytes }) => ({
+    name,
+    seconds: median(seconds),
+    cpu: median(cpu),
+    megabytes,
+  }))
 }
 
 export function median(values) {

@@ -29,7 +29,9 @@ export class Visit implements LoginHost {
       return [value].flat().flatMap(each => (typeof each === 'string' ? each.split(path.delimiter) : []))
     }
     const names = [
-      ...Object.entries(args).flatMap(([name, value]) => (value && FILE_ARGUMENTS.test(name) ? textsOf(name, value) : [])),
+      ...Object.entries(args).flatMap(([name, value]) =>
+        value && FILE_ARGUMENTS.test(name) ? textsOf(name, value) : [],
+      ),
       ...Object.entries(this.env).flatMap(([name, value = '']) => (FILE_VARIABLES.test(name) ? [value] : [])),
     ].filter(name => !name.includes('\n') && (!isUrl(name) || name === args.src))
     await this.files.fetch(names.flatMap(name => (isUrl(name) ? [name] : [name, expandPath(name, this.env)])))

@@ -11,14 +11,14 @@ export async function playWith(flags: PlayFlags, options: RunOptions, listener: 
   const runWith =
     (to: Listener): RunUnder =>
     (own, interceptor, conclude) =>
-    runOnce(flags, own, to, {
-      interceptor,
-      async around(_modules, play) {
-        const status = await play()
-        await conclude?.(status)
-        return status
-      },
-    })
+      runOnce(flags, own, to, {
+        interceptor,
+        async around(_modules, play) {
+          const status = await play()
+          await conclude?.(status)
+          return status
+        },
+      })
   if (flags.confirm) return (await import('./confirm.js')).confirmAndApply(options, listener, runWith, bound)
   if (file === undefined) return runOnce(flags, options, listener)
   const [{ applyPlan, forecastPlan }, { readPlan, writePlan }] = await Promise.all([

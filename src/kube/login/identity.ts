@@ -141,7 +141,9 @@ export function kubeconfigsFor(
   files = OWN_FILES,
 ): Kubeconfig[] | undefined {
   if (Array.isArray(kubeconfig)) return kubeconfig
-  const places = kubeconfig ? [existingFiles(kubeconfig, files)] : [usualKubeconfigs(env, files), existingFiles(fallbackKubeconfig, files)]
+  const places = kubeconfig
+    ? [existingFiles(kubeconfig, files)]
+    : [usualKubeconfigs(env, files), existingFiles(fallbackKubeconfig, files)]
   return places.find(found => found.length)?.map(file => readKubeconfig(file, undefined, files))
 }
 

@@ -49,7 +49,8 @@ export const OWN_FILES: LoginFiles = {
 export const usualPaths = (env: NodeJS.ProcessEnv): string[] =>
   env.KUBECONFIG ? env.KUBECONFIG.split(path.delimiter) : [path.join(env.HOME ?? os.homedir(), '.kube', 'config')]
 
-export const usualKubeconfigs = (env: NodeJS.ProcessEnv, files = OWN_FILES): string[] => existing(usualPaths(env), files)
+export const usualKubeconfigs = (env: NodeJS.ProcessEnv, files = OWN_FILES): string[] =>
+  existing(usualPaths(env), files)
 
 export const existingFiles = (list: string, files = OWN_FILES): string[] => existing(list.split(path.delimiter), files)
 

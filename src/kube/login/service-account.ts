@@ -11,7 +11,8 @@ export const podServer = ({
 }: NodeJS.ProcessEnv): string | undefined =>
   host && port ? `https://${net.isIPv6(host) ? `[${host}]` : host}:${port}` : undefined
 
-const fileOf = (env: NodeJS.ProcessEnv, name: string): string => path.join(env.TRUEUP_SERVICE_ACCOUNT_DIR || MOUNT, name)
+const fileOf = (env: NodeJS.ProcessEnv, name: string): string =>
+  path.join(env.TRUEUP_SERVICE_ACCOUNT_DIR || MOUNT, name)
 
 /** The files that `serviceAccountContext` reads. */
 export const serviceAccountFiles = (env: NodeJS.ProcessEnv): string[] =>

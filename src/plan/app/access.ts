@@ -28,15 +28,23 @@ export const onServer = <T>(logins: Logins, use: (store: LiveStore) => Promise<T
 
 export const configMap = (namespace: string, name: string): Target => ({ resource: CONFIG_MAPS, namespace, name })
 
-export const listConfigMaps = (logins: Logins, namespace: string | undefined, labelSelector: string): Promise<JsonObject[]> =>
+export const listConfigMaps = (
+  logins: Logins,
+  namespace: string | undefined,
+  labelSelector: string,
+): Promise<JsonObject[]> =>
   withAnyLogin(logins, ({ api }) => new LiveStore(api).list(CONFIG_MAPS, { namespace, labelSelector }))
 
 /** A create was refused because its namespace is missing, or is being deleted. */
 export const lacksNamespace = (error: unknown): boolean =>
-  hasStatus(error, 404) || (hasStatus(error, 403) && error.causes.some(({ reason }) => reason === 'NamespaceTerminating'))
+  hasStatus(error, 404) ||
+  (hasStatus(error, 403) && error.causes.some(({ reason }) => reason === 'NamespaceTerminating'))
 
 /** In whichever version serves its kind now. Undefined if none does. */
-export async function locate(cluster: Cluster, { apiVersion, kind, namespace, name }: Omit<Entry, 'uid'>): Promise<Target | undefined> {
+export async function locate(
+  cluster: Cluster,
+  { apiVersion, kind, namespace, name }: Omit<Entry, 'uid'>,
+): Promise<Target | undefined> {
   const group = groupOf(apiVersion)
   const resource =
     (await cluster.find(apiVersion, kind)) ?? (group ? await cluster.find(undefined, `${kind}.${group}`) : undefined)

@@ -59,7 +59,11 @@ export class Coverage {
 
   /** Notes the tasks that no host came to, such as a handler that was not notified. Gives the ids of all tasks. */
   close(plays: Play[]): string[] {
-    const written = plays.flatMap(play => [...tasksIn(play.sections.flat()), ...play.handlers, ...play.usedRoles.flatMap(role => role.handlers)])
+    const written = plays.flatMap(play => [
+      ...tasksIn(play.sections.flat()),
+      ...play.handlers,
+      ...play.usedRoles.flatMap(role => role.handlers),
+    ])
     const tasks = [...written.filter(mayLeadToObjects), ...this.within.keys()]
     for (const task of tasks)
       if (!this.reached.has(this.placeOf(task)))
@@ -88,8 +92,11 @@ export class Coverage {
   /** Says which task may still want an object that none has declared. `known` are the tasks of the record. */
   excuseFor(entry: Entry, known: Set<string>): string | undefined {
     const gaps = [...this.gaps.values()]
-    const isOnItsHost = ({ hosts }: Gap): boolean => !hosts || entry.hosts.some(host => hosts.has(host) || !this.hosts.has(host))
-    const own = gaps.find(gap => isOnItsHost(gap) && gap.ids.some(id => entry.tasks.includes(id) || entry.tasks.includes(WITHIN + id)))
+    const isOnItsHost = ({ hosts }: Gap): boolean =>
+      !hosts || entry.hosts.some(host => hosts.has(host) || !this.hosts.has(host))
+    const own = gaps.find(
+      gap => isOnItsHost(gap) && gap.ids.some(id => entry.tasks.includes(id) || entry.tasks.includes(WITHIN + id)),
+    )
     if (own) return `${titleOf(own.task)} ${own.what}`
     const naming = gaps.find(gap => bearingOn(gap.task, entry) === 'names')
     if (naming) return `${titleOf(naming.task)}, which names it, ${naming.what}`
@@ -130,7 +137,8 @@ export class Coverage {
 
 export const isOwnId = (id: string): boolean => !id.startsWith(WITHIN)
 
-const titleOf = ({ spelling, location }: Task): string => `the ${spelling} task${location ? ` at ${formatLocation(location)}` : ''}`
+const titleOf = ({ spelling, location }: Task): string =>
+  `the ${spelling} task${location ? ` at ${formatLocation(location)}` : ''}`
 
 function gapIn(task: Task, result: Dict): string | undefined {
   const isSkipped = (each: Value | undefined): boolean => isDict(each) && each.get('skipped') === true

@@ -48,7 +48,8 @@ export class Guards {
     if (claims.has(uid)) return kept(`the app ${claims.get(uid)} has recorded it`)
     if (isNamespace(target) && target.name === app.namespace) return kept("it holds the app's record")
     if (dependents.has(uid)) return held(`it owns ${dependents.get(uid)}, which would go with it`)
-    if (!group && VOLUME_KINDS.includes(kind) && !kinds.includes(kind)) return held(`it may hold data: --prune=${kind} deletes it`)
+    if (!group && VOLUME_KINDS.includes(kind) && !kinds.includes(kind))
+      return held(`it may hold data: --prune=${kind} deletes it`)
     return undefined
   }
 
@@ -56,7 +57,10 @@ export class Guards {
   async ofContents(cluster: Cluster, one: Held, beside: Held[] = []): Promise<Verdict | undefined> {
     const { target, object } = one
     if (isNamespace(target) || isCrd(target.resource)) {
-      const going = new Map([...this.going, ...beside.map((each): [string, Target] => [uidOf(each.object) ?? '', each.target])])
+      const going = new Map([
+        ...this.going,
+        ...beside.map((each): [string, Target] => [uidOf(each.object) ?? '', each.target]),
+      ])
       const first = await firstHeldBy(cluster, one, going)
       return first === undefined ? undefined : held(`it holds ${first}`)
     }
@@ -64,7 +68,9 @@ export class Guards {
     if (!mayOwnClaims || this.parts.kinds.includes('PersistentVolumeClaim')) return undefined
     const isOwned = (claim: JsonObject): boolean => ownersOf(claim).some(owner => owner.uid === uidOf(object))
     const claim = (await this.claimsIn(target.namespace, cluster)).find(isOwned)
-    return claim && held(`the claim ${nameOf(claim)} would go with ${describe(target)}: --prune=PersistentVolumeClaim deletes both`)
+    return (
+      claim &&
+      held(`the claim ${nameOf(claim)} would go with ${describe(target)}: --prune=PersistentVolumeClaim deletes both`)
+    )
   }
 }
-

@@ -26,7 +26,9 @@ export function keepMarkOn(object: JsonObject): string | undefined {
 
 /** As namespace/name. */
 export function releaseOwning(object: JsonObject): string | undefined {
-  const [namespace, name] = ['namespace', 'name'].map(key => textAt(object, 'metadata', 'annotations', `meta.helm.sh/release-${key}`))
+  const [namespace, name] = ['namespace', 'name'].map(key =>
+    textAt(object, 'metadata', 'annotations', `meta.helm.sh/release-${key}`),
+  )
   return name && `${namespace}/${name}`
 }
 
@@ -41,7 +43,8 @@ export function otherOwnerOf(object: JsonObject): string | undefined {
 /** A command of the playbook's may declare it now, which the run cannot see. */
 export const isAppliedByKubectl = (object: JsonObject): boolean =>
   objectsAt(object, 'metadata', 'managedFields').some(
-    ({ manager, operation }) => manager === 'kubectl-client-side-apply' || (manager === 'kubectl' && operation === 'Apply'),
+    ({ manager, operation }) =>
+      manager === 'kubectl-client-side-apply' || (manager === 'kubectl' && operation === 'Apply'),
   )
 
 /** It came with the cluster, so a task that declares it only patches it. */

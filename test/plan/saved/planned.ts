@@ -6,7 +6,12 @@ import { cleanEnv } from '../../support/command.js'
 import { playOn, project } from '../../support/project.js'
 
 export const k8s = (definition, keywords = {}) => ({ k8s: { definition }, ...keywords })
-export const objectIn = (namespace, kind, name, rest = {}) => ({ apiVersion: 'v1', kind, metadata: { namespace, name }, ...rest })
+export const objectIn = (namespace, kind, name, rest = {}) => ({
+  apiVersion: 'v1',
+  kind,
+  metadata: { namespace, name },
+  ...rest,
+})
 
 /** A project of these tasks, which is planned and applied in this process. */
 export function planned(tasks, files = {}) {
