@@ -9,15 +9,17 @@ import { delayed } from './delay.js'
 import { startHosts } from './hosts.js'
 import { measure } from './measure.js'
 import { operatorRows } from './operator.js'
-import { WORKLOADS } from './workloads.js'
+import { waveRows } from './waves.js'
+import { WORKLOADS, withMitogen } from './workloads.js'
 
-const ROWS = [...Object.keys(WORKLOADS), 'operator']
+const ROWS = [...Object.keys(WORKLOADS), 'waves', 'operator']
 
 const flags = yargs(process.argv.slice(2))
   .options({
     runs: { type: 'number', default: 5, describe: 'How many times each tool runs' },
     only: { type: 'array', choices: ROWS, default: ROWS },
     without: { type: 'array', string: true, default: [], describe: 'Peers to leave out, such as ansible-playbook' },
+    mitogen: { type: 'string', describe: 'The folder that holds ansible_mitogen, for one more peer' },
     delay: { type: 'number', default: 0, describe: 'Milliseconds to add to each round trip' },
     resources: { type: 'number', default: 1000, describe: 'How many the operator converges' },
     reconciles: { type: 'number', default: 10_000, describe: "Over how many the operator's memory is followed" },
@@ -58,7 +60,8 @@ async function againstPeers(options) {
   row('Workload', 'Tool', 'Median', 'CPU', 'Peak memory', "Time over trueup's", 'Load average')
   console.log('|---|---|--:|--:|--:|--:|--:|')
   for (const name of workloads) {
-    const workload = keeping(WORKLOADS[name](), tool => !flags.without.includes(tool))
+    const kept = keeping(WORKLOADS[name](), tool => !flags.without.includes(tool))
+    const workload = flags.mitogen ? withMitogen(kept, WORKLOADS[name]().tools, flags.mitogen) : kept
     const [ours, ...others] = await measure(workload, options)
     row(workload.title, ours.name, ...figures(ours), '', os.loadavg()[0].toFixed(1))
     for (const other of others)
@@ -83,6 +86,13 @@ async function atTenTimes(options) {
   }
 }
 
+async function inWaves(options) {
+  console.log()
+  row('Workload', 'Waves')
+  console.log('|---|--:|')
+  for await (const cells of waveRows(options)) row(...cells)
+}
+
 async function asOperator(options) {
   console.log()
   row('Operator', 'trueup', 'Load average')
@@ -101,6 +111,7 @@ try {
   if (workloads.some(name => WORKLOADS[name]().needsHosts)) sshd = await startHosts()
   console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}, Node ${process.version}, ${flags.runs} runs\n`)
   if (workloads.length) await (flags.scale ? atTenTimes : againstPeers)({ runs: flags.runs, dir, env })
+  if (flags.only.includes('waves') && !flags.scale) await inWaves({ dir, env: { ...env, KUBECONFIG: kubeconfig } })
   const { resources, reconciles } = flags
   if (flags.only.includes('operator') && !flags.scale)
     await asOperator({ dir, env: { ...env, KUBECONFIG: kubeconfig }, resources, reconciles })

@@ -39,6 +39,20 @@ export function factsPlay(count) {
   return playOf([...tasks, last], { fact_0: 'seed', region: 'eu', names: ['web-a', 'web-b', 'db'] })
 }
 
+/** A loop that builds up `all` by `expression`. */
+export const growingPlay = (count, expression) =>
+  playOf([
+    { set_fact: { all: `{{ ${expression} }}` }, loop: `{{ range(${count}) | list }}` },
+    { debug: { msg: 'answer={{ all | length }}' } },
+  ])
+
+export const hostList = count => Array.from({ length: count }, (_, n) => `h${n},`).join('')
+
+export const HOSTVARS_PLAY = playOf([
+  { set_fact: { own: '{{ inventory_hostname }}' } },
+  { debug: { msg: 'answer={{ hostvars[groups.all[0]].own }}{{ hostvars[inventory_hostname].own }}' } },
+]).map(play => ({ ...play, hosts: 'all' }))
+
 export const TEMPLATE = {
   apiVersion: 'template.openshift.io/v1',
   kind: 'Template',

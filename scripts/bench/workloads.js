@@ -1,7 +1,7 @@
 // A workload names its tools. Each tool is a function from a place (a namespace and a folder) to a command.
 import path from 'node:path'
 import { hostsPlay } from './hosts.js'
-import { TEMPLATE, factsPlay, foreignPlay, objectsOf, playOf } from './objects.js'
+import { HOSTVARS_PLAY, TEMPLATE, factsPlay, foreignPlay, growingPlay, hostList, objectsOf, playOf } from './objects.js'
 
 const TRUEUP = [process.execPath, path.join(import.meta.dirname, '../../dist/trueup.cjs')]
 const FLOOR = [process.execPath, path.join(import.meta.dirname, 'floor.js')]
@@ -38,6 +38,21 @@ const overSsh = (hosts, peers = true) => ({
     trueup: place => [...TRUEUP, 'play', ...hostsPlay(hosts, 50, place)],
     ...(peers && { 'ansible-playbook': place => ['ansible-playbook', ...hostsPlay(hosts, 50, place)] }),
   },
+})
+
+/** Adds Ansible with the user's copy of Mitogen, where Ansible is among `tools`. */
+export function withMitogen(workload, { 'ansible-playbook': plain }, folder) {
+  const plugins = path.resolve(folder, 'ansible_mitogen/plugins/strategy')
+  const settings = ['env', 'ANSIBLE_STRATEGY=mitogen_linear', `ANSIBLE_STRATEGY_PLUGINS=${plugins}`]
+  const mitogen = place => [...settings, ...plain(place)]
+  return plain ? { ...workload, tools: { ...workload.tools, 'ansible-playbook with Mitogen': mitogen } } : workload
+}
+
+const alone = (title, count, play, ...flags) => ({
+  title,
+  count,
+  start: 'empty',
+  tools: { trueup: players(() => play, ...flags).trueup },
 })
 
 /**
@@ -84,6 +99,12 @@ export const WORKLOADS = {
     start: 'empty',
     tools: players(() => factsPlay(count)),
   }),
+  appends: (count = 1000) =>
+    alone(`A loop of ${count} set_fact appends`, count, growingPlay(count, 'all | default([]) + [item]')),
+  combines: (count = 1000) =>
+    alone(`A loop of ${count} combines`, count, growingPlay(count, "all | default({}) | combine({'k' ~ item: item})")),
+  hostvars: (count = 300) =>
+    alone(`hostvars read on each of ${count} hosts`, count, HOSTVARS_PLAY, '-c', 'local', '-i', hostList(count)),
   foreign: (count = 50) => ({
     title: `${count} tasks of Ansible's Python modules, converged rerun`,
     count,
