@@ -13,7 +13,7 @@ import { isFromSource, loaderEnv, root, sharedSandbox } from './support/command.
 const [folder, ending, seconds] = isFromSource ? ['test', '.test.ts', 1800] : ['build/test', '.test.js', 450]
 
 /** The long files start first. Helm's lead, since helm reads every CRD that earlier tests have left. */
-const FIRST = ['modules/helm/', 'faults/', 'modules/kubernetes/', 'playbook/keys', 'docs/']
+const FIRST = ['modules/helm/', 'faults/', 'modules/kubernetes/', 'playbook/keys', 'docs/', 'remote/', 'sandbox/']
 const rankOf = file => [...FIRST, ''].findIndex(start => file.startsWith(start))
 
 const usesAnsible = file =>

@@ -38,7 +38,7 @@ t.test('each refusal says what is wrong', { skip }, async t => {
     [knowing('eve'), /^InputError: Cannot become root: eve is not in the sudoers/],
     [as('bob', { user: 'a; id' }), /^InputError: Cannot become a; id: sudo: unknown user/],
     [as('bob', { user: '-s' }), /^InputError: .*Check become_user/],
-    [as('bob', { program: 'no-sudo' }), /^InputError: Cannot become root: .*no-sudo.*not found/],
+    [as('bob', { program: '/no-sudo' }), /^InputError: Cannot become root: .*no-sudo.*not found/],
     [as('bob', { program: 'read x;', timeout: 0.05 }), /^InputError: Timeout .* privilege escalation prompt/],
     [as('eve', SU), /^InputError: Missing su password/],
   ])

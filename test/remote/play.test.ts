@@ -87,7 +87,7 @@ t.test("a converged task is one round trip, a module's code is sent once, and no
   const count = pattern => sent.match(pattern)?.length ?? 0
   t.equal(count(/\{"call":"(?!modules\.(add|warm)|process\.ping|shell\.interpreter)/g), 9)
   t.equal(count(/"shell\.interpreter"/g), 1)
-  t.equal(count(/\{"reply"/g), 0)
+  t.ok(count(/\{"reply"/g) <= 1, 'the target asks back once under ansible-core 2.17, and never for each task')
   t.equal(count(/"ansible\.(module_utils\.basic|modules\.file|modules\.command)":/g), 3)
   const left = fs.readdirSync(sshd.homeOf(), { recursive: true })
   t.strictSame(
