@@ -3,14 +3,12 @@ import fs from 'node:fs'
 import t from 'tap'
 import { ansibleEnv, skip as skipAnsible, skipUnless } from '../support/ansible.js'
 import { contains, lacks, matches } from '../support/assertions.js'
-import { eventually, folderWith, play, processesNaming, trueup } from '../support/command.js'
+import { eventually, folderWith, onAllHosts, play, processesNaming, trueup } from '../support/command.js'
 import { passwordOf, skip as skipSshd, skipSudo, startSshd } from './sshd.js'
 
 const skip = skipAnsible || skipSshd
 const sshd = !skip && (await startSshd())
 t.teardown(() => sshd && sshd.stop())
-
-const onAll = tasks => `- hosts: all\n  gather_facts: false\n  tasks:${tasks.replace(/^(?=.)/gm, '    ')}\n`
 
 // ansible-playbook 2.20 gives ssh the same.
 t.test('variables beat keywords, and keywords flags', { skip: skipAnsible }, async t => {
@@ -20,7 +18,7 @@ t.test('variables beat keywords, and keywords flags', { skip: skipAnsible }, asy
 - {raw: vars, remote_user: ku, vars: {ansible_user: vu, ansible_host: vh, ansible_private_key_file: /vk}}
 - {raw: delegated, delegate_to: other}`
   const cwd = folderWith({
-    'play.yml': onAll(tasks),
+    'play.yml': onAllHosts(tasks),
     hosts: 'a\nb ansible_ssh_host=bh ansible_ssh_user=bu ansible_port=2 ansible_timeout=4 ansible_ssh_common_args=-6',
     ssh: '#!/bin/sh\necho "$*" >>"${0%/*}/log"',
   })
@@ -54,7 +52,7 @@ t.test('passwords come from files or prompts, and are not shown', { skip: skip |
 - {script: who.sh, become: true, register: script}
 - assert: {that: "[module.stdout, raw.stdout | trim, script.stdout | trim] == ['root', 'eve', 'root']"}`
   const cwd = folderWith({
-    'play.yml': onAll(tasks),
+    'play.yml': onAllHosts(tasks),
     'hosts.json': sshd.inventory({ far: { ansible_ssh_args: '-o PubkeyAuthentication=no' } }),
     'who.sh': '#!/bin/sh\nid -un',
     ann: `${passwordOf('ann')}\n`,
@@ -81,7 +79,7 @@ t.test("a converged task is one round trip, a module's code is sent once, and no
 - {file: {path: ${folder}, state: directory}, loop: [1, 2, 3]}
 - {command: 'true', changed_when: false, loop: [1, 2, 3]}`
   const files = { 'hosts.json': sshd.inventory({ far: { ansible_ssh_executable: `${folder}/ssh` } }) }
-  const run = await play(onAll(tasks), { files, args: ['-i', 'hosts.json'], env: ansibleEnv })
+  const run = await play(onAllHosts(tasks), { files, args: ['-i', 'hosts.json'], env: ansibleEnv })
   t.strictSame(run.recap, { far: { ok: 3 } }, run.output)
   const sent = fs.readFileSync(`${folder}/sent`, 'utf8')
   const count = pattern => sent.match(pattern)?.length ?? 0
@@ -121,7 +119,7 @@ t.test('a host with no Python, or an old one, takes raw and is told what it lack
     old: { ansible_python_interpreter: `python3 ${folder}/old.py` },
   }
   const files = { 'hosts.json': sshd.inventory(hosts) }
-  const run = await play(onAll('\n- raw: "true"\n- ping:'), { files, args: ['-i', 'hosts.json'], env: ansibleEnv })
+  const run = await play(onAllHosts('\n- raw: "true"\n- ping:'), { files, args: ['-i', 'hosts.json'], env: ansibleEnv })
   matches(t, run, { status: 2, recap: { far: { ok: 1, changed: 1, failed: 1 } } })
   contains(t, run.output, 'Install it with a raw task, or set ansible_python_interpreter')
   if (!(await skipUnless('2.20'))) matches(t, run.output, /\[old\].*ansible-core 2\.20\S* needs 3\.9\. Install a newer/)

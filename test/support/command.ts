@@ -123,3 +123,5 @@ export async function processesNaming(text) {
   )
   return lines.map(line => line.replaceAll('\0', ' ')).filter(line => line.includes(text))
 }
+
+export const onAllHosts = tasks => `- hosts: all\n  gather_facts: false\n  tasks:${tasks.replace(/^(?=.)/gm, '    ')}\n`

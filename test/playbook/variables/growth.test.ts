@@ -1,11 +1,9 @@
 import t from 'tap'
-import { play } from '../../support/command.js'
-
-const onAll = tasks => `- hosts: all\n  gather_facts: false\n  tasks:${tasks.replaceAll('\n', '\n    ')}`
+import { onAllHosts, play } from '../../support/command.js'
 
 t.test('groups and hostvars follow the inventory', async t => {
   const { status, output } = await play(
-    onAll(`
+    onAllHosts(`
 - assert: {that: ["groups.all == ['a', 'b']", "hostvars | list == ['a', 'b']", hostvars.b.x is undefined]}
 - set_fact: {x: "{% set _ = groups.all.append('no') %}{{ inventory_hostname }}"}
 - assert: {that: ["groups.all == ['a', 'b']", "hostvars.b.x == 'b'"]}
@@ -18,7 +16,7 @@ t.test('groups and hostvars follow the inventory', async t => {
 
 t.test('a loop that builds up a large value ends with all of it, and registers each state', async t => {
   const { status, output } = await play(
-    onAll(`
+    onAllHosts(`
 - set_fact: {all: "{{ all | default([]) + [item] }}", "only_{{ item // 100 }}": "{{ item }}"}
   loop: "{{ range(400) | list }}"
 - set_fact: {kept: "{{ kept | default([]) + [item] }}"}
