@@ -102,7 +102,8 @@ const STANDINGS = [
   [
     'No bearing',
     ['no-bearing'],
-    'The options of the `paramiko_ssh`, `psrp`, `winrm`, `runas`, `cmd` and `powershell` plugins have none either.',
+    'A key or variable that is also [honoured](#honoured) under another name, such as `host_key_checking`, has its effect.',
+    'The options of the `psrp`, `winrm`, `runas`, `cmd` and `powershell` plugins have no bearing. `paramiko_ssh` reads its own.',
   ],
 ]
 
