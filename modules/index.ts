@@ -15,7 +15,17 @@ function family(collections: string[], modules: Record<string, Loader>): Registr
 const BUILT_IN = ['ansible.builtin', 'ansible.legacy']
 const KUBERNETES = ['kubernetes.core', 'community.kubernetes', 'trueup.modules']
 const OKD = ['community.okd', 'redhat.openshift']
-const COMMAND_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', 'stdin_add_newline', 'strip_empty_ends']
+/** `warn` is no argument any more, but Ansible still takes it out of the line, so the program never gets it. */
+const COMMAND_OPTIONS = [
+  'chdir',
+  'creates',
+  'executable',
+  'removes',
+  'stdin',
+  'stdin_add_newline',
+  'strip_empty_ends',
+  'warn',
+]
 
 export const registry = new Registry([
   // Files

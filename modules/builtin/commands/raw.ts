@@ -9,6 +9,7 @@ export default defineModule({
   arguments: {
     _raw_params: { type: 'str', required: true, description: "The command line, written after the module's name." },
     executable: { type: 'str', description: 'The shell, in place of /bin/sh.' },
+    warn: { type: 'raw', description: 'Without effect.' },
   },
   supportsCheckMode: false,
   joinsForecast: true,

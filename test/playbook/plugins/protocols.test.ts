@@ -45,8 +45,11 @@ t.test(
   register: c
 - {old: {text: '{{ text }}'}, vars: {ansible_odd_interpreter: /bin/sh}}
 - {inline: {text: '{{ text }}'}, register: d}
+- {raw: printf %s. a warn=no executable=/bin/sh, register: e}
+- {command: 'printf %s. a warn={{ omit }}', register: f}
 - assert:
     that:
+      - e.stdout == 'a.' and f.stdout == 'a.'
       - "[a.stdout, b.stdout, c.stdout, c.cmd.split('\\n')] == ['setting', 'variable', 'own', ['printf own', '']]"
       - lookup('file', 'got') == text and d.got.text == text`
     const { status, output } = await play(onLocalhost(tasks, `vars: {text: "é $(id) $& 'a' \\"b\\""}`), { files })
