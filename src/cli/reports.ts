@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { makeFolders } from '../machine/files/make-folders.js'
 import { EXIT } from '../playbook/errors.js'
 import { InputError, errorCode, reasonOf } from '../values/input-error.js'
 import { printError } from './terminal.js'
@@ -41,7 +42,7 @@ export function watchReports(): void {
 /** A new file is private to the user: `debug` prints secrets, and so may a program that trueup knows nothing of. */
 export function openReport(file: string, mode: 'w' | 'a'): (text: string) => void {
   try {
-    fs.mkdirSync(path.dirname(file), { recursive: true })
+    makeFolders(path.dirname(file))
     return writerTo(fs.openSync(file, mode, 0o600), file)
   } catch (error) {
     throw cannotWrite(file, error)
@@ -51,7 +52,7 @@ export function openReport(file: string, mode: 'w' | 'a'): (text: string) => voi
 /** Writes a whole report. If that fails, so does the command, at its end. */
 export function writeReport(file: string, text: string): void {
   try {
-    fs.mkdirSync(path.dirname(file), { recursive: true })
+    makeFolders(path.dirname(file))
     fs.writeFileSync(file, text, { mode: 0o600 })
   } catch (error) {
     noteFailure(file, error)
@@ -61,7 +62,7 @@ export function writeReport(file: string, text: string): void {
 /** For reports that are written at the end: a wrong path is then known before anything changes. */
 export function makeReportFolder(folder: string): void {
   try {
-    fs.mkdirSync(folder, { recursive: true })
+    makeFolders(folder)
     fs.accessSync(folder, fs.constants.W_OK)
   } catch (error) {
     throw cannotWrite(folder, error)

@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { httpTransport } from '../kube/login/transport.js'
+import { makeFolders } from '../machine/files/make-folders.js'
 import { InputError, reasonOf } from '../values/input-error.js'
 import type { Say } from './download.js'
 import { sandboxFiles } from './folders.js'
@@ -86,7 +87,7 @@ function requireOurs(home: string): void {
 
 function makeHome(dir: string): void {
   try {
-    fs.mkdirSync(dir, { recursive: true })
+    makeFolders(dir)
     removeFiles(dir)
     fs.mkdirSync(sandboxFiles(dir).home, { mode: 0o700 })
   } catch (error) {

@@ -50,3 +50,8 @@ t.test('a log that cannot be opened is only a warning', async t => {
   const run = await shell('ANSIBLE_LOG_PATH=. "$@" play play.yml')
   matches(t, run, { exitCode: 0, stderr: /^\[WARNING\]: Cannot write .* not logged/, isDone: true })
 })
+
+t.test("a report's folder that cannot be made is an error, even where mkdir blames its parent", async t => {
+  const run = await shell('timeout -s KILL 60 "$@" play play.yml --junit /proc/missing/reports/junit.xml')
+  matches(t, run, { exitCode: 1, stderr: /^\[ERROR\]: Cannot write \/proc\/missing/, isDone: false })
+})

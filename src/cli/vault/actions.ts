@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { supervised } from '../../machine/cleanup-on-kill.js'
 import { expandPath } from '../../machine/files/expand-path.js'
+import { makeFolders } from '../../machine/files/make-folders.js'
 import { readFile } from '../../machine/files/text-file.js'
 import { ask } from '../../machine/prompt.js'
 import { EXIT, FatalError } from '../../playbook/errors.js'
@@ -53,8 +54,7 @@ async function create(session: VaultSession, [file = '', ...others]: string[]): 
   if (fs.existsSync(file)) throw new InputError(`${file} exists. Use edit to change it.`)
   const seal = await chosenEncryption(session)
   try {
-    if (fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 }))
-      session.warn(`Made the folder ${path.dirname(file)}.`)
+    if (makeFolders(path.dirname(file), 0o700)) session.warn(`Made the folder ${path.dirname(file)}.`)
   } catch (error) {
     throw new InputError(`Cannot make the folder ${path.dirname(file)}: ${reasonOf(error)}.`)
   }
