@@ -71,7 +71,9 @@ function summaryOf(objects: PlannedObject[], releases: PlannedRelease[], tasks: 
     ...(changes.length
       ? [`Forecast: ${verified} verified by the server, ${estimated} estimated, ${unknown} unknown.`]
       : []),
-    `${counted(tasks.length, 'task')} cannot be limited by the plan.`,
+    tasks.length
+      ? `${counted(tasks.length, 'task')} cannot be limited by the plan.`
+      : 'No task is expected to act outside the plan.',
   ]
 }
 

@@ -58,7 +58,7 @@ Tasks that cannot be limited:
 +  a: new
 `,
   )
-  t.equal(showFile(saved({})), 'Plan: no change to any cluster.\n0 tasks cannot be limited by the plan.\n')
+  t.equal(showFile(saved({})), 'Plan: no change to any cluster.\nNo task is expected to act outside the plan.\n')
   lacks(t, showFile(file, 'markdown'), /Left out/)
 })
 
