@@ -5,7 +5,7 @@
   gather_facts: false
   vars:
     project: fleet
-    image: trueup:0.1.0
+    image: trueup:0.2.0
     shards: 3
   module_defaults:
     group/kubernetes.core.k8s:
