@@ -17,7 +17,7 @@ import type { CliOptions, CliResult, Login } from './login/cli.js'
 import type { Change } from './object/change.js'
 import { unlessForbidden } from './object/errors.js'
 import type { MergeRules } from './object/merge/rules.js'
-import { isCrd, type Resource, type Target } from './object/resource.js'
+import { isCrd, keyOf, type Resource, type Target } from './object/resource.js'
 import { groupDefinedBy } from './reactions/apis.js'
 import { userOf, type PendingReactions } from './reactions/pending.js'
 import { reactionsTo } from './reactions/rules.js'
@@ -168,6 +168,11 @@ export class Cluster {
   /** The same cluster, which reads an object from `snapshot` until it writes it. */
   withCache(snapshot: Snapshot): Cluster {
     return this.with({ snapshot })
+  }
+
+  /** The same cluster, which tries to create an object without looking for it. If it is there, it is read after all. */
+  expectingNo(target: Target): Cluster {
+    return this.withCache(new Map([[keyOf(target), undefined]]))
   }
 
   /** The same cluster under another signal, as for tidying up after the task's own has aborted. */

@@ -1,12 +1,14 @@
 import memoize from 'lodash/memoize.js'
+import omit from 'lodash/omit.js'
 import type { Cluster } from '../../kube/cluster.js'
 import { manifestsIn, place, requireNamespace, type Placed } from '../../kube/object/manifests.js'
 import { nameOf, namespaceOf, type Resource } from '../../kube/object/resource.js'
 import { labelMatcher } from '../../kube/object/selector.js'
-import { writeBatch, type BatchOptions } from '../../kube/write/batch.js'
+import { writeBatch } from '../../kube/write/batch.js'
 import { converge, isAlwaysSent, type ConvergeOptions } from '../../kube/write/converge.js'
 import { failureReport } from '../../kube/write/explain.js'
 import type { Adopt } from '../../kube/write/methods.js'
+import type { DryRun } from '../../kube/write/preparation.js'
 import { isProject } from '../../kube/write/project.js'
 import { HalfDone } from '../../kube/write/recreate.js'
 import { isUrl } from '../../machine/files/host-files.js'
@@ -71,12 +73,16 @@ export async function runK8sTask(args: Args, ctx: ModuleContext, extras: Extras 
       return perform(on, definition, args, { ...options, unchanged }, ctx)
     },
     skipUnchanged: isMany ? dryRunsOf(cluster, args, options) : undefined,
+    // Each object is waited for before the next is written.
+    manifestOf: args.wait ? undefined : definition => definition,
+    // A CRD or an admission policy affects other writes, and during a wait anything may happen.
+    isStaleAfter: ({ changed, result }) => changed && (args.wait || !textAt(result, 'metadata', 'namespace')),
+    isLast: ({ error }) => Boolean(error) && !args.continue_on_error,
   })
   const reports: Report[] = []
-  for await (const { error, ...report } of batch) {
-    reports.push({ ...report, error })
-    if (error && !args.continue_on_error) return { ...report, ...objectAt(error), ...totalOf(reports), failed: true }
-  }
+  for await (const report of batch) reports.push(report)
+  const failure = args.continue_on_error ? undefined : reports.find(report => report.error)
+  if (failure) return { ...omit(failure, 'error'), ...objectAt(failure.error), ...totalOf(reports), failed: true }
   const [first, second] = reports
   return first && !second ? first : { ...totalOf(reports), result: { results: reports } }
 }
@@ -140,7 +146,7 @@ function placeIn(resource: Resource, definition: JsonObject, args: Args): Placed
   return args.append_hash ? place(resource, withHashedName(placed.manifest), undefined) : placed
 }
 
-function dryRunsOf(cluster: Cluster, args: Args, options: Options): BatchOptions<JsonObject, Report>['skipUnchanged'] {
+function dryRunsOf(cluster: Cluster, args: Args, options: Options): DryRun<JsonObject> {
   const quiet = cluster.withWarnings(() => undefined)
   const find = memoize(quiet.find.bind(quiet), (...names) => names.join(' '))
   const isSelected = labelMatcher(options.labelSelector)
@@ -151,8 +157,6 @@ function dryRunsOf(cluster: Cluster, args: Args, options: Options): BatchOptions
       return resource && isSelected(definition) ? placeIn(resource, definition, args) : undefined
     },
     write: (on, placed) => converge(on, placed.target, placed.manifest, withAdopter(options, placed)),
-    // A CRD or an admission policy affects other writes, and during a wait anything may happen.
-    isStaleAfter: ({ changed, result }) => changed && (args.wait || !textAt(result, 'metadata', 'namespace')),
   }
 }
 

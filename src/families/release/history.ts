@@ -46,7 +46,8 @@ const isRecordOf = (revision: Revision, live: JsonObject): boolean =>
 
 export async function addRevision(run: Run, revision: Revision): Promise<void> {
   if (!run.isDryRunPass) {
-    await readThenWrite(run.cluster, await recordTarget(run, revision), live => {
+    const target = await recordTarget(run, revision)
+    await readThenWrite(run.cluster.expectingNo(target), target, live => {
       if (!live) return { verb: 'create', body: secretOf(revision) }
       if (isRecordOf(revision, live)) return undefined
       throw new InputError(`Someone else has just made revision ${revision.version} of ${run.name}. Run this again.`)

@@ -1,5 +1,7 @@
+import { AT_ONCE } from '../../kube/client/prefetch.js'
 import { place, type Placed } from '../../kube/object/manifests.js'
 import { groupOf, type Target } from '../../kube/object/resource.js'
+import { stageOf, type Grouping } from '../../kube/write/stages.js'
 import { InputError } from '../../values/input-error.js'
 import { apiVersionOf, kindOf, titleOf, type Document } from '../chart/documents.js'
 import type { Run } from './run.js'
@@ -7,10 +9,10 @@ import type { Run } from './run.js'
 /** One of these may take over the port or the host name that the one before it gives up. */
 const ONE_AT_A_TIME = ['Service', 'Ingress', 'Route']
 
-/** For `writeBatch`: kind after kind, and several of one kind at once. */
-export const KIND_BY_KIND = {
-  groupOf: kindOf,
-  concurrency: (document: Document): number => (ONE_AT_A_TIME.includes(kindOf(document)) ? 1 : 8),
+/** For `writeBatch`: kind after kind, or stage after stage, and several objects of one at once. */
+export const KIND_BY_KIND: Grouping<Document> = {
+  nameOf: document => stageOf(document.object) ?? kindOf(document),
+  concurrency: document => (!stageOf(document.object) && ONE_AT_A_TIME.includes(kindOf(document)) ? 1 : AT_ONCE),
 }
 
 /** A document's address. Its kind must be served just as it is spelt, since helm may read it from the record. */

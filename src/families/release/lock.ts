@@ -70,8 +70,11 @@ async function acquire(run: Run, target: Target, holder: string): Promise<void> 
     return performance.now() - seen.since > expiryOf(lock) || age > expiryOf(lock) + CLOCK_SKEW_MS
   }
   for (let isFirst = true; ; isFirst = false) {
-    const { after: lock } = await readThenWrite(run.cluster, target, live =>
-      !live || hasExpired(live) ? { verb: live ? 'replace' : 'create', body: lockFor(run, holder) } : undefined,
+    const { after: lock } = await readThenWrite(
+      isFirst ? run.cluster.expectingNo(target) : run.cluster,
+      target,
+      live =>
+        !live || hasExpired(live) ? { verb: live ? 'replace' : 'create', body: lockFor(run, holder) } : undefined,
     )
     const other = annotationOf(lock, HOLDER)
     if (other === holder) return

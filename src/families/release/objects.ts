@@ -60,7 +60,14 @@ export async function applyObjects(
     if (!change.before) run.plan.created.add(uidOf(change.after))
     return change
   }
-  for await (const change of writeBatch(run.cluster, objects, { ...KIND_BY_KIND, write })) {
+  const batch = writeBatch(run.cluster, objects, {
+    write,
+    grouping: KIND_BY_KIND,
+    readFirst: (cluster, document) => locate({ ...run, cluster }, document),
+    // What it owned has gone with it.
+    isStaleAfter: change => Boolean(change.recreated),
+  })
+  for await (const change of batch) {
     changes.push(change)
     run.plan.addChange(change, repaired !== undefined)
   }

@@ -50,5 +50,6 @@ export async function ensureCrds(run: Run, crds: Document[]): Promise<void> {
     if (differs) cluster.warn(`${describe(target)} differs from ${document.source}. Update it with 'crds: update'.`)
     return change
   }
-  for await (const change of writeBatch(run.cluster, crds, { ...KIND_BY_KIND, write })) run.plan.addChange(change)
+  for await (const change of writeBatch(run.cluster, crds, { grouping: KIND_BY_KIND, write }))
+    run.plan.addChange(change)
 }

@@ -69,7 +69,7 @@ export async function removeObjects(
     return change.changed ? { action, target, change } : isKept ? { action: 'keep', target } : undefined
   }
   const remove = async (some: Document[]): Promise<void> => {
-    for await (const step of writeBatch(run.cluster, some, { ...KIND_BY_KIND, write }))
+    for await (const step of writeBatch(run.cluster, some, { grouping: KIND_BY_KIND, write }))
       if (step) run.plan.steps.push(step)
   }
 

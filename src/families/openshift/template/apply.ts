@@ -44,35 +44,41 @@ export async function applyAll(
   const { namespace, createOnly, recreate, guard } = options
   const find: Find = (on, manifest) => locate(on, manifest, namespace, 'require')
   const only = createOnly ? 'create' : undefined
-  return writeAll(cluster, inInstallOrder(manifests), find, async (on, placed) => {
-    if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
-    const change = await converge(on, placed.target, placed.manifest, {
-      method: 'apply',
-      only,
-      recreate,
-      adopter: live => {
-        guard?.(live)
-        return adoptOwnedFields(on, placed, live)
-      },
-    })
-    if (createOnly && change.before) guard?.(change.before)
-    return change
-  })
+  return writeAll(
+    cluster,
+    inInstallOrder(manifests),
+    { find, manifestOf: manifest => manifest },
+    async (on, placed) => {
+      if (isProject(placed.target.resource)) return ensureProject(on, placed, only)
+      const change = await converge(on, placed.target, placed.manifest, {
+        method: 'apply',
+        only,
+        recreate,
+        adopter: live => {
+          guard?.(live)
+          return adoptOwnedFields(on, placed, live)
+        },
+      })
+      if (createOnly && change.before) guard?.(change.before)
+      return change
+    },
+  )
 }
 
 export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: string): Promise<Outcome> {
   const find: Find = (on, manifest) => locate(on, manifest, namespace, 'findToDelete')
-  return writeAll(cluster, inInstallOrder(manifests).reverse(), find, (on, { target }) => removeObject(on, target))
+  return writeAll(cluster, inInstallOrder(manifests).reverse(), { find }, (on, { target }) => removeObject(on, target))
 }
 
-/** Every object is validated first, so one bad object stops them all. They are then written one by one. */
+/** Every object is validated first, so one bad object stops them all. */
 async function writeAll(
   cluster: Cluster,
   manifests: JsonObject[],
-  find: Find,
+  { find, manifestOf }: { find: Find; manifestOf?: (manifest: JsonObject) => JsonObject },
   act: (cluster: Cluster, placed: Placed) => Promise<Change>,
 ): Promise<Outcome> {
   const batch = writeBatch(cluster, manifests, {
+    manifestOf,
     validateFirst: { locate: find, write: act, check: requireDistinct },
     async write(on, manifest) {
       const placed = await find(on, manifest)
