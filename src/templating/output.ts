@@ -1,6 +1,6 @@
 import { InputError } from '../values/input-error.js'
 import { checkSize } from '../values/limits.js'
-import { bounded, isContainer, sizeOf } from '../values/size.js'
+import { bounded, holdsOnlyData, isContainer, sizeOf } from '../values/size.js'
 import { toText } from '../values/text.js'
 import { OMIT, Opaque, Tuple, Undefined, isDict, type Dict, type Value } from '../values/value.js'
 import { after, mapInOrder, type Awaitable } from './awaitable.js'
@@ -44,7 +44,8 @@ export class Output {
 }
 
 /** A template's value as it leaves templating: plain lists for tuples, nothing omitted, and nothing undefined. */
-export const finalize = (value: Value, allowRanges: boolean): Value => finalizeWithin(bounded(value), allowRanges)
+export const finalize = (value: Value, allowRanges: boolean): Value =>
+  !isContainer(value) || !holdsOnlyData(bounded(value)) ? finalizeWithin(value, allowRanges) : value
 
 const isObject = (value: Value): boolean => typeof value === 'object'
 

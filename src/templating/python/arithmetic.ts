@@ -1,7 +1,7 @@
 import { DateTime } from '../../values/datetime.js'
 import { InputError } from '../../values/input-error.js'
 import { LimitError, checkSize } from '../../values/limits.js'
-import { bounded } from '../../values/size.js'
+import { bounded, joined } from '../../values/size.js'
 import { Float, Tuple, integer, isInteger, tuple, type Value } from '../../values/value.js'
 import { asNumber, isNumber } from '../convert.js'
 import type { Arithmetic } from '../syntax/tree.js'
@@ -79,7 +79,7 @@ function join(a: Value, b: Value): Value | undefined {
   }
   if (!Array.isArray(a) || !Array.isArray(b)) return undefined
   checkSize(a.length + b.length, 'items')
-  return a instanceof Tuple && b instanceof Tuple ? tuple([...a, ...b]) : [...a, ...b]
+  return a instanceof Tuple && b instanceof Tuple ? tuple([...a, ...b]) : joined([...a, ...b], a, b)
 }
 
 function repeat(what: Value, times: Value): Value | undefined {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import once from 'lodash/once.js'
 import t from 'tap'
 import { writeBatch } from '../../../src/kube/write/batch.js'
 import { matches } from '../../support/assertions.js'
@@ -250,13 +251,12 @@ for (const [name, write] of [
   t.test(`${name} meets what changes between the dry runs and the writes`, async t => {
     const ns = await newNamespace()
     await write(ns, maps(4))
-    relay.intercept = async ({ stores }) => {
-      if (!stores) return
-      relay.intercept = undefined
+    const meddle = once(async () => {
       await ns.patch('configmaps', 'map-1', { data: { kept: '' } })
       await ns.delete('configmaps', 'map-2')
       await ns.create('configmaps', map(4, { n: 'theirs', kept: '' }))
-    }
+    })
+    relay.intercept = ({ stores }) => (stores ? meddle() : undefined)
     t.equal((await write(ns, allEdited(5))).failed, undefined)
     const data = await Promise.all([1, 2, 4].map(async n => (await ns.get('configmaps', `map-${n}`)).data))
     t.strictSame(data, [{ n: 'x', kept: '' }, { n: 'x' }, { n: 'x', kept: '' }])

@@ -1,4 +1,6 @@
+import { GrownDict } from '../../../values/grown-dict.js'
 import { InputError } from '../../../values/input-error.js'
+import { holdsOnlyData, joined } from '../../../values/size.js'
 import { repr } from '../../../values/text.js'
 import { Undefined, fromKey, isDict, toKey, tuple, typeName, type Dict, type Value } from '../../../values/value.js'
 import { getItem, ownAttribute } from '../../access.js'
@@ -20,9 +22,14 @@ export const LIST_MERGES = new Map<string, ListMerge>([
   ['prepend_rp', (old, next) => [...next, ...old.filter(item => !contains(next, item))]],
 ])
 
+/** A smaller mapping is quick to copy. */
+const WORTH_SHARING = 100
+
 export function combine(base: Dict, overlay: Dict, recursive: boolean, mergeLists: ListMerge): Dict {
   // If two dictionaries are equal, Ansible does not merge their lists.
   if (overlay.size && equalUnlessUndefined(base, overlay)) return new Map(overlay)
+  if (base.size >= WORTH_SHARING && [...overlay.keys()].every(key => !base.has(key)))
+    return joined<Dict>(new GrownDict(base, overlay), base, overlay)
   const merged = new Map(base)
   for (const [key, next] of overlay) {
     const old = merged.get(key)
@@ -106,7 +113,7 @@ export const DICTIONARY_FILTERS: Library = {
     const mergeLists = choose(LIST_MERGES, listMerge, 'list_merge')
     const dicts = flatten(terms, 1, true)
     if (dicts.length === 1) return dicts[0] ?? null
-    for (const dict of dicts) asDict(dict).forEach(present)
+    for (const dict of dicts.map(asDict)) if (!holdsOnlyData(dict)) dict.forEach(present)
     // From the right, as Ansible does: it matters where a list and another type meet under one key.
     return dicts
       .map(asDict)
