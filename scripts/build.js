@@ -1,6 +1,7 @@
 // Bundles the command into dist/.
 import fs from 'node:fs'
 import path from 'node:path'
+import { parse } from 'acorn'
 import { build } from 'esbuild'
 import { execa } from 'execa'
 import { noticesFor } from './notices.js'
@@ -42,6 +43,29 @@ const patch = (filter, pattern, replacement) => ({
   },
 })
 
+/** The same program, in a form that V8 runs faster. */
+function tuned(bundle, name) {
+  const edits = [
+    // esbuild wraps each file in an object keyed by its path. With one key for all, V8 needs one shape and not a thousand.
+    [/(__esm|__commonJS)\(\{\s*"[^"]+"\(/g, '$1({setUp('],
+    // esbuild leaves those in regular expressions. ASCII takes half the memory, and src/cli/launch.ts need not decode it.
+    [/[\u0080-\uffff]/g, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`],
+  ]
+  return edits.reduce((text, edit) => replaced(text, ...edit, name), withoutLeadingSpreads(bundle))
+}
+
+/** Node 20 takes five times as long over `{ ...a, b }` as over `{ ...null, ...a, b }`, and gives each a shape of its own. */
+function withoutLeadingSpreads(code) {
+  const places = []
+  const visit = node => {
+    const [first, second] = node.type === 'ObjectExpression' ? node.properties : []
+    if (second && first.type === 'SpreadElement') places.push(first.start)
+    for (const inner of Object.values(node).flat()) if (inner?.type) visit(inner)
+  }
+  visit(parse(code, { ecmaVersion: 'latest' }))
+  return [0, ...places.sort((a, b) => a - b)].map((from, n) => code.slice(from, places[n])).join('...null,')
+}
+
 /** The whole command as one function, which src/cli/launch.ts calls. A part is still set up only when it is used. */
 async function buildCommand() {
   const outfile = path.join(root, 'dist/command.js')
@@ -70,9 +94,7 @@ async function buildCommand() {
       patch(/\/string-width\/index\.js$/, /^.*export default function .*/s, 'export default text => text.length'),
     ],
   })
-  // esbuild wraps each file in an object keyed by its path. With one key for all, V8 needs one shape and not a thousand.
-  const wrapper = /(__esm|__commonJS)\(\{\s*"[^"]+"\(/g
-  fs.writeFileSync(outfile, replaced(fs.readFileSync(outfile, 'utf8'), wrapper, '$1({setUp(', outfile))
+  fs.writeFileSync(outfile, tuned(fs.readFileSync(outfile, 'utf8'), outfile))
   fs.writeFileSync(path.join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, Object.keys(metafile.inputs)))
   // None of the builder's own settings, and none of Node's flags: V8 accepts bytecode only under the usual ones.
   const folder = path.join(import.meta.dirname, 'warm-up')

@@ -12,7 +12,10 @@ type Command = (require: NodeJS.Require, importMetaUrl: string, importUrl: (url:
 const USUAL_BUILT_INS = ['assert', 'child_process', 'crypto', 'fs/promises', 'http', 'perf_hooks', 'readline/promises']
 
 const read = (name: string): Buffer => readFileSync(path.join(__dirname, name))
-const script = new Script(read('command.js').toString(), { filename: 'command.js', cachedData: read('command.cache') })
+const script = new Script(read('command.js').toString('latin1'), {
+  filename: 'command.js',
+  cachedData: read('command.cache'),
+})
 const command = script.runInThisContext() as Command
 // Node 20 optimises so eagerly that a run of a second spends a third of its CPU time on it. Later versions lack the flag.
 if (process.versions.node.startsWith('20.')) {
