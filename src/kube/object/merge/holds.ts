@@ -33,5 +33,6 @@ const pairsUp = (
 function isSame(have: Json | undefined, given: Json | undefined): boolean {
   if (Array.isArray(given)) return pairsUp(have, given, isSame)
   if (!isObject(given) || !isObject(have)) return have === given
-  return [...Object.keys(have), ...Object.keys(given)].every(key => isSame(dig(have, key), dig(given, key)))
+  const hasNoMore = Object.keys(have).every(key => dig(given, key) !== undefined)
+  return hasNoMore && Object.keys(given).every(key => isSame(dig(have, key), given[key]))
 }

@@ -32,5 +32,9 @@ const ROWS = [
   ],
 ]
 
+const nested = depth => (depth ? { inner: nested(depth - 1) } : 1)
+const DEEP = { apiVersion: 'lab.test/v1', kind: 'Deep', spec: { list: [nested(60)] } }
+ROWS.push(['a deep item, in a time that does not double with each level', DEEP.spec, true, DEEP, 'merge'])
+
 for (const [name, patch, expected, live = POD, type = 'strategic-merge'] of ROWS)
   t.equal(holdsPatch(live, { spec: patch }, type), expected, name)
