@@ -100,7 +100,7 @@ export class Clusters {
   private identified(identity: Identity, host = ''): Identity {
     const { server, cluster } = identity
     const authority = !LOOPBACK.test(server) && textAt(cluster, 'certificate-authority-data')
-    const own = `${server} on ${host}`
+    const own = host ? `${server} on ${host}` : server
     const keys = authority ? [own, `${server} by ${authority}`] : [own]
     const clusterId = keys.map(key => this.clusterIds.get(key)).find(Boolean) ?? own
     for (const key of keys) this.clusterIds.set(key, clusterId)

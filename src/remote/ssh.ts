@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import once from 'lodash/once.js'
+import { makeFolders } from '../machine/files/make-folders.js'
 import { makeTempFolder } from '../machine/files/temp-folder.js'
 import { InputError } from '../values/input-error.js'
 import type { Command, Ssh } from './target.js'
@@ -56,7 +57,7 @@ function optionsOf(ssh: Ssh): string[] {
 function controlPathOf(ssh: Ssh): string | undefined {
   const { address, port, user, key, args, moreArgs, controlFolder, controlPath } = ssh
   if (!isShared(ssh) || [...args, ...moreArgs].some(word => /controlpath/i.test(word))) return undefined
-  fs.mkdirSync(controlFolder, { recursive: true, mode: 0o700 })
+  makeFolders(controlFolder, 0o700)
   // One address may be two hosts, behind different jump hosts.
   const name = createHash('sha256').update(JSON.stringify([address, port, user, key, args, moreArgs]))
   const chosen = controlPath?.replace(/%\(directory\)s|%%/g, found => (found === '%%' ? '%' : controlFolder))

@@ -53,6 +53,7 @@ export function errorCode(error: unknown): string | undefined {
 
 /** The system's words for a failed call, without the call and the path that Node adds. */
 export function reasonOf(error: unknown): string {
+  if (errorCode(error) === 'EISDIR') return 'it is a folder'
   return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error)
 }
 

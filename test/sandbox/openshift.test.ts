@@ -7,6 +7,13 @@ const route = (metadata, spec = {}) => ({ apiVersion, kind: 'Route', metadata, s
 const setting = async (kind, name = 'cluster') =>
   (await call('k8s_info', { api_version: 'config.openshift.io/v1', kind, name })).resources[0]
 
+t.test("a Route in a would-be namespace is forecast with that namespace's host", async t => {
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'not-yet' } }
+  const definition = [namespace, route({ name: 'a', namespace: 'not-yet' })]
+  const { result } = await call('k8s', { definition }, { check: 'forecast' })
+  matches(t, result.results[1].result.spec.host, /^a-not-yet\./)
+})
+
 t.test('a Route has its host at once, and keeps it', async t => {
   const ns = await newNamespace()
   const host = `a-b-${ns.name}.${(await setting('Ingress')).spec.domain}`

@@ -93,7 +93,7 @@ t.test('no template runs for ever or fills the memory', t =>
   renders(t, [
     ['{{ range(10 ** 9) | list }}', /more than 2000000 items/],
     ['{{ "x" * 10 ** 9 }}', /characters/],
-    ['{{ 9 ** (9 ** 9) }}', /too large/],
+    ['{{ 9 ** (9 ** 9) }}', /too large.*100000 bits/],
     ['{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}', /nest more than/],
     [`{{ ${'('.repeat(5000)} }}`, /nests more than/],
   ]),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import omit from 'lodash/omit.js'
 import sortBy from 'lodash/sortBy.js'
 import { applyMergePatch, mergePatchBetween, withValue } from '../../values/json-edit.js'
-import { dig, objectAt, type JsonObject } from '../../values/json.js'
+import { dig, objectAt, textAt, type JsonObject } from '../../values/json.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from '../client/store.js'
 import { PORTS, withNodePortsKept, withoutAllocated, withoutWouldBePorts } from '../object/allocated-fields.js'
 import { sameObject } from '../object/compare.js'
@@ -42,6 +42,7 @@ interface ForecastOptions {
 
 const STAND_IN_NAMESPACE = 'default'
 const NAMESPACE = ['metadata', 'namespace']
+const HOST = ['spec', 'host']
 
 /** The cluster as it would be, had the dry runs so far been real. */
 export class ForecastStore implements Store {
@@ -208,7 +209,7 @@ export class ForecastStore implements Store {
         { ...target, namespace: STAND_IN_NAMESPACE },
         asCreation(write, body),
       )
-      return withValue(answer, NAMESPACE, target.namespace)
+      return outOfStandIn(answer, body, target)
     } catch (error) {
       // The stand-in namespace's objects, rights, quotas and policies say nothing about the would-be one.
       const stands = isInvalid(error, target)
@@ -285,6 +286,13 @@ export class ForecastStore implements Store {
       }
     }
   }
+}
+
+/** OpenShift makes up a Route's host from its name and its namespace. */
+function outOfStandIn(answer: JsonObject, body: JsonObject, { resource, namespace }: Target): JsonObject {
+  const moved = withValue(answer, NAMESPACE, namespace)
+  const host = resource.kind === 'Route' && !dig(body, ...HOST) && textAt(answer, ...HOST)
+  return host ? withValue(moved, HOST, host.replace(`-${STAND_IN_NAMESPACE}.`, `-${namespace}.`)) : moved
 }
 
 const asCreation = ({ query }: Write, body: JsonObject): Write => ({

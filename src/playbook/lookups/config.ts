@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { markTemporary } from '../../machine/cleanup-on-kill.js'
+import { makeFolders } from '../../machine/files/make-folders.js'
 import { asString } from '../../templating/convert.js'
 import type { Engine } from '../../templating/engine.js'
 import { InputError, reasonOf } from '../../values/input-error.js'
@@ -83,7 +84,7 @@ function runFolder(settings: Config): string {
   if (known) return known
   const parent = settings.get('DEFAULT_LOCAL_TMP')
   try {
-    fs.mkdirSync(parent, { recursive: true, mode: 0o700 })
+    makeFolders(parent, 0o700)
     const folder = fs.mkdtempSync(path.join(parent, 'trueup-'))
     markTemporary(folder)
     runFolders.set(settings, folder)

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { expandPath } from '../../machine/files/expand-path.js'
+import { makeFolders } from '../../machine/files/make-folders.js'
 import { decodeText } from '../../machine/files/text-file.js'
 import { asString } from '../../templating/convert.js'
 import { Random } from '../../templating/python/random.js'
@@ -113,7 +114,7 @@ function generate({ length, chars, seed }: PasswordOptions): string {
 function store(file: string, line: string, isNew: boolean): boolean {
   const staged = `${file}.${randomBytes(6).toString('hex')}`
   try {
-    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
+    makeFolders(path.dirname(file), 0o700)
     fs.writeFileSync(staged, `${line}\n`, { flag: 'wx', mode: 0o600 })
     if (isNew) fs.linkSync(staged, file)
     else fs.renameSync(staged, fs.realpathSync(file))

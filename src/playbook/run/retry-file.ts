@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { makeFolders } from '../../machine/files/make-folders.js'
 import { reasonOf } from '../../values/input-error.js'
 import type { Run } from './state.js'
 
@@ -11,7 +12,7 @@ export function writeRetryFile({ options, hosts, emit }: Run, playbook: string |
   const { dir, name } = path.parse(path.resolve(playbook))
   const file = path.join(config.get('RETRY_FILES_SAVE_PATH') ?? dir, `${name}.retry`)
   try {
-    fs.mkdirSync(path.dirname(file), { recursive: true })
+    makeFolders(path.dirname(file))
     fs.writeFileSync(file, failed.sort().join(''))
     emit({ event: 'retry_file', path: file })
   } catch (error) {

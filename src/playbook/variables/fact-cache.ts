@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { makeFolders } from '../../machine/files/make-folders.js'
 import { beside } from '../../machine/files/staging.js'
 import { readTextFile } from '../../machine/files/text-file.js'
 import { learnText } from '../../module/secrets/learn-values.js'
@@ -91,7 +92,7 @@ export class FactCache {
     const folder = this.config.get('cache.jsonfile._uri')
     try {
       if (!folder) throw new InputError('fact_caching_connection names no folder')
-      fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
+      makeFolders(folder, 0o700)
       fs.accessSync(folder, fs.constants.R_OK | fs.constants.W_OK | fs.constants.X_OK)
       return folder
     } catch (error) {

@@ -48,7 +48,7 @@ function onIntegers(operator: Arithmetic, a: bigint, b: bigint): bigint {
   if (operator === '*' || operator === '**') {
     const bits = (n: bigint): number => (n >= -1n && n <= 1n ? 0 : n.toString(16).length * 4)
     if ((operator === '*' ? bits(a) + bits(b) : bits(a) * Number(b)) > MAX_INTEGER_BITS)
-      throw new LimitError('The number is too large.')
+      throw new LimitError(`The number is too large: it has more than ${MAX_INTEGER_BITS} bits.`)
     return operator === '*' ? a * b : a ** b
   }
   const remainder = ((a % b) + b) % b

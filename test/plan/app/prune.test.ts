@@ -71,6 +71,7 @@ t.test('the command lists leftovers after the recap and in JSON, and refuses bad
   contains(t, stdout.split(/PLAY RECAP[^]*LEFTOVERS/)[1], `would prune: ConfigMap ${app.ns.name}/old\n`)
   const { leftovers } = JSON.parse(JSON.stringify(plainEvent((await app.prune([app.k8s('a')])).events.at(-1))))
   matches(t, leftovers, { app: app.title, objects: [{ kind: 'ConfigMap', name: 'old', status: 'pruned' }] })
+  matches(t, leftovers.objects[0].cluster, /^https?:\S+$/)
   matches(t, await app.run([], { flags: { app: 'shop' } }), { status: /^--app takes NAMESPACE\/NAME/ })
   matches(t, await app.run([], { flags: { prune: 'Secret' } }), { status: /^--prune cannot name Secret/ })
 })

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { makeFolders } from '../../../machine/files/make-folders.js'
 import type { ModuleContext } from '../../../module/define.js'
 import { InputError, errorCode, reasonOf } from '../../../values/input-error.js'
 import { sleep } from '../../builtin/sleep.js'
@@ -43,7 +44,7 @@ export async function withLock<T>(
 
 function claim(lock: string, owner: string): boolean {
   try {
-    fs.mkdirSync(path.dirname(lock), { recursive: true, mode: 0o700 })
+    makeFolders(path.dirname(lock), 0o700)
     fs.symlinkSync(owner, lock)
     return true
   } catch (error) {
