@@ -6,13 +6,14 @@ import { execa } from 'execa'
 import which from 'which'
 import yargs from 'yargs'
 import { delayed } from './delay.js'
+import { fleetRows } from './fleet.js'
 import { startHosts } from './hosts.js'
 import { measure } from './measure.js'
 import { operatorRows } from './operator.js'
 import { waveRows } from './waves.js'
 import { WORKLOADS, withMitogen } from './workloads.js'
 
-const ROWS = [...Object.keys(WORKLOADS), 'waves', 'operator']
+const ROWS = [...Object.keys(WORKLOADS), 'waves', 'fleet', 'operator']
 
 const flags = yargs(process.argv.slice(2))
   .options({
@@ -34,7 +35,7 @@ const workloads = flags.only.filter(name => name in WORKLOADS)
 const toolsOf = name => Object.keys(WORKLOADS[name]().tools).map(tool => tool.split(' ')[0])
 const needed = workloads.flatMap(toolsOf).filter(name => !flags.without.includes(name))
 const peers = flags.scale ? [] : ['oc', 'ansible-playbook'].filter(name => needed.includes(name))
-const missing = [...(workloads.length ? ['time'] : []), 'kubectl', ...peers].filter(
+const missing = [...(workloads.length || flags.only.includes('fleet') ? ['time'] : []), 'kubectl', ...peers].filter(
   name => !which.sync(name, { nothrow: true }),
 )
 if (missing.length) {
@@ -93,6 +94,13 @@ async function inWaves(options) {
   for await (const cells of waveRows(options)) row(...cells)
 }
 
+async function overFleet(options) {
+  console.log()
+  row('Workload', 'Proxy starts', 'Median', 'CPU')
+  console.log('|---|--:|--:|--:|')
+  for await (const cells of fleetRows(options)) row(...cells)
+}
+
 async function asOperator(options) {
   console.log()
   row('Operator', 'trueup', 'Load average')
@@ -112,6 +120,7 @@ try {
   console.log(`${os.availableParallelism()} × ${os.cpus()[0].model}, Node ${process.version}, ${flags.runs} runs\n`)
   if (workloads.length) await (flags.scale ? atTenTimes : againstPeers)({ runs: flags.runs, dir, env })
   if (flags.only.includes('waves') && !flags.scale) await inWaves({ dir, env: { ...env, KUBECONFIG: kubeconfig } })
+  if (flags.only.includes('fleet') && !flags.scale) await overFleet({ dir, env, runs: flags.runs })
   const { resources, reconciles } = flags
   if (flags.only.includes('operator') && !flags.scale)
     await asOperator({ dir, env: { ...env, KUBECONFIG: kubeconfig }, resources, reconciles })

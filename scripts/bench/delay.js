@@ -17,6 +17,7 @@ export async function delayed(kubeconfig, ms) {
     carry(far, near)
   })
   await once(relay.listen(0, '127.0.0.1').unref(), 'listening')
-  fs.writeFileSync(`${kubeconfig}.far`, text.replace(address, `127.0.0.1:${relay.address().port}`), { mode: 0o600 })
-  return `${kubeconfig}.far`
+  const far = `${kubeconfig}.${relay.address().port}`
+  fs.writeFileSync(far, text.replace(address, `127.0.0.1:${relay.address().port}`), { mode: 0o600 })
+  return far
 }
