@@ -48,6 +48,8 @@ function tuned(bundle, name) {
   const edits = [
     // esbuild wraps each file in an object keyed by its path. With one key for all, V8 needs one shape and not a thousand.
     [/(__esm|__commonJS)\(\{\s*"[^"]+"\(/g, '$1({setUp('],
+    // It also wraps Node's own modules anew for each file that imports them.
+    [/__toESM\(require\(("node:[\w/]+")\),1\)/g, '(builtIns[$1]??=$&)'],
     // esbuild leaves those in regular expressions. ASCII takes half the memory, and src/cli/launch.ts need not decode it.
     [/[\u0080-\uffff]/g, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`],
   ]
@@ -83,7 +85,7 @@ async function buildCommand() {
     external: ['google-auth-library', 'iconv-lite', 'prom-client'],
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl', 'import.meta.resolve': 'undefined' },
-    banner: { js: "(function (require, importMetaUrl, launcherImport) { 'use strict';" },
+    banner: { js: "(function (require, importMetaUrl, launcherImport) { 'use strict'; const builtIns = {};" },
     footer: { js: '})' },
     plugins: [
       // A script that is run from saved bytecode cannot call import().

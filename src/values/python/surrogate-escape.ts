@@ -9,7 +9,9 @@ export const textOf = (bytes: Buffer): string =>
 
 /** Encoding as latin1 keeps a character's low byte. */
 export const bytesOf = (text: string): Buffer =>
-  Buffer.concat(text.split(ESCAPED_BYTE).map((part, n) => Buffer.from(part, n % 2 ? 'latin1' : 'utf8')))
+  ESCAPED_BYTE.test(text)
+    ? Buffer.concat(text.split(ESCAPED_BYTE).map((part, n) => Buffer.from(part, n % 2 ? 'latin1' : 'utf8')))
+    : Buffer.from(text)
 
 export const escapeNonAsciiBytes = (latin1: string): string =>
   latin1.replace(/[\x80-\xff]/g, byte => String.fromCharCode(0xdc00 + byte.charCodeAt(0)))
