@@ -9,6 +9,7 @@ import {
 } from '../../src/families/kubernetes/arguments/object.js'
 import { readObjects } from '../../src/families/kubernetes/info.js'
 import { withoutFields } from '../../src/kube/object/field-paths.js'
+import { describeNearMiss } from '../../src/kube/unserved.js'
 import { defineModule } from '../../src/module/define.js'
 
 export default defineModule({
@@ -40,7 +41,7 @@ export default defineModule({
     const resource = await cluster.find(args.api_version, args.kind)
     if (!resource) {
       // Playbooks ask like this to learn what a cluster serves, so a near miss is no failure here.
-      const nearMiss = await cluster.nearMiss(args.api_version, args.kind)
+      const nearMiss = await describeNearMiss(cluster, args.api_version, args.kind)
       if (nearMiss) ctx.warn(nearMiss)
       const msg = `Failed to find API for resource with apiVersion "${args.api_version}" and kind "${args.kind}"`
       return { api_found: false, resources: [], msg }

@@ -7,6 +7,7 @@ import { adoptInjectedFields } from '../../src/families/openshift/injected-field
 import { admissionOf } from '../../src/families/openshift/route-admission.js'
 import type { Cluster } from '../../src/kube/cluster.js'
 import { place } from '../../src/kube/object/manifests.js'
+import { findToDelete } from '../../src/kube/unserved.js'
 import type { ConvergeOptions } from '../../src/kube/write/converge.js'
 import { failureReport } from '../../src/kube/write/explain.js'
 import { expandPath } from '../../src/machine/files/expand-path.js'
@@ -88,7 +89,7 @@ export default defineModule({
     const report: Report = { changed: false, result: {} }
     const resource = await (isPresent
       ? cluster.require(API_VERSION, 'Route')
-      : cluster.findToDelete(API_VERSION, 'Route'))
+      : findToDelete(cluster, API_VERSION, 'Route'))
     if (!resource) return { ...report, method: 'delete' }
 
     const spec = isPresent ? { ...(await routingOf(cluster, args)), tls } : {}

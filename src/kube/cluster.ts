@@ -5,42 +5,19 @@ import { stringifyJson, type JsonObject } from '../values/json.js'
 import { suggest } from '../values/suggest.js'
 import type { Api } from './client/api.js'
 import { matching, type Discovery } from './client/discovery.js'
-import { nearMiss } from './client/near-miss.js'
-import type { Schemas } from './client/openapi.js'
 import { LiveStore, honoursDryRun, type Snapshot, type Store, type Write } from './client/store.js'
 import { WouldBeAdmission } from './forecast/admission/admission.js'
-import type { Allocations } from './forecast/allocations.js'
 import { ForecastStore } from './forecast/forecast-store.js'
 import { Overlay } from './forecast/overlay.js'
 import { intercepted, type Destination, type Interceptor } from './interceptor.js'
+import type { ClusterKnowledge } from './knowledge.js'
 import type { CliOptions, CliResult, Login } from './login/cli.js'
 import type { Change } from './object/change.js'
-import { unlessForbidden } from './object/errors.js'
 import type { MergeRules } from './object/merge/rules.js'
 import { isCrd, keyOf, type Resource, type Target } from './object/resource.js'
 import { groupDefinedBy } from './reactions/apis.js'
-import { userOf, type PendingReactions } from './reactions/pending.js'
+import { userOf } from './reactions/pending.js'
 import { reactionsTo } from './reactions/rules.js'
-import type { ReadAhead } from './read-ahead.js'
-
-/** What a run knows of one cluster, whoever logs in to it. */
-export interface ClusterKnowledge {
-  /** The same for every login to the cluster. */
-  id: string
-  interceptor: Interceptor | undefined
-  discovery: Discovery
-  schemas: Schemas
-  overlay: Overlay
-  allocations: Allocations
-  reactions: PendingReactions
-  readAhead: ReadAhead
-  /** Those for whom an object has been converged. Nothing is read ahead for another, whose login may ask questions. */
-  users: Set<string>
-  /** The run has changed something outside any namespace, such as a webhook, which may alter the next write. */
-  hasNewRules: boolean
-  /** The last object to be converged needed no change, as in a rerun. */
-  wasLastUnchanged: boolean
-}
 
 /** The task on whose behalf a cluster is used. */
 export interface Caller {
@@ -60,8 +37,6 @@ export interface Caller {
   author?: Destination['author']
   release?: Destination['release']
 }
-
-type Sought = Pick<Target, 'name' | 'namespace'>
 
 /** One task's handle on a cluster. With an overlay it is in check mode, and nothing that it writes is stored. */
 export class Cluster {
@@ -287,32 +262,6 @@ export class Cluster {
     throw new InputError(
       `Failed to find exact match for ${apiVersion ?? 'any API'}.${kind}: the cluster does not serve it.${advice}`,
     )
-  }
-
-  /**
-   * For a kind that is not served: says which served kind the task probably meant, if there is one. With `sought`, that
-   * includes any kind of the same name that has such an object, or any object if no name is sought.
-   */
-  async nearMiss(apiVersion: string | undefined, kind: string, sought?: Sought): Promise<string | undefined> {
-    const served = await this.servedKinds()
-    let near = nearMiss(served, apiVersion, kind)
-    for (const resource of sought && !near ? matching(served, kind) : []) {
-      const { name, namespace } = sought ?? {}
-      const found = name
-        ? this.store.get({ resource, name, namespace })
-        : this.store.list(resource, { namespace }).then(([first]) => first)
-      if (await found.catch(unlessForbidden)) near ??= resource
-    }
-    const asked = [apiVersion, kind].filter(Boolean).join(' ')
-    return near && `The cluster does not serve ${asked}, but it does serve ${near.apiVersion} ${near.kind}.`
-  }
-
-  /** As `find`, for a deletion: a near miss is no proof that the object is absent, and fails. */
-  async findToDelete(apiVersion: string | undefined, kind: string, sought?: Sought): Promise<Resource | undefined> {
-    const resource = await this.find(apiVersion, kind)
-    const hint = resource ? undefined : await this.nearMiss(apiVersion, kind, sought)
-    if (!hint) return resource
-    throw new InputError(`${hint} Correct the kind or its API version, or skip the task where it is not served.`)
   }
 
   mergeRules(resource: Resource): Promise<MergeRules> {

@@ -6,58 +6,29 @@ import type { Guard } from '../kube/gateway/guard.js'
 import type { Session } from '../kube/gateway/session.js'
 import type { Interceptor } from '../kube/interceptor.js'
 import { PendingReactions } from '../kube/reactions/pending.js'
-import { AFTER_PROGRAM, hasWrittenToCluster } from '../kube/reactions/programs.js'
+import { AFTER_PROGRAM } from '../kube/reactions/programs.js'
 import { ReadAhead } from '../kube/read-ahead.js'
 import type { Doubts } from '../machine/doubts.js'
 import { Files } from '../machine/files/files.js'
 import { FileForecast } from '../machine/files/forecast.js'
-import { type FileSettings } from '../machine/files/reader.js'
-import { Processes, type Finished, type JobRunner } from '../machine/processes/processes.js'
+import type { FileSettings } from '../machine/files/reader.js'
 import { InputError } from '../values/input-error.js'
-import { fromJson, mergeObjects, type Json, type JsonObject } from '../values/json.js'
+import { mergeObjects, type Json } from '../values/json.js'
 import { isDict, type Dict, type Value } from '../values/value.js'
 import { OWN_ACTION_GROUPS } from './action-groups.js'
 import { checkArguments, givenArgument } from './check-arguments.js'
+import { contextFor, type Invocation, type Notes, type TaskContext } from './context.js'
 import type { ModuleContext, ModuleDefinition, ModuleResult } from './define.js'
 import { UnsupportedError, detailsOf } from './failure.js'
-import type { Visit } from './on-host.js'
 import type { Registry } from './registry.js'
-import type { ArgumentSchema, Arguments, RenderedTemplate } from './schema.js'
+import type { ArgumentSchema, Arguments } from './schema.js'
 import { learnSecretObjects } from './secrets/learn-objects.js'
-import { learnCredentials, learnText, learnValues } from './secrets/learn-values.js'
+import { learnText } from './secrets/learn-values.js'
 import { maskedForCaller } from './secrets/masking.js'
 import { messageWithLines } from './secrets/rendered-lines.js'
 import { Secrets } from './secrets/secrets.js'
 
 export type { CheckMode }
-
-/** The settings of one call of a module. */
-export interface Invocation extends FileSettings {
-  checkMode: CheckMode
-  diffMode: boolean
-  signal: AbortSignal
-  env: NodeJS.ProcessEnv
-  /** For a cluster module that acts from another host, whose environment `env` then is. */
-  visit?: Visit | undefined
-  /** In place of the one that the arguments name. */
-  cluster?: Cluster
-  author?: Caller['author']
-  progress?: (message: string) => void
-  /** Calls with the same `task`, such as a loop's, do not repeat a request that timed out. */
-  task?: object
-  /** Given by a play, for a task of its forecast. */
-  doubts?: Doubts
-  /** Receives the secrets that only this task's messages must hide. */
-  ownSecrets?: Secrets
-  vaultPasswords?: string[]
-  /** Only a playbook has the variables for these. */
-  interpreterFor?: ModuleContext['interpreterFor']
-  noLog?: boolean
-  /** Called if the module fails with an `UnsupportedError`. */
-  onUnsupported?: () => void
-  runJob?: JobRunner | undefined
-  renderTemplates?: (given: Json) => Promise<RenderedTemplate[]>
-}
 
 export interface RuntimeParts {
   /** One that outlives the run, and is the caller's to close. */
@@ -95,7 +66,7 @@ export class ModuleRuntime {
   /** Never throws: whatever goes wrong is a failed result. Nothing in it is masked. */
   async invoke(name: string, args: Dict, invocation: Invocation): Promise<ModuleResult> {
     const notes: Notes = { warnings: new Set() }
-    const result = await this.run(name, args, this.contextFor(invocation, notes), invocation).catch(
+    const result = await this.run(name, args, contextFor(this, invocation, notes), invocation).catch(
       (error: unknown): ModuleResult => {
         if (error instanceof UnsupportedError) invocation.onUnsupported?.()
         return { ...detailsOf(error), failed: true, msg: messageWithLines(error, this.secrets) }
@@ -128,7 +99,7 @@ export class ModuleRuntime {
     const { definition, checked, ctx } = await this.prepare(
       name,
       args,
-      this.contextFor(invocation, { warnings: new Set() }),
+      contextFor(this, invocation, { warnings: new Set() }),
     )
     await renderTemplatesIn(checked, definition, invocation)
     return (await definition.readAhead?.(checked, ctx)) ?? false
@@ -218,7 +189,8 @@ export class ModuleRuntime {
     return { definition, checked: checkArguments(definition, given, shared), ctx }
   }
 
-  private async run(name: string, args: Dict, shared: TaskContext, invocation: Invocation): Promise<ModuleResult> {
+  /** As `invoke`, within a call that is under way. It throws what goes wrong. */
+  async run(name: string, args: Dict, shared: TaskContext, invocation: Invocation): Promise<ModuleResult> {
     const { doubts, visit } = invocation
     const { definition, checked, ctx } = await this.prepare(name, args, shared)
     if (ctx.checkMode && !definition.supportsCheckMode && !(doubts && definition.joinsForecast)) {
@@ -230,75 +202,12 @@ export class ModuleRuntime {
     return definition.run(checked, ctx)
   }
 
-  private contextFor(invocation: Invocation, notes: Notes): TaskContext {
-    const { checkMode, diffMode, signal, env, visit, vaultPasswords: passwords } = invocation
-    const secretsIn = (text: string): string[] => this.secrets.find(text).map(span => text.slice(...span))
-    const warn = (message: string): void => void notes.warnings.add(message)
-    const estimated = (): void => void (notes.grade = notes.grade === 'unknown' ? 'unknown' : 'estimated')
-    const unknown = (): void => void (notes.grade = 'unknown')
-    const awaitControllers = (): Promise<void> | undefined => this.reactions.awaitAll(signal)
-    const afterProgram = (commandLine: string[], { stdout }: Finished): void =>
-      void (notes.hasWrittenByProgram ||= hasWrittenToCluster(commandLine, stdout))
-    const foreignEnv = (own: NodeJS.ProcessEnv, cwd: string): Promise<NodeJS.ProcessEnv> =>
-      this.guardedEnv(own, 'off', cwd)
-    const processesFor = (runJob: JobRunner | undefined): Processes =>
-      new Processes(
-        { ...invocation, awaitControllers, afterProgram, foreignEnv, runJob },
-        checkMode !== 'off',
-        this.programFolders,
-      )
-    const ctx: TaskContext = {
-      checkMode: checkMode !== 'off',
-      mode: checkMode,
-      diffMode,
-      signal,
-      env,
-      warn,
-      awaitControllers,
-      markSecret: text => learnText(this.secrets, text),
-      markSecretObjects: value => learnSecretObjects(this.secrets, value),
-      withhold: values => {
-        learnCredentials(this.secrets, values)
-        if (invocation.ownSecrets) learnValues(invocation.ownSecrets, values)
-      },
-      vault: passwords?.length ? { passwords, secretsIn } : undefined,
-      files: visit?.files ?? this.filesFor(invocation, checkMode, invocation.doubts),
-      hostFiles: visit?.files,
-      processes: processesFor(invocation.runJob),
-      recordMetric: this.shared.recordMetric,
-      noLog: invocation.noLog ?? false,
-      interpreterFor: invocation.interpreterFor ?? (() => Promise.resolve(undefined)),
-      progress: message => invocation.progress?.(message),
-      // The caller has more to do afterwards, so this one's program cannot be left to run alone.
-      invoke: (name, args: JsonObject) =>
-        this.run(name, fromJson(args) as Dict, { ...ctx, processes: processesFor(undefined) }, invocation),
-      compute: async connection => {
-        this.cloud ??= import('../gcp/cloud.js').then(({ Cloud }) => new Cloud())
-        if (ctx.checkMode) notes.grade ??= 'verified'
-        const isComplete = checkMode === 'forecast'
-        const checking = { owner: isComplete ? this : ctx, isComplete, estimated, unknown }
-        return (await this.cloud).open(connection, ctx, ctx.checkMode ? checking : undefined)
-      },
-      cluster: async (connection = {}) => {
-        if (invocation.cluster) return invocation.cluster
-        if (ctx.checkMode) notes.grade ??= 'verified'
-        if (checkMode === 'forecast' && this.fileForecast.isClusterInDoubt) estimated()
-        const { author } = invocation
-        const caller = {
-          author,
-          signal,
-          warn,
-          estimated,
-          unknown,
-          progress: (message: string) => ctx.progress(message),
-        }
-        const [clusters, task] = [await this.loadClusters(), invocation.task ?? ctx]
-        return visit
-          ? clusters.openOn(visit, connection, env, checkMode, caller, task)
-          : clusters.open(connection, env, checkMode, caller, task)
-      },
-    }
-    return ctx
+  loadCloud(): Promise<Cloud> {
+    return (this.cloud ??= import('../gcp/cloud.js').then(({ Cloud }) => new Cloud()))
+  }
+
+  get recordMetric(): ModuleContext['recordMetric'] {
+    return this.shared.recordMetric
   }
 }
 
@@ -315,14 +224,4 @@ async function renderTemplatesIn(
       )
     Object.assign(checked, { [key]: await renderTemplates(checked[key] as Json) })
   }
-}
-
-/** What a module shares with those that it invokes. */
-type TaskContext = Omit<ModuleContext, 'given'>
-
-interface Notes {
-  warnings: Set<string>
-  hasWrittenByProgram?: boolean
-  /** How sure a check-mode result is. */
-  grade?: 'verified' | 'estimated' | 'unknown'
 }

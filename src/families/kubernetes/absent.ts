@@ -6,6 +6,7 @@ import { withoutFields } from '../../kube/object/field-paths.js'
 import { requireNamespace } from '../../kube/object/manifests.js'
 import { nameOf, targetOf, type Target } from '../../kube/object/resource.js'
 import { labelMatcher } from '../../kube/object/selector.js'
+import { findToDelete } from '../../kube/unserved.js'
 import { awaitAllGone } from '../../kube/wait/ready.js'
 import { remove } from '../../kube/write/remove.js'
 import type { JsonObject } from '../../values/json.js'
@@ -64,7 +65,7 @@ export async function allOfKind(
   kind: string,
   selection: Selection,
 ): Promise<JsonObject[]> {
-  const resource = await cluster.findToDelete(apiVersion, kind, { name: '', namespace: selection.namespace })
+  const resource = await findToDelete(cluster, apiVersion, kind, { name: '', namespace: selection.namespace })
   if (!resource) return []
   requireNamespace({ resource, namespace: selection.namespace, name: '' })
   const objects = await cluster.store.list(resource, selection)

@@ -4,6 +4,7 @@ import type { Cluster } from '../../kube/cluster.js'
 import { manifestsIn, place, requireNamespace, type Placed } from '../../kube/object/manifests.js'
 import { nameOf, namespaceOf, type Resource } from '../../kube/object/resource.js'
 import { labelMatcher } from '../../kube/object/selector.js'
+import { findToDelete } from '../../kube/unserved.js'
 import { writeBatch } from '../../kube/write/batch.js'
 import { converge, isAlwaysSent, type ConvergeOptions } from '../../kube/write/converge.js'
 import { failureReport } from '../../kube/write/explain.js'
@@ -178,7 +179,7 @@ async function perform(
     // What the cluster does not serve cannot exist.
     const sought = { name: nameOf(definition), namespace: namespaceOf(definition) ?? args.namespace }
     const resource = await (isAbsent
-      ? cluster.findToDelete(apiVersion, kind, sought)
+      ? findToDelete(cluster, apiVersion, kind, sought)
       : cluster.require(apiVersion, kind))
     if (!resource) return { ...report, method: 'delete' }
     placed = placeIn(resource, definition, args)

@@ -5,6 +5,7 @@ import { unlessForbidden } from '../../kube/object/errors.js'
 import type { Placed } from '../../kube/object/manifests.js'
 import { groupOf } from '../../kube/object/resource.js'
 import { foldStringData } from '../../kube/object/secret.js'
+import { describeNearMiss } from '../../kube/unserved.js'
 import { applyMergePatch, withoutNulls } from '../../values/json-edit.js'
 import { objectAt } from '../../values/json.js'
 import { apiVersionOf, kindOf, type Document } from '../chart/documents.js'
@@ -43,5 +44,5 @@ async function isInvalidAsNew({ cluster }: Run, { target, manifest }: Placed): P
 export async function mayBeInstalled({ cluster }: Run, document: Document): Promise<boolean> {
   const [apiVersion, kind] = [apiVersionOf(document), kindOf(document)]
   if (isBuiltInGroup(groupOf(apiVersion)) || (await cluster.find(apiVersion, kind))) return false
-  return (await cluster.nearMiss(apiVersion, kind)) === undefined
+  return (await describeNearMiss(cluster, apiVersion, kind)) === undefined
 }

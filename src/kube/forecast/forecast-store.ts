@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import omit from 'lodash/omit.js'
 import sortBy from 'lodash/sortBy.js'
 import { applyMergePatch, mergePatchBetween, withValue } from '../../values/json-edit.js'
-import { dig, objectAt, textAt, type JsonObject } from '../../values/json.js'
+import { dig, objectAt, type JsonObject } from '../../values/json.js'
 import { honoursDryRun, type LiveStore, type Selection, type Store, type Write } from '../client/store.js'
 import { PORTS, withNodePortsKept, withoutAllocated, withoutWouldBePorts } from '../object/allocated-fields.js'
 import { sameObject } from '../object/compare.js'
@@ -26,6 +26,7 @@ import { followsOwner, cascadesTo } from './controllers.js'
 import type { Forecast, Overlay } from './overlay.js'
 import { isInvalid, isRefusal, mayBeLifted, wouldBeGranted } from './refusals.js'
 import { applyLocally } from './simulate-write.js'
+import { NAMESPACE, STAND_IN_NAMESPACE, outOfStandIn } from './stand-in.js'
 
 interface ForecastOptions {
   /** Sends dry runs only. */
@@ -39,10 +40,6 @@ interface ForecastOptions {
   /** Called when an answer depends on what controllers would do. */
   unknown(): void
 }
-
-const STAND_IN_NAMESPACE = 'default'
-const NAMESPACE = ['metadata', 'namespace']
-const HOST = ['spec', 'host']
 
 /** The cluster as it would be, had the dry runs so far been real. */
 export class ForecastStore implements Store {
@@ -286,13 +283,6 @@ export class ForecastStore implements Store {
       }
     }
   }
-}
-
-/** OpenShift makes up a Route's host from its name and its namespace. */
-function outOfStandIn(answer: JsonObject, body: JsonObject, { resource, namespace }: Target): JsonObject {
-  const moved = withValue(answer, NAMESPACE, namespace)
-  const host = resource.kind === 'Route' && !dig(body, ...HOST) && textAt(answer, ...HOST)
-  return host ? withValue(moved, HOST, host.replace(`-${STAND_IN_NAMESPACE}.`, `-${namespace}.`)) : moved
 }
 
 const asCreation = ({ query }: Write, body: JsonObject): Write => ({

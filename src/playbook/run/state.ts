@@ -1,5 +1,6 @@
 import type { Doubts } from '../../machine/doubts.js'
-import type { Invocation, ModuleRuntime } from '../../module/runtime.js'
+import type { Invocation } from '../../module/context.js'
+import type { ModuleRuntime } from '../../module/runtime.js'
 import type { Installs } from '../../python/install.js'
 import type { Workers } from '../../python/workers.js'
 import type { Agents } from '../../remote/agents.js'

@@ -2,6 +2,7 @@ import sortBy from 'lodash/sortBy.js'
 import type { Cluster } from '../../../kube/cluster.js'
 import type { Change } from '../../../kube/object/change.js'
 import type { Placed } from '../../../kube/object/manifests.js'
+import { findToDelete } from '../../../kube/unserved.js'
 import { writeBatch } from '../../../kube/write/batch.js'
 import { converge } from '../../../kube/write/converge.js'
 import { explaining } from '../../../kube/write/explain.js'
@@ -42,7 +43,8 @@ export async function applyAll(
   options: { namespace: string; createOnly: boolean; recreate: Recreate; guard?: Guard },
 ): Promise<Outcome> {
   const { namespace, createOnly, recreate, guard } = options
-  const find: Find = (on, manifest) => locate(on, manifest, namespace, 'require')
+  const find: Find = (on, manifest) =>
+    locate(on, manifest, namespace, (at, apiVersion, kind) => at.require(apiVersion, kind))
   const only = createOnly ? 'create' : undefined
   return writeAll(
     cluster,
@@ -66,7 +68,7 @@ export async function applyAll(
 }
 
 export function removeAll(cluster: Cluster, manifests: JsonObject[], namespace: string): Promise<Outcome> {
-  const find: Find = (on, manifest) => locate(on, manifest, namespace, 'findToDelete')
+  const find: Find = (on, manifest) => locate(on, manifest, namespace, findToDelete)
   return writeAll(cluster, inInstallOrder(manifests).reverse(), { find }, (on, { target }) => removeObject(on, target))
 }
 

@@ -3,6 +3,7 @@ import type { Cluster } from '../../../kube/cluster.js'
 import { manifestsIn, place, type Placed } from '../../../kube/object/manifests.js'
 import { describe, nameOf, namespaceOf } from '../../../kube/object/resource.js'
 import { withoutExported } from '../../../kube/object/server-fields.js'
+import type { findToDelete } from '../../../kube/unserved.js'
 import type { ModuleContext } from '../../../module/define.js'
 import { InputError } from '../../../values/input-error.js'
 import { dig, textAt, type JsonObject } from '../../../values/json.js'
@@ -84,10 +85,10 @@ export async function locate(
   cluster: Cluster,
   given: JsonObject,
   namespace: string,
-  find: 'find' | 'require' | 'findToDelete' = 'find',
+  find: typeof findToDelete = (on, apiVersion, kind) => on.find(apiVersion, kind),
 ): Promise<Placed | undefined> {
   const manifest = await toServedApi(cluster, given, namespace)
-  const resource = await cluster[find](textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '', {
+  const resource = await find(cluster, textAt(manifest, 'apiVersion'), textAt(manifest, 'kind') ?? '', {
     name: nameOf(manifest),
     namespace: namespaceOf(manifest) ?? namespace,
   })
