@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import type { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
@@ -5,7 +6,7 @@ import { quote } from 'shlex'
 import type { Pipe } from '../machine/processes/pipe.js'
 import { InputError } from '../values/input-error.js'
 import { LIMITS } from '../values/limits.js'
-import { openPipe, startLine } from './pipe.js'
+import { openPipe, startLine, type PipeOptions } from './pipe.js'
 import { Unreachable, type Target } from './target.js'
 
 export interface Ran {
@@ -13,6 +14,8 @@ export interface Ran {
   stdout: Buffer
   stderr: Buffer
 }
+
+const STATUS_MARK = `trueup-status-${randomUUID()}-`
 
 /** Commands and files on a target, each by a pipe of its own. It needs no Python there. */
 export class Shell {
@@ -30,7 +33,7 @@ export class Shell {
     // kubectl's own failure has a status like any command's, so only the handshake tells them apart.
     const pipe =
       target.become || input || target.connection.kind === 'kubectl'
-        ? await openPipe(target, line, env, signal, { inputSize: input?.length ?? 0, onTerminal })
+        ? await this.open(line, { inputSize: input?.length ?? 0, onTerminal })
         : startLine(target, line, env, onTerminal)
     pipe.stdin.end(input)
     return this.finish(pipe, collect(pipe.stdout, pipe))
@@ -41,7 +44,7 @@ export class Shell {
     try {
       const { size: inputSize } = await file.stat()
       // The shell must stay, and hold stdout open: when that closes, containerd cuts the input short.
-      const pipe = await openPipe(this.target, `cat > ${quote(remote)}; exit`, this.env, this.signal, { inputSize })
+      const pipe = await this.open(`cat > ${quote(remote)}; exit`, { inputSize })
       let error: Error | undefined
       const content = file.createReadStream({ autoClose: false }).on('error', found => [(error = found), pipe.stop()])
       content.pipe(pipe.stdin)
@@ -55,7 +58,7 @@ export class Shell {
 
   /** The local file is replaced only once the whole has come. */
   async fetch(remote: string, local: string): Promise<void> {
-    const pipe = await openPipe(this.target, `cat < ${quote(remote)}`, this.env, this.signal)
+    const pipe = await this.open(`cat < ${quote(remote)}`)
     pipe.stdin.end()
     const draft = `${local}.${process.pid}.${++drafts}.part`
     try {
@@ -69,6 +72,13 @@ export class Shell {
     }
   }
 
+  /** kubectl exits with 0 when it loses the connection, so a pod's shell reports the status itself. */
+  private open(line: string, options?: PipeOptions): Promise<Pipe> {
+    const reporting = `/bin/sh -c ${quote(line)}; status=$?; echo ${STATUS_MARK}$status >&2; exit $status`
+    const isPod = this.target.connection.kind === 'kubectl'
+    return openPipe(this.target, isPod ? reporting : line, this.env, this.signal, options)
+  }
+
   private async finish(pipe: Pipe, output: Promise<Buffer>): Promise<Ran> {
     const stop = (): void => pipe.stop()
     this.signal.addEventListener('abort', stop)
@@ -78,7 +88,7 @@ export class Shell {
       const { kind } = this.target.connection
       if (kind === 'ssh' && rc === 255)
         throw new Unreachable(`Failed to connect to the host via ssh: ${stderr.toString().trim() || 'status 255'}`)
-      return { rc, stdout, stderr }
+      return kind === 'kubectl' ? withReportedStatus({ rc, stdout, stderr }) : { rc, stdout, stderr }
     } finally {
       this.signal.removeEventListener('abort', stop)
     }
@@ -86,6 +96,14 @@ export class Shell {
 }
 
 let drafts = 0
+
+function withReportedStatus(ran: Ran): Ran {
+  const text = ran.stderr.toString('latin1')
+  const [report, status] = new RegExp(`${STATUS_MARK}(\\d+)\n`).exec(text) ?? []
+  if (report) return { ...ran, rc: Number(status), stderr: Buffer.from(text.replace(report, ''), 'latin1') }
+  if (ran.rc === 0) throw new Unreachable('kubectl lost its connection to the pod before the command had ended.')
+  return ran
+}
 
 function check({ rc, stderr }: Ran, what: string): void {
   if (rc !== 0) throw new InputError(`Cannot ${what}: ${stderr.toString().trim() || `status ${rc}`}`)

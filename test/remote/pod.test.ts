@@ -13,6 +13,7 @@ while [ "$1" != -- ]; do
 done
 shift
 case $words in *absent*) echo 'Error from server (NotFound): pods "absent" not found' >&2; exit 1 ;; esac
+case $words in *forgetful*) "$@"; exit 0 ;; *cut-off*) "$@" 2>/dev/null; exit 0 ;; esac
 export CALL="\${0##*/}$words" FIRST="\${KUBECONFIG%%:*}" KUBECONFIG
 exec "$@"
 `
@@ -84,4 +85,19 @@ t.test('the options of a pod reach kubectl, and no credential is on its command 
     [{ unreachable: 1 }, { unreachable: 1 }, { failed: 1 }],
   )
   contains(t, output, 'pods \\"absent\\" not found')
+})
+
+t.test("kubectl's status of 0 does not count, as it gives that for a lost connection too", { skip }, async t => {
+  const { recap, output } = await play(
+    `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {raw: printf oops >&2; exit 3, register: raw, failed_when: "[raw.rc, raw.stderr] != [3, 'oops']"}`,
+    {
+      args: ['-i', 'forgetful,cut-off', '-c', 'kubectl'],
+      env: { ...ansibleEnv, PATH: `${programs}:${ansibleEnv.PATH}` },
+    },
+  )
+  t.strictSame(recap, { forgetful: { ok: 1, changed: 1 }, 'cut-off': { unreachable: 1 } }, output)
 })
