@@ -37,6 +37,8 @@ t.jobs = Math.min(3 * os.availableParallelism(), 8)
 await ensurePrograms(['helm'], process.env, console.error)
 await sharedSandbox('down')
 const env = { ...process.env, ...loaderEnv, TAP_TIMEOUT: String(seconds), TEST_KUBECONFIG: await sharedSandbox('up') }
+// Each start of Node would spend 50 ms on these, and the tests reach nothing that needs them.
+Object.assign(env, { NODE_EXTRA_CA_CERTS: undefined })
 t.teardown(() => sharedSandbox('down'))
 
 // `t.spawn` puts a loader of its own in NODE_OPTIONS, so `env` replaces that.

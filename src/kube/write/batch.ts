@@ -71,6 +71,7 @@ function groupsOf<Item>(
   prepared: Prepared<Item>,
   { grouping, manifestOf, validateFirst, skipUnchanged }: Omit<BatchOptions<Item, never>, 'write'>,
 ): AsyncIterable<Group<Item>> | Iterable<Group<Item>> {
+  if (prepared.hasTerminating) return inGroups(prepared.items)
   const dryRun = validateFirst ?? skipUnchanged
   return manifestOf && dryRun
     ? inStages(cluster, prepared, { ...dryRun, manifestOf })

@@ -39,6 +39,8 @@ export interface Prepared<Item> {
   /** What their dry runs gave. */
   tried: Map<Item, Change>
   unchanged: Map<Item, Change>
+  /** A terminating object may take the others along while the task waits for it. */
+  hasTerminating: boolean
 }
 
 export const unprepared = <Item>(items: Item[]): Prepared<Item> => ({
@@ -46,15 +48,13 @@ export const unprepared = <Item>(items: Item[]): Prepared<Item> => ({
   reads: new Map(),
   tried: new Map(),
   unchanged: new Map(),
+  hasTerminating: false,
 })
 
 export async function readAll<Item>(cluster: Cluster, items: Item[], locate: Locate<Item>): Promise<Prepared<Item>> {
-  const { snapshot } = await locateAndPrefetch(cluster, items, { locate })
-  return { ...unprepared(items), ...(isSteady(snapshot) && { reads: snapshot }) }
+  const { snapshot, hasTerminating } = await locateAndPrefetch(cluster, items, { locate })
+  return { ...unprepared(items), ...(hasTerminating ? { hasTerminating } : { reads: snapshot }) }
 }
-
-/** A terminating object may take the others along while the task waits for it. */
-const isSteady = (snapshot: Snapshot): boolean => ![...snapshot.values()].some(isTerminating)
 
 const changesIn = <Item>(outcomes: Outcome<Item>[]): Map<Item, Change> =>
   new Map(outcomes.flatMap(({ item, change }) => (change ? [[item, change]] : [])))
@@ -65,19 +65,19 @@ export async function findUnchanged<Item>(
   items: Item[],
   dryRun: DryRun<Item>,
 ): Promise<Prepared<Item>> {
-  const { located, snapshot } = await locateAndPrefetch(cluster, items, dryRun)
+  const { located, snapshot, hasTerminating } = await locateAndPrefetch(cluster, items, dryRun)
   const shared = cluster.asDryRun().withCache(new Map(snapshot))
   const mentions = countBy(located, ({ placed }) => placed && keyOf(placed.target))
   const existsOnce = (key: string): boolean => mentions[key] === 1 && snapshot.get(key) !== undefined
   await pMap(
-    isSteady(snapshot) ? located.filter(({ placed }) => placed && existsOnce(keyOf(placed.target))) : [],
+    located.filter(({ placed }) => !hasTerminating && placed && existsOnce(keyOf(placed.target))),
     outcome => dryRunOne(shared, outcome, dryRun),
     { concurrency: AT_ONCE, signal: cluster.signal },
   )
   const unchanged = new Map<Item, Change>()
   for (const { item, change, warnings } of located)
     if (change?.before && !change.changed && !warnings.length) unchanged.set(item, { ...change, after: change.before })
-  return { items, unchanged, tried: changesIn(located), reads: reusableReads(snapshot, located) }
+  return { items, unchanged, hasTerminating, tried: changesIn(located), reads: reusableReads(snapshot, located) }
 }
 
 export async function validate<Item>(
@@ -85,7 +85,7 @@ export async function validate<Item>(
   items: Item[],
   dryRun: Validation<Item>,
 ): Promise<Prepared<Item>> {
-  const { snapshot } = await locateAndPrefetch(cluster, items, dryRun)
+  const { snapshot, hasTerminating } = await locateAndPrefetch(cluster, items, dryRun)
   const pass = (isConcurrent: boolean): Promise<Outcome<Item>[]> =>
     dryRunAll(cluster.asDryRun().withCache(new Map(snapshot)), items, dryRun, isConcurrent)
   // A check judges each object by all the would-be ones before it, so its dry runs go in turn.
@@ -105,7 +105,12 @@ export async function validate<Item>(
   for (const { item, change } of outcomes)
     if (change?.changed || (change?.answer && pending.length)) pending.push(item)
     else if (change) cluster.declare(change)
-  return { ...unprepared(pending), tried: changesIn(outcomes), reads: reusableReads(snapshot, outcomes) }
+  return {
+    ...unprepared(pending),
+    hasTerminating,
+    tried: changesIn(outcomes),
+    reads: reusableReads(snapshot, outcomes),
+  }
 }
 
 /** Each dry run sees the would-be objects before it. Concurrent ones see only those that affect others. */
@@ -143,11 +148,12 @@ async function locateAndPrefetch<Item>(
   cluster: Cluster,
   items: Item[],
   dryRun: { locate: Locate<Item> },
-): Promise<{ located: Outcome<Item>[]; snapshot: Snapshot }> {
+): Promise<{ located: Outcome<Item>[]; snapshot: Snapshot; hasTerminating: boolean }> {
   const located = await pMap(items, item => locateOne(cluster, item, dryRun), { concurrency: AT_ONCE })
   // A project is created through a request of another kind, which would leave its prefetched read standing.
   const targets = located.flatMap(each => each.placed?.target ?? []).filter(target => !isProject(target.resource))
-  return { located, snapshot: await prefetch(cluster.api, targets) }
+  const snapshot = await prefetch(cluster.api, targets)
+  return { located, snapshot, hasTerminating: [...snapshot.values()].some(isTerminating) }
 }
 
 export async function locateOne<Item>(

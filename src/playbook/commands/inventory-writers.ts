@@ -1,9 +1,9 @@
 import { writeJsonValue } from '../../values/json-writer.js'
 import { bounded } from '../../values/size.js'
-import { writeToml } from '../../values/toml-writer.js'
 import { Encrypted, Template, dictOf, isDict, looksLikeTemplate, type Dict, type Value } from '../../values/value.js'
 import { Tagged, writeYaml } from '../../yaml/writer.js'
 import type { Sources } from '../sources.js'
+import { writeToml } from './toml-writer.js'
 
 export type InventoryFormat = 'json' | 'yaml' | 'toml'
 

@@ -1,8 +1,8 @@
-import { DateTime } from './datetime.js'
-import { InputError } from './input-error.js'
-import { unicodeEscape } from './json-writer.js'
-import { floatText } from './text.js'
-import { Float, isDict, typeName, type Dict, type Key, type Value } from './value.js'
+import { DateTime } from '../../values/datetime.js'
+import { InputError } from '../../values/input-error.js'
+import { unicodeEscape } from '../../values/json-writer.js'
+import { floatText } from '../../values/text.js'
+import { Float, isDict, typeName, type Dict, type Key, type Value } from '../../values/value.js'
 
 /** Writes TOML in the layout of Python's tomli-w. */
 export const writeToml = (table: Dict): string => sectionsOf(table, []).join('\n')

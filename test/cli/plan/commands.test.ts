@@ -18,7 +18,7 @@ t.test('the quickstart goes through plan, show and apply', async t => {
   t.strictSame([check.exitCode, writes], [0, []])
   const { stdout } = await trueup(['show', 'plan.json', '--format', 'markdown'], { cwd })
   contains(t, stdout, `- **create** \`Deployment ${project}/guestbook\``)
-  contains(t, stdout, '0 tasks cannot be limited')
+  contains(t, stdout, 'No task is expected to act outside the plan.')
   matches(t, await play('--plan', 'plan.json'), { exitCode: 0, stderr: '' })
   t.equal((await api('GET', `/apis/apps/v1/namespaces/${project}/deployments/guestbook`)).spec.replicas, 2)
 })

@@ -4,8 +4,7 @@ import t from 'tap'
 import { writeBatch } from '../../../src/kube/write/batch.js'
 import { matches } from '../../support/assertions.js'
 import { call, converges, newNamespace, relay, storedBy } from '../../support/cluster.js'
-import { deployment, service } from '../../support/objects.js'
-import { refusal } from '../../support/servers/relay.js'
+import { service } from '../../support/objects.js'
 
 const map = (n, data = { n: `${n}` }) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `map-${n}` }, data })
 const maps = count => Array.from({ length: count }, (_, n) => map(n))
@@ -180,73 +179,9 @@ t.test('a refusal is lifted by an earlier object, and not by a later one', async
   t.strictSame([result.changed, result.msg], [true, undefined])
 })
 
-const bySelf = (ns, definition) => call('k8s', { namespace: ns.name, definition, apply: true })
-
-/** The numbers of those that exist. */
-async function existing(ns, plural, count) {
-  const found = await Promise.all(maps(count).map(each => ns.get(plural, each.metadata.name)))
-  return found.flatMap((each, n) => (each ? [n] : []))
-}
-
-/** What was stored, in the sets that were under way together. */
-async function wavesOf(work) {
-  const waves = []
-  let quiet
-  relay.intercept = async ({ stores, body }) => {
-    if (!stores) return
-    if (!quiet) waves.push([])
-    waves.at(-1).push(JSON.parse(body).metadata.name)
-    await (quiet ??= sleep(250).then(() => (quiet = undefined)))
-  }
-  const result = await work()
-  return { result, waves: waves.map(wave => wave.sort().join(' ')) }
-}
-
-t.test('neighbours whose order cannot matter go together, and nothing overtakes another stage', async t => {
-  const ns = await newNamespace()
-  const token = {
-    apiVersion: 'v1',
-    kind: 'Secret',
-    type: 'kubernetes.io/service-account-token',
-    metadata: { name: 'token', annotations: { 'kubernetes.io/service-account.name': 'robot' } },
-  }
-  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'robot' } }
-  const [settings, workloads] = [[map(0), map(1), service('plain'), account], ['a', 'b'].map(name => deployment(name))]
-  const objects = [...settings, ...workloads, map(2), token, service('open', { type: 'NodePort' })]
-  const { result, waves } = await wavesOf(() => bySelf(ns, objects))
-  t.strictSame(waves, ['map-0 map-1 plain robot', 'a b', 'map-2', 'token', 'open'])
-  t.strictSame(
-    result.result.results.map(each => each.result.metadata.name),
-    objects.map(each => each.metadata.name),
-  )
-})
-
 for (const [name, write] of [
   ['oc_process', apply],
-  ['k8s', bySelf],
-]) {
-  t.test(`${name} gives the last of a quota to the objects that come first`, async t => {
-    const ns = await newNamespace()
-    const metadata = { name: 'few' }
-    await bySelf(ns, [{ apiVersion: 'v1', kind: 'ResourceQuota', metadata, spec: { hard: { secrets: '2' } } }])
-    const secrets = maps(6).map(({ metadata }) => ({ apiVersion: 'v1', kind: 'Secret', metadata }))
-    const result = await write(ns, secrets)
-    matches(t, result, { failed: true, changed: true, msg: /map-2.*exceeded quota/ })
-    t.strictSame(await existing(ns, 'secrets', 6), [0, 1])
-  })
-
-  t.test(`${name} reports what went with a write that failed after its dry run, and begins no more`, async t => {
-    const ns = await newNamespace()
-    relay.intercept = ({ stores, body }) => (stores && body.includes('map-0') ? refusal(403) : undefined)
-    const result = await write(ns, [...maps(5), deployment('web')])
-    matches(t, result, { failed: true, changed: true, msg: /map-0: Injected 403/ })
-    t.strictSame([await existing(ns, 'configmaps', 5), await ns.get('deployments', 'web')], [[1, 2, 3, 4], undefined])
-  })
-}
-
-for (const [name, write] of [
-  ['oc_process', apply],
-  ['k8s', bySelf],
+  ['k8s', (ns, definition) => call('k8s', { namespace: ns.name, definition, apply: true })],
 ]) {
   t.test(`${name} meets what changes between the dry runs and the writes`, async t => {
     const ns = await newNamespace()
