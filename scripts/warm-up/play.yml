@@ -1,4 +1,4 @@
-# What most plays use. The last task fails at the stand-in for kubectl.
+# What most plays use. Its cluster is the stand-in for kubectl.
 - hosts: localhost
   gather_facts: false
   vars: { names: [a, b] }
@@ -9,7 +9,9 @@
       when: names | length > 1 and item in names
       loop: '{{ names }}'
     - debug: { msg: 'It is {{ joined }}.' }
-    - kubernetes.core.k8s: { definition: { kind: Namespace, metadata: { name: a } } }
-      check_mode: true
+    - kubernetes.core.k8s: { definition: { kind: ConfigMap, metadata: { name: '{{ item }}', namespace: a } } }
+      loop: '{{ names }}'
+      ignore_errors: true
+    - kubernetes.core.k8s: { definition: { kind: Secret, metadata: { name: a, namespace: a }, stringData: { a: b } } }
       register: result
       ignore_errors: true

@@ -18,10 +18,10 @@ const script = new Script(read('command.js').toString('latin1'), {
 })
 const command = script.runInThisContext() as Command
 // Node 20 optimises so eagerly that a run of a second spends a third of its CPU time on it. Later versions lack the flag.
-// Waking threads also costs more than they save on so small a heap.
+// On so small a heap, collecting garbage in steps or on several threads also costs more than it saves.
 if (process.versions.node.startsWith('20.')) {
   // Once a flag is set, V8 rejects Node's own bytecode too, and these take three times as long to load.
   for (const name of USUAL_BUILT_INS) require(`node:${name}`)
-  setFlagsFromString('--interrupt-budget=600000 --no-parallel-scavenge')
+  setFlagsFromString('--interrupt-budget=600000 --no-parallel-scavenge --no-incremental-marking')
 }
 command(require, pathToFileURL(__filename).href, url => import(url))
