@@ -33,6 +33,8 @@ export class Sources {
   onRepeatedKey: Trust['onRepeatedKey']
   /** Is told of each file that comes with the playbook, as it is read. */
   onRead?: (file: string, content: Buffer) => void
+  /** Is given the text of each YAML file before it is parsed. */
+  onYaml?: (text: string) => void
 
   constructor(
     private readonly vaultSecrets: VaultSecret[],
@@ -62,6 +64,7 @@ export class Sources {
     const text = fatally(EXIT.error, () => this.readText(file, files))
     const known = [this.own, this.shared].map(each => each.values.get(file)).find(each => each?.text === text)
     if (known) return known.value
+    this.onYaml?.(text)
     const home = !this.isVaultFile(file) && this.shared.mayHold(file, text) ? this.shared : this.own
     const value = this.parseYaml(text, file, home)
     home.values.set(file, { text, value })

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process'
+import { execFile, spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import memoize from 'lodash/memoize.js'
@@ -26,7 +26,18 @@ import json, os, ansible.release as release
 roots = [each for each in sys.path if os.path.isdir(each + "/ansible_collections")]
 print("\\n" + json.dumps({"folder": os.path.dirname(release.__file__), "version": release.__version__, "collectionRoots": roots}))`
 
-const isSupported = ({ version }: Install): boolean => version.localeCompare('2.17', 'en', { numeric: true }) >= 0
+const PROBE_ARGUMENTS = ['-B', '-c', PROBE]
+const TIMEOUT_MS = 30_000
+
+function installIn(output: string, python: string[]): Install | undefined {
+  const answer = /^\{"folder".*/m.exec(output)?.[0]
+  return answer ? { ...(JSON.parse(answer) as Omit<Install, 'python'>), python } : undefined
+}
+
+function isSupported({ version }: Install): boolean {
+  const [major = 0, minor = 0] = version.split('.').map(part => Number.parseInt(part))
+  return major > 2 || (major === 2 && minor >= 17)
+}
 
 /** Finds the user's Ansible. Nothing is started until one is asked for. */
 export class Installs {
@@ -35,6 +46,9 @@ export class Installs {
   private chosen: Install | undefined
   private discovered: string | undefined
   private ofCommand: string[] | undefined
+  private readonly closing = new AbortController()
+  /** What `probeEarly` finds, if it was called. */
+  early: Promise<Install | undefined> | undefined
 
   constructor(private readonly env: NodeJS.ProcessEnv) {}
 
@@ -52,11 +66,20 @@ export class Installs {
   find(isWanted: (install: Install) => boolean): Install | undefined {
     for (const python of this.candidates()) {
       const key = python.join('\0')
-      if (!this.probed.has(key)) this.probed.set(key, this.probe(python))
+      if (!this.probed.has(key)) this.probed.set(key, installIn(this.output([...python, ...PROBE_ARGUMENTS]), python))
       const install = this.probed.get(key)
       if (install && isWanted(install)) return install
     }
     return undefined
+  }
+
+  /** Asks the likeliest Python in the background, to spare `first` the wait. It chooses nothing. */
+  probeEarly(): Promise<Install | undefined> {
+    return (this.early ??= this.probeInBackground())
+  }
+
+  close(): void {
+    this.closing.abort()
   }
 
   /** `ansible_playbook_python`, as far as that is known without starting anything. */
@@ -105,13 +128,23 @@ export class Installs {
     return /^ *python version = .*\((\/.*)\)$/m.exec(this.output([file, '--version']))?.[1]
   }
 
-  private probe(python: string[]): Install | undefined {
-    const answer = /^\{"folder".*/m.exec(this.output([...python, '-B', '-c', PROBE]))?.[0]
-    return answer ? { ...(JSON.parse(answer) as Omit<Install, 'python'>), python } : undefined
+  private async probeInBackground(): Promise<Install | undefined> {
+    const [python = []] = this.candidates()
+    const key = python.join('\0')
+    if (this.probed.has(key)) return this.probed.get(key)
+    const [program = '', ...args] = [...python, ...PROBE_ARGUMENTS]
+    const options = { env: this.env, timeout: TIMEOUT_MS, signal: this.closing.signal }
+    const output = await new Promise<string>(resolve =>
+      execFile(program, args, options, (error, stdout) => resolve(error ? '' : stdout)).stdin?.end(),
+    )
+    const install = installIn(output, python)
+    // A task may yet install Ansible where there is none.
+    if (install) this.probed.set(key, install)
+    return install
   }
 
   private output([program = '', ...args]: string[]): string {
-    return spawnSync(program, args, { env: this.env, timeout: 30_000, encoding: 'utf8' }).stdout ?? ''
+    return spawnSync(program, args, { env: this.env, timeout: TIMEOUT_MS, encoding: 'utf8' }).stdout ?? ''
   }
 
   private onPath(name: string): string[] {

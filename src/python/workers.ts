@@ -33,16 +33,10 @@ export class Workers {
   constructor(private readonly most = 6) {}
 
   async run(setting: Setting, job: Job, session: Session, tries = MOST_TRIES): Promise<Answer> {
-    const key = JSON.stringify(setting)
-    const started = this.current.get(key) ?? { setting, worker: startWorker(setting, session), running: 0 }
-    this.current.delete(key)
-    this.current.set(key, started)
-    this.all.add(started)
-    const retire = (): boolean => this.current.get(key) === started && this.current.delete(key)
+    const { started, retire } = this.start(setting, session)
     const weight = job.isBackground ? 0 : 1
     started.running += weight
     try {
-      started.worker.catch(retire)
       const worker = await untilAborted(started.worker, session.signal)
       const answer = worker.root.status === undefined ? await worker.run(job, session) : undefined
       if (answer && !('isStale' in answer)) return answer
@@ -54,6 +48,18 @@ export class Workers {
     if (tries === 1) throw new InputError('Python keeps ending before it has begun the task.')
     // Something may be installing libraries all the while.
     return this.run(setting, { ...job, acceptsStale: tries === 2 }, session, tries - 1)
+  }
+
+  /** Unless it is running. One that fails to start is forgotten. */
+  start(setting: Setting, session: Session = {}): { started: Started; retire: () => boolean } {
+    const key = JSON.stringify(setting)
+    const started = this.current.get(key) ?? { setting, worker: startWorker(setting, session), running: 0 }
+    this.current.delete(key)
+    this.current.set(key, started)
+    this.all.add(started)
+    const retire = (): boolean => this.current.get(key) === started && this.current.delete(key)
+    started.worker.catch(retire)
+    return { started, retire }
   }
 
   has(setting: Setting): boolean {

@@ -7,7 +7,7 @@ import { runHere } from '../support/project.js'
 
 /** A Python that notes its start, and can import an `ansible` of this version. */
 const python = (name, version) => ({
-  [`${name}/python3`]: `#!/bin/sh\necho ${name} >> "$HOME/started"\nPYTHONPATH="$HOME/${name}" PATH='${process.env.PATH}' exec python3 "$@"\n`,
+  [`${name}/python3`]: `#!/bin/sh\necho ${name} >> "$HOME/started"\nPYTHONPATH="$HOME/${name}:$HOME/later" PATH='${process.env.PATH}' exec python3 "$@"\n`,
   [`${name}/ansible/__init__.py`]: '',
   [`${name}/ansible/release.py`]: `__version__ = '${version}'`,
 })
@@ -55,4 +55,30 @@ t.test('a play that needs no Python starts none', async t => {
   t.strictSame([run.status, fs.existsSync(`${home}/started`)], [0, false])
   await runHere(onLocalhost('- my.tools.thing:'), { env })
   t.equal(fs.readFileSync(`${home}/started`, 'utf8'), 'plain\n', 'one that does asks once')
+})
+
+t.test('Python starts early for a filter that a file names, and runs nothing of it until a task does', async t => {
+  const filter = `import os
+open(os.environ['HOME'] + '/started', 'a').write('imported\\n')
+class FilterModule:
+    def filters(self):
+        return {'shout': self.shout}
+    def shout(self, text):
+        import late
+        return text + late.MARK`
+  const startsOf = async tasks => {
+    fs.rmSync(`${home}/started`, { force: true })
+    const env = { HOME: home, PATH: `${home}/plain:${process.env.PATH}` }
+    const files = { 'filter_plugins/shout.py': filter }
+    const { status } = await runHere(onLocalhost(tasks), { files, env })
+    return [status, fs.existsSync(`${home}/started`) ? fs.readFileSync(`${home}/started`, 'utf8') : '']
+  }
+  const awaitWorker = `- wait_for: {path: ${home}/started, search_regex: 'plain\\nplain', timeout: 60}`
+  const use = `- assert: {that: "'a' | shout == 'a!'"}`
+  const install = `- shell: mkdir ${home}/later && echo "MARK = '!'" > ${home}/later/late.py`
+
+  t.strictSame(await startsOf(`- shell: echo {{ 'a' | upper }} | cat`), [0, ''], 'none for one that no file names')
+  t.strictSame(await startsOf(`${awaitWorker}\n${use}\n  when: false`), [0, 'plain\nplain\n'])
+  const [status, starts] = await startsOf(`${awaitWorker}\n${install}\n${use}`)
+  t.strictSame([status, starts.includes('imported')], [0, true], 'it finds a library that was installed since')
 })

@@ -96,6 +96,14 @@ export class Plugins {
     return this.functions[kind].find(withoutLegacy(name), () => isOurFunction(kind, name), signal)
   }
 
+  /** Starts Python early, if a file of tasks or variables names a filter that needs it. */
+  expect(text: string): void {
+    if (this.functions.filter.isEmpty) return
+    const names = new Set(text.match(/(?<=\| ?)\w+/g))
+    // What goes wrong will do so again in the task, which reports it.
+    for (const name of names) this.functions.filter.expect(name).catch(() => undefined)
+  }
+
   private add(type: PluginType, folder: string, collection: string | undefined, isConfigured: boolean): void {
     const key = `${type}:${collection}:${isConfigured}:${folder}`
     if (this.folders.has(key) || !statOf(folder)?.isDirectory()) return

@@ -13,6 +13,8 @@ export interface PluginFile {
   readonly prefix: string
   /** Decided without running the file, so a yes may be wrong. */
   mayDefine(name: string): boolean
+  /** Starts what `load` will need, and runs nothing of the file. */
+  startEarly?(): Promise<void>
   /** Runs the file, and gives the names that it defines. */
   load(signal?: AbortSignal): Promise<string[]>
   callable(name: string, context: LookupContext): Callable
@@ -59,6 +61,11 @@ export class UserFunctions {
     if (candidates.length) return this.search(name, short, candidates, signal)
     this.resolved.set(name, null)
     return undefined
+  }
+
+  /** Gets ready for a short name that a task is likely to ask for. */
+  async expect(name: string): Promise<void> {
+    await this.files.find(file => !file.prefix && !this.loaded.has(file) && file.mayDefine(name))?.startEarly?.()
   }
 
   /** The full names in the files that have been loaded, and `wanted` in any other that may define it. */

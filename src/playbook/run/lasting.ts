@@ -13,6 +13,7 @@ export class Lasting {
   }
 
   close(): Promise<void> {
+    this.installs.close()
     return this.workers.close()
   }
 }

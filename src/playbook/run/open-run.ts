@@ -76,6 +76,7 @@ export async function openRun(
   }
   for (const chosen of [run.extraVars.get('ansible_python_interpreter'), config.given('INTERPRETER_PYTHON')])
     if (typeof chosen === 'string') installs.prefer(chosen)
+  if (!options.inspect.length) sources.onYaml = text => plugins.expect(text)
   const folders = options.playbooks.filter(isFile).map(file => path.dirname(path.resolve(file)))
   for (const folder of folders.concat(options.playbookFolder ?? [])) addPlaybookFolder(run, folder)
   run.pythonPlugins.addConfigured()

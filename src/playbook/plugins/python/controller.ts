@@ -35,6 +35,8 @@ export interface PluginJob extends Job {
   ansible?: 'wanted' | 'unused'
 }
 
+const WITHOUT_LOADER: Call = { call: 'functions.set_up', args: {} }
+
 /** Runs the Python plugins that Ansible runs on its controller: all but modules. */
 export class Controller {
   constructor(private readonly parts: ControllerParts) {}
@@ -46,16 +48,25 @@ export class Controller {
     )
   }
 
+  /** Starts the Python that a job will need, beside the tasks before it. None of the plugin's code runs. */
+  async startEarly({ ansible }: PluginJob): Promise<void> {
+    const { installs, workers, env } = this.parts
+    const install = await installs.probeEarly()
+    // The loader's set-up depends on collections that may be found later.
+    if (install && ansible === 'unused') workers.start({ python: install.python, env, setUp: WITHOUT_LOADER })
+  }
+
   /** Gives what the job's task returned, or throws with the plugin's file and line. */
   async run(job: PluginJob, caller: Caller): Promise<unknown> {
     const { installs, workers, modules, emit } = this.parts
     const { file } = job
+    await installs.early
     const install = installs.first
     if (!install && !job.ansible) throw new InputError(`${file} needs Ansible. ${INSTALL_ADVICE}`)
     const setting = {
       python: install?.python ?? ['python3'],
       env: caller.env ?? this.parts.env,
-      setUp: install && job.ansible !== 'unused' ? this.setUp() : { call: 'functions.set_up', args: {} },
+      setUp: install && job.ansible !== 'unused' ? this.setUp() : WITHOUT_LOADER,
     }
     const isQuiet = (): boolean => caller.isCensored?.() ?? false
     const onNotice = (notice: Notice): void => {

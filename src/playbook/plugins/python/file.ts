@@ -29,12 +29,17 @@ export class PythonFile implements PluginFile {
 
   /** Looks for `'name': function` or `['name'] =` anywhere, and for `name=` or `'name'` in the method that lists them. */
   mayDefine(name: string): boolean {
+    if (!this.source.includes(name)) return false
     const word = escapeRegExp(name)
     const [listing = ''] = /^([ \t]+)def (?:filters|tests)\(.*(?:\r?\n(?:\1[ \t].*)?)*/m.exec(this.source) ?? []
     return (
       new RegExp(`['"]${word}['"]\\s*(:\\s*(?!True|False|None)[A-Za-z_]|\\]\\s*=(?!=))`).test(this.source) ||
       new RegExp(`\\b${word}\\s*=|['"]${word}['"]`).test(listing)
     )
+  }
+
+  startEarly(): Promise<void> {
+    return this.controller.startEarly(this.job('names', {}))
   }
 
   async load(signal?: AbortSignal): Promise<string[]> {
