@@ -1,6 +1,7 @@
 # What most plays use. Its cluster is the stand-in for kubectl.
 - hosts: localhost
   gather_facts: false
+  collections: [kubernetes.core]
   vars: { names: [a, b] }
   tasks:
     - name: Work something out
@@ -15,3 +16,4 @@
     - kubernetes.core.k8s: { definition: { kind: Secret, metadata: { name: a, namespace: a }, stringData: { a: b } } }
       register: result
       ignore_errors: true
+    - include_role: { name: app }

@@ -52,6 +52,7 @@ export class Emitter {
 
   /** A plain or quoted scalar. It is folded at spaces, unless it is a key. */
   inline(text: string, quote: '' | "'" | '"', margin: number, folds: boolean): void {
+    if (!quote && !text.includes(' ')) return this.word(text)
     this.word(quote)
     const chars = [...text]
     let afterBreak = false

@@ -124,8 +124,10 @@ export class Collections {
 
   private search(collection: string, reach: Reach): string | undefined {
     if (collection === BUILTIN) return reach === 'anywhere' ? this.installs.first?.folder : undefined
-    const folderIn = (root: string): string => path.join(root, 'ansible_collections', ...collection.split('.'))
-    const holds = (root: string): boolean => isFolder(folderIn(root))
+    const inner = `ansible_collections/${collection.replace('.', '/')}`
+    const folderIn = (root: string): string => path.join(root, inner)
+    // One that is missing is sought again for each task, so the quick test comes first.
+    const holds = (root: string): boolean => fs.existsSync(`${root || '.'}/${inner}`) && isFolder(folderIn(root))
     const configured = this.roots.find(holds)
     if (configured ?? (reach === 'configured' || !this.scansInstall)) return configured && folderIn(configured)
     const root = this.installs.find(each => each.collectionRoots.some(holds))?.collectionRoots.find(holds)
