@@ -3,13 +3,22 @@ import { noteSkippedProgram } from '../../../src/machine/processes/skipped-progr
 import { defineModule } from '../../../src/module/define.js'
 import { resultOf } from '../../../src/module/program-result.js'
 
+/** Ansible takes `command`'s options out of the line, and then does not read them. */
+const IGNORED = { type: 'raw', description: 'Without effect, as in Ansible.' } as const
+
 export default defineModule({
   name: 'raw',
   summary: 'Run a command line in a shell, and keep its output as it is',
   arguments: {
     _raw_params: { type: 'str', required: true, description: "The command line, written after the module's name." },
     executable: { type: 'str', description: 'The shell, in place of /bin/sh.' },
-    warn: { type: 'raw', description: 'Without effect.' },
+    chdir: IGNORED,
+    creates: IGNORED,
+    removes: IGNORED,
+    stdin: IGNORED,
+    stdin_add_newline: IGNORED,
+    strip_empty_ends: IGNORED,
+    warn: IGNORED,
   },
   supportsCheckMode: false,
   joinsForecast: true,

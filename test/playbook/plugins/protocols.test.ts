@@ -45,7 +45,7 @@ t.test(
   register: c
 - {old: {text: '{{ text }}'}, vars: {ansible_odd_interpreter: /bin/sh}}
 - {inline: {text: '{{ text }}'}, register: d}
-- {raw: printf %s. a warn=no executable=/bin/sh, register: e}
+- {raw: printf %s. a warn=no chdir=/none creates=/ removes=/none stdin=b executable=/bin/sh, register: e}
 - {command: 'printf %s. a warn={{ omit }}', register: f}
 - assert:
     that:
