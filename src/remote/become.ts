@@ -9,6 +9,8 @@ export interface Escalation {
 }
 
 const endsInColon = (line: string): boolean => /[:：] ?$/.test(line)
+/** su's prompt is in any language. A message of sudo's or su's is written in pieces, which may end in a colon too. */
+const isSuPrompt = (line: string): boolean => endsInColon(line) && !/^su(do)?:/.test(line)
 
 /** Runs a shell line as another user. The password is never part of it: it goes to standard input, when asked for. */
 export function escalate(become: Become, line: string, key: string): Escalation {
@@ -17,7 +19,7 @@ export function escalate(become: Become, line: string, key: string): Escalation 
   if (/^-|\p{Cc}/u.test(user)) throw new InputError(`'${user}' cannot be a user's name. Check become_user.`)
   const shell = ['/bin/sh', '-c', line]
   // `become_exe` may have words of its own, as in `sudo su -`.
-  if (method === 'su') return { line: `${program} ${join([...flags, user, '-c', join(shell)])}`, isAsking: endsInColon }
+  if (method === 'su') return { line: `${program} ${join([...flags, user, '-c', join(shell)])}`, isAsking: isSuPrompt }
 
   const prompt = `[sudo ${key}] password:`
   const asking = flags.flatMap(flag => {

@@ -53,6 +53,14 @@ t.test('su, and sudo su', { skip }, async t => {
   t.equal(await say(as('eve', { ...SU, password: 'wrong' }), 'id'), 'InputError: Incorrect su password.')
 })
 
+t.test('a warning that comes in pieces is no prompt', { skip }, async t => {
+  const pieces = ['sudo: ', 'unable to resolve host a: ', 'not known\\n'].map(
+    text => `printf '${text}' >&2; sleep 0.1;`,
+  )
+  const eve = as('eve', { ...SU, program: `${pieces.join(' ')} su`, user: 'bob', password: passwordOf('bob') })
+  t.equal(await say(eve, 'id -un'), 'bob')
+})
+
 t.test('with requiretty, agents and files go through a terminal unharmed', { skip }, async t => {
   const refused = as('tim', { password: passwordOf('tim') }, { usesTerminal: false })
   matches(t, await say(refused, 'id'), /Cannot become root: .*must have a tty/)
