@@ -85,7 +85,10 @@ t.test('a timeout ends the plugin and its programs, and says where it was', { sk
   const run = await runHere(onLocalhost(tasks.join('\n')), { files, env: ansibleEnv })
   const timedOut = [{ status: 'ok' }, { status: 'failed', result: { msg: /Timed out after 3/ } }, { status: 'ok' }]
   matches(t, run, { results: [...timedOut, ...timedOut], warnings: [/module.py:12\./, /action_.py:12\./] })
-  t.strictSame(['module', 'action_'].flatMap(kind => pidsIn(`${run.cwd}/${kind}.pids`)).filter(isRunning), [])
+  const pids = ['module', 'action_'].flatMap(kind => pidsIn(`${run.cwd}/${kind}.pids`))
+  // On a busy machine, a process that was killed takes a moment to end.
+  await eventually(() => !pids.some(isRunning))
+  t.strictSame(pids.filter(isRunning), [])
 })
 
 for (const signal of ['SIGINT', 'SIGKILL'])
